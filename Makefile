@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint figures benchmark
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.extra-%: .venv/.installed
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+demo: .venv/.installed
+	$(BIN)/boundlab check digits --learner harmonic --m 50 --figure demo_output/digits.png
+	$(BIN)/boundlab check two-moons --learner tsvm --m 50 --figure demo_output/two-moons.png
+	$(BIN)/boundlab spectrum two-moons --sigma 0.3 --m 50
+
+test: .venv/.extra-test
+	$(BIN)/pytest -q
+
+lint: .venv/.extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+figures: .venv/.extra-datasets
+	for script in experiments/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
+
+benchmark: .venv/.extra-benchmark
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ONLY)

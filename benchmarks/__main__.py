@@ -1,0 +1,32 @@
+"""Time the jobs of every bench_*.py module. `python -m benchmarks graph:digits` picks a module, and jobs by name."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the thread limit reaches it)
+import sklearn  # noqa: F401  (the same for OpenMP)
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import run
+
+HEADER = ["job", "seconds", "peak MB", "fastest peer", "its seconds", "ratio", "target", "met", "agreement"]
+
+
+def main(selections: list[str]) -> int:
+    everything = [path.stem.removeprefix("bench_") for path in sorted(Path(__file__).parent.glob("bench_*.py"))]
+    print(f"| {' | '.join(HEADER)} |\n{'|---' * len(HEADER)}|")
+    missed = 0
+    with threadpool_limits(1):
+        for selection in selections or everything:
+            module, _, wanted = selection.partition(":")
+            for job in importlib.import_module(f"benchmarks.bench_{module}").jobs():
+                if wanted in job.name:
+                    met, cells = run(job)
+                    missed += not met
+                    print(f"| {' | '.join(cells)} |", flush=True)
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,8 @@
+"""Generalization bounds for transductive learning, computed and put to the test.
+
+The public names are listed in __init__.pyi and load on first use, so that importing boundlab is cheap.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,81 @@
+"""The exact bound for the 0/1 loss: the hypergeometric tail, inverted."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds import sources
+from boundlab.bounds.statement import define
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Assumes, Status, Target
+
+_MAX_SCANNED_POOL = 10**6
+_CLAIM: dict[str, Any] = {
+    "assumes": Assumes.FIXED_PREDICTOR,
+    "status": Status.PROVED,
+    "zero_one_only": True,
+    "sources": (sources.LEBOEUF,),
+    "constants": "none; the inversion is published, and its transductive use is derived here",
+}
+
+
+def whole_count(value: Array) -> Array:
+    """Round up to an integer, forgiving rounding error: 0.07 * 100 is 7."""
+    return np.ceil(value - 1e-15 * np.abs(value))
+
+
+@define(
+    name="hypergeometric.tail",
+    target=Target.TAIL,
+    display=r"\Pr(L_m - L_n \geq \varepsilon) = \sum_{k \geq m (K/n + \varepsilon)}"
+    r" \binom{K}{k} \binom{n-K}{m-k} \Big/ \binom{n}{m}",
+    argument_checks={"ones": partial(checks.counts, least=0)},
+    **_CLAIM,
+)
+def _tail(*, m: Array, u: Array, eps: Array, ones: Array | None = None) -> Array:
+    """The probability that the training mean exceeds the pool mean by eps or more.
+
+    For the 0/1 pool with so many `ones`; without them, for the worst 0/1 pool of its size.
+    """
+    from boundlab.bounds.numerics.hypergeometric import log_cdfs
+
+    n = m + u
+    if ones is None:
+        checks.require("m + u", n, n <= _MAX_SCANNED_POOL, f"be at most {_MAX_SCANNED_POOL:,}", "Or pass ones=.")
+        return np.vectorize(lambda m, u, eps: _tail(m=m, u=u, eps=eps, ones=np.arange(m + u + 1)).max())(m, u, eps)
+    checks.require("ones", ones, ones <= n, "be at most m + u")
+    most_zeros_drawn = m - whole_count(m * (ones / n + eps))
+    table = np.broadcast_arrays(most_zeros_drawn, m, n - ones, n)
+    return np.exp(log_cdfs(*(np.array(values).ravel() for values in table))).reshape(table[0].shape)
+
+
+@define(
+    display=r"L_u \leq \frac{1}{u} \Big( \max \Big\{ K : \sum_{j \leq k} \binom{K}{j} \binom{n-K}{m-j} \Big/"
+    r" \binom{n}{m} > \frac{\delta}{G} \Big\} - k \Big), \quad k = m L_m",
+    tail_form=_tail,
+    **_CLAIM,
+)
+def hypergeometric(
+    *, m: Array, u: Array, delta: Array, train_risk: Array, log_labelings: Any = 0, target: str = "test"
+) -> Array:
+    """The exact bound for the 0/1 loss, by inverting the hypergeometric tail.
+
+    For one predictor fixed before the split that makes k training errors, with probability at least 1 - delta,
+
+        test_risk <= (K - k) / u,
+
+    where K is the most errors in the pool that leave P(at most k are drawn) above delta. No bound that grows
+    with k is smaller. If m train_risk is not a whole number, it is rounded up. For G predictors at once,
+    pass log_labelings = ln G.
+
+    >>> hypergeometric(m=60, u=120, delta=0.05, train_risk=0.1) * 120
+    25.0
+    """
+    from boundlab.bounds.numerics.hypergeometric import MAX_POOL, most_ones
+
+    n = checks.require("m + u", m + u, m + u <= MAX_POOL, f"be at most {MAX_POOL:g}")
+    errors = whole_count(m * train_risk)
+    ones = most_ones(errors, m, n, delta, log_labelings)
+    return ones / n if target == "pool" else (ones - errors) / u

@@ -1,0 +1,61 @@
+"""The works that bounds cite."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    """A citation. `venue` is a journal, a conference or an address."""
+
+    key: str
+    authors: tuple[str, ...]
+    title: str
+    venue: str
+    year: int | None = None
+
+    def __str__(self) -> str:
+        parts = [", ".join(self.authors), self.title, self.venue, str(self.year or "")]
+        return ". ".join(filter(None, parts)) + "."
+
+
+CHAPTER = Source(
+    "ada-chapter61",
+    (),
+    "Advanced Data Analysis, chapter 61: Transductive Learning",
+    "advanced-data-analysis.netlify.app/058-transductive-learning.html",
+)
+STLC = Source(
+    "yang2026stlc",
+    ("Yang",),
+    "Even Sharper Bounds for Transductive Learning and Its Applications",
+    "arXiv:2609.28459v2",
+    2026,
+)
+HOEFFDING = Source(
+    "hoeffding1963",
+    ("Wassily Hoeffding",),
+    "Probability Inequalities for Sums of Bounded Random Variables",
+    "Journal of the American Statistical Association",
+    1963,
+)
+SERFLING = Source(
+    "serfling1974",
+    ("Robert J. Serfling",),
+    "Probability Inequalities for the Sum in Sampling without Replacement",
+    "The Annals of Statistics",
+    1974,
+)
+BARDENET_MAILLARD = Source(
+    "bardenet2015",
+    ("Rémi Bardenet", "Odalric-Ambrym Maillard"),
+    "Concentration Inequalities for Sampling without Replacement",
+    "arXiv:1309.4029",
+    2015,
+)
+LEBOEUF = Source(
+    "leboeuf2021",
+    ("Jean-Samuel Leboeuf", "Frédéric LeBlanc", "Mario Marchand"),
+    "Improving Generalization Bounds for VC Classes Using the Hypergeometric Tail Inversion",
+    "arXiv:2111.00062",
+    2021,
+)

@@ -1,0 +1,222 @@
+"""A bound: its formula, with everything that its number may claim."""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Literal
+
+import numpy as np
+
+from boundlab.bounds.algebra import Value
+from boundlab.bounds.sources import Source
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable
+from boundlab.core.vocabulary import Assumes, Status, Target
+
+Check = Callable[[str, Any], Any]
+
+_STANDARD_CHECKS: Mapping[str, Check] = {
+    "m": checks.counts,
+    "u": checks.counts,
+    "n": checks.counts,
+    "vc_dim": checks.counts,
+    "delta": checks.levels,
+    "train_risk": checks.shares,
+    "log_labelings": checks.nonnegative,
+    "kl": checks.nonnegative,
+    "eps": checks.positive,
+    "constant": checks.positive,
+    "target": partial(checks.choice, options=("test", "pool")),
+}
+_STANDARD_SYMBOLS = {
+    "delta": r"\delta",
+    "eps": r"\varepsilon",
+    "train_risk": "L_m",
+    "log_labelings": r"\ln G",
+    "vc_dim": "d",
+    "kl": r"\mathrm{KL}",
+    "constant": "c",
+}
+_TARGET_SYMBOLS = {
+    Target.TEST_RISK: "L_u",
+    Target.POOL_RISK: "L_n",
+    Target.SUP_GAP: r"\sup_h (L_u - L_m)",
+    Target.EXCESS_RISK: r"L_u - \min_h L_u",
+    Target.POPULATION_RISK: "L",
+    Target.TAIL: r"\Pr(L_m - L_n \geq \varepsilon)",
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A hypothesis on a bound's arguments. `test` names the ones it needs and returns a mask."""
+
+    text: str
+    test: Callable[..., Any]
+
+    def holds(self, arguments: Mapping[str, Any]) -> Array:
+        return np.asarray(self.test(**{name: arguments[name] for name in inspect.signature(self.test).parameters}))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Bound(Printable):
+    """A claim about a random split. Call it with keyword arguments; it broadcasts over arrays.
+
+    The formula's docstring is the statement. A formula written with `algebra` also gives the LaTeX;
+    any other spells it out in `display`.
+    """
+
+    name: str
+    formula: Callable[..., Value]
+    assumes: Assumes
+    status: Status
+    hypotheses: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    sources: tuple[Source, ...] = ()
+    constants: str = "published"
+    target: Target = Target.TEST_RISK
+    side: Literal["upper", "lower"] = "upper"
+    sense: Literal["probability", "expectation"] = "probability"
+    zero_one_only: bool = False
+    display: str | None = None
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    argument_checks: Mapping[str, Check] = field(default_factory=dict)
+    tail_form: "Bound | None" = None
+
+    def __post_init__(self) -> None:
+        # help(), doctest and editors then show the formula's own documentation.
+        vars(self).update(__doc__=self.formula.__doc__, __wrapped__=self.formula, __module__=self.formula.__module__)
+
+    def __call__(self, *positional: Any, **given: Any) -> Any:
+        if positional:
+            raise TypeError(f"{self.name} takes keywords only, so that m and u cannot be swapped: {self.usage}.")
+        arguments = self._checked(given)
+        for condition in self.conditions:
+            if not condition.holds(arguments).all():
+                raise InputError(f"{self.name} needs {condition.text}, and says nothing otherwise.")
+        values = np.asarray(self.formula(**arguments), dtype=float)
+        if np.isnan(values).any():
+            raise InputError(f"{self.name} gave NaN. Look for a root or a logarithm of a negative number, or 0/0.")
+        return values if values.ndim else float(values)
+
+    def applies(self, **given: Any) -> Array:
+        """Where the conditions on the arguments hold, as a mask that broadcasts against the result."""
+        arguments = self._checked(given)
+        return np.asarray(np.all(np.broadcast_arrays(True, *(c.holds(arguments) for c in self.conditions)), axis=0))
+
+    def pick(self, available: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the available inputs that this bound takes."""
+        return {name: available[name] for name in self.parameters if name in available}
+
+    def missing(self, available: Mapping[str, Any]) -> list[str]:
+        """The required arguments that are not among the available inputs."""
+        return [name for name, p in self.parameters.items() if p.default is p.empty and name not in available]
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        declared = inspect.signature(self.formula).parameters
+        return {name: p for name, p in declared.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+
+    @property
+    def usage(self) -> str:
+        shown = (f"{name}={'' if p.default is p.empty else repr(p.default)}" for name, p in self.parameters.items())
+        return f"{self.name}({', '.join(shown)})"
+
+    @property
+    def tail(self) -> "Bound":
+        """The same inequality as a bound on P(training mean - pool mean >= eps)."""
+        if self.tail_form is None:
+            raise InputError(f"{self.name} has no tail form; only the inequalities for one fixed predictor do.")
+        return self.tail_form
+
+    @property
+    def statement(self) -> str:
+        return inspect.cleandoc(self.formula.__doc__ or "").split(">>>")[0].strip()
+
+    @property
+    def summary(self) -> str:
+        return self.statement.partition("\n")[0]
+
+    def expression(self, **fixed: Any) -> Any:
+        """The formula in SymPy, over positive symbols named as the arguments; None if it has no closed form."""
+        import sympy
+
+        if self.display is not None:
+            return None
+        options = {name: p.default for name, p in self.parameters.items() if isinstance(p.default, str)}
+        return self.formula(**{name: sympy.Symbol(name, positive=True) for name in self.parameters} | options | fixed)
+
+    @property
+    def latex(self) -> str:
+        from boundlab.bounds.typesetting import as_written
+
+        if self.display is not None:
+            return self.display
+        left = _TARGET_SYMBOLS[self.target]
+        left = rf"\mathbb{{E}}\, {left}" if self.sense == "expectation" else left
+        relation = r"\leq" if self.side == "upper" else r"\geq"
+        return f"{left} {relation} {as_written(self.expression, {**_STANDARD_SYMBOLS, **self.symbols})}"
+
+    def to_dict(self) -> dict[str, Any]:
+        loss = ["the 0/1 loss"] if self.zero_one_only else []
+        return {
+            "name": self.name,
+            "statement": self.statement,
+            "status": self.status.value,
+            "target": self.target.value,
+            "side": self.side,
+            "sense": self.sense,
+            "assumes": self.assumes.value,
+            "hypotheses": [*self.hypotheses, *loss, *(condition.text for condition in self.conditions)],
+            "constants": self.constants,
+            "sources": [str(source) for source in self.sources],
+            "usage": self.usage,
+            "latex": self.latex,
+            "tail_latex": self.tail_form and self.tail_form.latex,
+        }
+
+    def __str__(self) -> str:
+        facts = self.to_dict()
+        prose = {
+            "Status": facts["status"],
+            "Claim": f"{self.side} bound on the {self.target.replace('_', ' ')}, in {self.sense}",
+            "Assumes": "; ".join([facts["assumes"], *facts["hypotheses"]]),
+            "Constants": self.constants,
+            "Source": " ".join(facts["sources"]),
+            "Call": self.usage,
+        }
+        lines = [
+            textwrap.fill(f"{key:<11}{text}", 110, subsequent_indent=" " * 11) for key, text in prose.items() if text
+        ]
+        lines += [
+            f"{key:<11}{text}" for key, text in (("LaTeX", facts["latex"]), ("Tail", facts["tail_latex"])) if text
+        ]
+        return "\n".join([f"{self.name}: {self.statement}", "", *lines])
+
+    def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        if unknown := [name for name in given if name not in self.parameters]:
+            raise InputError(f"{self.name} takes no {', '.join(unknown)}. The call is {self.usage}.")
+        if missing := self.missing(given):
+            raise InputError(f"{self.name} needs {', '.join(missing)}. The call is {self.usage}.")
+        arguments = {name: given.get(name, p.default) for name, p in self.parameters.items()}
+        for name, value in arguments.items():
+            check = self.argument_checks.get(name) or _STANDARD_CHECKS.get(name)
+            if check and (value is not None or self.parameters[name].default is not None):
+                arguments[name] = check(name, value)
+        # `losses` has one more axis than the rest: the order of the draws.
+        shapes = {name: v.shape for name, v in arguments.items() if isinstance(v, np.ndarray) and name != "losses"}
+        try:
+            np.broadcast_shapes(*shapes.values())
+        except ValueError:
+            listed = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items() if shape)
+            raise InputError(f"The arguments of {self.name} have mismatched lengths: {listed}.") from None
+        return arguments
+
+
+def define(**claim: Any) -> Callable[[Callable[..., Value]], Bound]:
+    """Turn a vectorized formula into a Bound. The keywords are Bound's fields."""
+    return lambda formula: Bound(**{"name": formula.__name__, "formula": formula} | claim)

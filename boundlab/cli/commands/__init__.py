@@ -1,0 +1,1 @@
+"""Each module here has an `app` that holds its commands."""

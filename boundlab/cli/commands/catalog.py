@@ -1,0 +1,76 @@
+"""`boundlab list`, `show` and `bound`."""
+
+from typing import Annotated, Any
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.options import Labeled, Unlabeled
+from boundlab.cli.output import AsJson, emit, emit_json
+from boundlab.core.text import rounded_up, table
+
+app = typer.Typer()
+
+BoundName = Annotated[str, typer.Argument(metavar="NAME", help="A name from `boundlab list`.")]
+
+
+@app.command("list")
+def list_bounds(as_json: AsJson = False) -> None:
+    """List the bounds."""
+    bounds = bl.bounds.catalog().values()
+    header = ["name", "status", "target", "assumes", "summary"]
+    rows = [[getattr(bound, column) for column in header] for bound in bounds]
+    if as_json:
+        emit_json([dict(zip(header, row, strict=True)) for row in rows])
+    else:
+        typer.echo(table(header, rows))
+
+
+@app.command()
+def show(name: BoundName, as_json: AsJson = False) -> None:
+    """Show a bound's statement, hypotheses, status, source and LaTeX."""
+    emit(bl.bounds.get(name), as_json)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def bound(
+    context: typer.Context,
+    name: BoundName,
+    m: Labeled = None,
+    u: Unlabeled = None,
+    delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: 0.05]")] = None,
+    train_risk: Annotated[float | None, typer.Option(help="The mean loss on the labeled points.")] = None,
+    eps: Annotated[float | None, typer.Option(help="Give the tail probability at this deviation.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compute one bound. Any other argument that `show` lists is an option too: --vc-dim 3, --target pool."""
+    chosen = bl.bounds.get(name) if eps is None else bl.bounds.get(name).tail
+    common = {"m": m, "u": u, "delta": delta, "train_risk": train_risk, "eps": eps}
+    arguments = chosen.pick({"delta": 0.05}) | {key: value for key, value in common.items() if value is not None}
+    arguments |= _further_arguments(context.args)
+    value = chosen(**arguments)
+    target = f"{arguments['target']}_risk" if "target" in arguments else chosen.target.value
+    if as_json:
+        emit_json({"name": name, "value": value, "target": target, "status": chosen.status, "arguments": arguments})
+        return
+    upper = chosen.side == "upper"
+    claim = f"<= {rounded_up(value, 6)}" if upper else f">= {rounded_up(-value, 6).removeprefix('-')}"
+    mean = "expected " if chosen.sense == "expectation" else ""
+    level = f" with probability at least 1 - {arguments['delta']:g}" if "delta" in arguments else ""
+    notes = [chosen.name, f"status: {chosen.status}", *(["vacuous"] if upper and value >= 1 else [])]
+    typer.echo(f"{mean}{target.replace('_', ' ')} {claim}{level} ({'; '.join(notes)})")
+
+
+def _further_arguments(words: list[str]) -> dict[str, Any]:
+    parts = [part for word in words for part in word.split("=", 1)]
+    names, values = parts[::2], parts[1::2]
+    if len(names) != len(values) or not all(name.startswith("--") for name in names):
+        raise bl.InputError(f"Expected options of the form --name value, got: {' '.join(words)}")
+    return {name[2:].replace("-", "_"): _number_or_word(value) for name, value in zip(names, values, strict=True)}
+
+
+def _number_or_word(text: str) -> Any:
+    try:
+        return [float(part) for part in text.split(",")] if "," in text else float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,36 @@
+"""The `boundlab` command. Modules here import nothing heavy until their command runs."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+import typer
+
+from boundlab.cli import commands
+from boundlab.core.errors import InputError
+from boundlab.core.text import printable
+
+app = typer.Typer(
+    help="Generalization bounds for transductive learning, computed and put to the test.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when done, 1 when `refute` found a counterexample, and 2 on bad input."""
+    logger = logging.getLogger("boundlab")
+    if sys.stderr.isatty():
+        logger.addHandler(logging.StreamHandler())
+        logger.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="boundlab")
+    except (InputError, OSError, MemoryError) as error:
+        typer.echo(f"Error: {printable(str(error) or 'Out of memory.')}", err=True)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""What a bound needs from a pool: its spectrum and its local complexities."""

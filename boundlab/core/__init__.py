@@ -1,0 +1,1 @@
+"""Shared words: the input error, argument checks, targets and hypotheses."""

@@ -1,0 +1,39 @@
+"""Upper bounds on the number of two-class labelings of n points, as natural logarithms."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.errors import InputError
+
+_MAX_TERMS = 10**7
+
+
+def log_sauer(*, n: Any, vc_dim: Any) -> Any:
+    """Sauer's count for a class of VC dimension d: ln sum_{i <= d} C(n, i).
+
+    >>> round(math.exp(log_sauer(n=10, vc_dim=2)))
+    56
+    """
+    return _log_binomial_sum(checks.counts("n", n), checks.counts("vc_dim", vc_dim, least=0))[()]
+
+
+def log_cover(*, n: Any, dimension: Any) -> Any:
+    """Cover's count for affine half-spaces in R^p: ln 2 sum_{i <= p} C(n - 1, i). Exact in general position.
+
+    >>> round(math.exp(log_cover(n=200, dimension=2)))
+    39802
+    """
+    return math.log(2) + _log_binomial_sum(checks.counts("n", n) - 1, checks.counts("dimension", dimension, least=0))
+
+
+@np.vectorize
+def _log_binomial_sum(n: float, top: float) -> float:
+    if top >= n:
+        return n * math.log(2)
+    if top > _MAX_TERMS:
+        raise InputError(f"The dimension must be at most {_MAX_TERMS:,}, got {top:.15g}.")
+    i = np.arange(top)
+    return float(np.logaddexp.reduce(np.cumsum(np.log((n - i) / (i + 1))), initial=0.0))

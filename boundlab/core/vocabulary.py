@@ -1,0 +1,40 @@
+"""The words in which a bound states its claim."""
+
+from enum import StrEnum
+
+
+class Target(StrEnum):
+    """What a bound is about. In a simulation, the value names a column of the run."""
+
+    TEST_RISK = "test_risk"
+    POOL_RISK = "pool_risk"
+    SUP_GAP = "sup_gap"
+    EXCESS_RISK = "excess_risk"
+    POPULATION_RISK = "population_risk"
+    TAIL = "tail_probability"
+
+
+class Status(StrEnum):
+    """How far a bound can be trusted. A rate has a constant that nobody has published."""
+
+    PROVED = "proved"
+    CONJECTURED = "conjectured"
+    REFUTED = "refuted"
+    RATE = "rate"
+
+
+class Assumes(StrEnum):
+    """The kind of predictor that a bound covers, which decides how it can meet a learner."""
+
+    FIXED_PREDICTOR = "fixed predictor"
+    FINITE_CLASS = "finite class"
+    REALIZABLE_CLASS = "realizable class"
+    BOUNDED_CLASS = "bounded class"
+    BERNSTEIN_CLASS = "Bernstein class"
+    KERNEL_BALL = "kernel ball"
+    POSTERIOR = "posterior"
+    COMPRESSION = "compression scheme"
+    CLUSTERING = "clustering"
+    LINEAR_SCORES = "linear scores"
+    INDEPENDENT_SAMPLE = "independent sample"
+    WORST_POOL = "worst pool"

@@ -1,0 +1,1 @@
+"""Predictions for a batch of splits, and hypothesis classes."""

@@ -1,0 +1,124 @@
+"""One fit, on one split."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable, printable
+from boundlab.learners.adapters import as_learner
+from boundlab.learners.protocol import Batch, Flag, Learner
+from boundlab.pools.pool import Pool
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Prediction(Printable):
+    """A label for each of the n points. `scores` has a column for each of the pool's classes."""
+
+    pool: Pool
+    learner: Learner
+    train: Array
+    labels: Array
+    scores: Array | None
+    flags: Array
+    details: Mapping[str, float]  # what the learner reports about its fit, such as an objective
+
+    @property
+    def classes(self) -> Array:
+        return self.pool.classes
+
+    @property
+    def test(self) -> Array:
+        """The rows that the learner had no label for."""
+        return np.delete(np.arange(self.pool.n), self.train)
+
+    @property
+    def ties(self) -> Array:
+        return np.flatnonzero(self.flags == Flag.TIE)
+
+    @property
+    def unreached(self) -> Array:
+        return np.flatnonzero(self.flags == Flag.UNREACHED)
+
+    @property
+    def train_risk(self) -> float | None:
+        return self._risk(self.train)
+
+    @property
+    def test_risk(self) -> float | None:
+        """The mean loss on the test rows whose label the pool knows; None if it knows none."""
+        return self._risk(np.intersect1d(self.test, self.pool.labeled))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A line for each test row: row, label, the scores and the flag."""
+        import pandas as pd
+
+        rows = self.test
+        columns = {"row": rows, "label": self.labels[rows]}
+        if self.scores is not None:
+            columns |= {f"score_{label}": self.scores[rows, code] for code, label in enumerate(self.classes)}
+        words = np.array(["" if flag is Flag.NONE else flag.name.lower() for flag in Flag])
+        return pd.DataFrame(columns | {"flag": words[self.flags[rows]]})
+
+    def __str__(self) -> str:
+        facts = [f"{len(self.test):,} rows labeled from {len(self.train):,}"]
+        facts += [f"{len(self.ties):,} tied", f"{len(self.unreached):,} unreached"]
+        if (risk := self.test_risk) is not None:
+            facts.append(f"test risk {risk:.4f}")
+        facts += [f"{name.replace('_', ' ')} {value:.6g}" for name, value in self.details.items()]
+        return printable(f"{self.learner!r} on {self.pool.name}: {', '.join(facts)}")
+
+    def _risk(self, rows: Array) -> float | None:
+        if not len(rows):
+            return None
+        predicted, actual = self.labels[rows], self.classes[self.pool.codes[rows]]
+        return float(
+            np.mean(self.learner.losses(predicted, actual) if self.learner.regression else predicted != actual)
+        )
+
+
+def training_rows(pool: Pool, train: Any) -> Array:
+    """One split's labeled rows, from indices, a mask or a split's name; None means every labeled row."""
+    rows = pool.labeled if train is None else pool.rows("train", train)
+    if rows.ndim != 1:
+        raise InputError(f"train must be one split, got {len(rows)}. Pick one, or pass them to simulate as splits=.")
+    if train is None and len(rows) in (0, pool.n):
+        problem = "nothing to learn from" if not len(rows) else "nothing to predict"
+        raise InputError(
+            f"{len(rows):,} of the pool's {pool.n:,} rows are labeled, so there is {problem}. An unlabeled row has an "
+            "empty label or None; -1 is a class. Or name the rows to learn from with train=."
+        )
+    checks.labeled_size(len(rows), pool.n)
+    checks.require("train", rows, pool.codes[rows] >= 0, "hold labeled rows only")
+    return rows
+
+
+def predict(pool: Pool, learner: Any, *, train: Any = None, seed: int = 0) -> Prediction:
+    """Label all n points from the labels of the `train` rows: by default, the rows that have one.
+
+    >>> import boundlab as bl
+    >>> predict(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter").test_risk
+    0.0
+    """
+    bare = pool.without_labels()
+    learner = as_learner(learner).resolved(bare)
+    rows = training_rows(pool, train)
+    seeds = np.array([checks.count("seed", seed, least=0)])
+    batch = Batch(rows[None], learner.answers(pool)[rows][None], pool.classes, seeds, wants_scores=True)
+    found = learner.prepare(bare).solve(batch)
+    return Prediction(
+        pool=pool,
+        learner=learner,
+        train=rows,
+        labels=found.labels[0] if learner.regression else pool.classes[found.labels[0]],
+        scores=None if found.scores is None else found.scores[0],
+        flags=np.zeros(pool.n, dtype=np.uint8) if found.flags is None else found.flags[0],
+        details={name: float(values[0]) for name, values in found.columns.items()},
+    )

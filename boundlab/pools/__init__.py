@@ -1,0 +1,1 @@
+"""The fixed points: pools, built-in data, file readers, kernels and graphs."""

@@ -1,0 +1,45 @@
+"""Labels as users write them, and the class codes that learners work with."""
+
+from typing import Any
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+
+UNLABELED = -1
+
+
+def encode(y: Any, n: int) -> tuple[Array, Array]:
+    """The sorted classes, and each row's index among them. None, NaN and "" are UNLABELED."""
+    # NumPy would turn a list of text and NaN into the text "nan".
+    values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise InputError(f"y must hold one label per point, got an array of shape {values.shape}.")
+    if len(values) != n:
+        raise InputError(f"The lengths do not match: the pool has {n} points, and y has {len(values)} labels.")
+
+    labeled = ~_is_missing(values)
+    if np.ma.isMaskedArray(y):
+        labeled &= ~np.ma.getmaskarray(y).ravel()
+    try:
+        classes, inverse = np.unique(values[labeled], return_inverse=True)
+    except TypeError:
+        raise InputError("y mixes text and numbers. Use one kind of label, and None for an unlabeled row.") from None
+    if classes.dtype == object and all(np.isscalar(label) for label in classes):
+        classes = np.array(classes.tolist())
+    codes = np.full(n, UNLABELED, dtype=np.int32)
+    codes[labeled] = inverse
+    return classes, codes
+
+
+def _is_missing(values: Array) -> Array:
+    if values.dtype.kind in "OUT":
+        import pandas as pd
+
+        missing = pd.isna(values)
+        missing[~missing] = values[~missing] == ""
+        return np.asarray(missing)
+    return np.isnan(values) if values.dtype.kind == "f" else np.zeros(len(values), dtype=bool)

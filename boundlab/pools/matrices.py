@@ -1,0 +1,111 @@
+"""Checks on a pool's features, graph and Gram matrix. Each returns a float64 copy that the pool owns."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array, Matrix
+from boundlab.core.errors import InputError
+
+# Matrices arrive in single precision or printed to six digits; defects this small, relative, are rounding.
+ROUNDING = 1e-6
+
+
+def dense(matrix: Matrix) -> Array:
+    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
+
+
+def features(X: Any) -> Matrix:
+    return _finite_matrix("X", X)
+
+
+def graph(weights: Any) -> Matrix:
+    """Symmetric nonnegative weights, with self-loops dropped."""
+    matrix = _finite_matrix("The graph", weights)
+    _require_square("The graph", matrix)
+    if (found := _first(matrix, lambda values: values < 0)) is not None:
+        raise InputError(
+            f"The graph has negative weights, down to {matrix.min():.6g} (the first is at row {found[0]}, column "
+            f"{found[1]}). Linear and cosine similarities are not graph weights: use an RBF or a k-NN graph."
+        )
+    # Each weight counts however small it is, so each is compared with its own mirror image.
+    excess = abs(matrix - matrix.T) - ROUNDING * (matrix + matrix.T)
+    _require_symmetric("The graph", matrix, excess, "For an undirected graph pass max(W, W.T).")
+    matrix = matrix + (matrix.T - matrix) / 2
+    if sp.issparse(matrix):
+        return sp.csr_array(matrix - sp.diags_array(matrix.diagonal()))
+    np.fill_diagonal(matrix, 0)
+    return matrix
+
+
+def gram(K: Any) -> Array:
+    """A symmetric matrix that is positive semidefinite up to rounding."""
+    from scipy.linalg import eigvalsh, lapack
+
+    matrix = _finite_matrix("The Gram matrix", K)
+    _require_square("The Gram matrix", matrix)
+    checks.fits_densely(matrix.shape[0], "A Gram matrix", "Pass the features and a kernel.")
+    matrix = dense(matrix)
+    excess = abs(matrix - matrix.T) - ROUNDING * abs(matrix.diagonal()).max()
+    _require_symmetric("The Gram matrix", matrix, excess, "A kernel has K[i, j] = K[j, i].")
+    matrix = (matrix + matrix.T) / 2
+
+    shifted = matrix.copy()
+    shifted[np.diag_indices_from(shifted)] += ROUNDING * np.linalg.norm(matrix) + np.finfo(float).tiny
+    if lapack.dpotrf(shifted.T, lower=True, overwrite_a=True, clean=False)[1]:
+        smallest = eigvalsh(matrix / len(matrix), subset_by_index=(0, 0))[0]
+        raise InputError(
+            f"The Gram matrix is not positive semidefinite: K/n has the eigenvalue {smallest:.6g}, which is more "
+            "than rounding. If it holds similarities rather than inner products, pass it as a graph."
+        )
+    return matrix
+
+
+def _finite_matrix(name: str, given: Any) -> Matrix:
+    if "complex" in str(getattr(given, "dtype", "")):
+        raise InputError(f"{name} must be real, got complex numbers.")
+    if sp.issparse(given):
+        matrix = sp.csr_array(given, dtype=float, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    else:
+        try:
+            matrix = np.array(given, dtype=float, order="C")
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} must be a rectangular array of numbers: {error}.") from None
+        matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    if matrix.ndim != 2 or matrix.shape[0] < 2 or matrix.shape[1] < 1:
+        raise InputError(f"{name} must have a row for each of two or more points, got shape {matrix.shape}.")
+    if (found := _first(matrix, lambda values: ~np.isfinite(values))) is not None:
+        what = "NaN" if np.isnan(matrix[found]) else "an infinite value"
+        raise InputError(f"{name} has {what} at row {found[0]}, column {found[1]}. Fill it in or drop the row.")
+    return matrix
+
+
+def _first(matrix: Matrix, is_bad: Callable[[Array], Array]) -> tuple[int, int] | None:
+    """The position of the first stored entry that is bad."""
+    bad = is_bad(matrix.data if sp.issparse(matrix) else matrix)
+    if not bad.any():
+        return None
+    position = int(bad.argmax())
+    if sp.issparse(matrix):
+        entries = matrix.tocoo()
+        return int(entries.row[position]), int(entries.col[position])
+    return divmod(position, matrix.shape[1])
+
+
+def _require_square(name: str, matrix: Matrix) -> None:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"{name} must be square, got {matrix.shape[0]} rows and {matrix.shape[1]} columns.")
+
+
+def _require_symmetric(name: str, matrix: Matrix, excess: Matrix, advice: str) -> None:
+    if (found := _first(excess, lambda values: values > 0)) is not None:
+        i, j = found
+        raise InputError(
+            f"{name} must be symmetric, but entry ({i}, {j}) is {matrix[i, j]:.6g} "
+            f"and entry ({j}, {i}) is {matrix[j, i]:.6g}. {advice}"
+        )

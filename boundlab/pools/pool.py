@@ -1,0 +1,159 @@
+"""The fixed set of points that splits are drawn from."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array, Matrix
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable, printable
+from boundlab.pools import labels, matrices
+
+
+class Pool(Printable):
+    """n points, given as features X, as a graph or as a Gram matrix, with labels on all, some or none of them.
+
+    None or NaN in y marks an unlabeled row; every other value, -1 included, is a label. `splits` names sets of
+    rows, and `notes` records what a reader did to get here.
+
+    >>> Pool([[0.0], [1.0], [2.0]], ["a", None, "b"])
+    pool: 3 points, 1 feature, 2 classes (a, b), 1 unlabeled
+    """
+
+    def __init__(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        graph: Any = None,
+        gram: Any = None,
+        name: str = "pool",
+        splits: Mapping[str, Any] | None = None,
+        notes: Iterable[str] = (),
+    ) -> None:
+        self.X: Matrix | None = None if X is None else matrices.features(X)
+        self.graph: Matrix | None = None if graph is None else matrices.graph(graph)
+        self.gram: Array | None = None if gram is None else matrices.gram(gram)
+        parts = {"X": self.X, "the graph": self.graph, "the Gram matrix": self.gram}
+        sizes = {part: matrix.shape[0] for part, matrix in parts.items() if matrix is not None}
+        if not sizes:
+            raise InputError("A pool needs features X, a graph= or a gram= matrix.")
+        if len(set(sizes.values())) > 1:
+            listed = ", ".join(f"{part} has {size} rows" for part, size in sizes.items())
+            raise InputError(f"The lengths do not match: {listed}.")
+        self.n: int = next(iter(sizes.values()))
+        self.classes, self.codes = labels.encode(np.full(self.n, np.nan) if y is None else y, self.n)
+        self.name = name
+        self.splits = {key: row_indices(f"The split {key!r}", rows, self.n) for key, rows in (splits or {}).items()}
+        self.notes = tuple(notes)
+
+    @property
+    def labeled(self) -> Array:
+        """The indices of the labeled rows."""
+        return np.flatnonzero(self.codes != labels.UNLABELED)
+
+    @property
+    def y(self) -> Array | None:
+        """The labels as given, with None on unlabeled rows; None if there are no labels at all."""
+        if not len(self.classes):
+            return None
+        values = self.classes[self.codes]
+        return values if len(self.labeled) == self.n else np.where(self.codes == labels.UNLABELED, None, values)  # type: ignore[call-overload]
+
+    @property
+    def real_valued(self) -> bool:
+        """Whether the labels look like measurements, not classes: many distinct numbers, few of them repeated."""
+        many = len(self.classes) > max(20, len(self.labeled) / 4)
+        return many and self.classes.dtype.kind == "f"
+
+    def features(self, needed_by: str) -> Matrix:
+        if self.X is None:
+            held = "a graph" if self.graph is not None else "a Gram matrix"
+            raise InputError(f"{needed_by} needs features, and this pool has only {held}.")
+        return self.X
+
+    def rows(self, name: str, given: Any) -> Array:
+        """Row indices from indices, a mask or the name of one of the pool's splits."""
+        if isinstance(given, str):
+            return self.splits[checks.choice("A named split", given, self.splits)]
+        return row_indices(name, given, self.n)
+
+    def without_labels(self) -> "Pool":
+        """What a learner is shown: the points alone."""
+        bare = copy.copy(self)
+        bare.classes, bare.codes = np.empty(0), np.full(self.n, labels.UNLABELED, dtype=np.int32)
+        bare.splits, bare.notes = {}, ()
+        return bare
+
+    def subset(self, rows: Any) -> "Pool":
+        """The pool of these rows, renumbered. Named splits do not carry over."""
+        keep = self.rows("rows", rows)
+        return Pool(
+            None if self.X is None else self.X[keep],
+            None if (y := self.y) is None else y[keep],
+            graph=None if self.graph is None else self.graph[keep][:, keep],
+            gram=None if self.gram is None else self.gram[np.ix_(keep, keep)],
+            name=self.name,
+            notes=(*self.notes, f"kept {len(keep):,} of {self.n:,} rows"),
+        )
+
+    def keep_classes(self, *wanted: Any) -> "Pool":
+        """The rows of these classes, and the unlabeled rows. A class may be named by its text: 3 or "3".
+
+        >>> Pool(np.eye(4), [0, 1, 2, 2]).keep_classes(0, 2).y.tolist()
+        [0, 2, 2]
+        """
+        known = self.classes.tolist()
+        texts = [str(label) for label in known]
+        codes = [known.index(c) if c in known else texts.index(checks.choice("A class", str(c), texts)) for c in wanted]
+        if len(set(codes)) < 2:
+            raise InputError(f"Name two or more different classes to keep, got {list(wanted)}.")
+        return self.subset(np.isin(self.codes, [*codes, labels.UNLABELED]))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "points": self.n,
+            "features": None if self.X is None else self.X.shape[1],
+            "graph": self.graph is not None,
+            "gram": self.gram is not None,
+            "classes": None if self.real_valued else self.classes.tolist(),
+            "unlabeled": self.n - len(self.labeled),
+            "splits": list(self.splits),
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        facts = [f"{self.n:,} points"]
+        if self.X is not None:
+            facts.append(f"{self.X.shape[1]:,} feature{'s' * (self.X.shape[1] > 1)}")
+        if self.graph is not None:
+            facts.append(f"a graph of {(self.graph != 0).sum() // 2:,} edges")
+        if self.gram is not None:
+            facts.append("a Gram matrix")
+        if self.real_valued:
+            facts.append("real-valued targets")
+        elif count := len(self.classes):
+            listed = ", ".join(map(str, self.classes[:10])) + (", ..." if count > 10 else "")
+            facts.append(f"{count:,} class{'es' * (count > 1)} ({listed})")
+        facts.append(f"{self.n - len(self.labeled):,} unlabeled")
+        return printable("; ".join([f"{self.name}: {', '.join(facts)}", *self.notes]))
+
+
+def row_indices(name: str, given: Any, n: int) -> Array:
+    """Distinct rows of a pool: (m,) indices, (B, m) indices for B splits, or a mask of length n."""
+    try:
+        rows = np.asarray(given)
+    except ValueError:
+        raise InputError(f"{name} must have the same number of rows in every split.") from None
+    if rows.dtype == bool and rows.shape == (n,):
+        return np.flatnonzero(rows)
+    if rows.ndim not in (1, 2) or (rows.size and rows.dtype.kind not in "iu"):
+        raise InputError(f"{name} must be row indices or a mask of length {n}, got {rows.dtype} of shape {rows.shape}.")
+    checks.require(name, rows, (rows >= 0) & (rows < n), f"hold rows from 0 to {n - 1}")
+    ordered = np.sort(rows, axis=-1)
+    checks.require(name, ordered[..., 1:], np.diff(ordered, axis=-1) != 0, "not hold a row twice")
+    return np.array(rows, dtype=np.int64, order="C")

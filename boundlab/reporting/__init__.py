@@ -1,0 +1,1 @@
+"""Figures and tables from results. Nothing is computed here."""

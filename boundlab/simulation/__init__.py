@@ -1,0 +1,1 @@
+"""Splits, the batch loop, sweeps, workers and stored runs."""

@@ -1,0 +1,54 @@
+"""The result of a simulation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.text import Printable, printable, table
+from boundlab.simulation.splits import Splits
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Run(Printable):
+    """Named columns with an entry for each split. A column is also an attribute: `run.test_risk`."""
+
+    pool_name: str
+    learner_name: str
+    splits: Splits
+    columns: Mapping[str, Array]
+
+    def __getattr__(self, name: str) -> Array:
+        columns = vars(self).get("columns", {})
+        if name not in columns:
+            raise AttributeError(f"This run has no column {name!r}. It has {', '.join(columns)}.")
+        return np.asarray(columns[name])
+
+    def __len__(self) -> int:
+        return self.splits.count
+
+    def train(self, split: int) -> Array:
+        """The labeled rows of one split, in the order drawn."""
+        split = range(len(self))[split]
+        return np.asarray(self.splits.take(split, split + 1)[0])
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(dict(self.columns)).rename_axis("split")
+
+    def __str__(self) -> str:
+        splits = self.splits
+        sizes = f"m = {splits.m}, u = {splits.u}, {len(self):,} splits ({splits.kind})"
+        title = f"{self.learner_name} on {self.pool_name}: {sizes}"
+        rows = [
+            [name, *(f"{value:.4g}" for value in (values.mean(), values.min(), np.median(values), values.max()))]
+            for name, values in self.columns.items()
+            if values.ndim == 1
+        ]
+        return f"{printable(title)}\n{table(['column', 'mean', 'min', 'median', 'max'], rows)}"

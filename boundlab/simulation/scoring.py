@@ -1,0 +1,85 @@
+"""From a batch of splits to the columns of a run. Test labels stop here: the learner gets training labels only."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.learners.adapters import as_learner
+from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
+from boundlab.pools.pool import Pool
+
+
+class Subject:
+    """A learner on a fully labeled pool. Its per-pool work is done once, on first use."""
+
+    def __init__(self, pool: Pool, learner: Any) -> None:
+        if not isinstance(pool, Pool):
+            raise InputError(f"Expected a pool, from bl.load(...) or bl.Pool(X, y), got {type(pool).__name__}.")
+        if unlabeled := pool.n - len(pool.labeled):
+            raise InputError(
+                f"Measuring test risk needs every label, and {unlabeled:,} of the {pool.n:,} rows have none. "
+                "To label them use predict or certify."
+            )
+        self.pool, self.bare = pool, pool.without_labels()
+        self.learner = as_learner(learner).resolved(self.bare)
+        self.answers = self.learner.answers(pool)
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.learner.prepare(self.bare)
+
+    @cached_property
+    def test_oracle(self) -> Any:
+        return self.learner.test_oracle(self.pool)
+
+    def predict(self, train: Array, seeds: Array, planned: int, wants_scores: bool = False) -> Predictions:
+        train = np.ascontiguousarray(train)
+        return self.fit.solve(Batch(train, self.answers[train], self.pool.classes, seeds, planned, wants_scores))
+
+
+@dataclass(frozen=True)
+class Risks:
+    """The measurement of a learner's risks.
+
+    With `fit_size`, the learner sees the first so many rows of each split, and the training columns describe the rest.
+    """
+
+    subject: Subject
+    fit_size: int | None = None
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        from boundlab.simulation.tally import count_errors, count_missing_classes
+
+        subject, fitted_on, first_scored = self.subject, train[:, : self.fit_size], self.fit_size or 0
+        found = subject.predict(fitted_on, seeds, planned)
+        counts = {}
+        if subject.learner.regression:
+            losses = subject.learner.losses(found.labels, subject.answers)
+            on_train = np.take_along_axis(losses, train[:, first_scored:], axis=1).sum(axis=1)
+            np.put_along_axis(losses, train, 0, axis=1)
+            on_test = losses.sum(axis=1)
+        else:
+            on_train, on_test = count_errors(found.labels, subject.answers, train, first_scored)
+            counts = {
+                "train_errors": on_train,
+                "test_errors": on_test,
+                "ties": _count_flags(found, Flag.TIE),
+                "unreached": _count_flags(found, Flag.UNREACHED),
+                "missing_classes": count_missing_classes(subject.answers[fitted_on], len(subject.pool.classes)),
+            }
+        m = train.shape[1]
+        risks = {"train_risk": on_train / (m - first_scored), "test_risk": on_test / (subject.pool.n - m)}
+        if self.fit_size is None and subject.test_oracle is not None:
+            risks["excess_risk"] = np.maximum(0, risks["test_risk"] - subject.test_oracle(train))
+        return risks | counts | dict(found.columns)
+
+
+def _count_flags(found: Predictions, flag: Flag) -> Array:
+    if found.flags is None or not found.flags.any():
+        return np.zeros(len(found.labels), dtype=np.int32)
+    splits = np.flatnonzero(found.flags.ravel() == flag.value) // found.flags.shape[1]
+    return np.bincount(splits, minlength=len(found.labels)).astype(np.int32)

@@ -1,0 +1,1 @@
+"""Bounds put to the test and to use."""

@@ -1,0 +1,140 @@
+"""What `check` found: a row for each bound."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from boundlab.core import checks
+from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.simulation.run import Run
+from boundlab.verification.verdicts import CONFIDENCE, Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One bound against one predictor. A row that is not applicable has a reason and no figures."""
+
+    name: str
+    status: str
+    target: str
+    verdict: Verdict
+    reason: str | None = None
+    route: str | None = None
+    predictor: str | None = None
+    violations: int = 0
+    splits: int = 0
+    interval: tuple[float, float] | None = None  # on the violation rate
+    exact: bool = False
+    mean_bound: float | None = None  # over the splits that it covers, and not clipped
+    quantile: float | None = None  # the measured 1 - delta quantile of the target
+    covered_share: float | None = None  # of splits on which the hypotheses hold
+    trivial_share: float | None = None  # of splits on which the bound says nothing
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report(Printable):
+    """`report["serfling"]` is that bound's first row. `run` is the fit on all m labels; `runs` has every run."""
+
+    delta: float
+    rows: tuple[Row, ...]
+    run: Run
+    runs: dict[str, Run] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Row:
+        checks.choice("The bound", name, dict.fromkeys(row.name for row in self.rows))
+        return next(row for row in self.rows if row.name == name)
+
+    @property
+    def mean_test_risk(self) -> float:
+        return float(self.run.test_risk.mean())
+
+    @property
+    def flagged(self) -> dict[str, int]:
+        """How many splits had a tie, an unreached point, or a class with no label."""
+        names = [name for name in ("ties", "unreached", "missing_classes") if name in self.run.columns]
+        return {name: int((self.run.columns[name] > 0).sum()) for name in names}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["bounds"])
+
+    def to_dict(self) -> dict[str, Any]:
+        splits = self.run.splits
+        return {
+            "pool": self.run.pool_name,
+            "learner": self.run.learner_name,
+            "n": splits.n,
+            "m": splits.m,
+            "u": splits.u,
+            "delta": self.delta,
+            "splits": splits.count,
+            "sampling": splits.kind,
+            "seed": splits.seed,
+            "mean_train_risk": float(self.run.train_risk.mean()),
+            "mean_test_risk": self.mean_test_risk,
+            "splits_with": self.flagged,
+            "bounds": [asdict(row) | {"verdict": row.verdict.value} for row in self.rows],
+        }
+
+    def __str__(self) -> str:
+        run, splits = self.run, self.run.splits
+        drawn = {"sampled": f"sampled with seed {splits.seed}", "all": "all there are", "given": "as given"}[
+            splits.kind
+        ]
+        lines = [
+            printable(f"{run.learner_name} on {run.pool_name}"),
+            f"m = {splits.m}, u = {splits.u}, delta = {self.delta:g}, {splits.count:,} splits ({drawn})",
+            f"Fit on all {splits.m} labels: mean test risk {self.mean_test_risk:.4f}, "
+            f"mean training risk {run.train_risk.mean():.4f}",
+        ]
+        if flagged := [f"{name.replace('_', ' ')} {count:,}" for name, count in self.flagged.items() if count]:
+            lines.append(f"Splits with flags, all kept in the count: {', '.join(flagged)}")
+
+        tested = [row for row in self.rows if row.route]
+        quantile = f"{100 * (1 - self.delta):g}% quantile"
+        for (route, predictor, target), rows in _grouped(tested, "route", "predictor", "target").items():
+            header = ["bound", "verdict", "violations", "rate within", "mean bound", quantile, "note"]
+            lines += ["", printable(f"By {route}: {target.replace('_', ' ')} of {predictor}")]
+            lines.append(table(header, map(_cells, rows)))
+        if skipped := _grouped((row for row in self.rows if not row.route), "verdict", "reason"):
+            lines.append("")
+        for (verdict, reason), rows in skipped.items():
+            entry = printable(f"{verdict.capitalize()}: {', '.join(row.name for row in rows)} ({reason})")
+            lines.append(textwrap.fill(entry, 110, subsequent_indent="    "))
+        if any(row.interval and not row.exact for row in tested):
+            lines += ["", f"Verdicts speak of this pool alone. The intervals hold together at {CONFIDENCE:.1%}."]
+        return "\n".join(lines)
+
+
+def _grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(getattr(row, name) for name in fields)].append(row)
+    return groups
+
+
+def _cells(row: Row) -> list[str]:
+    if row.interval is None:
+        rate = "-"
+    else:
+        rate = f"{row.interval[0]:.4f} exactly" if row.exact else "[{:.4f}, {:.4f}]".format(*row.interval)
+    notes = [] if row.status == "proved" else [f"status: {row.status}"]
+    if row.covered_share is not None:
+        notes.append(f"covers {row.covered_share:.1%} of splits")
+    if row.trivial_share and row.verdict != Verdict.VACUOUS:
+        notes.append(f"trivial on {100 * row.trivial_share:.3g}%")
+    return [
+        row.name,
+        row.verdict,
+        f"{row.violations:,} / {row.splits:,}",
+        rate,
+        "-" if row.mean_bound is None else rounded_up(row.mean_bound),
+        f"{row.quantile:.3g}",
+        "; ".join(filter(None, [*notes, row.reason])),
+    ]

@@ -1,0 +1,98 @@
+"""One learner on one pool's splits, and what a route draws from it to test a bound."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from boundlab.bounds.statement import Bound
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Target
+from boundlab.learners.protocol import HypothesisClass
+from boundlab.simulation.loop import Measurement, measure
+from boundlab.simulation.run import Run
+from boundlab.simulation.scoring import Risks, Subject
+from boundlab.simulation.splits import Splits
+
+Result = TypeVar("Result")
+
+
+class NotApplicable(Exception):
+    """The bound's hypotheses do not cover this learner or pool. The message says why, in a clause."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """A bound's arguments and the quantities that it may be about, split by split."""
+
+    route: str
+    predictor: str  # what the row is about
+    splits: Splits
+    inputs: Mapping[str, Any]  # by argument name: one value, or an array with the splits on its first axis
+    truth: Mapping[Target, Array]
+    covered: Array | None = None  # where the per-split hypotheses hold; elsewhere the bound is trivial
+    trivial: float = 1.0  # the value from which the bound says nothing
+
+
+@dataclass
+class Trial:
+    """Runs are made on demand and kept, so that bounds share them."""
+
+    subject: Subject
+    splits: Splits
+    delta: float
+    fit_size: int  # labels that the hold-out predictor is fitted on
+    progress: bool = False
+    _kept: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def once(self, name: str, compute: Callable[[], Result]) -> Result:
+        if name not in self._kept:
+            self._kept[name] = compute()
+        return self._kept[name]
+
+    def run(self, name: str, measurement: Measurement, splits: Splits) -> Run:
+        def simulate() -> Run:
+            columns = measure(measurement, splits, progress=self.progress)
+            return Run(self.subject.pool.name, repr(self.subject.learner), splits, columns)
+
+        return self.once(name, simulate)
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        return {name: kept for name, kept in self._kept.items() if isinstance(kept, Run)}
+
+    @property
+    def full_fit(self) -> Run:
+        """The learner fitted on all m labels."""
+        return self.run("full-fit", Risks(self.subject), self.splits)
+
+    @cached_property
+    def _hypothesis_class(self) -> HypothesisClass | None:
+        return self.subject.learner.hypothesis_class(self.subject.bare)
+
+    def hypothesis_class(self) -> HypothesisClass:
+        if self._hypothesis_class is None:
+            raise NotApplicable("the learner has no class of labelings that the unlabeled pool fixes")
+        return self._hypothesis_class
+
+    def require_classifier(self) -> None:
+        if self.subject.learner.regression:
+            raise NotApplicable("the learner is a regressor, and its loss is not known to lie in [0, 1]")
+
+    def risk_evidence(self, run: Run, *, m: int, route: str, predictor: str, **inputs: Any) -> Evidence:
+        """Evidence about one predictor per split, whose `train_risk` column is a mean over m points."""
+        u = run.splits.u
+        return Evidence(
+            route=route,
+            predictor=predictor,
+            splits=run.splits,
+            inputs={"m": m, "u": u, "n": m + u, "delta": self.delta, "train_risk": run.train_risk} | inputs,
+            truth={
+                Target.TEST_RISK: run.test_risk,
+                Target.POOL_RISK: (m * run.train_risk + u * run.test_risk) / (m + u),
+            },
+        )
+
+
+# A route yields a row's evidence for each way in which it can test the bound, or raises NotApplicable.
+Route = Callable[[Trial, Bound], Iterator[Evidence]]
