@@ -1,0 +1,131 @@
+"""Figures at a venue's size, and files that are the same on every run."""
+
+import functools
+import inspect
+import io
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from boundlab.core import checks
+from boundlab.core.errors import InputError
+from boundlab.reporting import paths
+from boundlab.reporting.style import RC
+from boundlab.reporting.venues import width_in_inches
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PANEL_ASPECT = 0.7
+_PANEL_HEIGHTS = (1.9, 2.7)  # inches: room for the labels, and no more than a third of a page
+_PRINT_DPI, _SCREEN_DPI = 300, 160
+_SAVING: dict[Any, Any] = {"pdf.fonttype": 42, "svg.hashsalt": "boundlab", "savefig.bbox": "standard"}
+_NO_STAMPS = {
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "svg": {"Date": None, "Creator": None},
+    "png": {"Software": None},
+}
+
+
+def _styled(*names: str) -> Callable[[type], type]:
+    """Run these methods under our style. Matplotlib reads its global settings whenever an artist is made."""
+
+    def in_style(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def styled(*arguments: Any, **options: Any) -> Any:
+            with matplotlib.rc_context(RC | _SAVING):
+                return method(*arguments, **options)
+
+        return styled
+
+    def decorate(cls: type) -> type:
+        for name in names:
+            setattr(cls, name, in_style(getattr(cls, name)))
+        return cls
+
+    return decorate
+
+
+@_styled("clear", *(name for name, member in vars(Axes).items() if inspect.isfunction(member) and name[0] != "_"))
+class PaperAxes(Axes):
+    """Axes that keep the style for whatever is drawn on them later, and show their figure in a notebook."""
+
+    def _repr_png_(self) -> bytes:
+        return _render(self.figure.figure, "png", _SCREEN_DPI)
+
+
+@_styled(
+    "add_subplot", "add_axes", "colorbar", "legend", "text", "suptitle", "supxlabel", "supylabel", "draw", "savefig"
+)
+class PaperFigure(Figure):
+    """A figure that pyplot does not know of, so it needs no display and no closing."""
+
+    def add_subplot(self, *arguments: Any, **options: Any) -> Any:
+        own = {} if {"projection", "polar", "axes_class"} & set(options) else {"axes_class": PaperAxes}
+        return super().add_subplot(*arguments, **options, **own)
+
+    def _repr_png_(self) -> bytes:
+        return _render(self, "png", _SCREEN_DPI)
+
+
+def figure(
+    venue: str = "icml",
+    width: str | float = "column",
+    *,
+    nrows: int = 1,
+    ncols: int = 1,
+    aspect: float | None = None,
+    **subplot_options: Any,
+) -> tuple[Figure, Any]:
+    """A figure of exactly the venue's width, and its axes, as `plt.subplots` returns them.
+
+    `width` is "column", "page", "half" or inches. `aspect` is the height of one panel over its width, labels
+    included. Other keywords, such as `sharey` and `width_ratios`, go to `Figure.subplots`.
+
+    >>> fig, ax = figure("neurips", "page", aspect=0.4)
+    >>> fig.get_size_inches().tolist()
+    [5.5, 2.2]
+    """
+    inches = width_in_inches(venue, width)
+    nrows, ncols = checks.count("nrows", nrows), checks.count("ncols", ncols)
+    if aspect is None:
+        height = min(max(_PANEL_ASPECT * inches / ncols, _PANEL_HEIGHTS[0]), _PANEL_HEIGHTS[1])
+    else:
+        height = checks.single("aspect", checks.positive("aspect", aspect)) * inches / ncols
+    fig = PaperFigure(figsize=(inches, nrows * height), layout="constrained", facecolor="white")
+    FigureCanvasAgg(fig)
+    return fig, fig.subplots(nrows, ncols, **subplot_options)
+
+
+def save_figure(fig: Figure | Axes, path: str | os.PathLike[str], *, data: "pd.DataFrame | None" = None) -> None:
+    """Write a figure, or the figure of some axes, as .pdf, .svg or .png. `data` goes beside it, as NAME.data.csv.
+
+    The file has the figure's exact size, no Type 3 font and no date. Missing folders are made.
+    """
+    target = paths.output_path("figure", path, paths.FIGURE_SUFFIXES)
+    if not isinstance(fig, Figure | Axes):
+        raise InputError(f"save_figure takes a figure or its axes, got {type(fig).__name__}. bl.plot draws a result.")
+    files = {target: _render(fig.figure.figure, target.suffix[1:].lower(), _PRINT_DPI)}
+    if data is not None:
+        from boundlab.reporting.tables import csv_text
+
+        files[target.with_suffix(".data.csv")] = csv_text(data).encode()
+    for file, content in files.items():
+        paths.write(file, content)
+
+
+def _render(fig: Figure, kind: str, dpi: int) -> bytes:
+    # Constrained layout starts from where the last one ended, so put the axes back or each save would differ.
+    places = [(ax, ax.get_position(original=True), ax.get_in_layout()) for ax in fig.axes]
+    content = io.BytesIO()
+    with matplotlib.rc_context(_SAVING):
+        fig.savefig(content, format=kind, dpi=dpi, metadata=_NO_STAMPS[kind])
+    for ax, position, in_layout in places:
+        ax.set_position(position)
+        ax.set_in_layout(in_layout)
+    return content.getvalue()

@@ -1,0 +1,88 @@
+"""How figures look: fonts, colors, and one color and dash for each bound."""
+
+import zlib
+from typing import Any
+
+from matplotlib import cycler
+
+from boundlab.core.text import printable
+
+# The colors of Okabe and Ito, with a wine red for their yellow, which is too faint for a line on white.
+BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = COLORS = (
+    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#882255", "#000000",
+)  # fmt: skip
+GRAY, LIGHT_GRAY = "#666666", "#D9D9D9"
+
+_SOLID = "-"
+_DASHED = (0, (4, 1.5))
+_DOTTED = (0, (1, 1.2))
+_DASH_DOT = (0, (5, 1.3, 1, 1.3))
+_LONG = (0, (9, 2))
+_DASH_DOT_DOT = (0, (4, 1.2, 1, 1.2, 1, 1.2))
+_UNLISTED_DASHES = ((0, (2, 1)), (0, (2.5, 2.5)), (0, (7, 1.2, 2.5, 1.2)))  # no built-in bound has these
+
+# An entry never changes, so that a redrawn figure matches the ones already in a paper.
+_BOUNDS: dict[str, tuple[str, Any]] = {
+    "hypergeometric": (BLACK, _DASHED),
+    "serfling": (BLUE, _SOLID),
+    "hoeffding": (ORANGE, _DASH_DOT),
+    "hoeffding_fpc": (VERMILION, _DOTTED),
+    "hoeffding_serfling": (GREEN, _LONG),
+    "growth": (PINK, _SOLID),
+    "stlc_vc": (VERMILION, _SOLID),
+}
+_CURVES: dict[str, tuple[str, Any]] = {
+    "exact": (BLACK, _SOLID),
+    "measured": (BLACK, _SOLID),
+}
+
+RC: dict[Any, Any] = {
+    "font.family": ["STIXGeneral", "DejaVu Sans"],  # both ship with matplotlib; the first matches Times
+    "mathtext.fontset": "stix",
+    "text.usetex": False,
+    "text.parse_math": True,
+    "font.size": 8,
+    "axes.labelsize": 8.5,
+    "axes.titlesize": 8.5,
+    "figure.labelsize": 8.5,
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
+    "legend.fontsize": 7.5,
+    "legend.title_fontsize": 7.5,
+    "legend.frameon": False,
+    "legend.handlelength": 2.8,
+    "legend.labelspacing": 0.3,
+    "legend.columnspacing": 1.2,
+    "axes.prop_cycle": cycler(color=COLORS),
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "patch.linewidth": 0.6,
+    "grid.linewidth": 0.4,
+    "grid.color": LIGHT_GRAY,
+    **{f"{axis}tick.major.{key}": value for axis in "xy" for key, value in (("width", 0.6), ("size", 2.5))},
+    **{f"{axis}tick.minor.{key}": value for axis in "xy" for key, value in (("width", 0.4), ("size", 1.5))},
+}
+
+
+def bound_style(name: Any) -> dict[str, Any]:
+    """The color and dash of a bound or any other curve, as keywords for `ax.plot`. They depend on the name alone.
+
+    >>> bound_style("serfling")
+    {'color': '#0072B2', 'linestyle': '-'}
+    """
+    name = str(getattr(name, "name", name)).removesuffix(".tail")
+    dash, color = divmod(zlib.crc32(name.encode()), len(COLORS) - 1)  # black is kept for the truth
+    unlisted = COLORS[color], _UNLISTED_DASHES[dash % len(_UNLISTED_DASHES)]
+    return dict(zip(("color", "linestyle"), _BOUNDS.get(name) or _CURVES.get(name, unlisted), strict=True))
+
+
+def plain(text: object) -> str:
+    """Users' text as matplotlib must be given it to draw it letter for letter.
+
+    A pair of dollar signs would start a formula, and a legend would drop a label that begins with an underscore.
+    """
+    escaped = printable(text).replace("$", r"\$")
+    return f" {escaped}" if escaped.startswith("_") else escaped
