@@ -16,6 +16,13 @@ def _checked_table(path: Path | None) -> Path | None:
     return path and paths.output_path("table", path, paths.TABLE_FORMATS)
 
 
+def _checked_bibliography(path: Path | None) -> Path | None:
+    return path and paths.output_path("bibliography", path, [".bib"])
+
+
+BibPath = Annotated[
+    Path | None, typer.Option("--bib", callback=_checked_bibliography, help="Write the bounds' sources to a .bib file.")
+]
 TablePath = Annotated[
     Path | None, typer.Option("--table", callback=_checked_table, help="Write a table to a .tex, .md or .csv file.")
 ]
@@ -48,10 +55,16 @@ def write_figure(result: Any, path: Path | None, *, venue: str = "icml", width: 
 
     axes = bl.plot(result, venue=venue, width=width, **options)
     bl.save_figure(np.ravel(axes)[0], path, data=plotted_data(result, **options))
-    remark(f"Wrote {path} and {path.with_suffix('.data.csv')}")
+    remark(f"Wrote {path} and {paths.data_beside(path)}")
 
 
 def write_table(result: Any, path: Path | None) -> None:
     if path is not None:
         paths.write(path, bl.table(result, format=paths.TABLE_FORMATS[path.suffix.lower()]).encode())
+        remark(f"Wrote {path}")
+
+
+def write_bibliography(result: Any, path: Path | None) -> None:
+    if path is not None:
+        paths.write(path, bl.bibtex(result).encode())
         remark(f"Wrote {path}")

@@ -103,7 +103,7 @@ def figure(
 
 
 def save_figure(fig: Figure | Axes, path: str | os.PathLike[str], *, data: "pd.DataFrame | None" = None) -> None:
-    """Write a figure, or the figure of some axes, as .pdf, .svg or .png. `data` goes beside it, as NAME.data.csv.
+    """Write a figure, or the figure of some axes, as .pdf, .svg or .png. `data` goes to NAME.plot-data.csv.
 
     The file has the figure's exact size, no Type 3 font and no date. Missing folders are made.
     """
@@ -114,7 +114,7 @@ def save_figure(fig: Figure | Axes, path: str | os.PathLike[str], *, data: "pd.D
     if data is not None:
         from boundlab.reporting.tables import csv_text
 
-        files[target.with_suffix(".data.csv")] = csv_text(data).encode()
+        files[paths.data_beside(target)] = csv_text(data).encode()
     for file, content in files.items():
         paths.write(file, content)
 

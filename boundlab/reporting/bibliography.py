@@ -1,0 +1,59 @@
+"""BibTeX for the bounds that were used."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from boundlab import bounds as built_in
+from boundlab.bounds.sources import Source
+from boundlab.bounds.statement import Bound
+from boundlab.core.errors import InputError
+from boundlab.reporting.markup import latex_text
+from boundlab.verification.report import Report
+
+# A source does not say what kind of work it is, so its venue decides. Any other is @misc, which every style prints.
+_KINDS = (
+    ("inproceedings", "booktitle", r"Conference|Proceedings|Workshop|Symposium|Advances in"),
+    ("article", "journal", r"Journal|Annals|Transactions|Letters"),
+)
+
+
+def bibtex(*used: Any) -> str:
+    """A .bib file for reports, comparisons, bounds or their names: each source once, sorted by key.
+
+    A report cites only the bounds that were tested, not those that did not apply.
+
+    >>> print(bibtex("hoeffding").splitlines()[0])
+    @article{hoeffding1963,
+    """
+    sources = {source.key: source for bound in _bounds(used) for source in bound.sources}
+    return "\n".join(_entry(sources[key]) for key in sorted(sources))
+
+
+def _bounds(used: Any) -> Iterator[Bound]:
+    if isinstance(used, str | Bound):
+        yield built_in.get(used)
+    elif isinstance(used, Report):
+        known = built_in.catalog()
+        # A user's own bound may bear a built-in name, but not its status.
+        tested = (row for row in used.rows if row.route and row.name in known and row.status == known[row.name].status)
+        yield from (known[row.name] for row in tested)
+    elif isinstance(used, Iterable):
+        for item in used.values() if isinstance(used, dict) else used:
+            yield from _bounds(item)
+    else:
+        raise InputError(f"bibtex takes reports, comparisons, bounds or their names; got {type(used).__name__}.")
+
+
+def _entry(source: Source) -> str:
+    kinds = (kind for kind in _KINDS if source.authors and source.year and re.search(kind[2], source.venue))
+    kind, venue_field, _ = next(kinds, ("misc", "howpublished", ""))
+    fields = {
+        "author": " and ".join(map(latex_text, source.authors)),
+        "key": "" if source.authors else latex_text(source.title.partition(",")[0]),  # sorts and labels the entry
+        "title": f"{{{latex_text(source.title)}}}",  # the inner braces keep the capitals of names
+        venue_field: latex_text(source.venue),
+        "year": source.year,
+    }
+    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+    return f"@{kind}{{{source.key},\n{body}}}\n"

@@ -1,0 +1,100 @@
+"""Cells set as a booktabs tabular or as Markdown. Text stays text in both."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from boundlab.core.text import printable
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    number: bool = False  # flush right, and in LaTeX with a true minus sign and power of ten
+    bold: bool = False
+    italic: bool = False
+
+
+Line = Sequence[Cell] | str  # a string is a heading over the lines that follow
+
+_LATEX = str.maketrans(
+    {letter: rf"\{letter}" for letter in "_%&$#"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}  # BibTeX counts a brace even after a backslash
+    | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}", "`": r"\textasciigrave{}"}
+    | {"[": "{[}", "*": "{*}"}  # at the start of a row, either would be read as an argument of \\
+    | {"≤": r"$\leq$", "≥": r"$\geq$", "\N{MINUS SIGN}": "$-$"}
+)
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030b\u030c\u0327", "`'^~=u.\"Hvc", strict=True))
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        re.findall(
+            r"\w+",
+            "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "
+            "phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
+        ),
+        strict=True,
+    )
+)
+
+
+def latex_text(text: str) -> str:
+    r"""Text as pdflatex and BibTeX must be given it, with no package loaded.
+
+    >>> print(latex_text("50% of Rémi's_δ"))
+    50\% of R{\'e}mi's\_$\delta$
+    """
+    escaped = re.sub("-(?=-)", "-{}", unicodedata.normalize("NFC", printable(text)).translate(_LATEX))
+    return re.sub(r"[^\x00-\x7f]", lambda found: _latex_letter(found[0]), escaped)
+
+
+def _latex_letter(letter: str) -> str:
+    base, *marks = unicodedata.normalize("NFD", letter)
+    if base.isascii() and len(marks) == 1 and (accent := _ACCENTS.get(marks[0])):
+        return rf"{{\{accent}{' ' * accent.isalpha()}{base}}}"
+    return rf"$\{_GREEK[letter]}$" if letter in _GREEK else letter
+
+
+def latex(header: Sequence[str], lines: Sequence[Line]) -> str:
+    def row(texts: Sequence[str]) -> str:
+        return " & ".join(texts) + r" \\"
+
+    body = []
+    for place, line in enumerate(lines):
+        if isinstance(line, str):
+            body += [r"\midrule"] * (place > 0)
+            body.append(row([rf"\multicolumn{{{len(header)}}}{{l}}{{\textit{{{latex_text(line)}}}}}"]))
+        else:
+            body.append(row([_latex_cell(cell) for cell in line]))
+    alignment = "".join("r" if right else "l" for right in _flush_right(header, lines))
+    top = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", row([latex_text(name) for name in header]), r"\midrule"]
+    return "\n".join([*top, *body, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _latex_cell(cell: Cell) -> str:
+    if cell.number and re.search("^-|e|inf", cell.text):
+        formula = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", cell.text).replace("inf", r"\infty")
+        return rf"{{\boldmath${formula}$}}" if cell.bold else f"${formula}$"
+    text = latex_text(cell.text)
+    text = rf"\textit{{{text}}}" if cell.italic else text
+    return rf"\textbf{{{text}}}" if cell.bold else text
+
+
+def markdown(header: Sequence[str], lines: Sequence[Line]) -> str:
+    blanks = [Cell("")] * (len(header) - 1)
+    rows = [[Cell(line, italic=True), *blanks] if isinstance(line, str) else line for line in lines]
+    texts = [[_markdown_cell(cell) for cell in row] for row in ([Cell(name) for name in header], *rows)]
+    texts.insert(1, ["---:" if right else ":---" for right in _flush_right(header, lines)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in texts)
+
+
+def _markdown_cell(cell: Cell) -> str:
+    stars = "*" * (2 * cell.bold + cell.italic)
+    return stars + re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", printable(cell.text)) + stars
+
+
+def _flush_right(header: Sequence[str], lines: Sequence[Line]) -> list[bool]:
+    rows = [line for line in lines if not isinstance(line, str)]
+    return [any(row[place].number for row in rows) for place in range(len(header))]
