@@ -1,0 +1,215 @@
+"""A hypothesis class given by the list of its members."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array, Matrix
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable
+from boundlab.learners.classes import walks
+from boundlab.learners.classes.clusters import ClusterLabelings
+from boundlab.learners.classes.enumerable import Enumerable
+from boundlab.learners.classes.halfspaces import HalfSpaces
+from boundlab.learners.classes.losses import Errors, Losses, Values
+from boundlab.learners.classes.members import MAX_ENTRIES, Rows, Walk
+from boundlab.pools import labels, matrices
+from boundlab.pools.pool import Pool
+
+
+class FiniteClass(Printable, Enumerable):
+    """A row for each member and a column for each point: either labels, as in the pool's y, or losses.
+
+    Equal rows count once. The named constructors take a pool or its features; on their positive side they
+    predict the second class in sorted order.
+
+    >>> FiniteClass([["a", "a", "b"], ["a", "b", "b"], ["a", "a", "b"]])
+    2 given labelings
+    >>> len(FiniteClass.intervals([0.1, 0.5, 0.9]))
+    7
+    """
+
+    _members: Walk | Rows | None = None
+    _labels: Array | None = None  # None: the pool's own classes, in sorted order
+    _losses: Losses | None = None
+
+    def __init__(self, labelings: Any = None, *, losses: Any = None) -> None:
+        if (labelings is None) == (losses is None):
+            raise InputError("FiniteClass takes a matrix of labelings or losses=, one of the two.")
+        if losses is None:
+            given = _table("labelings", labelings)
+            self._labels, codes = _encoded(given)
+            self._members = Rows(_distinct(codes), len(self._labels))
+        else:
+            given = checks.nonnegative("losses", _table("losses", losses))
+            if np.all((given == 0) | (given == 1)):
+                self._losses = Errors(Rows(_distinct(given.astype(np.uint8)), 2), np.zeros(given.shape[1]))
+            else:
+                self._losses = Values(_distinct(given + 0.0))  # adding zero turns -0.0 into 0.0
+        self._name = "given labelings" if losses is None else "given loss vectors"
+        self._vc_dim: float = math.inf
+
+    @classmethod
+    def of(cls, members: Walk | Rows, name: str, vc_dim: float) -> Self:
+        """The class of these distinct, coded members."""
+        built = cls.__new__(cls)
+        built._members, built._name, built._vc_dim = members, name, vc_dim
+        return built
+
+    @classmethod
+    def thresholds(cls, x: Any) -> Self:
+        """x > t, on one feature."""
+        return cls.of(walks.thresholds(_feature(x, "Thresholds")), "thresholds", 1)
+
+    @classmethod
+    def intervals(cls, x: Any) -> Self:
+        """a < x < b, on one feature."""
+        return cls.of(walks.intervals(_feature(x, "Intervals")), "intervals", 2)
+
+    @classmethod
+    def stumps(cls, X: Any) -> Self:
+        """x_j > t and x_j < t, on any one of the features."""
+        columns = matrices.dense(_points(X)).T
+        cuts = [np.unique(column) for column in columns]
+        if (stumps := 2 * sum(map(len, cuts))) * len(columns.T) > MAX_ENTRIES:
+            raise InputError(
+                f"{stumps:,} stumps on {len(columns.T):,} points exceed the limit of {MAX_ENTRIES:,} entries. "
+                "Round the features, or use fewer of them."
+            )
+        above = np.vstack([column > values[:, None] for column, values in zip(columns, cuts, strict=True)])
+        return cls.of(Rows(_distinct(np.vstack([above, ~above]).view(np.uint8)), 2), "stumps", math.inf)
+
+    @staticmethod
+    def half_planes(X: Any) -> "FiniteClass":
+        """sign(w.x + b), on points that lie in a plane. Exact for duplicate and collinear points."""
+        return HalfSpaces(_points(X)).enumerated()
+
+    @staticmethod
+    def clusters(assignment: Any, *, n_classes: int = 2) -> "FiniteClass":
+        """One of the classes for each cluster."""
+        return ClusterLabelings(assignment).enumerated(checks.count("n_classes", n_classes, least=2))
+
+    def __len__(self) -> int:
+        return len(self.members if self._losses is None else self._losses)
+
+    def __str__(self) -> str:
+        return f"{len(self):,} {self._name}"
+
+    @property
+    def members(self) -> Walk | Rows:
+        if self._members is None:
+            raise InputError("A matrix of losses has no labelings to predict with. bl.supremum measures its ERM.")
+        return self._members
+
+    def labelings(self, members: Any = None) -> Array:
+        """These members' rows, or all. A named constructor's entries index the pool's sorted classes."""
+        codes = self.members.labelings(np.atleast_1d(np.arange(len(self))[slice(None) if members is None else members]))
+        return codes if self._labels is None else self._labels[codes]
+
+    def log_labelings(self, n_classes: int = 2) -> float:
+        return math.log(len(self))
+
+    @property
+    def vc_dim(self) -> int:
+        """The VC dimension, or an upper bound on it: shattering d points takes 2^d members."""
+        return int(min(self._vc_dim, len(self).bit_length() - 1))
+
+    def realizes(self, pool: Pool) -> bool:
+        return bool(self.losses(pool).totals.min() == 0)
+
+    def scan_cost(self, n_classes: int) -> float:
+        return self.members.scan_cost
+
+    def enumerated(self, n_classes: int = 2) -> Self:
+        return self
+
+    def losses(self, pool: Pool | None = None) -> Losses:
+        """Each member's loss at each point. Labelings need a pool with every label."""
+        if self._losses is not None:
+            self.require_size(self._losses.n if pool is None else pool.n)
+            return self._losses
+        if not isinstance(pool, Pool) or len(pool.labeled) < pool.n:
+            raise InputError(f"The losses of the {self} need a pool with every label, got {pool!s:.100}.")
+        self.require_size(pool.n)
+        return Errors(self.coded(pool.classes), pool.codes)
+
+    def require_size(self, n: int) -> None:
+        own = (self.members if self._losses is None else self._losses).n
+        if own != n:
+            raise InputError(f"The class is on {own:,} points, and the pool has {n:,}. Give a column for each point.")
+
+    def coded(self, classes: Array) -> Walk | Rows:
+        """The members, with labels as indices into these sorted classes."""
+        if self._labels is None:
+            if len(classes) != self.members.n_labels:
+                raise InputError(
+                    f"The {self} are for {self.members.n_labels} classes, and the labels have {len(classes)}. "
+                    "pool.keep_classes(a, b) keeps two."
+                )
+            return self.members
+        known, own = classes.tolist(), self._labels.tolist()
+        if own == known:
+            return self.members
+        if strays := [label for label in own if label not in known]:
+            raise InputError(f"The labelings use {strays[0]!r}, which is not among the pool's labels {known!s:.100}.")
+        table = np.array([known.index(label) for label in own], dtype=np.min_scalar_type(len(known)))
+        return Rows(table[self.members.labelings(np.arange(len(self)))], len(known))
+
+
+def listed(hypotheses: Any, pool: Pool | None) -> FiniteClass:
+    """A FiniteClass, from itself, from a class that can list its members, or from a constructor's name."""
+    if isinstance(hypotheses, str):
+        name = checks.choice("The class", hypotheses, ("thresholds", "intervals", "stumps", "half-planes"))
+        if pool is None:
+            raise InputError(f"Listing the {name} needs a pool.")
+        return getattr(FiniteClass, name.replace("-", "_"))(pool)
+    if not isinstance(hypotheses, Enumerable):
+        raise InputError(
+            f"Expected a class such as bl.FiniteClass(matrix) or 'stumps', got {type(hypotheses).__name__}."
+        )
+    return hypotheses.enumerated(max(2, len(pool.classes)) if isinstance(pool, Pool) else 2)
+
+
+def _points(X: Any) -> Matrix:
+    if isinstance(X, Pool):
+        return X.features("A geometric class")
+    return matrices.features(np.reshape(X, (-1, 1)) if np.ndim(X) == 1 else X)
+
+
+def _feature(x: Any, name: str) -> Array:
+    points = _points(x)
+    if points.shape[1] != 1:
+        raise InputError(f"{name} need one feature, got {points.shape[1]}. Pass a column, such as pool.X[:, 0].")
+    return matrices.dense(points)[:, 0]
+
+
+def _table(name: str, given: Any) -> Array:
+    try:
+        table = matrices.dense(given)
+    except ValueError:
+        raise InputError(f"The rows of {name} must all have one entry for each point.") from None
+    if table.ndim != 2 or not 0 < table.size <= MAX_ENTRIES:
+        raise InputError(
+            f"{name} must have a row for each member and a column for each point, with 1 to {MAX_ENTRIES:,} "
+            f"entries; got shape {table.shape}."
+        )
+    return table
+
+
+def _encoded(table: Array) -> tuple[Array, Array]:
+    import pandas as pd
+
+    found, values = pd.factorize(table.ravel(), use_na_sentinel=False)
+    classes, codes = labels.encode(np.asarray(values), len(values))
+    if (codes == labels.UNLABELED).any():
+        raise InputError("labelings must give every point a label, and an entry is missing.")
+    return classes, codes.astype(np.min_scalar_type(len(classes)))[found].reshape(table.shape)
+
+
+def _distinct(table: Array) -> Array:
+    """The first of each set of equal rows, in the order given."""
+    table = np.ascontiguousarray(table)
+    as_bytes = table.view(np.dtype((np.void, table.itemsize * table.shape[1]))).ravel()
+    return np.asarray(table[np.sort(np.unique(as_bytes, return_index=True)[1])])

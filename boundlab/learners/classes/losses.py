@@ -1,0 +1,128 @@
+"""Each member's loss at each point of a labeled pool. These know the test labels: they measure, and never fit."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.learners.classes.members import LANES, Blocks, Rows, Walk, empty_blocks
+
+_DECODED_ENTRIES = 1 << 22
+
+
+class Losses(ABC):
+    """A (members, n) table, which need not be held as one."""
+
+    n: int
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def rows(self, members: Array) -> Array:
+        """These rows, as floats."""
+
+    @property
+    @abstractmethod
+    def totals(self) -> Array:
+        """Each member's sum over the pool."""
+
+    @abstractmethod
+    def sum_range(self, m: int) -> tuple[Array, Array]:
+        """The least and the most that each member can sum to on m distinct points."""
+
+    def chunks(self) -> Iterator[Array]:
+        """All the rows, some at a time."""
+        size = max(1, _DECODED_ENTRIES // self.n)
+        return (self.rows(np.arange(start, min(start + size, len(self)))) for start in range(0, len(self), size))
+
+    def sums(self, train: Array, repeats: bool = False) -> Blocks:
+        """Each member's sum over each split's rows. `repeats` says that a split may hold a row twice."""
+        cells = train + self.n * np.arange(len(train))[:, None]
+        weights = np.bincount(cells.ravel(), minlength=self.n * len(train)).reshape(-1, self.n).T.astype(float)
+        for start, block in empty_blocks(len(self), train, float):
+            yield start, np.matmul(self.rows(np.arange(start, start + len(block))), weights, out=block)
+
+    def extremes(self, train: Array, groups: Array, repeats: bool = False) -> tuple[Array, Array]:
+        """The least and the largest training sum in each group of members, as (B, groups) arrays.
+
+        `groups` numbers them from 0, and none is empty.
+        """
+        from boundlab.learners.classes.scans import note_extremes
+
+        found = []
+        for part in lanes(train):
+            for start, block in self.sums(part, repeats):
+                if not start:
+                    top = np.inf if block.dtype.kind == "f" else np.iinfo(block.dtype).max
+                    least = np.full((groups.max() + 1, len(part)), top, block.dtype)
+                    most = -least
+                note_extremes(block, groups[start:], least, most)
+            found.append((least, most))
+        least, most = (np.hstack(side).T.astype(float) for side in zip(*found, strict=True))
+        return least, most
+
+
+class Values(Losses):
+    """Real values."""
+
+    def __init__(self, matrix: Array) -> None:
+        self.matrix, self.n = matrix, matrix.shape[1]
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def rows(self, members: Array) -> Array:
+        return np.asarray(self.matrix[members])
+
+    @cached_property
+    def totals(self) -> Array:
+        return np.asarray(self.matrix.sum(axis=1))
+
+    def sum_range(self, m: int) -> tuple[Array, Array]:
+        ordered = np.sort(self.matrix, axis=1)
+        return ordered[:, :m].sum(axis=1), ordered[:, -m:].sum(axis=1)
+
+
+class Errors(Losses):
+    """The 0/1 losses of labelings against the pool's answers."""
+
+    def __init__(self, members: Walk | Rows, answers: Array) -> None:
+        self.members, self.answers, self.n = members, answers.astype(np.int32), members.n
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def rows(self, members: Array) -> Array:
+        return np.asarray(self.members.labelings(members) != self.answers, dtype=float)
+
+    @cached_property
+    def totals(self) -> Array:
+        return np.concatenate([block[:, 0].astype(np.int32) for _, block in self.sums(np.arange(self.n)[None])])
+
+    def sum_range(self, m: int) -> tuple[Array, Array]:
+        return np.maximum(0, self.totals - (self.n - m)), np.minimum(self.totals, m)
+
+    def sums(self, train: Array, repeats: bool = False) -> Blocks:
+        if repeats and isinstance(self.members, Rows):
+            return super().sums(train)
+        return self.members.mistakes(np.ascontiguousarray(train), self.answers[train])
+
+    def most_test_errors(self, train: Array) -> Array:
+        """(B, m + 1): the most test errors of a member with k training errors, or -1 if there is none."""
+        from boundlab.learners.classes.scans import note_worst_totals
+
+        found, train_errors = [], np.arange(train.shape[1] + 1, dtype=np.int32)
+        for part in lanes(train):
+            worst = np.full((len(train_errors), len(part)), -1, np.int32)
+            for start, block in self.sums(part):
+                note_worst_totals(block, self.totals[start:], worst)
+            found.append(np.maximum(-1, worst.T - train_errors))
+        return np.vstack(found)
+
+
+def lanes(batch: Array) -> list[Array]:
+    """A batch of splits in equal parts that are scanned together."""
+    return np.array_split(batch, -(-len(batch) // LANES))

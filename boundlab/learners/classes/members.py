@@ -1,0 +1,100 @@
+"""Two ways to hold a list of labelings. Each counts every member's training errors on a batch of splits."""
+
+import math
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+
+MAX_ENTRIES = 200_000_000  # of a matrix of labelings
+LANES = 256  # splits scanned side by side
+_BLOCK_ENTRIES = 1 << 17  # small enough to stay in the cache between being written and being read
+
+# The index of a block's first member, and its (members, splits) sums. The array is reused for the next block.
+Blocks: TypeAlias = Iterator[tuple[int, Array]]
+
+
+def empty_blocks(members: int, train: Array, dtype: type | None = None) -> Blocks:
+    dtype = dtype or (np.int16 if train.shape[1] < 2**15 else np.int32)
+    block: Array = np.empty((min(members, max(1, _BLOCK_ENTRIES // len(train))), len(train)), dtype)
+    return ((start, block[: members - start]) for start in range(0, members, len(block)))
+
+
+class Walk:
+    """Two-class labelings, reached from all zeros by switching one site (a set of equal points) at a time.
+
+    Step s < S turns site s on, and step S + s turns it off. Member h is the state after stops[h] steps. A step
+    changes the training errors of all the splits by one vector addition, however large the pool is.
+    """
+
+    n_labels = 2
+
+    def __init__(self, site_of: Array, steps: Array, stops: Array) -> None:
+        self.site_of, self.steps, self.stops = site_of, steps.astype(np.uint32), stops.astype(np.int64)
+        self.n, self.sites = len(site_of), int(site_of.max()) + 1
+        self.scan_cost = float(len(stops))
+
+    def __len__(self) -> int:
+        return len(self.stops)
+
+    def labelings(self, members: Array) -> Array:
+        from boundlab.learners.classes.scans import replay
+
+        wanted, inverse = np.unique(members, return_inverse=True)
+        return np.asarray(replay(self.steps, self.stops[wanted], self.sites)[inverse][:, self.site_of])
+
+    def mistakes(self, train: Array, y: Array) -> Blocks:
+        from boundlab.learners.classes.scans import step_changes, walk
+
+        for start, block in empty_blocks(len(self), train):
+            if not start:
+                errors, changes = y.sum(axis=1).astype(block.dtype), np.zeros((2 * self.sites, len(train)), block.dtype)
+                step_changes(self.site_of, train, y, changes)
+            walk(self.steps, self.stops, start, changes, errors, block)
+            yield start, block
+
+
+class Rows:
+    """Any labelings, packed 64 points to a word, with a plane for each bit of the label. A split has no row twice."""
+
+    def __init__(self, codes: Array, n_labels: int) -> None:
+        self.n, self.n_labels = codes.shape[1], n_labels
+        self._planes = self._sliced(codes)
+        self.scan_cost = self.cost(len(codes), self.n, n_labels)
+
+    @staticmethod
+    def cost(members: int, n: int, n_labels: int) -> float:
+        return float(members * math.ceil(n / 64) * _depth(n_labels))
+
+    def __len__(self) -> int:
+        return len(self._planes)
+
+    def labelings(self, members: Array) -> Array:
+        bits = np.unpackbits(self._planes[members].view(np.uint8), axis=2, count=self.n)
+        dtype = np.min_scalar_type(self.n_labels)
+        return np.asarray(sum(bits[:, bit].astype(dtype) << bit for bit in range(bits.shape[1])))
+
+    def mistakes(self, train: Array, y: Array) -> Blocks:
+        from boundlab.learners.classes.scans import count_differences
+
+        drawn, answers = np.zeros((len(train), self.n), bool), np.zeros((len(train), self.n), y.dtype)
+        np.put_along_axis(drawn, train, True, axis=1)
+        np.put_along_axis(answers, train, y, axis=1)
+        masks, planes = _packed(drawn).T.copy(), self._sliced(answers).transpose(1, 2, 0).copy()
+        for start, block in empty_blocks(len(self), train):
+            count_differences(self._planes[start : start + len(block)], planes, masks, block)
+            yield start, block
+
+    def _sliced(self, codes: Array) -> Array:
+        return np.stack([_packed(codes >> bit & 1) for bit in range(_depth(self.n_labels))], axis=1)
+
+
+def _depth(n_labels: int) -> int:
+    return max(1, (n_labels - 1).bit_length())
+
+
+def _packed(bits: Array) -> Array:
+    octets = np.packbits(bits, axis=1)
+    return np.ascontiguousarray(np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8)))).view(np.uint64)

@@ -1,0 +1,113 @@
+"""Inner loops over the members of a class. The innermost index is the split, so that they vectorize."""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import intrinsic
+
+from boundlab.core.arrays import Array
+from boundlab.core.compiled import compiled
+
+
+@intrinsic
+def _popcount(typing_context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@compiled
+def swap_levels(first: Array, second: Array, size: int) -> Array:
+    """Apply swaps of neighbors to range(size). Each changes one leading set: the one of this many points."""
+    place, levels = np.arange(size), np.empty(len(first), np.int64)
+    for swap in range(len(first)):
+        place[first[swap]] += 1
+        place[second[swap]] -= 1
+        levels[swap] = place[first[swap]]
+    return levels
+
+
+@compiled
+def replay(steps: Array, stops: Array, sites: int) -> Array:
+    """The state of a walk at each of these ascending stops."""
+    states, state, done = np.empty((len(stops), sites), np.uint8), np.zeros(sites, np.uint8), 0
+    for member in range(len(stops)):
+        for step in steps[done : stops[member]]:
+            state[step if step < sites else step - sites] = step < sites
+        done = stops[member]
+        for site in range(sites):
+            states[member, site] = state[site]
+    return states
+
+
+@compiled
+def step_changes(site_of: Array, train: Array, y: Array, changes: Array) -> None:
+    """Add what each possible step does to each split's training errors."""
+    for split in range(len(train)):
+        for place in range(train.shape[1]):
+            site, change = site_of[train[split, place]], 1 - 2 * np.int64(y[split, place])
+            changes[site, split] += change
+            changes[len(changes) // 2 + site, split] -= change
+
+
+@compiled
+def walk(steps: Array, stops: Array, start: int, changes: Array, errors: Array, block: Array) -> None:
+    """Carry `errors` from member start - 1 through the members of the block, and note it at each."""
+    done = stops[start - 1] if start else 0
+    for member in range(len(block)):
+        for index in range(done, stops[start + member]):
+            step = steps[index]
+            for split in range(len(errors)):
+                errors[split] += changes[step, split]
+        done = stops[start + member]
+        for split in range(len(errors)):
+            block[member, split] = errors[split]
+
+
+@compiled
+def count_differences(members: Array, answers: Array, masks: Array, block: Array) -> None:
+    """Count the masked points at which some bit plane of a member differs from the split's answers."""
+    splits, last = block.shape[1], members.shape[1] - 1
+    wrong, counts = np.zeros(splits, np.uint64), np.empty(splits, np.uint64)
+    for member in range(len(members)):
+        counts[:] = 0
+        for word in range(len(masks)):
+            if last:
+                wrong[:] = 0
+            for plane in range(last):
+                bits = members[member, plane, word]
+                for split in range(splits):
+                    wrong[split] |= bits ^ answers[plane, word, split]
+            bits = members[member, last, word]
+            for split in range(splits):
+                counts[split] += _popcount((wrong[split] | (bits ^ answers[last, word, split])) & masks[word, split])
+        for split in range(splits):
+            block[member, split] = counts[split]
+
+
+@compiled
+def note_extremes(block: Array, groups: Array, least: Array, most: Array) -> None:
+    for member in range(len(block)):
+        group = groups[member]
+        for split in range(block.shape[1]):
+            least[group, split] = min(least[group, split], block[member, split])
+        for split in range(block.shape[1]):
+            most[group, split] = max(most[group, split], block[member, split])
+
+
+@compiled
+def note_first_minimum(block: Array, start: int, least: Array, where: Array) -> None:
+    for member in range(len(block)):
+        index = np.int32(start + member)
+        for split in range(block.shape[1]):
+            value = np.int32(block[member, split])
+            where[split] = index if value < least[split] else where[split]
+            least[split] = min(value, least[split])
+
+
+@compiled
+def note_worst_totals(block: Array, totals: Array, worst: Array) -> None:
+    """worst[k, split] is the largest pool total among the members that have k training errors."""
+    for member in range(len(block)):
+        total = totals[member]
+        for split in range(block.shape[1]):
+            errors = np.uint32(block[member, split])
+            worst[errors, split] = max(worst[errors, split], total)

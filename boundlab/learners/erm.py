@@ -1,0 +1,66 @@
+"""Empirical risk minimization over a class that can be listed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.learners.classes.finite import FiniteClass, listed
+from boundlab.learners.classes.losses import Losses, lanes
+from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
+from boundlab.pools.pool import Pool
+
+
+@dataclass(frozen=True)
+class ERM(Learner):
+    """The member with the fewest training errors; of several, the first in the class's own order.
+
+    `hypotheses` is a FiniteClass, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's features.
+    `bl.supremum` measures the worst of the minimizers.
+
+    >>> import boundlab as bl
+    >>> run = bl.simulate(bl.load("two-moons"), ERM("half-planes"), m=50, splits=100)
+    >>> int(run.train_errors.max())
+    0
+    """
+
+    hypotheses: Any = "stumps"
+
+    def resolved(self, pool: Pool) -> Self:
+        return replace(self, hypotheses=self.hypothesis_class(pool))
+
+    def hypothesis_class(self, pool: Pool) -> FiniteClass:
+        hypotheses = listed(self.hypotheses, pool)
+        hypotheses.require_size(pool.n)
+        return hypotheses
+
+    def prepare(self, pool: Pool) -> Fit:
+        return _Minimizer(self.hypothesis_class(pool))
+
+    def test_oracle(self, pool: Pool) -> Callable[[Array], Array]:
+        losses = self.hypothesis_class(pool).losses(pool)
+        return partial(_least_test_risk, losses, *np.unique(losses.totals, return_inverse=True))
+
+
+@dataclass(frozen=True)
+class _Minimizer(Fit):
+    hypotheses: FiniteClass
+
+    def solve(self, batch: Batch) -> Predictions:
+        from boundlab.learners.classes.scans import note_first_minimum
+
+        members, chosen = self.hypotheses.coded(batch.classes), []
+        for train, y in zip(lanes(batch.train), lanes(batch.y), strict=True):
+            least, where = np.full(len(train), train.shape[1] + 1, np.int32), np.zeros(len(train), np.int32)
+            for start, block in members.mistakes(train, y):
+                note_first_minimum(block, start, least, where)
+            chosen.append(where)
+        return Predictions(np.ascontiguousarray(members.labelings(np.concatenate(chosen)), dtype=np.int32))
+
+
+def _least_test_risk(losses: Losses, totals: Array, groups: Array, train: Array) -> Array:
+    _, most = losses.extremes(train, groups)
+    return np.asarray((totals - most).min(axis=1) / (losses.n - train.shape[1]))
