@@ -1,0 +1,161 @@
+"""What goes into a table's cells: rounding, the best entry, and the marks for vacuous and not applicable."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from typing import Any
+
+import pandas as pd
+
+from boundlab import bounds as built_in
+from boundlab.core.vocabulary import Status
+from boundlab.reporting.markup import Cell, Line
+from boundlab.verification.report import Report, Row
+from boundlab.verification.verdicts import Verdict
+
+Grid = tuple[list[str], list[Line]]
+
+NOT_APPLICABLE, VACUOUS = Cell("n/a", number=True), Cell("vacuous", number=True, italic=True)
+_OUTWARD = {"upper": ROUND_CEILING, "lower": ROUND_FLOOR, None: ROUND_HALF_EVEN}
+_LARGE = 1e6
+
+
+def number(value: float, digits: int, side: str | None = None) -> Cell:
+    """So many decimals, or a power of ten where they would show nothing. A bound is rounded to its safe side.
+
+    >>> [number(value, 3, "upper").text for value in (0.1231, 0.1 + 0.2, 1.231e-7)]
+    ['0.124', '0.300', '1.24e-7']
+    """
+    if not math.isfinite(value):
+        return Cell(str(value), number=True)
+    exact, rounding = Decimal(f"{value + 0.0:.15g}"), _OUTWARD[side]  # fifteen digits drop the binary noise
+    if value == 0 or 10**-digits <= abs(value) < _LARGE:
+        return Cell(f"{exact.quantize(Decimal(1).scaleb(-digits), rounding):f}", number=True)
+    return Cell(f"{Context(prec=digits, rounding=rounding).plus(exact):.{digits - 1}e}", number=True)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A bound's value. It competes for bold with the entries that are `about` the same; with none, if that is None."""
+
+    value: float | None
+    about: Any = None
+    side: str = "upper"
+    vacuous: bool = False
+
+
+def bound_cells(entries: Sequence[Entry], digits: int) -> list[Cell]:
+    best: dict[Any, float] = defaultdict(lambda: math.inf)
+    for entry in entries:
+        if entry.about is not None and entry.value is not None and not entry.vacuous:
+            best[entry.about] = min(best[entry.about], entry.value)
+
+    def cell(entry: Entry) -> Cell:
+        if entry.vacuous or entry.value is None:
+            return VACUOUS if entry.vacuous else NOT_APPLICABLE
+        return replace(number(entry.value, digits, entry.side), bold=entry.value == best[entry.about])
+
+    return [cell(entry) for entry in entries]
+
+
+def bound_label(name: str, status: str) -> str:
+    return name if status == Status.PROVED else f"{name} ({status})"
+
+
+def report_cells(report: Report, digits: int) -> list[Cell]:
+    """The mean bound of each row. A mean over some of the splits cannot be ranked beside means over all."""
+
+    def entry(row: Row) -> Entry:
+        valid = row.status == Status.PROVED and row.verdict in (Verdict.HOLDS, Verdict.INCONCLUSIVE)
+        ranked = valid and row.covered_share in (None, 1) and (row.mean_bound or 0) < 1
+        about = (row.predictor, row.target) if ranked else None
+        return Entry(row.mean_bound, about, vacuous=row.trivial_share == 1)
+
+    return bound_cells([entry(row) for row in report.rows], digits)
+
+
+def of_report(report: Report, digits: int) -> Grid:
+    """A block for each predictor and target, then the bounds that were not tested."""
+    blocks: dict[str, list[Line]] = defaultdict(list)
+    for row, mean in zip(report.rows, report_cells(report, digits), strict=True):
+        line = [Cell(bound_label(row.name, row.status)), Cell(row.verdict + _coverage(row))]
+        if row.quantile is None:
+            blocks[""].append([*line, *[NOT_APPLICABLE] * 3])
+        else:
+            counted = Cell(f"{row.violations:,} / {row.splits:,}", number=True)
+            blocks[f"{_words(row.target)} of {row.predictor}"].append(
+                [*line, counted, mean, number(row.quantile, digits)]
+            )
+    blocks["Not tested"] = blocks.pop("", [])
+    return ["Bound", "Verdict", "Violations", "Mean bound", _quantile(report)], _stacked(blocks)
+
+
+def of_reports(reports: Mapping[Any, Report], digits: int) -> Grid:
+    """A column of mean bounds for each report, and a block for each route and target."""
+    blocks: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(lambda: [NOT_APPLICABLE] * len(reports)))
+    truths: dict[str, list[Cell]] = defaultdict(lambda: [NOT_APPLICABLE] * len(reports))
+    for column, report in enumerate(reports.values()):
+        for row, mean in zip(report.rows, report_cells(report, digits), strict=True):
+            if row.quantile is not None:
+                heading = f"{_words(row.target)}, by {row.route}"
+                if remark := " (violated)" * (row.verdict == Verdict.VIOLATED) + _coverage(row):
+                    mean = replace(mean, text=mean.text + remark, number=False)
+                blocks[heading][bound_label(row.name, row.status)][column] = mean
+                truths[heading][column] = number(row.quantile, digits)
+    levels = {_quantile(report) for report in reports.values()}
+    truth = f"measured {levels.pop() if len(levels) == 1 else '1 - δ quantile'}"
+    lines = {
+        heading: [[Cell(label), *cells] for label, cells in (*block.items(), (truth, truths[heading]))]
+        for heading, block in blocks.items()
+    }
+    return ["Mean bound", *map(str, reports)], _stacked(lines)
+
+
+def of_frame(frame: pd.DataFrame, digits: int, rivals: Sequence[str]) -> Grid:
+    """Any DataFrame. The `rivals` are columns of upper bounds on one risk, and the least in each row is bold."""
+    known = built_in.catalog()
+    sides = dict.fromkeys(("bound", "mean_bound"), "upper") | {name: bound.side for name, bound in known.items()}
+    places = [place for place, name in enumerate(frame.columns) if name in rivals]
+    valid = {
+        name: name not in known or (known[name].status, known[name].side) == (Status.PROVED, "upper") for name in rivals
+    }
+    names, lines = list(frame.columns), []
+    for values in frame.itertuples(index=False, name=None):
+        line = [_any_cell(value, digits, sides.get(name)) for name, value in zip(names, values, strict=True)]
+        entries = [
+            Entry(None)
+            if pd.isna(value := values[place])
+            else Entry(value, valid[names[place]] or None, sides.get(names[place], "upper"), vacuous=value >= 1)
+            for place in places
+        ]
+        for place, cell in zip(places, bound_cells(entries, digits), strict=True):
+            line[place] = cell
+        lines.append(line)
+    header = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in names]
+    return header, list(lines)
+
+
+def _any_cell(value: Any, digits: int, side: str | None) -> Cell:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return Cell(NOT_APPLICABLE.text)
+    if pd.api.types.is_float(value):
+        return number(float(value), digits, side)
+    return Cell(str(value), number=pd.api.types.is_integer(value))
+
+
+def _stacked(blocks: Mapping[str, Iterable[Line]]) -> list[Line]:
+    return [line for heading, block in blocks.items() if block for line in (heading, *block)]
+
+
+def _coverage(row: Row) -> str:
+    return "" if row.covered_share in (None, 1) else f" ({math.floor(100 * (row.covered_share or 0))}% of splits)"
+
+
+def _quantile(report: Report) -> str:
+    return f"{100 * (1 - report.delta):g}% quantile"
+
+
+def _words(target: str) -> str:
+    return target.replace("_", " ").capitalize()

@@ -1,0 +1,160 @@
+"""The distribution of the test risk over the splits, with the bounds on it: a band for each predictor."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.text import rounded_up
+from boundlab.core.vocabulary import Status, Target
+from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
+from boundlab.verification.report import Report, Row
+from boundlab.verification.verdicts import Verdict, upper_quantile
+
+# Heights are in lines of text, counted down from the top.
+_HEADING, _HISTOGRAM, _GAP = 1.2, 2.6, 0.5
+_LINE_INCHES, _MARGIN_INCHES = 0.14, 0.6
+_BINS = 90
+_SMALL: dict[str, Any] = {"fontsize": "small", "va": "center", "textcoords": "offset points"}
+
+
+@dataclass
+class _Band:
+    predictor: str
+    values: Array
+    rows: list[Row] = field(default_factory=list)
+    left_out: int = 0
+
+    @property
+    def height(self) -> float:
+        return _HEADING + _HISTOGRAM + max(1, len(self.rows) + bool(self.left_out)) + _GAP
+
+
+def layout(report: Report, inches: float, **options: Any) -> dict[str, Any]:
+    lines = sum(band.height for band in _bands(report, **options)[1])
+    return {"aspect": (_MARGIN_INCHES + _LINE_INCHES * lines) / inches}
+
+
+def draw(report: Report, ax: Axes, **options: Any) -> None:
+    """Show the `most` tightest bounds on each predictor, and every violated one. `target` picks the quantity."""
+    target, bands = _bands(report, **options)
+    left, right = _limits(bands)
+    labels: dict[float, str] = {}
+    top = 0.0
+    for band in bands:
+        heading = plain(band.predictor[:1].upper() + band.predictor[1:])
+        ax.annotate(heading, (left, top + _HEADING / 2), xytext=(0, 0), style="italic", **_SMALL)
+        floor = top + _HEADING + _HISTOGRAM
+        edges, counts = _histogram(band.values, right - left)
+        ax.stairs(floor - _HISTOGRAM * counts / counts.max(), edges, baseline=floor, fill=True, color="#A6A6A6")
+        ax.axhline(floor, color=LIGHT_GRAY, linewidth=0.6, zorder=0)
+        labels[floor - _HISTOGRAM / 2] = "measured"
+
+        quantile = upper_quantile(band.values, report.delta)
+        ends = [top + _HEADING, floor + len(band.rows) + 0.2 * bool(band.rows)]
+        ax.plot([quantile] * 2, ends, color=BLACK, linewidth=0.8, zorder=3)
+        text = f"{100 * (1 - report.delta):g}% quantile: {quantile:.3g}"
+        side = 1 if quantile - left < 0.6 * (right - left) else -1
+        ax.annotate(text, (quantile, ends[0] + 0.5), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
+
+        for place, row in enumerate(band.rows):
+            labels[floor + place + 0.7] = _label(row)
+            _draw_bound(ax, row, floor + place + 0.7, quantile, right)
+        if band.left_out or not band.rows:
+            note = f"{band.left_out} looser not shown" if band.rows else "no bound applies to this fit"
+            ax.annotate(note, (left, floor + len(band.rows) + 0.8), xytext=(0, 0), color=GRAY, **_SMALL)
+        top += band.height
+
+    quantity = target.replace("_", " ").capitalize()
+    ax.set(xlim=(left, right), ylim=(top, 0))
+    ax.set_xlabel(f"{quantity} on {len(report.run):,} splits\n(a dot is a bound's mean over the splits)")
+    ax.set_yticks(list(labels), list(labels.values()))
+    ax.tick_params(axis="y", length=0)
+    ax.spines[["left", "top", "right"]].set_visible(False)
+
+
+def data(report: Report, **options: Any) -> pd.DataFrame:
+    """Every bar, quantile and bound that is drawn."""
+    target, bands = _bands(report, **options)
+    left, right = _limits(bands)
+    lines: list[tuple[Any, ...]] = []
+    for band in bands:
+        edges, counts = _histogram(band.values, right - left)
+        bars = zip((edges[1:] + edges[:-1]) / 2, counts, strict=True)
+        lines += [(band.predictor, "bar", "", middle, count) for middle, count in bars]
+        lines.append((band.predictor, "quantile", "", upper_quantile(band.values, report.delta), len(band.values)))
+        for row in band.rows:
+            covered = round(row.splits * (1 if row.covered_share is None else row.covered_share))
+            lines.append((band.predictor, "mean bound", row.name, row.mean_bound, covered))
+    return pd.DataFrame(lines, columns=["predictor", "element", "name", target, "splits"])
+
+
+def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple[str, list[_Band]]:
+    most, tested = checks.count("most", most), [row for row in report.rows if row.route]
+    targets = list(dict.fromkeys(row.target for row in tested))
+    default = Target.TEST_RISK.value if Target.TEST_RISK in targets or not targets else targets[0]
+    target = checks.choice("target", target or default, dict.fromkeys([Target.TEST_RISK.value, *targets]))
+
+    full_fit = _Band(f"the fit on all {report.run.splits.m} labels", np.sort(report.run.test_risk))
+    bands = [full_fit] if target == Target.TEST_RISK else []
+    for row in sorted((row for row in tested if row.target == target), key=_mean):
+        values = report.measured[row.route, row.predictor, row.target]
+        predictor = str(row.predictor).partition(",")[0]  # the rest says how a route reaches it
+        same = (band for band in bands if band.predictor == predictor and np.array_equal(band.values, values))
+        if (band := next(same, None)) is None:
+            bands.append(band := _Band(predictor, values))
+        if len(band.rows) < most or row.verdict == Verdict.VIOLATED:
+            band.rows.append(row)
+        else:
+            band.left_out += 1
+    return target, bands
+
+
+def _mean(row: Row) -> float:
+    return math.inf if row.mean_bound is None else row.mean_bound
+
+
+def _on_the_axis(row: Row) -> bool:
+    return _mean(row) < 1 and row.trivial_share != 1
+
+
+def _limits(bands: list[_Band]) -> tuple[float, float]:
+    shown = [_mean(row) for band in bands for row in band.rows if _on_the_axis(row)]
+    shown += [float(end) for band in bands for end in (0, band.values.min(), band.values.max())]
+    span = max(shown) - min(shown) or 0.1
+    return min(shown) - 0.02 * span, min(shown) + 1.22 * span  # room for a value after the last dot
+
+
+def _histogram(values: Array, span: float) -> tuple[Array, Array]:
+    """A 0/1 risk lies on a lattice. Each bar spans the same number of its steps, or the bars would show a comb."""
+    distinct = np.unique(values.round(12))
+    step = min(np.diff(distinct).min(initial=math.inf), span / _BINS)
+    width = step * math.ceil(span / _BINS / step)
+    counts = np.bincount(((values - distinct[0] + step / 2) // width).astype(int))
+    return distinct[0] - step / 2 + width * np.arange(len(counts) + 1), counts
+
+
+def _label(row: Row) -> str:
+    remarks = [row.status] * (row.status != Status.PROVED) + [row.verdict] * (row.verdict == Verdict.VIOLATED)
+    return plain(f"{row.name} ({', '.join(remarks)})" if remarks else row.name)
+
+
+def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float) -> None:
+    """A line from the measured quantile to the mean bound: its length is the bound's looseness."""
+    style, text = bound_style(row.name), "" if row.mean_bound is None else rounded_up(row.mean_bound)
+    if row.covered_share not in (None, 1):
+        text += f" on {row.covered_share:.0%} of splits"
+    end = _mean(row) if _on_the_axis(row) else right
+    ax.plot([quantile, end], [height] * 2, **style)
+    ax.plot(end, height, "o" if _on_the_axis(row) else ">", color=style["color"], markersize=3.5, clip_on=False)
+    if _on_the_axis(row) and row.covered_share in (None, 1):
+        ax.annotate(text, (max(end, quantile), height), xytext=(4, 0), **_SMALL)
+    else:
+        text = f"vacuous: {text}" if row.trivial_share == 1 else text
+        backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        ax.annotate(text, (right, height), xytext=(-7, 0), ha="right", bbox=backing, **_SMALL)
