@@ -1,6 +1,7 @@
 """Labels as users write them, and the class codes that learners work with."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,18 +9,34 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 
 UNLABELED = -1
+MANY_CLASSES = 20  # more distinct real numbers than this may be measurements
+
+
+class Encoded(NamedTuple):
+    """The sorted classes, each row's index among them, and how a file wrote those numbers that it wrote its own way."""
+
+    classes: Array
+    codes: Array
+    spellings: Mapping[Any, str]
+
+    def without(self, dropped: Array) -> "Encoded":
+        """With the rows of some classes, given as a mask, unlabeled."""
+        recoded = np.r_[np.where(dropped, UNLABELED, np.cumsum(~dropped) - 1), UNLABELED].astype(np.int32)
+        return Encoded(self.classes[~dropped], recoded[self.codes], self.spellings)
 
 
 def encode(y: Any, n: int) -> tuple[Array, Array]:
     """The sorted classes, and each row's index among them. None, NaN and "" are UNLABELED."""
+    if isinstance(y, Encoded):
+        _require_length(y.codes, n)
+        return y.classes, y.codes
     # NumPy would turn a list of text and NaN into the text "nan".
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
         raise InputError(f"y must hold one label per point, got an array of shape {values.shape}.")
-    if len(values) != n:
-        raise InputError(f"The lengths do not match: the pool has {n} points, and y has {len(values)} labels.")
+    _require_length(values, n)
 
     labeled = ~_is_missing(values)
     if np.ma.isMaskedArray(y):
@@ -33,6 +50,11 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
     codes = np.full(n, UNLABELED, dtype=np.int32)
     codes[labeled] = inverse
     return classes, codes
+
+
+def _require_length(values: Array, n: int) -> None:
+    if len(values) != n:
+        raise InputError(f"The lengths do not match: the pool has {n} points, and y has {len(values)} labels.")
 
 
 def _is_missing(values: Array) -> Array:

@@ -17,7 +17,7 @@ class Pool(Printable):
     """n points, given as features X, as a graph or as a Gram matrix, with labels on all, some or none of them.
 
     None or NaN in y marks an unlabeled row; every other value, -1 included, is a label. `splits` names sets of
-    rows, and `notes` records what a reader did to get here.
+    rows, `ids` names the rows themselves, and `notes` records what a reader did to get here.
 
     >>> Pool([[0.0], [1.0], [2.0]], ["a", None, "b"])
     pool: 3 points, 1 feature, 2 classes (a, b), 1 unlabeled
@@ -33,6 +33,7 @@ class Pool(Printable):
         name: str = "pool",
         splits: Mapping[str, Any] | None = None,
         notes: Iterable[str] = (),
+        ids: Any = None,
     ) -> None:
         self.X: Matrix | None = None if X is None else matrices.features(X)
         self.graph: Matrix | None = None if graph is None else matrices.graph(graph)
@@ -46,9 +47,13 @@ class Pool(Printable):
             raise InputError(f"The lengths do not match: {listed}.")
         self.n: int = next(iter(sizes.values()))
         self.classes, self.codes = labels.encode(np.full(self.n, np.nan) if y is None else y, self.n)
+        self.spellings = y.spellings if isinstance(y, labels.Encoded) else {}
         self.name = name
         self.splits = {key: row_indices(f"The split {key!r}", rows, self.n) for key, rows in (splits or {}).items()}
         self.notes = tuple(notes)
+        self.ids: Array | None = None if ids is None else np.asarray(ids)
+        if self.ids is not None and self.ids.shape != (self.n,):
+            raise InputError(f"The lengths do not match: the pool has {self.n} points, and {self.ids.size} ids.")
 
     @property
     def labeled(self) -> Array:
@@ -66,8 +71,12 @@ class Pool(Printable):
     @property
     def real_valued(self) -> bool:
         """Whether the labels look like measurements, not classes: many distinct numbers, few of them repeated."""
-        many = len(self.classes) > max(20, len(self.labeled) / 4)
+        many = len(self.classes) > max(labels.MANY_CLASSES, len(self.labeled) / 4)
         return many and self.classes.dtype.kind == "f"
+
+    def written(self, label: Any) -> str:
+        """A label as its file spelled it: "+1" for the class 1."""
+        return self.spellings.get(label, str(label))
 
     def features(self, needed_by: str) -> Matrix:
         if self.X is None:
@@ -85,19 +94,21 @@ class Pool(Printable):
         """What a learner is shown: the points alone."""
         bare = copy.copy(self)
         bare.classes, bare.codes = np.empty(0), np.full(self.n, labels.UNLABELED, dtype=np.int32)
-        bare.splits, bare.notes = {}, ()
+        bare.splits, bare.notes, bare.spellings, bare.ids = {}, (), {}, None
         return bare
 
     def subset(self, rows: Any) -> "Pool":
         """The pool of these rows, renumbered. Named splits do not carry over."""
         keep = self.rows("rows", rows)
+        kept = labels.Encoded(self.classes, self.codes[keep], self.spellings)
         return Pool(
             None if self.X is None else self.X[keep],
-            None if (y := self.y) is None else y[keep],
+            kept.without(~np.isin(np.arange(len(self.classes)), kept.codes)),
             graph=None if self.graph is None else self.graph[keep][:, keep],
             gram=None if self.gram is None else self.gram[np.ix_(keep, keep)],
             name=self.name,
             notes=(*self.notes, f"kept {len(keep):,} of {self.n:,} rows"),
+            ids=None if self.ids is None else self.ids[keep],
         )
 
     def keep_classes(self, *wanted: Any) -> "Pool":
@@ -107,8 +118,8 @@ class Pool(Printable):
         [0, 2, 2]
         """
         known = self.classes.tolist()
-        texts = [str(label) for label in known]
-        codes = [known.index(c) if c in known else texts.index(checks.choice("A class", str(c), texts)) for c in wanted]
+        texts = {spell(label): code for code, label in enumerate(known) for spell in (self.written, str)}
+        codes = [known.index(c) if c in known else texts[checks.choice("A class", str(c), texts)] for c in wanted]
         if len(set(codes)) < 2:
             raise InputError(f"Name two or more different classes to keep, got {list(wanted)}.")
         return self.subset(np.isin(self.codes, [*codes, labels.UNLABELED]))
@@ -137,7 +148,7 @@ class Pool(Printable):
         if self.real_valued:
             facts.append("real-valued targets")
         elif count := len(self.classes):
-            listed = ", ".join(map(str, self.classes[:10])) + (", ..." if count > 10 else "")
+            listed = ", ".join(map(self.written, self.classes[:10])) + (", ..." if count > 10 else "")
             facts.append(f"{count:,} class{'es' * (count > 1)} ({listed})")
         facts.append(f"{self.n - len(self.labeled):,} unlabeled")
         return printable("; ".join([f"{self.name}: {', '.join(facts)}", *self.notes]))

@@ -1,0 +1,73 @@
+"""Named arrays from .npy, .npz, .mat and .mtx files. Nothing is unpickled."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from boundlab.core.errors import InputError
+from boundlab.pools.readers.files import read_bytes, reading, require_size, suffix
+
+SOLE = "matrix"  # the name of the array in a file that holds just one
+
+
+def read_arrays(path: str | Path) -> dict[str, Any]:
+    """Each array of a file, dense or sparse, by name."""
+    path = Path(path)
+    form = suffix(path)
+    content = read_bytes(path)
+    with reading(path, f"a {form} file"):
+        arrays = {".mat": _matlab, ".mtx": _matrix_market}.get(form, _numpy)(path.name, content)
+        for array in filter(sp.issparse, arrays.values()):
+            require_size(path.name, *array.shape[:2])
+            if hasattr(array, "check_format"):
+                array.check_format(full_check=True)
+    return arrays
+
+
+def _numpy(name: str, content: bytes) -> dict[str, Any]:
+    if not content.startswith((b"\x93NUMPY", b"PK")):
+        raise InputError(f"{name} is not a NumPy file. Write it with numpy.save or numpy.savez; no pickle is loaded.")
+    try:
+        loaded = np.load(io.BytesIO(content), allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return {SOLE: loaded}
+        if {"format", "shape", "data"} <= set(loaded):
+            return {SOLE: sp.load_npz(io.BytesIO(content))}
+        arrays = {key: np.asarray(array) for key, array in loaded.items()}
+    except ValueError as error:
+        if "allow_pickle" not in str(error):
+            raise
+        raise InputError(
+            f"{name} holds Python objects, which only unpickling could read, and that can run any code. Save numbers, "
+            "text as y.astype(str), and a sparse matrix with scipy.sparse.save_npz."
+        ) from None
+    for stem in [key.removesuffix("_indptr") for key in arrays if key.endswith("_indptr")]:
+        *parts, shape = (arrays.pop(f"{stem}_{part}") for part in ("data", "indices", "indptr", "shape"))
+        arrays[stem] = sp.csr_array(tuple(parts), shape=tuple(shape))
+    return arrays
+
+
+def _matlab(name: str, content: bytes) -> dict[str, Any]:
+    from scipy.io.matlab import MatReadError, loadmat
+
+    try:
+        variables = loadmat(io.BytesIO(content), simplify_cells=True, spmatrix=False)
+    except NotImplementedError:
+        raise InputError(f"{name} is in MATLAB's -v7.3 format. Save it again with save(..., '-v7').") from None
+    except MatReadError as error:
+        raise ValueError(error) from None
+    return {key: v if sp.issparse(v) else np.asarray(v) for key, v in variables.items() if not key.startswith("__")}
+
+
+def _matrix_market(name: str, content: bytes) -> dict[str, Any]:
+    from scipy.io import mminfo, mmread
+
+    content = content.rstrip() + b"\n"
+    rows, columns, entries, *_ = mminfo(io.BytesIO(content))
+    require_size(name, rows, columns)
+    if entries > 2 * len(content):
+        raise InputError(f"{name} declares {entries:,} entries, and is too short to hold them.")
+    return {SOLE: mmread(io.BytesIO(content), spmatrix=False)}

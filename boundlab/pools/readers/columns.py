@@ -1,0 +1,134 @@
+"""What each column of a table is for: labels, splits, row names or features."""
+
+import numpy as np
+import pandas as pd
+
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.pools.labels import MANY_CLASSES
+from boundlab.pools.readers import words
+from boundlab.pools.readers.contents import Contents, Request
+from boundlab.pools.readers.edges import edges_in_table
+from boundlab.pools.readers.masks import splits_in_table
+from boundlab.pools.readers.tables import Table, is_blank
+from boundlab.pools.readers.words import key, listed, matching, option
+
+_CHANCE_ROWS = 10  # in fewer rows than this, a feature may well count 0, 1, 2, ... by chance
+
+
+def table_contents(table: Table, request: Request) -> Contents:
+    found = Contents(table.name, notes=list(table.notes))
+    ignored = [table.column(name) for name in request.ignore]
+    kept = [table.column(name) for name in request.keep]
+    columns = _without(table.columns, ignored)
+    found.edges = edges_in_table(table, columns, request, found.notes)
+    if found.edges is not None:
+        return found
+
+    undecided = take_annotations(table, _without(columns, kept), request, found)
+    answers = matching(words.LABEL, undecided) + matching(words.PREDICTED, undecided)
+    answers += [name for name in undecided if key(name) == "y" and not _is_coordinate(table, name)]
+    undecided = _without(undecided, answers)
+    empty = [
+        name for name in undecided if table.frame[name].iloc[:1].isna().all() and is_blank(table.frame[name]).all()
+    ]
+    text = [name for name in _without(undecided, empty) if table.is_text(name)]
+    for reason, names in {"as asked": ignored, "labels": answers, "empty": empty, "text": text}.items():
+        if names:
+            found.notes.append(f"left out {listed(names)} ({reason})")
+    chosen = {*kept, *_without(undecided, empty + text)}
+    features = [name for name in columns if name in chosen]
+    if not features:
+        raise InputError(
+            f"There is no column of features in {table.name}: {'; '.join(found.notes)}. "
+            f"To use a column as a feature pass {option('keep', 'COLUMN')}."
+        )
+
+    found.matrix = np.empty((len(features), len(table.frame))).T
+    for i, name in enumerate(features):
+        advice = f"Correct the cell, or leave the column out with {option('ignore', name)}."
+        if found.labels is None:
+            advice += f" If it holds the labels pass {option('label', name)}."
+        values = found.matrix[:, i] = table.numbers(name, advice)
+        if name not in kept and _counts_rows(values):
+            _doubt_counter(table, name, len(features), found.notes)
+    return found
+
+
+def take_annotations(table: Table, columns: list[str], request: Request, found: Contents) -> list[str]:
+    """Fill in the labels, splits and row names, and return the other columns."""
+    if (label := _label_column(table, columns, request)) is not None:
+        if key(label) != "label":
+            found.notes.append(f"labels from column {label!r}")
+        found.take_labels(table.frame[label], request, decimal=table.decimal)
+        columns = _without(columns, [label])
+    elif request.label is None:
+        found.notes.append(
+            f"no label column among {listed(columns)}"
+            if table.has_header
+            else f"no header, so no label column: {option('label', -1)} takes the last"
+        )
+    found.splits, masks = splits_in_table(table, columns)
+    if masks:
+        found.notes.append(f"named splits from {listed(masks)}: {', '.join(found.splits)}")
+    columns = _without(columns, masks)
+    identifiers = [name for name in matching(words.IDENTIFIER, columns) if not _has_fractions(table, name)]
+    if identifiers:
+        found.notes.append(f"left out {listed(identifiers)} (an index or id)")
+        found.ids = row_names(table, min(identifiers, key=lambda name: name.startswith("Unnamed: ")))
+    return _without(columns, identifiers)
+
+
+def row_names(table: Table, column: str) -> pd.Index:
+    cells = table.frame[column]
+    if cells.dtype.kind == "f" and (cells % 1 == 0).all():  # whole numbers that an empty row turned into floats
+        cells = cells.astype(np.int64)
+    return pd.Index(cells.to_numpy(), name=None if column.startswith("Unnamed: ") else column)
+
+
+def _label_column(table: Table, columns: list[str], request: Request) -> str | None:
+    if request.label is not None:
+        return None if request.label == "none" else table.column(request.label)
+    named = matching(words.LABEL, columns)
+    named = [name for name in named if key(name) == "label"] or named or [c for c in columns if key(c) == "y"]
+    if len(named) > 1:
+        raise InputError(f"The labels may be in {listed(named)} of {table.name}. Choose: {option('label', named[0])}.")
+    if named and key(named[0]) == "y" and "x" in map(key, columns) and _has_fractions(table, named[0]):
+        raise InputError(
+            f"Column {named[0]!r} of {table.name} may be a coordinate or the target. Pass {option('label', named[0])}, "
+            f"name another column, or pass {option('label', 'none')} if there are no labels."
+        )
+    return named[0] if named else None
+
+
+def _is_coordinate(table: Table, name: str) -> bool:
+    """Whether a y that is not the label column is a feature, and no second copy of the labels."""
+    return "x" in map(key, table.columns) or _has_fractions(table, name) or table.frame[name].nunique() > MANY_CLASSES
+
+
+def _has_fractions(table: Table, name: str) -> bool:
+    """Whether a named column holds measurements, judged by its first cells."""
+    values = (words.number(str(cell).replace(",", ".")) for cell in table.frame[name].iloc[:100])
+    return not name.startswith("Unnamed: 0") and any(value and not value.is_integer() for value in values)
+
+
+def _counts_rows(values: Array) -> bool:
+    """Whether the values are consecutive whole numbers, in any order."""
+    if len(values) < 3 or values.dtype == bool or np.any(values[:20] % 1):
+        return False
+    return bool(np.ptp(values) == len(values) - 1 and np.all(np.diff(np.sort(values)) == 1))
+
+
+def _doubt_counter(table: Table, name: str, features: int, notes: list[str]) -> None:
+    if features == 1 or len(table.frame) < _CHANCE_ROWS or words.FEATURE.fullmatch(key(name)):
+        notes.append(f"kept {name!r} as a feature, though it counts the rows: else pass {option('ignore', name)}")
+        return
+    raise InputError(
+        f"Column {name!r} of {table.name} counts the rows, so it may be an index and not a feature. "
+        f"Pass {option('ignore', name)} or {option('keep', name)}."
+    )
+
+
+def _without(names: list[str], removed: list[str]) -> list[str]:
+    gone = set(removed)
+    return [name for name in names if name not in gone]

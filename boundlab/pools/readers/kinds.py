@@ -1,0 +1,54 @@
+"""Whether a matrix holds features, a graph or inner products."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from boundlab.core.arrays import Matrix
+from boundlab.core.errors import InputError
+from boundlab.pools.matrices import ROUNDING
+from boundlab.pools.readers.contents import Contents
+from boundlab.pools.readers.words import option
+
+KINDS = {"features": "features", "graph": "a graph", "gram": "a Gram matrix"}
+
+
+def kind_of(found: Contents, matrix: Matrix, preferred: str | None) -> str:
+    """The reading of a matrix that came with no kind. Only a square one is in doubt."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf" or matrix.shape[0] < 2:
+        return "features"
+    sparse = sp.issparse(matrix)
+    matrix = sp.csr_array(matrix, dtype=float) if sparse else np.asarray(matrix, dtype=float)
+    with np.errstate(invalid="ignore"):  # the pool itself reports NaN and infinity
+        symmetric = not abs(matrix - matrix.T).max() > ROUNDING * abs(matrix).max()
+    if sparse and not matrix.diagonal().any() and (symmetric or _is_triangular(matrix)):
+        kind = "graph"  # a Gram matrix with a zero diagonal is zero
+    elif symmetric and preferred:
+        kind = preferred
+    elif symmetric or preferred or (sparse and found.labels is None):
+        raise InputError(
+            f"The matrix in {found.name} is square {'and' if symmetric else 'but not'} symmetric: it may be a graph, "
+            f"a Gram matrix or features. Pass {option('kind', 'graph')}, or likewise gram or features."
+        )
+    else:
+        kind = "features"
+    found.notes.append(f"read the square matrix as {KINDS[kind]}: --kind (kind=) gives another reading")
+    return kind
+
+
+def as_graph(found: Contents, matrix: Matrix) -> Matrix:
+    """The weights, mirrored if each edge is stored once."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
+        return matrix  # for the pool to refuse
+    if loops := np.count_nonzero(matrix.diagonal()):
+        found.notes.append(f"dropped {loops:,} self-loop{'s' * (loops != 1)}")
+    if not _is_triangular(matrix):
+        return matrix
+    found.notes.append("mirrored the one triangle that holds weights")
+    return matrix + matrix.T
+
+
+def _is_triangular(matrix: Matrix) -> bool:
+    if sp.issparse(matrix):
+        rows, columns = matrix.nonzero()
+        return bool((rows < columns).any() != (rows > columns).any())
+    return bool(np.triu(matrix, 1).any() != np.tril(matrix, -1).any())

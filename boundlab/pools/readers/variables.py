@@ -1,0 +1,103 @@
+"""What each named array of a file is for."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.errors import InputError
+from boundlab.pools.readers import words
+from boundlab.pools.readers.arrays import SOLE
+from boundlab.pools.readers.contents import Contents, Edges, Request
+from boundlab.pools.readers.masks import splits_in_arrays
+from boundlab.pools.readers.words import key, listed, matching, option
+
+_KINDS = {
+    "features": re.compile(r"x|fea|feats?|features|attr|attributes|node_feat(ures)?|embeddings?"),
+    "graph": re.compile(r"w|a|adj|adjacency|graph|network|affinity"),
+    "gram": re.compile(r"k|gram|kernel|(gram|kernel)_matrix"),
+}
+_EDGES = re.compile(r"edge_index|edges|edge_list")
+_EDGE_WEIGHTS = re.compile(r"edge_weights?|weights?|edge_attr")
+_LABELS = re.compile(rf"y|{words.LABEL.pattern}")
+
+
+def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Contents:
+    found = Contents(name)
+    ignored = [checks.choice("An array to ignore", str(each), arrays) for each in request.ignore]
+    rest = {each: array for each, array in arrays.items() if each not in ignored}
+    take_array_labels(rest, request, found)
+
+    def take(pattern: re.Pattern[str], role: str) -> Any:
+        chosen = _only(name, [each for each in matching(pattern, rest) if rest[each].ndim], role)
+        return None if chosen is None else rest.pop(chosen)
+
+    if (ends := take(_EDGES, "the edges")) is not None:
+        found.edges = _edges(ends, take(_EDGE_WEIGHTS, "the edge weights"))
+    found.parts = {kind: part for kind, names in _KINDS.items() if (part := take(names, f"the {kind}")) is not None}
+    if not found.parts and found.edges is None:
+        matrices = [each for each, a in rest.items() if a.ndim == 2 and min(a.shape) > 1 and "mask" not in key(each)]
+        candidates = [each for each in matrices if not words.PREDICTED.fullmatch(key(each))]
+        if (sole := SOLE if SOLE in rest else _only(name, candidates, "the points")) is None:
+            raise InputError(
+                f"{name} has no features (X), graph (W or edge_index) or Gram matrix (K). It has {listed(arrays)}."
+            )
+        found.matrix = rest.pop(sole)
+        if (
+            request.kind == "graph"
+            and found.matrix.ndim == 2
+            and min(found.matrix.shape) == 2 < max(found.matrix.shape)
+        ):
+            found.matrix, found.edges = None, _edges(found.matrix, None)
+    elif list(found.parts) == ["features"] and found.edges is None and request.kind:
+        found.matrix = found.parts.pop("features")
+
+    sized = [found.labels and found.labels.codes, found.matrix, *found.parts.values()]
+    sizes = [array.shape[0] for array in sized if array is not None and array.ndim]
+    if sizes:
+        take_array_splits(rest, sizes[0], found)
+    if rest or ignored:
+        found.notes.append(f"left out {listed([*ignored, *rest])}")
+    return found
+
+
+def take_array_labels(rest: dict[str, Any], request: Request, found: Contents) -> None:
+    """Move the labels from `rest` to `found`."""
+    if request.label is None:
+        label = _only(found.name, matching(_LABELS, rest), "the labels")
+    else:
+        label = None if request.label == "none" else checks.choice("label", str(request.label), rest)
+    if label is not None:
+        found.take_labels(rest.pop(label), request)
+
+
+def take_array_splits(rest: dict[str, Any], n: int, found: Contents) -> None:
+    matlab = found.name.lower().endswith(".mat")
+    found.splits, used = splits_in_arrays(rest, n, first=int(matlab))
+    if used:
+        counted = " (rows counted from 1, as in MATLAB)" * matlab
+        found.notes.append(f"named splits from {listed(used)}{counted}: {', '.join(found.splits)}")
+    for each in used:
+        del rest[each]
+
+
+def _only(name: str, candidates: list[str], role: str) -> str | None:
+    if len(candidates) > 1:
+        raise InputError(
+            f"In {name}, {role} may be any of {listed(candidates)}. Leave out all but one: "
+            f"{option('ignore', candidates[-1])}."
+        )
+    return candidates[0] if candidates else None
+
+
+def _edges(ends: Any, weights: Any) -> Edges:
+    if not isinstance(ends, np.ndarray) or ends.ndim != 2 or 2 not in ends.shape:
+        raise InputError(f"The edges must be a dense array of shape (2, edges) or (edges, 2), got {ends.shape}.")
+    ends = ends if len(ends) == 2 else ends.T
+    if weights is not None:
+        weights = checks.numbers("The edge weights", weights).ravel()
+        if len(weights) != ends.shape[1]:
+            raise InputError(f"The lengths do not match: {ends.shape[1]:,} edges and {len(weights):,} weights.")
+    return Edges(ends, weights)
