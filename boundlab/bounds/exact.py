@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds import sources
+from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status, Target
+
+BLUM_LANGFORD = Source("blum2003", ("Avrim Blum", "John Langford"), "PAC-MDL Bounds", "COLT", 2003)
 
 _MAX_SCANNED_POOL = 10**6
 _CLAIM: dict[str, Any] = {
@@ -24,6 +27,11 @@ _CLAIM: dict[str, Any] = {
 def whole_count(value: Array) -> Array:
     """Round up to an integer, forgiving rounding error: 0.07 * 100 is 7."""
     return np.ceil(value - 1e-15 * np.abs(value))
+
+
+def error_count(m: Array, train_risk: Array) -> Array:
+    """The training errors, rounded up. The allowance also covers a risk computed as 1 - accuracy."""
+    return np.abs(np.ceil(m * train_risk - 4e-16 * m))
 
 
 @define(
@@ -76,6 +84,33 @@ def hypergeometric(
     from boundlab.bounds.numerics.hypergeometric import MAX_POOL, most_ones
 
     n = checks.require("m + u", m + u, m + u <= MAX_POOL, f"be at most {MAX_POOL:g}")
-    errors = whole_count(m * train_risk)
+    errors = error_count(m, train_risk)
     ones = most_ones(errors, m, n, delta, log_labelings)
     return ones / n if target == "pool" else (ones - errors) / u
+
+
+@define(
+    **_CLAIM
+    | {
+        "assumes": Assumes.FINITE_CLASS,
+        "hypotheses": ("the class, or the code for labelings, is fixed by the unlabeled pool",),
+        "sources": (BLUM_LANGFORD,),
+        "constants": "none; the statement is recalled, and computed as `hypergeometric` with a union bound",
+    },
+    display=hypergeometric.display,
+)
+def pac_mdl(*, m: Array, u: Array, delta: Array, train_risk: Array, log_labelings: Array, target: str = "test") -> Any:
+    """Blum and Langford's PAC-MDL bound: the exact bound, with delta shared among labelings.
+
+    With probability at least 1 - delta, every labeling of the pool with a prefix-free description of s bits has
+
+        test_risk <= hypergeometric(m, u, delta 2^-s, train_risk).
+
+    Pass log_labelings = s ln 2, or ln G for a class of G labelings.
+
+    >>> pac_mdl(m=100, u=100, delta=0.05, train_risk=0.0, log_labelings=10 * np.log(2))
+    0.13
+    """
+    return hypergeometric.formula(
+        m=m, u=u, delta=delta, train_risk=train_risk, log_labelings=log_labelings, target=target
+    )

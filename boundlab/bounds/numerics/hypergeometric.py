@@ -4,6 +4,7 @@ Throughout, m of n points are drawn, `ones` of the n are marked, and k of the dr
 """
 
 import math
+from bisect import bisect_left
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +13,6 @@ from boundlab.core.arrays import Array
 from boundlab.core.compiled import compiled
 
 MAX_POOL = 1e15  # floats count exactly up to 9e15
-_DOUBT = 1e-9  # tails closer than this to their level, relative, are compared in integers
 _MAX_EXACT_TERMS = 2000
 
 
@@ -47,15 +47,27 @@ def log_pmf(k: float, m: float, ones: float, n: float) -> float:
 
 
 @compiled
-def _log_falling_tail(k: float, m: float, ones: float, n: float) -> float:
-    """ln P(X <= k) for k below the mean, where the terms only shrink."""
+def _falling_sum(k: float, m: float, ones: float, n: float) -> float:
+    """P(X <= k) / P(X = k) for k below the mean, where the terms only shrink."""
     total = term = 1.0
     j = k
     while j > 0 and term > 1e-17 * total:
         term *= j * (n - ones - m + j) / ((ones - j + 1) * (m - j + 1))
         total += term
         j -= 1
-    return log_pmf(k, m, ones, n) + math.log(total)
+    return total
+
+
+@compiled
+def _tail_and_share(k: float, m: float, ones: float, n: float) -> tuple[float, float]:
+    """ln P(X <= k), and the share of it that P(X = k) makes up, for k inside the support and below its top."""
+    if k < m * ones / n:
+        total = _falling_sum(k, m, ones, n)
+        return log_pmf(k, m, ones, n) + math.log(total), 1 / total
+    following = math.exp(log_pmf(k + 1, m, ones, n))
+    above = following * _falling_sum(m - k - 1, m, n - ones, n)
+    at_k = following * (k + 1) * (n - ones - m + k + 1) / ((ones - k) * (m - k))
+    return math.log1p(-above), at_k / (1 - above)
 
 
 @compiled
@@ -65,9 +77,7 @@ def log_cdf(k: float, m: float, ones: float, n: float) -> float:
         return 0.0
     if k < max(0.0, m + ones - n):
         return -math.inf
-    if k < m * ones / n:
-        return _log_falling_tail(k, m, ones, n)
-    return math.log1p(-math.exp(_log_falling_tail(m - k - 1, m, n - ones, n)))
+    return _tail_and_share(k, m, ones, n)[0]
 
 
 @compiled
@@ -80,19 +90,52 @@ def log_cdfs(k: Array, m: Array, ones: Array, n: Array) -> Array:
 
 
 @compiled
-def _search(k: Array, m: Array, n: Array, log_level: Array) -> tuple[Array, Array]:
-    """The most ones that floats cannot rule out, and whether each is a close call."""
+def doubt(k: float, m: float, ones: float, n: float, log_tail: float) -> float:
+    """An allowance for the rounding error of `log_cdf`: the magnitudes that cancel in it, and the terms summed."""
+    return 5e-13 + 4e-15 * (abs(k - m * ones / n) + math.sqrt(min(k, n - m)) - log_tail)
+
+
+@compiled
+def _first_guess(k: float, m: float, n: float, log_level: float) -> float:
+    """The upper end of Wilson's interval, with a rough normal quantile."""
+    spread = max(-2 * log_level - math.log(1 - 4 * math.pi * log_level), 0.0) * (n - m) / (n * m)
+    rate = (k + 0.5) / m
+    return np.floor(n * (rate + spread / 2 + math.sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread))
+
+
+@compiled
+def _invert(k: float, m: float, n: float, log_level: float) -> tuple[float, bool]:
+    """The most ones that floats cannot rule out, and whether that is a close call.
+
+    The log tail is concave in `ones`, and one evaluation gives its slope too, so Newton's steps home in within a few.
+    They only propose: the answer is the lower end of a bracket of width one.
+    """
+    if k >= m:
+        return n, False
+    low, high, close = k, k + n - m + 1, False
+    ones = _first_guess(k, m, n, log_level)
+    while high - low > 1:
+        if not low < ones < high:
+            ones = np.floor((low + high) / 2)
+        log_tail, share = _tail_and_share(k, m, ones, n)
+        allowance = doubt(k, m, ones, n, log_level)
+        room = log_tail - log_level + allowance
+        step = np.floor(room / -math.log1p(-share * (m - k) / (n - ones)))
+        if room > 0:
+            low, close = ones, room < 2 * allowance
+            ones += max(step, 1.0)
+        else:
+            high = ones
+            ones += min(step, -1.0)
+            ones += ones == low
+    return low, close
+
+
+@compiled
+def _invert_each(k: Array, m: Array, n: Array, log_level: Array) -> tuple[Array, Array]:
     most, close = np.empty(len(k)), np.empty(len(k), np.bool_)
     for i in range(len(k)):
-        low, high = k[i], k[i] + n[i] - m[i] + 1
-        while high - low > 1:
-            middle = np.floor((low + high) / 2)
-            if log_cdf(k[i], m[i], middle, n[i]) > log_level[i] - _DOUBT:
-                low = middle
-            else:
-                high = middle
-        most[i] = low
-        close[i] = log_cdf(k[i], m[i], low, n[i]) < log_level[i] + _DOUBT
+        most[i], close[i] = _invert(k[i], m[i], n[i], log_level[i])
     return most, close
 
 
@@ -100,16 +143,28 @@ def exact_cdf(k: int, m: int, ones: int, n: int) -> Fraction:
     """P(X <= k) in integers. The work grows with the least of m, u, ones and n - ones."""
     if min(ones, n - ones) < min(m, n - m):
         m, ones = ones, m
-    terms = range(max(0, m + ones - n), min(k, m, ones) + 1)
-    return Fraction(sum(math.comb(ones, j) * math.comb(n - ones, m - j) for j in terms), math.comb(n, m))
+    first = max(0, m + ones - n)
+    total, term = 0, math.comb(ones, first) * math.comb(n - ones, m - first)
+    for j in range(first, min(k, m, ones) + 1):
+        total += term
+        term = term * (ones - j) * (m - j) // ((j + 1) * (n - ones - m + j + 1))
+    return Fraction(total, math.comb(n, m))
+
+
+def _settled(k: int, m: int, most: int, n: int, delta: Fraction) -> int:
+    """The largest `ones` up to `most` whose exact tail exceeds delta. It is near, so gallop down, then bisect."""
+    reach = 0
+    while exact_cdf(k, m, low := max(k, most - reach), n) <= delta:
+        reach = 2 * reach + 1
+    return low + bisect_left(range(low + 1, most + 1), True, key=lambda ones: exact_cdf(k, m, ones, n) <= delta)
 
 
 def most_ones(k: Array, m: Array, n: Array, delta: Array, log_labelings: Array) -> Array:
     """The largest `ones` with P(X <= k) > delta / G. A call too close to settle goes to the larger answer."""
     broadcast = np.broadcast_arrays(k, m, n, delta, log_labelings)
     k, m, n, delta, log_labelings = (np.array(values, dtype=float).ravel() for values in broadcast)
-    most, close = _search(k, m, n, np.log(delta) - log_labelings)
+    most, close = _invert_each(k, m, n, np.log(delta) - log_labelings)
     for i in np.flatnonzero(close & (log_labelings == 0)):
         if min(m[i], n[i] - m[i], most[i], n[i] - most[i]) <= _MAX_EXACT_TERMS:
-            most[i] -= exact_cdf(int(k[i]), int(m[i]), int(most[i]), int(n[i])) <= Fraction(delta[i])
+            most[i] = _settled(int(k[i]), int(m[i]), int(most[i]), int(n[i]), Fraction(delta[i]))
     return most.reshape(broadcast[0].shape)
