@@ -74,6 +74,12 @@ class Pool(Printable):
         many = len(self.classes) > max(labels.MANY_CLASSES, len(self.labeled) / 4)
         return many and self.classes.dtype.kind == "f"
 
+    @property
+    def marked_for_training(self) -> str | None:
+        """In a fully labeled pool, the name of the split that stands for the labeled rows, if there is one."""
+        names = [name for name in ("labeled", "train", "chapter") if name in self.splits]
+        return names[0] if len(names) == 1 and len(self.labeled) == self.n else None
+
     def written(self, label: Any) -> str:
         """A label as its file spelled it: "+1" for the class 1."""
         return self.spellings.get(label, str(label))
@@ -85,10 +91,16 @@ class Pool(Printable):
         return self.X
 
     def rows(self, name: str, given: Any) -> Array:
-        """Row indices from indices, a mask or the name of one of the pool's splits."""
-        if isinstance(given, str):
-            return self.splits[checks.choice("A named split", given, self.splits)]
-        return row_indices(name, given, self.n)
+        """Row indices from indices, a mask or the name of one of the pool's splits; "name:3" picks one of several."""
+        if not isinstance(given, str):
+            return row_indices(name, given, self.n)
+        stem, _, position = given.rpartition(":")
+        if given not in self.splits and stem in self.splits:
+            several = np.atleast_2d(self.splits[stem])
+            return np.asarray(
+                several[int(checks.choice(f"A split of {stem}", position, map(str, range(len(several)))))]
+            )
+        return self.splits[checks.choice("A named split", given, self.splits)]
 
     def without_labels(self) -> "Pool":
         """What a learner is shown: the points alone."""
