@@ -1,7 +1,10 @@
 """Kernels: what turns a pool into a Gram matrix."""
 
+import math
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +15,12 @@ from boundlab.core.errors import InputError
 from boundlab.pools.distances import squared_distances, squared_norms
 from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
+
+_LARGEST = 1e140  # sums of squared entries must stay finite
+_MAX_EXPLICIT_FEATURES = 3000
+_MAX_MONOMIALS, _MAX_MONOMIAL_ENTRIES = 300, 10**8
+_THIN = 12  # with so few features, forming K costs passes over memory and not arithmetic
+_BLOCK = 1 << 18  # entries of K made at once, so that each pass over them stays in the cache
 
 
 class Kernel(ABC):
@@ -25,6 +34,15 @@ class Kernel(ABC):
     def gram(self, pool: Pool) -> Array:
         """The dense n x n matrix K."""
 
+    def feature_map(self, pool: Pool) -> Matrix | None:
+        """An n x d matrix F with K = F F', if there is one at hand with d < n."""
+        return None
+
+    def eigenvalues(self, pool: Pool) -> Array | None:
+        """Eigenvalues of K, all the others being exactly zero, if they can be had without forming K."""
+        F = self.feature_map(pool)
+        return None if F is None else np.linalg.eigvalsh(dense(F.T @ F))
+
 
 class FeatureKernel(Kernel):
     """A kernel that is a formula in two feature vectors, so that any block of K can be had by itself."""
@@ -35,12 +53,29 @@ class FeatureKernel(Kernel):
     @abstractmethod
     def diagonal(self, X: Matrix) -> Array: ...
 
+    def checked_diagonal(self, X: Matrix) -> Array:
+        """The diagonal, which bounds every entry: if it does not overflow, nothing does."""
+        with np.errstate(over="ignore"):
+            diagonal = self.diagonal(X)
+        if not diagonal.max() < _LARGEST:
+            raise InputError(
+                f"{self!r} must stay below {_LARGEST:g}, and reaches {diagonal.max():.3g}. Rescale the features."
+            )
+        return diagonal
+
     def gram(self, pool: Pool) -> Array:
         X = pool.features(repr(self))
         checks.fits_densely(pool.n, repr(self), "Use a graph learner with KNN, or a subset of the pool.")
         kernel = self.resolved(pool)
         assert isinstance(kernel, FeatureKernel)
-        return kernel.between(X, X)
+        kernel.checked_diagonal(X)
+        if X.shape[1] > _THIN or sp.issparse(X):
+            return kernel.between(X, X)
+        K, step = np.empty((pool.n, pool.n)), max(1, _BLOCK // pool.n)
+        for top in range(0, pool.n, step):
+            strip = kernel.between(X[top : top + step], X[top:])
+            K[top : top + step, top:], K[top:, top : top + step] = strip, strip.T
+        return K
 
 
 @dataclass(frozen=True)
@@ -62,6 +97,11 @@ class Linear(FeatureKernel):
     def diagonal(self, X: Matrix) -> Array:
         return squared_norms(X)
 
+    def feature_map(self, pool: Pool) -> Matrix | None:
+        X = pool.features(repr(self))
+        self.checked_diagonal(X)
+        return X if X.shape[1] < min(pool.n, _MAX_EXPLICIT_FEATURES) else None
+
 
 @dataclass(frozen=True)
 class Cosine(FeatureKernel):
@@ -74,6 +114,13 @@ class Cosine(FeatureKernel):
     def diagonal(self, X: Matrix) -> Array:
         return (squared_norms(X) > 0).astype(float)
 
+    def feature_map(self, pool: Pool) -> Matrix | None:
+        pool.features(repr(self))
+        if (X := Linear().feature_map(pool)) is None:
+            return None
+        lengths = np.sqrt(squared_norms(X))
+        return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X
+
 
 @dataclass(frozen=True)
 class Polynomial(FeatureKernel):
@@ -83,14 +130,28 @@ class Polynomial(FeatureKernel):
     offset: float = 1.0
 
     def __post_init__(self) -> None:
-        checks.count("degree", self.degree)
-        checks.nonnegative("offset", self.offset)
+        object.__setattr__(self, "degree", checks.count("degree", self.degree))
+        checks.single("offset", checks.nonnegative("offset", self.offset))
 
     def between(self, A: Matrix, B: Matrix) -> Array:
         return (dense(A @ B.T) + self.offset) ** self.degree
 
     def diagonal(self, X: Matrix) -> Array:
         return (squared_norms(X) + self.offset) ** self.degree
+
+    def feature_map(self, pool: Pool) -> Matrix | None:
+        """The monomials of the features and sqrt(offset), each times the root of its multinomial coefficient."""
+        X = pool.features(repr(self))
+        self.checked_diagonal(X)
+        width = math.comb(X.shape[1] + self.degree, self.degree)
+        if width >= min(pool.n, _MAX_MONOMIALS) or width * pool.n > _MAX_MONOMIAL_ENTRIES:
+            return None
+        columns = np.vstack([dense(X).T, np.full(pool.n, math.sqrt(self.offset))])
+        F = np.empty((width, pool.n))
+        for row, factors in zip(F, combinations_with_replacement(range(len(columns)), self.degree), strict=True):
+            orderings = math.factorial(self.degree) // math.prod(map(math.factorial, Counter(factors).values()))
+            row[:] = math.sqrt(orderings) * columns[list(factors)].prod(axis=0)
+        return F.T
 
 
 @dataclass(frozen=True)
@@ -134,5 +195,8 @@ def kernel_for(pool: Pool, kernel: Kernel | None, default: Kernel) -> Kernel:
     if kernel is None:
         kernel = default if pool.gram is None else GivenGram()
     if not isinstance(kernel, Kernel):
-        raise InputError(f"Expected a kernel such as RBF(sigma=0.3) or Linear(), got {kernel!r}.")
+        raise InputError(
+            f"Expected a kernel such as RBF(sigma=0.3) or Linear(), got {kernel!r:.60}. A graph becomes a kernel "
+            "through Diffusion(graph), or --kernel diffusion; a ready matrix goes into the pool: Pool(gram=K)."
+        )
     return kernel.resolved(pool)

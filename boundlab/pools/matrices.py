@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
+from boundlab.pools.definiteness import negative_eigenvalue, upper_tiles
 
 # Matrices arrive in single precision or printed to six digits; defects this small, relative, are rounding.
 ROUNDING = 1e-6
@@ -43,25 +44,34 @@ def graph(weights: Any) -> Matrix:
 
 def gram(K: Any) -> Array:
     """A symmetric matrix that is positive semidefinite up to rounding."""
-    from scipy.linalg import eigvalsh, lapack
-
+    if len(shape := getattr(K, "shape", ())) == 2:  # before any copy is made
+        checks.fits_densely(min(shape), "A Gram matrix", "Pass the features and a kernel.")
     matrix = _finite_matrix("The Gram matrix", K)
     _require_square("The Gram matrix", matrix)
-    checks.fits_densely(matrix.shape[0], "A Gram matrix", "Pass the features and a kernel.")
     matrix = dense(matrix)
-    excess = abs(matrix - matrix.T) - ROUNDING * abs(matrix.diagonal()).max()
-    _require_symmetric("The Gram matrix", matrix, excess, "A kernel has K[i, j] = K[j, i].")
-    matrix = (matrix + matrix.T) / 2
-
-    shifted = matrix.copy()
-    shifted[np.diag_indices_from(shifted)] += ROUNDING * np.linalg.norm(matrix) + np.finfo(float).tiny
-    if lapack.dpotrf(shifted.T, lower=True, overwrite_a=True, clean=False)[1]:
-        smallest = eigvalsh(matrix / len(matrix), subset_by_index=(0, 0))[0]
+    with np.errstate(over="ignore"):
+        norm = np.linalg.norm(matrix)
+    if not np.isfinite(norm):
+        raise InputError(f"The Gram matrix is too large to square: it holds {abs(matrix).max():.6g}. Rescale it.")
+    _symmetrize(matrix, allowed=ROUNDING * abs(matrix.diagonal()).max())
+    if (negative := negative_eigenvalue(matrix, ROUNDING * norm)) is not None:
         raise InputError(
-            f"The Gram matrix is not positive semidefinite: K/n has the eigenvalue {smallest:.6g}, which is more "
-            "than rounding. If it holds similarities rather than inner products, pass it as a graph."
+            f"The Gram matrix is not positive semidefinite: K/n has an eigenvalue of {negative / len(matrix):.6g} or "
+            "less, which is more than rounding. If it holds similarities, not inner products, pass it as a graph; "
+            "if it was saved with few digits, save it with more."
         )
     return matrix
+
+
+def _symmetrize(matrix: Array, allowed: float) -> None:
+    for rows, columns in upper_tiles(len(matrix)):
+        tile, mirror = matrix[rows, columns], matrix[columns, rows].T
+        if np.array_equal(tile, mirror):
+            continue
+        if abs(tile - mirror).max() > allowed:
+            excess = abs(matrix - matrix.T) - allowed
+            _require_symmetric("The Gram matrix", matrix, excess, "A kernel has K[i, j] = K[j, i].")
+        tile[...] = mirror[...] = (tile + mirror) / 2
 
 
 def _finite_matrix(name: str, given: Any) -> Matrix:

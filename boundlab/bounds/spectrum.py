@@ -1,0 +1,157 @@
+"""r(u, m, Q), and its minimum over Q from what is known of a kernel's spectrum."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds import sources
+from boundlab.bounds.algebra import Value, sqrt
+from boundlab.bounds.statement import define
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.vocabulary import Assumes, Status, Target
+
+RECONSTRUCTION = "The definition of r(u,m,Q) is a reconstruction from a summary of the paper, not a quotation."
+_EPS = np.finfo(float).eps
+_PRINTED = 1e-5  # what numbers in single precision, or printed to six digits, may be off by in a sum
+
+
+def head_and_tail(*, m: Value, u: Value, Q: Value, tail: Value) -> tuple[Value, Value]:
+    """The two terms whose sum is r(u, m, Q). `tail` is the sum of the eigenvalues of K/n after the Q-th."""
+    return Q * (1 / u + 1 / m), sqrt(tail / u) + sqrt(tail / m)
+
+
+def least_r(tails: Array, m: Any, u: Any) -> tuple[Array, Array]:
+    """The minimum of r over Q = 0, 1, ..., and the first Q that attains it. r has local minima, so all are tried."""
+    m, u = np.broadcast_arrays(m, u)
+    values, minimizers, every_Q = np.empty(m.shape), np.empty(m.shape, dtype=np.int64), np.arange(len(tails))
+    for index in np.ndindex(m.shape):
+        r = np.add(*head_and_tail(m=m[index], u=u[index], Q=every_Q, tail=tails))
+        values[index], minimizers[index] = r.min(), r.argmin()
+    return values, minimizers
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The top eigenvalues of K/n, with lower[Q] <= tail(Q) <= upper[Q]. `lower` runs on until it reaches zero."""
+
+    top: Array
+    trace: float
+    lower: Array
+    upper: Array
+    settled: int | None = None  # how many of `top` are close enough to show as eigenvalues, if not all
+
+    @classmethod
+    def computed(cls, top: Array, trace: float, *, ceilings: Array | None = None, complete: bool = False) -> "Spectrum":
+        """From estimates that do not exceed the eigenvalues, with an allowance for rounding.
+
+        `ceilings` bound all n eigenvalues from above, in falling order. `complete` says that the rest are zero.
+        """
+        kept = _above_noise(top)
+        kept = np.r_[kept, np.zeros(len(top) - len(kept))] if complete else kept
+        allowance = (8 + math.sqrt(len(top))) * _EPS * abs(trace)
+        lower, upper = _tail_sums(kept), _tail_sums(kept) + abs(_remainder(trace, kept)) + allowance
+        if ceilings is not None:
+            lower = np.maximum(np.pad(lower, (0, len(ceilings) - len(kept))), trace - np.r_[0, np.cumsum(ceilings)])
+        if complete:
+            upper[-1] = 0
+        return cls(kept, trace, _ending_at_zero(lower - allowance), upper)
+
+    @classmethod
+    def given(cls, eigenvalues: Any, trace: Any, n: Any) -> "Spectrum":
+        """From a user's eigenvalues of K/n, in any order: all n of them, or the top ones and the trace."""
+        values = np.array(_eigenvalue_list("eigenvalues", eigenvalues))
+        if np.ptp(n):
+            raise InputError(f"m + u must be the size of one pool, got both {np.min(n):.0f} and {np.max(n):.0f}.")
+        n = int(np.max(n))
+        if len(values) > n:
+            raise InputError(f"A pool of m + u = {n:,} points has {n:,} eigenvalues, got {len(values):,}. Check u.")
+        if trace is None and len(values) < n:
+            raise InputError(
+                f"Got {len(values):,} eigenvalues for m + u = {n:,} points, and the missing ones belong to the tail. "
+                "Give the trace of K/n too (trace=, or --trace): it is the mean of k(x, x), so 1 for an RBF kernel."
+            )
+        total = math.fsum(values)
+        trace = total if trace is None else checks.single("trace", checks.nonnegative("trace", trace))
+        unseen, kept = n - len(values), _above_noise(values)
+        ceiling = max(0.0, values.min()) * (1 + _PRINTED)
+        if not total * (1 - _PRINTED) <= trace <= total * (1 + _PRINTED) + unseen * ceiling:
+            raise InputError(
+                f"With these top eigenvalues the trace must lie between {total:.6g} and {total + unseen * ceiling:.6g}"
+                f", got {trace:.6g}. Both must be those of K/n: divide those of K by n = {n:,}, once."
+            )
+        rest = _remainder(trace, kept)
+        lower = _tail_sums(kept)
+        if unseen and rest > 0 and ceiling:  # the tail falls no faster than by the last eigenvalue at each step
+            steps = np.arange(1, min(unseen, rest / ceiling, 10**6))
+            lower = np.r_[lower + rest, rest - steps * ceiling]
+        return cls(kept, trace, _ending_at_zero(lower), _tail_sums(kept) + abs(rest))
+
+    def width(self, m: Any, u: Any) -> float:
+        """The largest relative gap between the two sides of min_Q r."""
+        low, high = least_r(self.lower, m, u)[0], least_r(self.upper, m, u)[0]
+        return float(np.max(np.divide(high - low, low, out=np.zeros(low.shape), where=low > 0)))
+
+
+def _above_noise(values: Array) -> Array:
+    """In falling order. A negative eigenvalue shows the size of the noise, which is left to cancel in the trace."""
+    return np.sort(values[values > -2 * values.min(initial=0)])[::-1]
+
+
+def _remainder(trace: float, top: Array) -> float:
+    return math.fsum(np.r_[trace, -top])
+
+
+def _tail_sums(top: Array) -> Array:
+    return np.r_[np.cumsum(top[::-1])[::-1], 0]
+
+
+def _ending_at_zero(tails: Array) -> Array:
+    return np.r_[tails[tails > 0], 0]
+
+
+def _eigenvalue_list(name: str, given: Any) -> list[float]:
+    """A list, so that it takes no part in broadcasting against m and u."""
+    if np.iscomplexobj(given):
+        raise InputError(f"{name} must be real, got complex numbers. For a symmetric matrix use eigvalsh.")
+    values = np.atleast_1d(np.squeeze(checks.numbers(name, given)))
+    if values.ndim != 1 or not len(values):
+        raise InputError(f"{name} must be a list of numbers, got shape {values.shape}. For a matrix use Pool(gram=K).")
+    checks.require(name, values, np.isfinite(values), "be finite")
+    if np.linalg.norm(np.minimum(values, 0)) > _PRINTED * values.max():
+        raise InputError(
+            f"The kernel is not positive semidefinite: it has the eigenvalue {values.min():.6g}, which is more than "
+            "rounding. The fixed point is defined for positive semidefinite kernels only."
+        )
+    return list(values.tolist())
+
+
+@define(
+    assumes=Assumes.KERNEL_BALL,
+    status=Status.RATE,
+    target=Target.EXCESS_RISK,
+    hypotheses=("the kernel is positive semidefinite", "the eigenvalues are those of K/n, on the whole pool"),
+    sources=(sources.STLC,),
+    constants=f"reconstructed. {RECONSTRUCTION} A constant factor on its first term cannot be excluded.",
+    display=r"\min_{0 \leq Q \leq n} r(u, m, Q), \quad r(u, m, Q) = Q \left(\frac{1}{u} + \frac{1}{m}\right) + "
+    r"\sqrt{\frac{\sum_{q > Q} \lambda_q}{u}} + \sqrt{\frac{\sum_{q > Q} \lambda_q}{m}}",
+    argument_checks={"eigenvalues": _eigenvalue_list},
+)
+def kernel_fixed_point(*, m: Value, u: Value, eigenvalues: Any, trace: float | None = None) -> Value:
+    """The kernel fixed point min_Q r(u,m,Q) of STLC's Theorem V.2: a complexity, not a bound on a risk.
+
+    With tail(Q) the sum of the eigenvalues of K/n after the Q largest,
+
+        r(u,m,Q) = Q (1/u + 1/m) + sqrt(tail(Q) / u) + sqrt(tail(Q) / m).
+
+    This definition is a reconstruction. Fewer than m + u eigenvalues need the trace of K/n. `stlc_kernel` and
+    `stlc_kernel_rate` turn the result into an excess risk; `bl.kernel_fixed_point` and `boundlab spectrum`
+    compute it from a pool.
+
+    >>> round(kernel_fixed_point(m=20, u=80, eigenvalues=[0.5, 0.25, 0.125, 0.0625, 0.0625], trace=1), 6)
+    0.292705
+    """
+    return least_r(Spectrum.given(eigenvalues, trace, m + u).upper, m, u)[0]

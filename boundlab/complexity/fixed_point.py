@@ -1,0 +1,182 @@
+"""The kernel fixed point min_Q r(u, m, Q), from a pool or from eigenvalues."""
+
+import textwrap
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boundlab.bounds.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r
+from boundlab.complexity.spectrum_dense import matrix_spectrum
+from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectrum
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.pools.graph_kernels import natural_kernel
+from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel
+from boundlab.pools.pool import Pool
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_EXACT, _WIDE = 5e-7, 1e-2  # the relative width aimed at where K could be formed, and where it could not
+_FEW_POINTS = 400
+_OUTWARD = 1e-14  # rounding in r itself
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FixedPoint(Printable):
+    """lower <= min_Q r(u, m, Q) <= value, and r(u, m, Q) <= value at this Q. Each is an array if m was one."""
+
+    m: Any
+    u: Any
+    value: Any
+    lower: Any
+    Q: Any
+    spectrum: Spectrum
+    subject: str
+    method: str
+
+    @property
+    def eigenvalues(self) -> Array:
+        """The top eigenvalues of K/n. Of those found by iteration, only the ones that have settled."""
+        return self.spectrum.top[: self.spectrum.settled]
+
+    @property
+    def trace(self) -> float:
+        """tr(K/n)."""
+        return self.spectrum.trace
+
+    @property
+    def wide(self) -> bool:
+        """Whether `value` may be more than 1% above the truth."""
+        return bool(np.any(self.value > self.lower * (1 + _WIDE)))
+
+    def curve(self) -> "pd.DataFrame":
+        """A row for each m and Q: the Q-th eigenvalue, the sum of those after it, and r = head + tail."""
+        import pandas as pd
+
+        m, u = np.reshape(self.m, (-1, 1)), np.reshape(self.u, (-1, 1))
+        sums = self.spectrum.upper[: 1 + max(len(self.eigenvalues), 2 * np.max(self.Q), 10)]
+        Q = np.arange(len(sums))
+        eigenvalues = np.r_[np.nan, self.eigenvalues, np.full(len(sums), np.nan)][: len(sums)]
+        head, tail = head_and_tail(m=m, u=u, Q=Q, tail=sums)
+        columns = {"m": m, "u": u, "Q": Q, "eigenvalue": eigenvalues, "tail_sum": sums}
+        columns |= {"head": head, "tail": tail, "r": head + tail}
+        return pd.DataFrame({name: np.broadcast_to(values, head.shape).ravel() for name, values in columns.items()})
+
+    def to_frame(self) -> "pd.DataFrame":
+        """What the figure shows: the curve over Q for one m, and a row for each m in a sweep."""
+        import pandas as pd
+
+        return pd.DataFrame(self._per_size()) if np.size(self.m) > 1 else self.curve()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "subject": self.subject,
+            **{name: np.asarray(getattr(self, name)).tolist() for name in self._per_size()},
+            "wide": self.wide,
+            "method": self.method,
+            "scaling": "K/n",
+            "trace": self.trace,
+            "eigenvalues": self.eigenvalues.tolist(),
+            "definition": RECONSTRUCTION,
+        }
+
+    def __str__(self) -> str:
+        rows = [
+            [f"{m:,}", f"{u:,}", rounded_up(value, 6), Q, rounded_up(-lower, 6).removeprefix("-")]
+            for m, u, value, Q, lower in zip(*self._per_size().values(), strict=True)
+        ]
+        top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5]) + ", ..." * (len(self.eigenvalues) > 5)
+        notes = [f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."]
+        if self.wide:
+            advice = "Give more eigenvalues" if self.method == "as given" else self._why_wide()
+            notes.append(
+                f"The bracket is wide: the value is a valid upper bound, but may be "
+                f"{np.max(self.value / self.lower):.3g} times the truth. {advice} to narrow it."
+            )
+        notes += ["r(u,m,Q) = Q (1/u + 1/m) + sqrt(tail(Q)/u) + sqrt(tail(Q)/m) is a rate, not a certificate."]
+        lines = [printable(f"Kernel fixed point of {self.subject}")]
+        lines += [table(["m", "u", "min_Q r(u,m,Q)", "at Q", "at least"], rows)]
+        return "\n".join([*lines, *(textwrap.fill(note, 110) for note in (*notes, RECONSTRUCTION))])
+
+    def _why_wide(self) -> str:
+        if self.spectrum.upper[-1] < 1e-10 * self.trace:
+            return "Rounding hides the tail of so large a kernel; rescale the features"
+        return "The spectrum falls too slowly for a low-rank factor; use a wider kernel or fewer points"
+
+    def _per_size(self) -> dict[str, Array]:
+        return {name: np.ravel(getattr(self, name)) for name in ("m", "u", "value", "Q", "lower")}
+
+
+def kernel_fixed_point(
+    pool: Pool | None = None,
+    kernel: Kernel | None = None,
+    *,
+    m: Any,
+    u: Any = None,
+    eigenvalues: Any = None,
+    trace: float | None = None,
+) -> FixedPoint:
+    """Bracket min_Q r(u, m, Q) for the eigenvalues of K/n. An array of m shares one spectrum.
+
+    Give a pool, whose size fixes u; without a kernel it is the pool's Gram matrix, else diffusion on its graph,
+    else RBF. Or give `eigenvalues` of K/n and u; fewer than m + u of them need `trace`, that of K/n.
+    The definition of r is a reconstruction: see `bl.bounds.kernel_fixed_point`.
+
+    >>> found = kernel_fixed_point(eigenvalues=[0.5, 0.25, 0.125, 0.0625, 0.0625], trace=1, m=20, u=80)
+    >>> round(found.value, 6), found.Q
+    (0.292705, 2)
+    """
+    if (pool is None) == (eigenvalues is None):
+        raise InputError("Give either a pool or eigenvalues: the fixed point needs exactly one spectrum.")
+    if pool is None:
+        if u is None or kernel is not None:
+            raise InputError("Eigenvalues go with u, the number of test points (u=, or --u), and without a kernel.")
+        m, u = _sizes(m, u)
+        spectrum, subject, method = Spectrum.given(eigenvalues, trace, m + u), "the given eigenvalues", "as given"
+    else:
+        m, u = _sizes_in(pool, m, u)
+        if trace is not None:
+            raise InputError("A trace goes with eigenvalues. A pool's own trace is computed: leave it out.")
+        kernel = natural_kernel(pool, kernel)
+        spectrum, method = pool_spectrum(pool, kernel, m, u)
+        subject = f"{'the Gram matrix of' if isinstance(kernel, GivenGram) else f'{kernel!r} on'} {pool.name}"
+    value, Q = least_r(spectrum.upper, m, u)
+    lower = np.minimum(value, least_r(spectrum.lower, m, u)[0])
+    found = (m.astype(np.int64), u.astype(np.int64), value * (1 + _OUTWARD), lower * (1 - _OUTWARD), Q)
+    m, u, value, lower, Q = (array if m.ndim else array.item() for array in found)
+    return FixedPoint(m, u, value, lower, Q, spectrum, subject, method)
+
+
+def pool_spectrum(pool: Pool, kernel: Kernel, m: Any, u: Any) -> tuple[Spectrum, str]:
+    """The spectrum of K/n, by the cheapest method that pins min_Q r at these sizes, and that method's name."""
+    if (eigenvalues := kernel.eigenvalues(pool)) is not None:
+        return Spectrum.computed(eigenvalues / pool.n, eigenvalues.sum() / pool.n, complete=True), "all eigenvalues"
+    if isinstance(kernel, FeatureKernel) and pool.n > _FEW_POINTS:
+        X = pool.features(repr(kernel))
+        if pool.n > checks.MAX_DENSE_POINTS:
+            return streamed_spectrum(kernel, X, m, u, _WIDE), "matrix-free"
+        if (spectrum := factored_spectrum(kernel, X, m, u, _EXACT)) is not None:
+            return spectrum, "matrix-free"
+    return matrix_spectrum(kernel.gram(pool), m, u, _EXACT)
+
+
+def _sizes(m: Any, u: Any) -> tuple[Array, Array]:
+    m, u = checks.counts("m", m), checks.counts("u", u)
+    if not m.size or not u.size or (m.ndim and u.ndim and m.shape != u.shape):
+        raise InputError(f"m and u must each be a size, or equally many sizes; got {m.size} and {u.size} of them.")
+    m, u = np.broadcast_arrays(m, u)
+    return m, u
+
+
+def _sizes_in(pool: Pool, m: Any, u: Any) -> tuple[Array, Array]:
+    if not isinstance(pool, Pool):
+        raise InputError(f"Expected a pool, such as bl.Pool(X) or bl.Pool(gram=K), got {type(pool).__name__}.")
+    for size in checks.numbers("m", m).flat:
+        checks.labeled_size(size, pool.n)
+    m, u = _sizes(m, pool.n - checks.counts("m", m) if u is None else u)
+    checks.require("m + u", m + u, m + u == pool.n, f"be the pool's size, {pool.n}", "Leave u out.")
+    return m, u

@@ -1,0 +1,85 @@
+"""Empirical risk minimization over an RKHS ball, with the squared loss."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.learners.ball import FeatureBall, GramBall
+from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
+from boundlab.pools.graph_kernels import natural_kernel
+from boundlab.pools.kernels import FeatureKernel, Kernel
+from boundlab.pools.matrices import dense
+from boundlab.pools.pool import Pool
+
+_FEW_FEATURES = 100
+
+
+@dataclass(frozen=True)
+class KernelERM(Learner):
+    """The function of RKHS norm at most `radius` with the least squared training error; of several, the shortest.
+
+    There is no intercept, and |f(x)| <= radius sqrt(k(x, x)): center the targets, and choose a radius on their scale.
+    Without a kernel: the pool's Gram matrix, else diffusion on its graph, else RBF.
+
+    >>> import boundlab as bl
+    >>> pool = bl.Pool([[1.0], [2.0], [3.0]], [2.0, 4.0, None])
+    >>> bl.predict(pool, KernelERM(bl.Linear(), radius=1.5)).labels.round(6).tolist()
+    [1.5, 3.0, 4.5]
+    """
+
+    kernel: Kernel | None = None
+    radius: float = 1.0
+
+    regression = True
+
+    def __post_init__(self) -> None:
+        checks.single("radius", checks.positive("radius", self.radius))
+
+    def resolved(self, pool: Pool) -> Self:
+        return replace(self, kernel=natural_kernel(pool, self.kernel))
+
+    def prepare(self, pool: Pool) -> Fit:
+        return _BallFit(self._ball(pool))
+
+    def baseline(self) -> Learner:
+        """The fit depends on the labeled points alone, so it is its own supervised baseline."""
+        return self
+
+    def test_oracle(self, pool: Pool) -> Callable[[Array], Array]:
+        ball, targets = self._ball(pool), self.answers(pool).astype(float)
+
+        def least_test_risk(train: Array) -> Array:
+            tested = np.ones((len(train), pool.n), dtype=bool)
+            np.put_along_axis(tested, train, False, axis=1)
+            test = np.nonzero(tested)[1].reshape(len(train), -1)
+            return np.asarray(self.losses(ball.fit(test, targets[test])[0], targets).mean(axis=1, where=tested))
+
+        return least_test_risk
+
+    def largest_residual(self, pool: Pool) -> float:
+        """The most that |f(x) - y| can be, over the ball and the labeled pool."""
+        kernel = natural_kernel(pool, self.kernel)
+        diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else kernel.gram(pool).diagonal()
+        return float(np.max(self.radius * np.sqrt(diagonal.clip(0)) + abs(self.answers(pool).astype(float))))
+
+    def _ball(self, pool: Pool) -> FeatureBall | GramBall:
+        kernel = natural_kernel(pool, self.kernel)
+        F = kernel.feature_map(pool)
+        if F is not None and (F.shape[1] <= _FEW_FEATURES or pool.n > checks.MAX_DENSE_POINTS):
+            return FeatureBall(np.ascontiguousarray(dense(F)), self.radius)
+        return GramBall(kernel.gram(pool), self.radius)
+
+
+@dataclass(frozen=True)
+class _BallFit(Fit):
+    ball: FeatureBall | GramBall
+
+    regression = True
+
+    def solve(self, batch: Batch) -> Predictions:
+        predictions, norms = self.ball.fit(batch.train, batch.y.astype(float))
+        return Predictions(predictions, columns={"rkhs_norm": norms})
