@@ -1,31 +1,167 @@
-"""The bounds of Sharper Transductive Local Complexity (STLC)."""
+"""The bounds of Sharper Transductive Local Complexity (STLC). docs/stlc.md says what is reconstructed."""
 
 import math
 
 from boundlab.bounds import sources
-from boundlab.bounds.algebra import Value, log
-from boundlab.bounds.statement import Condition, define
-from boundlab.core.vocabulary import Assumes, Status
+from boundlab.bounds.algebra import Value, log, maximum, sqrt
+from boundlab.bounds.class_terms import BERNSTEIN, BOUNDED, CONSISTENT, TWO_EACH, class_bound, confidence_term
+from boundlab.bounds.statement import Condition
+from boundlab.core.vocabulary import Assumes, Status, Target
 
 C_0 = math.sqrt(219)
+
+LOCALIZED = (
+    "|h| <= H_0 and T_n(h) <= surrogate for every h",
+    "fixed_point is that of a sub-root majorant of the local complexities of the class and of its squares",
+)
+_RESTS_ON_C_0 = "They rest on c_0 = sqrt(219), a reconstruction from a summary of the paper."
+_ABOVE_ONE = Condition("K_0 > 1", lambda K_0: K_0 > 1)
+_VC_SIZES = Condition("u >= m >= vc_dim >= 2", lambda m, u, vc_dim: (u >= m) & (m >= vc_dim) & (vc_dim >= 2))
 
 
 def localization_constants(K_0: Value, H_0: Value) -> tuple[Value, Value]:
     """c_1 and c_2 of Theorem IV.2."""
     d_0 = 4 + 4 * C_0 / 7
-    return 8 * K_0 * d_0**2, 1752 * K_0 + 32 * H_0 + C_0
+    return 8 * d_0**2 * K_0, 1752 * K_0 + 32 * H_0 + C_0
 
 
-@define(
-    assumes=Assumes.REALIZABLE_CLASS,
-    status=Status.PROVED,
-    hypotheses=("a binary class of VC dimension d fits the whole pool", "the predictor makes no training error"),
-    conditions=(Condition("u >= m >= vc_dim >= 2", lambda m, u, vc_dim: (u >= m) & (m >= vc_dim) & (vc_dim >= 2)),),
-    zero_one_only=True,
+def vc_fixed_point(m: Value, vc_dim: Value) -> Value:
+    """A fixed point that serves every class of 0/1 losses of this VC dimension, for m >= vc_dim."""
+    return 16 * (vc_dim * (log(m / vc_dim) + 1) + log(2)) / m
+
+
+def _remainder(fixed_point: Value, confidence: Value, K_0: Value, H_0: Value) -> Value:
+    c_1, c_2 = localization_constants(K_0, H_0)
+    return c_1 * fixed_point + c_2 * confidence
+
+
+@class_bound(
+    assumes=Assumes.BOUNDED_CLASS,
+    target=Target.SUP_GAP,
+    hypotheses=(BOUNDED,),
+    conditions=(TWO_EACH,),
     sources=(sources.STLC,),
-    constants="derived here. The form is that of Theorem V.1, whose own constants were not available. "
-    "They rest on c_0 = sqrt(219), a reconstruction from a summary of the paper.",
+    constants="reconstructed from a summary of the paper. The inequality follows from stlc_concentration_sharper.",
 )
+def stlc_concentration(
+    *,
+    m: Value,
+    u: Value,
+    delta: Value,
+    expected_gap: Value,
+    second_moment: Value,
+    squared_complexity: Value,
+    H_0: Value = 1,
+) -> Value:
+    """STLC's Theorem IV.1: the supremum of the test-train gap concentrates.
+
+    With N = min(m, u), x = ln(1/delta) and probability at least 1 - delta,
+
+        sup_h (L_u - L_m) <= expected_gap + sqrt(219 (r + R) x / N) + 16 H_0 x / N,
+
+    where r = second_moment, and R = squared_complexity is R_N^+ of the squares. `bl.local_complexity` gives all three.
+
+    >>> round(stlc_concentration(m=1000, u=1000, delta=0.05, expected_gap=0, second_moment=1, squared_complexity=0), 3)
+    0.858
+    """
+    confidence = confidence_term(m, u, delta)
+    return expected_gap + sqrt(219 * (second_moment + squared_complexity) * confidence) + 16 * H_0 * confidence
+
+
+@class_bound(
+    assumes=Assumes.BOUNDED_CLASS,
+    hypotheses=LOCALIZED,
+    conditions=(TWO_EACH, _ABOVE_ONE),
+    sources=(sources.STLC,),
+    constants=f"as a summary of the paper gives them; the display is reconstructed. {_RESTS_ON_C_0}",
+)
+def stlc_localized(
+    *,
+    m: Value,
+    u: Value,
+    delta: Value,
+    train_risk: Value,
+    surrogate: Value,
+    fixed_point: Value,
+    K_0: Value = 2,
+    H_0: Value = 1,
+) -> Value:
+    """STLC's Theorem IV.2: the gap of each function, localized by a surrogate of its second moment.
+
+    With N = min(m, u) and probability at least 1 - delta, for every h at once,
+
+        test_risk <= train_risk + surrogate / K_0 + c_1 fixed_point + c_2 ln(1/delta) / N,
+
+    where c_1 = 8 K_0 (4 + 4 c_0 / 7)^2 and c_2 = 1752 K_0 + 32 H_0 + c_0. For 0/1 losses the pool risk is a surrogate.
+
+    >>> round(stlc_localized(m=10**6, u=10**6, delta=0.05, train_risk=0, surrogate=0, fixed_point=1e-5), 4)
+    0.0355
+    """
+    return train_risk + surrogate / K_0 + _remainder(fixed_point, confidence_term(m, u, delta), K_0, H_0)
+
+
+@class_bound(
+    assumes=Assumes.BERNSTEIN_CLASS,
+    target=Target.EXCESS_RISK,
+    hypotheses=("losses in [0, L_0]", BERNSTEIN, "the predictor minimizes the training risk"),
+    conditions=(TWO_EACH, _ABOVE_ONE),
+    sources=(sources.STLC,),
+    constants=f"derived here from Theorem IV.2; the paper's c_Delta and c_3 were not available. {_RESTS_ON_C_0}",
+)
+def stlc_excess(
+    *,
+    m: Value,
+    u: Value,
+    delta: Value,
+    fixed_point: Value,
+    excess_fixed_point: Value,
+    bernstein: Value,
+    K_0: Value = 2,
+    L_0: Value = 1,
+) -> Value:
+    """STLC's Theorem IV.4: the excess test risk of ERM.
+
+    Three events share delta, so x = ln(3/delta). With N = min(m, u) and probability at least 1 - delta,
+
+        excess_risk <= c_1 r + c_2 x / N + (8 B / K_0) (c_1' r* + c_2' x / N).
+
+    r = fixed_point is for the loss differences and r* = excess_fixed_point for the excess losses: see
+    `bl.local_complexity`. c_1 and c_2 are those of `stlc_localized`, and c_1', c_2' the same at max(2 B, 2) for K_0.
+
+    >>> round(stlc_excess(m=10**6, u=10**6, delta=0.05, fixed_point=1e-5, excess_fixed_point=1e-5, bernstein=1), 3)
+    0.197
+    """
+    confidence = confidence_term(m, u, delta, events=3)
+    minimizers = _remainder(excess_fixed_point, confidence, 2 * maximum(bernstein, 1), L_0)
+    return _remainder(fixed_point, confidence, K_0, L_0) + 8 * bernstein / K_0 * minimizers
+
+
+_THEOREM_V_1 = {
+    "assumes": Assumes.REALIZABLE_CLASS,
+    "hypotheses": CONSISTENT,
+    "zero_one_only": True,
+    "sources": (sources.STLC,),
+    "constants": f"derived here. The form is that of Theorem V.1, whose own constants were not available. {_RESTS_ON_C_0}",
+}
+
+
+@class_bound(conditions=(Condition("u >= m >= 2", lambda m, u: (u >= m) & (m >= 2)),), **_THEOREM_V_1)
+def stlc_realizable(*, m: Value, u: Value, delta: Value, fixed_point: Value) -> Value:
+    """STLC's Theorem V.1 with the fixed point of the pool itself, from `bl.local_complexity`.
+
+    With probability at least 1 - delta, every hypothesis without a training error has
+
+        test_risk <= 2 c_1 fixed_point + 2 c_2 ln(1/delta) / m,
+
+    with c_1 and c_2 of Theorem IV.2 at K_0 = 2. At delta = 0.05 the last term alone exceeds 1 below m = 21,275.
+
+    >>> round(stlc_realizable(m=21_275, u=10**5, delta=0.05, fixed_point=0), 5)
+    0.99998
+    """
+    return 2 * _remainder(fixed_point, log(1 / delta) / m, K_0=2, H_0=1)
+
+
+@class_bound(conditions=(_VC_SIZES,), **_THEOREM_V_1)
 def stlc_vc(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     """STLC's Theorem V.1 for realizable VC classes, with explicit constants.
 
@@ -38,5 +174,21 @@ def stlc_vc(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     >>> round(stlc_vc(m=1000, u=1000, delta=0.05, vc_dim=3), 2)
     1699.15
     """
-    c_1, c_2 = localization_constants(K_0=2, H_0=1)
-    return (32 * c_1 * (vc_dim * (log(m / vc_dim) + 1) + log(2)) - 2 * c_2 * log(delta)) / m
+    return stlc_realizable.formula(m=m, u=u, delta=delta, fixed_point=vc_fixed_point(m, vc_dim))
+
+
+@class_bound(
+    conditions=(_VC_SIZES,),
+    **_THEOREM_V_1 | {"status": Status.RATE, "constants": "not available; one constant stands for the paper's two"},
+)
+def stlc_vc_rate(*, m: Value, u: Value, delta: Value, vc_dim: Value, constant: Value) -> Value:
+    """STLC's Theorem V.1 as printed, up to a constant.
+
+        test_risk <= c (d ln(m e / d) + ln(1/delta)) / m
+
+    for every hypothesis without a training error. Supply c, or measure it with `calibrate`.
+
+    >>> round(stlc_vc_rate(m=100, u=100, delta=0.05, vc_dim=3, constant=1), 3)
+    0.165
+    """
+    return constant * (vc_dim * (log(m / vc_dim) + 1) + log(1 / delta)) / m

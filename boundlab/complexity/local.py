@@ -1,0 +1,197 @@
+"""The local complexities of a class on a pool, their least sub-root majorant, and its fixed point."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boundlab.complexity.bernstein import least_bernstein, pool_minimizer
+from boundlab.complexity.expectations import independent_seed, nested_suprema
+from boundlab.complexity.suprema import splits_of
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.learners.classes.finite import listed
+from boundlab.learners.classes.losses import Errors, Losses, Values
+from boundlab.pools.pool import Pool
+from boundlab.simulation.splits import Splits
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MAX_HELD = 50_000_000  # entries of a table of excess losses or of differences
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LocalComplexity(Printable):
+    """Complexities of H(r) = {h : surrogate(h) <= r} and the zero function, at each radius where H(r) grows.
+
+    The keys are "R_m^+", "R_m^-", "R_u^+", "R_u^-", and the same after "squared ". `upper` holds at all radii
+    with probability 1 - delta, and every derived number comes from it. With all splits, delta is 0.
+    """
+
+    subject: str
+    m: int
+    u: int
+    draws: int
+    delta: float
+    radii: Array
+    estimates: Mapping[str, Array]
+    upper: Mapping[str, Array]
+
+    @property
+    def exact(self) -> bool:
+        return self.delta == 0
+
+    @property
+    def expected_gap(self) -> float:
+        """E sup (L_u - L_m) over the whole class."""
+        return float(self.upper["R_u^+"][-1] + self.upper["R_m^-"][-1])
+
+    @property
+    def second_moment(self) -> float:
+        """The largest surrogate, which is at least every T_n(h)."""
+        return float(self.radii[-1])
+
+    @property
+    def squared_complexity(self) -> float:
+        """R_N^+ of the squares of the whole class."""
+        return float(self.upper["squared R_u^+" if self.u <= self.m else "squared R_m^+"][-1])
+
+    @property
+    def envelope(self) -> Array:
+        """The largest of the eight complexities, at each radius."""
+        return np.asarray(np.max(list(self.upper.values()), axis=0))
+
+    def majorant(self, r: Any) -> Any:
+        """The least sub-root function above the envelope: max_j envelope_j min(1, sqrt(r / radius_j))."""
+        r, values = checks.nonnegative("r", r), self.envelope
+        passed = np.searchsorted(self.radii, r, side="right")
+        slopes = np.divide(values, np.sqrt(self.radii), out=np.zeros_like(values), where=self.radii > 0)
+        ahead = np.r_[np.maximum.accumulate(slopes[::-1])[::-1], 0]
+        return np.maximum(np.r_[0, values][passed], ahead[passed] * np.sqrt(r))[()]
+
+    @property
+    def fixed_point(self) -> float:
+        """r_{u,m}, the fixed point of the majorant."""
+        return max(map(self.fixed_point_of, self.upper))
+
+    @property
+    def lower_fixed_point(self) -> float:
+        """The fixed point for R_m^- alone."""
+        return self.fixed_point_of("R_m^-")
+
+    def fixed_point_of(self, name: str, *, scale: float = 1.0) -> float:
+        """The fixed point of the least sub-root majorant of `scale` times one complexity."""
+        values = checks.positive("scale", scale) * self.upper[checks.choice("name", name, self.upper)]
+        crossing = np.divide(values**2, self.radii, out=values.copy(), where=values < self.radii)
+        return float(crossing.max())
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        limits = {f"{name} upper": values for name, values in self.upper.items()}
+        return pd.DataFrame({"radius": self.radii, **self.estimates, **limits, "majorant": self.majorant(self.radii)})
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("subject", "m", "u", "draws", "exact", "delta", *_DERIVED)}
+
+    def __str__(self) -> str:
+        sampled = f"upper limits from {self.draws:,} draws; they spend {self.delta:g} of a bound's delta"
+        how = f"exact, over all {self.draws:,} splits" if self.exact else sampled
+        rows = [[name, rounded_up(getattr(self, name), 4)] for name in _DERIVED]
+        return f"{printable(self.subject)}\nm = {self.m}, u = {self.u}: {how}\n{table(['quantity', 'value'], rows)}"
+
+
+_DERIVED = ("fixed_point", "lower_fixed_point", "expected_gap", "second_moment", "squared_complexity")
+
+
+def local_complexity(
+    hypotheses: Any,
+    pool: Pool | None = None,
+    *,
+    m: int,
+    of: str = "losses",
+    surrogate: Callable[[Array], Any] | None = None,
+    splits: int | str = 4000,
+    delta: float = 0.005,
+    seed: int = 0,
+) -> LocalComplexity:
+    """R_p^+ and R_p^- of a class and of its squares, localized by a surrogate of the second moment T_n.
+
+    `of` chooses the functions and their surrogate: "losses" by T_n; "excess" losses g over the pool minimizer by
+    B L_n(g); "differences" of two losses by 2 B (L_n(g_1) + L_n(g_2)). Or pass a `surrogate` from the (functions, n)
+    values to a number for each. splits="all" is exact. Sampling spends `delta`: take it off the delta of the bound.
+
+    >>> import boundlab as bl
+    >>> local_complexity(bl.FiniteClass(losses=[[1, 0, 0, 0]]), m=2, splits="all").fixed_point
+    0.0625
+    """
+    of, delta = checks.choice("of", of, ("losses", "excess", "differences")), checks.level("delta", delta)
+    members = listed(hypotheses, pool)
+    losses = members.losses(pool)
+    splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits, 2)
+    drawn = splits_of(losses, pool, m=m, splits=splits, seed=independent_seed(checks.count("seed", seed, least=0)))
+    functions, radii = _functions(losses, of, surrogate)
+    kind = "excess losses" if of == "excess" else "loss differences" if of == "differences" else of
+    return localized(functions, radii, drawn, delta=delta, subject=f"The {kind} of {members}")
+
+
+def localized(functions: Losses, surrogate: Array, splits: Splits, *, delta: float, subject: str) -> LocalComplexity:
+    if isinstance(functions, Values):
+        found = [nested_suprema(f, surrogate, splits, delta / 2) for f in (functions, Values(functions.matrix**2))]
+    else:  # a 0/1 loss is its own square
+        found = [nested_suprema(functions, surrogate, splits, delta)] * 2
+    estimates: dict[str, Array] = {}
+    upper: dict[str, Array] = {}
+    ratio = splits.m / splits.u  # L_u - L_n = (m / u) (L_n - L_m)
+    for prefix, pair in zip(("", "squared "), found, strict=True):
+        for named, (plus, minus) in zip((estimates, upper), pair, strict=True):
+            four = {"R_m^+": plus, "R_m^-": minus, "R_u^+": ratio * minus, "R_u^-": ratio * plus}
+            named |= {prefix + name: values for name, values in four.items()}
+    return LocalComplexity(
+        subject=subject,
+        m=splits.m,
+        u=splits.u,
+        draws=splits.count,
+        delta=0.0 if splits.exhaustive else delta,
+        radii=np.unique(surrogate),
+        estimates=estimates,
+        upper=upper,
+    )
+
+
+def _functions(losses: Losses, of: str, surrogate: Callable[[Array], Any] | None) -> tuple[Losses, Array]:
+    """The functions that `of` names, and the surrogate of each."""
+    if of == "losses" and surrogate is None and isinstance(losses, Errors):
+        return losses, losses.totals / losses.n
+    count = len(losses) ** (2 if of == "differences" else 1)
+    if count * losses.n > _MAX_HELD:
+        raise InputError(
+            f"{count:,} functions on {losses.n:,} points exceed the limit of {_MAX_HELD:,} entries. Use a smaller "
+            "class; `check` bounds the fixed points of a large one by its size."
+        )
+    values = losses.rows(np.arange(len(losses)))
+    if of != "losses":
+        values -= pool_minimizer(losses)
+    means = values.mean(axis=1)
+    if of == "differences":
+        values, means = (values[:, None] - values).reshape(count, -1), 2 * (means[:, None] + means).ravel()
+    second_moments = np.einsum("ij,ij->i", values, values) / losses.n
+    if surrogate is not None:
+        radii = checks.nonnegative("The surrogate", surrogate(values.copy()))
+        if radii.shape != (count,):
+            raise InputError(f"The surrogate must give a number for each of {count:,} rows, got shape {radii.shape}.")
+        checks.require("The surrogate", radii, radii >= second_moments * (1 - 1e-12), "be at least the mean square")
+        return Values(values), radii
+    if of == "losses":
+        return Values(values), second_moments
+    if math.isinf(bernstein := least_bernstein(losses)):
+        raise InputError(
+            "Two pool minimizers have different losses, so no Bernstein constant exists and the excess-risk "
+            "theorems do not apply. Pass a surrogate of your own, or use of='losses'."
+        )
+    return Values(values), bernstein * means

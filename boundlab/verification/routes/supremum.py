@@ -1,0 +1,145 @@
+"""A uniform bound speaks of every member of a class, so it is tested against the worst one on each split."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.statement import Bound
+from boundlab.complexity.suprema import Suprema, WorstMembers
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Assumes, Status, Target
+from boundlab.simulation.run import Run
+from boundlab.verification.class_facts import ClassFacts
+from boundlab.verification.constants import least_constants
+from boundlab.verification.trial import Evidence, NotApplicable, Trial
+
+_MAX_PROFILE = 200_000_000  # splits times training-error counts
+_CHUNK = 10_000
+_RISKS = (Target.TEST_RISK, Target.POOL_RISK)
+
+
+def by_supremum(trial: Trial, bound: Bound) -> Iterator[Evidence]:
+    facts = trial.once("class facts", lambda: ClassFacts(trial))
+    realizable = bound.assumes is Assumes.REALIZABLE_CLASS
+    if realizable and (len(trial.subject.pool.classes) > 2 or facts.errors.totals.min() > 0):
+        raise NotApplicable(f"the pool is not a two-class one that one of the {facts.members} fits")
+    known, sampled = facts.arguments(bound)
+    # A rate of violations is exact only if the complexities are, too.
+    splits = trial.splits.in_random_order() if sampled else trial.splits
+    m, u = splits.m, splits.u
+
+    def evidence(route: str, predictor: str, truth: Mapping[Target, Array], **inputs: Any) -> Evidence:
+        return Evidence(route=route, predictor=predictor, splits=splits, inputs=known | inputs, truth=truth)
+
+    def one_each(route: str, predictor: str, train_errors: Array, test_errors: Array) -> Evidence:
+        truth, inputs = _member(train_errors, test_errors, m, u)
+        return evidence(route, predictor, truth, **inputs)
+
+    def suprema() -> Run:
+        return trial.run("supremum", Suprema(facts.errors), trial.splits)
+
+    among = f"the {facts.members}"
+    if bound.assumes is Assumes.BERNSTEIN_CLASS:
+        yield evidence("worst member", f"the worst ERM among {among}", {Target.EXCESS_RISK: suprema().excess_risk})
+    elif bound.target is Target.SUP_GAP:
+        yield evidence("supremum", among, {Target.SUP_GAP: suprema().sup_gap})
+    elif bound.target in _RISKS:
+        if bound.assumes is Assumes.BOUNDED_CLASS or _beyond_the_class_route(bound):
+            fit = trial.full_fit
+            own = one_each("class", _own_predictor(trial), fit.train_errors, fit.test_errors)
+            yield replace(own, covered=fit.train_errors == 0 if realizable else None)
+        if realizable:
+            worst = np.rint(suprema().test_risk * u)
+            yield one_each("worst member", f"the worst ERM among {among}", np.zeros(len(worst)), worst)
+        elif _is_additive(bound, known):
+            gap = suprema().sup_gap
+            truth = {Target.TEST_RISK: gap, Target.POOL_RISK: gap * u / (m + u)}
+            yield evidence("supremum", f"the worst of {among}, less its training risk", truth, train_risk=0.0)
+        else:
+            yield one_each("worst member", f"the nearest to failing among {among}", *_nearest(facts, bound, known))
+
+
+def _own_predictor(trial: Trial) -> str:
+    return f"the fit on all {trial.splits.m} labels, one of the {trial.hypothesis_class()}"
+
+
+def _beyond_the_class_route(bound: Bound) -> bool:
+    """Whether the bound needs more than the size of the class, so that the learner has no row for it yet."""
+    return bool(
+        bound.missing(dict.fromkeys(["m", "u", "n", "delta", "train_risk", "log_labelings", "vc_dim", "constant"]))
+    )
+
+
+def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> tuple[dict[Target, Array], dict[str, Array]]:
+    """A member's risks, and the arguments that are its own. The pool risk of a 0/1 loss is its second moment."""
+    pool_risk = (train_errors + test_errors) / (m + u)
+    truth = {Target.TEST_RISK: test_errors / u, Target.POOL_RISK: pool_risk}
+    return truth, {"train_risk": train_errors / m, "surrogate": pool_risk}
+
+
+def _require_arguments(bound: Bound, known: Mapping[str, Any]) -> None:
+    if missing := bound.missing(dict.fromkeys([*known, "train_risk", "surrogate", "constant"])):
+        raise NotApplicable(f"it needs {', '.join(missing)}, which this learner and pool do not supply")
+
+
+def _is_additive(bound: Bound, known: Mapping[str, Any]) -> bool:
+    """Whether the bound is the training risk plus a slack, which is then a bound on the supremum gap."""
+    _require_arguments(bound, known)
+    risks = np.arange(known["m"] + 1) / known["m"]
+    if "surrogate" in bound.parameters or "train_risk" not in bound.parameters:
+        return False
+    inputs = bound.pick({**known, "train_risk": risks})
+    trials = [{"constant": 1.0}, {"constant": 2.0}] if bound.status is Status.RATE else [{}]
+    return all(
+        bound.applies(**inputs, **extra).all()
+        and np.allclose(slack := bound(**inputs, **extra) - risks, slack[0], 0, 1e-14)
+        for extra in trials
+    )
+
+
+def _nearest(facts: ClassFacts, bound: Bound, known: Mapping[str, Any]) -> tuple[Array, Array]:
+    """The training and test errors, on each split, of the member that comes nearest to failing or fails by most."""
+    splits = facts.trial.splits
+    m, u = splits.m, splits.u
+    if splits.count * (m + 1) > _MAX_PROFILE:
+        raise NotApplicable("the worst members of so many splits do not fit in memory")
+    most = facts.trial.run("worst-members", WorstMembers(facts.errors), splits).most_test_errors
+    chunks = [most[start : start + _CHUNK] for start in range(0, len(most), _CHUNK)]
+    # Each pair of error counts is scored once. A test count of -1 is no member.
+    pairs = np.zeros((m + 1, u + 2), bool)
+    for chunk in chunks:
+        pairs[np.arange(m + 1), chunk] = True
+    train_errors, test_errors = np.nonzero(pairs[:, :-1])
+    scores = np.full(pairs.shape, -np.inf)
+    scores[train_errors, test_errors] = _danger(bound, known, *_member(train_errors, test_errors, m, u))
+    chosen = np.concatenate([scores[np.arange(m + 1), chunk].argmax(axis=1) for chunk in chunks])
+    return chosen, most[np.arange(len(most)), chosen].astype(np.int64)
+
+
+def _danger(bound: Bound, known: Mapping[str, Any], truths: Mapping[Target, Array], own: Mapping[str, Array]) -> Array:
+    """Larger for a member that fails by more, or needs a larger constant. Trivial values come last."""
+    truth, is_rate = truths[bound.target], bound.status is Status.RATE
+    covered = np.broadcast_to(bound.applies(**bound.pick({**known, **own, "constant": 1.0})), truth.shape)
+    danger = np.full(len(truth), np.finfo(float).min)
+    if covered.any():
+        inputs = bound.pick({**known, **{name: values[covered] for name, values in own.items()}})
+        if is_rate:
+            danger[covered] = least_constants(bound, inputs, truth[covered])
+        else:
+            values = np.minimum(_evaluate(bound, inputs), 1e300)
+            danger[covered] = truth[covered] - values - (values >= 1)
+    return danger
+
+
+def _evaluate(bound: Bound, inputs: Mapping[str, Any]) -> Array:
+    if "surrogate" in inputs or "train_risk" not in inputs:
+        return np.asarray(bound(**inputs))
+    risks, inverse = np.unique(inputs["train_risk"], return_inverse=True)
+    return np.asarray(bound(**{**inputs, "train_risk": risks})[inverse])
+
+
+ROUTES = dict.fromkeys(
+    (Assumes.FINITE_CLASS, Assumes.REALIZABLE_CLASS, Assumes.BOUNDED_CLASS, Assumes.BERNSTEIN_CLASS), by_supremum
+)
