@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Run(Printable):
     learner_name: str
     splits: Splits
     columns: Mapping[str, Array]
+    fit_size: int | None = None  # in a hold-out, the learner saw only the first so many labels of each split
 
     def __getattr__(self, name: str) -> Array:
         columns = vars(self).get("columns", {})
@@ -40,15 +41,31 @@ class Run(Printable):
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(dict(self.columns)).rename_axis("split")
+        return pd.DataFrame(self._scalar_columns).rename_axis("split")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The settings, and the mean of each column."""
+        return self.settings | {f"mean_{name}": float(values.mean()) for name, values in self._scalar_columns.items()}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        splits = self.splits
+        sizes = {"n": splits.n, "m": splits.m, "u": splits.u, "splits": splits.count}
+        names = {"pool": self.pool_name, "learner": self.learner_name}
+        return names | sizes | {"sampling": splits.kind, "seed": splits.seed}
+
+    @property
+    def _scalar_columns(self) -> dict[str, Array]:
+        return {name: values for name, values in self.columns.items() if values.ndim == 1}
 
     def __str__(self) -> str:
         splits = self.splits
         sizes = f"m = {splits.m}, u = {splits.u}, {len(self):,} splits ({splits.kind})"
+        if self.fit_size:
+            sizes += f", fitted on the first {self.fit_size} labels"
         title = f"{self.learner_name} on {self.pool_name}: {sizes}"
         rows = [
             [name, *(f"{value:.4g}" for value in (values.mean(), values.min(), np.median(values), values.max()))]
-            for name, values in self.columns.items()
-            if values.ndim == 1
+            for name, values in self._scalar_columns.items()
         ]
         return f"{printable(title)}\n{table(['column', 'mean', 'min', 'median', 'max'], rows)}"

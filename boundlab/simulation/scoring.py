@@ -1,5 +1,6 @@
 """From a batch of splits to the columns of a run. Test labels stop here: the learner gets training labels only."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,8 @@ from boundlab.core.errors import InputError
 from boundlab.learners.adapters import as_learner
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.pools.pool import Pool
+from boundlab.simulation.fingerprint import fingerprint
+from boundlab.simulation.workers import kept_by_worker
 
 
 class Subject:
@@ -27,6 +30,23 @@ class Subject:
         self.pool, self.bare = pool, pool.without_labels()
         self.learner = as_learner(learner).resolved(self.bare)
         self.answers = self.learner.answers(pool)
+        self._token = os.urandom(16)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker gets the pool and the learner, and keeps its per-pool work from one run to the next."""
+        return _on_worker, (self._token, self.pool, self.learner)
+
+    @property
+    def built_in(self) -> bool:
+        """Whether the learner is ours throughout: its loops release the GIL, and threads can share its fit."""
+        return type(self.learner).__module__.startswith("boundlab.") and not hasattr(self.learner, "wrapped")
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """What a stored run knows the pool and the learner by. Take them before a learner with state has run."""
+        pool = self.pool
+        points = fingerprint([pool.X, pool.graph, pool.gram, pool.codes, pool.classes.tolist()])
+        return {"pool": points, "learner": fingerprint(self.learner)}
 
     @cached_property
     def fit(self) -> Fit:
@@ -41,6 +61,10 @@ class Subject:
         return self.fit.solve(Batch(train, self.answers[train], self.pool.classes, seeds, planned, wants_scores))
 
 
+def _on_worker(token: bytes, pool: Pool, learner: Any) -> Subject:
+    return kept_by_worker("subject", token, lambda: Subject(pool, learner))
+
+
 @dataclass(frozen=True)
 class Risks:
     """The measurement of a learner's risks.
@@ -52,10 +76,12 @@ class Risks:
     fit_size: int | None = None
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        return self.score(self.subject.predict(train[:, : self.fit_size], seeds, planned), train)
+
+    def score(self, found: Predictions, train: Array) -> dict[str, Array]:
         from boundlab.simulation.tally import count_errors, count_missing_classes
 
         subject, fitted_on, first_scored = self.subject, train[:, : self.fit_size], self.fit_size or 0
-        found = subject.predict(fitted_on, seeds, planned)
         counts = {}
         if subject.learner.regression:
             losses = subject.learner.losses(found.labels, subject.answers)

@@ -7,12 +7,15 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from boundlab.core import checks
+from boundlab.core.arrays import Array
 from boundlab.core.text import Printable, printable, rounded_up, table
 from boundlab.simulation.run import Run
 from boundlab.verification.verdicts import CONFIDENCE, Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Measured = dict[tuple[str, str, str], Array]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +41,16 @@ class Row:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Printable):
-    """`report["serfling"]` is that bound's first row. `run` is the fit on all m labels; `runs` has every run."""
+    """`report["serfling"]` is that bound's first row. `run` is the fit on all m labels; `runs` has every run.
+
+    `measured` has the values that the rows were tested against, ascending, by (route, predictor, target).
+    """
 
     delta: float
     rows: tuple[Row, ...]
     run: Run
     runs: dict[str, Run] = field(default_factory=dict)
+    measured: Measured = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Row:
         checks.choice("The bound", name, dict.fromkeys(row.name for row in self.rows))
@@ -65,17 +72,8 @@ class Report(Printable):
         return pd.DataFrame(self.to_dict()["bounds"])
 
     def to_dict(self) -> dict[str, Any]:
-        splits = self.run.splits
-        return {
-            "pool": self.run.pool_name,
-            "learner": self.run.learner_name,
-            "n": splits.n,
-            "m": splits.m,
-            "u": splits.u,
+        return self.run.settings | {
             "delta": self.delta,
-            "splits": splits.count,
-            "sampling": splits.kind,
-            "seed": splits.seed,
             "mean_train_risk": float(self.run.train_risk.mean()),
             "mean_test_risk": self.mean_test_risk,
             "splits_with": self.flagged,

@@ -9,10 +9,12 @@ from boundlab.bounds.statement import Bound
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import HypothesisClass
-from boundlab.simulation.loop import Measurement, measure
+from boundlab.simulation.loop import record
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
 from boundlab.simulation.splits import Splits
+from boundlab.simulation.store import Store
+from boundlab.simulation.workers import Measurement
 
 Result = TypeVar("Result")
 
@@ -43,7 +45,13 @@ class Trial:
     delta: float
     fit_size: int  # labels that the hold-out predictor is fitted on
     progress: bool = False
+    jobs: int = 1
+    store: Store | None = None
     _kept: dict[str, Any] = field(default_factory=dict, init=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the settings go to a worker, or into the key of a stored run."""
+        return vars(self) | {"progress": False, "jobs": 1, "store": None, "_kept": {}}
 
     def once(self, name: str, compute: Callable[[], Result]) -> Result:
         if name not in self._kept:
@@ -51,11 +59,9 @@ class Trial:
         return self._kept[name]
 
     def run(self, name: str, measurement: Measurement, splits: Splits) -> Run:
-        def simulate() -> Run:
-            columns = measure(measurement, splits, progress=self.progress)
-            return Run(self.subject.pool.name, repr(self.subject.learner), splits, columns)
-
-        return self.once(name, simulate)
+        """Workers may call the measurement at the same time, once its first call has returned."""
+        how: dict[str, Any] = {"jobs": self.jobs, "store": self.store, "progress": self.progress}
+        return self.once(name, lambda: record(name, self.subject, measurement, splits, **how))
 
     @property
     def runs(self) -> dict[str, Run]:

@@ -24,7 +24,7 @@ class Verdict(StrEnum):
 
 def exceeds(truth: Any, bound: Any) -> Array:
     """Where an upper bound fails. Equality is no violation."""
-    return np.asarray(truth - _ROUNDING * np.abs(truth) > bound)
+    return np.asarray(truth * (1 - _ROUNDING * np.sign(truth)) > bound)
 
 
 def clopper_pearson(violations: int, splits: int, *, miss: float) -> tuple[float, float]:

@@ -5,10 +5,12 @@ from typing import Annotated
 import typer
 
 import boundlab as bl
+from boundlab.cli.files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, Labeled, Seed, comma_separated, with_option_groups
+from boundlab.cli.options import Delta, Labeled, comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.pool_options import PoolOptions, PoolSource
+from boundlab.cli.run_options import RunOptions
 
 app = typer.Typer()
 
@@ -19,13 +21,15 @@ def check(
     source: PoolSource,
     *,
     m: Labeled = None,
-    splits: Annotated[str, typer.Option(help="A count, 'all', or the name of one of the pool's splits.")] = "10000",
     delta: Delta = 0.05,
-    seed: Seed = 0,
     bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,growth.")] = None,
     fit_size: Annotated[int | None, typer.Option(help="Labels that a hold-out fits on.  [default: half]")] = None,
     uniform: Annotated[bool, typer.Option("--uniform", help="Affirm that named splits are uniform draws.")] = False,
+    run_options: RunOptions,
     as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    bib: BibPath = None,
     learner_options: LearnerOptions,
     pool_options: PoolOptions,
 ) -> None:
@@ -36,11 +40,12 @@ def check(
         learner,
         m=m,
         delta=delta,
-        splits=int(splits) if splits.lstrip("-").isdecimal() else splits,
-        seed=seed,
         bounds=None if bounds is None else comma_separated(bounds),
         fit_size=fit_size,
         uniform=uniform,
-        progress=True,
+        **run_options.keywords(),
     )
     emit(report, as_json)
+    figure_options.write(report)
+    write_table(report, table)
+    write_bibliography(report, bib)

@@ -1,0 +1,51 @@
+"""`boundlab report` and `replay`: the commands that read a stored run."""
+
+from typing import Annotated
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
+from boundlab.cli.learner_options import LearnerOptions
+from boundlab.cli.options import with_option_groups
+from boundlab.cli.output import AsJson, emit
+from boundlab.cli.pool_options import PoolOptions, PoolSource
+from boundlab.cli.run_options import StoredFolder
+
+app = typer.Typer()
+
+
+@app.command()
+@with_option_groups
+def report(
+    folder: StoredFolder,
+    *,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    bib: BibPath = None,
+) -> None:
+    """Print, draw and tabulate a stored run, without the pool and without simulating."""
+    stored = bl.load_run(folder)
+    result = stored if isinstance(stored, bl.Report | bl.Run) else bl.summarize(stored)
+    emit(result, as_json)
+    figure_options.write(result)
+    write_table(result, table)
+    write_bibliography(result, bib)
+
+
+@app.command()
+@with_option_groups
+def replay(
+    folder: StoredFolder,
+    source: PoolSource,
+    *,
+    split: Annotated[int, typer.Option(help="Which split, counted from 0.")],
+    holdout: Annotated[bool, typer.Option("--holdout", help="Replay the hold-out fit, not the full one.")] = False,
+    as_json: AsJson = False,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Fit one split of a stored run again. Name the pool and the learner as when it was made."""
+    learner = learner_options.build()
+    emit(bl.replay(folder, pool_options.load(source), learner, split=split, holdout=holdout), as_json)

@@ -1,0 +1,73 @@
+"""`boundlab sweep`."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.files import FigureOptions, TablePath, write_table
+from boundlab.cli.learner_options import LearnerOptions, _parsed
+from boundlab.cli.options import comma_separated, with_option_groups
+from boundlab.cli.output import AsJson, emit
+from boundlab.cli.pool_options import PoolOptions
+from boundlab.cli.run_options import RunOptions
+
+app = typer.Typer()
+
+
+@app.command()
+@with_option_groups
+def sweep(
+    sources: Annotated[list[str], typer.Argument(metavar="POOL...", help="Built-in pools, such as digits, or files.")],
+    *,
+    m: Annotated[str | None, typer.Option("--m", help="Numbers of labeled points, such as 10,20,50.")] = None,
+    vary: Annotated[
+        list[str] | None, typer.Option(help="A parameter and its values, such as sigma=0.1,0.3. Repeatable.")
+    ] = None,
+    baseline: Annotated[bool, typer.Option(help="Compare each learner with its supervised baseline.")] = True,
+    run_options: RunOptions,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    rows: Annotated[bool, typer.Option("--rows", help="Give --table a row for each split, not for each run.")] = False,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Compare learners on the same splits. --learner takes several, such as harmonic,spreading."""
+    if rows and table is None:
+        raise bl.InputError("--rows says what --table writes. Add --table FILE.csv.")
+    learners = {
+        name: replace(learner_options, learner=name).build() for name in comma_separated(learner_options.learner)
+    }
+    grid = _grid(vary or [])
+    found = bl.sweep(
+        [pool_options.load(source) for source in sources],
+        learners,
+        m=None if m is None else _values(m),
+        grid=grid,
+        baseline=baseline,
+        **run_options.keywords(),
+    )
+    summary = bl.summarize(found)
+    emit(summary, as_json)
+    figure_options.write(summary)
+    write_table(found if rows else summary, table)
+
+
+def _grid(options: list[str]) -> dict[str, list[Any]]:
+    grid = {}
+    for option in options:
+        name, _, values = option.partition("=")
+        name = "k" if name == "knn" else name.replace("-", "_")
+        if not values or name in grid:
+            raise bl.InputError(
+                f"--vary names each parameter once, with its values, as in sigma=0.1,0.3; got {option!r}."
+            )
+        grid[name] = _values(values)
+    return grid
+
+
+def _values(text: str) -> list[Any]:
+    values = map(_parsed, comma_separated(text))
+    return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]

@@ -1,0 +1,174 @@
+"""A hash of what a value is and does, the same in every process, so that an edited learner is told from the old one."""
+
+import dis
+import functools
+import hashlib
+import importlib.util
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from boundlab.core.errors import InputError
+
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_MEMOIZED = type(functools.cache(id))
+# What Python writes into a class by itself, and what says nothing about its behavior.
+_BOOKKEEPING = {
+    *("__dict__", "__weakref__", "__module__", "__doc__", "__slotnames__", "__firstlineno__", "__annotations__"),
+    *("__dataclass_fields__", "__dataclass_params__", "__annotate_func__", "__annotations_cache__", "__repr__"),
+    *("_abc_impl", "__orig_bases__", "__parameters__"),
+}
+
+
+def fingerprint(value: Any, *, ignoring: tuple[type, ...] = ()) -> str:
+    """SHA-256 over data by content, and over a function by its code, defaults, closure and the globals that it uses.
+
+    File names, line numbers and comments do not count. The walk stops at the names of installed packages.
+
+    >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 1) != fingerprint(lambda x: x + 2)
+    True
+    """
+    seen: dict[int, tuple[Any, bytes]] = {}  # holding the object keeps its id from being reused
+
+    def digest(item: Any) -> bytes:
+        if item is None or type(item) in (bool, int, float, complex, str):
+            return hashlib.sha256(ascii(item).encode()).digest()
+        if isinstance(item, bytes | bytearray | memoryview):
+            return hashlib.sha256(item).digest()
+        if id(item) not in seen:
+            seen[id(item)] = item, b"cycle"
+            parts = [] if isinstance(item, ignoring) else [digest(part) for part in _parts(item)]
+            ordered = sorted(parts) if isinstance(item, set | frozenset) else parts
+            seen[id(item)] = item, hashlib.sha256(b"".join([type(item).__name__.encode(), *ordered])).digest()
+        return seen[id(item)][1]
+
+    try:
+        return digest(value).hex()
+    except RecursionError:
+        raise InputError("The learner's objects are nested too deeply to fingerprint. Run it without out=.") from None
+
+
+def _parts(item: Any) -> Any:
+    """The values that determine this one."""
+    if type(item) in (list, tuple, set, frozenset):
+        return item
+    if type(item) in (dict, MappingProxyType):
+        return item.items()
+    if isinstance(item, np.ndarray | np.generic):
+        return _array_parts(item)
+    if isinstance(item, ModuleType):
+        return [item.__name__]
+    if isinstance(item, CodeType):
+        return item.co_code, item.co_consts, item.co_names, item.co_varnames, item.co_exceptiontable
+    if isinstance(item, FunctionType):
+        return _function_parts(item)
+    if isinstance(item, MethodType):
+        return item.__func__, item.__self__
+    if isinstance(item, type):
+        return _class_parts(item)
+    if isinstance(item, property):
+        return [item.fget]
+    if isinstance(item, functools.cached_property):
+        return [item.func]
+    if isinstance(item, staticmethod | classmethod | _MEMOIZED) or hasattr(type(item), "typeof_pyval"):  # or Numba's
+        return [item.__wrapped__]
+    if _is_ours(type(item).__module__) and hasattr(item, "__dict__"):
+        return [(name, value) for name, value in (item.__getstate__() or {}).items() if not _is_cache(type(item), name)]
+    return _reduced(item)
+
+
+def _array_parts(array: Any) -> tuple[Any, ...]:
+    if array.dtype.hasobject:
+        return array.shape, array.tolist()
+    return array.dtype.str, array.shape, np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def _class_parts(kind: type) -> list[Any]:
+    if _is_ours(kind.__module__):
+        return [kind.__qualname__]
+    if _installed(kind.__module__):
+        package = sys.modules.get(kind.__module__.partition(".")[0])
+        return [kind.__qualname__, str(getattr(package, "__version__", ""))]
+    return [kind.__qualname__, kind.__bases__, {k: member for k, member in vars(kind).items() if k not in _BOOKKEEPING}]
+
+
+def _function_parts(function: FunctionType) -> Iterator[Any]:
+    code, home = function.__code__, function.__globals__.get("__name__", "")
+    yield code.co_qualname if _is_ours(home) else code
+    yield function.__defaults__, function.__kwdefaults__
+    values = []
+    for cell in function.__closure__ or ():
+        try:
+            values.append(cell.cell_contents)
+        except ValueError:  # not assigned yet
+            values.append(None)
+    yield values
+    if not _installed(home):
+        names = sorted({name for inner in _nested(code) for name in inner.co_names})
+        used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+        yield used, vars(function), list(_imported_sources(code))
+        modules = [*values, *used.values()]
+        for module in modules:  # `helpers.smooth(...)` depends on smooth, not on the name "helpers"
+            if isinstance(module, ModuleType) and not _installed(module.__name__):
+                members = {name: vars(module)[name] for name in names if name in vars(module)}
+                modules += [
+                    m for m in members.values() if isinstance(m, ModuleType) and all(m is not k for k in modules)
+                ]
+                yield members
+
+
+def _nested(code: CodeType) -> list[CodeType]:
+    return [code, *(each for inner in code.co_consts if isinstance(inner, CodeType) for each in _nested(inner))]
+
+
+def _imported_sources(code: CodeType) -> Iterator[bytes]:
+    """The text of the user's modules that a function imports only when it runs."""
+    for step in (step for inner in _nested(code) for step in dis.get_instructions(inner)):
+        if step.opname == "IMPORT_NAME" and step.argval and not _is_ours(step.argval):
+            try:
+                spec = importlib.util.find_spec(step.argval)
+            except (ImportError, ValueError):
+                continue
+            if spec and spec.has_location and spec.origin and not _in_library(spec.origin):
+                yield Path(spec.origin).read_bytes()
+
+
+def _reduced(item: Any) -> list[Any]:
+    """The recipe by which Python would copy the object: its class, arguments and state."""
+    import scipy.sparse
+
+    if scipy.sparse.issparse(item):  # its state has flags that change when it is merely read
+        rows = item.tocsr().sorted_indices()
+        return [rows.shape, rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data]
+    try:
+        recipe = item.__reduce_ex__(4)
+    except Exception:  # a lock, a connection, an open file: each refuses in its own way
+        return [type(item), getattr(item, "__dict__", None), getattr(item, "__name__", None)]
+    if isinstance(recipe, str):
+        return [recipe]
+    return [type(item), *(list(part) if isinstance(part, Iterator) else part for part in recipe)]
+
+
+def _is_cache(kind: type, name: str) -> bool:
+    return isinstance(getattr(kind, name, None), functools.cached_property)
+
+
+def _is_ours(module: str) -> bool:
+    return module.partition(".")[0] == "boundlab"
+
+
+def _installed(module: str) -> bool:
+    """Whether a module is ours, Python's or an installed package's, and so not one that the user is editing."""
+    if _is_ours(module) or module in sys.builtin_module_names:
+        return True
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return module != "__main__" and _in_library(file)
+
+
+def _in_library(file: str) -> bool:
+    return file.startswith(_STANDARD_LIBRARY) or "site-packages" in file or "dist-packages" in file

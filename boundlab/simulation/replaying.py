@@ -1,0 +1,110 @@
+"""`replay`: one split of a run, fitted again on its own."""
+
+import os
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import TIE, Array
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable, table
+from boundlab.pools.pool import Pool
+from boundlab.simulation.chunks import stored_split
+from boundlab.simulation.run import Run
+from boundlab.simulation.scoring import Risks, Subject
+from boundlab.simulation.splits import Splits
+from boundlab.simulation.store import Folder, Store, identify
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Replay(Printable):
+    """What the learner did on one split. `recorded` is the run's own row, or None if it never got that far."""
+
+    split: int
+    train: Array  # in the order drawn
+    seed: int  # the one handed to the learner
+    labels: Array  # of all n points
+    scores: Array | None
+    wrong: Array | None  # the mislabeled test rows; None for a regressor
+    columns: dict[str, Any]
+    recorded: dict[str, Any] | None
+
+    @property
+    def matches(self) -> bool | None:
+        if self.recorded is None:
+            return None
+        pairs = ((value, self.columns.get(name, np.nan)) for name, value in self.recorded.items())
+        return all(np.allclose(old, new, rtol=TIE, atol=TIE, equal_nan=True) for old, new in pairs)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"matches": self.matches}
+
+    def __str__(self) -> str:
+        outcome = {True: "as recorded", False: "NOT as recorded", None: "which the run has not recorded"}[self.matches]
+        lists = {"Training rows, as drawn": self.train, "Mislabeled test rows": self.wrong}
+        lines = [f"Split {self.split}, {outcome}"]
+        for title, rows in lists.items():
+            if rows is not None:
+                shown = " ".join(map(str, rows[:100])) + (f" and {len(rows) - 100:,} more" if len(rows) > 100 else "")
+                lines.append(textwrap.fill(f"{title}: {shown or 'none'}", 110, subsequent_indent="    "))
+        recorded = {name: f"{value:.6g}" for name, value in (self.recorded or {}).items()}
+        cells = [[name, f"{value:.6g}", recorded.get(name, "-")] for name, value in self.columns.items()]
+        return "\n".join([*lines, table(["column", "replayed", "recorded"], cells)])
+
+
+def replay(run: Run | Folder, pool: Pool, learner: Any, *, split: int, holdout: bool = False) -> Replay:
+    """Fit one split again, with the rows and the seed that it had. `run` is a Run or a stored run's folder.
+
+    A folder need not be finished, and refuses another pool or learner. `holdout` picks its hold-out fit.
+
+    >>> import boundlab as bl
+    >>> pool, learner = bl.moons(60), bl.NearestNeighbor()
+    >>> replay(bl.simulate(pool, learner, m=4, splits=100), pool, learner, split=71).matches
+    True
+    """
+    subject, split = Subject(pool, learner), checks.count("split", split, least=0)
+    if not isinstance(run, Run | str | os.PathLike):
+        raise InputError(f"replay takes a Run, such as report.run, or a folder; got {type(run).__name__}.")
+    if isinstance(run, Run):
+        splits, fit_size = run.splits, run.fit_size
+        if splits.n != pool.n:
+            raise InputError(f"The run is on {splits.n:,} points, and this pool has {pool.n:,}. Pass the run's pool.")
+        if holdout and not fit_size:
+            raise InputError("This run is no hold-out. Pass report.runs['hold-out'].")
+        recorded = {name: values[split].item() for name, values in run.columns.items() if split < len(run)}
+    else:
+        splits, fit_size, recorded = _from_folder(run, subject, split, holdout)
+    if split >= splits.count:
+        raise InputError(f"split must lie between 0 and {splits.count - 1}, got {split}.")
+
+    train, seeds = splits.take(split, split + 1), splits.seeds(split, split + 1)
+    found = subject.predict(train[:, :fit_size], seeds, 1, wants_scores=True)
+    labels, wrong = found.labels[0], None
+    if not subject.learner.regression:
+        labels, wrong = pool.classes[labels], np.setdiff1d(np.flatnonzero(labels != pool.codes), train)
+    return Replay(
+        split=split,
+        train=train[0],
+        seed=int(seeds[0]),
+        labels=labels,
+        scores=None if found.scores is None else found.scores[0],
+        wrong=wrong,
+        columns={name: values[0].item() for name, values in Risks(subject, fit_size).score(found, train).items()},
+        recorded=recorded or None,
+    )
+
+
+def _from_folder(out: Any, subject: Subject, split: int, holdout: bool) -> tuple[Splits, int | None, dict[str, Any]]:
+    store = Store.read(out)
+    if store.settings["command"] == "sweep":
+        raise InputError(f"{store.folder} holds a sweep. Name the folder of one of its runs, inside it.")
+    store.require(*identify(subject), "Give the pool and the learner that made it.")
+    splits, fit_size = store.splits(), None
+    if holdout:
+        if not (fit_size := store.settings.get("fit_size")):
+            raise InputError(f"{store.folder} has no hold-out; check makes one.")
+        splits = splits.for_holdout(fit_size)
+    return splits, fit_size, stored_split(store.folder / ("hold-out" if holdout else "full-fit"), split)

@@ -1,0 +1,105 @@
+"""A sweep in brief: mean risks, and paired differences from the baseline."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import TIE, Array
+from boundlab.core.errors import InputError
+from boundlab.core.text import Printable, printable, table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SweepSummary(Printable):
+    """A row for each run of a sweep. `keys` are the fields that tell the rows apart."""
+
+    keys: tuple[str, ...]
+    rows: tuple[dict[str, Any], ...]
+    confidence: float
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(list(self.rows))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"confidence": self.confidence, "runs": list(self.rows)}
+
+    def __str__(self) -> str:
+        level = f"{100 * self.confidence:g}% interval"
+        baselines = list(dict.fromkeys(row["baseline"] for row in self.rows if "baseline" in row))
+        header = [*self.keys, "splits", "test risk", level]
+        header += ["baseline", "difference", level, "wins/ties/losses"] * bool(baselines)
+        lines = []
+        for row in self.rows:
+            cells = [*("-" if row[key] is None else row[key] for key in self.keys), f"{row['splits']:,}"]
+            cells += [f"{row['test_risk']:.4f}", _interval(row, "test_risk", "")]
+            if baselines:
+                cells += [f"{row['baseline_risk']:.4f} ({baselines.index(row['baseline']) + 1})"]
+                cells += [f"{row['difference']:+.4f}", _interval(row, "difference", "+")]
+                cells += [f"{row['wins']}/{row['ties']}/{row['losses']}"]
+            lines.append(cells)
+        notes = [printable(f"({place}) {name}") for place, name in enumerate(baselines, 1)]
+        if baselines:
+            notes.append("The difference is learner minus baseline on the same splits, so a negative one is a gain.")
+        notes.append("Each interval is Student's t over sampled splits, and speaks of its pool alone.")
+        return "\n".join([table(header, lines), "", *notes])
+
+
+def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummary:
+    """Mean test risks from the table of `sweep`, and the paired comparison if it has a baseline.
+
+    A win is a split on which the learner's test risk is below the baseline's.
+
+    >>> import boundlab as bl
+    >>> same = bl.sweep(bl.moons(40), bl.NearestNeighbor(), m=4, splits=30, baseline=True)
+    >>> [summarize(same).rows[0][name] for name in ("wins", "ties", "losses")]
+    [0, 30, 0]
+    """
+    import pandas as pd
+
+    confidence = checks.level("confidence", confidence)
+    if not isinstance(sweep, pd.DataFrame) or not {"split", "test_risk", "sampling"} <= set(sweep) or sweep.empty:
+        raise InputError(f"summarize takes rows of the table that sweep returns, got {sweep!r:.80}.")
+    keys = list(sweep.columns[: list(sweep).index("split")])
+    rows = []
+    for values, runs in sweep.groupby(keys, sort=False, dropna=False):
+        row = {
+            key: None if pd.isna(value) else np.asarray(value).item() for key, value in zip(keys, values, strict=True)
+        }
+        if runs["split"].duplicated().any():
+            raise InputError(
+                f"The table has a split twice for {row}. Put a column that tells them apart before 'split'."
+            )
+        risk, level = runs["test_risk"].to_numpy(), confidence if (runs["sampling"] == "sampled").all() else None
+        row |= {"splits": len(runs)} | _mean("test_risk", risk, level)
+        if "baseline_risk" in runs:
+            rival = runs["baseline_risk"].to_numpy()
+            tied = np.isclose(risk, rival, rtol=TIE, atol=0)
+            row |= {"baseline": runs["baseline"].iloc[0], "baseline_risk": float(rival.mean())}
+            row |= _mean("difference", risk - rival, level)
+            outcomes = {"wins": ~tied & (risk < rival), "ties": tied, "losses": ~tied & (risk > rival)}
+            row |= {name: int(where.sum()) for name, where in outcomes.items()}
+        rows.append(row)
+    return SweepSummary(tuple(keys), tuple(rows), confidence)
+
+
+def _mean(name: str, values: Array, confidence: float | None) -> dict[str, float | None]:
+    """A mean and its interval. Values that never varied say nothing about their spread, and get none."""
+    from scipy.special import stdtrit
+
+    mean, low, high = float(values.mean()), None, None
+    if confidence and np.ptp(values) > TIE * abs(mean):
+        reach = float(stdtrit(len(values) - 1, (1 + confidence) / 2) * values.std(ddof=1) / np.sqrt(len(values)))
+        low, high = mean - reach, mean + reach
+    return {name: mean, f"{name}_low": low, f"{name}_high": high}
+
+
+def _interval(row: dict[str, Any], name: str, sign: str) -> str:
+    low, high = row[f"{name}_low"], row[f"{name}_high"]
+    return "-" if low is None else f"[{low:{sign}.4f}, {high:{sign}.4f}]"

@@ -1,0 +1,142 @@
+"""`sweep`: pools, learners, their parameters and m, on shared splits."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from boundlab.core.errors import InputError
+from boundlab.pools.pool import Pool
+from boundlab.simulation.fingerprint import fingerprint
+from boundlab.simulation.loop import full_fit, slug
+from boundlab.simulation.run import Run
+from boundlab.simulation.scoring import Subject
+from boundlab.simulation.splits import Splits, make_splits
+from boundlab.simulation.store import Folder, Store, anonymous, storing
+from boundlab.simulation.variants import by_name, listed, variants
+from boundlab.simulation.workers import checked_jobs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_ROWS = 2 * 10**7
+_OWN_COLUMNS = ("pool", "learner", "m", "split", "settings", "sampling", "baseline", "baseline_risk")
+
+
+def sweep(
+    pools: Any,
+    learners: Any,
+    *,
+    m: Any = None,
+    grid: Mapping[str, Any] | None = None,
+    baseline: Any = False,
+    splits: Any = 1000,
+    seed: int = 0,
+    jobs: int = 1,
+    out: Folder | None = None,
+    progress: bool = False,
+) -> "pd.DataFrame":
+    """A row for each pool, learner, point of the grid, m and split. All learners on a pool get the same splits.
+
+    Pools and learners come singly, in lists, or in dicts that name them. `grid` maps a parameter, such as "sigma",
+    to its values. `baseline=True` sets each learner's supervised baseline beside it, split by split; or pass a learner
+    to compare with. `summarize` turns the table into means and paired differences.
+
+    >>> import boundlab as bl
+    >>> table = sweep(bl.moons(40), bl.NearestNeighbor(), m=[2, 8], splits=50)
+    >>> table.groupby("m").size().to_dict()
+    {2: 50, 8: 50}
+    """
+    jobs, named = checked_jobs(jobs), by_name("pools", pools, lambda pool: getattr(pool, "name", ""))
+    if taken := [key for key in grid or {} if key in _OWN_COLUMNS]:
+        raise InputError(f"The grid cannot vary {taken[0]!r}, which names a column of the table. For m, pass m=[...].")
+    varied = variants(learners, grid or {})
+    # Everything is checked before anything is measured.
+    subjects = {
+        name: [_pair(pool, variant.learner, baseline, out) for variant in varied] for name, pool in named.items()
+    }
+    sizes = by_name("values of m", listed(m), repr).values()
+    drawn = {
+        name: [make_splits(pool, m=size, splits=splits, seed=seed) for size in sizes] for name, pool in named.items()
+    }
+    rows = len(varied) * sum(each.count for of_pool in drawn.values() for each in of_pool)
+    if rows > MAX_ROWS:
+        raise InputError(
+            f"A sweep has at most {MAX_ROWS:,} rows, and this one {rows:,}. Use fewer splits, or divide it."
+        )
+
+    first = next(iter(drawn.values()))[0]
+    with storing(out, {}, {"command": "sweep", "seed": first.seed, "sampling": first.kind}) as store:
+        runs: dict[str, Run] = {}
+
+        def measured(subject: Subject, splits: Splits, *labels: Any) -> str:
+            key = f"{slug(' '.join(map(str, labels)))}-m{splits.m}-{fingerprint(labels)[:8]}"
+            if key not in runs:
+                runs[key] = full_fit(subject, splits, jobs=jobs, out=store and store.folder / key, progress=progress)
+            return key
+
+        cells = []
+        for pool_name, pairs in subjects.items():
+            for variant in varied:
+                subject, rival = pairs.pop(0)  # so that its per-pool work is freed after use
+                names = {"pool": anonymous(pool_name), "learner": anonymous(variant.name)}
+                labels = names | {key: _plain(value) for key, value in variant.parameters.items()}
+                for each in drawn[pool_name]:
+                    cell = {"labels": labels, "splits": each.count, "run": measured(subject, each, *labels.values())}
+                    if rival:
+                        cell["baseline"] = measured(
+                            rival, each, names["pool"], "baseline", anonymous(repr(rival.learner))
+                        )
+                    cells.append(cell)
+        if store:
+            store.finish({"splits": rows, "cells": cells})
+    return _table(cells, runs)
+
+
+def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
+    runs = {}
+    for cell in result["cells"]:
+        for key in filter(None, (cell["run"], cell.get("baseline"))):
+            inner = Store.read(store.folder / Path(key).name)
+            runs[key] = inner.run("full-fit", inner.splits(cell["splits"]))
+    return _table(result["cells"], runs)
+
+
+def _pair(pool: Pool, learner: Any, baseline: Any, out: Folder | None) -> tuple[Subject, Subject | None]:
+    subject = Subject(pool, learner)
+    rival = None if baseline is False or baseline is None else _baseline(subject, baseline)
+    if out is not None:  # hashed now, since a user's learner may change as it runs, and a resumed sweep skips runs
+        _ = subject.hashes, rival and rival.hashes
+    return subject, rival
+
+
+def _baseline(subject: Subject, baseline: Any) -> Subject:
+    pool, chosen = subject.pool, subject.learner.baseline() if baseline is True else baseline
+    way_out = "Pass another learner as baseline=, or go without (--no-baseline)."
+    if baseline is True and pool.X is None and pool.gram is None:
+        raise InputError(f"A baseline needs features or a Gram matrix, and {pool.name} has only a graph. {way_out}")
+    if getattr(chosen, "regression", False) != subject.learner.regression:
+        raise InputError(f"{subject.learner!r} and the baseline {chosen!r} have different losses. {way_out}")
+    return Subject(pool, chosen)
+
+
+def _plain(value: Any) -> Any:
+    """A parameter as a cell of a table."""
+    if isinstance(value, bool | int | float):
+        return value
+    return anonymous(value if isinstance(value, str) else repr(value))
+
+
+def _table(cells: list[dict[str, Any]], runs: Mapping[str, Run]) -> "pd.DataFrame":
+    """The columns before `split` say which run a row belongs to."""
+    import pandas as pd
+
+    frames = []
+    for cell in cells:
+        run = runs[cell["run"]]
+        more = {"m": run.splits.m, "settings": anonymous(run.learner_name), "sampling": run.splits.kind}
+        if rival := runs.get(cell.get("baseline", "")):
+            more |= {"baseline": anonymous(rival.learner_name), "baseline_risk": rival.test_risk}
+        frames.append(run.to_frame().reset_index().assign(**cell["labels"], **more))
+    table = pd.concat(frames, ignore_index=True)
+    keys = [*dict.fromkeys(key for cell in cells for key in cell["labels"]), "m", "split"]
+    return table[keys + [name for name in table if name not in keys]]

@@ -1,0 +1,80 @@
+import os
+import threading
+import uuid
+
+import joblib
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import boundlab as bl
+from boundlab.simulation.loop import measure
+from boundlab.simulation.splits import make_splits
+from tests.cases import CASES
+from tests.simulation.helpers import POOL, nearest, noisy, same
+
+
+def where(train, seeds, planned):
+    blas = max(library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas")
+    facts = {"process": os.getpid(), "thread": threading.get_ident(), "blas": blas}
+    return {"train": train} | {name: np.full(len(train), value) for name, value in facts.items()}
+
+
+@pytest.fixture(scope="module")
+def dask():
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.mark.parametrize("thread_safe", [True, False])
+def test_w01_the_splits_are_the_same_for_any_number_of_workers(thread_safe):
+    case = CASES["w01"]["input"]
+    splits = make_splits(bl.moons(case["n"]), m=case["m"], splits=case["splits"], seed=case["seed"])
+    one, two = (measure(where, splits, jobs=jobs, thread_safe=thread_safe) for jobs in case["n_jobs"])
+    assert np.array_equal(one["train"], two["train"])
+    assert len(set(map(frozenset, one["train"].tolist()))) == case["splits"]
+    assert (two["process"] == os.getpid()).all() == thread_safe
+    assert not thread_safe or (two["thread"][1:] != threading.get_ident()).all()
+
+
+@pytest.mark.parametrize("learner", [bl.NearestNeighbor(), noisy], ids=["threads", "processes"])
+def test_two_workers_and_dask_give_the_results_of_one(learner, dask, tmp_path):
+    one = bl.simulate(POOL, learner, m=5, splits=700)
+    assert same(one, bl.simulate(POOL, learner, m=5, splits=700, jobs=2))
+    with joblib.parallel_config(backend="dask"):
+        assert same(one, bl.simulate(POOL, learner, m=5, splits=700, jobs=-1, out=tmp_path))
+    assert same(one, bl.load_run(tmp_path))
+
+
+def test_a_configured_back_end_is_used_even_where_threads_would_do(dask):
+    with joblib.parallel_config(backend="dask"):
+        found = measure(where, make_splits(POOL, m=2, splits=50, seed=0), jobs=-1, thread_safe=True)
+    assert set(found["process"]) <= set(dask.run(os.getpid).values())
+
+
+@pytest.mark.parametrize("thread_safe", [True, False])
+def test_workers_get_one_blas_thread_and_the_caller_keeps_its_own(thread_safe):
+    with threadpool_limits(2):
+        found = measure(where, make_splits(POOL, m=2, splits=9, seed=0), jobs=2, thread_safe=thread_safe)
+        assert (found["blas"][1:] == 1).all() and where([0], None, 1)["blas"] == 2
+
+
+@pytest.mark.parametrize("backend", ["loky", "dask"])
+def test_each_worker_prepares_once_for_all_the_runs_of_a_check(backend, dask, tmp_path):
+    class Counting:
+        def prepare(self, pool):
+            (tmp_path / f"{os.getpid()} {uuid.uuid4()}").touch()
+            return lambda train, y, seeds: [nearest(pool.X, *split) for split in zip(train, y, strict=True)]
+
+    with joblib.parallel_config(backend=backend):
+        report = bl.check(POOL, Counting(), m=6, splits=300, bounds="serfling", jobs=2)
+    processes = [path.name.split()[0] for path in tmp_path.iterdir()]
+    assert len(report.runs) == 2 and 1 <= len(processes) == len(set(processes)) <= 2
+
+
+def test_an_error_on_a_worker_reaches_the_caller():
+    with pytest.raises(bl.InputError, match="a label for each"):
+        bl.simulate(POOL, lambda X, train, y: y, m=5, splits=50, jobs=2)
