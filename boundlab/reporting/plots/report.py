@@ -18,8 +18,8 @@ from boundlab.verification.verdicts import Verdict, upper_quantile
 
 # Heights are in lines of text, counted down from the top.
 _HEADING, _HISTOGRAM, _GAP = 1.2, 2.6, 0.5
-_LINE_INCHES, _MARGIN_INCHES = 0.14, 0.6
-_BINS = 90
+_LINE_INCHES, _MARGIN_INCHES = 0.14, 0.45
+_BINS, _WIDEST_BAR = 90, 0.04  # across the axis, and as a share of it
 _SMALL: dict[str, Any] = {"fontsize": "small", "va": "center", "textcoords": "offset points"}
 
 
@@ -47,7 +47,8 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
     labels: dict[float, str] = {}
     top = 0.0
     for band in bands:
-        heading = plain(band.predictor[:1].upper() + band.predictor[1:])
+        held_out = " (hold-out)" * any(row.route == "hold-out" for row in band.rows)
+        heading = plain(band.predictor[:1].upper() + band.predictor[1:] + held_out)
         ax.annotate(heading, (left, top + _HEADING / 2), xytext=(0, 0), style="italic", **_SMALL)
         floor = top + _HEADING + _HISTOGRAM
         edges, counts = _histogram(band.values, right - left)
@@ -66,13 +67,13 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
             labels[floor + place + 0.7] = _label(row)
             _draw_bound(ax, row, floor + place + 0.7, quantile, right)
         if band.left_out or not band.rows:
-            note = f"{band.left_out} looser not shown" if band.rows else "no bound applies to this fit"
+            note = f"{band.left_out} looser not shown" if band.rows else "no bound tested on this fit"
             ax.annotate(note, (left, floor + len(band.rows) + 0.8), xytext=(0, 0), color=GRAY, **_SMALL)
         top += band.height
 
     quantity = target.replace("_", " ").capitalize()
     ax.set(xlim=(left, right), ylim=(top, 0))
-    ax.set_xlabel(f"{quantity} on {len(report.run):,} splits\n(a dot is a bound's mean over the splits)")
+    ax.set_xlabel(f"{quantity} (bounds: means of {len(report.run):,} splits)")
     ax.set_yticks(list(labels), list(labels.values()))
     ax.tick_params(axis="y", length=0)
     ax.spines[["left", "top", "right"]].set_visible(False)
@@ -133,7 +134,8 @@ def _limits(bands: list[_Band]) -> tuple[float, float]:
 def _histogram(values: Array, span: float) -> tuple[Array, Array]:
     """A 0/1 risk lies on a lattice. Each bar spans the same number of its steps, or the bars would show a comb."""
     distinct = np.unique(values.round(12))
-    step = min(np.diff(distinct).min(initial=math.inf), span / _BINS)
+    step = np.diff(distinct).min(initial=span)
+    step /= math.ceil(step / (_WIDEST_BAR * span))
     width = step * math.ceil(span / _BINS / step)
     counts = np.bincount(((values - distinct[0] + step / 2) // width).astype(int))
     return distinct[0] - step / 2 + width * np.arange(len(counts) + 1), counts

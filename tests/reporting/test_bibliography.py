@@ -1,0 +1,34 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+import boundlab as bl
+from boundlab.bounds.sources import Source
+
+
+def keys(text):
+    return re.findall(r"^@\w+\{(.+),$", text, flags=re.MULTILINE)
+
+
+def test_each_source_is_listed_once():
+    assert keys(bl.bibtex(["serfling", bl.bounds.hoeffding], "serfling")) == ["hoeffding1963", "serfling1974"]
+
+
+def test_a_report_cites_what_it_tested_and_no_more(report_of):
+    untested, own = {"name": "hoeffding", "route": None}, {"name": "hypergeometric", "status": "conjectured"}
+    assert keys(bl.bibtex(report_of({}, untested, own, {"name": "mine"}))) == ["serfling1974"]
+
+
+def test_the_whole_catalog_compiles(typeset):
+    odd = Source("odd", ("Édouard Müller",), "100% of {a_b & $c", "example.org/a_b#c", 2020)
+    entries = bl.bibtex(list(bl.bounds.catalog()), replace(bl.bounds.serfling, sources=(odd,)))
+    text = " ".join(typeset("Text.", entries).split())
+    assert len(re.findall(r"\[\d+\]", text)) == len(keys(entries)) > 5
+    assert "100% of {a" in text and "Wassily Hoeffding" in text
+
+
+@pytest.mark.parametrize(("used", "message"), [("serfing", "Did you mean"), (3, "got int")])
+def test_bad_input_is_refused(used, message):
+    with pytest.raises(bl.InputError, match=message):
+        bl.bibtex(used)
