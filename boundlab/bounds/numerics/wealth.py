@@ -1,0 +1,69 @@
+"""The betting bound's search: the least test risk that a gambler's wealth rules out."""
+
+import math
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.compiled import compiled
+
+_HALVINGS = 32
+_BLOCK_ENTRIES = 1 << 15  # sequences are searched side by side, in blocks that stay in the cache
+_BROKE = 1e-200  # less wealth counts as none, which keeps slow subnormal numbers out
+
+
+@compiled
+def _stakes(losses: Array, delta: float) -> Array:
+    """Before each draw, sqrt(2 ln(1/delta) / (m v)), where v estimates the variance from the draws so far."""
+    stakes, scale = np.empty(len(losses)), -2 * math.log(delta) / len(losses)
+    total, squares = 0.5, 0.25
+    for i in range(len(losses)):
+        stakes[i] = math.sqrt(scale * (i + 1) / squares)
+        total += losses[i]
+        squares += (losses[i] - total / (i + 2)) ** 2
+    return stakes
+
+
+@compiled
+def _peak_wealth(losses: Array, stakes: Array, u: Array, total: Array) -> Array:
+    """The most that each gambler ever holds, betting that the pool's losses sum to less than `total`.
+
+    Draws run down the first axis and sequences along the second, so that the inner loop uses SIMD.
+    """
+    m, width = losses.shape
+    wealth, peak, left = np.ones(width), np.ones(width), total.copy()
+    for i in range(m):
+        loss, stake = losses[i], stakes[i]
+        for j in range(width):
+            mean = left[j] / (u[j] + (m - i))
+            held = wealth[j] * (1 + min(stake[j], 0.5 / abs(1 - mean)) * (mean - loss[j]))
+            wealth[j] = held if held > _BROKE else 0.0
+            peak[j] = max(peak[j], held)
+            left[j] -= loss[j]
+    return peak
+
+
+@compiled
+def _search(losses: Array, u: Array, delta: Array) -> Array:
+    """Wealth grows with the risk that is bet against, so bisection finds where it first passes 1 / delta."""
+    stakes = np.empty_like(losses)
+    for j in range(len(u)):
+        stakes[:, j] = _stakes(losses[:, j], delta[j])
+    seen, ruled_out, step = losses.sum(axis=0), np.ones(len(u)), 1.0
+    for _ in range(_HALVINGS):
+        step /= 2
+        peak = _peak_wealth(losses, stakes, u, seen + u * (ruled_out - step))
+        ruled_out -= step * (peak > (1 + 1e-9) / delta)
+    return ruled_out
+
+
+def least_ruled_out(losses: Array, u: Array, delta: Array) -> Array:
+    """For each sequence along the last axis, a test risk at most 2^-32 above the least that is ruled out, or 1."""
+    shape, m = np.broadcast_shapes(losses.shape[:-1], u.shape, delta.shape), losses.shape[-1]
+    sequences = np.broadcast_to(losses, (*shape, m)).reshape(-1, m)
+    u, delta = (np.broadcast_to(values, shape).flatten() for values in (u, delta))
+    result, width = np.empty(len(sequences)), max(32, _BLOCK_ENTRIES // m)
+    for start in range(0, len(sequences), width):
+        block = slice(start, start + width)
+        result[block] = _search(np.array(sequences[block].T, dtype=float, order="C"), u[block], delta[block])
+    return result.reshape(shape)

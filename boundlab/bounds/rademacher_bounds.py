@@ -1,0 +1,95 @@
+"""El-Yaniv and Pechyony's transductive Rademacher bounds."""
+
+import math
+from typing import Any
+
+from boundlab.bounds.algebra import Value, log, maximum, minimum, sqrt
+from boundlab.bounds.sources import Source
+from boundlab.bounds.statement import define
+from boundlab.bounds.subgaussian import UNIT_LOSS
+from boundlab.core import checks
+from boundlab.core.vocabulary import Assumes, Status
+
+EL_YANIV_PECHYONY = Source(
+    "elyaniv2009",
+    ("Ran El-Yaniv", "Dmitry Pechyony"),
+    "Transductive Rademacher Complexity and its Applications",
+    "Journal of Artificial Intelligence Research",
+    2009,
+)
+
+_C_0 = math.sqrt(32 * math.log(4 * math.e) / 3)
+_CLAIM: dict[str, Any] = {
+    "status": Status.PROVED,
+    "sources": (EL_YANIV_PECHYONY,),
+    "constants": "published, but recalled: the paper was not at hand to confirm them",
+    "symbols": {
+        "complexity": r"\mathfrak{R}",
+        "ramp_risk": r"L_m^\gamma",
+        "margin": r"\gamma",
+        "frobenius": r"\|U\|_F",
+    },
+    "argument_checks": {
+        "complexity": checks.nonnegative,
+        "ramp_risk": checks.shares,
+        "frobenius": checks.nonnegative,
+        "margin": checks.positive,
+    },
+}
+
+
+def finite_class_complexity(*, m: Value, u: Value, log_labelings: Value) -> Value:
+    """An upper bound on the complexity of G loss vectors in [0, 1]^n.
+
+    Massart's lemma on the losses less 1/2, given which signs are not zero; then Jensen's inequality on their number.
+    """
+    return sqrt((1 / m + 1 / u) * log_labelings)
+
+
+@define(
+    **_CLAIM,
+    assumes=Assumes.FINITE_CLASS,
+    hypotheses=(UNIT_LOSS, "the class is fixed by the unlabeled pool; it need not be finite"),
+)
+def rademacher(*, m: Value, u: Value, delta: Value, train_risk: Value, complexity: Value) -> Value:
+    """The transductive Rademacher bound.
+
+    With probability at least 1 - delta, for a whole class at once,
+
+        test_risk <= train_risk + complexity + c_0 Q sqrt(min(m, u)) + sqrt(S Q ln(1/delta) / 2),
+
+    with Q = 1/m + 1/u, c_0 = sqrt(32 ln(4e) / 3) and S = n / ((n - 1/2) (1 - 1 / (2 max(m, u)))). `complexity` is
+    at least Q E sup_h sum_i s_i loss_i(h), where s_i is +1 or -1 with probability m u / n^2 each, and else 0.
+    A sampled estimate is no such bound. For G labelings, sqrt(Q ln G) is one; `check` and `compare` use it.
+
+    >>> round(rademacher(m=1000, u=9000, delta=0.05, train_risk=0.0, complexity=0.1), 3)
+    0.318
+    """
+    n, Q, larger = m + u, 1 / m + 1 / u, maximum(m, u)
+    S = 4 * n * larger / ((2 * n - 1) * (2 * larger - 1))
+    return train_risk + complexity + _C_0 * Q * sqrt(minimum(m, u)) + sqrt(S * Q * log(1 / delta) / 2)
+
+
+@define(
+    **_CLAIM,
+    assumes=Assumes.LINEAR_SCORES,
+    hypotheses=("two classes", "the unlabeled pool fixes U and the margin"),
+    zero_one_only=True,
+)
+def rademacher_spectral(
+    *, m: Value, u: Value, delta: Value, ramp_risk: Value, frobenius: Value, margin: Value = 1
+) -> Value:
+    """The Rademacher bound for scores that are linear in the labels, such as label spreading's.
+
+    Let the scores be U a, where a is +1 or -1 on the labeled points and 0 elsewhere. The error of their signs obeys
+    `rademacher`, with ramp_risk, the labeled points' mean of clip(1 - y score / margin, 0, 1), as the training risk and
+
+        complexity = frobenius sqrt(2 / u) / margin.
+
+    `frobenius` is the root of the sum of U's squared eigenvalues. For spreading, U = (1 - alpha) (I - alpha S)^-1.
+
+    >>> round(rademacher_spectral(m=5000, u=5000, delta=0.05, ramp_risk=0.05, frobenius=4, margin=0.5), 3)
+    0.377
+    """
+    complexity = frobenius * sqrt(2 / u) / margin
+    return rademacher.formula(m=m, u=u, delta=delta, train_risk=ramp_risk, complexity=complexity)
