@@ -13,7 +13,8 @@ from boundlab.verification.report import Report
 
 # A source does not say what kind of work it is, so its venue decides. Any other is @misc, which every style prints.
 _KINDS = (
-    ("inproceedings", "booktitle", r"Conference|Proceedings|Workshop|Symposium|Advances in"),
+    ("inproceedings", "booktitle", r"Conference|Proceedings|Workshop|Symposium|Advances in|^[A-Z]{3,}$"),
+    ("book", "publisher", r"^(Springer|Wiley)$|Press$"),
     ("article", "journal", r"Journal|Annals|Transactions|Letters"),
 )
 

@@ -19,19 +19,63 @@ _DOTTED = (0, (1, 1.2))
 _DASH_DOT = (0, (5, 1.3, 1, 1.3))
 _LONG = (0, (9, 2))
 _DASH_DOT_DOT = (0, (4, 1.2, 1, 1.2, 1, 1.2))
-_UNLISTED_DASHES = ((0, (2, 1)), (0, (2.5, 2.5)), (0, (7, 1.2, 2.5, 1.2)))  # no built-in bound has these
+_SPARSE = (0, (2.5, 3))  # the rates
+_UNLISTED_DASHES = ((0, (2, 0.8)), (0, (1, 1, 1, 3)), (0, (7, 1.2, 2.5, 1.2)))  # no listed name has these
 
 # An entry never changes, so that a redrawn figure matches the ones already in a paper.
-_BOUNDS: dict[str, tuple[str, Any]] = {
+_STYLES: dict[str, tuple[str, Any]] = {
+    # One fixed predictor
     "hypergeometric": (BLACK, _DASHED),
     "serfling": (BLUE, _SOLID),
     "hoeffding": (ORANGE, _DASH_DOT),
     "hoeffding_fpc": (VERMILION, _DOTTED),
     "hoeffding_serfling": (GREEN, _LONG),
+    "hoeffding_kl": (WINE, _DASHED),
+    "bernstein_serfling": (SKY, _DASH_DOT_DOT),
+    "empirical_bernstein_serfling": (PINK, _DOTTED),
+    "betting": (WINE, _SOLID),
+    # A class, or a learner of some structure
     "growth": (PINK, _SOLID),
+    "growth_rate": (PINK, _SPARSE),
+    "pac_mdl": (BLACK, _DASH_DOT),
+    "vapnik": (BLUE, _DASHED),
+    "vapnik_relative": (SKY, _LONG),
+    "rademacher": (ORANGE, _DASHED),
+    "rademacher_spectral": (ORANGE, _SOLID),
+    "inductive_hypergeometric": (GREEN, _DASH_DOT),
+    "compression": (ORANGE, _LONG),
+    "clustering": (BLUE, _DASH_DOT_DOT),
+    # A realizable class
     "stlc_vc": (VERMILION, _SOLID),
-}
-_CURVES: dict[str, tuple[str, Any]] = {
+    "stlc_vc_sharper": (VERMILION, _DASHED),
+    "stlc_vc_rate": (VERMILION, _SPARSE),
+    "stlc_realizable": (WINE, _LONG),
+    "stlc_realizable_sharper": (WINE, _DASH_DOT),
+    "realizable_vc": (GREEN, _SOLID),
+    "realizable_vc_mean": (GREEN, _DOTTED),
+    "minimax_lower": (BLACK, _DOTTED),
+    # A bounded class
+    "stlc_concentration": (VERMILION, _LONG),
+    "stlc_concentration_sharper": (VERMILION, _DASH_DOT),
+    "stlc_localized": (WINE, _DOTTED),
+    "stlc_localized_sharper": (WINE, _DASH_DOT_DOT),
+    "tbk_subgaussian": (BLUE, _LONG),
+    "tbk_talagrand": (SKY, _SOLID),
+    "tbk_uniform": (BLUE, _DOTTED),
+    "tlc_concentration": (GREEN, _DASHED),
+    # Excess risk
+    "stlc_excess": (VERMILION, _DASH_DOT_DOT),
+    "tbk_excess": (BLUE, _DASH_DOT),
+    "tbk_excess_talagrand": (SKY, _DASHED),
+    "tlc_excess_rate": (GREEN, _SPARSE),
+    "kernel_fixed_point": (ORANGE, _SPARSE),
+    # PAC-Bayes
+    "pac_bayes": (SKY, _DASH_DOT),
+    "pac_bayes_dstar": (GREEN, _DASH_DOT_DOT),
+    "pac_bayes_explicit": (PINK, _DASHED),
+    "pac_bayes_derbeko": (ORANGE, _DOTTED),
+    "majority_vote": (BLACK, _DASH_DOT_DOT),
+    # The truth
     "exact": (BLACK, _SOLID),
     "measured": (BLACK, _SOLID),
 }
@@ -76,7 +120,7 @@ def bound_style(name: Any) -> dict[str, Any]:
     name = str(getattr(name, "name", name)).removesuffix(".tail")
     dash, color = divmod(zlib.crc32(name.encode()), len(COLORS) - 1)  # black is kept for the truth
     unlisted = COLORS[color], _UNLISTED_DASHES[dash % len(_UNLISTED_DASHES)]
-    return dict(zip(("color", "linestyle"), _BOUNDS.get(name) or _CURVES.get(name, unlisted), strict=True))
+    return dict(zip(("color", "linestyle"), _STYLES.get(name, unlisted), strict=True))
 
 
 def plain(text: object) -> str:
