@@ -34,6 +34,11 @@ def least_r(tails: Array, m: Any, u: Any) -> tuple[Array, Array]:
     return values, minimizers
 
 
+def one_sided_r(tails: Array, m: Any, u: Any) -> tuple[Array, Array]:
+    """r_m and r_u, where r_p = min_Q (Q/p + sqrt(tail(Q)/p)) is half the minimum of r(p, p, Q)."""
+    return least_r(tails, m, m)[0] / 2, least_r(tails, u, u)[0] / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Spectrum:
     """The top eigenvalues of K/n, with lower[Q] <= tail(Q) <= upper[Q]. `lower` runs on until it reaches zero."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from boundlab.bounds.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r
+from boundlab.bounds.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
 from boundlab.complexity.spectrum_dense import matrix_spectrum
 from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectrum
 from boundlab.core import checks
@@ -52,6 +52,11 @@ class FixedPoint(Printable):
     def wide(self) -> bool:
         """Whether `value` may be more than 1% above the truth."""
         return bool(np.any(self.value > self.lower * (1 + _WIDE)))
+
+    @property
+    def one_sided(self) -> tuple[Any, Any]:
+        """Upper bounds on r_m and r_u, which `tbk_kernel_rate` takes for a kernel with k(x, x) <= 1."""
+        return one_sided_r(self.spectrum.upper, self.m, self.u)
 
     def curve(self) -> "pd.DataFrame":
         """A row for each m and Q: the Q-th eigenvalue, the sum of those after it, and r = head + tail."""

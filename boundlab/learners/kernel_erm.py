@@ -11,7 +11,7 @@ from boundlab.core.arrays import Array
 from boundlab.learners.ball import FeatureBall, GramBall
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
-from boundlab.pools.kernels import FeatureKernel, Kernel
+from boundlab.pools.kernels import Kernel
 from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
@@ -59,12 +59,6 @@ class KernelERM(Learner):
             return np.asarray(self.losses(ball.fit(test, targets[test])[0], targets).mean(axis=1, where=tested))
 
         return least_test_risk
-
-    def largest_residual(self, pool: Pool) -> float:
-        """The most that |f(x) - y| can be, over the ball and the labeled pool."""
-        kernel = natural_kernel(pool, self.kernel)
-        diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else kernel.gram(pool).diagonal()
-        return float(np.max(self.radius * np.sqrt(diagonal.clip(0)) + abs(self.answers(pool).astype(float))))
 
     def _ball(self, pool: Pool) -> FeatureBall | GramBall:
         kernel = natural_kernel(pool, self.kernel)

@@ -49,14 +49,16 @@ class Diffusion(Kernel):
         from scipy.special import logsumexp
 
         graph = graph_for(pool, self.resolved(pool).graph)
+        weights = dense(graph.weights)
+        degrees = weights.sum(axis=1)
         if not self.normalized:
-            return np.asarray(np.diag(graph.degrees) - dense(graph.weights))
+            return np.asarray(np.diag(degrees) - weights)
         if graph.exponents is not None:  # weights that underflow still count once they are normalized
             half = logsumexp(graph.exponents, axis=1) / 2
             return np.asarray(np.eye(pool.n) - np.exp(graph.exponents - half[:, None] - half))
-        connected = graph.degrees > 0
-        roots = np.sqrt(np.where(connected, graph.degrees, 1))
-        return np.asarray(np.diag(connected) - dense(graph.weights) / roots[:, None] / roots)
+        connected = degrees > 0
+        roots = np.sqrt(np.where(connected, degrees, 1))
+        return np.asarray(np.diag(connected) - weights / roots[:, None] / roots)
 
 
 def natural_kernel(pool: Pool, kernel: Kernel | None) -> Kernel:

@@ -1,0 +1,55 @@
+"""`boundlab spectrum`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.files import FigureOptions
+from boundlab.cli.learner_options import KernelOptions
+from boundlab.cli.options import comma_separated, with_option_groups
+from boundlab.cli.output import AsJson, emit, remark
+from boundlab.cli.pool_options import PoolOptions
+
+app = typer.Typer()
+
+
+@app.command()
+@with_option_groups
+def spectrum(
+    source: Annotated[
+        str | None, typer.Argument(metavar="[POOL]", help="A built-in pool, or a file of features or a Gram matrix.")
+    ] = None,
+    *,
+    m: Annotated[str, typer.Option("--m", help="The number of labeled points, or several: 50,100,200.")],
+    u: Annotated[
+        str | None, typer.Option("--u", help="With eigenvalues: the number of test points for each m.")
+    ] = None,
+    eigenvalues: Annotated[Path | None, typer.Option(help="A file of eigenvalues of K/n, in place of a pool.")] = None,
+    trace: Annotated[
+        float | None, typer.Option(help="The trace of K/n, if only the top eigenvalues are given.")
+    ] = None,
+    as_json: AsJson = False,
+    kernel_options: KernelOptions,
+    figure_options: FigureOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Compute the kernel fixed point min_Q r(u,m,Q) from the spectrum of K/n."""
+    from boundlab.pools.loading import holds_eigenvalues
+
+    kernel = kernel_options.similarity()
+    if source is not None and eigenvalues is None and pool_options.kind is None and holds_eigenvalues(source):
+        source, eigenvalues = None, Path(source)
+    values = None
+    if eigenvalues is not None:
+        values = bl.load_eigenvalues(eigenvalues)
+        remark(f"Read {len(values):,} eigenvalues of K/n from {eigenvalues.name}")
+    pool = None if source is None else pool_options.load(source, square="gram")
+    found = bl.kernel_fixed_point(pool, kernel, m=_sizes(m), u=u and _sizes(u), eigenvalues=values, trace=trace)
+    emit(found, as_json)
+    figure_options.write(found)
+
+
+def _sizes(text: str) -> str | list[str]:
+    return comma_separated(text) if "," in text else text

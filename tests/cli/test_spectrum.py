@@ -1,0 +1,47 @@
+import pytest
+
+import boundlab as bl
+from tests.cases import CASES, DATA
+
+
+@pytest.mark.parametrize("flag", [[], ["--eigenvalues"]])
+def test_a_file_of_eigenvalues(cli, flag):
+    found = cli("spectrum", *flag, DATA / "s08_spectrum.txt", "--m", 50, "--u", 150, "--json").json()
+    assert found["value"] == pytest.approx(float(CASES["s08"]["right_answer"]["right"]["value"]))
+    assert (found["Q"], found["scaling"]) == (2, "K/n")
+
+
+def test_a_gram_matrix_states_its_scaling_and_the_reconstruction(cli):
+    out = cli("spectrum", DATA / "k01_rank2_float32.npy", "--m", 10).out
+    assert "0.266667" in out and "K/n, not of K" in out and "reconstruction" in out
+
+
+@pytest.mark.parametrize("sizes", ["50", "20,50,100"])
+def test_a_pool_and_its_figure(cli, tmp_path, sizes):
+    done = cli("spectrum", "two-moons", "--sigma", 1, "--m", sizes, "--json", "--figure", tmp_path / "r.svg")
+    expected = bl.kernel_fixed_point(bl.load("two-moons"), bl.RBF(1), m=50).value
+    found = done.json()["value"]
+    assert (found[1] if "," in sizes else found) == pytest.approx(expected)
+    assert len(list(tmp_path.glob("r.*"))) == 2
+
+
+def test_the_plot_marks_the_minimum():
+    found = bl.kernel_fixed_point(bl.load("two-moons"), bl.RBF(1), m=50)
+    r, head, tail, least = bl.plot(found, ax=bl.figure()[1]).lines
+    assert r.get_ydata() == pytest.approx(head.get_ydata() + tail.get_ydata())
+    assert least.get_xydata()[0] == pytest.approx([r.get_ydata().argmin(), r.get_ydata().min()])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([DATA / "k02_indefinite.csv", "--m", 2], "not positive semidefinite"),
+        ([DATA / "s08_spectrum.txt", "--m", 50], "--u"),
+        (["two-moons", "--m", "many"], "m must be a number"),
+        (["two-moons", "--m", 50, "--knn", 5], "--kernel diffusion"),
+        (["--m", 50], "either a pool or eigenvalues"),
+    ],
+)
+def test_bad_input(cli, arguments, message):
+    done = cli("spectrum", *arguments)
+    assert done.code == 2 and message in done.err
