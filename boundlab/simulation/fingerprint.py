@@ -30,7 +30,7 @@ def fingerprint(value: Any, *, ignoring: tuple[type, ...] = ()) -> str:
 
     File names, line numbers and comments do not count. The walk stops at the names of installed packages.
 
-    >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 1) != fingerprint(lambda x: x + 2)
+    >>> fingerprint(np.arange(3)) == fingerprint(np.arange(3)) != fingerprint(np.arange(3.0))
     True
     """
     seen: dict[int, tuple[Any, bytes]] = {}  # holding the object keeps its id from being reused

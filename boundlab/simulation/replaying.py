@@ -70,6 +70,8 @@ def replay(run: Run | Folder, pool: Pool, learner: Any, *, split: int, holdout: 
         raise InputError(f"replay takes a Run, such as report.run, or a folder; got {type(run).__name__}.")
     if isinstance(run, Run):
         splits, fit_size = run.splits, run.fit_size
+        if "train_risk" not in run.columns:
+            raise InputError("This run is not of the learner's own fits. Pass report.run or report.runs['hold-out'].")
         if splits.n != pool.n:
             raise InputError(f"The run is on {splits.n:,} points, and this pool has {pool.n:,}. Pass the run's pool.")
         if holdout and not fit_size:

@@ -54,10 +54,7 @@ def sweep(
     subjects = {
         name: [_pair(pool, variant.learner, baseline, out) for variant in varied] for name, pool in named.items()
     }
-    sizes = by_name("values of m", listed(m), repr).values()
-    drawn = {
-        name: [make_splits(pool, m=size, splits=splits, seed=seed) for size in sizes] for name, pool in named.items()
-    }
+    drawn = {name: _splits(pool, m, splits, seed) for name, pool in named.items()}
     rows = len(varied) * sum(each.count for of_pool in drawn.values() for each in of_pool)
     if rows > MAX_ROWS:
         raise InputError(
@@ -71,7 +68,8 @@ def sweep(
         def measured(subject: Subject, splits: Splits, *labels: Any) -> str:
             key = f"{slug(' '.join(map(str, labels)))}-m{splits.m}-{fingerprint(labels)[:8]}"
             if key not in runs:
-                runs[key] = full_fit(subject, splits, jobs=jobs, out=store and store.folder / key, progress=progress)
+                folder = store.folder / key if store else None
+                runs[key] = full_fit(subject, splits, jobs=jobs, out=folder, progress=progress)
             return key
 
         cells = []
@@ -99,6 +97,11 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
             inner = Store.read(store.folder / Path(key).name)
             runs[key] = inner.run("full-fit", inner.splits(cell["splits"]))
     return _table(result["cells"], runs)
+
+
+def _splits(pool: Pool, m: Any, splits: Any, seed: int) -> list[Splits]:
+    drawn = (make_splits(pool, m=size, splits=splits, seed=seed) for size in listed(m) or [None])
+    return list({each.m: each for each in drawn}.values())
 
 
 def _pair(pool: Pool, learner: Any, baseline: Any, out: Folder | None) -> tuple[Subject, Subject | None]:

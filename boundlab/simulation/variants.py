@@ -45,7 +45,9 @@ def variants(learners: Any, grid: Mapping[str, Any]) -> list[Variant]:
     named = by_name(
         "learners", learners, lambda x: repr(as_learner(x)).partition("(")[0], lambda x: repr(as_learner(x))
     )
-    values = {key: list(by_name(f"values of {key}", given, repr).values()) for key, given in grid.items()}
+    values = {key: list({repr(value): value for value in listed(given)}.values()) for key, given in grid.items()}
+    if empty := [key for key in values if not values[key]]:
+        raise InputError(f"The grid needs at least one value of {empty[0]!r}, got none.")
     found = []
     for name, given in named.items():
         learner = as_learner(given)

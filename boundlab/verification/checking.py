@@ -83,8 +83,10 @@ def _rows(trial: Trial, bound: Bound, measured: Measured) -> list[Row]:
         try:
             for evidence in route(trial, bound):
                 rows.append(_counted(blank, bound, evidence, trial))
-                if (key := (evidence.route, evidence.predictor, blank.target)) not in measured:
-                    measured[key] = np.sort(evidence.truth[bound.target])
+                key = evidence.route, evidence.predictor, blank.target
+                values = np.sort(evidence.truth[bound.target])
+                if not np.array_equal(measured.setdefault(key, values), values):
+                    measured[*key, bound.name] = values
         except NotApplicable as refusal:
             reasons.append(str(refusal))
     reason = reasons[0] if reasons else f"it speaks of the {bound.assumes}, not of this pool's splits"

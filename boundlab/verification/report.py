@@ -1,5 +1,6 @@
 """What `check` found: a row for each bound."""
 
+import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +16,10 @@ from boundlab.verification.verdicts import CONFIDENCE, Verdict
 if TYPE_CHECKING:
     import pandas as pd
 
-Measured = dict[tuple[str, str, str], Array]
+# Keyed by (route, predictor, target); and by the bound's name as well, where it has values of its own.
+Measured = dict[tuple[Any, ...], Array]
+
+_WIDTH = 110
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,10 +45,7 @@ class Row:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Printable):
-    """`report["serfling"]` is that bound's first row. `run` is the fit on all m labels; `runs` has every run.
-
-    `measured` has the values that the rows were tested against, ascending, by (route, predictor, target).
-    """
+    """`report["serfling"]` is that bound's first row. `run` is the fit on all m labels; `runs` has every run."""
 
     delta: float
     rows: tuple[Row, ...]
@@ -55,6 +56,11 @@ class Report(Printable):
     def __getitem__(self, name: str) -> Row:
         checks.choice("The bound", name, dict.fromkeys(row.name for row in self.rows))
         return next(row for row in self.rows if row.name == name)
+
+    def tested_against(self, row: Row) -> Array:
+        """The values that a row's bound was compared with, ascending."""
+        key = row.route, row.predictor, row.target
+        return self.measured.get((*key, row.name), self.measured[key])
 
     @property
     def mean_test_risk(self) -> float:
@@ -82,12 +88,10 @@ class Report(Printable):
 
     def __str__(self) -> str:
         run, splits = self.run, self.run.splits
-        drawn = {"sampled": f"sampled with seed {splits.seed}", "all": "all there are", "given": "as given"}[
-            splits.kind
-        ]
+        kinds = {"sampled": f"sampled with seed {splits.seed}", "all": "all there are", "given": "as given"}
         lines = [
             printable(f"{run.learner_name} on {run.pool_name}"),
-            f"m = {splits.m}, u = {splits.u}, delta = {self.delta:g}, {splits.count:,} splits ({drawn})",
+            f"m = {splits.m}, u = {splits.u}, delta = {self.delta:g}, {splits.count:,} splits ({kinds[splits.kind]})",
             f"Fit on all {splits.m} labels: mean test risk {self.mean_test_risk:.4f}, "
             f"mean training risk {run.train_risk.mean():.4f}",
         ]
@@ -97,14 +101,12 @@ class Report(Printable):
         tested = [row for row in self.rows if row.route]
         quantile = f"{100 * (1 - self.delta):g}% quantile"
         for (route, predictor, target), rows in _grouped(tested, "route", "predictor", "target").items():
-            header = ["bound", "verdict", "violations", "rate within", "mean bound", quantile, "note"]
-            lines += ["", printable(f"By {route}: {target.replace('_', ' ')} of {predictor}")]
-            lines.append(table(header, map(_cells, rows)))
-        if skipped := _grouped((row for row in self.rows if not row.route), "verdict", "reason"):
-            lines.append("")
-        for (verdict, reason), rows in skipped.items():
-            entry = printable(f"{verdict.capitalize()}: {', '.join(row.name for row in rows)} ({reason})")
-            lines.append(textwrap.fill(entry, 110, subsequent_indent="    "))
+            lines += ["", _wrapped(f"By {route}: {target.replace('_', ' ')} of {predictor}"), *_block(rows, quantile)]
+        skipped = _grouped((row for row in self.rows if not row.route), "verdict")
+        for (verdict,), rows in skipped.items():
+            lines += ["", verdict.capitalize()]
+            for (reason,), same in _grouped(rows, "reason").items():
+                lines.append(_wrapped(f"- {', '.join(row.name for row in same)}: {reason}"))
         if any(row.interval and not row.exact for row in tested):
             lines += ["", f"Verdicts speak of this pool alone. The intervals hold together at {CONFIDENCE:.1%}."]
         return "\n".join(lines)
@@ -117,16 +119,38 @@ def _grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Ro
     return groups
 
 
+def _block(rows: list[Row], quantile: str) -> list[str]:
+    """Violated bounds first, then from the tightest. A crowd of vacuous ones shares a line."""
+    rows = sorted(rows, key=lambda row: (row.verdict != Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0))
+    dull = (row for row in rows if row.verdict == Verdict.VACUOUS and row.mean_bound and not _notes(row))
+    crowds = [crowd for crowd in _grouped(dull, "quantile").values() if len(crowd) > 2]
+    listed = [row for row in rows if not any(row in crowd for crowd in crowds)]
+    header = ["bound", "verdict", "violations", "rate within", "mean bound", quantile, "note"]
+    lines = [table(header, map(_cells, listed))] if listed else []
+    for crowd in crowds:
+        means = ", ".join(f"{row.name}={rounded_up(row.mean_bound or 0)}" for row in crowd)
+        lines.append(_wrapped(f"vacuous, against a {quantile} of {crowd[0].quantile:.3g}: {means}"))
+    return lines
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(printable(text), _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def _notes(row: Row) -> str:
+    notes = [] if row.status == "proved" else [f"status: {row.status}"]
+    if row.covered_share is not None and row.covered_share < 1:
+        notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
+    if row.trivial_share and row.verdict != Verdict.VACUOUS:
+        notes.append(f"trivial on {100 * row.trivial_share:.3g}%")
+    return "; ".join(filter(None, [*notes, row.reason]))
+
+
 def _cells(row: Row) -> list[str]:
     if row.interval is None:
         rate = "-"
     else:
         rate = f"{row.interval[0]:.4f} exactly" if row.exact else "[{:.4f}, {:.4f}]".format(*row.interval)
-    notes = [] if row.status == "proved" else [f"status: {row.status}"]
-    if row.covered_share is not None:
-        notes.append(f"covers {row.covered_share:.1%} of splits")
-    if row.trivial_share and row.verdict != Verdict.VACUOUS:
-        notes.append(f"trivial on {100 * row.trivial_share:.3g}%")
     return [
         row.name,
         row.verdict,
@@ -134,5 +158,5 @@ def _cells(row: Row) -> list[str]:
         rate,
         "-" if row.mean_bound is None else rounded_up(row.mean_bound),
         f"{row.quantile:.3g}",
-        "; ".join(filter(None, [*notes, row.reason])),
+        _notes(row),
     ]

@@ -1,5 +1,6 @@
 """Results to and from the folder of a stored run. Reading needs no pool and simulates nothing."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,4 +46,4 @@ def store_report(store: Store, report: Report) -> None:
 
 def _row(stored: dict[str, Any]) -> Row:
     interval = stored["interval"] and tuple(stored["interval"])
-    return Row(**stored | {"verdict": Verdict(stored["verdict"]), "interval": interval})
+    return replace(Row(**stored), verdict=Verdict(stored["verdict"]), interval=interval)

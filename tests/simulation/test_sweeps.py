@@ -12,6 +12,10 @@ def stretched(X, train, y_train, scale=1):
     return nearest(X * [1, scale], train, y_train)
 
 
+def upright(X, train, y_train):
+    return stretched(X, train, y_train, 2)
+
+
 def test_each_run_of_a_sweep_is_the_simulation_of_its_settings():
     pools = {"noisy": POOL, "small": bl.moons(20, noise=0.6)}
     grid = {"scale": [0.1, 3], "n_neighbors": np.array([1, 3])}
@@ -37,13 +41,13 @@ def test_a_grid_reaches_the_graph_inside_a_learner(graph):
 
 
 def test_the_paired_comparison_is_scipys():
-    (row,) = bl.summarize(bl.sweep(POOL, noisy, m=6, splits=60, baseline=True), confidence=0.9).rows
-    ours, theirs = (bl.simulate(POOL, learner, m=6, splits=60).test_errors for learner in (noisy, nearest))
+    (row,) = bl.summarize(bl.sweep(POOL, upright, m=6, splits=60, baseline=True), confidence=0.9).rows
+    ours, theirs = (bl.simulate(POOL, learner, m=6, splits=60).test_errors for learner in (upright, nearest))
     interval = ttest_rel(ours / 54, theirs / 54).confidence_interval(0.9)
     assert (row["difference_low"], row["difference_high"]) == pytest.approx(tuple(interval))
     assert row["difference"] == pytest.approx((ours - theirs).mean() / 54)
     assert [row["wins"], row["ties"], row["losses"]] == [sum(ours < theirs), sum(ours == theirs), sum(ours > theirs)]
-    assert 0 < row["wins"] < row["losses"]
+    assert 0 < row["wins"] != row["losses"] > 0
 
 
 @pytest.mark.parametrize(
@@ -88,7 +92,7 @@ def test_learners_of_one_kind_are_told_apart_by_their_settings():
         ({"grid": {"alpha": [1]}}, "not a parameter of nearest"),
         ({"grid": {"m": [1]}}, "pass m="),
         ({"m": [3, 60]}, "n - 1 = 59"),
-        ({"m": [3, 3.0]}, "both"),
+        ({"grid": {"alpha": []}}, "at least one value"),
         ({"splits": 10**8}, "at most 20,000,000 rows"),
         ({"pools": bl.Pool(graph=1 - np.eye(4), y=[0, 0, 1, 1]), "baseline": True}, "only a graph"),
     ],

@@ -4,6 +4,7 @@ import uuid
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -47,6 +48,26 @@ def test_two_workers_and_dask_give_the_results_of_one(learner, dask, tmp_path):
     with joblib.parallel_config(backend="dask"):
         assert same(one, bl.simulate(POOL, learner, m=5, splits=700, jobs=-1, out=tmp_path))
     assert same(one, bl.load_run(tmp_path))
+
+
+BUILT_IN = {
+    "harmonic": lambda: bl.Harmonic(bl.RBF(0.3)),
+    "spreading": lambda: bl.Spreading(),
+    "tsvm": lambda: bl.TSVM(),
+    "cluster": lambda: bl.ClusterThenLabel(),
+    "eigenmap": lambda: bl.Eigenmap(),
+    "erm": lambda: bl.ERM(bl.HalfSpaces(POOL.X)),
+    "kernel-erm": lambda: bl.KernelERM(),
+}
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_learner_is_the_same_on_threads_and_when_extended(name, tmp_path):
+    learner = BUILT_IN[name]()
+    bl.simulate(POOL, learner, m=8, splits=3, out=tmp_path)
+    extended = bl.simulate(POOL, learner, m=8, splits=150, jobs=2, out=tmp_path).to_frame()
+    alone = bl.simulate(POOL, BUILT_IN[name](), m=8, splits=150).to_frame()
+    pd.testing.assert_frame_equal(extended, alone, check_exact=not learner.regression, rtol=1e-9, atol=1e-12)
 
 
 def test_a_configured_back_end_is_used_even_where_threads_would_do(dask):

@@ -111,8 +111,18 @@ def test_each_row_has_the_quantile_of_its_own_predictor():
     report = bl.check(POOL, bl.NearestNeighbor(), m=6, splits=200, delta=0.1, bounds="serfling")
     held_out, row = np.sort(report.runs["hold-out"].test_risk), report["serfling"]
     assert row.quantile == held_out[-21] != np.sort(report.run.test_risk)[-21]
-    assert np.array_equal(report.measured[row.route, row.predictor, row.target], held_out)
+    assert np.array_equal(report.tested_against(row), held_out)
     assert report.mean_test_risk == bl.simulate(POOL, nearest, m=6, splits=200).test_risk.mean()
+
+
+def test_bounds_with_their_own_worst_members_keep_their_own_values(tmp_path):
+    pool = bl.moons(20)
+    bl.check(pool, bl.ERM(bl.HalfSpaces(pool.X)), m=10, splits=100, out=tmp_path, jobs=2)
+    report = bl.load_run(tmp_path)
+    tested = [row for row in report.rows if row.route]
+    assert all(report.tested_against(row)[-6] == row.quantile for row in tested)
+    assert any(len(key) == 4 for key in report.measured)
+    assert all(name in str(report) for name in bl.bounds.catalog())
 
 
 def test_given_splits_get_a_verdict_only_when_affirmed():
@@ -133,7 +143,7 @@ def test_splits_outside_a_hypothesis_stay_in_the_count():
             return lambda train, y, seeds: np.arange(40) >= np.where((train == 0).any(axis=1), 20, 0)[:, None]
 
         def hypothesis_class(self, pool):
-            return bl.HalfSpaces(pool)
+            return bl.HalfSpaces(pool.X)
 
     pool = bl.Pool(np.c_[np.arange(40.0), np.arange(40) % 2], np.arange(40) >= 20)
     report = bl.check(pool, Sloppy(), m=10, splits=300, bounds="stlc_vc")

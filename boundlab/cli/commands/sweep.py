@@ -7,7 +7,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.files import FigureOptions, TablePath, write_table
-from boundlab.cli.learner_options import LearnerOptions, _parsed
+from boundlab.cli.learner_options import LearnerOptions, parsed
 from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.pool_options import PoolOptions
@@ -69,5 +69,5 @@ def _grid(options: list[str]) -> dict[str, list[Any]]:
 
 
 def _values(text: str) -> list[Any]:
-    values = map(_parsed, comma_separated(text))
+    values = map(parsed, comma_separated(text))
     return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]

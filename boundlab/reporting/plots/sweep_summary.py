@@ -39,7 +39,7 @@ def draw(summary: SweepSummary, ax: Any, *, x: str | None = None, y: str = "test
 
 
 def _curves(frame: "pd.DataFrame", ax: Any, x: str, y: str, with_baseline: bool) -> None:
-    drawn = []
+    drawn: list[tuple[list[float], Any]] = []
     for (name, rows), marker in zip(frame.groupby("curve", sort=False), cycle("os^DvPX")):
         rows = rows.sort_values(x)
         bars = ax.errorbar(rows[x], rows[y], rows["reach"], marker=marker, elinewidth=0.7, label=plain(name))
