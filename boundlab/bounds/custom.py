@@ -1,26 +1,38 @@
 """A user's own bound."""
 
 import functools
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.statement import Bound
+from boundlab.bounds.statement import Bound, Condition
+from boundlab.bounds.subgaussian import on_target
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Status, Target
 
+CLASS_SIZES = frozenset({"log_labelings", "kl", "vc_dim"})
 _TARGETS = {"test": Target.TEST_RISK, "pool": Target.POOL_RISK, "gap": Target.SUP_GAP, "excess": Target.EXCESS_RISK}
 _SIZES = ("m", "u", "n", "vc_dim")
+_BISECTIONS = 50
 
 
 def bound(
-    *, assumes: str, target: str = "test", name: str | None = None, zero_one_only: bool = False
+    *,
+    assumes: str | None,
+    target: str = "test",
+    where: str | Iterable[str] = (),
+    name: str | None = None,
+    zero_one_only: bool = False,
 ) -> Callable[[Callable[..., float]], Bound]:
     """Declare a function of keywords such as m, u, n, delta and train_risk as a conjectured upper bound.
 
-    It is called with plain numbers, one set at a time, so it may use `math` and `if`.
+    It is called with plain numbers, one set at a time, so it may use `math` and `if`. `where` lists side
+    conditions such as "u >= m". A function of eps bounds P(training mean - pool mean >= eps), and becomes
+    the `.tail` of the risk bound that it implies.
 
     >>> @bound(assumes="fixed predictor")
     ... def mine(*, m, train_risk):
@@ -28,33 +40,137 @@ def bound(
     >>> mine(m=[4, 100], train_risk=0.1).tolist()
     [0.6, 0.2]
     """
-    hypothesis = Assumes(checks.choice("assumes", assumes, Assumes))
-    quantity = _TARGETS[checks.choice("target", target, _TARGETS)]
+    from boundlab.bounds.formula import side_conditions
 
     def declare(function: Callable[..., float]) -> Bound:
-        title = name or function.__name__
-
-        def evaluate(**arguments: Any) -> float:
-            arguments |= {size: int(arguments[size]) for size in _SIZES if size in arguments}
-            try:
-                return float(function(**arguments))
-            except (ArithmeticError, ValueError, TypeError) as error:
-                where = ", ".join(f"{key}={value}" for key, value in arguments.items())
-                raise InputError(f"{title} failed at {where}: {error}") from error
+        title = name or getattr(function, "__name__", type(function).__name__)
 
         @functools.wraps(function)
         def formula(**arguments: Any) -> Any:
-            return np.vectorize(evaluate, otypes=[float])(**arguments)
+            return _point_by_point(function, title, arguments)
 
-        return Bound(
-            name=title,
-            formula=formula,
-            assumes=hypothesis,
-            status=Status.CONJECTURED,
-            target=quantity,
-            constants="the user's",
-            zero_one_only=zero_one_only,
-            display="",
+        conditions = side_conditions(where)
+        return conjecture(
+            formula, name=title, assumes=assumes, target=target, conditions=conditions, zero_one_only=zero_one_only
         )
 
     return declare
+
+
+def _point_by_point(function: Callable[..., float], title: str, arguments: dict[str, Any]) -> Any:
+    shape = np.broadcast_shapes(*map(np.shape, arguments.values()))
+    varying = {key: np.broadcast_to(value, shape).ravel() for key, value in arguments.items() if np.ndim(value)}
+    point = {
+        key: value.item() if hasattr(value, "item") else value for key, value in arguments.items() if key not in varying
+    }
+    point |= {size: int(point[size]) for size in _SIZES if size in point}
+    columns = [list(map(int, v.tolist())) if key in _SIZES else v.tolist() for key, v in varying.items()]
+    results = []
+    try:
+        with np.errstate(all="ignore"):
+            for row in zip(*columns, strict=True) if columns else [()]:
+                point.update(zip(varying, row, strict=True))
+                results.append(float(function(**point)))
+    except (ArithmeticError, ValueError, TypeError) as error:
+        where = ", ".join(f"{key}={point[key]}" for key in arguments)
+        raise InputError(f"{title} failed at {where}: {error}") from error
+    return np.reshape(results, shape)
+
+
+def keywords(names: Iterable[str]) -> list[inspect.Parameter]:
+    """Parameters for a `__signature__`, from which a Bound learns the arguments of a function of **keywords."""
+    return [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in dict.fromkeys(names)]
+
+
+def conjecture(
+    formula: Callable[..., Any],
+    *,
+    name: str,
+    assumes: str | None,
+    target: str,
+    conditions: tuple[Condition, ...],
+    zero_one_only: bool,
+) -> Bound:
+    """A vectorized formula as a conjectured risk bound. With `assumes=None`, its arguments say what it covers."""
+    stated = Bound(
+        name=name,
+        formula=formula,
+        assumes=Assumes.FIXED_PREDICTOR,
+        status=Status.CONJECTURED,
+        target=_TARGETS[checks.choice("target", target, _TARGETS)],
+        constants="the user's",
+        zero_one_only=zero_one_only,
+        display="",
+    )
+    if assumes is not None:
+        stated = replace(stated, assumes=Assumes(checks.choice("assumes", assumes, Assumes)))
+    elif CLASS_SIZES.intersection(stated.missing({})):
+        stated = replace(stated, assumes=Assumes.FINITE_CLASS)
+    if "eps" not in stated.parameters:
+        return under_conditions(stated, conditions)
+    tail = under_conditions(replace(stated, target=Target.TAIL), conditions)
+    on_sizes = tuple(c for c in conditions if set(names_in(c)) <= set(_SIZES))
+    risk = _inverted(tail, checks.choice("The target of a tail claim", target, ("test", "pool")))
+    return under_conditions(replace(stated, formula=risk, tail_form=tail), on_sizes)
+
+
+def names_in(condition: Condition) -> tuple[str, ...]:
+    return tuple(inspect.signature(condition.test).parameters)
+
+
+def under_conditions(stated: Bound, conditions: tuple[Condition, ...]) -> Bound:
+    """The bound with more side conditions. It also takes the arguments that only they mention."""
+    stated = replace(stated, conditions=stated.conditions + conditions)
+    extra = [name for condition in conditions for name in names_in(condition) if name not in stated.parameters]
+    foreign = ("delta", "train_risk", "train_variance") if stated.target is Target.TAIL else ("eps",)
+    if mixed := [name for name in (*stated.parameters, *extra) if name in foreign]:
+        raise InputError(
+            "A claim is about a tail, in eps, or about a risk, in delta and train_risk; "
+            f"{stated.name} cannot also depend on {mixed[0]}."
+        )
+    if not extra:
+        return stated
+
+    @functools.wraps(stated.formula, updated=())
+    def widened(**arguments: Any) -> Any:
+        shape = np.broadcast_shapes(*map(np.shape, arguments.values()))
+        return np.broadcast_to(stated.formula(**stated.pick(arguments)), shape).copy()
+
+    declared = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in stated.parameters.values()]
+    vars(widened)["__signature__"] = inspect.Signature([*declared, *keywords(extra)])
+    return replace(stated, formula=widened)
+
+
+def _inverted(tail: Bound, target: str) -> Callable[..., Any]:
+    """The risk bound that a tail bound implies, applied to one minus the loss."""
+
+    def risk(*, m: Any, u: Any, delta: Any, train_risk: Any, **others: Any) -> Any:
+        """The training risk plus the least deviation at which the claimed tail is at most delta."""
+        given = {"m": m, "u": u, "n": m + u} | others
+        given |= {name: 1 - given[name] for name in ("pool_risk",) if name in given}
+        low, high = np.zeros(1), np.ones(1)  # no deviation exceeds 1
+        for _ in range(_BISECTIONS):
+            eps = (low + high) / 2
+            within = values_where_claimed(tail, given | {"eps": eps}) <= delta
+            low, high = np.where(within, low, eps), np.where(within, eps, high)
+        shape = np.broadcast_shapes(*map(np.shape, (m, u, delta, train_risk, *others.values())))
+        return (train_risk + on_target(high, m=m, u=u, target=target)).reshape(shape)
+
+    others = [name for name in tail.missing({}) if name not in ("eps", "n")]
+    vars(risk)["__signature__"] = inspect.Signature(keywords(["m", "u", "delta", "train_risk", *others]))
+    return risk
+
+
+def values_where_claimed(stated: Bound, available: dict[str, Any]) -> Any:
+    """The bound where its conditions hold, and infinity where it says nothing. It is evaluated only at the former."""
+    given = stated.pick(available)
+    holds = stated.applies(**given) if stated.conditions else np.True_
+    if holds.all():
+        return stated(**given)
+    holds = np.broadcast_to(holds, np.broadcast_shapes(*map(np.shape, given.values())))
+    values = np.full(holds.shape, np.inf)
+    if holds.any():
+        values[holds] = stated(
+            **{k: np.broadcast_to(v, holds.shape)[holds] if np.ndim(v) else v for k, v in given.items()}
+        )
+    return values

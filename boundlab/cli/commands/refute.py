@@ -1,0 +1,57 @@
+"""`boundlab refute`."""
+
+from typing import Annotated
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.options import Seed
+from boundlab.cli.output import AsJson, emit
+
+app = typer.Typer()
+
+
+@app.command()
+def refute(
+    claim: Annotated[str, typer.Argument(help='A formula such as "exp(-2*m*eps^2)", or a name from `boundlab list`.')],
+    delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: search over it]")] = None,
+    where: Annotated[list[str] | None, typer.Option(help='A side condition such as "u >= m". May repeat.')] = None,
+    max_n: Annotated[int | None, typer.Option(help="Search every 0/1 pool up to this size.  [default: 100]")] = None,
+    n: Annotated[int | None, typer.Option("--n", help="Search pools of this size only.")] = None,
+    m: Annotated[int | None, typer.Option("--m", help="Search this number of labeled points only.")] = None,
+    form: Annotated[str | None, typer.Option(help="tail or risk, for a bound that has both forms.")] = None,
+    target: Annotated[str | None, typer.Option(help="The risk that is bounded: test or pool.  [default: test]")] = None,
+    assumes: Annotated[
+        str | None, typer.Option(help="'fixed predictor', 'finite class' or 'realizable class'.")
+    ] = None,
+    zero_one_only: Annotated[bool, typer.Option("--zero-one-only", help="The claim is for the 0/1 loss.")] = False,
+    sparse_n: Annotated[int | None, typer.Option(help="The end of the sparse grid.  [default: 1000000]")] = None,
+    small_n: Annotated[int, typer.Option(help="The largest real-valued pool, and pool of a class.")] = 8,
+    keep: Annotated[int, typer.Option(help="The most counterexamples to confirm and list in each family.")] = 100,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Search for a counterexample to a claimed bound. Exits with 1 if it finds one.
+
+    A formula in m, u, n and eps bounds the probability that the training mean exceeds the pool mean by eps or
+    more. A formula in m, u, n, delta and train_risk bounds the test risk.
+    """
+    result = bl.refute(
+        claim,
+        delta=delta,
+        where=where or (),
+        max_n=max_n,
+        n=n,
+        m=m,
+        form=form,
+        target=target,
+        assumes=assumes,
+        zero_one_only=zero_one_only,
+        sparse_n=sparse_n,
+        small_n=small_n,
+        keep=keep,
+        seed=seed,
+        progress=True,
+    )
+    emit(result, as_json)
+    raise typer.Exit(int(result.refuted))

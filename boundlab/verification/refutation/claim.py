@@ -1,0 +1,188 @@
+"""What is claimed, in the one shape that the searches and the confirmation need."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boundlab import bounds as built_in
+from boundlab.bounds import custom
+from boundlab.bounds.formula import VARIABLES, Formula, formula_bound, parse, side_conditions
+from boundlab.bounds.statement import Bound, Condition
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.vocabulary import Assumes, Status, Target
+
+_ABOUT_CLASSES = (Assumes.FINITE_CLASS, Assumes.REALIZABLE_CLASS, Assumes.POSTERIOR)
+_TWO_DIGIT_LEVELS = np.array([float(f"{digits}e-{power}") for power in range(2, 12) for digits in range(99, 9, -1)])
+
+
+class Inexpressible(InputError):
+    """The bound is about something that the searches do not enumerate."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """An upper bound on a tail probability or on a risk. `formula` is None if it can be evaluated in floats only."""
+
+    bound: Bound
+    formula: Formula | None
+    target: Target
+    delta: float | None  # None: a tail claim, or a risk claim at every delta
+
+    @property
+    def about_tail(self) -> bool:
+        return self.target is Target.TAIL
+
+    @property
+    def about_classes(self) -> bool:
+        return self.bound.assumes in _ABOUT_CLASSES
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The variables that the claim and its conditions need."""
+        return tuple(name for name in self.bound.parameters if name in VARIABLES)
+
+    @cached_property
+    def least_vc_dim(self) -> int:
+        """A class lies inside one of any larger dimension, so theorems that start at 2 still speak of it."""
+        return 2 if any("vc_dim" in custom.names_in(condition) for condition in self.bound.conditions) else 1
+
+    def admits(self, m: Array, u: Array) -> Array:
+        """Whether the conditions on the sizes alone hold."""
+        return self._holds({"m": m, "u": u, "n": m + u}) & np.ones(len(m), bool)
+
+    def largest_delta(self, m: int, u: int) -> float:
+        """Where the side conditions end the search over delta."""
+        if not self.bound.conditions:
+            return 1.0
+        allowed = self._holds({"m": m, "u": u, "n": m + u, "delta": _TWO_DIGIT_LEVELS})
+        first = int(np.argmax(allowed))
+        return float(_TWO_DIGIT_LEVELS[first]) if first else 1.0
+
+    def values(self, inputs: Mapping[str, Any]) -> Array:
+        """The claimed bound in floats; infinity where a condition fails."""
+        if self.formula is None:
+            options = {"target": self.target.removesuffix("_risk")}
+            return np.asarray(custom.values_where_claimed(self.bound, {**inputs, **options}))
+        values = np.asarray(self.formula(**inputs))
+        if self.bound.conditions:
+            values = np.where(self._holds(inputs), values, np.inf)
+        if np.isnan(values.min()):
+            first = np.argmax(np.isnan(values))
+            given = {name: inputs[name] for name in self.formula.names}
+            where = ", ".join(f"{k}={np.broadcast_to(v, values.shape).flat[first]:.9g}" for k, v in given.items())
+            raise InputError(
+                f"{self.bound.name} is NaN at {where or 'every size'}. Look for a root or a logarithm of a negative "
+                'number, or 0/0, and exclude it by a side condition such as "m >= 2" or "delta <= 0.5".'
+            )
+        return values
+
+    def _holds(self, inputs: Mapping[str, Any]) -> Array:
+        """Those of the conditions that the inputs can decide."""
+        holds: Any = np.True_
+        for condition, names in self._tested:
+            if names <= inputs.keys():
+                holds = holds & condition.holds(inputs)
+        return np.asarray(holds)
+
+    @cached_property
+    def _tested(self) -> list[tuple[Condition, set[str]]]:
+        return [(condition, set(custom.names_in(condition))) for condition in self.bound.conditions]
+
+
+def read_claim(
+    claim: Any,
+    *,
+    delta: float | None,
+    where: Iterable[str],
+    form: str | None,
+    target: str | None,
+    assumes: str | None,
+    zero_one_only: bool,
+) -> Claim:
+    """A claim from a formula, a function, a Bound or a built-in's name, with the options of `refute`."""
+    delta = None if delta is None else checks.level("delta", delta)
+    stated = _as_bound(claim, target or "test")
+    if assumes is not None:
+        stated = replace(stated, assumes=Assumes(checks.choice("assumes", assumes, Assumes)))
+    as_risk = delta is not None or target is not None or stated.assumes in _ABOUT_CLASSES
+    if form is None:
+        form = "risk" if stated.target is not Target.TAIL and (as_risk or stated.tail_form is None) else "tail"
+    if checks.choice("form", form, ("tail", "risk")) == "tail" and stated.target is not Target.TAIL:
+        stated = replace(stated.tail, assumes=stated.assumes)
+    if stated.target is Target.TAIL and (as_risk or form == "risk"):
+        raise InputError("A tail claim is about one predictor, and takes no delta or target. Use the risk form.")
+    _require_expressible(stated)
+    if delta is None and not {"eps", "delta", "train_risk"} & stated.parameters.keys():
+        raise InputError(f"{stated.name} must mention eps, for a tail claim, or delta or train_risk, for a risk claim.")
+
+    quantity = _target(stated, target)
+    formula = _closed_form(stated, quantity)
+    realizable = ["train_risk == 0"] if stated.assumes is Assumes.REALIZABLE_CLASS else []
+    stated = custom.under_conditions(stated, side_conditions([*where, *realizable]))
+    return Claim(replace(stated, zero_one_only=stated.zero_one_only or zero_one_only), formula, quantity, delta)
+
+
+def _as_bound(claim: Any, target: str) -> Bound:
+    if isinstance(claim, Bound):
+        return claim
+    if callable(claim):
+        return custom.bound(assumes=None, target=target)(claim)
+    if isinstance(claim, str) and claim.isidentifier() and claim not in VARIABLES:
+        return built_in.catalog()[checks.choice("A claim that is not a formula", claim, built_in.catalog())]
+    return formula_bound(claim, target=target)
+
+
+def _require_expressible(stated: Bound) -> None:
+    unknown = [name for name in stated.missing({}) if name not in VARIABLES]
+    obstacles = {
+        "it is a rate, whose constant nobody has published": stated.status is Status.RATE,
+        f"it is a bound from {'above' if stated.side == 'upper' else 'below'} in {stated.sense}": (
+            (stated.side, stated.sense) != ("upper", "probability")
+        ),
+        f"it is about the {stated.target.replace('_', ' ')}": (
+            stated.target not in (Target.TEST_RISK, Target.POOL_RISK, Target.TAIL)
+        ),
+        f"it assumes the setting {stated.assumes.value!r}": (
+            stated.assumes not in (Assumes.FIXED_PREDICTOR, *_ABOUT_CLASSES)
+        ),
+        f"it needs {', '.join(unknown)}": bool(unknown),
+    }
+    for reason, present in obstacles.items():
+        if present:
+            raise Inexpressible(
+                f"refute cannot express {stated.name}: {reason}. It searches upper bounds on a tail, a test risk "
+                f"or a pool risk, in {', '.join(VARIABLES)}. To test other bounds on a pool, use check."
+            )
+
+
+def _target(stated: Bound, target: str | None) -> Target:
+    if target is None:
+        return stated.target
+    wanted = Target(f"{checks.choice('target', target, ('test', 'pool'))}_risk")
+    if wanted is not stated.target and "target" not in stated.parameters:
+        raise InputError(f"{stated.name} bounds the {stated.target.replace('_', ' ')}; leave out target={target!r}.")
+    return wanted
+
+
+def _closed_form(stated: Bound, target: Target) -> Formula | None:
+    if isinstance(typed := inspect.unwrap(stated.formula), Formula):
+        return typed
+    defaults = {name: p.default for name, p in stated.parameters.items() if name not in VARIABLES}
+    defaults |= stated.pick({"log_labelings": 0} if stated.assumes is Assumes.FIXED_PREDICTOR else {})
+    expression = stated.expression(**defaults | stated.pick({"target": target.removesuffix("_risk")}))
+    if expression is None:
+        return None
+    import sympy
+
+    if expression.has(sympy.Float):  # a rounded constant: intervals around it would prove nothing
+        return None
+    try:
+        return parse(str(expression))
+    except InputError:
+        return None

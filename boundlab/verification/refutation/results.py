@@ -1,0 +1,243 @@
+"""What `refute` found."""
+
+from dataclasses import asdict, dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from boundlab.core.text import Printable, printable, rounded_up, table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXHAUSTIVE, SPARSE, REAL_VALUED, CLASSES = "zero_one", "sparse_zero_one", "real_valued", "classes"
+_ROUNDING_ROOM = 1e-7  # a repair is computed in floats, and errs toward the weaker claim by this much
+_ROWS_SHOWN = 12
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Counterexample(Printable):
+    """A pool on which the event has `probability`, exactly, and the claim allows only `claimed`."""
+
+    n: int
+    m: int
+    ones: int | None  # for a 0/1 pool
+    losses: tuple[tuple[Fraction, ...], ...] | None  # otherwise: a row for each predictor
+    eps: Fraction | None
+    delta: float | None
+    probability: Fraction
+    claimed: float
+    script: str = field(default="", compare=False)
+
+    @property
+    def ratio(self) -> float:
+        return float(self.probability) / self.claimed if self.claimed > 0 else float("inf")
+
+    @property
+    def pool(self) -> str:
+        if self.losses is None:
+            return f"{self.ones} one{'s' * (self.ones != 1)}"
+        if len(self.losses) == 1:
+            return "losses " + " ".join(f"{float(loss):g}" for loss in self.losses[0])
+        return "class " + " ".join("".join(map(str, row)) for row in self.losses)
+
+    @property
+    def level(self) -> str:
+        return f"eps = {self.eps}" if self.delta is None else f"delta = {self.delta}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "n": self.n,
+            "m": self.m,
+            "ones": self.ones,
+            "losses": self.losses and [[float(loss) for loss in row] for row in self.losses],
+            "eps": None if self.eps is None else float(self.eps),
+            "eps_exact": None if self.eps is None else str(self.eps),
+            "delta": self.delta,
+            "probability": float(self.probability),
+            "probability_exact": str(self.probability),
+            "claimed": self.claimed,
+        }
+
+    def __str__(self) -> str:
+        exact = f"{self.probability} = " if 1 < self.probability.denominator < 10**9 else ""
+        digits = next(d for d in (4, 8, 17) if d == 17 or f"{float(self.probability):.{d}g}" != f"{self.claimed:.{d}g}")
+        sides = f"{exact}{float(self.probability):.{digits}g} > {self.claimed:.{digits}g}"
+        return f"n = {self.n}, m = {self.m}, {self.pool}, {self.level}: probability {sides}"
+
+
+@dataclass(frozen=True)
+class Approach:
+    """Where a claim came nearest to failing. At a ratio of 1 it is tight."""
+
+    ratio: float
+    n: int
+    m: int
+    ones: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """One family of pools. Floats `flagged` so many; only the listed ones and the worst were confirmed."""
+
+    family: str
+    description: str
+    pools: int
+    flagged: int
+    unsettled: int  # suspects left unexamined, after many others had come to nothing
+    counterexamples: tuple[Counterexample, ...]
+    worst: Counterexample | None
+    closest: Approach | None
+    constant: float
+    exponent: float
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Refutation(Printable):
+    """The outcome of a search for counterexamples. Finding none proves nothing beyond the pools searched."""
+
+    claim: str
+    formula: str | None  # None if the claim could be evaluated in floats only
+    target: str
+    conditions: tuple[str, ...]
+    delta: float | None
+    max_n: int
+    searches: tuple[Search, ...]
+
+    @property
+    def form(self) -> str:
+        return "tail" if self.target == "tail_probability" else "risk"
+
+    @property
+    def refuted(self) -> bool:
+        return any(search.counterexamples for search in self.searches)
+
+    @property
+    def counterexamples(self) -> tuple[Counterexample, ...]:
+        """The 0/1 pools, in order of n, m and ones."""
+        return self._listed(EXHAUSTIVE, SPARSE)
+
+    @property
+    def real_valued_counterexamples(self) -> tuple[Counterexample, ...]:
+        return self._listed(REAL_VALUED)
+
+    @property
+    def class_counterexamples(self) -> tuple[Counterexample, ...]:
+        return self._listed(CLASSES)
+
+    @property
+    def smallest(self) -> Counterexample | None:
+        """Of the first family that has one, as is `worst`: 0/1 pools, then real-valued pools, then classes."""
+        return next((search.counterexamples[0] for search in self.searches if search.counterexamples), None)
+
+    @property
+    def worst(self) -> Counterexample | None:
+        return next((search.worst for search in self.searches if search.worst), None)
+
+    @property
+    def script(self) -> str | None:
+        return self.smallest.script if self.smallest else None
+
+    @property
+    def closest(self) -> Approach | None:
+        """How near an unrefuted claim came to failing, in the first family searched."""
+        return None if self.refuted else self.searches[0].closest
+
+    @property
+    def repair_constant(self) -> float:
+        """The least multiplier of the tail, or of the slack, with which every pool searched holds. May be infinite."""
+        return max(search.constant for search in self.searches) * (1 + _ROUNDING_ROOM)
+
+    @property
+    def repair_exponent(self) -> float | None:
+        """The largest power of a claimed tail that holds on every pool searched: the factor for its exponent."""
+        if self.form != "tail":
+            return None
+        return min(search.exponent for search in self.searches) * (1 - _ROUNDING_ROOM)
+
+    @property
+    def confirmation(self) -> str:
+        claim = "floats, exceeded by more than 1e-9" if self.formula is None else "fractions and intervals"
+        return f"probabilities in integers; the claim in {claim}"
+
+    def _listed(self, *families: str) -> tuple[Counterexample, ...]:
+        return tuple(found for search in self.searches if search.family in families for found in search.counterexamples)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each listed counterexample, of every family."""
+        import pandas as pd
+
+        return pd.DataFrame([{"family": s.family} | c.to_dict() for s in self.searches for c in s.counterexamples])
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"smallest": self.smallest, "worst": self.worst}
+        lists = ("counterexamples", "real_valued_counterexamples", "class_counterexamples")
+        counts = ("family", "description", "pools", "flagged", "unsettled")
+        return {
+            **{
+                name: getattr(self, name)
+                for name in ("claim", "formula", "form", "target", "conditions", "delta", "max_n", "refuted")
+            },
+            **{name: [found.to_dict() for found in getattr(self, name)] for name in lists},
+            **{name: found and found.to_dict() | {"script": found.script} for name, found in named.items()},
+            **{name: getattr(self, name) for name in ("repair_constant", "repair_exponent", "confirmation", "script")},
+            "closest": self.closest and asdict(self.closest),
+            "searched": [
+                {name: getattr(search, name) for name in counts}
+                | {"closest": search.closest and asdict(search.closest)}
+                for search in self.searches
+            ],
+        }
+
+    def __str__(self) -> str:
+        if self.form == "tail":
+            claim = f"P(training mean - pool mean >= eps) <= {self.formula or self.claim}"
+        else:
+            level = "every delta" if self.delta is None else f"delta = {self.delta}"
+            claim = f"P({self.target} > {self.formula or self.claim}) <= delta, for {level}"
+        where = f", where {' and '.join(self.conditions)}" if self.conditions else ""
+        verdict = "refuted" if self.refuted else f"not refuted up to n = {self.max_n}"
+        facts = [("Claim", printable(claim + where)), ("Verdict", verdict)]
+        if self.refuted:
+            facts += [("Smallest", str(self.smallest)), ("Worst", str(self.worst)), ("Repair", self._repair_text())]
+            facts.append(("Confirmed", self.confirmation))
+        elif self.closest:
+            facts.append(("Closest", self._closest_text(self.closest)))
+        for place, search in enumerate(self.searches):
+            tallies = {"pools": search.pools, "flagged": search.flagged, "close calls unsettled": search.unsettled}
+            counted = ", ".join(f"{count:,} {name}" for name, count in tallies.items() if count)
+            facts.append(("" if place else "Searched", f"{search.description}: {counted}"))
+        parts = ["\n".join(f"{name:<11}{text}" for name, text in facts)]
+        parts += [_listing(search) for search in self.searches if search.counterexamples]
+        parts += [f"# This confirms the smallest without boundlab.\n{self.script}"] * self.refuted
+        return "\n\n".join(parts)
+
+    def _repair_text(self) -> str:
+        part = "the tail" if self.form == "tail" else "the slack over train_risk"
+        if self.repair_constant == float("inf"):
+            return f"no multiple of {part} holds on the pools searched"
+        text = f"on the pools searched, multiply {part} by {rounded_up(self.repair_constant, 4)}"
+        return text + (f", or its exponent by {self._power_text()}" if self.repair_exponent else "")
+
+    def _power_text(self) -> str:
+        return rounded_up(-(self.repair_exponent or 0), 4).removeprefix("-")
+
+    def _closest_text(self, closest: Approach) -> str:
+        searched = self.form == "risk" and self.delta is None
+        measure = "the slack needed" if searched else "the true probability"
+        pool = "" if closest.ones is None else f", ones = {closest.ones}"
+        text = (
+            f"{measure} reached {max(0, closest.ratio):.4g} of that allowed, at n = {closest.n}, m = {closest.m}{pool}"
+        )
+        if self.repair_exponent and self.repair_exponent < float("inf"):
+            text += f"; the exponent could grow by a factor of {self._power_text()}"
+        if self.delta is not None:
+            text += f"; {rounded_up(self.repair_constant / (1 + _ROUNDING_ROOM), 4)} of the slack would do"
+        return text
+
+
+def _listing(search: Search) -> str:
+    shown = search.counterexamples[:_ROWS_SHOWN]
+    rows = [(c.n, c.m, c.pool, c.level, f"{float(c.probability):.6g}", f"{c.claimed:.6g}") for c in shown]
+    more = len(search.counterexamples) - len(shown)
+    text = table(["n", "m", "pool", "at", "probability", "claimed"], rows)
+    return text + f"\nand {more} more, in the JSON" * (more > 0)
