@@ -39,7 +39,8 @@ class PoolOptions:
 
         A command that studies the points alone says in `square` how it reads a symmetric matrix. Others need labels.
         """
-        options = asdict(self) | {"ignore": comma_separated(self.ignore), "keep": comma_separated(self.keep)}
+        options = asdict(self)
+        options |= {"ignore": comma_separated(self.ignore), "keep": comma_separated(self.keep)}
         del options["classes"]
         pool = bl.load(source, square=square, **options)
         if square is None and not len(pool.classes):

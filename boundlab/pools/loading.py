@@ -10,7 +10,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools import builtin
-from boundlab.pools.pool import Pool
+from boundlab.pools.pool import Checked, Pool
 
 if TYPE_CHECKING:
     from boundlab.pools.readers.contents import Contents, Request
@@ -105,12 +105,9 @@ def _read(source: Any, request: "Request") -> "Contents":
             checks.choice("A pool that is not a file", str(source), builtin.BUILT_IN)
         if files.holds_arrays(path):
             return variables.array_contents(path.name, arrays.read_arrays(path), request)
-        content = files.read_bytes(path)
-        if svmlight.is_svmlight(content):
-            return svmlight.svmlight_contents(path, content, request)
-        table = tables.read_table(
-            path, as_written=request.named_label, header=request.header, decimal=request.decimal, content=content
-        )
+        if svmlight.is_svmlight(path):
+            return svmlight.svmlight_contents(path, request)
+        table = tables.read_table(path, as_written=request.named_label, header=request.header, decimal=request.decimal)
         return columns.table_contents(table, request)
     if isinstance(source, pd.DataFrame):
         found = columns.table_contents(tables.Table.of(source), request)
@@ -141,7 +138,8 @@ def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "
     require_size(found.name, max(sizes, default=0))
     if found.edges is not None:
         sizes += [len(each.labels.codes) for each in (found, extra) if each and each.labels and each.ids is None]
-        parts["graph"] = build_graph(found, found.edges, request.nodes or next(iter(sizes), None), extra and extra.ids)
+        nodes = next(iter(sizes), None) if request.nodes is None else request.nodes
+        parts["graph"] = build_graph(found, found.edges, nodes, extra and extra.ids)
     elif request.nodes is not None:
         raise InputError(f"The option nodes is for an edge list, and {found.name} is not one.")
     if request.kind and request.kind not in parts:
@@ -152,8 +150,9 @@ def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "
         parts["graph"] = as_graph(found, parts["graph"])
     if extra is not None and (first := next(iter(parts.values()))).ndim:
         attach(found, extra, first.shape[0])
+    X = parts.get("features")
     return Pool(
-        parts.get("features"),
+        Checked(X) if X is not None and found.checked else X,
         found.labels,
         graph=parts.get("graph"),
         gram=parts.get("gram"),

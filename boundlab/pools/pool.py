@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,12 @@ from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
 from boundlab.pools import labels, matrices
+
+
+class Checked(NamedTuple):
+    """Features that a reader built and found finite, in float64 and C order. A pool takes them without a copy."""
+
+    matrix: Array
 
 
 class Pool(Printable):
@@ -35,7 +41,9 @@ class Pool(Printable):
         notes: Iterable[str] = (),
         ids: Any = None,
     ) -> None:
-        self.X: Matrix | None = None if X is None else matrices.features(X)
+        self.X: Matrix | None = None
+        if X is not None:
+            self.X = X.matrix if isinstance(X, Checked) else matrices.features(X)
         self.graph: Matrix | None = None if graph is None else matrices.graph(graph)
         self.gram: Array | None = None if gram is None else matrices.gram(gram)
         parts = {"X": self.X, "the graph": self.graph, "the Gram matrix": self.gram}

@@ -16,21 +16,22 @@ from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.columns import row_names, take_annotations
 from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.files import holds_arrays, read_bytes
-from boundlab.pools.readers.layout import text_lines
+from boundlab.pools.readers.files import holds_arrays, open_text, suffix
 from boundlab.pools.readers.tables import Table, read_table
 from boundlab.pools.readers.variables import take_array_labels, take_array_splits
 from boundlab.pools.readers.words import listed, option
+
+_IN_MEMORY = "the labels"
 
 
 def read_labels(source: Any, request: Request) -> Contents:
     """The labels, with any splits, and with `ids` if they say which point each is for."""
     if isinstance(source, str | os.PathLike):
-        found = _from_arrays(Path(source), request) if holds_arrays(source) else _from_text(Path(source), request)
+        found = (_from_arrays if holds_arrays(Path(source)) else _from_text)(Path(source), request)
     elif isinstance(source, pd.DataFrame):
         found = _from_table(Table.of(source), request)
     else:
-        found = Contents("the labels")
+        found = Contents(_IN_MEMORY)
         if isinstance(source, Mapping):
             found.ids, source = pd.Index(list(source), name="node"), list(source.values())
         found.take_labels(source, request)
@@ -41,6 +42,10 @@ def attach(found: Contents, extra: Contents, n: int) -> None:
     """Give the n points of `found` the labels and splits of `extra`."""
     assert extra.labels is not None
     codes = extra.labels.codes
+    if extra.ids is None and found.edges is not None and not isinstance(found.ids, pd.RangeIndex):
+        raise InputError(f"The nodes of {found.name} have names and no order. Give two columns, node and label.")
+    if extra.ids is None and np.all(codes[n:] == UNLABELED):  # empty lines at the end
+        codes = codes[:n]
     if extra.ids is None and len(codes) != n:
         raise InputError(
             f"The lengths do not match: {found.name} has {n:,} points, and there are {len(codes):,} labels in "
@@ -51,7 +56,7 @@ def attach(found: Contents, extra: Contents, n: int) -> None:
     placed[rows] = codes
     found.labels = extra.labels._replace(codes=placed)
     found.splits |= {name: rows[members] for name, members in extra.splits.items()}
-    found.notes += [f"labels from {extra.name}"] * (extra.name != "the labels") + extra.notes
+    found.notes += [f"labels from {extra.name}"] * (extra.name != _IN_MEMORY) + extra.notes
 
 
 def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int) -> Array:
@@ -68,6 +73,12 @@ def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int) -> Array:
             extra.notes.append("matched the labels to the points by their order")
             return np.arange(n)
         first = int(keys.dtype.kind in "iu" and keys.min() > 0 and keys.max() == n)
+        in_doubt = keys.dtype.kind in "iu" and keys.min() > 0 and keys.max() < n
+        if in_doubt and extra.name != _IN_MEMORY and suffix(Path(found.name)) in (".mtx", ".mat"):
+            raise InputError(
+                f"{found.name} counts its points from 1, and {extra.name} may count from 0 or from 1. To settle it, "
+                f"list point 0 or point {n} too, with an empty label if it has none."
+            )
         extra.notes.append(f"matched the labels to rows counted from {first}")
         known = pd.RangeIndex(first, first + n)
     if known.has_duplicates:
@@ -92,10 +103,10 @@ def _from_arrays(path: Path, request: Request) -> Contents:
 
 
 def _from_text(path: Path, request: Request) -> Contents:
-    content = read_bytes(path)
-    table = read_table(path, as_written=request.named_label or [-1], decimal=request.decimal, content=content)
+    table = read_table(path, as_written=request.named_label or [-1], decimal=request.decimal)
     if len(table.columns) == 1 and table.first_line:  # here an empty line is an unlabeled point
-        lines = sum(1 for _ in text_lines(content)) - table.first_line + 1
+        with open_text(path) as file:
+            lines = sum(1 for _ in file) - table.first_line + 1
         table = replace(table, frame=table.frame.reindex(range(lines)))
     return _from_table(table, request)
 
@@ -114,5 +125,5 @@ def _from_table(table: Table, request: Request) -> Contents:
     if found.ids is None and rest and len(columns) == 2:
         found.ids = row_names(table, rest.pop())
     found.notes = [note for note in found.notes if not note.endswith("(an index or id)")]
-    found.notes += [f"left out {listed(rest)} of {table.name}"] * bool(rest)
+    found.notes += [f"left out {listed(rest)} of {table.name}"] if rest else []
     return found

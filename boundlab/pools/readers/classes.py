@@ -1,6 +1,7 @@
 """From labels as a file has them to classes, settling what "unlabeled" looks like."""
 
 import re
+import unicodedata
 from collections import Counter
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, encode
-from boundlab.pools.readers.words import NO_VALUE, PERHAPS_NO_VALUE, listed, number, option
+from boundlab.pools.readers.words import NO_VALUE, PERHAPS_NO_VALUE, folded, listed, number, option
 
 
 def parse_labels(
@@ -37,12 +38,15 @@ def parse_labels(
         raise InputError(f"The label of row {row} is infinite. Correct it, or leave it empty.")
     if classes.dtype.kind == "f" and len(classes) <= MANY_CLASSES and _whole(classes):
         found = found._replace(classes=classes.astype(np.int64))
-    if unlabeled is None:
-        unlabeled = _numeric_marker(found, zero_is_unlabeled, notes)
     marker = None if unlabeled is None else number(str(unlabeled))
+    if unlabeled is None:
+        marker = _numeric_marker(found, zero_is_unlabeled, notes)
     if marker is not None and classes.dtype.kind in "iuf":
         found = found.without(classes == marker)
-    return found, notes
+    if unlabeled not in (None, "none") and not (found.codes == UNLABELED).any():
+        notes.append(f"no row has the label {unlabeled!r}")
+    own = {label: found.spellings[label] for label in found.classes.tolist()} if found.spellings else {}
+    return found._replace(spellings={label: text for label, text in own.items() if text != str(label)}), notes
 
 
 def _one_per_row(values: Any, notes: list[str]) -> Array:
@@ -76,32 +80,36 @@ def _from_text(cells: pd.Series, unlabeled: Any, decimal: str, notes: list[str])
         written.setdefault(meaning[text], text)
     if any(isinstance(value, str) for value in written):
         meaning = {text: written[value] for text, value in meaning.items()}
-        if alike := [low for low, count in Counter(map(str.casefold, written.values())).items() if count > 1]:
-            notes.append(f"labels such as {alike[0]!r} differ only in letter case, and count as different classes")
+        if alike := [low for low, count in Counter(map(folded, written.values())).items() if count > 1]:
+            notes.append(
+                f"labels such as {alike[0]!r} differ only in case, width or a period, and count as different classes"
+            )
         written = {}
     elif len(written) > MANY_CLASSES and not _whole(np.array(list(written), dtype=float)):
         written = {}
     classes = sorted(set(meaning.values()))
     position = {value: code for code, value in enumerate(classes)}
     recoded = np.array([*(position.get(meaning.get(text), UNLABELED) for text in texts), UNLABELED], dtype=np.int32)
-    spellings = {value: text for value, text in written.items() if text != f"{value:.15g}"}
-    return Encoded(np.array(classes), recoded[codes], spellings)
+    return Encoded(np.array(classes), recoded[codes], written)
 
 
 def _meaning(text: str, decimal: str) -> Any:
     """A label's number, or its text if it is a word or a code such as 007."""
     value = number(text, decimal)
     if value is None or re.match(r"0\d", text) or abs(value) >= 2**53 or text.isalpha():
-        return text
+        return unicodedata.normalize("NFC", text)
     return int(value) if text.lstrip("+-").isdecimal() else value
 
 
 def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, notes: list[str]) -> list[str]:
     """The labels, such as NA, that stand for no label."""
-    if unlabeled is not None:
-        return [text for text in meaning if text == str(unlabeled) != "none"]
+    if unlabeled == "none":
+        return []
+    named = [text for text in meaning if unlabeled is not None and text == str(unlabeled)]
+    meaning = {text: value for text, value in meaning.items() if text not in named}
     sure = [text for text in meaning if text.casefold() in NO_VALUE]
     doubtful = [text for text in meaning if text.casefold() in PERHAPS_NO_VALUE]
+    has_empty = has_empty or bool(named or sure)
     others = [value for text, value in meaning.items() if text not in sure and text not in doubtful]
     if not any(isinstance(value, str) for value in others):
         sure += doubtful
@@ -111,7 +119,7 @@ def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, note
         _settle("-1", has_empty, notes)
     if sure:
         notes.append(f"read the label {listed(sure)} as unlabeled: for a class pass {option('unlabeled', 'none')}")
-    return sure
+    return named + sure
 
 
 def _numeric_marker(found: Encoded, zero_is_unlabeled: bool, notes: list[str]) -> int | None:

@@ -44,15 +44,30 @@ def table_contents(table: Table, request: Request) -> Contents:
             f"To use a column as a feature pass {option('keep', 'COLUMN')}."
         )
 
-    found.matrix = np.empty((len(features), len(table.frame))).T
-    for i, name in enumerate(features):
-        advice = f"Correct the cell, or leave the column out with {option('ignore', name)}."
-        if found.labels is None:
-            advice += f" If it holds the labels pass {option('label', name)}."
-        values = found.matrix[:, i] = table.numbers(name, advice)
-        if name not in kept and _counts_rows(values):
+    if len(table.frame) < 2:
+        raise InputError(f"A pool needs two or more points, and {table.name} has {len(table.frame)}.")
+
+    square = len(features) == len(table.frame)
+    values = [table.numbers(name, _advice(name, found)) for name in features]
+    for name, column in zip(features, values, strict=True):
+        if not square and name not in kept and _counts_rows(column):
             _doubt_counter(table, name, len(features), found.notes)
+    found.matrix, found.checked = _side_by_side(values), True
     return found
+
+
+def _advice(column: str, found: Contents) -> str:
+    advice = f"Correct the cell, or leave the column out with {option('ignore', column)}."
+    return advice if found.labels else f"{advice} If it holds the labels pass {option('label', column)}."
+
+
+def _side_by_side(columns: list[Array]) -> Array:
+    """Like column_stack, in blocks that stay in the cache."""
+    matrix = np.empty((len(columns[0]), len(columns)))
+    step = max(4096, (1 << 16) // len(columns))
+    for start in range(0, len(matrix), step):
+        matrix[start : start + step] = np.array([column[start : start + step] for column in columns]).T
+    return matrix
 
 
 def take_annotations(table: Table, columns: list[str], request: Request, found: Contents) -> list[str]:
@@ -62,7 +77,7 @@ def take_annotations(table: Table, columns: list[str], request: Request, found: 
             found.notes.append(f"labels from column {label!r}")
         found.take_labels(table.frame[label], request, decimal=table.decimal)
         columns = _without(columns, [label])
-    elif request.label is None:
+    elif request.label is None and len(columns) != len(table.frame):  # a square matrix is not expected to have one
         found.notes.append(
             f"no label column among {listed(columns)}"
             if table.has_header

@@ -25,7 +25,7 @@ class Request:
 
     @property
     def named_label(self) -> list[str | int]:
-        return [] if self.label in (None, "none") else [self.label]  # type: ignore[list-item]
+        return [] if self.label is None or self.label == "none" else [self.label]
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Contents:
 
     name: str
     matrix: Matrix | None = None
+    checked: bool = False  # whether `matrix` is new, finite, float64 and in C order
     parts: dict[str, Matrix] = field(default_factory=dict)  # by kind
     edges: Edges | None = None
     labels: Encoded | None = None

@@ -56,7 +56,8 @@ def _is_unnamed_edge_list(table: Table, columns: list[str], request: Request) ->
 
 def _is_measurement(table: Table, name: str) -> bool:
     cells = table.frame[name]
-    return cells.dtype.kind in "if" and bool(((cells < 0) | (cells % 1 > 0)).any())
+    fractions = cells.dtype.kind == "f" and (cells > np.floor(cells)).any()
+    return bool(fractions or (cells.dtype.kind in "if" and cells.min() < 0))
 
 
 def _ends(table: Table, columns: list[str]) -> Array:
@@ -82,10 +83,8 @@ def build_graph(found: Contents, edges: Edges, nodes: int | str | None, labeled:
         ends = _node_numbers(found.name, edges.ends)
         first, n = _node_range(found, ends, None if nodes is None else checks.count("nodes", nodes, least=2), labeled)
         ends = ends - first
-        if first or found.ids is None:
-            found.ids = pd.RangeIndex(first, first + n, name="node")
-    weights = np.ones(ends.shape[1]) if edges.weights is None else edges.weights
-    return _undirected(found, ends, weights, n)
+        found.ids = pd.RangeIndex(first, first + n, name="node")
+    return _undirected(found, ends, edges.weights, n)
 
 
 def _node_numbers(name: str, ends: Array) -> Array:
@@ -105,7 +104,9 @@ def _node_range(found: Contents, ends: Array, count: int | None, labeled: pd.Ind
     n = most + 1 - first if count is None else count
     if most - first >= n:
         raise InputError(f"{found.name} names node {most:,}, but there are only {n:,} nodes, by the labels or nodes=.")
-    if count is None and (n > 2 * len(named) + _SPARE_NODES or n > 2 * len(pd.unique(named)) + _SPARE_NODES):
+    if count is None and (
+        n > 2 * len(named) + _SPARE_NODES or n > 2 * np.count_nonzero(np.bincount(named - least)) + _SPARE_NODES
+    ):
         raise InputError(
             f"{found.name} names node {most:,}, and most numbers below it never appear. If the numbers are only names "
             f"pass {option('nodes', 'named')}; if the others are nodes without edges, give the count as nodes=."
@@ -118,11 +119,12 @@ def _node_range(found: Contents, ends: Array, count: int | None, labeled: pd.Ind
     return first, n
 
 
-def _undirected(found: Contents, ends: Array, weights: Array, n: int) -> Matrix:
+def _undirected(found: Contents, ends: Array, weights: Array | None, n: int) -> Matrix:
     """An edge may be listed once or in both directions, but with one weight."""
     low, high = np.minimum(*ends), np.maximum(*ends)
-    order = np.argsort(pairs := low * n + high)
-    pairs, weights = pairs[order], weights[order]
+    pairs = low * n + high
+    weights = np.ones(len(pairs)) if weights is None else weights[np.argsort(pairs)]
+    pairs.sort()
     again = np.r_[False, pairs[1:] == pairs[:-1]]
     before = np.roll(weights, 1)
     if (clash := again & (np.abs(weights - before) > ROUNDING * np.abs(weights + before))).any():

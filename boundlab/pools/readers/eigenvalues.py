@@ -10,7 +10,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
-from boundlab.pools.readers.files import holds_arrays, read_bytes, reading
+from boundlab.pools.readers.files import holds_arrays, reading
 from boundlab.pools.readers.layout import find_layout
 from boundlab.pools.readers.svmlight import is_svmlight
 from boundlab.pools.readers.tables import read_table
@@ -20,11 +20,10 @@ from boundlab.pools.readers.words import listed, matching
 def is_list(path: Path) -> bool:
     if holds_arrays(path):
         return _array(path) is not None
-    content = read_bytes(path)
     with reading(path, "a table"):
-        if is_svmlight(content):
+        if is_svmlight(path):
             return False
-        layout = find_layout(path.name, content)
+        layout = find_layout(path)
     if layout.header is None:
         return len(layout.sample) == 1 or not any(any(row.cells[1:]) for row in layout.sample)
     return (column := _column(layout.header)) is not None and not words.FEATURE.fullmatch(words.key(column))
@@ -45,7 +44,7 @@ def read_list(path: Path) -> Array:
         )
     # A damaged first value would pass for a header, and the largest eigenvalue would be lost.
     missing = column.casefold() in words.NO_VALUE | words.PERHAPS_NO_VALUE
-    if len(table.columns) == 1 and (missing or re.search(r"\d[.,]\d|^#|^\W*\d+\W+$|\s\d+$", column)):
+    if len(table.columns) == 1 and (missing or re.search(r"\d[.,]\d|^#|^\W*\d+\W+$|^\W+\d|\s\d+$", column)):
         raise InputError(f"{path.name} starts with {column!r}, which is not a number. Correct it or remove the line.")
     return table.numbers(column).astype(float)
 

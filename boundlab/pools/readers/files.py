@@ -1,13 +1,16 @@
 """Opening a file, and the limits on what it may claim to hold."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 from zipfile import BadZipFile
 
 from boundlab.core.errors import InputError
@@ -36,14 +39,24 @@ def holds_arrays(path: str | Path) -> bool:
     return suffix(Path(path)) in (".npy", ".npz", ".mat", ".mtx")
 
 
-def read_bytes(path: Path) -> bytes:
-    """A file's content, uncompressed, without a byte-order mark."""
-    if path.is_dir() or not path.exists():
-        raise InputError(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
+def open_bytes(path: Path) -> BinaryIO:
+    """The file, uncompressed."""
+    if not os.path.isfile(path):
+        exists = os.path.exists(path)
+        raise InputError(f"{path} is a folder or a pipe, not a file." if exists else f"There is no file {path}.")
     if what := _NOT_READ.get(suffix(path)):
         raise InputError(f"{path.name} is {what}. Save the data as CSV, or with numpy.savez.")
-    with reading(path, "a file"), _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-        content: bytes = file.read().removeprefix(b"\xef\xbb\xbf")
+    return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+
+
+def open_text(path: Path) -> TextIO:
+    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline="")
+
+
+def read_bytes(path: Path, limit: int = -1) -> bytes:
+    """A file's content, or its start, without a byte-order mark."""
+    with reading(path, "a file"), open_bytes(path) as file:
+        content = file.read(limit).removeprefix(codecs.BOM_UTF8)
     if not content or content.isspace():
         raise InputError(f"{path.name} is empty.")
     return content

@@ -39,7 +39,7 @@ def as_graph(found: Contents, matrix: Matrix) -> Matrix:
     """The weights, mirrored if each edge is stored once."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
         return matrix  # for the pool to refuse
-    if loops := np.count_nonzero(matrix.diagonal()):
+    if loops := int(np.count_nonzero(matrix.diagonal())):
         found.notes.append(f"dropped {loops:,} self-loop{'s' * (loops != 1)}")
     if not _is_triangular(matrix):
         return matrix

@@ -1,23 +1,24 @@
 """Where the table is in a text file: its separator, decimal mark, header and first row."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
+from boundlab.pools.readers.files import open_text, suffix
 from boundlab.pools.readers.words import key, number, option
 
 _HEAD_LINES = 100
 _COMMENT = re.compile(r"(#(?![A-Z/0]+[!?]|N/A)|%|```|sep=.\s*$)")  # a spreadsheet's #DIV/0! is a cell
 _DECIMAL_COMMA = re.compile(r"[-+\N{MINUS SIGN}]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_KNOWN_NAMES = (words.LABEL, words.SPLIT, words.EIGENVALUES, re.compile("y|node|id|source|src|from|node_?1"))
+_KNOWN_NAMES = (words.LABEL, words.SPLIT, words.EIGENVALUES, re.compile("y|node|id|source|src|from|i|node_?1"))
 ONE_COLUMN = "\x1f"  # a separator that text does not contain
 
 
@@ -33,13 +34,8 @@ class Layout:
     header: list[str] | None
     sample: list[Row]  # the first rows of data
     width: int
-    skipped: int  # lines above the data
-    offset: int  # their length in bytes
+    preamble: list[str]  # the lines above the data
     notes: list[str]
-
-
-def text_lines(content: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -57,15 +53,17 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def find_layout(
-    name: str, content: bytes, *, header: bool | None = None, decimal: str | None = None, expected: Sequence[str] = ()
+    path: Path, *, header: bool | None = None, decimal: str | None = None, expected: Sequence[str] = ()
 ) -> Layout:
     """Read the head of a file. `expected` lists names that the caller looks for in the header."""
-    lines = list(islice(text_lines(content), _HEAD_LINES))
+    with open_text(path) as file:
+        name, lines = path.name, list(islice(file, _HEAD_LINES))
     if any("\0" in line for line in lines):
         raise InputError(f"{name} is not UTF-8 text. Save a table as UTF-8; arrays end in .npy, .npz or .mat.")
-    comments = next((i for i, line in enumerate(lines) if line.strip() and not _COMMENT.match(line)), len(lines))
+    opening = takewhile(lambda line: not line.strip() or _COMMENT.match(line), lines)
+    comments = max((i + 1 for i, line in enumerate(opening) if line.strip()), default=0)
     body = ["\n"] * comments + lines[comments:]
-    separator = _separator(body, decimal)
+    separator = _separator(body, decimal, suffix(path) in (".csv", ".tsv"))
     rows = list(split_rows(body, separator))
     if not rows:
         raise InputError(f"{name} has no rows of data.")
@@ -87,12 +85,11 @@ def find_layout(
         notes.append(f"took line {skipped} as column numbers, not data: else pass {option('header', False)}")
     names = names and _completed(names, sample)
     decimal = decimal or _decimal_mark(name, sample, separator)
-    notes += ["decimal commas"] * (decimal == ",")
-    offset = len("".join(lines[:skipped]).encode())
-    return Layout(separator, decimal, names, sample, len(names or sample[0].cells), skipped, offset, notes)
+    notes += ["decimal commas"] if decimal == "," else []
+    return Layout(separator, decimal, names, sample, len(names or sample[0].cells), lines[:skipped], notes)
 
 
-def _separator(lines: list[str], decimal: str | None) -> str:
+def _separator(lines: list[str], decimal: str | None, delimited: bool) -> str:
     """The one that cuts the most lines into the same number of cells."""
     filled = [line.strip() for line in lines if line.strip()]
     fractions = [line for line in filled if "," in line]
@@ -110,6 +107,8 @@ def _separator(lines: list[str], decimal: str | None) -> str:
                 agreeing[separator] = max(cut.values())
     if agreeing:
         return max(agreeing, key=lambda separator: agreeing[separator])
+    if delimited and all(_value(word) is None for line in filled for word in line.split()):
+        return ONE_COLUMN  # of words, such as New York
     return " " if 2 * sum(len(line.split(None, 1)) > 1 for line in filled) > len(filled) else ONE_COLUMN
 
 

@@ -40,7 +40,7 @@ def splits_in_table(table: Table, columns: Iterable[str] | None = None) -> tuple
             found = {_split_name(named): np.array([_TRUTH[text] for text in texts])[codes]}
         elif words.SPLIT.fullmatch(key(column)):
             codes, texts = _distinct_cells(table.frame[column])
-            if len(texts) > 100:
+            if len(texts) > 100 or any((words.number(text) or 0) % 1 for text in texts):  # measurements
                 continue
             names = [f"{key(column)}-{t}" if words.number(t) is not None else _USUAL.get(t, t) for t in texts]
             found = {name: np.equal(names, name)[codes] for name in dict.fromkeys(names) if name}
@@ -78,7 +78,7 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
 
 def _distinct_cells(cells: pd.Series) -> tuple[Array, list[str]]:
     codes, distinct = pd.factorize(cells)
-    return codes, [*(str(cell).strip().casefold() for cell in distinct), ""]  # the code -1 is an empty cell
+    return codes, [*(words.folded(str(cell)) for cell in distinct), ""]  # the code -1 is an empty cell
 
 
 def _split_name(match: re.Match[str]) -> str:

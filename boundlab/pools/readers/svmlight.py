@@ -8,23 +8,23 @@ import pandas as pd
 
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.files import MAX_FEATURES, reading, require_size
+from boundlab.pools.readers.files import MAX_FEATURES, read_bytes, reading, require_size
 
 _VALUE = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _LINE = re.compile(rb"\s*%b(?:\s+(?:qid|\d+):%b)*\s*" % (_VALUE, _VALUE))
 _START = re.compile(rb"(?:\A|[\r\n]) *[-+]?\d[\d.,]*[ \t]+(?:qid|\d+):[-+.\d]+(?:[eE][-+]?\d+)?(?:\s|\Z)")
 
 
-def is_svmlight(content: bytes) -> bool:
-    return bool(_START.search(content, 0, 1 << 14))
+def is_svmlight(path: Path) -> bool:
+    return bool(_START.search(read_bytes(path, 1 << 14)))
 
 
-def svmlight_contents(path: Path, content: bytes, request: Request) -> Contents:
+def svmlight_contents(path: Path, request: Request) -> Contents:
     from sklearn.datasets import load_svmlight_file
 
     if request.named_label or request.ignore or request.keep:
         raise InputError(f"{path.name} is an SVMlight file, which has no named columns for label, ignore or keep.")
-    lines = [line.partition(b"#")[0] for line in content.splitlines()]
+    lines = [line.partition(b"#")[0] for line in read_bytes(path).splitlines()]
     with reading(path, "an SVMlight file"):
         try:
             X, _ = load_svmlight_file(io.BytesIO(b"\n".join(lines)))

@@ -1,11 +1,11 @@
 """A delimited text file as a DataFrame, with enough of its origin kept to point at a bad cell."""
 
-import io
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,8 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
-from boundlab.pools.readers.files import read_bytes, reading
-from boundlab.pools.readers.layout import Layout, find_layout, split_rows, text_lines
+from boundlab.pools.readers.files import open_bytes, open_text, reading
+from boundlab.pools.readers.layout import Layout, Row, find_layout, split_rows
 from boundlab.pools.readers.words import key, listed, number, option
 
 
@@ -67,7 +67,10 @@ class Table:
         else:
             codes, distinct = pd.factorize(cells)
             parsed = [number(c, self.decimal) if isinstance(c, str) else c for c in distinct]
-            real = [value if isinstance(value, int | float | np.bool_ | np.integer) else np.nan for value in parsed]
+            real = [
+                value if isinstance(value, int | float | np.bool_ | np.integer | np.floating) else np.nan
+                for value in parsed
+            ]
             values = np.array([*real, np.nan], dtype=float)[codes]
         if not (finite := np.isfinite(values)).all():
             row = int(finite.argmin())
@@ -88,35 +91,40 @@ def read_table(
     as_written: Sequence[str | int] = (),
     header: bool | None = None,
     decimal: str | None = None,
-    content: bytes | None = None,
 ) -> Table:
     """Read a table, whatever its separator. Empty rows and unnamed empty columns are dropped.
 
     Columns of labels, predictions and splits, and those in `as_written`, are categorical text. An empty
-    cell is NaN. `content` spares reading the file again.
+    cell is NaN.
     """
     path = Path(path)
-    content = read_bytes(path) if content is None else content
     if decimal is not None:
         checks.choice("decimal", decimal, ".,")
     with reading(path, "a table"):
-        layout = find_layout(path.name, content, header=header, decimal=decimal, expected=list(map(str, as_written)))
+        layout = find_layout(path, header=header, decimal=decimal, expected=list(map(str, as_written)))
         _require_rectangle(path.name, layout, layout.sample)
         names = _distinct(path.name, layout.header or [str(i) for i in range(layout.width)])
         try:
-            frame = _parse(content, layout, names, _text_columns(layout, names, as_written))
+            frame = _parse(path, layout, names, _text_columns(layout, names, as_written))
         except pd.errors.ParserError:
-            _require_rectangle(path.name, layout, split_rows(text_lines(content), layout.separator))
+            _check_every_row(path, layout)
             raise
         empty = _empty_rows(frame)
-        if _may_have_short_rows(content, layout, frame):
-            _require_rectangle(path.name, layout, split_rows(text_lines(content), layout.separator))
+        if _may_have_short_rows(path, layout, frame):
+            _check_every_row(path, layout)
     if len(empty):
         frame = frame.drop(index=empty)
+        if len(frame) and (inner := int((empty < frame.index[-1]).sum())) and layout.width > 1:
+            layout.notes.append(f"skipped {inner:,} empty row{'s' * (inner > 1)}")
     unnamed = [name for name in names if name.startswith("Unnamed: ")] if layout.header else names[-1:]
     unused = [name for name in unnamed if is_blank(frame[name]).all()]
     return Table(
-        path.name, frame.drop(columns=unused), bool(layout.header), layout.decimal, layout.skipped + 1, layout.notes
+        path.name,
+        frame.drop(columns=unused),
+        bool(layout.header),
+        layout.decimal,
+        len(layout.preamble) + 1,
+        layout.notes,
     )
 
 
@@ -127,22 +135,29 @@ def is_blank(cells: pd.Series) -> Array:
     return np.asarray(np.array([*(not str(cell).strip() for cell in distinct), True])[codes])
 
 
-def _parse(content: bytes, layout: Layout, names: list[str], text: list[str]) -> pd.DataFrame:
-    stream = io.BytesIO(content)
-    stream.seek(layout.offset)
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # Table.numbers finds the cell
-        return pd.read_csv(
-            stream,
+def _parse(path: Path, layout: Layout, names: list[str], text: list[str]) -> pd.DataFrame:
+    # pandas is fastest when given a path, but counts the lines of a long or odd preamble in its own way.
+    plain = len(layout.preamble) <= 1 and all(line[-1] == "\n" and line.count('"') % 2 == 0 for line in layout.preamble)
+    # A column of mixed types is left for Table.numbers, which finds the cell.
+    with open_text(path) as file, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        for _ in layout.preamble:
+            file.readline()
+        frame = pd.read_csv(
+            path.absolute() if plain else file,
+            skiprows=len(layout.preamble) if plain else 0,
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.decimal,
             header=None,
             names=names,
-            dtype=dict.fromkeys(text, "category") or None,
+            dtype=dict.fromkeys(text, object) or None,  # as "category", pandas would read +1 and 01 as 1
             keep_default_na=False,
             na_values=[""],
             skipinitialspace=True,
             skip_blank_lines=False,  # so that the index counts lines
         )
+    for name in text:
+        frame[name] = pd.Categorical.from_codes(*pd.factorize(frame[name].to_numpy()), validate=False)
+    return frame
 
 
 def _text_columns(layout: Layout, names: list[str], asked: Sequence[str | int]) -> list[str]:
@@ -170,26 +185,32 @@ def _empty_rows(frame: pd.DataFrame) -> Any:
     return suspects.index[np.all([is_blank(cells) for _, cells in suspects.items()], axis=0)] if len(suspects) else []
 
 
-def _may_have_short_rows(content: bytes, layout: Layout, frame: pd.DataFrame) -> bool:
+def _may_have_short_rows(path: Path, layout: Layout, frame: pd.DataFrame) -> bool:
     """pandas pads a short row, which would pass for an unlabeled one. Counting separators mostly rules that out."""
     if layout.width == 1 or not is_blank(frame.iloc[:, -1]).any():
         return False
     if layout.separator == " ":
         return True
-    data = np.frombuffer(content, np.uint8, offset=layout.offset)
-    mark, step = ord(layout.separator), 1 << 18
-    count = sum(np.count_nonzero(data[start : start + step] == mark) for start in range(0, len(data), step))
+    count, quoted = -"".join(layout.preamble).count(layout.separator), False
+    with open_bytes(path) as file:
+        while block := file.read(1 << 18):
+            count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(layout.separator)))
+            quoted = quoted or b'"' in block
     if count != len(frame) * (layout.width - 1) or layout.decimal == layout.separator:
         return True
-    if content.find(b'"', layout.offset) < 0:
-        return False
     texts = (cells.dropna().unique() for _, cells in frame.items() if cells.dtype.kind == "O")
-    return any(layout.separator in "".join(map(str, distinct)) for distinct in texts)
+    return quoted and any(layout.separator in "".join(map(str, distinct)) for distinct in texts)
 
 
-def _require_rectangle(name: str, layout: Layout, rows: Iterable[Any]) -> None:
+def _check_every_row(path: Path, layout: Layout) -> None:
+    with open_text(path) as file:
+        lines = chain(["\n"] * len(layout.preamble), islice(file, len(layout.preamble), None))
+        _require_rectangle(path.name, layout, split_rows(lines, layout.separator))
+
+
+def _require_rectangle(name: str, layout: Layout, rows: Iterable[Row]) -> None:
     for line, cells in rows:
-        if line > layout.skipped and len(cells) != layout.width:
+        if len(cells) != layout.width:
             raise InputError(
                 f"Line {line} of {name} has {len(cells)} cell{'s' * (len(cells) > 1)} ({listed(cells, 4)}), where the "
                 f"{'header' if layout.header else 'first row'} has {layout.width}. Every row needs the same number; "

@@ -1,6 +1,7 @@
 """What the names and cells in users' files mean."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,6 +21,7 @@ WEIGHT = re.compile(r"w|(edge_)?weights?|value|similarity")
 NO_VALUE = frozenset({"nan", "<na>", "#n/a", "?", "unlabeled", "unlabelled"})
 PERHAPS_NO_VALUE = frozenset({"na", "n/a", "null", "none", "-"})
 
+_TYPOGRAPHIC = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}", "--.")
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 
 
@@ -32,15 +34,21 @@ def key(name: object) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=I[Dd]$)", "_", str(name)).casefold()).strip("_")
 
 
+def folded(text: str) -> str:
+    """A cell without the differences that typing makes: letter case, character width, a final period."""
+    return unicodedata.normalize("NFKC", text).strip().casefold().rstrip(".")
+
+
 def matching(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
     return [name for name in names if pattern.fullmatch(key(name))]
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
     """The number in a cell, or None if it holds something else."""
-    if decimal != "." and "." in cell:
+    text = cell.strip().translate(_TYPOGRAPHIC)
+    if decimal != "." and "." in text:
         return None
-    text = cell.strip().replace("\N{MINUS SIGN}", "-").replace(decimal, ".")
+    text = text.replace(decimal, ".")
     return float(text) if _NUMBER.fullmatch(text) else None
 
 

@@ -50,7 +50,7 @@ def draw(result: Prediction, ax: Any, points: Any = None) -> None:
     else:
         for code, label in enumerate(result.classes):
             members = table[table.label == label]
-            look = {"color": COLORS[code % (len(COLORS) - 1)], "marker": _MARKERS[code % len(_MARKERS)]}
+            look: dict[str, Any] = {"color": COLORS[code % (len(COLORS) - 1)], "marker": _MARKERS[code % len(_MARKERS)]}
             ax.scatter(members.x1, members.x2, **look, **style)
             name = plain(f"{result.pool.written(label):.20}")
             handles += [Line2D([], [], linestyle="", label=name, **look)] * (len(result.classes) <= _LEGEND_CLASSES)
@@ -64,7 +64,7 @@ def draw(result: Prediction, ax: Any, points: Any = None) -> None:
             handles[-1].set_rasterized(chosen.sum() > _VECTOR_POINTS)
     ax.set(xlabel="$x_1$", ylabel="$x_2$")
     ax.set_aspect("equal", adjustable="datalim")  # the learner's distances are Euclidean
-    short = all(len(handle.get_label()) <= 8 for handle in handles[:-1])
+    short = all(len(str(handle.get_label())) <= 8 for handle in handles[:-1])
     ax.legend(
         handles=handles,
         loc="lower center",
