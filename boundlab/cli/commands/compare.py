@@ -1,0 +1,103 @@
+"""`boundlab compare`."""
+
+from typing import Annotated, Any
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
+from boundlab.cli.options import comma_separated, with_option_groups
+from boundlab.cli.output import AsJson, emit
+
+app = typer.Typer()
+
+_RANGE_POINTS = 25
+_WHOLE = ("m", "u", "n", "vc_dim")
+
+
+def _values(meaning: str, *names: str) -> Any:
+    return typer.Option(*names, help=meaning, metavar="VALUES")
+
+
+@app.command()
+@with_option_groups
+def compare(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[BOUND]...", help="Names from `boundlab list`, or pac_bayes:divergence=dstar."),
+    ] = None,
+    *,
+    formula: Annotated[list[str] | None, typer.Option(help="Your own bound, written as for `refute`.")] = None,
+    m: Annotated[str | None, _values("The number of labeled points.", "--m")] = None,
+    u: Annotated[str | None, _values("The number of test points.", "--u")] = None,
+    n: Annotated[str | None, _values("The size of the pool.", "--n")] = None,
+    share: Annotated[str | None, _values("m / n.  [default: 0.1]")] = None,
+    delta: Annotated[str, _values("The failure probability of each bound, in total.")] = "0.05",
+    train_risk: Annotated[str | None, _values("[default: 0.05, or 0 beside a bound for realizable classes]")] = None,
+    vc_dim: Annotated[str | None, _values("Make every bound pay for a class of this VC dimension.")] = None,
+    log_labelings: Annotated[str | None, _values("Make every bound pay for G labelings: ln G.")] = None,
+    constant: Annotated[str | None, _values("The constant of the rates.")] = None,
+    further: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUES", help="Any other argument, such as kl=5.")
+    ] = None,
+    target: Annotated[str, typer.Option(help="The risk to bound: test or pool.")] = "test",
+    as_json: AsJson = False,
+    table: TablePath = None,
+    bib: BibPath = None,
+    figure_options: FigureOptions,
+) -> None:
+    """Set bounds beside each other and the exact limit, on equal terms.
+
+    The one option with several values is swept, by default m. Give a list, 100,200,500, or a range, FIRST:LAST or
+    FIRST:LAST:POINTS. A range is geometric if LAST is more than 20 times a positive FIRST, and else even.
+    """
+    from boundlab.bounds.formula import formula_bound
+
+    texts = {"m": m, "u": u, "n": n, "share": share, "delta": delta, "train_risk": train_risk, "vc_dim": vc_dim}
+    texts |= {"log_labelings": log_labelings, "constant": constant}
+    arguments = {name: _parsed(name, text) for name, text in texts.items() if text is not None}
+    arguments = {"target": target} | arguments | _settings(further or [])
+    specs = [item.split(":") for name in names or [] for item in comma_separated(name)]
+    chosen: list[Any] = [(name, _settings(own)) for name, *own in specs]
+    if formula:
+        from boundlab.verification.comparison import default_bounds
+
+        chosen = [*map(formula_bound, formula), *(chosen or default_bounds(arguments))]
+    result = bl.compare(chosen or None, **arguments)
+    emit(result, as_json)
+    write_table(result, table)
+    write_bibliography(result, bib)
+    figure_options.write(result)
+
+
+def _settings(items: list[str]) -> dict[str, Any]:
+    settings = {}
+    for item in items:
+        name, _, text = item.partition("=")
+        if not text or name == "bounds":
+            raise bl.InputError(f"A bound's argument is written NAME=VALUE, such as kl=5; got {item!r}.")
+        name = name.replace("-", "_")
+        settings[name] = text if text.isalpha() else _parsed(name, text)
+    return settings
+
+
+def _parsed(name: str, text: str) -> Any:
+    import numpy as np
+
+    from boundlab.core import checks
+    from boundlab.verification.terms import MAX_POINTS
+
+    ranged = ":" in text
+    try:
+        numbers = [float(part) for part in (text.split(":") if ranged else comma_separated(text))]
+    except ValueError:
+        numbers = []
+    if not numbers or not np.isfinite(numbers).all() or (ranged and len(numbers) > 3):
+        raise bl.InputError(f"{name} must be a number, a list such as 1,2,5 or a range such as 1:5; got {text!r}.")
+    if not ranged:
+        return numbers if len(numbers) > 1 else int(numbers[0]) if numbers[0].is_integer() else numbers[0]
+    (first, last), count = sorted(numbers[:2]), checks.count("The number of points", [*numbers, _RANGE_POINTS][2], 2)
+    if count > MAX_POINTS:
+        raise bl.InputError(f"A range has at most {MAX_POINTS:,} points, got {count:,}.")
+    values = (np.geomspace if last > 20 * first > 0 else np.linspace)(first, last, count)
+    return values.round() if name in _WHOLE else values

@@ -1,0 +1,87 @@
+"""A comparison: each bound over the sweep, the exact limit under them, and the vacuous region above."""
+
+import math
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from boundlab.core.arrays import Array
+from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain
+from boundlab.verification.comparison import Comparison
+from boundlab.verification.curves import Curve
+
+_AXIS_LABELS = {
+    "m": "Labeled points $m$",
+    "u": "Test points $u$",
+    "n": "Pool size $n$",
+    "share": "Labeled share $m/n$",
+    "delta": r"Failure probability $\delta$",
+    "train_risk": "Training risk",
+    "vc_dim": "VC dimension",
+    "log_labelings": r"Class size $\ln G$",
+}
+_PLOT_INCHES, _LEGEND_LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.14, 0.047, 0.5
+_LABEL_LETTERS = 56
+_LOG_RATIO = 20  # an axis that spans more than this is logarithmic
+
+
+def layout(comparison: Comparison, inches: float, **options: Any) -> dict[str, Any]:
+    labels = [_label(curve) for curve in (comparison.limit, *comparison.curves)]
+    lines = math.ceil(len(labels) / _columns(labels, inches)) + sum(label.count("\n") for label in labels)
+    return {"aspect": (_PLOT_INCHES + _LEGEND_LINE_INCHES * lines) / inches}
+
+
+def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
+    """A curve that is not on the shared terms is drawn thin, and its label says why."""
+    x, curves, used = comparison.x, (comparison.limit, *comparison.curves), []
+    for curve in curves:
+        style = bound_style(curve.label if curve is comparison.limit else curve.bound.name)
+        if style in used:  # one bound under several settings
+            style = bound_style(curve.label) | {"color": COLORS[len(used) % (len(COLORS) - 1)]}
+        used.append(style)
+        drawn = np.isfinite(curve.values)
+        alone = drawn & ~np.r_[False, drawn[:-1]] & ~np.r_[drawn[1:], False]
+        dots: dict[str, Any] = {"marker": "o", "markevery": alone.tolist()} if alone.any() else {}
+        ax.plot(x, curve.values, label=_label(curve), linewidth=0.8 if curve.unlike else 1.2, **style, **dots)
+
+    values = np.concatenate([curve.values for curve in curves])
+    values = values[np.isfinite(values)]
+    logarithmic = _spans_decades(values[values > 0]) and values.min() >= 0 and (values == 0).mean() < 0.1
+    ax.set_xscale("log" if _spans_decades(x) else "linear")
+    ax.set_yscale("log" if logarithmic else "linear", **({"nonpositive": "mask"} if logarithmic else {}))
+    ax.margins(x=0 if len(x) > 1 else 0.05)
+    if not logarithmic:
+        ax.set_ylim(min(0, values.min()), min(1.2, 1.05 * values.max()) or 1)
+    if any(curve.vacuous.any() for curve in curves):
+        _shade_vacuous(ax, x, comparison.trivial, logarithmic)
+    ax.set_xlabel(_AXIS_LABELS.get(comparison.varied, plain(comparison.varied)))
+    ax.set_ylabel(f"Bound on the {comparison.target} risk")
+    if legend:
+        inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+        columns = _columns([_label(curve) for curve in curves], inches / 0.775)  # the default axes' share of a figure
+        ax.legend(loc="lower center", bbox_to_anchor=(0.43, 1), ncols=columns, borderaxespad=0.3, borderpad=0)
+
+
+def _shade_vacuous(ax: Axes, x: Array, trivial: Array, logarithmic: bool) -> None:
+    bottom, top = ax.get_ylim()
+    top = max(top, (1 / bottom) ** 0.08 if logarithmic else 1.1 * trivial.max())  # room for the word
+    ax.fill_between(x, trivial, top, color=LIGHT_GRAY, alpha=0.6, linewidth=0, zorder=0)
+    ax.set_ylim(bottom, top)
+    corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right", "va": "top"}
+    ax.annotate("vacuous", (1, 1), xytext=(-3, -2), color=GRAY, fontsize="small", style="italic", **corner)
+
+
+def _spans_decades(values: Array) -> bool:
+    return bool(len(values) and values.max() > _LOG_RATIO * values.min() > 0)
+
+
+def _label(curve: Curve) -> str:
+    label = curve.marked_label + ": not applicable" * bool(np.isnan(curve.values).all())
+    return "\n".join(map(plain, textwrap.wrap(label, _LABEL_LETTERS)))
+
+
+def _columns(labels: list[str], inches: float) -> int:
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    return max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.85))))

@@ -1,0 +1,67 @@
+"""The points of a comparison: sizes, level, training risk and class, with one of them swept."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.counting import log_sauer
+from boundlab.core.errors import InputError
+
+MAX_POINTS = 10_000
+_SIZES = ("m", "u", "n", "share")
+_DEFAULT_SWEEP = np.outer(10.0 ** np.arange(1, 5), [2, 4, 10]).ravel()  # 5% of each is a whole number of errors
+_DEFAULT_M, _DEFAULT_SHARE = 1000.0, 0.1
+SHARED = {
+    "m": checks.counts,
+    "u": checks.counts,
+    "n": checks.counts,
+    "share": checks.levels,
+    "delta": checks.levels,
+    "train_risk": checks.shares,
+    "vc_dim": checks.counts,
+    "log_labelings": checks.nonnegative,
+}
+
+
+def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
+    """The name of what varies, and each quantity at each point. The sweep is sorted, and repeats are dropped."""
+    terms = {name: SHARED.get(name, checks.numbers)(name, value) for name, value in given.items() if value is not None}
+    swept = [name for name, values in terms.items() if values.ndim]
+    if len(swept) > 1:
+        raise InputError(f"Only one quantity can be swept, got several values for {' and '.join(swept)}.")
+    for name in swept:
+        if terms[name].ndim > 1 or not 1 <= terms[name].size <= MAX_POINTS:
+            raise InputError(f"A sweep lists 1 to {MAX_POINTS:,} values; {name} has shape {terms[name].shape}.")
+        terms[name] = np.unique(terms[name])
+
+    sizes = {name: terms[name] for name in _SIZES if name in terms}
+    if len(sizes) > 2:
+        raise InputError(f"Two of m, u, n and share = m / n fix the others; got {', '.join(sizes)}. Leave one out.")
+    if "m" not in sizes and len(sizes) < 2:
+        if not swept:
+            sizes["m"] = _DEFAULT_SWEEP[np.maximum(sizes.get("n", np.inf), _DEFAULT_SWEEP[1]) > _DEFAULT_SWEEP]
+        elif set(sizes) <= {"share"}:
+            sizes["m"] = np.asarray(_DEFAULT_M)
+    if len(sizes) < 2:
+        sizes["share"] = np.asarray(_DEFAULT_SHARE)
+    m, u = _split_sizes(**sizes)
+    terms = {"m": m, "u": u, "n": m + u} | terms
+    if "log_labelings" not in terms:
+        terms["log_labelings"] = log_sauer(n=m + u, vc_dim=terms["vc_dim"]) if "vc_dim" in terms else np.zeros(1)
+    columns = np.broadcast_arrays(*map(np.atleast_1d, terms.values()))
+    return swept[0] if swept else "m", dict(zip(terms, columns, strict=True))
+
+
+def _split_sizes(m: Any = None, u: Any = None, n: Any = None, share: Any = None) -> tuple[Array, Array]:
+    if share is not None and m is None:
+        m = np.maximum(1, np.round(u * share / (1 - share)) if n is None else np.minimum(np.round(n * share), n - 1))
+    elif share is not None:
+        u = np.maximum(1, np.round(m * (1 - share) / share))
+    if m is None or u is None:
+        name, part = ("u", u) if m is None else ("m", m)
+        checks.require(name, part, part < n, "be less than n", "A split needs a labeled point and a test point.")
+        m, u = (n - u, u) if m is None else (m, n - m)
+    return m, u
