@@ -9,6 +9,7 @@ from boundlab.bounds.spectrum import Spectrum
 from boundlab.core.arrays import Array
 
 _SMALL = 400  # up to here all eigenvalues cost less than a few
+_PROBE = 200
 _BLOCK = 32
 _SHOWN, _PATIENCE = 12, 10  # the decay plot wants so many settled eigenvalues, and may take so many blocks for them
 
@@ -18,9 +19,20 @@ def matrix_spectrum(K: Array, m: Any, u: Any, tolerance: float) -> tuple[Spectru
     from scipy.linalg import eigvalsh
 
     n, trace = len(K), float(K.diagonal().mean())
-    if n > _SMALL and (found := _block_lanczos(K, trace, m, u, tolerance)) is not None:
+    if (
+        n > _SMALL
+        and not _trace_in_doubt(K, trace)
+        and (found := _block_lanczos(K, trace, m, u, tolerance)) is not None
+    ):
         return found, "block Lanczos"
     return Spectrum.computed(eigvalsh(K, check_finite=False) / n, trace), "all eigenvalues"
+
+
+def _trace_in_doubt(K: Array, trace: float) -> bool:
+    """Whether the noise in a sample of K leans negative. Rounding cancels in the trace; a lean would hide tail."""
+    rows = np.random.default_rng(0).choice(len(K), _PROBE, replace=False)
+    values = np.linalg.eigvalsh(K[np.ix_(rows, rows)])
+    return bool(values[values < -2 * values[0]].sum() / _PROBE < -1e-7 * trace)
 
 
 def _block_lanczos(K: Array, trace: float, m: Any, u: Any, tolerance: float) -> Spectrum | None:

@@ -8,6 +8,7 @@ from boundlab.core.arrays import Array
 from boundlab.pools.cholesky import PartialCholesky
 
 _TILE = 192  # a tile and its mirror image stay in the cache
+_TOGETHER = 10
 _SMALL = 600  # up to here a full factorization is as cheap as any shortcut
 
 
@@ -19,21 +20,21 @@ def upper_tiles(n: int) -> Iterator[tuple[slice, slice]]:
 
 
 def negative_eigenvalue(K: Array, tolerance: float) -> float | None:
-    """None if K lies within the tolerance of a positive semidefinite matrix, in Frobenius norm.
+    """None if K's negative eigenvalues are rounding; otherwise a negative number that the least does not exceed.
 
-    Otherwise a negative number that K's least eigenvalue does not exceed. Bounding each eigenvalue by itself
-    would not do: thousands of small negative ones could hide a real tail from the trace.
+    Each may reach the tolerance, and their Euclidean norm ten times that. Without the second rule, thousands of
+    small negative eigenvalues could hide a real tail from the trace.
     """
     from scipy.linalg import eigvalsh
 
     n = len(K)
     if n > _SMALL and _nearly_low_rank(K, tolerance):
         return None
-    if not (failed_at := _cholesky_failure(K, shift=tolerance / np.sqrt(n) + np.finfo(float).tiny)):
+    if not (failed_at := _cholesky_failure(K, shift=tolerance * min(1, _TOGETHER / np.sqrt(n)) + np.finfo(float).tiny)):
         return None
     for size in sorted({min(n, max(_SMALL, 2 * failed_at)), n}):  # a leading block is no more negative than K
         eigenvalues = eigvalsh(K[:size, :size], check_finite=False)
-        if np.linalg.norm(np.minimum(eigenvalues, 0)) > tolerance:
+        if eigenvalues[0] < -tolerance or np.linalg.norm(np.minimum(eigenvalues, 0)) > _TOGETHER * tolerance:
             return float(eigenvalues[0])
     return None
 

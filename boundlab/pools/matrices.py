@@ -19,8 +19,9 @@ def dense(matrix: Matrix) -> Array:
     return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
 
 
-def features(X: Any) -> Matrix:
-    return _finite_matrix("X", X)
+def features(X: Any, *, name: str = "X", least: int = 2) -> Matrix:
+    """Finite numbers, in at least so many rows."""
+    return _finite_matrix(name, X, least)
 
 
 def graph(weights: Any) -> Matrix:
@@ -74,7 +75,7 @@ def _symmetrize(matrix: Array, allowed: float) -> None:
         tile[...] = mirror[...] = (tile + mirror) / 2
 
 
-def _finite_matrix(name: str, given: Any) -> Matrix:
+def _finite_matrix(name: str, given: Any, least: int = 2) -> Matrix:
     if "complex" in str(getattr(given, "dtype", "")):
         raise InputError(f"{name} must be real, got complex numbers.")
     if sp.issparse(given):
@@ -87,8 +88,8 @@ def _finite_matrix(name: str, given: Any) -> Matrix:
         except (TypeError, ValueError) as error:
             raise InputError(f"{name} must be a rectangular array of numbers: {error}.") from None
         matrix = matrix[:, None] if matrix.ndim == 1 else matrix
-    if matrix.ndim != 2 or matrix.shape[0] < 2 or matrix.shape[1] < 1:
-        raise InputError(f"{name} must have a row for each of two or more points, got shape {matrix.shape}.")
+    if matrix.ndim != 2 or matrix.shape[0] < least or matrix.shape[1] < 1:
+        raise InputError(f"{name} must have a row for each of {least} or more points, got shape {matrix.shape}.")
     if (found := _first(matrix, lambda values: ~np.isfinite(values))) is not None:
         what = "NaN" if np.isnan(matrix[found]) else "an infinite value"
         raise InputError(f"{name} has {what} at row {found[0]}, column {found[1]}. Fill it in or drop the row.")

@@ -142,6 +142,11 @@ def test_negative_eigenvalues_never_cancel_a_real_tail():
     assert doubtful.value > least_r(values, 50, 50)[0] >= doubtful.lower
 
 
+def test_a_diagonal_that_leans_low_weakens_the_value():
+    K = gaussian(bl.moons(700).X, 3) - 1e-4 * np.eye(700)
+    assert bl.kernel_fixed_point(bl.Pool(gram=K), m=350).value > truth(K, 350)[0]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

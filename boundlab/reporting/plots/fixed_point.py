@@ -34,12 +34,12 @@ def _decay(result: "FixedPoint", ax: Any) -> None:
     curve = result.curve().drop_duplicates("Q").iloc[1:]
     curve = curve[["Q", "eigenvalue", "tail_sum"]].where(lambda table: table > 1e-12 * result.trace)
     ax.plot(curve.Q, curve.eigenvalue, ".-", color=BLACK, markersize=3, linewidth=0.6, label=r"$\lambda_q$")
-    ax.plot(curve.Q, curve.tail_sum, "--", color=VERMILION, label=r"$\sum_{i > q} \lambda_i$")
+    ax.plot(curve.Q, curve.tail_sum, "--", color=VERMILION, label="sum of the later ones")
     ax.set(xlabel="index $q$", ylabel="spectrum of $K/n$")
     if curve.eigenvalue.notna().any():
         ax.set(xscale="log", yscale="log")
     ax.xaxis.set_minor_formatter(NullFormatter())
-    ax.legend(loc="lower left")
+    ax.legend()
 
 
 def _head_and_tail(result: "FixedPoint", ax: Any) -> None:
