@@ -47,6 +47,7 @@ _TARGET_SYMBOLS = {
     Target.SUP_GAP: r"\sup_h (L_u - L_m)",
     Target.EXCESS_RISK: r"L_u - \min_h L_u",
     Target.POPULATION_RISK: "L",
+    Target.FIXED_POINT: "r^*",
     Target.TAIL: r"\Pr(L_m - L_n \geq \varepsilon)",
 }
 
@@ -219,4 +220,5 @@ class Bound(Printable):
 
 def define(**claim: Any) -> Callable[[Callable[..., Value]], Bound]:
     """Turn a vectorized formula into a Bound. The keywords are Bound's fields."""
-    return lambda formula: Bound(**{"name": formula.__name__, "formula": formula} | claim)
+    name = claim.pop("name", None)
+    return lambda formula: Bound(name=name or formula.__name__, formula=formula, **claim)

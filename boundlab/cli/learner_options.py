@@ -17,6 +17,7 @@ _LEARNERS = {
     "1nn": "NearestNeighbor",
     "cluster": "ClusterThenLabel",
     "eigenmap": "Eigenmap",
+    "erm": "ERM",
     "kernel-erm": "KernelERM",
 }
 
@@ -48,15 +49,18 @@ class LearnerOptions(KernelOptions):
     learner: Annotated[str, typer.Option(help=f"One of {', '.join(_LEARNERS)}.")] = "harmonic"
     alpha: Annotated[float | None, typer.Option(help="spreading: the weight of the graph.  [default: 0.99]")] = None
     class_mass: Annotated[
-        str | None, typer.Option(help="harmonic, spreading: normalize to 'labeled' or to shares such as 0.9,0.1.")
+        str | None, typer.Option(help="harmonic: normalize to 'labeled' or to shares such as 0.9,0.1.")
     ] = None
-    C: Annotated[float | None, typer.Option("--C", help="tsvm, svm, eigenmap: the cost of a training error.")] = None
+    C: Annotated[float | None, typer.Option("--C", help="tsvm, svm: the cost of a training error.")] = None
     C_star: Annotated[float | None, typer.Option("--C-star", help="tsvm: the cost on test points.")] = None
     positive_fraction: Annotated[
         str | None, typer.Option(help="tsvm: a share of the test points, 'labeled' (the default) or 'none'.")
     ] = None
     clusters: Annotated[int | None, typer.Option(help="cluster: how many.")] = None
     dimensions: Annotated[int | None, typer.Option(help="eigenmap: how many eigenvectors.")] = None
+    hypotheses: Annotated[
+        str | None, typer.Option(help="erm: thresholds, intervals, stumps (the default) or half-planes.")
+    ] = None
     radius: Annotated[float | None, typer.Option(help="kernel-erm: the radius of the RKHS ball.")] = None
 
     def build(self) -> Any:
@@ -65,7 +69,7 @@ class LearnerOptions(KernelOptions):
         kind = getattr(bl, _LEARNERS[choice("--learner", self.learner, _LEARNERS)])
         accepted = [field.name for field in dataclasses.fields(kind)]
         own = dataclasses.fields(self)[len(dataclasses.fields(KernelOptions)) + 1 :]
-        settings = {f.name: _parsed(value) for f in own if (value := getattr(self, f.name)) is not None}
+        settings = {f.name: parsed(value) for f in own if (value := getattr(self, f.name)) is not None}
         if stray := [name for name in settings if name not in accepted]:
             raise bl.InputError(f"--{stray[0].replace('_', '-')} is not an option of the {self.learner} learner.")
         if (similarity := self.similarity()) is None:
@@ -75,7 +79,7 @@ class LearnerOptions(KernelOptions):
         return kind(similarity, **settings)
 
 
-def _parsed(value: Any) -> Any:
+def parsed(value: Any) -> Any:
     """Text as the learner's Python argument: None, a number, several numbers, or a word."""
     if not isinstance(value, str):
         return value

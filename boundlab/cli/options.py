@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from boundlab.reporting.paths import keep_inputs
+
 Labeled = Annotated[int | None, typer.Option("--m", help="The number of labeled points.")]
 Unlabeled = Annotated[int | None, typer.Option("--u", help="The number of test points.")]
 Delta = Annotated[float, typer.Option(help="The failure probability.")]
@@ -30,6 +32,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def regrouped(**given: Any) -> None:
+        keep_inputs(given.get("table"), [value for name, value in given.items() if name != "table"])
         filled = {
             name: group(**{field.name: given.pop(field.name) for field in dataclasses.fields(group)})
             for name, group in groups.items()

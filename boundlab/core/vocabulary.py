@@ -11,6 +11,7 @@ class Target(StrEnum):
     SUP_GAP = "sup_gap"
     EXCESS_RISK = "excess_risk"
     POPULATION_RISK = "population_risk"
+    FIXED_POINT = "fixed_point"
     TAIL = "tail_probability"
 
 

@@ -89,11 +89,15 @@ def training_rows(pool: Pool, train: Any) -> Array:
     rows = pool.labeled if train is None else pool.rows("train", train)
     if rows.ndim != 1:
         raise InputError(f"train must be one split, got {len(rows)}. Pick one, or pass them to simulate as splits=.")
-    if train is None and len(rows) in (0, pool.n):
-        problem = "nothing to learn from" if not len(rows) else "nothing to predict"
+    if train is None and not len(rows):
         raise InputError(
-            f"{len(rows):,} of the pool's {pool.n:,} rows are labeled, so there is {problem}. An unlabeled row has an "
-            "empty label or None; -1 is a class. Or name the rows to learn from with train=."
+            "No row is labeled, so there is nothing to learn from. Name the labels with --label or --labels."
+        )
+    if train is None and len(rows) == pool.n:
+        named = f", such as {next(iter(pool.splits))!r}" if pool.splits else ""
+        raise InputError(
+            f"All {pool.n:,} rows are labeled, so there is nothing to predict. If a value such as -1 means unlabeled, "
+            f"say --unlabeled -1 (unlabeled=-1 in load, None in y). Or name the rows to learn from with --train{named}."
         )
     checks.labeled_size(len(rows), pool.n)
     checks.require("train", rows, pool.codes[rows] >= 0, "hold labeled rows only")

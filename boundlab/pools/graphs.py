@@ -51,13 +51,13 @@ class Graph:
         return bool(sp.issparse(self.weights))
 
     @cached_property
-    def degrees(self) -> Array:
-        return np.asarray(self.weights.sum(axis=1))
+    def edges(self) -> Matrix:
+        """Every positive weight is an edge, however small."""
+        return self.weights > 0 if self.exponents is None else self.exponents > -np.inf
 
     @cached_property
     def components(self) -> Array:
-        """Each point's connected component. Every positive weight is an edge, however small."""
-        return components_of(self.weights > 0 if self.exponents is None else self.exponents > -np.inf)
+        return components_of(self.edges)
 
 
 def components_of(edges: Matrix) -> Array:

@@ -1,0 +1,39 @@
+"""`boundlab graph`."""
+
+from typing import Annotated
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.learner_options import LearnerOptions
+from boundlab.cli.options import Labeled, with_option_groups
+from boundlab.cli.output import AsJson, emit_json
+from boundlab.cli.pool_options import PoolOptions, PoolSource
+
+app = typer.Typer()
+
+
+@app.command()
+@with_option_groups
+def graph(
+    source: PoolSource,
+    *,
+    m: Labeled = None,
+    sweeps: Annotated[int | None, typer.Option(help="Also run the learner's iteration, up to so many sweeps.")] = None,
+    train: Annotated[str | None, typer.Option(help="Iterate from this named split, not the labeled rows.")] = None,
+    as_json: AsJson = False,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Diagnose a learner's graph: its components, the rows that no label reaches, and how fast labels spread."""
+    learner = learner_options.build()
+    if not hasattr(learner, "graph"):
+        raise bl.InputError(f"The {learner_options.learner} learner has no graph.")
+    pool = pool_options.load(source)
+    results: dict[str, bl.Connectivity | bl.Trace] = {"connectivity": bl.connectivity(pool, learner.graph, m=m)}
+    if sweeps is not None:
+        results["iteration"] = bl.propagate(pool, learner, train=train, max_sweeps=sweeps)
+    if as_json:
+        emit_json({name: result.to_dict() for name, result in results.items()})
+    else:
+        typer.echo("\n".join(map(str, results.values())))

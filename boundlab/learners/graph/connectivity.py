@@ -1,0 +1,78 @@
+"""Whether labels can get everywhere on a graph."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.text import Printable
+from boundlab.learners.graph.system import System
+from boundlab.pools.graphs import Similarity, graph_for, similarity_for
+from boundlab.pools.pool import Pool
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Connectivity(Printable):
+    graph: str
+    edges: int
+    sizes: Array  # of the components, largest first
+    weakest_link: float | None  # log10 of the least weight that holds a component together, over the largest
+    unreached: Array  # the rows with no path to a labeled row
+    m: int | None
+    expected_unreached: float | None  # their mean number when m rows are labeled at random
+
+    @property
+    def components(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def isolated(self) -> int:
+        return int((self.sizes == 1).sum())
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"components": self.components, "isolated": self.isolated}
+
+    def __str__(self) -> str:
+        sizes = ", ".join(map(str, self.sizes[:8])) + (", ..." if self.components > 8 else "")
+        lines = [f"{self.graph}: {self.edges:,} edges", f"Components: {self.components:,} (sizes {sizes})"]
+        lines.append(f"Isolated points: {self.isolated:,}")
+        if self.weakest_link is not None:
+            lines.append(f"Weakest link that holds a component together: 10^{self.weakest_link:.1f} of the strongest")
+        lines.append(f"Rows that no label reaches: {len(self.unreached):,}")
+        if self.m is not None:
+            lines.append(f"With {self.m:,} labels at random: {self.expected_unreached:.3g} on average")
+        return "\n".join(lines)
+
+
+def connectivity(pool: Pool, graph: Similarity | None = None, *, m: int | None = None) -> Connectivity:
+    """The components of a pool's graph, its weakest necessary link, and the rows that labels do not reach.
+
+    >>> import boundlab as bl
+    >>> connectivity(bl.load("two-moons"), bl.KNN(k=5)).sizes.tolist()
+    [100, 100]
+    """
+    similarity = similarity_for(pool, graph)
+    system, n = System(graph_for(pool, similarity)), pool.n
+    sizes = np.sort(np.bincount(system.graph.components))[::-1]
+    expected = None
+    if m is not None:
+        m = checks.labeled_size(m, n)
+        missable = sizes[sizes <= n - m]
+        log_missed = gammaln(n - missable + 1) - gammaln(n - missable - m + 1) - gammaln(n + 1) + gammaln(n - m + 1)
+        expected = float(missable @ np.exp(log_missed))
+    name = "The pool's own graph" if similarity is None else repr(similarity)
+    edges, unreached = int(system.graph.edges.sum()) // 2, np.flatnonzero(~system.reached(pool.labeled[None])[0])
+    return Connectivity(name, edges, sizes, _weakest_link(system) if edges else None, unreached, m, expected)
+
+
+def _weakest_link(system: System) -> float:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    rows, columns = system.graph.edges.nonzero()
+    logs = system.log_weights[rows, columns]
+    lengths = csr_array((1 + logs.max() - logs, (rows, columns)), shape=(system.n, system.n))
+    return float((1 - minimum_spanning_tree(lengths).max()) / np.log(10))

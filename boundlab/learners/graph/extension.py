@@ -1,0 +1,46 @@
+"""Labels for points that were not in the pool."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.learners.choice import best_classes
+from boundlab.learners.graph.learners import Harmonic, Spreading
+from boundlab.learners.prediction import Prediction
+from boundlab.pools import matrices
+from boundlab.pools.graphs import weights_to_pool
+
+_WEIGHTS_HELD = 1 << 25
+
+
+@dataclass(frozen=True, eq=False)
+class Extension:
+    labels: Array
+    scores: Array  # (points, classes), rows summing to 1
+    ties: Array  # the new points whose label went to the first of several classes
+
+
+def extend(prediction: Prediction, points: Any) -> Extension:
+    """The Nadaraya-Watson average of the pool's scores, with the learner's own weights. No bound covers it.
+
+    >>> import boundlab as bl
+    >>> fitted = bl.predict(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter")
+    >>> extend(fitted, [[0.0, 1.0], [1.0, -1.5]]).labels.tolist()
+    [1, 2]
+    """
+    pool, learner = prediction.pool, prediction.learner
+    if not isinstance(learner, Harmonic | Spreading):
+        raise InputError(f"Only the scores of Harmonic and Spreading extend to new points, got {learner!r}.")
+    points = matrices.features(points, name="The new points", least=1)
+    step = max(1, _WEIGHTS_HELD // pool.n)
+    blocks = (points[start : start + step] for start in range(0, points.shape[0], step))
+    scores = np.vstack([weights_to_pool(pool, learner.graph, block) @ prediction.scores for block in blocks])
+    totals = scores.sum(axis=1, keepdims=True)
+    if not totals.all():
+        raise InputError(f"New point {totals.argmin()} has weight 0 to every point of the pool.")
+    scores /= totals
+    labels, flags = best_classes(scores.T[None])
+    return Extension(pool.classes[labels[0]], scores, np.flatnonzero(flags[0]))

@@ -1,0 +1,102 @@
+"""A graph learner on one pool: each split goes down the routes until its labels are settled."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from boundlab.core.arrays import TIE, Array
+from boundlab.core.errors import InputError
+from boundlab.learners.graph.decision import decide, label_the_rest
+from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.routes import Routes
+from boundlab.learners.graph.system import Estimate, Route, System
+from boundlab.learners.protocol import Batch, Fit, Predictions
+
+_COLUMNS = 64  # (split, class) pairs solved together
+_SCORES_HELD = 1 << 23
+
+
+@dataclass
+class GraphFit(Fit):
+    system: System
+    class_mass: str | tuple[float, ...] | None = None
+    routes: Routes = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.routes = Routes(self.system)
+
+    def solve(self, batch: Batch) -> Predictions:
+        system, n_classes = self.system, len(batch.classes)
+        shape = (len(batch), system.n)
+        scores = np.empty((*shape, n_classes)) if batch.wants_scores else None
+        found = Predictions(np.empty(shape, np.int32), np.zeros(shape, np.uint8), scores)
+        assert found.flags is not None
+        routes, pending = self.routes.in_floats(batch), np.arange(len(batch))
+        if routes and isinstance(routes[0], DenseGreen) and not (batch.wants_scores or self.class_mass):
+            pending = np.flatnonzero(~routes[0].label(batch, found.labels, found.flags))
+            routes = routes[1:]
+        step = max(1, min(_COLUMNS, _SCORES_HELD // system.n) // n_classes)
+        for start in range(0, len(pending), step):
+            self._settle(batch, pending[start : start + step], [*routes, self.routes.in_logarithms], found)
+        label_the_rest(batch.train, batch.y, system.graph.components, system.clamped, found.labels, found.flags)
+        return found
+
+    def _settle(self, whole: Batch, pending: Array, routes: list[Route], found: Predictions) -> None:
+        assert found.flags is not None
+        estimate: Estimate | None = None
+        for route in routes:
+            batch = whole.select(pending)
+            free, estimate = self.system.free(batch.train), route.estimate(batch, estimate)
+            if route is self.routes.in_logarithms:
+                scores, errors = self._from_logarithms(estimate.scores, batch, free), estimate.errors
+            else:
+                scores, errors = self._reweighted(estimate, batch, free)
+            labels, flags = np.zeros(free.shape, np.int32), np.zeros(free.shape, np.uint8)
+            settled = decide(scores, errors, free, labels, flags)
+            if found.scores is not None:
+                settled &= errors <= TIE * np.min(scores.sum(axis=1), axis=1, where=free, initial=np.inf)
+                found.scores[pending[settled]] = self._shares(scores[settled], batch.select(settled), free[settled])
+            found.labels[pending], found.flags[pending] = labels, flags
+            if settled.all():
+                return
+            pending, estimate = pending[~settled], estimate.select(~settled)
+        raise AssertionError("Elimination in logarithms settles every split.")
+
+    def _reweighted(self, estimate: Estimate, batch: Batch, free: Array) -> tuple[Array, Array]:
+        """Class-mass normalization, and what it does to the error."""
+        if self.class_mass is None:
+            return np.ascontiguousarray(estimate.scores), estimate.errors
+        targets = self._target_masses(batch, free)
+        masses = np.sum(estimate.scores, axis=2, where=free[:, None])
+        doubt = estimate.errors[:, None] * self.system.n
+        known = masses > 2 * doubt
+        masses = np.where(known, masses, 1)
+        weights = targets / masses
+        # A score is at most 1, and at most its class's mass.
+        errors = np.where(known, 2 * weights * (estimate.errors[:, None] + doubt / np.maximum(masses, 1)), np.inf)
+        return estimate.scores * weights[:, :, None], np.max(errors, axis=1, where=targets > 0, initial=0)
+
+    def _from_logarithms(self, logs: Array, batch: Batch, free: Array) -> Array:
+        logs = np.where(free[:, None], logs, -np.inf)
+        if self.class_mass is not None:
+            targets = self._target_masses(batch, free)[:, :, None]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                logs = np.where(targets > 0, logs + np.log(targets) - logsumexp(logs, axis=2, keepdims=True), -np.inf)
+        return np.ascontiguousarray(softmax(np.where(free[:, None], logs, 0), axis=1))
+
+    def _target_masses(self, batch: Batch, free: Array) -> Array:
+        """(B, classes). A class with no edge to a free point has no mass to rescale, and gets 0."""
+        seeds, graph = self.system.seeds(batch), self.system.graph
+        targets = seeds.sum(axis=2) if self.class_mass == "labeled" else np.array(self.class_mass)
+        if targets.shape[-1] != len(batch.classes):
+            raise InputError(f"class_mass has {len(targets)} shares, and the pool has {len(batch.classes)} classes.")
+        beside_free = (graph.edges @ free.T).T
+        return np.where(np.any(seeds > 0, axis=2, where=beside_free[:, None]), targets, 0)
+
+    def _shares(self, scores: Array, batch: Batch, free: Array) -> Array:
+        """(B, n, classes), rows summing to 1. An unreached point gets the classes' shares of the training labels."""
+        seeds = self.system.seeds(batch) > 0
+        fixed = np.where(seeds.any(axis=1, keepdims=True), seeds, seeds.sum(axis=2, keepdims=True))
+        shares = np.where(free[:, None], np.maximum(scores, 0), fixed)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True)).transpose(0, 2, 1)

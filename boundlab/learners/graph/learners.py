@@ -1,0 +1,67 @@
+"""Label propagation and label spreading, by their closed forms."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from boundlab.core import checks
+from boundlab.core.errors import InputError
+from boundlab.learners.protocol import Fit, Learner
+from boundlab.pools.graphs import Similarity, graph_for, similarity_for
+from boundlab.pools.pool import Pool
+
+_ALPHA_MARGIN = 1e-12
+
+
+@dataclass(frozen=True)
+class GraphLearner(Learner):
+    """Without a graph: the pool's own graph or Gram matrix, else its 10-NN graph."""
+
+    graph: Similarity | None = None
+
+    def resolved(self, pool: Pool) -> Self:
+        return replace(self, graph=similarity_for(pool, self.graph))
+
+    def _fit(self, pool: Pool, leak: float, class_mass: Any = None) -> Fit:
+        from boundlab.learners.graph.fit import GraphFit
+        from boundlab.learners.graph.system import System
+
+        return GraphFit(System(graph_for(pool, self.graph), leak), class_mass)
+
+
+@dataclass(frozen=True)
+class Harmonic(GraphLearner):
+    """The limit of propagate-and-clamp: F_u = (I - P_uu)^-1 P_ul Y, with P = D^-1 W.
+
+    `class_mass` rescales each class's scores to a total: "labeled" for the classes' shares of the training labels,
+    or one positive share for each class, in sorted order.
+    """
+
+    class_mass: Any = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.class_mass, str):
+            checks.choice("class_mass", self.class_mass, ["labeled"])
+        elif self.class_mass is not None:
+            shares = checks.positive("A share in class_mass", self.class_mass)
+            if shares.ndim != 1 or len(shares) < 2:
+                raise InputError(f"class_mass must be 'labeled' or a share for each class, got {self.class_mass!r}.")
+            object.__setattr__(self, "class_mass", tuple(shares.tolist()))
+
+    def prepare(self, pool: Pool) -> Fit:
+        return self._fit(pool, 0.0, self.class_mass)
+
+
+@dataclass(frozen=True)
+class Spreading(GraphLearner):
+    """F = (1 - alpha) (I - alpha S)^-1 Y, with S = D^-1/2 W D^-1/2. A training row may change its label."""
+
+    alpha: float = field(default=0.99, kw_only=True)
+
+    def __post_init__(self) -> None:
+        alpha = checks.levels("alpha", checks.level("alpha", self.alpha))
+        checks.require(
+            "alpha", alpha, min(alpha, 1 - alpha) >= _ALPHA_MARGIN, f"be {_ALPHA_MARGIN:g} or more from 0 and 1"
+        )
+
+    def prepare(self, pool: Pool) -> Fit:
+        return self._fit(pool, (1 - self.alpha) / self.alpha)

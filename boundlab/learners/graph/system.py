@@ -1,0 +1,150 @@
+"""The linear system behind both graph learners, and the form in which a route answers it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import logsumexp
+
+from boundlab.core.arrays import Array, Matrix
+from boundlab.learners.protocol import Batch
+from boundlab.pools.graphs import Graph, components_of
+
+EPS = float(np.finfo(float).eps)
+UNDERFLOW = 1e-300  # what one operation can lose by underflow, with room for the sums that it enters
+_WEAKEST_LINK = 1e-200
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Scores (B, classes, n), each within its split's error of the truth, up to a factor for each point."""
+
+    scores: Array
+    errors: Array
+    hitting_times: Array | None = None  # kept by an iterative route for its next, finer stage
+
+    def select(self, splits: Any) -> "Estimate":
+        times = None if self.hitting_times is None else self.hitting_times[splits]
+        return Estimate(self.scores[splits], self.errors[splits], times)
+
+
+class Route(Protocol):
+    def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate: ...
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """(D - W + leak D) x = b on the free points, for each class.
+
+    Harmonic has no leak; its labeled points are clamped, and b holds the weights to them. Spreading has
+    leak = (1 - alpha) / alpha and b = sqrt(D) Y; its scores are x, up to a factor for each point.
+    """
+
+    graph: Graph
+    leak: float = 0.0
+
+    @property
+    def clamped(self) -> bool:
+        return self.leak == 0
+
+    @property
+    def n(self) -> int:
+        return self.graph.n
+
+    @cached_property
+    def weights(self) -> Matrix:
+        """W, scaled so that its largest entry is 1."""
+        if self.graph.exponents is not None:
+            return np.exp(self.graph.exponents - self.graph.exponents.max())
+        weights, largest = self.graph.weights, self.graph.weights.max()
+        if largest in (0, 1):
+            return weights
+        scaled = weights.copy()
+        entries = scaled.data if self.graph.is_sparse else scaled
+        entries /= largest
+        return scaled
+
+    @cached_property
+    def degrees(self) -> Array:
+        """An isolated point counts as 1, so that it keeps its own label."""
+        degrees = np.asarray(self.weights.sum(axis=1))
+        return np.where(degrees > 0, degrees, 1)
+
+    @cached_property
+    def log_weights(self) -> Matrix:
+        """ln W: dense, or sparse with the logarithms of the stored entries."""
+        if self.graph.exponents is not None:
+            return self.graph.exponents
+        logs = self.graph.weights.copy()
+        entries = logs.data if self.graph.is_sparse else logs
+        with np.errstate(divide="ignore"):
+            np.log(entries, out=entries)
+        return logs
+
+    @cached_property
+    def log_degrees(self) -> Array:
+        logs = self.log_weights
+        if self.graph.is_sparse:
+            totals = np.full(self.n, -np.inf)
+            np.logaddexp.at(totals, logs.indices, logs.data)
+        else:
+            totals = logsumexp(logs, axis=1)
+        return np.where(totals > -np.inf, totals, 0)
+
+    @cached_property
+    def fits_floats(self) -> bool:
+        """Whether the graph hangs together without its tiniest weights. Then no pivot comes near underflow."""
+        strong = self.weights > _WEAKEST_LINK
+        if strong.sum() == self.graph.edges.sum():
+            return True
+        return bool(components_of(strong).max() == self.graph.components.max())
+
+    @cached_property
+    def underflow_error(self) -> float:
+        """The most that underflow can move a score, when elimination runs in plain floats."""
+        return UNDERFLOW / (_WEAKEST_LINK if self.clamped else self.leak * self.degrees.min())
+
+    @cached_property
+    def roots(self) -> Array:
+        """The point of largest degree in each component."""
+        by_degree = np.argsort(-self.degrees, kind="stable")
+        return by_degree[np.unique(self.graph.components[by_degree], return_index=True)[1]]
+
+    @cached_property
+    def ground(self) -> Array:
+        """Conductances to ground that make the whole graph's matrix invertible: the leak, or one at each root."""
+        if not self.clamped:
+            return self.leak * self.degrees
+        ground = np.zeros(self.n)
+        ground[self.roots] = self.degrees[self.roots]
+        return ground
+
+    def normalized(self, power: float) -> Matrix:
+        """D^-power W D^(power - 1), through logarithms so that no row underflows."""
+        logs, degrees = self.log_weights, self.log_degrees
+        if not self.graph.is_sparse:
+            return np.exp(logs - power * degrees[:, None] - (1 - power) * degrees)
+        entries = logs.tocoo()
+        values = np.exp(entries.data - power * degrees[entries.row] - (1 - power) * degrees[entries.col])
+        return sp.csr_array((values, entries.coords), shape=logs.shape)
+
+    def reached(self, train: Array) -> Array:
+        """(B, n): the points that some label has a path to."""
+        touched = np.zeros((len(train), len(self.roots)), dtype=bool)
+        np.put_along_axis(touched, self.graph.components[train], True, axis=1)
+        return touched[:, self.graph.components]
+
+    def free(self, train: Array) -> Array:
+        """(B, n): the unknowns."""
+        free = self.reached(train)
+        np.put_along_axis(free, train, not self.clamped, axis=1)
+        return free
+
+    def seeds(self, batch: Batch) -> Array:
+        """(B, classes, n): the clamped values, or spreading's right-hand side."""
+        seeds = np.zeros((len(batch), len(batch.classes), self.n))
+        values = 1 if self.clamped else np.sqrt(self.degrees[batch.train])
+        seeds[np.arange(len(batch))[:, None], batch.y, batch.train] = values
+        return seeds

@@ -1,0 +1,26 @@
+"""The inner loop that most solvers here share: a weighted sum of scattered rows of a matrix."""
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.compiled import vectorized
+
+
+@vectorized
+def add_rows(total: Array, matrix: Array, rows: Array, weights: Array, first: int, stop: int, column: int) -> None:
+    """total[column:] += weights[first:stop] @ matrix[rows[first:stop], column:]
+
+    Four rows go at once, so that `total` is loaded and stored a quarter as often. Unsigned indices let the
+    loop vectorize.
+    """
+    columns = range(np.uint64(column), np.uint64(len(total)))
+    while first + 4 <= stop:
+        a, b, c, d = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
+        p, q, r, s = weights[first], weights[first + 1], weights[first + 2], weights[first + 3]
+        for i in columns:
+            total[i] += p * matrix[a, i] + q * matrix[b, i] + r * matrix[c, i] + s * matrix[d, i]
+        first += 4
+    for place in range(first, stop):
+        a, p = rows[place], weights[place]
+        for i in columns:
+            total[i] += p * matrix[a, i]

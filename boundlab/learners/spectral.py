@@ -1,0 +1,92 @@
+"""Learners whose class is fixed by the unlabeled pool, and small enough for Eq. 61.1 to say something."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.learners.choice import best_classes, one_hot
+from boundlab.learners.classes.clusters import ClusterLabelings
+from boundlab.learners.classes.halfspaces import HalfSpaces
+from boundlab.learners.graph.embedding import eigenvectors
+from boundlab.learners.graph.learners import GraphLearner
+from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
+from boundlab.pools.graphs import graph_for
+from boundlab.pools.pool import Pool
+
+_SINGULAR = 1e-8  # relative singular values below this are the eigenvectors' own rounding
+
+
+@dataclass(frozen=True)
+class ClusterThenLabel(GraphLearner):
+    """Spectral clustering of the whole pool; then each cluster takes the commonest of its training labels."""
+
+    clusters: int = field(default=10, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "clusters", checks.count("clusters", self.clusters, least=2))
+
+    def prepare(self, pool: Pool) -> Fit:
+        return _MajorityFit(self._assignment(pool))
+
+    def hypothesis_class(self, pool: Pool) -> ClusterLabelings:
+        return ClusterLabelings(self._assignment(pool))
+
+    def _assignment(self, pool: Pool) -> Array:
+        from sklearn.cluster import KMeans
+        from threadpoolctl import threadpool_limits
+
+        # One thread gives the same clusters on every call, and the class must be the one that the fit draws from.
+        with threadpool_limits(1):
+            points = eigenvectors(graph_for(pool, self.graph), self.clusters - 1)
+            found = KMeans(self.clusters, n_init=10, random_state=0).fit_predict(points)
+        return np.asarray(np.unique(found, return_inverse=True)[1])
+
+
+@dataclass(frozen=True)
+class Eigenmap(GraphLearner):
+    """Least squares on a constant and the graph's first few Laplacian eigenvectors (Belkin and Niyogi)."""
+
+    dimensions: int = field(default=3, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dimensions", checks.count("dimensions", self.dimensions))
+
+    def prepare(self, pool: Pool) -> Fit:
+        return _LeastSquaresFit(np.c_[np.ones(pool.n), self._coordinates(pool)])
+
+    def hypothesis_class(self, pool: Pool) -> HalfSpaces:
+        return HalfSpaces(self._coordinates(pool))
+
+    def _coordinates(self, pool: Pool) -> Array:
+        return eigenvectors(graph_for(pool, self.graph), self.dimensions)
+
+
+@dataclass
+class _MajorityFit(Fit):
+    assignment: Array
+
+    def solve(self, batch: Batch) -> Predictions:
+        shape = (len(batch), len(batch.classes), self.assignment.max() + 1)
+        cells = np.ravel_multi_index((np.arange(len(batch))[:, None], batch.y, self.assignment[batch.train]), shape)
+        votes = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
+        empty = ~votes.any(axis=1, keepdims=True)
+        votes = np.where(empty, votes.sum(axis=2, keepdims=True), votes)
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        labels, flags = best_classes(shares)
+        flags[empty[:, 0]] = Flag.UNREACHED
+        scores = shares[:, :, self.assignment].transpose(0, 2, 1) if batch.wants_scores else None
+        return Predictions(labels.take(self.assignment, axis=1), flags.take(self.assignment, axis=1), scores)
+
+
+@dataclass
+class _LeastSquaresFit(Fit):
+    basis: Array
+
+    def solve(self, batch: Batch) -> Predictions:
+        targets = one_hot(batch)
+        weights = targets @ np.linalg.pinv(self.basis[batch.train].transpose(0, 2, 1), rcond=_SINGULAR)
+        scores = (weights.reshape(-1, self.basis.shape[1]) @ self.basis.T).reshape(*targets.shape[:2], -1)
+        scores[~targets.any(axis=2)] = -np.inf
+        return Predictions(*best_classes(scores), scores.transpose(0, 2, 1) if batch.wants_scores else None)

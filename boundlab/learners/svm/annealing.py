@@ -1,0 +1,72 @@
+"""Joachims' heuristic: raise the cost on the test points step by step, and switch their labels while that pays."""
+
+import math
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.compiled import compiled
+from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize
+
+FREE = -1  # no constraint on the number of positives
+_ROUGH = 0.02  # the tolerance on the way; only the last stage is solved exactly
+_GAIN = 1e-3  # a switch must lower the hinge loss by this much
+_MAX_STAGES = 60
+_MAX_SWITCHES = 1000  # rounds in one stage
+
+
+@compiled
+def anneal(dual: Dual, test: Array, positives: int, C_star: float) -> float:
+    """Start from the supervised solution, and leave `dual` at a local optimum. Return the offset b."""
+    offset = optimize(dual, EXACT)
+    if positives == FREE:
+        dual.signs[test] = np.where(dual.outputs[test] + offset > 0, 1.0, -1.0)
+    else:
+        dual.signs[test] = -1.0
+        dual.signs[test[np.argsort(-dual.outputs[test], kind="mergesort")[:positives]]] = 1.0
+    # At first the test points together weigh a small part of what the labeled ones do, whatever the features' scale.
+    gentle = np.abs(dual.beta).sum() / (16 * len(test))
+    stages = int(min(_MAX_STAGES, max(0, math.ceil(math.log2(C_star / gentle)))))
+    for stage in range(stages, -1, -1):
+        cost, wanted = C_star / 2.0**stage, dual.beta.copy()
+        for i in test:
+            if abs(wanted[i]) == dual.costs[i] and dual.signs[i] * (dual.outputs[i] + offset) < 1:
+                wanted[i] = dual.signs[i] * cost
+            dual.costs[i] = cost
+        move_to(dual, wanted)
+        offset = _descend(dual, test, positives != FREE, _ROUGH)
+    return _descend(dual, test, positives != FREE, EXACT)
+
+
+@compiled
+def _descend(dual: Dual, test: Array, in_pairs: bool, tolerance: float) -> float:
+    offset = optimize(dual, tolerance)
+    for _ in range(_MAX_SWITCHES):
+        switched = _worth_switching(dual, test, offset, in_pairs)
+        if not len(switched):
+            break
+        wanted = dual.beta.copy()
+        for i in switched:
+            dual.signs[i], wanted[i] = -dual.signs[i], -wanted[i]
+        move_to(dual, wanted)
+        offset = optimize(dual, tolerance)
+    return offset
+
+
+@compiled
+def _worth_switching(dual: Dual, test: Array, offset: float, in_pairs: bool) -> Array:
+    """The test points on the wrong side; with a fixed count, every pair whose slacks add up to more than 2."""
+    signs = dual.signs[test]
+    slacks = 1 - signs * (dual.outputs[test] + offset)
+    if not in_pairs:
+        return test[slacks > 1 + _GAIN]
+    worst_positive, worst_negative = np.where(signs > 0, slacks, 0).max(), np.where(signs < 0, slacks, 0).max()
+    positives = np.flatnonzero((signs > 0) & (slacks > max(0.0, 2 + _GAIN - worst_negative)))
+    negatives = np.flatnonzero((signs < 0) & (slacks > max(0.0, 2 + _GAIN - worst_positive)))
+    positives, negatives = positives[np.argsort(-slacks[positives])], negatives[np.argsort(-slacks[negatives])]
+    count = 0
+    while count < min(len(positives), len(negatives)):
+        if not slacks[positives[count]] + slacks[negatives[count]] > 2 + _GAIN:
+            break
+        count += 1
+    return test[np.concatenate((positives[:count], negatives[:count]))]

@@ -1,0 +1,73 @@
+"""The transductive SVM and its supervised baseline."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.learners.classes.halfspaces import HalfSpaces
+from boundlab.learners.protocol import Fit, HypothesisClass, Learner
+from boundlab.pools.kernels import Kernel, Linear, kernel_for
+from boundlab.pools.pool import Pool
+
+
+@dataclass(frozen=True)
+class SVM(Learner):
+    """The soft-margin SVM on the labeled rows alone; one against the rest for more than two classes.
+
+    Without a kernel: the pool's own Gram matrix, else the linear kernel. Scores are the outputs f.
+    """
+
+    kernel: Kernel | None = None
+    _: KW_ONLY
+    C: float = 1.0
+
+    def __post_init__(self) -> None:
+        checks.single("C", checks.positive("C", self.C))
+
+    def resolved(self, pool: Pool) -> Self:
+        return replace(self, kernel=kernel_for(pool, self.kernel, Linear()))
+
+    def prepare(self, pool: Pool) -> Fit:
+        return self._fit(pool)
+
+    def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
+        linear = isinstance(self.resolved(pool).kernel, Linear)
+        return HalfSpaces(pool.features("A linear kernel")) if linear else None
+
+    def _fit(self, pool: Pool, **transduction: Any) -> Fit:
+        from boundlab.learners.svm.fit import MachineFit
+
+        kernel = kernel_for(pool, self.kernel, Linear())
+        if isinstance(kernel, Linear) and isinstance(pool.X, np.ndarray):
+            pool = Pool(pool.X - pool.X.mean(axis=0))  # the offset absorbs the shift, and far fewer digits cancel
+        return MachineFit(np.ascontiguousarray(kernel.gram(pool)), float(self.C), **transduction)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TSVM(SVM):
+    """Minimize |w|^2 / 2 + C (labeled hinge loss) + C_star (test hinge loss), over w, b and the test labels.
+
+    `positive_fraction` is the share of test rows whose working label is the second class: "labeled" for its share of
+    the training labels, a number, or None for no constraint. The output is sign(f) on every row. The optimum is a
+    local one, found by annealing and label switching, unless `exact` asks for a search over up to 20 test rows.
+    """
+
+    C_star: float = 1.0
+    positive_fraction: float | str | None = "labeled"
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.single("C_star", checks.nonnegative("C_star", self.C_star))
+        if isinstance(self.positive_fraction, str):
+            checks.choice("positive_fraction, unless it is a number or None,", self.positive_fraction, ["labeled"])
+        elif self.positive_fraction is not None:
+            checks.single("positive_fraction", checks.shares("positive_fraction", self.positive_fraction))
+
+    def prepare(self, pool: Pool) -> Fit:
+        return self._fit(pool, C_star=float(self.C_star), positive_fraction=self.positive_fraction, exact=self.exact)
+
+    def baseline(self) -> Learner:
+        return SVM(self.kernel, C=self.C)

@@ -1,0 +1,120 @@
+"""The SVM dual on a small working set: minimal optimization by pairs, and Newton steps where pairs crawl.
+
+The variables are beta = label * alpha, in a box, with a fixed sum. `pull` is minus the gradient.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.compiled import compiled, vectorized
+
+MAX_WORKING = 1024  # an index must fit in the low bits of a key
+_RIDGE = 1e-12
+_NEWTON_BUDGET = 3e7
+
+
+class Subproblem(NamedTuple):
+    members: Array
+    beta: Array
+    pull: Array
+    lower: Array
+    upper: Array
+    diagonal: Array
+    block: Array  # rows of the Gram matrix on the members, fetched when first used
+    fetched: Array
+
+
+@compiled
+def _key(value: float, index: int) -> np.int32:
+    """A positive value and its index in one integer, in the order of the values: an integer maximum vectorizes."""
+    return np.int32((np.float32(value).view(np.int32) & np.int32(-MAX_WORKING)) | np.int32(index))
+
+
+@compiled
+def _fetch(K: Array, part: Subproblem, i: int) -> None:
+    if not part.fetched[i]:
+        members, block, row = part.members, part.block, part.members[i]
+        for k in range(len(members)):
+            block[i, k] = K[row, members[k]]
+        part.fetched[i] = True
+
+
+@vectorized
+def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int) -> bool:
+    """Second-order pair selection (Fan, Chen and Lin). Return whether the tolerance was reached."""
+    _, beta, pull, lower, upper, diagonal, block, _ = part
+    cannot_rise, cannot_fall = np.where(beta < upper, 0, -np.inf), np.where(beta > lower, 0, -np.inf)
+    i, flattest = np.argmax(pull + cannot_rise), _RIDGE * diagonal.max() + 1e-300
+    scale = diagonal.max() + 1e-300
+    for step in range(max_steps):
+        _fetch(K, part, i)
+        highest, own, best = pull[i] + cannot_rise[i], diagonal[i], np.int32(0)
+        if step % 8 == 0 and not highest + np.max(cannot_fall - pull) > tolerance:
+            return True
+        for k in range(len(beta)):
+            gap, curvature = np.float32(highest - pull[k] + cannot_fall[k]), own + diagonal[k] - 2 * block[i, k]
+            best = max(best, _key(gap * abs(gap) / np.float32(max(curvature, flattest) / scale), k))
+        if best < MAX_WORKING:
+            return True
+        j = best & (MAX_WORKING - 1)
+        _fetch(K, part, j)
+        curvature = max(own + diagonal[j] - 2 * block[i, j], flattest)
+        room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
+        length = min((highest - pull[j]) / curvature, room_i, room_j)
+        beta[i] = upper[i] if length == room_i else beta[i] + length
+        beta[j] = lower[j] if length == room_j else beta[j] - length
+        for k in (i, np.int64(j)):
+            cannot_rise[k], cannot_fall[k] = 0 if beta[k] < upper[k] else -np.inf, 0 if beta[k] > lower[k] else -np.inf
+        # j can now rise, so the highest pull is at least its own.
+        floor, best = pull[j] - length * (block[i, j] - block[j, j]), np.int32(j)
+        for k in range(len(beta)):
+            pull[k] -= length * (block[i, k] - block[j, k])
+            best = max(best, _key(pull[k] - floor + cannot_rise[k], k))
+        i = best & (MAX_WORKING - 1) if best >= MAX_WORKING else j
+    return False
+
+
+@compiled
+def move_free_variables(K: Array, part: Subproblem) -> None:
+    """Newton steps on the variables strictly inside the box, dropping each one that meets a side."""
+    _, beta, pull, lower, upper, diagonal, block, _ = part
+    budget = _NEWTON_BUDGET
+    while budget > 0:
+        free = np.flatnonzero((beta > lower) & (beta < upper))
+        size = len(free)
+        if size < 2:
+            return
+        budget -= size**3 / 8 + 1e4
+        system, right = np.empty((size, size)), np.ones((size, 2))
+        for a in range(size):
+            _fetch(K, part, free[a])
+            for b in range(size):
+                system[a, b] = block[free[a], free[b]] + diagonal[free[0]]  # a constant changes no step of sum 0
+            system[a, a] += _RIDGE * diagonal.max() + 1e-300
+            right[a, 0] = pull[free[a]] - pull[free[0]]
+        solved = np.linalg.solve(system, right)
+        step = solved[:, 0] - solved[:, 1] * (solved[:, 0].sum() / solved[:, 1].sum())
+        step -= step.mean()
+        change = np.zeros(len(beta))
+        for a in range(size):
+            for k in range(len(beta)):
+                change[k] += step[a] * block[free[a], k]
+        slope, curvature = 0.0, 0.0
+        for a in range(size):
+            slope, curvature = slope + step[a] * right[a, 0], curvature + step[a] * change[free[a]]
+        if not slope > 0:
+            return
+        length, blocked = slope / curvature if curvature > 0 else np.inf, -1
+        for a in range(size):
+            room = ((upper[free[a]] if step[a] > 0 else lower[free[a]]) - beta[free[a]]) / step[a]
+            if step[a] != 0 and room < length:
+                length, blocked = room, a
+        for a in range(size):
+            beta[free[a]] = min(max(beta[free[a]] + length * step[a], lower[free[a]]), upper[free[a]])
+        for k in range(len(beta)):
+            pull[k] -= length * change[k]
+        if blocked < 0:
+            return
+        beta[free[blocked]] = upper[free[blocked]] if step[blocked] > 0 else lower[free[blocked]]

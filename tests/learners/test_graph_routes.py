@@ -1,0 +1,138 @@
+import mpmath as mp
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
+
+import boundlab as bl
+from boundlab.learners.graph.dense import DenseElimination
+from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.iterative import ConjugateGradients, Series
+from boundlab.learners.graph.sparse import SparseElimination
+from boundlab.learners.graph.sparse_green import SparseGreen
+from boundlab.learners.protocol import Batch
+from tests.learners import oracles
+
+ROUTES = {
+    "dense green": lambda system: [DenseGreen(system)],
+    "sparse green": lambda system: [SparseGreen(SparseElimination(system))],
+    "sparse elimination": lambda system: [SparseElimination(system)],
+    "dense elimination": lambda system: [] if system.graph.is_sparse else [DenseElimination(system)],
+    "iteration": lambda system: [ConjugateGradients(system, accuracy, 300) for accuracy in (1e-2, 1e-13)],
+    "series": lambda system: [Series(system, 1e-20)] if system.leak > 0.1 else [],
+}
+
+
+def by_route(name, pool, learner, train, y, wants_scores=False):
+    fit = learner.prepare(pool)
+    forced = ROUTES[name](fit.system) if fit.system.fits_floats else []
+    fit.routes.in_floats = lambda batch: forced
+    train, y = np.atleast_2d(train), np.atleast_2d(y).astype(np.int32)
+    return fit.solve(Batch(train, y, np.arange(3), np.arange(len(train)), wants_scores=wants_scores))
+
+
+def hard_graph(rng, n, decades):
+    """Connected, with weights spread over so many powers of ten."""
+    W = np.triu(10.0 ** (-decades * rng.random((n, n))) * (rng.random((n, n)) < 0.2), 1)
+    W[np.arange(n - 1), np.arange(1, n)] = 10.0 ** (-decades * rng.random(n - 1))
+    return W + W.T
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    decades=st.sampled_from([0, 3, 8, 14, 40, 150, 300]),
+    alpha=st.sampled_from([None, None, 0.01, 0.5, 0.999]),
+    form=st.sampled_from([np.array, sp.csr_array]),
+)
+def test_every_route_equals_mpmath_on_ill_conditioned_graphs(seed, decades, alpha, form):
+    rng = np.random.default_rng(seed)
+    W, train, y = hard_graph(rng, 14, decades), rng.permutation(14)[:4].tolist(), rng.integers(0, 3, 4).tolist()
+    with mp.workdps(3 * decades + 60):
+        exact = oracles.spreading(W, train, y, range(3), alpha) if alpha else oracles.harmonic(W, train, y, range(3))
+        shares = oracles.shares(exact)
+    pool, learner = bl.Pool(graph=form(W)), bl.Spreading(alpha=alpha) if alpha else bl.Harmonic()
+    for name in ROUTES:
+        assert (by_route(name, pool, learner, train, y).labels[0] == oracles.labels(shares)).all(), name
+        np.testing.assert_allclose(
+            by_route(name, pool, learner, train, y, True).scores[0], shares, atol=2e-9, err_msg=name
+        )
+
+
+@given(seed=st.integers(0, 10**6), decades=st.sampled_from([0, 8, 40, 300]))
+def test_class_mass_normalization_equals_mpmath(seed, decades):
+    rng, prior = np.random.default_rng(seed), (0.2, 0.3, 0.5)
+    W, train = hard_graph(rng, 12, decades), rng.permutation(12)[:3].tolist()
+    test = np.setdiff1d(range(12), train)
+    with mp.workdps(3 * decades + 60):
+        exact = np.array(oracles.harmonic(W, train, [0, 1, 2], range(3)))[test]
+        factors = [share / mass if mass else 0 for share, mass in zip(prior, exact.sum(axis=0), strict=True)]
+        labels = oracles.labels(oracles.shares(exact * factors))
+    for name in ROUTES:
+        found = by_route(name, bl.Pool(graph=W), bl.Harmonic(class_mass=prior), train, [0, 1, 2])
+        assert (found.labels[0, test] == labels).all(), name
+
+
+def test_the_oracle_exposes_a_plain_solve():
+    wrong = 0
+    for seed in range(10):
+        W = hard_graph(np.random.default_rng(seed), 14, 60)
+        laplacian = np.diag(W.sum(axis=1)) - W
+        with mp.workdps(240):
+            exact = oracles.shares(oracles.harmonic(W, [0, 1], [0, 1], range(2)))[2:]
+        wrong += np.abs(np.linalg.lstsq(laplacian[2:, 2:], W[2:, :2])[0] - exact).max() > 0.1
+    assert wrong
+
+
+@pytest.mark.parametrize(("sigma", "digits"), [(0.02, 400), (0.04, 150), (0.07, 80), (0.1, 60), (0.3, 30), (1.0, 30)])
+def test_the_chapters_points_at_every_bandwidth(sigma, digits):
+    pool = bl.load("two-moons")
+    train = [3, 60, 95, 170]  # both classes on each moon, so that the answer is not the clustering
+    y = [0, 1, 0, 1]
+    with mp.workdps(digits):
+        shares = oracles.shares(oracles.harmonic(oracles.rbf_weights(pool.X, sigma), train, y, range(2)))
+    labeled = bl.Pool(pool.X, np.bincount(train, y, minlength=200).astype(int))
+    np.testing.assert_allclose(bl.predict(labeled, bl.Harmonic(bl.RBF(sigma)), train=train).scores, shares, atol=1e-10)
+    found = by_route("dense green", pool, bl.Harmonic(bl.RBF(sigma)), train, y)
+    assert (found.labels[0] == oracles.labels(shares)).all()
+
+
+@pytest.mark.parametrize(
+    "learner", [bl.Harmonic(bl.KNN(2)), bl.Harmonic(bl.KNN(6)), bl.Spreading(bl.KNN(3), alpha=0.2)]
+)
+def test_routes_agree_on_a_graph_with_ties_and_many_components(learner):
+    rng = np.random.default_rng(0)
+    pool = bl.Pool(rng.integers(0, 40, (600, 2)))
+    train, y = np.array([rng.permutation(600)[:60] for _ in range(12)]), rng.integers(0, 3, (12, 60))
+    first, *others = (by_route(name, pool, learner, train, y) for name in ROUTES)
+    assert first.flags.any()
+    for other in others:
+        assert (other.labels == first.labels).all() and (other.flags == first.flags).all()
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    learner=st.sampled_from(
+        [
+            bl.Harmonic(bl.KNN(2)),
+            bl.Harmonic(bl.RBF(0.02)),
+            bl.Spreading(bl.KNN(3)),
+            bl.Spreading(bl.RBF(0.05)),
+            bl.NearestNeighbor(),
+        ]
+    ),
+)
+def test_the_order_of_the_rows_changes_nothing(seed, learner):
+    rng = np.random.default_rng(seed)
+    X, y, order = rng.integers(0, 8, (30, 2)) / 10, rng.integers(0, 3, 30), rng.permutation(30)
+    plain = bl.predict(bl.Pool(X, y), learner, train=np.arange(6))
+    moved = bl.predict(bl.Pool(X[order], y[order]), learner, train=order < 6)
+    assert (moved.labels == plain.labels[order]).all() and (moved.flags == plain.flags[order]).all()
+
+
+@pytest.mark.parametrize("scale", [1e-310, 1e300])
+def test_the_scale_of_the_weights_changes_nothing(scale):
+    W, y = np.round(hard_graph(np.random.default_rng(1), 20, 1) * 8), [0, 1, 2] + [None] * 17
+    for learner in (bl.Harmonic(), bl.Spreading()):
+        scores = bl.predict(bl.Pool(graph=W * scale, y=y), learner).scores
+        np.testing.assert_allclose(scores, bl.predict(bl.Pool(graph=W, y=y), learner).scores, atol=1e-10)
