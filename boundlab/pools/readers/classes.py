@@ -36,7 +36,7 @@ def parse_labels(
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         row = np.isin(found.codes, np.flatnonzero(~np.isfinite(classes))).argmax()
         raise InputError(f"The label of row {row} is infinite. Correct it, or leave it empty.")
-    if classes.dtype.kind == "f" and len(classes) <= MANY_CLASSES and _whole(classes):
+    if classes.dtype.kind == "f" and len(classes) <= MANY_CLASSES and is_whole(classes):
         found = found._replace(classes=classes.astype(np.int64))
     marker = None if unlabeled is None else number(str(unlabeled))
     if unlabeled is None:
@@ -53,7 +53,12 @@ def _one_per_row(values: Any, notes: list[str]) -> Array:
     if isinstance(values, list | tuple):
         values = np.array(values, dtype=object if any(isinstance(v, str) or v is None for v in values) else None)
     array = np.squeeze(values.toarray() if hasattr(values, "toarray") else np.asarray(values))
-    if array.ndim == 2 and array.dtype.kind in "biuf" and np.isin(array, (0, 1)).all() and array.sum(1).max() == 1:
+    if (
+        array.ndim == 2
+        and array.dtype.kind in "biuf"
+        and np.isin(array, (0, 1)).all()
+        and array.sum(1).max(initial=0) == 1
+    ):
         notes.append("read one-hot labels as the classes 0, 1, ...")
         return np.where(array.any(axis=1), array.argmax(axis=1), np.nan)
     if array.ndim != 1 or array.dtype.kind in "cV":
@@ -78,14 +83,16 @@ def _from_text(cells: pd.Series, unlabeled: Any, decimal: str, notes: list[str])
     written: dict[Any, str] = {}  # each class in its commonest spelling
     for text in sorted(meaning, key=lambda text: (-rows[text], len(text))):
         written.setdefault(meaning[text], text)
-    if any(isinstance(value, str) for value in written):
+    if wordy := [value for value in written if isinstance(value, str)]:
+        if len(wordy) < len(written):
+            notes.append(f"the labels mix numbers with text such as {wordy[0]!r:.40}, so all are read as text")
         meaning = {text: written[value] for text, value in meaning.items()}
         if alike := [low for low, count in Counter(map(folded, written.values())).items() if count > 1]:
             notes.append(
                 f"labels such as {alike[0]!r} differ only in case, width or a period, and count as different classes"
             )
         written = {}
-    elif len(written) > MANY_CLASSES and not _whole(np.array(list(written), dtype=float)):
+    elif len(written) > MANY_CLASSES and not is_whole(np.array(list(written), dtype=float)):
         written = {}
     classes = sorted(set(meaning.values()))
     position = {value: code for code, value in enumerate(classes)}
@@ -124,7 +131,7 @@ def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, note
 
 def _numeric_marker(found: Encoded, zero_is_unlabeled: bool, notes: list[str]) -> int | None:
     classes = found.classes
-    if classes.dtype.kind not in "iuf" or not len(classes) or not _whole(classes):
+    if classes.dtype.kind not in "iuf" or not len(classes) or not is_whole(classes):
         return None
     signs = classes.tolist() == [-1, 0, 1]
     if zero_is_unlabeled and signs:
@@ -148,5 +155,5 @@ def _settle(label: Any, has_empty: bool, notes: list[str], also: Any = None) -> 
     notes.append(f"read the label {label!r} as a class: if it marks unlabeled rows pass {marks}")
 
 
-def _whole(values: Array) -> bool:
-    return bool(np.all((values == np.round(values)) & (np.abs(values) < 2**53)))
+def is_whole(values: Array) -> bool:
+    return bool(np.all((values == np.round(values)) & (np.abs(values, dtype=float) < 2**53)))

@@ -11,6 +11,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import row_indices
 from boundlab.pools.readers import words
+from boundlab.pools.readers.classes import is_whole
 from boundlab.pools.readers.tables import Table
 from boundlab.pools.readers.words import key
 
@@ -63,10 +64,12 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
             continue
         values = np.atleast_1d(np.squeeze(given))
         if values.shape == (n,) and (not rows or values.dtype == bool):
-            columns[f"{_split_name(rows)}_mask" if rows else name] = values.astype(str) if not named else values
+            columns[f"{_split_name(rows)}_mask" if rows else name] = (
+                values if values.dtype == bool else values.astype(str)
+            )
         elif named and values.ndim == 2 and len(values) == n and np.isin(values, (0, 1)).all():
             columns |= {f"{_split_name(named)}_{i}_mask": column for i, column in enumerate(values.T)}
-        elif named and "mask" not in key(name) and values.dtype.kind in "iuf" and np.all(values == np.round(values)):
+        elif named and "mask" not in key(name) and values.dtype.kind in "iuf" and is_whole(values):
             _add(splits, _split_name(named), row_indices(f"The array {name!r}", values.astype(np.int64) - first, n))
         else:
             raise InputError(f"The array {name!r} must have an entry for each of {n:,} points, got {values.shape}.")
