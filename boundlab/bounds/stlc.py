@@ -141,7 +141,7 @@ _THEOREM_V_1 = {
     "hypotheses": CONSISTENT,
     "zero_one_only": True,
     "sources": (sources.STLC,),
-    "constants": f"derived here. The form is that of Theorem V.1, whose own constants were not available. {_RESTS_ON_C_0}",
+    "constants": f"derived here, for the form of Theorem V.1; the paper's own were not available. {_RESTS_ON_C_0}",
 }
 
 

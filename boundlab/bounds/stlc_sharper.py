@@ -95,7 +95,7 @@ def stlc_realizable_sharper(*, m: Value, u: Value, delta: Value, lower_fixed_poi
 def stlc_vc_sharper(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     """STLC's Theorem V.1 for realizable VC classes, with smaller constants.
 
-    With a = (d ln(m e / d) + ln 2) / m and probability at least 1 - delta, every hypothesis without a training error has
+    With a = (d ln(m e / d) + ln 2) / m and probability at least 1 - delta, every consistent hypothesis has
 
         test_risk <= 4 (n / u) (4 sqrt(a) + sqrt(2 ln(1/delta) / m))^2.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.learners.classes.finite import listed
 from boundlab.learners.classes.losses import Losses
@@ -40,12 +41,16 @@ def pool_minimizer(losses: Losses) -> Array:
     return np.asarray(losses.rows(losses.totals.argmin(keepdims=True))[0])
 
 
-def counted_fixed_point(*, log_members: float, draws: int, scale: float = 1.0) -> float:
+def counted_fixed_point(*, log_members: Any, draws: Any, scale: Any = 1.0) -> Any:
     """A fixed point for `scale` times any local complexity of so many functions into [-1, 1], or of their squares.
 
     By Bernstein's maximal inequality, with or without replacement, sqrt(2 r t) + 2 t / 3 is a sub-root majorant,
-    where t = log_members / draws.
+    where t = log_members / draws. For all of STLC's complexities at once, pass draws = min(m, u).
+
+    >>> round(float(counted_fixed_point(log_members=10.6, draws=1000)), 4)
+    0.0339
     """
-    t = log_members / draws
-    slope, floor = scale * math.sqrt(2 * t), scale * 2 * t / 3
-    return (slope + math.sqrt(slope**2 + 4 * floor)) ** 2 / 4
+    t = checks.nonnegative("log_members", log_members) / checks.counts("draws", draws)
+    scale = checks.positive("scale", scale)
+    slope, floor = scale * np.sqrt(2 * t), scale * 2 * t / 3
+    return (slope + np.sqrt(slope**2 + 4 * floor)) ** 2 / 4

@@ -172,7 +172,7 @@ def _functions(losses: Losses, of: str, surrogate: Callable[[Array], Any] | None
     if count * losses.n > _MAX_HELD:
         raise InputError(
             f"{count:,} functions on {losses.n:,} points exceed the limit of {_MAX_HELD:,} entries. Use a smaller "
-            "class; `check` bounds the fixed points of a large one by its size."
+            "class; bl.counted_fixed_point bounds the fixed points of a large one by its size."
         )
     values = losses.rows(np.arange(len(losses)))
     if of != "losses":

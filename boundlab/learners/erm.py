@@ -58,7 +58,9 @@ class _Minimizer(Fit):
             for start, block in members.mistakes(train, y):
                 note_first_minimum(block, start, least, where)
             chosen.append(where)
-        return Predictions(np.ascontiguousarray(members.labelings(np.concatenate(chosen)), dtype=np.int32))
+        return Predictions(
+            np.ascontiguousarray(members.labelings(np.concatenate(chosen)[: len(batch)]), dtype=np.int32)
+        )
 
 
 def _least_test_risk(losses: Losses, totals: Array, groups: Array, train: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from boundlab.bounds.rademacher_bounds import finite_class_complexity
 from boundlab.bounds.statement import Bound
 from boundlab.complexity.bernstein import counted_fixed_point, least_bernstein
 from boundlab.complexity.expectations import iid_complexity, independent_seed
@@ -20,6 +21,7 @@ _DRAWS = 2000
 _MAX_ENUMERATED = 200_000
 _MARGIN_SHARE = 0.1  # of delta, for a sampled complexity
 _FROM_LOCAL = ("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity")
+NEED_THE_LIST = frozenset({*_FROM_LOCAL, "iid_complexity", "second_moment", "variance", "surrogate"})
 
 
 class ClassFacts:
@@ -49,6 +51,7 @@ class ClassFacts:
             "second_moment": means.max(),
             "variance": (means * (1 - means)).max(),
         }
+        known["complexity"] = finite_class_complexity(m=splits.m, u=splits.u, log_labelings=known["log_labelings"])
         if len(self.trial.subject.pool.classes) <= 2:
             known["vc_dim"] = max(1, self.members.vc_dim)
         if bound.assumes is Assumes.BERNSTEIN_CLASS:

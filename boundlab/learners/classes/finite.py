@@ -190,6 +190,8 @@ def _table(name: str, given: Any) -> Array:
         table = matrices.dense(given)
     except ValueError:
         raise InputError(f"The rows of {name} must all have one entry for each point.") from None
+    if table.dtype.kind == "U" and isinstance(given, list | tuple):
+        table = np.array(given, dtype=object)  # or a NaN among text would become the label "nan"
     if table.ndim != 2 or not 0 < table.size <= MAX_ENTRIES:
         raise InputError(
             f"{name} must have a row for each member and a column for each point, with 1 to {MAX_ENTRIES:,} "

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from boundlab.learners.classes.finite import FiniteClass
 
 _CHEAP_TO_COUNT = 300_000  # labelings
-_CHEAP_ELIMINATION = 10**6  # integer operations
+_MAX_ELIMINATED_COLUMNS, _MAX_ELIMINATED_PRODUCTS = 16, 10**6  # exact elimination works in long integers
 
 
 class HalfSpaces(Enumerable):
@@ -104,15 +104,15 @@ class HalfSpaces(Enumerable):
         """Columns of which all the others are exact affine functions."""
         varying = self.X[:, np.flatnonzero(matrices.dense(self.X.max(axis=0)) != matrices.dense(self.X.min(axis=0)))]
         n, p = varying.shape
-        if p < 2 or n * p * p > _CHEAP_ELIMINATION:
+        if not 2 <= p <= _MAX_ELIMINATED_COLUMNS or n * p * p > _MAX_ELIMINATED_PRODUCTS:
             return varying
         return varying[:, _independent_columns(matrices.dense(varying))]
 
 
 def _independent_columns(points: Array) -> Array:
-    n, p = points.shape
+    p = points.shape[1]
     scaled = points / abs(points).max(axis=0)
-    if np.linalg.matrix_rank(scaled[1:] - scaled[0], tol=1e-9) == p or (n <= p and p > 8):
+    if np.linalg.matrix_rank(scaled[1:] - scaled[0], tol=1e-9) == p:
         return np.arange(p)
 
     from sympy import ZZ

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.members import LANES, Blocks, Rows, Walk, empty_blocks
+from boundlab.learners.classes.members import Blocks, Rows, Walk, empty_blocks
 
 _DECODED_ENTRIES = 1 << 22
+_LANES = 512  # splits scanned side by side
+_VECTOR = 64
 
 
 class Losses(ABC):
@@ -61,7 +63,7 @@ class Losses(ABC):
                     most = -least
                 note_extremes(block, groups[start:], least, most)
             found.append((least, most))
-        least, most = (np.hstack(side).T.astype(float) for side in zip(*found, strict=True))
+        least, most = (np.hstack(side).T[: len(train)].astype(float) for side in zip(*found, strict=True))
         return least, most
 
 
@@ -120,9 +122,14 @@ class Errors(Losses):
             for start, block in self.sums(part):
                 note_worst_totals(block, self.totals[start:], worst)
             found.append(np.maximum(-1, worst.T - train_errors))
-        return np.vstack(found)
+        return np.vstack(found)[: len(train)]
 
 
 def lanes(batch: Array) -> list[Array]:
-    """A batch of splits in equal parts that are scanned together."""
-    return np.array_split(batch, -(-len(batch) // LANES))
+    """A batch of splits in parts that are scanned together. Callers drop what is beyond len(batch).
+
+    The last split is repeated to fill the vector loops, whose scalar remainder would cost more than the padding.
+    """
+    padding = -len(batch) % _VECTOR if len(batch) > _VECTOR // 8 else 0
+    padded = np.pad(batch, ((0, padding), (0, 0)), mode="edge")
+    return [padded[start : start + _LANES] for start in range(0, len(padded), _LANES)]

@@ -9,7 +9,6 @@ import numpy as np
 from boundlab.core.arrays import Array
 
 MAX_ENTRIES = 200_000_000  # of a matrix of labelings
-LANES = 256  # splits scanned side by side
 _BLOCK_ENTRIES = 1 << 17  # small enough to stay in the cache between being written and being read
 
 # The index of a block's first member, and its (members, splits) sums. The array is reused for the next block.
@@ -61,7 +60,7 @@ class Rows:
 
     def __init__(self, codes: Array, n_labels: int) -> None:
         self.n, self.n_labels = codes.shape[1], n_labels
-        self._planes = self._sliced(codes)
+        self._planes = np.stack([_packed(codes >> bit & 1) for bit in range(_depth(n_labels))], axis=1)
         self.scan_cost = self.cost(len(codes), self.n, n_labels)
 
     @staticmethod
@@ -72,23 +71,17 @@ class Rows:
         return len(self._planes)
 
     def labelings(self, members: Array) -> Array:
-        bits = np.unpackbits(self._planes[members].view(np.uint8), axis=2, count=self.n)
+        bits = np.unpackbits(self._planes[members].view(np.uint8), axis=2, count=self.n, bitorder="little")
         dtype = np.min_scalar_type(self.n_labels)
         return np.asarray(sum(bits[:, bit].astype(dtype) << bit for bit in range(bits.shape[1])))
 
     def mistakes(self, train: Array, y: Array) -> Blocks:
-        from boundlab.learners.classes.scans import count_differences
+        from boundlab.learners.classes.scans import count_differences, pack_splits
 
-        drawn, answers = np.zeros((len(train), self.n), bool), np.zeros((len(train), self.n), y.dtype)
-        np.put_along_axis(drawn, train, True, axis=1)
-        np.put_along_axis(answers, train, y, axis=1)
-        masks, planes = _packed(drawn).T.copy(), self._sliced(answers).transpose(1, 2, 0).copy()
+        masks, planes = pack_splits(train, y, *self._planes.shape[1:])
         for start, block in empty_blocks(len(self), train):
             count_differences(self._planes[start : start + len(block)], planes, masks, block)
             yield start, block
-
-    def _sliced(self, codes: Array) -> Array:
-        return np.stack([_packed(codes >> bit & 1) for bit in range(_depth(self.n_labels))], axis=1)
 
 
 def _depth(n_labels: int) -> int:
@@ -96,5 +89,5 @@ def _depth(n_labels: int) -> int:
 
 
 def _packed(bits: Array) -> Array:
-    octets = np.packbits(bits, axis=1)
+    octets = np.packbits(bits, axis=1, bitorder="little")
     return np.ascontiguousarray(np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8)))).view(np.uint64)

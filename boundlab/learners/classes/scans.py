@@ -63,6 +63,19 @@ def walk(steps: Array, stops: Array, start: int, changes: Array, errors: Array, 
 
 
 @compiled
+def pack_splits(train: Array, y: Array, depth: int, words: int) -> tuple[Array, Array]:
+    """Bits for each split's rows, and for each binary digit of their labels."""
+    masks, answers = np.zeros((words, len(train)), np.uint64), np.zeros((depth, words, len(train)), np.uint64)
+    for split in range(len(train)):
+        for place in range(train.shape[1]):
+            word, bit = train[split, place] >> 6, np.uint64(train[split, place] & 63)
+            masks[word, split] |= np.uint64(1) << bit
+            for plane in range(depth):
+                answers[plane, word, split] |= np.uint64(y[split, place] >> plane & 1) << bit
+    return masks, answers
+
+
+@compiled
 def count_differences(members: Array, answers: Array, masks: Array, block: Array) -> None:
     """Count the masked points at which some bit plane of a member differs from the split's answers."""
     splits, last = block.shape[1], members.shape[1] - 1

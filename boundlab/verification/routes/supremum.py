@@ -11,8 +11,9 @@ from boundlab.complexity.suprema import Suprema, WorstMembers
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status, Target
 from boundlab.simulation.run import Run
-from boundlab.verification.class_facts import ClassFacts
+from boundlab.verification.class_facts import NEED_THE_LIST, ClassFacts
 from boundlab.verification.constants import least_constants
+from boundlab.verification.routes.classes import by_class
 from boundlab.verification.trial import Evidence, NotApplicable, Trial
 
 _MAX_PROFILE = 200_000_000  # splits times training-error counts
@@ -46,9 +47,10 @@ def by_supremum(trial: Trial, bound: Bound) -> Iterator[Evidence]:
     elif bound.target is Target.SUP_GAP:
         yield evidence("supremum", among, {Target.SUP_GAP: suprema().sup_gap})
     elif bound.target in _RISKS:
-        if bound.assumes is Assumes.BOUNDED_CLASS or _beyond_the_class_route(bound):
-            fit = trial.full_fit
-            own = one_each("class", _own_predictor(trial), fit.train_errors, fit.test_errors)
+        # These have no row for the learner itself yet: only this route knows their arguments.
+        if bound.assumes is Assumes.BOUNDED_CLASS or NEED_THE_LIST.intersection(bound.missing({})):
+            fit, predictor = trial.full_fit, next(by_class(trial, bound)).predictor
+            own = one_each("class", predictor, fit.train_errors, fit.test_errors)
             yield replace(own, covered=fit.train_errors == 0 if realizable else None)
         if realizable:
             worst = np.rint(suprema().test_risk * u)
@@ -59,17 +61,6 @@ def by_supremum(trial: Trial, bound: Bound) -> Iterator[Evidence]:
             yield evidence("supremum", f"the worst of {among}, less its training risk", truth, train_risk=0.0)
         else:
             yield one_each("worst member", f"the nearest to failing among {among}", *_nearest(facts, bound, known))
-
-
-def _own_predictor(trial: Trial) -> str:
-    return f"the fit on all {trial.splits.m} labels, one of the {trial.hypothesis_class()}"
-
-
-def _beyond_the_class_route(bound: Bound) -> bool:
-    """Whether the bound needs more than the size of the class, so that the learner has no row for it yet."""
-    return bool(
-        bound.missing(dict.fromkeys(["m", "u", "n", "delta", "train_risk", "log_labelings", "vc_dim", "constant"]))
-    )
 
 
 def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> tuple[dict[Target, Array], dict[str, Array]]:

@@ -1,0 +1,49 @@
+"""`boundlab calibrate`."""
+
+from typing import Annotated
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.files import FigureOptions, TablePath, write_table
+from boundlab.cli.learner_options import LearnerOptions
+from boundlab.cli.options import Delta, Seed, comma_separated, with_option_groups
+from boundlab.cli.output import AsJson, emit
+from boundlab.cli.pool_options import PoolOptions
+
+app = typer.Typer()
+
+
+@app.command()
+@with_option_groups
+def calibrate(
+    rate: Annotated[str, typer.Argument(metavar="RATE", help="A rate from `boundlab list`, or a formula in constant.")],
+    sources: Annotated[list[str], typer.Argument(metavar="POOL...", help="Files or built-in pools.")],
+    *,
+    m: Annotated[str, typer.Option("--m", help="The numbers of labeled points, such as 10,20,40.")],
+    delta: Delta = 0.05,
+    splits: Annotated[str, typer.Option(help="A count for each pool and size, or 'all'.")] = "2000",
+    seed: Seed = 0,
+    jobs: Annotated[int, typer.Option(help="Workers.")] = 1,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Measure the constant that a rate needs on these pools, and its exponent in m."""
+    learner = learner_options.build()
+    found = bl.calibrate(
+        rate,
+        [pool_options.load(source) for source in sources],
+        learner,
+        m=comma_separated(m),
+        delta=delta,
+        splits=int(splits) if splits.lstrip("-").isdecimal() else splits,
+        seed=seed,
+        jobs=jobs,
+        progress=True,
+    )
+    emit(found, as_json)
+    figure_options.write(found)
+    write_table(found, table)

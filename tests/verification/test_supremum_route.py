@@ -1,0 +1,87 @@
+import math
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import boundlab as bl
+
+POOL = bl.Pool(np.random.default_rng(3).random((10, 2)), [0, 1] * 5)
+LOSSES = bl.FiniteClass.stumps(POOL).labelings() != POOL.y
+
+
+def failing_splits(claim, target, m):
+    def fails(loss, rows):
+        truth = np.delete(loss, rows).mean() if target == "test" else loss.mean()
+        return truth > claim(train_risk=loss[rows].mean()) + 1e-12
+
+    return sum(any(fails(loss, list(rows)) for loss in LOSSES) for rows in combinations(range(10), m))
+
+
+@pytest.mark.parametrize("target", ["test", "pool"])
+@pytest.mark.parametrize(
+    ("claim", "route"),
+    [
+        (lambda train_risk: train_risk + 0.45, "supremum"),
+        (lambda train_risk: 0.45 + 1.5 * train_risk, "worst member"),
+        (lambda train_risk: 0.65 if train_risk == 0.5 else 2.0, "worst member"),
+    ],
+    ids=["additive", "relative", "not monotone"],
+)
+def test_the_row_counts_the_splits_on_which_some_member_fails(claim, route, target):
+    bound = bl.bound(assumes="finite class", target=target, name="mine")(claim)
+    own, worst = bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", bounds=[bound]).rows
+    assert (own.route, worst.route, worst.exact) == ("class", route, True)
+    assert own.violations <= worst.violations == failing_splits(claim, target, 4) > 0
+
+
+def test_the_supremum_refutes_what_one_learner_lets_pass():
+    @bl.bound(assumes="finite class")
+    def no_union(*, m, u, delta, train_risk):
+        return train_risk + math.sqrt((m + u) * math.log(1 / delta) / (2 * m * u))
+
+    report = bl.check(bl.load("two-moons"), bl.ERM("half-planes"), m=50, splits=1000, bounds=[no_union])
+    assert [row.verdict for row in report.rows] == ["holds", "violated"]
+
+
+def test_a_sampled_complexity_is_paid_for_from_delta():
+    seen = {}
+
+    @bl.bound(assumes="bounded class", target="gap")
+    def spy(*, delta, expected_gap):
+        seen.update(delta=delta, expected_gap=expected_gap)
+        return 1.0
+
+    truth = bl.supremum("stumps", POOL, m=4, splits="all").sup_gap.mean()
+    assert bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", bounds=[spy]).rows[0].exact
+    assert seen == pytest.approx({"delta": 0.05, "expected_gap": truth})
+    bl.check(POOL, bl.ERM("stumps"), m=4, splits=50, bounds=[spy])
+    assert seen["delta"] == pytest.approx(0.045)
+    assert truth < seen["expected_gap"] < truth + 0.06
+
+
+@pytest.mark.parametrize("m", [4, 9])
+def test_no_proved_bound_for_a_class_fails_too_often_on_all_splits(m):
+    chosen = [b for b in bl.bounds.catalog().values() if b.assumes.endswith("class") and b.status == "proved"]
+    report = bl.check(bl.moons(12), bl.ERM("half-planes"), m=m, splits="all", delta=0.2, bounds=chosen)
+    tested = [row for row in report.rows if row.route]
+    assert {"growth", "stlc_excess", "tbk_talagrand", "stlc_realizable_sharper"} <= {row.name for row in tested}
+    assert all(row.violations <= 0.2 * row.splits for row in tested)
+    assert report["stlc_localized"].route == report["stlc_realizable_sharper"].route == "class"
+    assert report["tbk_subgaussian"].exact
+    assert not report["tbk_talagrand"].exact
+
+
+def test_reasons_when_the_hypotheses_fail():
+    pool = bl.Pool(np.eye(4), [0, 0, 1, 1])
+    tied = bl.ERM(bl.FiniteClass([[1, 0, 1, 1], [0, 1, 1, 1]]))
+    report = bl.check(pool, tied, m=2, splits="all", bounds=["stlc_excess", "stlc_realizable"])
+    assert "no Bernstein constant" in report["stlc_excess"].reason
+    assert "not realizable" in report["stlc_realizable"].reason
+
+
+def test_workers_and_a_stored_run_give_the_same_rows(tmp_path):
+    def rows(**how):
+        return bl.check(POOL, bl.ERM("stumps"), m=4, splits=600, bounds=["growth", "stlc_localized"], **how).rows
+
+    assert rows() == rows(jobs=2, out=tmp_path / "run") == rows(out=tmp_path / "run")
