@@ -82,7 +82,7 @@ def test_arrays_and_sparse_matrices():
         (DATA / "g05_minus_one.csv", {"kind": "kernel"}, "kind must be one of"),
         (DATA / "g05_minus_one.csv", {"nodes": 4}, "for an edge list"),
         ([[1, 2], [3]], {}, "rectangular"),
-        (None, {}, "two or more points"),
+        (None, {}, "or more points"),
         ({"A": np.eye(3), "W": np.eye(3)}, {}, "may be any of 'A', 'W'"),
     ],
 )
