@@ -9,11 +9,12 @@ from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Bound
 from boundlab.core.errors import InputError
 from boundlab.reporting.markup import latex_text
+from boundlab.verification.comparison import Comparison
 from boundlab.verification.report import Report
 
 # A source does not say what kind of work it is, so its venue decides. Any other is @misc, which every style prints.
 _KINDS = (
-    ("inproceedings", "booktitle", r"Conference|Proceedings|Workshop|Symposium|Advances in|^[A-Z]{3,}$"),
+    ("inproceedings", "booktitle", r"Conference|Proceedings|Workshop|Symposium|Advances in"),
     ("book", "publisher", r"^(Springer|Wiley)$|Press$"),
     ("article", "journal", r"Journal|Annals|Transactions|Letters"),
 )
@@ -34,6 +35,8 @@ def bibtex(*used: Any) -> str:
 def _bounds(used: Any) -> Iterator[Bound]:
     if isinstance(used, str | Bound):
         yield built_in.get(used)
+    elif isinstance(used, Comparison):
+        yield from used.bounds
     elif isinstance(used, Report):
         known = built_in.catalog()
         # A user's own bound may bear a built-in name, but not its status.

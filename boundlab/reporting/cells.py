@@ -1,11 +1,11 @@
 """What goes into a table's cells: rounding, the best entry, and the marks for vacuous and not applicable."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -15,11 +15,16 @@ from boundlab.reporting.markup import Cell, Line
 from boundlab.verification.report import Report, Row
 from boundlab.verification.verdicts import Verdict
 
+if TYPE_CHECKING:
+    from boundlab.verification.comparison import Comparison
+
 Grid = tuple[list[str], list[Line]]
 
 NOT_APPLICABLE, VACUOUS = Cell("n/a", number=True), Cell("vacuous", number=True, italic=True)
 _OUTWARD = {"upper": ROUND_CEILING, "lower": ROUND_FLOOR, None: ROUND_HALF_EVEN}
 _LARGE = 1e6
+_MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would fill the page
+_MOST_COLUMNS = 6  # of numbers that fit across a page beside a bound's name
 
 
 def number(value: float, digits: int, side: str | None = None) -> Cell:
@@ -60,17 +65,30 @@ def bound_cells(entries: Sequence[Entry], digits: int) -> list[Cell]:
     return [cell(entry) for entry in entries]
 
 
+def about_the_learner(row: Row) -> bool:
+    """Whether the row was tested on a fit of the learner, and not on the worst that its class allows."""
+    return row.route not in (None, "supremum", "worst member")
+
+
+def informative(row: Row) -> bool:
+    """Whether the mean bound says something. A value of 1 or more does only for a loss that can exceed 1."""
+    return row.mean_bound is not None and row.trivial_share != 1 and (row.mean_bound < 1 or not row.trivial_share)
+
+
 def bound_label(name: str, status: str) -> str:
     return name if status == Status.PROVED else f"{name} ({status})"
 
 
 def report_cells(report: Report, digits: int) -> list[Cell]:
     """The mean bound of each row. A mean over some of the splits cannot be ranked beside means over all."""
+    truths = defaultdict(set)  # "the member nearest to failing" is another predictor for each bound
+    for row in report.rows:
+        truths[row.predictor, row.target].add(row.quantile)
 
     def entry(row: Row) -> Entry:
         valid = row.status == Status.PROVED and row.verdict in (Verdict.HOLDS, Verdict.INCONCLUSIVE)
-        ranked = valid and row.covered_share in (None, 1) and (row.mean_bound or 0) < 1
-        about = (row.predictor, row.target) if ranked else None
+        ranked = valid and row.covered_share in (None, 1) and informative(row)
+        about = (row.predictor, row.target) if ranked and len(truths[row.predictor, row.target]) == 1 else None
         return Entry(row.mean_bound, about, vacuous=row.trivial_share == 1)
 
     return bound_cells([entry(row) for row in report.rows], digits)
@@ -80,15 +98,16 @@ def of_report(report: Report, digits: int) -> Grid:
     """A block for each predictor and target, then the bounds that were not tested."""
     blocks: dict[str, list[Line]] = defaultdict(list)
     for row, mean in zip(report.rows, report_cells(report, digits), strict=True):
-        line = [Cell(bound_label(row.name, row.status)), Cell(row.verdict + _coverage(row))]
-        if row.quantile is None:
-            blocks[""].append([*line, *[NOT_APPLICABLE] * 3])
-        else:
+        line = [Cell(bound_label(row.name, row.status)), Cell(row.verdict + coverage(row))]
+        if row.quantile is not None:
             counted = Cell(f"{row.violations:,} / {row.splits:,}", number=True)
             blocks[f"{_words(row.target)} of {row.predictor}"].append(
                 [*line, counted, mean, number(row.quantile, digits)]
             )
-    blocks["Not tested"] = blocks.pop("", [])
+    untested = [(bound_label(row.name, row.status), row.verdict) for row in report.rows if row.quantile is None]
+    if len(untested) > _MOST_UNTESTED:
+        untested = [(f"{count} more", verdict) for verdict, count in Counter(v for _, v in untested).items()]
+    blocks["Not tested"] = [[Cell(label), Cell(verdict), *[NOT_APPLICABLE] * 3] for label, verdict in untested]
     return ["Bound", "Verdict", "Violations", "Mean bound", _quantile(report)], _stacked(blocks)
 
 
@@ -98,9 +117,9 @@ def of_reports(reports: Mapping[Any, Report], digits: int) -> Grid:
     truths: dict[str, list[Cell]] = defaultdict(lambda: [NOT_APPLICABLE] * len(reports))
     for column, report in enumerate(reports.values()):
         for row, mean in zip(report.rows, report_cells(report, digits), strict=True):
-            if row.quantile is not None:
+            if row.quantile is not None and about_the_learner(row):
                 heading = f"{_words(row.target)}, by {row.route}"
-                if remark := " (violated)" * (row.verdict == Verdict.VIOLATED) + _coverage(row):
+                if remark := " (violated)" * (row.verdict == Verdict.VIOLATED) + coverage(row):
                     mean = replace(mean, text=mean.text + remark, number=False)
                 blocks[heading][bound_label(row.name, row.status)][column] = mean
                 truths[heading][column] = number(row.quantile, digits)
@@ -111,6 +130,32 @@ def of_reports(reports: Mapping[Any, Report], digits: int) -> Grid:
         for heading, block in blocks.items()
     }
     return ["Mean bound", *map(str, reports)], _stacked(lines)
+
+
+def of_comparison(comparison: "Comparison", digits: int) -> Grid:
+    """A column for each point of a short sweep, and a row for each point of a long one. The exact limit is last."""
+    curves = (*comparison.curves, comparison.limit)
+    ranked = [
+        curve is not comparison.limit
+        and (curve.bound.status, curve.bound.side) == (Status.PROVED, "upper")
+        and not (curve.caveats or curve.unlike)
+        for curve in curves
+    ]
+
+    def cells(point: int) -> list[Cell]:
+        entries = [
+            Entry(None if math.isnan(value) else value, rank or None, curve.bound.side, bool(curve.vacuous[point]))
+            for curve, rank in zip(curves, ranked, strict=True)
+            for value in [float(curve.values[point])]
+        ]
+        return bound_cells(entries, digits)
+
+    labels, xs = [curve.marked_label for curve in curves], [f"{x:.8g}" for x in comparison.x]
+    by_point = [cells(point) for point in range(len(xs))]
+    if len(xs) > _MOST_COLUMNS:
+        return [comparison.varied, *labels], [[Cell(x, number=True), *row] for x, row in zip(xs, by_point, strict=True)]
+    by_curve = zip(map(Cell, labels), *by_point, strict=True)
+    return ["Bound", f"{comparison.varied} = {xs[0]}", *xs[1:]], list(by_curve)
 
 
 def of_frame(frame: pd.DataFrame, digits: int, rivals: Sequence[str]) -> Grid:
@@ -149,8 +194,8 @@ def _stacked(blocks: Mapping[str, Iterable[Line]]) -> list[Line]:
     return [line for heading, block in blocks.items() if block for line in (heading, *block)]
 
 
-def _coverage(row: Row) -> str:
-    return "" if row.covered_share in (None, 1) else f" ({math.floor(100 * (row.covered_share or 0))}% of splits)"
+def coverage(row: Row) -> str:
+    return "" if row.covered_share in (None, 1) else f" (covers {math.floor(100 * (row.covered_share or 0))}%)"
 
 
 def _quantile(report: Report) -> str:

@@ -33,7 +33,7 @@ _STYLES: dict[str, tuple[str, Any]] = {
     "hoeffding_kl": (WINE, _DASHED),
     "bernstein_serfling": (SKY, _DASH_DOT_DOT),
     "empirical_bernstein_serfling": (PINK, _DOTTED),
-    "betting": (WINE, _SOLID),
+    "betting": (PINK, _LONG),
     # A class, or a learner of some structure
     "growth": (PINK, _SOLID),
     "growth_rate": (PINK, _SPARSE),
@@ -69,6 +69,9 @@ _STYLES: dict[str, tuple[str, Any]] = {
     "tbk_excess_talagrand": (SKY, _DASHED),
     "tlc_excess_rate": (GREEN, _SPARSE),
     "kernel_fixed_point": (ORANGE, _SPARSE),
+    "stlc_kernel": (WINE, _SOLID),
+    "stlc_kernel_rate": (WINE, _SPARSE),
+    "tbk_kernel_rate": (BLUE, _SPARSE),
     # PAC-Bayes
     "pac_bayes": (SKY, _DASH_DOT),
     "pac_bayes_dstar": (GREEN, _DASH_DOT_DOT),

@@ -20,6 +20,11 @@ def test_a_report_cites_what_it_tested_and_no_more(report_of):
     assert keys(bl.bibtex(report_of({}, untested, own, {"name": "mine"}))) == ["serfling1974"]
 
 
+def test_a_comparison_cites_its_curves():
+    cited = keys(bl.bibtex(bl.compare(["serfling"], m=[10, 20], u=50)))
+    assert "serfling1974" in cited and "yang2026stlc" not in cited
+
+
 def test_the_whole_catalog_compiles(typeset):
     odd = Source("odd", ("Édouard Müller",), "100% of {a_b & $c", "example.org/a_b#c", 2020)
     entries = bl.bibtex(list(bl.bounds.catalog()), replace(bl.bounds.serfling, sources=(odd,)))

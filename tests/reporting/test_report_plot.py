@@ -58,6 +58,11 @@ def test_a_risk_that_never_varies_and_a_report_with_no_tested_bound_are_drawn():
     assert plotted_data(report).test_risk.tolist() == [0, 0]
 
 
+def test_the_worst_member_of_a_class_is_not_drawn_as_the_learners_risk(report_of):
+    stressed = report_of({}, {"name": "growth", "route": "worst member", "predictor": "the worst"})
+    assert labels(bl.plot(stressed)) == ["measured", "measured", "serfling"]
+
+
 def test_a_target_that_was_not_measured_is_refused(report):
     with pytest.raises(bl.InputError, match="target must be one of test_risk"):
         bl.plot(report, target="excess_risk")

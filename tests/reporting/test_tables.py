@@ -97,6 +97,11 @@ def test_a_report_marks_vacuous_and_not_applicable_differently(report, report_of
     assert markdown_rows(report_of({"mean_bound": 17.0, "trivial_share": 1.0}))[1][3] == "*vacuous*"
 
 
+def test_a_long_list_of_untested_bounds_is_counted(report_of):
+    untested = {"route": None, "quantile": None, "mean_bound": None, "verdict": Verdict.NOT_APPLICABLE}
+    assert markdown_rows(report_of({}, *[untested] * 30))[3:] == [["30 more", "not applicable", "n/a", "n/a", "n/a"]]
+
+
 def test_several_reports_get_a_column_each(report_of):
     first = report_of({"name": "a", "mean_bound": 0.1}, {"name": "b", "mean_bound": 0.2})
     second = report_of({"name": "b", "mean_bound": 0.3}, {"name": "c", "mean_bound": 0.01, "verdict": Verdict.VIOLATED})
@@ -108,6 +113,18 @@ def test_several_reports_get_a_column_each(report_of):
     ]
     tidy = pd.read_csv(io.StringIO(bl.table(reports, format="csv")))
     assert tidy[["report", "mean_bound"]].to_numpy().tolist()[1:3] == [["first", 0.2], ["second", 0.3]]
+
+
+def test_a_comparison_ranks_proved_bounds_and_not_the_exact_limit():
+    comparison = bl.compare(["hoeffding_fpc", "hoeffding", "serfling"], m=[1, 100], u=400, train_risk=0)
+    rows = markdown_rows(comparison)
+    assert rows[2] == ["serfling", "*vacuous*", "**0.138**"]  # 1.25 sqrt(401 ln 20 / 10^5) = 0.13700...
+    assert len(rows) == 4 and bold(comparison) == ["serfling"]
+
+
+def test_a_long_comparison_has_a_row_for_each_point_and_gaps_where_a_bound_does_not_apply():
+    rows = markdown_rows(bl.compare(["stlc_vc"], m=range(100, 900, 100), u=400, vc_dim=2))
+    assert [row[:2] for row in rows[3:5]] == [["400", "*vacuous*"], ["500", "n/a"]] and len(rows) == 8
 
 
 def test_markdown_keeps_text_as_text():

@@ -1,6 +1,7 @@
 """The distribution of the test risk over the splits, with the bounds on it: a band for each predictor."""
 
 import math
+import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +13,14 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Status, Target
+from boundlab.reporting.cells import about_the_learner, coverage, informative
 from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
 from boundlab.verification.report import Report, Row
 from boundlab.verification.verdicts import Verdict, upper_quantile
 
 # Heights are in lines of text, counted down from the top.
-_HEADING, _HISTOGRAM, _GAP = 1.2, 2.6, 0.5
+_QUANTILE, _HISTOGRAM, _GAP = 0.9, 2.0, 0.6
+_HEADING_LETTERS = 44
 _LINE_INCHES, _MARGIN_INCHES = 0.14, 0.45
 _BINS, _WIDEST_BAR = 90, 0.04  # across the axis, and as a share of it
 _SMALL: dict[str, Any] = {"fontsize": "small", "va": "center", "textcoords": "offset points"}
@@ -28,11 +31,23 @@ class _Band:
     predictor: str
     values: Array
     rows: list[Row] = field(default_factory=list)
-    left_out: int = 0
+    left_out: list[Row] = field(default_factory=list)
+
+    @property
+    def heading(self) -> list[str]:
+        held_out = " (hold-out)" * any(row.route == "hold-out" for row in self.rows)
+        return textwrap.wrap(self.predictor[:1].upper() + self.predictor[1:] + held_out, _HEADING_LETTERS)
+
+    @property
+    def note(self) -> str:
+        if not self.left_out:
+            return "" if self.rows else "no bound tested on this fit"
+        vacuous = sum(row.trivial_share == 1 for row in self.left_out)
+        return f"{len(self.left_out)} looser not shown" + f", {vacuous} of them vacuous" * (vacuous > 0)
 
     @property
     def height(self) -> float:
-        return _HEADING + _HISTOGRAM + max(1, len(self.rows) + bool(self.left_out)) + _GAP
+        return len(self.heading) + _QUANTILE + _HISTOGRAM + len(self.rows) + bool(self.note) + _GAP
 
 
 def layout(report: Report, inches: float, **options: Any) -> dict[str, Any]:
@@ -47,33 +62,30 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
     labels: dict[float, str] = {}
     top = 0.0
     for band in bands:
-        held_out = " (hold-out)" * any(row.route == "hold-out" for row in band.rows)
-        heading = plain(band.predictor[:1].upper() + band.predictor[1:] + held_out)
-        ax.annotate(heading, (left, top + _HEADING / 2), xytext=(0, 0), style="italic", **_SMALL)
-        floor = top + _HEADING + _HISTOGRAM
+        for place, line in enumerate(band.heading):
+            ax.annotate(plain(line), (left, top + place + 0.5), xytext=(0, 0), style="italic", **_SMALL)
+        floor = top + len(band.heading) + _QUANTILE + _HISTOGRAM
         edges, counts = _histogram(band.values, right - left)
         ax.stairs(floor - _HISTOGRAM * counts / counts.max(), edges, baseline=floor, fill=True, color="#A6A6A6")
         ax.axhline(floor, color=LIGHT_GRAY, linewidth=0.6, zorder=0)
         labels[floor - _HISTOGRAM / 2] = "measured"
 
         quantile = upper_quantile(band.values, report.delta)
-        ends = [top + _HEADING, floor + len(band.rows) + 0.2 * bool(band.rows)]
+        ends = [floor - _HISTOGRAM - _QUANTILE + 0.1, floor + len(band.rows) + 0.1]
         ax.plot([quantile] * 2, ends, color=BLACK, linewidth=0.8, zorder=3)
         text = f"{100 * (1 - report.delta):g}% quantile: {quantile:.3g}"
-        side = 1 if quantile - left < 0.6 * (right - left) else -1
-        ax.annotate(text, (quantile, ends[0] + 0.5), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
+        side = 1 if quantile - left < (right - left) / 2 else -1
+        ax.annotate(text, (quantile, ends[0] + 0.3), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
         for place, row in enumerate(band.rows):
             labels[floor + place + 0.7] = _label(row)
             _draw_bound(ax, row, floor + place + 0.7, quantile, right)
-        if band.left_out or not band.rows:
-            note = f"{band.left_out} looser not shown" if band.rows else "no bound tested on this fit"
-            ax.annotate(note, (left, floor + len(band.rows) + 0.8), xytext=(0, 0), color=GRAY, **_SMALL)
+        ax.annotate(band.note, (left, floor + len(band.rows) + 0.7), xytext=(0, 0), color=GRAY, **_SMALL)
         top += band.height
 
     quantity = target.replace("_", " ").capitalize()
     ax.set(xlim=(left, right), ylim=(top, 0))
-    ax.set_xlabel(f"{quantity} (bounds: means of {len(report.run):,} splits)")
+    ax.set_xlabel(f"{quantity} (bounds: means of {len(report.run):,} splits)", loc="right")
     ax.set_yticks(list(labels), list(labels.values()))
     ax.tick_params(axis="y", length=0)
     ax.spines[["left", "top", "right"]].set_visible(False)
@@ -96,7 +108,8 @@ def data(report: Report, **options: Any) -> pd.DataFrame:
 
 
 def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple[str, list[_Band]]:
-    most, tested = checks.count("most", most), [row for row in report.rows if row.route]
+    most = checks.count("most", most)
+    tested = [row for row in report.rows if about_the_learner(row) or (row.route and row.target != Target.TEST_RISK)]
     targets = list(dict.fromkeys(row.target for row in tested))
     default = Target.TEST_RISK.value if Target.TEST_RISK in targets or not targets else targets[0]
     target = checks.choice("target", target or default, dict.fromkeys([Target.TEST_RISK.value, *targets]))
@@ -104,15 +117,15 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
     full_fit = _Band(f"the fit on all {report.run.splits.m} labels", np.sort(report.run.test_risk))
     bands = [full_fit] if target == Target.TEST_RISK else []
     for row in sorted((row for row in tested if row.target == target), key=_mean):
-        values = report.measured[row.route, row.predictor, row.target]
-        predictor = str(row.predictor).partition(",")[0]  # the rest says how a route reaches it
+        values = report.tested_against(row)
+        predictor = str(row.predictor).partition(", ")[0]  # the rest says how a route reaches it
         same = (band for band in bands if band.predictor == predictor and np.array_equal(band.values, values))
         if (band := next(same, None)) is None:
             bands.append(band := _Band(predictor, values))
         if len(band.rows) < most or row.verdict == Verdict.VIOLATED:
             band.rows.append(row)
         else:
-            band.left_out += 1
+            band.left_out.append(row)
     return target, bands
 
 
@@ -120,12 +133,8 @@ def _mean(row: Row) -> float:
     return math.inf if row.mean_bound is None else row.mean_bound
 
 
-def _on_the_axis(row: Row) -> bool:
-    return _mean(row) < 1 and row.trivial_share != 1
-
-
 def _limits(bands: list[_Band]) -> tuple[float, float]:
-    shown = [_mean(row) for band in bands for row in band.rows if _on_the_axis(row)]
+    shown = [_mean(row) for band in bands for row in band.rows if informative(row)]
     shown += [float(end) for band in bands for end in (0, band.values.min(), band.values.max())]
     span = max(shown) - min(shown) or 0.1
     return min(shown) - 0.02 * span, min(shown) + 1.22 * span  # room for a value after the last dot
@@ -143,18 +152,16 @@ def _histogram(values: Array, span: float) -> tuple[Array, Array]:
 
 def _label(row: Row) -> str:
     remarks = [row.status] * (row.status != Status.PROVED) + [row.verdict] * (row.verdict == Verdict.VIOLATED)
-    return plain(f"{row.name} ({', '.join(remarks)})" if remarks else row.name)
+    return plain(f"{row.name} ({', '.join(remarks)})" if remarks else row.name) + coverage(row)
 
 
 def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float) -> None:
     """A line from the measured quantile to the mean bound: its length is the bound's looseness."""
     style, text = bound_style(row.name), "" if row.mean_bound is None else rounded_up(row.mean_bound)
-    if row.covered_share not in (None, 1):
-        text += f" on {row.covered_share:.0%} of splits"
-    end = _mean(row) if _on_the_axis(row) else right
+    end = _mean(row) if informative(row) else right
     ax.plot([quantile, end], [height] * 2, **style)
-    ax.plot(end, height, "o" if _on_the_axis(row) else ">", color=style["color"], markersize=3.5, clip_on=False)
-    if _on_the_axis(row) and row.covered_share in (None, 1):
+    ax.plot(end, height, "o" if informative(row) else ">", color=style["color"], markersize=3.5, clip_on=False)
+    if informative(row):
         ax.annotate(text, (max(end, quantile), height), xytext=(4, 0), **_SMALL)
     else:
         text = f"vacuous: {text}" if row.trivial_share == 1 else text
