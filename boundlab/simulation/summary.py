@@ -13,6 +13,9 @@ from boundlab.core.text import Printable, printable, table
 if TYPE_CHECKING:
     import pandas as pd
 
+_FEWEST_VARIED = 5
+_OUTCOMES = "wins/ties/losses"
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SweepSummary(Printable):
@@ -27,22 +30,35 @@ class SweepSummary(Printable):
 
         return pd.DataFrame(list(self.rows))
 
+    def brief(self) -> "pd.DataFrame":
+        """The columns that fit in a paper's table: the settings that vary, and the comparison."""
+        frame = self.to_frame()
+        varied = [key for key in self.keys if key == "learner" or frame[key].nunique(dropna=False) > 1]
+        means = frame.filter([*varied, "test_risk", "baseline_risk", "difference"])
+        short = means.rename(columns={"test_risk": "test risk", "baseline_risk": "baseline"})
+        paired = "difference" in frame
+        short[self._level] = [_interval(row, "difference" if paired else "test_risk") for row in self.rows]
+        return short.assign(**{_OUTCOMES: list(map(_outcomes, self.rows))}) if paired else short
+
+    @property
+    def _level(self) -> str:
+        return f"{100 * self.confidence:g}% interval"
+
     def to_dict(self) -> dict[str, Any]:
         return {"confidence": self.confidence, "runs": list(self.rows)}
 
     def __str__(self) -> str:
-        level = f"{100 * self.confidence:g}% interval"
         baselines = list(dict.fromkeys(row["baseline"] for row in self.rows if "baseline" in row))
-        header = [*self.keys, "splits", "test risk", level]
-        header += ["baseline", "difference", level, "wins/ties/losses"] * bool(baselines)
+        header = [*self.keys, "splits", "test risk", self._level]
+        header += ["baseline", "difference", self._level, _OUTCOMES] * bool(baselines)
         lines = []
         for row in self.rows:
             cells = [*("-" if row[key] is None else row[key] for key in self.keys), f"{row['splits']:,}"]
-            cells += [f"{row['test_risk']:.4f}", _interval(row, "test_risk", "")]
+            cells += [f"{row['test_risk']:.4f}", _interval(row, "test_risk")]
             if baselines:
                 cells += [f"{row['baseline_risk']:.4f} ({baselines.index(row['baseline']) + 1})"]
-                cells += [f"{row['difference']:+.4f}", _interval(row, "difference", "+")]
-                cells += [f"{row['wins']}/{row['ties']}/{row['losses']}"]
+                cells += [f"{row['difference']:+.4f}", _interval(row, "difference")]
+                cells += [_outcomes(row)]
             lines.append(cells)
         notes = [printable(f"({place}) {name}") for place, name in enumerate(baselines, 1)]
         if baselines:
@@ -77,7 +93,7 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
                 f"The table has a split twice for {row}. Put a column that tells them apart before 'split'."
             )
         risk, level = runs["test_risk"].to_numpy(), confidence if (runs["sampling"] == "sampled").all() else None
-        row |= {"splits": len(runs)} | _mean("test_risk", risk, level)
+        row |= {"splits": len(runs)} | _mean("test_risk", risk, level, least=0.0)
         if "baseline_risk" in runs:
             rival = runs["baseline_risk"].to_numpy()
             tied = np.isclose(risk, rival, rtol=TIE, atol=0)
@@ -89,17 +105,22 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
     return SweepSummary(tuple(keys), tuple(rows), confidence)
 
 
-def _mean(name: str, values: Array, confidence: float | None) -> dict[str, float | None]:
-    """A mean and its interval. Values that never varied say nothing about their spread, and get none."""
+def _mean(name: str, values: Array, confidence: float | None, least: float = -np.inf) -> dict[str, float | None]:
+    """A mean and its interval. Values that hardly ever varied say too little about their spread, and get none."""
     from scipy.special import stdtrit
 
     mean, low, high = float(values.mean()), None, None
-    if confidence and np.ptp(values) > TIE * abs(mean):
+    if confidence and np.sum(~np.isclose(values, np.median(values), rtol=TIE, atol=0)) >= _FEWEST_VARIED:
         reach = float(stdtrit(len(values) - 1, (1 + confidence) / 2) * values.std(ddof=1) / np.sqrt(len(values)))
-        low, high = mean - reach, mean + reach
+        low, high = max(mean - reach, least), mean + reach
     return {name: mean, f"{name}_low": low, f"{name}_high": high}
 
 
-def _interval(row: dict[str, Any], name: str, sign: str) -> str:
+def _outcomes(row: dict[str, Any]) -> str:
+    return "/".join(str(row[name]) for name in _OUTCOMES.split("/"))
+
+
+def _interval(row: dict[str, Any], name: str) -> str:
+    sign = "+" * (name == "difference")
     low, high = row[f"{name}_low"], row[f"{name}_high"]
     return "-" if low is None else f"[{low:{sign}.4f}, {high:{sign}.4f}]"

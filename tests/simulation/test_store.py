@@ -207,7 +207,7 @@ def running(out, learner, jobs):
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from tests.simulation.helpers import *; from boundlab.simulation import chunks\n"
         "chunks._SAVE_SECONDS = (0.02, 0.02)\n"
-        f"bl.simulate(POOL, {learner}, m=5, splits=10**8, jobs={jobs}, out={str(out)!r})"
+        f"bl.simulate(POOL, {learner}, m=5, splits=10**7, jobs={jobs}, out={str(out)!r})"
     )
     options = {"cwd": ROOT, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen([sys.executable, "-c", script], **options) as child:
@@ -243,7 +243,7 @@ def test_ctrl_c_stops_a_compiled_learner_and_keeps_its_work(tmp_path, jobs):
         child.send_signal(signal.SIGINT)
         message = child.communicate(timeout=60)[1]
     stored = int(chunk_files(tmp_path)[-1].name[10:19])
-    assert f"Stopped. {stored:,} of 100,000,000 splits are kept" in message and child.returncode == -signal.SIGINT
+    assert f"Stopped. {stored:,} of 10,000,000 splits are kept" in message and child.returncode == -signal.SIGINT
     assert same(*(simulate(out, stored + 9, bl.NearestNeighbor()) for out in (tmp_path, None)))
 
 

@@ -58,6 +58,13 @@ def test_there_is_no_interval_without_sampling_or_without_spread(learner, splits
     assert summary.rows[0]["difference_low"] is None and "wins/ties/losses" in str(summary)
 
 
+def test_the_brief_table_keeps_what_varies():
+    summary = bl.summarize(bl.sweep(POOL, upright, m=[4, 6], splits=30, baseline=True))
+    brief, row = summary.brief(), summary.rows[1]
+    assert list(brief) == ["learner", "m", "test risk", "baseline", "difference", "95% interval", "wins/ties/losses"]
+    assert brief.iloc[1, -1] == f"{row['wins']}/{row['ties']}/{row['losses']}"
+
+
 def test_a_stored_sweep_reads_back_grows_and_refuses_an_edit(tmp_path):
     def sweep(learners, **options):
         return bl.sweep(POOL, learners, **{"m": [3, 5], "splits": 8, "baseline": True, "out": tmp_path} | options)

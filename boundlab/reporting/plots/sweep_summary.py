@@ -11,7 +11,8 @@ from boundlab.simulation.summary import SweepSummary
 if TYPE_CHECKING:
     import pandas as pd
 
-_LABELS = {"test_risk": "Mean test risk", "difference": "Test risk minus the baseline's"}
+_ABOVE = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 2, "handlelength": 1.6, "borderaxespad": 0}
+_LABELS = {"test_risk": "Mean test risk", "difference": "Test risk less baseline"}
 
 
 def draw(summary: SweepSummary, ax: Any, *, x: str | None = None, y: str = "test_risk") -> None:
@@ -42,7 +43,9 @@ def _curves(frame: "pd.DataFrame", ax: Any, x: str, y: str, with_baseline: bool)
     drawn: list[tuple[list[float], Any]] = []
     for (name, rows), marker in zip(frame.groupby("curve", sort=False), cycle("os^DvPX")):
         rows = rows.sort_values(x)
-        bars = ax.errorbar(rows[x], rows[y], rows["reach"], marker=marker, elinewidth=0.7, label=plain(name))
+        bars = ax.errorbar(
+            rows[x], rows[y], rows["reach"], marker=marker, mfc="none", elinewidth=0.7, label=plain(name)
+        )
         if with_baseline and (risks := rows["baseline_risk"].tolist()) not in [known for known, _ in drawn]:
             drawn.append((risks, ax.plot(rows[x], risks, ":", color=bars[0].get_color())[0]))
     if len(drawn) == 1:  # shared by all the curves
@@ -56,7 +59,7 @@ def _curves(frame: "pd.DataFrame", ax: Any, x: str, y: str, with_baseline: bool)
         ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         ax.set_xticks([], minor=True)
     ax.set(xlabel="Labeled points $m$" if x == "m" else plain(x), ylabel=_LABELS[y])
-    ax.legend()
+    ax.legend(**_ABOVE)
 
 
 def _points(frame: "pd.DataFrame", ax: Any, y: str, with_baseline: bool) -> None:
@@ -64,7 +67,7 @@ def _points(frame: "pd.DataFrame", ax: Any, y: str, with_baseline: bool) -> None
     ax.errorbar(frame[y], places, xerr=frame["reach"], fmt="o", elinewidth=0.7, label="learner")
     if with_baseline:
         ax.plot(frame["baseline_risk"], places, "x", color=GRAY, label="supervised baseline")
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+        ax.legend(**_ABOVE)
     ax.set_yticks(places, [plain(name) for name in frame["curve"]])
     ax.set(xlabel=_LABELS[y], ylim=(len(frame) - 0.5, -0.5))
 
