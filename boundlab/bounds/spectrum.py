@@ -137,7 +137,7 @@ def _eigenvalue_list(name: str, given: Any) -> list[float]:
 @define(
     assumes=Assumes.KERNEL_BALL,
     status=Status.RATE,
-    target=Target.EXCESS_RISK,
+    target=Target.FIXED_POINT,
     hypotheses=("the kernel is positive semidefinite", "the eigenvalues are those of K/n, on the whole pool"),
     sources=(sources.STLC,),
     constants=f"reconstructed. {RECONSTRUCTION} A constant factor on its first term cannot be excluded.",

@@ -151,7 +151,7 @@ def kernel_fixed_point(
         subject = f"{'the Gram matrix of' if isinstance(kernel, GivenGram) else f'{kernel!r} on'} {pool.name}"
     value, Q = least_r(spectrum.upper, m, u)
     lower = np.minimum(value, least_r(spectrum.lower, m, u)[0])
-    found = (m.astype(np.int64), u.astype(np.int64), value * (1 + _OUTWARD), lower * (1 - _OUTWARD), Q)
+    found: tuple[Any, ...] = (m.astype(np.int64), u.astype(np.int64), value * (1 + _OUTWARD), lower * (1 - _OUTWARD), Q)
     m, u, value, lower, Q = (array if m.ndim else array.item() for array in found)
     return FixedPoint(m, u, value, lower, Q, spectrum, subject, method)
 

@@ -25,7 +25,8 @@ def matrix_spectrum(K: Array, m: Any, u: Any, tolerance: float) -> tuple[Spectru
         and (found := _block_lanczos(K, trace, m, u, tolerance)) is not None
     ):
         return found, "block Lanczos"
-    return Spectrum.computed(eigvalsh(K, check_finite=False) / n, trace), "all eigenvalues"
+    values = eigvalsh(K, check_finite=False) / n
+    return Spectrum.computed(values, trace, complete=values[0] > 0), "all eigenvalues"
 
 
 def _trace_in_doubt(K: Array, trace: float) -> bool:
@@ -38,7 +39,8 @@ def _trace_in_doubt(K: Array, trace: float) -> bool:
 def _block_lanczos(K: Array, trace: float, m: Any, u: Any, tolerance: float) -> Spectrum | None:
     """None if the basis grows so large that all the eigenvalues are cheaper."""
     n, squares = len(K), float(np.vdot(K, K)) / len(K) ** 2
-    basis, projected, ritz = np.empty((0, n)), np.empty((0, 0)), np.empty(0)
+    basis, projected = np.empty((0, n)), np.empty((0, 0))
+    ritz: Array = np.empty(0)
     fresh = K[np.random.default_rng(0).choice(n, _BLOCK, replace=False)]  # rows of K: one product for free
     while len(basis) < n // 4:
         fresh = _orthonormal(fresh, basis)

@@ -40,7 +40,7 @@ def spectrum(
 
     kernel = kernel_options.similarity()
     if source is not None and eigenvalues is None and pool_options.kind is None and holds_eigenvalues(source):
-        source, eigenvalues = None, Path(source)
+        eigenvalues, source = Path(source), None
     values = None
     if eigenvalues is not None:
         values = bl.load_eigenvalues(eigenvalues)

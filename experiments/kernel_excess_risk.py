@@ -1,0 +1,52 @@
+"""Does the excess risk of kernel ERM follow min_Q r(u, m, Q), on polynomial, exponential and real spectra?"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+import boundlab as bl
+
+POINTS, SPLITS, DELTA, RADIUS = 442, 400, 0.05, 1.0
+SIZES = np.array([10, 18, 34, 63, 118, 221])
+CURVES = {
+    "fixed_point": (r"$\min_Q\, r(u, m, Q)$", {"color": "C0", "linestyle": "--"}),
+    "quantile": (f"excess risk, {1 - DELTA:.0%} quantile", {"color": "k", "marker": "o"}),
+    "mean": ("excess risk, mean", {"color": "0.5", "linestyle": ":", "marker": "s"}),
+}
+
+
+def compute() -> pd.DataFrame:
+    diabetes = bl.load("diabetes")
+    pools = {
+        r"$\lambda_q \propto q^{-2}$": bl.synthetic_spectrum(POINTS, decay="polynomial", rate=2),
+        r"$\lambda_q \propto e^{-q}$": bl.synthetic_spectrum(POINTS, decay="exponential", rate=1),
+        "diabetes, RBF kernel": bl.Pool(diabetes.X, (diabetes.y - diabetes.y.mean()) / diabetes.y.std()),
+    }
+    rows = []
+    for name, pool in pools.items():
+        for m, fixed_point in zip(SIZES, bl.kernel_fixed_point(pool, m=SIZES).value, strict=True):
+            excess = bl.simulate(pool, bl.KernelERM(radius=RADIUS), m=m, splits=SPLITS).excess_risk
+            rows.append((name, m, fixed_point, np.quantile(excess, 1 - DELTA), excess.mean()))
+    return pd.DataFrame(rows, columns=["spectrum", "m", *CURVES])
+
+
+def draw(table: pd.DataFrame) -> Figure:
+    fig, axes = bl.figure(width="page", ncols=3, sharey=True, aspect=0.95)
+    for ax, (name, rows) in zip(axes, table.groupby("spectrum", sort=False), strict=True):
+        lines = [ax.loglog(rows.m, rows[column], label=label, **style)[0] for column, (label, style) in CURVES.items()]
+        ax.text(0.05, 0.05, name, transform=ax.transAxes)
+        ax.set(xlabel=f"labeled points $m$, of {POINTS}")
+        ax.set_xticks([10, 30, 100, 200], ["10", "30", "100", "200"])
+        ax.set_yticks([0.02, 0.05, 0.1, 0.2, 0.4], ["0.02", "0.05", "0.1", "0.2", "0.4"])
+        ax.minorticks_off()
+    axes[0].set(ylabel=r"excess risk and $\min_Q\, r$")
+    fig.legend(handles=lines, loc="outside upper center", ncols=3)
+    return fig
+
+
+if __name__ == "__main__":
+    table, folder = compute(), Path(__file__).parents[1] / "paper_figures"
+    for suffix in ("pdf", "png"):
+        bl.save_figure(draw(table), folder / f"kernel_excess_risk.{suffix}", data=table)
