@@ -1,0 +1,99 @@
+"""`boundlab certify`."""
+
+import warnings
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.learner_options import LearnerOptions
+from boundlab.cli.options import Delta, Seed, with_option_groups
+from boundlab.cli.output import AsJson, emit, remark
+from boundlab.cli.pool_options import PoolOptions
+from boundlab.reporting import paths
+
+app = typer.Typer()
+
+_UNAFFIRMED = (
+    "A certificate holds only if the labeled (or held-out) rows were drawn uniformly at random, and no file can show "
+    "that. A fixed number from each class, a public benchmark split or the first rows of a sorted file are not such "
+    "draws, and can make it fail every time. If yours is one, pass --uniform. If you compared several models, "
+    "checkpoints or seeds on those labels, also give their number with --tried."
+)
+
+
+@dataclass(frozen=True)
+class OptionalLearner(LearnerOptions):
+    learner: Annotated[  # type: ignore[assignment]
+        str | None, typer.Option(help="Fit this learner, such as harmonic. Without one, FILE holds predictions.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    predictions: Annotated[str | None, typer.Option(help="The column or array of predictions.")] = None
+    reference: Annotated[
+        str | None, typer.Option(help="If the model saw the held-out labels: predictions of one that did not.")
+    ] = None
+    held_out: Annotated[str | None, typer.Option(help="The split that the model never saw.  [default: val]")] = None
+    test: Annotated[str | None, typer.Option(help="The split to certify.  [default: test]")] = None
+
+
+@app.command()
+@with_option_groups
+def certify(
+    source: Annotated[str, typer.Argument(metavar="FILE", help="A partly labeled pool, or a model's predictions.")],
+    *,
+    uniform: Annotated[bool, typer.Option("--uniform", help="Affirm that the split was a uniform draw.")] = False,
+    tried: Annotated[int, typer.Option(help="How many models, settings or seeds you compared on these labels.")] = 1,
+    delta: Delta = 0.05,
+    seed: Seed = 0,
+    bound: Annotated[str, typer.Option(help="A proved bound for one fixed predictor.")] = "hypergeometric",
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="Write the certified labels to this .csv.")] = None,
+    as_json: AsJson = False,
+    file_options: FileOptions,
+    train: Annotated[str | None, typer.Option(help="Use only the labels of this named split.")] = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Certify the learner's fit on all the labels.")] = False,
+    fit_size: Annotated[int | None, typer.Option(help="Labels that a hold-out fits on.  [default: half]")] = None,
+    holdouts: Annotated[int | None, typer.Option(help="How many hold-outs to choose the best of.")] = None,
+    learner_options: OptionalLearner,
+    pool_options: PoolOptions,
+) -> None:
+    """Limit how many predictions are wrong, without test labels."""
+    if not uniform:
+        raise bl.InputError(_UNAFFIRMED)
+    out = out and paths.output_path("file of labels", out, [".csv"])
+    paths.keep_inputs(out, [source, pool_options.labels])
+    fitting = {"train": train, "model": "refit" if refit else None, "fit_size": fit_size, "holdouts": holdouts}
+    subject: list[Any]
+    if learner_options == OptionalLearner():
+        reading = asdict(pool_options)
+        shared = {name: reading.pop(name) for name in ("label", "unlabeled")}
+        _refuse(reading | {"refit": refit or None} | fitting, "a pool and a learner. Add --learner, or leave it out")
+        subject = [bl.load_predictions(source, **asdict(file_options), **shared)]
+        remark(f"Read {subject[0]}")
+    else:
+        _refuse(asdict(file_options), "a file of predictions, which needs no learner. Leave out one of the two")
+        learner = replace(learner_options, learner=learner_options.learner or "harmonic").build()
+        subject = [pool := pool_options.load(source), learner]
+        if train is None and pool.marked_for_training:
+            fitting["train"] = pool.marked_for_training
+            remark(f"Every row has a label, so only those of the split {pool.marked_for_training!r} are used.")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "This certificate may be false")  # the certificate prints them itself
+        found = bl.certify(*subject, delta=delta, seed=seed, tried=tried, bound=bound, **fitting)
+    if out:
+        from boundlab.reporting.tables import csv_text
+
+        paths.write(out, csv_text(found.to_frame(as_written=True)).encode())
+        remark(f"Wrote {out}")
+    elif len(subject) > 1 and not as_json:
+        remark("The certificate is for these labels only, not those of `predict`. Write them with --out labels.csv.")
+    emit(found, as_json)
+
+
+def _refuse(options: dict[str, Any], purpose: str) -> None:
+    if stray := [name for name, value in options.items() if value not in (None, "")]:
+        raise bl.InputError(f"--{stray[0].replace('_', '-')} is for {purpose}.")

@@ -1,0 +1,17 @@
+"""The chance of certifying the target, against the number of labels."""
+
+from typing import Any
+
+from boundlab.reporting.style import GRAY
+from boundlab.verification.planning import Plan
+
+
+def draw(plan: Plan, ax: Any) -> None:
+    curve = plan.to_frame()
+    ax.plot(curve["m"], curve["success"], color="C0")
+    ax.axhline(plan.goal.probability, color=GRAY, linestyle=":", label=f"wanted: {plan.goal.probability:g}")
+    if plan.m is not None:
+        ax.axvline(plan.first, color="C1", linestyle="--", label=f"first at {plan.first:,}")
+        ax.axvline(plan.m, color="black", label=f"steady from {plan.m:,}")
+    ax.set(xlabel="Labels $m$", ylabel=f"Chance of certifying {plan.goal.target:g}", ylim=(0, 1.02))
+    ax.legend(loc="best")

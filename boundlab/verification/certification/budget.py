@@ -1,0 +1,80 @@
+"""From errors on held-out rows to a limit on test errors, with delta shared among all that was tried."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boundlab import bounds
+from boundlab.bounds.statement import Bound
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.vocabulary import Assumes, Status, Target
+
+_DOUBT = 1e-9  # a tail this close to its level, relative, counts as above it
+_AVAILABLE = dict.fromkeys(("m", "u", "n", "delta", "train_risk", "losses"))
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A failure probability, the number of models that share it, and the proved bound that spends it."""
+
+    delta: float
+    tried: int
+    bound: Bound
+
+    @classmethod
+    def of(cls, *, delta: Any, tried: Any, bound: Any) -> "Budget":
+        stated = bounds.get(bound)
+        advice = "Leave it out for hypergeometric, which is exact."
+        if stated.status is not Status.PROVED:
+            raise InputError(f"A certificate needs a proved bound, and {stated.name} is {stated.status}. {advice}")
+        claim = (stated.assumes, stated.target, stated.side, stated.sense)
+        if claim != (Assumes.FIXED_PREDICTOR, Target.TEST_RISK, "upper", "probability") or stated.missing(_AVAILABLE):
+            raise InputError(
+                "A certificate needs an upper bound on the test risk of one fixed predictor, from its held-out "
+                f"errors alone, and {stated.name} is not one. {advice}"
+            )
+        return cls(checks.level("delta", delta), checks.count("tried", tried), stated)
+
+    def most_test_errors(self, losses: Array, u: int) -> Array:
+        """Limits that hold together for R hold-outs of one learner, from their (R, m) losses in the order drawn."""
+        holdouts, m = losses.shape
+        errors = losses.sum(axis=1)
+        if holdouts > 1 and self.bound is bounds.hypergeometric:
+            return ranked_limits(errors, m=m, u=u, log_delta=math.log(self.delta) - math.log(self.tried))
+        share = self.delta / (self.tried * holdouts)
+        given = {"m": m, "u": u, "n": m + u, "delta": share, "train_risk": errors / m, "losses": losses}
+        risks = np.minimum(self.bound(**self.bound.pick(given)), 1)
+        return np.floor(risks * u * (1 + 1e-14)).astype(np.int64)
+
+
+def ranked_limits(errors: Array, *, m: int, u: int, log_delta: float) -> Array:
+    """Limits on the test errors of R identically distributed hold-outs, that all hold with probability 1 - delta.
+
+    Hold-out i = 1..R, with k errors on its m rows, rules out K errors on its m + u rows if
+
+        i F(k) + (R - i) F(k - 1) <= delta,
+
+    where F is the hypergeometric distribution function for K. A plain union bound would have R F(k) on the left.
+    docs/certificates.md has the proof.
+
+    >>> ranked_limits(np.array([6, 6, 6, 6]), m=60, u=120, log_delta=math.log(0.05)).tolist()
+    [27, 28, 29, 29]
+    """
+    from boundlab.bounds.numerics.hypergeometric import log_cdfs
+
+    k = errors.astype(float)
+    place = np.arange(1, len(k) + 1)
+    drawn, size = np.full_like(k, m), np.full_like(k, m + u)
+    with np.errstate(divide="ignore"):
+        up_to, after = np.log(place), np.log(len(k) - place)
+    possible, ruled_out = np.zeros_like(k), np.full_like(k, u + 1)
+    for _ in range(u.bit_length()):
+        middle = (possible + ruled_out) // 2
+        tail, lower_tail = (log_cdfs(most, drawn, k + middle, size) for most in (k, k - 1))
+        kept = np.logaddexp(up_to + tail, after + lower_tail) > log_delta - _DOUBT
+        possible, ruled_out = np.where(kept, middle, possible), np.where(kept, ruled_out, middle)
+    return possible.astype(np.int64)

@@ -1,0 +1,54 @@
+"""How tight is each route to a certificate, for a harmonic learner on digits?"""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+
+import boundlab as bl
+
+SIZES = (150, 250, 350, 500, 700)
+SPLITS, DELTA, SEED = 25, 0.05, 0
+ROUTES = {
+    "one hold-out, Serfling": {"bound": "serfling"},
+    "all labels, by disagreement": {"model": "refit"},
+    "one hold-out, exact": {"holdouts": 1},
+    "best of 16, exact (default)": {},
+}
+
+
+def compute(sizes: tuple[int, ...] = SIZES, splits: int = SPLITS) -> pd.DataFrame:
+    pool, rng = bl.load("digits"), np.random.default_rng(SEED)
+    fit = bl.Harmonic(bl.KNN(k=10)).prepare(pool.without_labels())
+    learner = SimpleNamespace(prepare=lambda pool: fit)  # the work on the graph is shared by all splits
+    rows = []
+    for m in np.repeat(sizes, splits):
+        train = rng.permutation(pool.n)[:m]
+        for route, options in ROUTES.items():
+            cert = bl.certify(pool, learner, train=train, delta=DELTA, **options)
+            risk = np.mean(cert.labels[cert.test] != pool.y[cert.test])
+            rows.append((route, m, cert.bound, risk, risk > cert.bound))
+    groups = pd.DataFrame(rows, columns=["route", "m", "bound", "risk", "failed"]).groupby(["route", "m"], sort=False)
+    summary = {"bound": ("bound", "mean"), "bound_error": ("bound", "sem"), "test_risk": ("risk", "mean")}
+    return groups.agg(**summary, failures=("failed", "sum"), splits=("failed", "size")).reset_index()
+
+
+def draw(table: pd.DataFrame) -> object:
+    fig, ax = bl.figure(aspect=0.85)
+    for (route, part), marker in zip(table.groupby("route", sort=False), "^Dso", strict=True):
+        ax.errorbar(part["m"], part["bound"], part["bound_error"], marker=marker, markersize=3, label=route)
+    (truth,) = ax.plot(part["m"], part["test_risk"], **bl.bound_style("measured"), label="true risk of the default")
+    ax.set(xlabel="Labels $m$ (of 1797)", ylabel="Mean certified test risk", yscale="log", ylim=(0.014, 0.4))
+    ax.set_yticks(ticks := [0.02, 0.03, 0.05, 0.1, 0.2], map(str, ticks))
+    ax.minorticks_off()
+    ax.legend(handles=[*ax.containers, truth], loc="upper right")
+    return fig
+
+
+if __name__ == "__main__":
+    table = compute()
+    for suffix in ("pdf", "png"):
+        bl.save_figure(
+            draw(table), Path(__file__).parents[1] / f"paper_figures/certificate_routes.{suffix}", data=table
+        )
