@@ -51,7 +51,7 @@ def latex_text(text: str) -> str:
 
 
 def _latex_letter(letter: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and len(marks) == 1 and (accent := _ACCENTS.get(marks[0])):
         return rf"{{\{accent}{' ' * accent.isalpha()}{base}}}"
     return rf"$\{_GREEK[letter]}$" if letter in _GREEK else letter

@@ -3,7 +3,7 @@
 import zlib
 from typing import Any
 
-from matplotlib import cycler
+from matplotlib.rcsetup import cycler
 
 from boundlab.core.text import printable
 

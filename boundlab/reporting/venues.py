@@ -1,6 +1,5 @@
 """The widths that conferences and journals give a figure."""
 
-from boundlab.core import checks
 from boundlab.core.errors import InputError
 
 # The names in tueplots.figsizes of one column and of the full text width.
@@ -20,6 +19,8 @@ def width_in_inches(venue: str, width: str | float) -> float:
     (3.25, 2.625)
     """
     from tueplots import figsizes
+
+    from boundlab.core import checks
 
     sizes = VENUES[checks.choice("venue", str(venue).lower(), VENUES)]
     column, page = (getattr(figsizes, size)()["figure.figsize"][0] for size in sizes)
