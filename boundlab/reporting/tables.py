@@ -48,7 +48,7 @@ def table(source: Any, *, format: str = "latex", digits: int = 3, bounds: Sequen
     elif isinstance(source, Comparison):
         grid = cells.of_comparison(source, digits)
     else:
-        frame = _with_index(_frame(source))
+        frame = _with_index(source.brief() if hasattr(type(source), "brief") else _frame(source))
         numeric = [name for name in frame.select_dtypes("number") if isinstance(name, str)]
         rivals = [checks.choice("A column of bounds", name, numeric) for name in pd.Series(bounds)]
         grid = cells.of_frame(frame, digits, rivals)

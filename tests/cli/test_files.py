@@ -38,3 +38,13 @@ def test_a_table_never_replaces_the_pool(cli, tmp_path):
     (pool := tmp_path / "pool.csv").write_text(text := "x,label\n0,a\n1,a\n5,b\n6,b\n")
     outcome = cli("check", pool, "--learner", "1nn", "--m", 2, "--bounds", "serfling", "--table", pool)
     assert outcome.code == 2 and "must not replace an input" in outcome.err and pool.read_text() == text
+
+
+def test_a_sweep_is_brief_in_a_paper_and_whole_in_csv(cli, tmp_path):
+    for name in ("a.md", "a.csv"):
+        assert (
+            cli("sweep", "two-moons", "--learner", "1nn", "--m", "4,8", "--splits", 9, "--table", tmp_path / name).code
+            == 0
+        )
+    brief, whole = ((tmp_path / name).read_text().splitlines()[0] for name in ("a.md", "a.csv"))
+    assert "| test risk |" in brief and brief.count("|") - 1 < whole.count(",")
