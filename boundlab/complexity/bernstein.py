@@ -8,7 +8,7 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.learners.classes.finite import listed
-from boundlab.learners.classes.losses import Losses
+from boundlab.learners.classes.losses import Errors, Losses
 from boundlab.pools.pool import Pool
 
 
@@ -25,20 +25,27 @@ def bernstein_constant(hypotheses: Any, pool: Pool | None = None) -> float:
 
 
 def least_bernstein(losses: Losses) -> float:
-    best, constant = pool_minimizer(losses), 0.0
-    for rows in losses.chunks():
-        rows -= best
-        squares, sums = np.einsum("ij,ij->i", rows, rows), rows.sum(axis=1)
-        differs = squares > 0
-        # A sum that is positive by rounding alone is a tie with the minimizer.
-        if np.any(sums[differs] <= losses.n * np.finfo(float).eps * np.sqrt(losses.n * squares[differs])):
-            return math.inf
-        constant = np.max(squares[differs] / sums[differs], initial=constant)
-    return float(constant)
+    squares, sums = _excess_sums(losses)
+    squares, sums = squares[squares > 0], sums[squares > 0]
+    # A sum that is positive by rounding alone is a tie with the minimizer.
+    if np.any(sums <= losses.n * np.finfo(float).eps * np.sqrt(losses.n * squares)):
+        return math.inf
+    return float(np.max(squares / sums, initial=0))
 
 
 def pool_minimizer(losses: Losses) -> Array:
-    return np.asarray(losses.rows(losses.totals.argmin(keepdims=True))[0])
+    return np.asarray(losses.rows(np.array([losses.totals.argmin()]))[0])
+
+
+def _excess_sums(losses: Losses) -> tuple[Array, Array]:
+    """The pool sums of g^2 and of g, for each excess loss g."""
+    if isinstance(losses, Errors) and losses.members.n_labels == 2:  # g^2 is 1 where the two labelings differ
+        best = losses.members.labelings(np.array([losses.totals.argmin()]))[0]
+        return Errors(losses.members, best).totals.astype(float), losses.totals - losses.totals.min()
+    best = pool_minimizer(losses)
+    excesses = (rows - best for rows in losses.chunks())
+    squares, sums = np.hstack([(np.einsum("ij,ij->i", g, g), g.sum(axis=1)) for g in excesses])
+    return squares, sums
 
 
 def counted_fixed_point(*, log_members: Any, draws: Any, scale: Any = 1.0) -> Any:

@@ -85,7 +85,7 @@ class ClassFacts:
     @cached_property
     def _excess_terms(self) -> dict[str, float]:
         """Fixed points from the size of the class, because its pairs are too many to scan."""
-        bernstein = max(1.0, least_bernstein(self.errors)) if self.errors.totals.min() else 1.0
+        bernstein = max(1.0, least_bernstein(self.errors))
         if math.isinf(bernstein):
             raise NotApplicable("two pool minimizers have different losses, so there is no Bernstein constant")
         m, u, log_members = self.trial.splits.m, self.trial.splits.u, self.members.log_labelings()

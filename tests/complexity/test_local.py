@@ -95,6 +95,8 @@ def test_the_complexity_with_replacement(name):
 def test_the_bernstein_constant():
     assert bernstein_constant("half-planes", bl.moons(20)) == 1
     assert bernstein_constant(bl.FiniteClass(losses=BINARY)) == 3
+    three_labels = bl.FiniteClass([[1, 1, 2, 0], [2, 0, 2, 0], [0, 2, 0, 1]])
+    assert bernstein_constant(three_labels, bl.Pool(np.eye(4), [0, 1, 2, 0])) == 2
     tied = bl.FiniteClass(losses=[[0.1, 0.2, 0], [0, 0, 0.3]])
     assert bernstein_constant(tied) == math.inf
     with pytest.raises(bl.InputError, match="no Bernstein constant"):

@@ -72,6 +72,13 @@ def test_refusals(rate, options, message):
         bl.calibrate(rate, POOL, LEARNER, **{"m": 5, "splits": 20} | options)
 
 
+def test_a_kernel_rate():
+    pool = bl.load("diabetes").subset(np.arange(60))
+    found = bl.calibrate("stlc_kernel_rate", pool, bl.KernelERM(), m=20, splits=200)
+    excess = np.sort(bl.simulate(pool, bl.KernelERM(), m=20, splits=200).excess_risk)
+    assert found.constant * found.points[0].unit_rate == pytest.approx(excess[-11])
+
+
 def test_the_command(cli, tmp_path):
     formula = "train_risk + constant * sqrt(1/m)"
     options = ["--learner", "1nn", "--m", "20,40", "--splits", 300, "--figure", tmp_path / "c.png"]

@@ -9,9 +9,11 @@ from boundlab.core.arrays import Array
 from boundlab.core.compiled import compiled
 
 
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
+def _bit_count(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_popcount: Any = intrinsic(_bit_count)
 
 
 @compiled

@@ -17,7 +17,7 @@ from boundlab.verification.routes.classes import by_class
 from boundlab.verification.trial import Evidence, NotApplicable, Trial
 
 _MAX_PROFILE = 200_000_000  # splits times training-error counts
-_CHUNK = 10_000
+_CHUNK = 1 << 20
 _RISKS = (Target.TEST_RISK, Target.POOL_RISK)
 
 
@@ -97,15 +97,14 @@ def _nearest(facts: ClassFacts, bound: Bound, known: Mapping[str, Any]) -> tuple
     if splits.count * (m + 1) > _MAX_PROFILE:
         raise NotApplicable("the worst members of so many splits do not fit in memory")
     most = facts.trial.run("worst-members", WorstMembers(facts.errors), splits).most_test_errors
-    chunks = [most[start : start + _CHUNK] for start in range(0, len(most), _CHUNK)]
-    # Each pair of error counts is scored once. A test count of -1 is no member.
-    pairs = np.zeros((m + 1, u + 2), bool)
-    for chunk in chunks:
-        pairs[np.arange(m + 1), chunk] = True
-    train_errors, test_errors = np.nonzero(pairs[:, :-1])
-    scores = np.full(pairs.shape, -np.inf)
-    scores[train_errors, test_errors] = _danger(bound, known, *_member(train_errors, test_errors, m, u))
-    chosen = np.concatenate([scores[np.arange(m + 1), chunk].argmax(axis=1) for chunk in chunks])
+    # Each pair of error counts is scored once, under a key. A test count of -1 is no member.
+    offsets = np.arange(m + 1) * (u + 2) + 1
+    chunks = np.array_split(most, -(-most.size // _CHUNK))
+    keys = np.unique(np.concatenate([np.unique(chunk + offsets) for chunk in chunks]))
+    train_errors, shifted = np.divmod(keys, u + 2)
+    scores, real = np.full(len(keys), -np.inf), shifted > 0
+    scores[real] = _danger(bound, known, *_member(train_errors[real], shifted[real] - 1, m, u))
+    chosen = np.concatenate([scores[np.searchsorted(keys, chunk + offsets)].argmax(axis=1) for chunk in chunks])
     return chosen, most[np.arange(len(most)), chosen].astype(np.int64)
 
 
