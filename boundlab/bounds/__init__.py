@@ -11,6 +11,7 @@ import pkgutil
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from boundlab.bounds.formula import formula_bound, is_name
 from boundlab.bounds.statement import Bound
 from boundlab.core import checks
 from boundlab.core.errors import InputError
@@ -28,11 +29,13 @@ def catalog() -> Mapping[str, Bound]:
 
 
 def get(bound: str | Bound) -> Bound:
-    """A built-in bound by its name; a Bound passes through."""
+    """A built-in bound by its name, or a typed formula as a conjectured bound. A Bound passes through."""
     if isinstance(bound, Bound):
         return bound
     if callable(bound):
         raise InputError('A function must say what it assumes: decorate it with @bl.bound(assumes="fixed predictor").')
+    if isinstance(bound, str) and not is_name(bound):
+        return formula_bound(bound)
     return catalog()[checks.choice("The bound", bound, catalog())]
 
 

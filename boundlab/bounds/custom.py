@@ -32,7 +32,7 @@ def bound(
 
     It is called with plain numbers, one set at a time, so it may use `math` and `if`. `where` lists side
     conditions such as "u >= m". A function of eps bounds P(training mean - pool mean >= eps), and becomes
-    the `.tail` of the risk bound that it implies.
+    the `.tail` of the risk bound that it implies. One that requires a `constant` is a rate.
 
     >>> @bound(assumes="fixed predictor")
     ... def mine(*, m, train_risk):
@@ -102,6 +102,8 @@ def conjecture(
         zero_one_only=zero_one_only,
         display="",
     )
+    if "constant" in stated.missing({}):
+        stated = replace(stated, status=Status.RATE)
     if assumes is not None:
         stated = replace(stated, assumes=Assumes(checks.choice("assumes", assumes, Assumes)))
     elif CLASS_SIZES.intersection(stated.missing({})):

@@ -7,7 +7,7 @@ import itertools
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -26,6 +26,7 @@ VARIABLES = (
     *("log_labelings", "kl", "vc_dim"),
 )
 MAX_LENGTH = 1000
+_NAMES = (*VARIABLES, "constant")  # a formula with an unknown constant is a rate, for `calibrate`
 _MAX_DEPTH = 100
 _ALIASES = {"r": "train_risk", "epsilon": "eps", "ε": "eps", "δ": "delta"}
 _CONSTANTS: dict[str, Tree] = {"e": ("exp", Fraction(1)), "E": ("exp", Fraction(1)), "pi": ("pi",)}
@@ -95,7 +96,7 @@ def parse(text: str, *, condition: bool = False) -> Formula:
         example = "u >= m, or train_risk == 0" if condition else "exp(-2*m*eps^2), with * in every product"
         raise InputError(f"The {kind} {text!r} is not arithmetic. Write it like {example}.") from None
     tree = reader.condition(root) if condition else reader.number(root, depth=0)
-    return Formula(text, tree, tuple(name for name in VARIABLES if name in reader.names))
+    return Formula(text, tree, tuple(name for name in _NAMES if name in reader.names))
 
 
 class _Reader:
@@ -120,7 +121,7 @@ class _Reader:
         inner = functools.partial(self.number, depth=depth + 1)
         match node:
             case ast.Constant(value) if type(value) in (int, float):
-                return self._literal(Decimal(value if isinstance(value, int) else self._text(node)))
+                return self._literal(str(value) if isinstance(value, int) else self._text(node))
             case ast.Name(name):
                 return self._variable(_ALIASES.get(name, name))
             case ast.UnaryOp(ast.USub(), operand):
@@ -138,15 +139,16 @@ class _Reader:
             f"A formula holds numbers, variables, + - * / ^ and {', '.join(_FUNCTIONS)}; got {self._text(node)!r}."
         )
 
-    def _literal(self, value: Decimal) -> Fraction:
-        if abs(value.adjusted()) > 300:
-            raise InputError(f"A number in a formula must lie between 1e-300 and 1e300, got {value:.3e}.")
+    def _literal(self, digits: str) -> Fraction:
+        value = Decimal(digits, Context(traps=[]))
+        if not value.is_finite() or abs(value.adjusted()) > 300:
+            raise InputError(f"A number in a formula must lie between 1e-300 and 1e300, got {digits:.30}.")
         return Fraction(value)
 
     def _variable(self, name: str) -> Tree:
         if name in _CONSTANTS:
             return _CONSTANTS[name]
-        checks.choice("A name in a formula", name, (*VARIABLES, "e", "pi"))
+        checks.choice("A name in a formula", name, (*_NAMES, "e", "pi"))
         self.names.update(("m", "u") if name == "n" else (name,))
         return name
 
@@ -173,6 +175,12 @@ def _called(name: str, arguments: list[Tree]) -> Tree:
             return ("log" if name == "ln" else name, x)
     expected = "two arguments or more" if name in ("min", "max") else "one argument"
     raise InputError(f"{name} takes {expected}, got {len(arguments)}.")
+
+
+def is_name(text: str) -> bool:
+    """Whether the text is meant as a bound's name, perhaps misspelled with hyphens, and not as a formula."""
+    words = text.split("-")
+    return all(word.isidentifier() for word in words) and not set(words) & {*VARIABLES, *_ALIASES}
 
 
 def side_conditions(where: str | Iterable[str]) -> tuple[Condition, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from boundlab import bounds as built_in
 from boundlab.bounds import custom
-from boundlab.bounds.formula import VARIABLES, Formula, formula_bound, parse, side_conditions
+from boundlab.bounds.formula import VARIABLES, Formula, formula_bound, is_name, parse, side_conditions
 from boundlab.bounds.statement import Bound, Condition
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -133,8 +133,8 @@ def _as_bound(claim: Any, target: str) -> Bound:
         return claim
     if callable(claim):
         return custom.bound(assumes=None, target=target)(claim)
-    if isinstance(claim, str) and claim.isidentifier() and claim not in VARIABLES:
-        return built_in.catalog()[checks.choice("A claim that is not a formula", claim, built_in.catalog())]
+    if isinstance(claim, str) and is_name(claim):
+        return built_in.get(claim)
     return formula_bound(claim, target=target)
 
 

@@ -196,7 +196,8 @@ class Refutation(Printable):
             claim = f"P({self.target} > {self.formula or self.claim}) <= delta, for {level}"
         where = f", where {' and '.join(self.conditions)}" if self.conditions else ""
         verdict = "refuted" if self.refuted else f"not refuted up to n = {self.max_n}"
-        facts = [("Claim", printable(claim + where)), ("Verdict", verdict)]
+        name = f"{self.claim}: " if self.formula not in (None, self.claim) else ""
+        facts = [("Claim", printable(name + claim + where)), ("Verdict", verdict)]
         if self.refuted:
             facts += [("Smallest", str(self.smallest)), ("Worst", str(self.worst)), ("Repair", self._repair_text())]
             facts.append(("Confirmed", self.confirmation))

@@ -37,8 +37,8 @@ def screen(claim: Claim, outcomes: Outcomes, constant: float) -> Screen:
     if claim.about_tail:
         claimed = _claimed(claim, outcomes, None)[0]
         ratio = np.maximum.reduceat(_quotient(outcomes.tail, claimed), outcomes.starts)
-        with np.errstate(divide="ignore"):
-            exponent = 1 / abs((np.log(np.maximum(claimed, 0)) / np.log(outcomes.tail)).max(initial=0))
+        with np.errstate(all="ignore"):
+            exponent = 1 / abs(np.fmax.reduce(np.log(claimed.clip(0, 1)) / np.log(outcomes.tail), initial=0))
         silent = not ratio.any() and claimed.min() == np.inf
         return Screen(ratio, ratio > 1 - DOUBT, ratio, max(constant, ratio.max()), exponent, silent)
 

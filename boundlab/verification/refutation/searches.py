@@ -57,8 +57,9 @@ class Tally:
         if not clear[top] and (self.closest is None or screen.ratio[top] > self.closest.ratio * (1 + DOUBT)):
             ones = int(outcomes.pools[top]) if outcomes.pools.ndim == 1 else None
             self.closest = Approach(float(screen.ratio[top]), outcomes.sums.n, outcomes.sums.m, ones)
-        if screen.doubtful.any():
-            suspects = np.flatnonzero(screen.doubtful)
+        suspected = screen.doubtful if self.claim.formula else clear  # in floats, a close call stays undecided
+        if suspected.any():
+            suspects = np.flatnonzero(suspected)
             order = np.argsort(-screen.ratio[suspects], kind="stable") if self.one_per_size else slice(None)
             self._try(outcomes, suspects[order], clear)
         return screen.guide

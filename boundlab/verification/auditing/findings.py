@@ -1,0 +1,125 @@
+"""A claim of a source with its check, and what running the checks finds."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from boundlab.core.text import Printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Outcome = tuple[Any, str]  # whether the claim survived, and the evidence
+Method = Literal["symbolic", "exact", "sampled"]
+HOLDS, NOT_REFUTED, FALSE, TOO_LOOSE = "holds", "not refuted", "false", "too loose to check"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """`evidence` is what the check computed, or for a loose claim, what the source leaves out."""
+
+    name: str
+    source: str
+    place: str
+    claim: str
+    method: str | None
+    result: str
+    evidence: str
+    correction: str | None = None
+    correction_result: str | None = None
+    correction_evidence: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """A claim in our words. The check's defaults are what the source asserts; other values test other claims."""
+
+    name: str
+    place: str
+    claim: str
+    method: Method | None = None
+    check: Callable[..., Outcome] | None = None
+    decisive: bool = False  # whether passing settles the claim, or only fails to refute it
+    omission: str = ""  # why there is no check
+    correction: str | None = None
+    corrected: Mapping[str, Any] = field(default_factory=dict)  # the keywords that make the check test the correction
+
+    def run(self, source: str) -> Finding:
+        result, evidence = self.judge() if self.check else (TOO_LOOSE, self.omission)
+        repaired = self.judge(**self.corrected) if result == FALSE and self.corrected else (None, None)
+        return Finding(
+            name=self.name,
+            source=source,
+            place=self.place,
+            claim=self.claim,
+            method=self.method,
+            result=result,
+            evidence=evidence,
+            correction=self.correction if result == FALSE else None,
+            correction_result=repaired[0],
+            correction_evidence=repaired[1],
+        )
+
+    def judge(self, **claimed: Any) -> tuple[str, str]:
+        assert self.check is not None
+        survived, evidence = self.check(**claimed)
+        return (HOLDS if self.decisive or self.method == "symbolic" else NOT_REFUTED) if survived else FALSE, evidence
+
+
+def checked(place: str, method: Method, claim: str, **options: Any) -> Callable[[Callable[..., Outcome]], Item]:
+    return lambda check: Item(name=check.__name__, place=place, claim=claim, method=method, check=check, **options)
+
+
+def loose(name: str, place: str, claim: str, omission: str) -> Item:
+    return Item(name=name, place=place, claim=claim, omission=omission)
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Printable):
+    """The findings, in the sources' order. Index it by a finding's name."""
+
+    findings: tuple[Finding, ...]
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __getitem__(self, name: str) -> Finding:
+        return {finding.name: finding for finding in self.findings}[name]
+
+    @property
+    def errata(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.result == FALSE)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counted = Counter(finding.result for finding in self.findings)
+        return {result: counted[result] for result in (HOLDS, NOT_REFUTED, FALSE, TOO_LOOSE)}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(map(asdict, self.findings))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"counts": self.counts, "claims": [asdict(finding) for finding in self.findings]}
+
+    def __str__(self) -> str:
+        totals = ", ".join(f"{count} {result}" for result, count in self.counts.items())
+        return "\n\n".join([*map(_paragraph, self.findings), f"Of {len(self.findings)} claims: {totals}."])
+
+
+def _paragraph(finding: Finding) -> str:
+    verdict = finding.result.upper() if finding.result == FALSE else finding.result
+    heading = f"{finding.source} {finding.place}, {finding.name}: {verdict}" + f" ({finding.method})" * bool(
+        finding.method
+    )
+    lines = [finding.claim, finding.evidence]
+    if finding.correction:
+        lines.append(f"Corrected: {finding.correction}")
+    if finding.correction_result:
+        lines.append(f"The correction: {finding.correction_result}. {finding.correction_evidence}")
+    return "\n".join(
+        [heading, *(textwrap.fill(line, 110, initial_indent="  ", subsequent_indent="    ") for line in lines)]
+    )
