@@ -1,7 +1,9 @@
 from . import bounds as bounds
 from .bounds.custom import bound as bound
+from .bounds.formula import formula_bound as formula_bound
 from .bounds.statement import Bound as Bound
 from .complexity.bernstein import bernstein_constant as bernstein_constant
+from .complexity.bernstein import counted_fixed_point as counted_fixed_point
 from .complexity.fixed_point import kernel_fixed_point as kernel_fixed_point
 from .complexity.local import local_complexity as local_complexity
 from .complexity.suprema import supremum as supremum
@@ -30,6 +32,8 @@ from .learners.svm.learners import TSVM as TSVM
 from .pools.builtin import moons as moons
 from .pools.graph_kernels import Diffusion as Diffusion
 from .pools.graphs import KNN as KNN
+from .pools.held_out import HeldOut as HeldOut
+from .pools.held_out import load_predictions as load_predictions
 from .pools.kernels import RBF as RBF
 from .pools.kernels import Cosine as Cosine
 from .pools.kernels import Linear as Linear
@@ -52,9 +56,11 @@ from .simulation.summary import summarize as summarize
 from .simulation.sweeps import sweep as sweep
 from .verification.auditing import audit as audit
 from .verification.calibration import calibrate as calibrate
+from .verification.certification import Certificate as Certificate
 from .verification.certification import certify as certify
 from .verification.checking import check as check
 from .verification.comparison import compare as compare
+from .verification.planning import Plan as Plan
 from .verification.planning import plan as plan
 from .verification.refutation import refute as refute
 from .verification.report import Report as Report

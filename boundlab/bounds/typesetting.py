@@ -20,6 +20,9 @@ def _factors(expr: Any) -> tuple[list[Any], list[Any]]:
 
 
 class _Printer(LatexPrinter):
+    def _print_Add(self, expr: Any, order: str | None = None) -> str:
+        return " + ".join(map(self._print, expr.args)).replace("+ -", "-")
+
     def _print_Mul(self, expr: Any) -> str:
         above, below = _factors(expr)
         sign = "- " * (sum(bool(f.is_Number and f < 0) for f in above + below) % 2)

@@ -45,4 +45,11 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def comma_separated(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
+    """Split at the commas outside parentheses, so that a formula may hold min(a, b)."""
+    items: list[str] = []
+    for piece in text.split(","):
+        if items and items[-1].count("(") > items[-1].count(")"):
+            items[-1] += f",{piece}"
+        else:
+            items.append(piece)
+    return [item.strip() for item in items if item.strip()]

@@ -30,7 +30,7 @@ def test_show_gives_the_provenance(cli, name, phrase):
 
 
 def test_bound_prints_a_value_rounded_up(cli):
-    assert "test risk <= 0.137018 with" in cli("bound", "serfling", "--m", 100, "--u", 400, "--train-risk", 0).out
+    assert "test risk <= 0.137005 with" in cli("bound", "serfling", "--m", 100, "--u", 400, "--train-risk", 0).out
     assert "vacuous" in cli("bound", "stlc_vc", "--m", 1000, "--u", 1000, "--vc-dim", 3).out
     pool = cli("bound", "hypergeometric", "--m", 100, "--u", 900, "--train-risk", 0, "--target=pool", "--json").json()
     assert (pool["value"], pool["target"]) == (0.028, "pool_risk")

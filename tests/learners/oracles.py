@@ -1,18 +1,17 @@
 """The graph learners' definitions in high precision, written apart from the library."""
 
+from decimal import Context, Decimal
+
 import mpmath as mp
 import numpy as np
 
 
 def rbf_weights(X, sigma):
-    points = [[mp.mpf(float(value)) for value in row] for row in np.reshape(X, (len(X), -1))]
-    return [
-        [
-            mp.exp(-mp.fsum((a - b) ** 2 for a, b in zip(p, q, strict=True)) / (2 * mp.mpf(sigma) ** 2)) * (p is not q)
-            for q in points
-        ]
-        for p in points
-    ]
+    """In decimal arithmetic, which is several times faster than mpmath on 200 points."""
+    points = np.vectorize(Decimal)(X)
+    exponents = -((points[:, None] - points) ** 2).sum(axis=2) / (2 * Decimal(sigma) ** 2)
+    # Thirty digits of each weight are enough; it is the elimination that cancels.
+    return np.vectorize(Context(prec=30).exp)(exponents) * (1 - np.eye(len(X), dtype=int))
 
 
 def solve(rows):
@@ -26,21 +25,22 @@ def solve(rows):
     solution = [None] * size
     for k in reversed(range(size)):
         solution[k] = [
-            (rows[k][size + c] - mp.fsum(rows[k][j] * solution[j][c] for j in range(k + 1, size))) / rows[k][k]
+            (rows[k][size + c] - sum(rows[k][j] * solution[j][c] for j in range(k + 1, size))) / rows[k][k]
             for c in range(len(rows[k]) - size)
         ]
     return solution
 
 
 def harmonic(W, train, y_train, classes):
-    """Scores for every row."""
+    """Scores for every row, in the arithmetic of W's entries; mpmath's if they are floats."""
+    W = W if W.dtype == object else np.vectorize(mp.mpf)(W)
     test = [i for i in range(len(W)) if i not in train]
     rows = [
-        [mp.fsum(W[i]) if i == j else -mp.mpf(W[i][j]) for j in test]
-        + [mp.fsum(W[i][s] for s, y in zip(train, y_train, strict=True) if y == c) for c in classes]
+        [sum(W[i]) if i == j else -W[i, j] for j in test]
+        + [sum(W[i, s] * (y == c) for s, y in zip(train, y_train, strict=True)) for c in classes]
         for i in test
     ]
-    scores = {s: [mp.mpf(int(y == c)) for c in classes] for s, y in zip(train, y_train, strict=True)}
+    scores = {s: [int(y == c) for c in classes] for s, y in zip(train, y_train, strict=True)}
     scores |= dict(zip(test, solve(rows), strict=True))
     return [scores[i] for i in range(len(W))]
 
@@ -57,7 +57,7 @@ def spreading(W, train, y_train, classes, alpha):
 
 
 def shares(scores):
-    return np.array([[float(score / mp.fsum(row)) for score in row] for row in scores])
+    return np.array([[float(score / sum(row)) for score in row] for row in scores])
 
 
 def labels(shares):

@@ -1,3 +1,5 @@
+from decimal import localcontext
+
 import mpmath as mp
 import numpy as np
 import pytest
@@ -89,7 +91,7 @@ def test_the_chapters_points_at_every_bandwidth(sigma, digits):
     pool = bl.load("two-moons")
     train = [3, 60, 95, 170]  # both classes on each moon, so that the answer is not the clustering
     y = [0, 1, 0, 1]
-    with mp.workdps(digits):
+    with localcontext(prec=digits):
         shares = oracles.shares(oracles.harmonic(oracles.rbf_weights(pool.X, sigma), train, y, range(2)))
     labeled = bl.Pool(pool.X, np.bincount(train, y, minlength=200).astype(int))
     np.testing.assert_allclose(bl.predict(labeled, bl.Harmonic(bl.RBF(sigma)), train=train).scores, shares, atol=1e-10)
@@ -98,7 +100,7 @@ def test_the_chapters_points_at_every_bandwidth(sigma, digits):
 
 
 @pytest.mark.parametrize(
-    "learner", [bl.Harmonic(bl.KNN(2)), bl.Harmonic(bl.KNN(6)), bl.Spreading(bl.KNN(3), alpha=0.2)]
+    "learner", [bl.Harmonic(bl.KNN(2)), bl.Harmonic(bl.KNN(3)), bl.Spreading(bl.KNN(3), alpha=0.2)]
 )
 def test_routes_agree_on_a_graph_with_ties_and_many_components(learner):
     rng = np.random.default_rng(0)

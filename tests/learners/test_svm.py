@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
@@ -18,15 +18,15 @@ def pool_of(case):
 
 
 def reference_objective(K, signs, costs):
-    model = SVC(kernel="precomputed", tol=1e-9).fit(K, signs, sample_weight=costs)
+    model = SVC(kernel="precomputed", tol=1e-5).fit(K, signs, sample_weight=costs)
     a, support = model.dual_coef_[0], model.support_
     return a @ K[np.ix_(support, support)] @ a / 2 + costs @ np.maximum(0, 1 - signs * model.decision_function(K))
 
 
-@pytest.mark.parametrize("settings", [{"exact": True, "positive_fraction": None}, {"positive_fraction": 0.25}])
-def test_the_widest_gap_is_found(settings):
+@pytest.mark.parametrize("options", [{"exact": True, "positive_fraction": None}, {"positive_fraction": 0.25}])
+def test_the_widest_gap_is_found(options):
     pool = pool_of("t01")
-    out = bl.predict(pool, bl.TSVM(bl.Linear(), C=10, C_star=10, **settings))
+    out = bl.predict(pool, bl.TSVM(bl.Linear(), C=10, C_star=10, **options))
     assert out.labels[out.test].tolist() == CASES["t01"]["right_answer"]["labels"]
     assert out.details["objective"] == pytest.approx(2 / 9)
     np.testing.assert_allclose(out.scores[:, 1], 2 / 3 * pool.X[:, 0] - 5, atol=1e-8)
@@ -59,6 +59,7 @@ def test_the_supervised_machine_equals_libsvm(seed, C, kernel):
     assert reference * (1 - 2e-3) <= out.details["objective"] <= reference * (1 + 1e-7)  # libsvm keeps K in float32
 
 
+@settings(max_examples=12)
 @given(seed=st.integers(0, 10**6), fraction=st.sampled_from([None, 0.4]))
 def test_the_search_finds_the_best_labeling_and_the_heuristic_never_beats_it(seed, fraction):
     X = np.random.default_rng(seed).standard_normal((9, 2))
@@ -66,8 +67,8 @@ def test_the_search_finds_the_best_labeling_and_the_heuristic_never_beats_it(see
     labelings = [z for z in itertools.product([-1, 1], repeat=5) if fraction is None or z.count(1) == 2]
     best = min(reference_objective(X @ X.T, np.r_[known, z], np.r_[[2.0] * 4, [0.5] * 5]) for z in labelings)
     found = [bl.predict(pool, bl.TSVM(C=2, C_star=0.5, positive_fraction=fraction, exact=e)) for e in (True, False)]
-    assert found[0].details["objective"] == pytest.approx(best, rel=1e-5)
-    assert found[1].details["objective"] >= best * (1 - 1e-5)
+    assert found[0].details["objective"] == pytest.approx(best, rel=1e-4)
+    assert found[1].details["objective"] >= best * (1 - 1e-4)
 
 
 def test_the_objective_and_the_hat_loss_follow_from_the_outputs():

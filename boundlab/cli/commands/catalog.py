@@ -57,7 +57,7 @@ def bound(
     claim = f"<= {rounded_up(value, 6)}" if upper else f">= {rounded_up(-value, 6).removeprefix('-')}"
     mean = "expected " if chosen.sense == "expectation" else ""
     level = f" with probability at least 1 - {arguments['delta']:g}" if "delta" in arguments else ""
-    vacuous = upper and target != "fixed_point" and value >= arguments.get("loss_range", 1)
+    vacuous = upper and target != "fixed_point" and value >= arguments.get("L_0", 1)
     notes = [chosen.name, f"status: {chosen.status}", *(["vacuous"] if vacuous else [])]
     typer.echo(f"{mean}{target.replace('_', ' ')} {claim}{level} ({'; '.join(notes)})")
 
