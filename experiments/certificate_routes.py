@@ -18,8 +18,8 @@ ROUTES = {
 }
 
 
-def compute(sizes: tuple[int, ...] = SIZES, splits: int = SPLITS) -> pd.DataFrame:
-    pool, rng = bl.load("digits"), np.random.default_rng(SEED)
+def compute(name: str = "digits", sizes: tuple[int, ...] = SIZES, splits: int = SPLITS) -> pd.DataFrame:
+    pool, rng = bl.load(name), np.random.default_rng(SEED)
     fit = bl.Harmonic(bl.KNN(k=10)).prepare(pool.without_labels())
     learner = SimpleNamespace(prepare=lambda pool: fit)  # the work on the graph is shared by all splits
     rows = []

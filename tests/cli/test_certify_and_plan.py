@@ -41,6 +41,7 @@ def test_options_of_the_other_route_are_refused(cli, pool_file):
         ((GNN, "--refit"), "--refit is for a pool"),
         ((GNN, "--learner", "1nn", "--held-out", "val"), "--held-out is for a file of predictions"),
         ((GNN, "--bound", "hoeffding_fpc"), "proved"),
+        ((pool_file, "--learner", "1nn", "--classes", "1,-1"), "not a uniform draw"),
         ((pool_file,), "--learner"),
         ((pool_file, "--learner", "1nn", "--out", pool_file), "must not replace"),
     ]:

@@ -26,9 +26,9 @@ _UNAFFIRMED = (
 
 @dataclass(frozen=True)
 class OptionalLearner(LearnerOptions):
-    learner: Annotated[  # type: ignore[assignment]
+    learner: Annotated[
         str | None, typer.Option(help="Fit this learner, such as harmonic. Without one, FILE holds predictions.")
-    ] = None
+    ] = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,12 @@ def certify(
         raise bl.InputError(_UNAFFIRMED)
     out = out and paths.output_path("file of labels", out, [".csv"])
     paths.keep_inputs(out, [source, pool_options.labels])
-    fitting = {"train": train, "model": "refit" if refit else None, "fit_size": fit_size, "holdouts": holdouts}
+    fitting: dict[str, Any] = {
+        "train": train,
+        "model": "refit" if refit else None,
+        "fit_size": fit_size,
+        "holdouts": holdouts,
+    }
     subject: list[Any]
     if learner_options == OptionalLearner():
         reading = asdict(pool_options)
@@ -78,6 +83,11 @@ def certify(
         _refuse(asdict(file_options), "a file of predictions, which needs no learner. Leave out one of the two")
         learner = replace(learner_options, learner=learner_options.learner or "harmonic").build()
         subject = [pool := pool_options.load(source), learner]
+        if pool_options.classes is not None and len(pool.labeled) < pool.n:
+            raise bl.InputError(
+                "--classes drops the labeled rows of other classes and cannot drop their unlabeled rows, so what is "
+                "left is not a uniform draw. Leave it out."
+            )
         if train is None and pool.marked_for_training:
             fitting["train"] = pool.marked_for_training
             remark(f"Every row has a label, so only those of the split {pool.marked_for_training!r} are used.")

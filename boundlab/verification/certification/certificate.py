@@ -15,6 +15,8 @@ from boundlab.verification.certification.budget import Budget
 if TYPE_CHECKING:
     import pandas as pd
 
+_WRAPPER = textwrap.TextWrapper(110, subsequent_indent=" " * 14, break_on_hyphens=False)
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Certificate(Printable):
@@ -36,6 +38,7 @@ class Certificate(Printable):
     warnings: tuple[str, ...]
     fitted_on: Array | None = None  # this and the rest only where the reference is a learner's fit
     holdouts: int = 1
+    kept: int = 1  # which of them, counted from 1
     seed: int | None = None
     ties: int = 0
     unreached: int = 0
@@ -116,11 +119,13 @@ class Certificate(Printable):
 
     def to_dict(self) -> dict[str, Any]:
         before = ("statement", "bound", "max_errors", "u", "m", "delta", "vacuous", "route", "predictor", "reference")
-        after = ("held_out_errors", "reference_limit", "disagreements", "holdouts", "seed", "ties", "unreached")
+        after = ("held_out_errors", "reference_limit", "disagreements", "holdouts", "kept", "seed")
         return {
             **{name: getattr(self, name) for name in before},
             "held_out": len(self.held_out),
             **{name: getattr(self, name) for name in after},
+            "ties": self.ties,
+            "unreached": self.unreached,
             "inequality": self.budget.bound.name,
             "tried": self.budget.tried,
             "delta_each": self.delta / (self.budget.tried * self.holdouts),
@@ -149,11 +154,12 @@ class Certificate(Printable):
             lines += [("Flagged", f"in the scored fit, {self.ties:,} test rows tied and {self.unreached:,} unreached")]
         lines += [("Budget", self._spending())]
         lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
-        wrapped = (textwrap.fill(f"{key:<11}{printable(text)}", 110, subsequent_indent=" " * 14) for key, text in lines)
+        wrapped = (_WRAPPER.fill(f"{key:<11}{printable(text)}") for key, text in lines)
         return "\n".join([self.statement, "", *wrapped])
 
     def _spending(self) -> str:
         tried, total = self.budget.tried, self.budget.tried * self.holdouts
         shares = [f"{tried:,} candidates tried"] * (tried > 1) + [f"{self.holdouts:,} hold-outs"] * (self.holdouts > 1)
-        spent = f"shared by {' x '.join(shares)}, {self.delta / total:.3g} each" if shares else "all on one predictor"
+        each = f"{self.delta / total:.3g} each" + " on average" * (self.holdouts > 1)
+        spent = f"shared by {' x '.join(shares)}, {each}" if shares else "all on one predictor"
         return f"delta = {self.delta:g}, {spent} ({self.budget.bound.name})"

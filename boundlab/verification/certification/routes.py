@@ -129,7 +129,7 @@ def _from_learner(
     best = int(np.lexsort((losses.sum(axis=1), limits + charges))[0])
 
     reference = f"{learner!r} fitted on {fit_size:,} of the {len(rows):,} labels"
-    reference += f", the best of {holdouts} hold-outs" * (holdouts > 1) + f" (seed {seed})"
+    reference += f", hold-out {best + 1} of {holdouts}" * (holdouts > 1) + f" (seed {seed})"
     if labels is None:
         labels = pool.classes[found.labels[best]]
     if model is None or refit:
@@ -148,6 +148,7 @@ def _from_learner(
         warnings=tuple(doubts(rows, pool.codes, pool.codes, rows="labeled", shown="classes")),
         fitted_on=np.sort(fitted_on[best]),
         holdouts=holdouts,
+        kept=best + 1,
         seed=seed,
         ties=int(np.sum(flags == Flag.TIE)),
         unreached=int(np.sum(flags == Flag.UNREACHED)),
