@@ -202,6 +202,10 @@ def test_variances_are_those_of_the_pool_and_the_sample():
     assert_scripts_confirm(bl.refute(claim, delta=0.1, max_n=5, keep=3))
 
 
+def test_a_script_survives_a_division_by_zero():
+    assert_scripts_confirm(bl.refute("r + 0.001/r", delta=0.1, max_n=6, small_n=4))
+
+
 def test_vc_dimensions():
     cube = list(itertools.product((0, 1), repeat=2))
     classes = [np.eye(4, dtype=int), np.tril(np.ones((4, 4), int)), [(*row, 0, 1) for row in cube]]

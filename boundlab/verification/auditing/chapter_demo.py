@@ -16,7 +16,10 @@ from boundlab.verification.auditing.findings import Outcome, checked
 
 _GRAPH = RBF(sigma=0.3)
 _moons = BUILT_IN["two-moons"]
-_DEGREE_NORM = "It holds in the norm sqrt(sum_i D_ii e_i^2), in which P_uu is symmetric."
+_IN_DEGREE_NORM = {
+    "correction": "It holds in the norm sqrt(sum_i D_ii e_i^2), in which P_uu is self-adjoint.",
+    "corrected": {"norm": "degree"},
+}
 
 
 def _fit(learner: Learner) -> Prediction:
@@ -51,8 +54,7 @@ def _contraction(norm: str) -> Outcome:
     "61.4.4",
     "sampled",
     "After t sweeps the error is at most rho(P_uu)^t times the first. No norm is named; here it is the Euclidean.",
-    correction=_DEGREE_NORM,
-    corrected={"norm": "degree"},
+    **_IN_DEGREE_NORM,
 )
 def euclidean_contraction(norm: str = "Euclidean") -> Outcome:
     return _contraction(norm)
@@ -62,8 +64,7 @@ def euclidean_contraction(norm: str = "Euclidean") -> Outcome:
     "61.4.4",
     "sampled",
     "The same, in the maximum norm, which the demo's stopping rule uses.",
-    correction=_DEGREE_NORM,
-    corrected={"norm": "degree"},
+    **_IN_DEGREE_NORM,
 )
 def maximum_contraction(norm: str = "maximum") -> Outcome:
     return _contraction(norm)

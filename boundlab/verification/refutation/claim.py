@@ -117,6 +117,8 @@ def read_claim(
         stated = replace(stated.tail, assumes=stated.assumes)
     if stated.target is Target.TAIL and (as_risk or form == "risk"):
         raise InputError("A tail claim is about one predictor, and takes no delta or target. Use the risk form.")
+    if stated.tail_form and stated.tail_form.name == stated.name:  # a user's tail, taken as a risk claim
+        stated = replace(stated, name=f"the risk bound that {stated.name} implies")
     _require_expressible(stated)
     if delta is None and not {"eps", "delta", "train_risk"} & stated.parameters.keys():
         raise InputError(f"{stated.name} must mention eps, for a tail claim, or delta or train_risk, for a risk claim.")

@@ -27,7 +27,7 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
     events = list(_by_count(m, u, losses) if zero_one else _by_split(m, u, losses, scale))
     predictors, vc_dim = len(events[0][2]), max(int(pool.vc_dim), claim.least_vc_dim)
     given = dict(class_sizes(EXACT["log"](Fraction(predictors)), Fraction(vc_dim)))
-    eps, allowed, failures = None, None, {}
+    eps, allowed, failures, spelled_out = None, None, {}, claim
     if delta is None:
         threshold = Fraction(pool.sums.drawn[0, worst_cell(claim, pool)])
         at_threshold = next(sums for _, _, (sums,) in events if sums.drawn == threshold)
@@ -36,7 +36,10 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
     else:
         allowed = given["delta"] = Fraction(str(delta))
         cells = [(name, row, sums) for name, _, rows in events for row, sums in enumerate(rows)]
-        for (name, row, sums), value in zip(cells, _claimed(claim, [c[2] for c in cells], given), strict=True):
+        values = _claimed(claim, [sums for _, _, sums in cells], given)
+        if not all(isinstance(value, float) or math.isfinite(approximately(value)) for value in values):
+            spelled_out = replace(claim, formula=None)  # plain Python would stop at the division by zero
+        for (name, row, sums), value in zip(cells, values, strict=True):
             if _surely_exceeds(getattr(sums, claim.target), value, least_scale=1):
                 failures[name] = (row, approximately(value))
         failing = sum(splits for name, splits, _ in events if name in failures)
@@ -54,7 +57,7 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
         probability=probability,
         claimed=approximately(allowed) if delta is None else delta,
     )
-    return replace(found, script=scripts.script(claim, found, vc_dim=vc_dim, failures=failures))
+    return replace(found, script=scripts.script(spelled_out, found, vc_dim=vc_dim, failures=failures))
 
 
 def _surely_exceeds(truth: Fraction, claimed: Any, *, least_scale: int) -> bool:

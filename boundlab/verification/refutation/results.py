@@ -215,7 +215,7 @@ class Refutation(Printable):
     def _repair_text(self) -> str:
         part = "the tail" if self.form == "tail" else "the slack over train_risk"
         if self.repair_constant == float("inf"):
-            return f"no multiple of {part} holds on the pools searched"
+            return f"no multiple of {part}, up to 1e308, holds on the pools searched"
         text = f"on the pools searched, multiply {part} by {rounded_up(self.repair_constant, 4)}"
         return text + (f", or its exponent by {self._power_text()}" if self.repair_exponent else "")
 
