@@ -1,4 +1,5 @@
 from . import bounds as bounds
+from . import reporting as reporting
 from .bounds.custom import bound as bound
 from .bounds.formula import formula_bound as formula_bound
 from .bounds.statement import Bound as Bound

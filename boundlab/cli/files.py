@@ -9,7 +9,7 @@ import typer
 import boundlab as bl
 from boundlab.cli.options import FigurePath
 from boundlab.cli.output import remark
-from boundlab.reporting import paths, venues
+from boundlab.core import paths
 
 
 def _checked_table(path: Path | None) -> Path | None:
@@ -33,11 +33,11 @@ class FigureOptions:
     """--figure, --venue and --width, for a command under `with_option_groups`."""
 
     figure: FigurePath = None
-    venue: Annotated[str, typer.Option(help=f"Size the figure for one of {', '.join(venues.VENUES)}.")] = "icml"
+    venue: Annotated[str, typer.Option(help=f"Size the figure for one of {', '.join(bl.reporting.VENUES)}.")] = "icml"
     width: Annotated[str, typer.Option(help="The figure's width: column, page, half, or inches.")] = "column"
 
     def __post_init__(self) -> None:
-        venues.width_in_inches(self.venue, self.width)
+        bl.reporting.width_in_inches(self.venue, self.width)
         if self.figure is not None:
             paths.output_path("figure", self.figure, paths.FIGURE_SUFFIXES)
 
@@ -51,10 +51,8 @@ def write_figure(result: Any, path: Path | None, *, venue: str = "icml", width: 
         return
     import numpy as np
 
-    from boundlab.reporting.plots import plotted_data
-
     axes = bl.plot(result, venue=venue, width=width, **options)
-    bl.save_figure(np.ravel(axes)[0], path, data=plotted_data(result, **options))
+    bl.save_figure(np.ravel(axes)[0], path, data=bl.reporting.plotted_data(result, **options))
     remark(f"Wrote {path} and {paths.data_beside(path)}")
 
 

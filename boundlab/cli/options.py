@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from boundlab.reporting.paths import keep_inputs
+from boundlab.core.paths import keep_inputs
 
 Labeled = Annotated[int | None, typer.Option("--m", help="The number of labeled points.")]
 Unlabeled = Annotated[int | None, typer.Option("--u", help="The number of test points.")]

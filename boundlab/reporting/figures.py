@@ -12,9 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from boundlab.core import checks
+from boundlab.core import checks, paths
 from boundlab.core.errors import InputError
-from boundlab.reporting import paths
 from boundlab.reporting.style import RC
 from boundlab.reporting.venues import width_in_inches
 

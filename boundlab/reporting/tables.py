@@ -9,8 +9,8 @@ import pandas as pd
 
 from boundlab.core import checks
 from boundlab.core.errors import InputError
+from boundlab.core.paths import TABLE_FORMATS
 from boundlab.reporting import markup
-from boundlab.reporting.paths import TABLE_FORMATS
 
 _MOST_DIGITS = 15
 

@@ -12,7 +12,7 @@ from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Delta, Seed, with_option_groups
 from boundlab.cli.output import AsJson, emit, remark
 from boundlab.cli.pool_options import PoolOptions
-from boundlab.reporting import paths
+from boundlab.core import paths
 
 app = typer.Typer()
 
@@ -95,9 +95,7 @@ def certify(
         warnings.filterwarnings("ignore", "This certificate may be false")  # the certificate prints them itself
         found = bl.certify(*subject, delta=delta, seed=seed, tried=tried, bound=bound, **fitting)
     if out:
-        from boundlab.reporting.tables import csv_text
-
-        paths.write(out, csv_text(found.to_frame(as_written=True)).encode())
+        paths.write(out, bl.reporting.csv_text(found.to_frame(as_written=True)).encode())
         remark(f"Wrote {out}")
     elif len(subject) > 1 and not as_json:
         remark("The certificate is for these labels only, not those of `predict`. Write them with --out labels.csv.")

@@ -11,7 +11,7 @@ from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Seed, with_option_groups
 from boundlab.cli.output import AsJson, emit_json, remark
 from boundlab.cli.pool_options import PoolOptions, PoolSource
-from boundlab.reporting import paths
+from boundlab.core import paths
 
 app = typer.Typer()
 
@@ -30,27 +30,22 @@ def predict(
     figure_options: FigureOptions,
 ) -> None:
     """Label the unlabeled rows of a file. Prints CSV: row (from 0), label, a score for each class, and a flag."""
-    from boundlab.reporting.predictions import prediction_record, written_frame
-    from boundlab.reporting.tables import csv_text
-
     out = out and paths.output_path("file of predictions", out, [".csv"])
     for output in (out, figure_options.figure and paths.data_beside(figure_options.figure)):
         paths.keep_inputs(output, [source, pool_options.labels])
     learner = learner_options.build()
     pool = pool_options.load(source)
     if figure_options.figure:
-        from boundlab.reporting.plots.prediction import plane
-
-        plane(pool)
+        bl.reporting.plane(pool)
     if train is None and (train := pool.marked_for_training):
         remark(f"Every row has a label, so only the split {train!r} is learned from.")
     prediction = bl.predict(pool, learner, train=train, seed=seed)
     remark(prediction)
     if out:
-        paths.write(out, csv_text(written_frame(prediction)).encode())
+        paths.write(out, bl.reporting.csv_text(bl.reporting.written_frame(prediction)).encode())
         remark(f"Wrote {out}")
     if as_json:
-        emit_json(prediction_record(prediction))
+        emit_json(bl.reporting.prediction_record(prediction))
     elif not out:
-        typer.echo(csv_text(written_frame(prediction)), nl=False)
+        typer.echo(bl.reporting.csv_text(bl.reporting.written_frame(prediction)), nl=False)
     figure_options.write(prediction)

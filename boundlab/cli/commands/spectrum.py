@@ -36,10 +36,8 @@ def spectrum(
     pool_options: PoolOptions,
 ) -> None:
     """Compute the kernel fixed point min_Q r(u,m,Q) from the spectrum of K/n."""
-    from boundlab.pools.loading import holds_eigenvalues
-
     kernel = kernel_options.similarity()
-    if source is not None and eigenvalues is None and pool_options.kind is None and holds_eigenvalues(source):
+    if source is not None and eigenvalues is None and pool_options.kind is None and bl.holds_eigenvalues(source):
         eigenvalues, source = Path(source), None
     values = None
     if eigenvalues is not None:
