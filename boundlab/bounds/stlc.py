@@ -12,7 +12,8 @@ C_0 = math.sqrt(219)
 
 LOCALIZED = (
     "|h| <= H_0 and T_n(h) <= surrogate for every h",
-    "fixed_point is that of a sub-root majorant of the local complexities of the class and of its squares",
+    "fixed_point is that of a sub-root majorant of the local complexities of the class and of its squares, "
+    "with the zero function added",
 )
 _RESTS_ON_C_0 = "They rest on c_0 = sqrt(219), a reconstruction from a summary of the paper."
 _ABOVE_ONE = Condition("K_0 > 1", lambda K_0: K_0 > 1)

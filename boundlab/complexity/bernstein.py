@@ -52,7 +52,8 @@ def counted_fixed_point(*, log_members: Any, draws: Any, scale: Any = 1.0) -> An
     """A fixed point for `scale` times any local complexity of so many functions into [-1, 1], or of their squares.
 
     By Bernstein's maximal inequality, with or without replacement, sqrt(2 r t) + 2 t / 3 is a sub-root majorant,
-    where t = log_members / draws. For all of STLC's complexities at once, pass draws = min(m, u).
+    where t = log_members / draws. For all of STLC's complexities at once, pass draws = min(m, u). Count the zero
+    function among the members.
 
     >>> round(float(counted_fixed_point(log_members=10.6, draws=1000)), 4)
     0.0339

@@ -133,6 +133,9 @@ def local_complexity(
     of, delta = checks.choice("of", of, ("losses", "excess", "differences")), checks.level("delta", delta)
     members = listed(hypotheses, pool)
     losses = members.losses(pool)
+    if isinstance(losses, Values):
+        advice = "The bounds take that range by default (H_0 = 1): divide the losses by the largest."
+        checks.require("A loss", losses.matrix, losses.matrix <= 1, "be at most 1", advice)
     splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits, 2)
     drawn = splits_of(losses, pool, m=m, splits=splits, seed=independent_seed(checks.count("seed", seed, least=0)))
     functions, radii = _functions(losses, of, surrogate)

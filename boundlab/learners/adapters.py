@@ -23,6 +23,8 @@ def as_learner(given: Any) -> Learner:
     if hasattr(given, "prepare"):
         return BatchedLearner(given)
     if hasattr(given, "fit") and hasattr(given, "predict"):
+        from boundlab.learners.estimators import EstimatorLearner
+
         return EstimatorLearner(given)
     if callable(given):
         return FunctionLearner(given)
@@ -42,7 +44,7 @@ class BatchedLearner(Learner):
         object.__setattr__(self, "randomized", getattr(self.wrapped, "randomized", True))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _UserFit(repr(self), pool.n, self.wrapped.prepare(pool))
+        return UserFit(repr(self), pool.n, self.wrapped.prepare(pool))
 
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
         return self.wrapped.hypothesis_class(pool) if hasattr(self.wrapped, "hypothesis_class") else None
@@ -61,60 +63,13 @@ class FunctionLearner(Learner):
         object.__setattr__(self, "randomized", "seed" in inspect.signature(self.wrapped).parameters)
 
     def prepare(self, pool: Pool) -> Fit:
-        return _UserFit(repr(self), pool.n, partial(_split_by_split, self._label, _points(pool)))
+        return UserFit(repr(self), pool.n, partial(split_by_split, self._label, _points(pool)))
 
     def _label(self, X: Matrix, train: Array, y_train: Array, seed: int) -> Any:
         return self.wrapped(X, train, y_train, **({"seed": seed} if self.randomized else {}))
 
     def __repr__(self) -> str:
         return getattr(self.wrapped, "__name__", type(self.wrapped).__name__)
-
-
-@dataclass(frozen=True, repr=False)
-class EstimatorLearner(Learner):
-    """A scikit-learn classifier, cloned for each split. Semi-supervised ones also see the unlabeled rows."""
-
-    wrapped: Any
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "randomized", bool(self._unseeded()))
-
-    def prepare(self, pool: Pool) -> Fit:
-        settings = self.wrapped.get_params()
-        if settings.get("kernel") == "precomputed" and pool.gram is not None:
-            X = pool.gram
-        elif "precomputed" in (settings.get("kernel"), settings.get("metric")):
-            raise InputError(f"{self!r} needs kernel='precomputed' on a pool with a Gram matrix: Pool(gram=K, y=y).")
-        else:
-            X = pool.features(repr(self))
-        return _UserFit(repr(self), pool.n, partial(_split_by_split, self._label, X))
-
-    def _unseeded(self) -> list[str]:
-        settings = self.wrapped.get_params()
-        return [
-            name for name, value in settings.items() if name.endswith("random_state") and not isinstance(value, int)
-        ]
-
-    def _label(self, X: Matrix, train: Array, y_train: Array, seed: int) -> Any:
-        from sklearn.base import clone
-        from sklearn.pipeline import Pipeline
-
-        classes, codes = np.unique(y_train, return_inverse=True)
-        if len(classes) == 1:  # many estimators refuse this split, and dropping it would bias the run
-            return np.repeat(classes, X.shape[0])
-        model = clone(self.wrapped).set_params(**dict.fromkeys(self._unseeded(), seed))
-        final = model[-1] if isinstance(model, Pipeline) else model
-        if any(base.__module__.startswith("sklearn.semi_supervised") for base in type(final).__mro__):
-            marked = np.full(X.shape[0], -1)
-            marked[train] = codes
-            model.fit(X, marked)
-            return classes[final.transduction_ if hasattr(final, "label_distributions_") else model.predict(X)]
-        if getattr(model, "kernel", None) == "precomputed":
-            X = X[:, train]
-        return model.fit(X[train], y_train).predict(X)
-
-    def __repr__(self) -> str:
-        return " ".join(repr(self.wrapped).split())
 
 
 def _points(pool: Pool) -> Matrix:
@@ -124,12 +79,12 @@ def _points(pool: Pool) -> Matrix:
     return points
 
 
-def _split_by_split(label: Callable[..., Any], X: Matrix, train: Array, y_train: Array, seeds: Array) -> list[Any]:
+def split_by_split(label: Callable[..., Any], X: Matrix, train: Array, y_train: Array, seeds: Array) -> list[Any]:
     return [label(X, rows, labels, int(seed)) for rows, labels, seed in zip(train, y_train, seeds, strict=True)]
 
 
 @dataclass
-class _UserFit(Fit):
+class UserFit(Fit):
     """Hands over labels as the user wrote them, and checks what comes back."""
 
     name: str

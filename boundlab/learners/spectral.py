@@ -37,9 +37,9 @@ class ClusterThenLabel(GraphLearner):
         from sklearn.cluster import KMeans
         from threadpoolctl import threadpool_limits
 
+        points = eigenvectors(graph_for(pool, self.graph), self.clusters - 1)
         # One thread gives the same clusters on every call, and the class must be the one that the fit draws from.
         with threadpool_limits(1):
-            points = eigenvectors(graph_for(pool, self.graph), self.clusters - 1)
             found = KMeans(self.clusters, n_init=10, random_state=0).fit_predict(points)
         return np.asarray(np.unique(found, return_inverse=True)[1])
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boundlab.core.errors import InputError
-from boundlab.learners.adapters import EstimatorLearner, FunctionLearner, as_learner
+from boundlab.learners.adapters import FunctionLearner, as_learner
 from boundlab.learners.protocol import Learner
 
 
@@ -68,11 +68,11 @@ def _with(item: Any, key: str, value: Any) -> Any:
     from boundlab.pools.graphs import KNN
     from boundlab.pools.kernels import RBF
 
-    if isinstance(item, EstimatorLearner):
+    if hasattr(getattr(item, "wrapped", None), "get_params"):
         from sklearn.base import clone
 
         has = key in item.wrapped.get_params()
-        return EstimatorLearner(clone(item.wrapped).set_params(**{key: value})) if has else None
+        return as_learner(clone(item.wrapped).set_params(**{key: value})) if has else None
     if isinstance(item, FunctionLearner):
         if key not in list(inspect.signature(item.wrapped).parameters)[3:]:
             return None

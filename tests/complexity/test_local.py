@@ -124,3 +124,8 @@ def test_the_result_prints_and_draws():
     assert "spend 0.005" in str(found)
     assert len(found.to_frame()) == 21
     assert bl.plot(found).lines[-1].get_xdata()[0] == found.to_dict()["fixed_point"]
+
+
+def test_losses_beyond_the_bounds_default_range_are_refused():
+    with pytest.raises(bl.InputError, match="at most 1, got 1000"):
+        bl.local_complexity(bl.FiniteClass(losses=[[1000, 0, 0, 0]]), m=2)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
@@ -73,3 +75,18 @@ def test_a_function_cannot_change_the_pool():
 
     with pytest.raises(ValueError, match="read-only"):
         bl.simulate(MOONS, careless, m=5, splits=2)
+
+
+def test_wrapped_estimators_behave_like_bare_ones_or_are_refused():
+    train, gram = np.arange(0, 60, 3), bl.Pool(gram=MOONS.X @ MOONS.X.T, y=MOONS.y)
+    for pool, bare in ((MOONS, LabelSpreading()), (gram, SVC(kernel="precomputed"))):
+        nested = bl.predict(pool, make_pipeline(make_pipeline(bare)), train=train)
+        assert (nested.labels == bl.predict(pool, bare, train=train).labels).all()
+    with pytest.raises(bl.InputError, match="hide the unlabeled rows"):
+        bl.predict(MOONS, GridSearchCV(LabelSpreading(), {"gamma": [1, 2]}), train=train)
+
+
+def test_a_shuffling_splitter_follows_the_seed():
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3, 5, 9]}, cv=KFold(2, shuffle=True))
+    first, again = (bl.simulate(MOONS, search, m=24, splits=8).test_errors for _ in range(2))
+    assert (first == again).all() and search.cv.random_state is None

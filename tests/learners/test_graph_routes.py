@@ -138,3 +138,14 @@ def test_the_scale_of_the_weights_changes_nothing(scale):
     for learner in (bl.Harmonic(), bl.Spreading()):
         scores = bl.predict(bl.Pool(graph=W * scale, y=y), learner).scores
         np.testing.assert_allclose(scores, bl.predict(bl.Pool(graph=W, y=y), learner).scores, atol=1e-10)
+
+
+@given(seed=st.integers(0, 10**6))
+def test_products_of_tiny_weights_do_not_underflow(seed):
+    rng = np.random.default_rng(seed)
+    X, train = np.r_[0, 1, 1 + np.cumsum(rng.uniform(26, 30, 5))][:, None], rng.permutation(7)[:2].tolist()
+    with localcontext(prec=600):
+        shares = oracles.shares(oracles.harmonic(oracles.rbf_weights(X, 1.0), train, [0, 1], range(2)))
+    for name in ROUTES:
+        found = by_route(name, bl.Pool(X), bl.Harmonic(bl.RBF(1.0)), train, [0, 1], wants_scores=True)
+        np.testing.assert_allclose(found.scores[0, :, :2], shares, atol=2e-9, err_msg=name)

@@ -37,3 +37,12 @@ def test_the_eigenmap_is_least_squares_and_stays_in_its_class():
 def test_the_growth_bound_says_something_on_real_data(learner):
     row = bl.check(bl.load("digits").keep_classes(3, 8), learner, m=150, splits=500, bounds=["growth"])["growth"]
     assert row.verdict == "holds" and row.mean_bound < 0.4
+
+
+@pytest.mark.parametrize("learner", [bl.ClusterThenLabel(clusters=6), bl.Eigenmap(dimensions=5)])
+def test_a_repeated_eigenvalue_gives_the_same_labels_on_every_call(learner):
+    star = np.zeros((600, 600))
+    star[0, 1:] = star[1:, 0] = 1
+    pool = bl.Pool(graph=star, y=np.arange(600) % 2)
+    first, again = (bl.predict(pool, learner, train=np.arange(40)).labels for _ in range(2))
+    assert (first == again).all()

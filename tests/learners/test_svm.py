@@ -129,3 +129,18 @@ def test_unscaled_features_are_solved_to_optimality():
 def test_bad_settings_are_named(learner, message):
     with pytest.raises(bl.InputError, match=message):
         bl.predict(bl.load("wine"), learner(), train=np.arange(0, 178, 4))
+
+
+def test_a_scale_that_rounding_swamps_is_refused_and_a_constant_column_is_harmless():
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).standard_normal((60, 2)) + 2 * y[:, None]
+    for learner in (bl.SVM(), bl.TSVM()):
+        with pytest.raises(bl.InputError, match="Standardize"):
+            bl.predict(bl.Pool(X * 1e8, y), learner, train=np.arange(50))
+    pools = bl.Pool(X, y), bl.Pool(sp.csr_array(np.c_[X, np.full(60, 1.7e9)]), y)
+    np.testing.assert_allclose(*(bl.predict(pool, bl.SVM(), train=np.arange(20)).scores for pool in pools), atol=1e-8)
+
+
+def test_a_hard_margin_has_one_objective():
+    found = [bl.predict(bl.load("two-moons"), bl.SVM(C=C), train=np.arange(0, 200, 3)) for C in (1e5, 1e13)]
+    assert found[0].details["objective"] == pytest.approx(found[1].details["objective"])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import vectorized
+from boundlab.core.compiled import compiled
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
 
@@ -47,7 +47,7 @@ def _eliminate_half(weights: Array, ground: Array) -> tuple[int, Array, Array]:
     return half, exits, ground[half:] + ground[:half] @ exits
 
 
-@vectorized
+@compiled  # not `vectorized`: reordering would multiply two tiny weights before dividing, and underflow
 def _invert_small(weights: Array, ground: Array) -> Array:
     """Gauss-Jordan: after step k, the leading block holds the inverse so far."""
     n = len(ground)

@@ -3,15 +3,17 @@
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import eigh
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
+from threadpoolctl import threadpool_limits
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.graph.system import System
 from boundlab.pools.graphs import Graph
 from boundlab.pools.matrices import dense
 
 _MAX_DENSE = 500
+_MAX_RESTARTS = 1000
 _LEAST_LOG_DEGREE = -30.0  # relative; an all but isolated point must not dominate a coordinate
 
 
@@ -27,13 +29,25 @@ def eigenvectors(graph: Graph, count: int) -> Array:
         roots = np.exp(np.maximum(system.log_degrees - system.log_degrees.max(), _LEAST_LOG_DEGREE) / 2)
         lengths = np.sqrt(np.bincount(graph.components, roots**2))[graph.components]
         null = sp.csr_array((roots / lengths, (np.arange(graph.n), graph.components)))
-        walk = system.normalized(0.5)
-        if graph.n <= max(_MAX_DENSE, 4 * remaining):
-            deflated = dense(walk) - 3 * dense(null @ null.T)
-            vectors = eigh(deflated, subset_by_index=(graph.n - remaining, graph.n - 1))[1]
-        else:
-            operator = LinearOperator(walk.shape, lambda v: walk @ v - 3 * (null @ (null.T @ v)), dtype=float)
-            start = np.random.default_rng(0).standard_normal(graph.n)
-            vectors = eigsh(operator, remaining, which="LA", v0=start, ncv=max(60, 3 * remaining), tol=1e-10)[1]
+        # A repeated eigenvalue leaves a choice. One thread and one seed make the same choice on every call.
+        with threadpool_limits(1):
+            vectors = _leading(system.normalized(0.5), null, remaining)
         found = np.hstack([found, vectors[:, ::-1] / roots[:, None]])
     return np.asarray(found / np.sqrt(np.mean(found**2, axis=0)))
+
+
+def _leading(walk: Matrix, null: Matrix, count: int) -> Array:
+    """The top eigenvectors of `walk` outside the span of `null`, in ascending order."""
+    n = walk.shape[0]
+    if not sp.issparse(walk) or n <= max(_MAX_DENSE, 4 * count):
+        return np.asarray(eigh(dense(walk) - 3 * dense(null @ null.T), subset_by_index=(n - count, n - 1))[1])
+    operator = LinearOperator(walk.shape, lambda v: walk @ v - 3 * (null @ (null.T @ v)), dtype=float)
+    try:
+        return np.asarray(
+            eigsh(operator, count, which="LA", ncv=max(60, 3 * count), maxiter=_MAX_RESTARTS, tol=1e-10, rng=0)[1]
+        )
+    except ArpackNoConvergence:
+        raise InputError(
+            "The graph's first eigenvalues lie too close together to tell apart: it nearly falls into pieces. "
+            "Use more neighbors or more even weights."
+        ) from None

@@ -42,6 +42,7 @@ class GraphFit(Fit):
         label_the_rest(batch.train, batch.y, system.graph.components, system.clamped, found.labels, found.flags)
         return found
 
+    @np.errstate(over="ignore", invalid="ignore")  # an infinite or undefined error only unsettles its split
     def _settle(self, whole: Batch, pending: Array, routes: list[Route], found: Predictions) -> None:
         assert found.flags is not None
         estimate: Estimate | None = None

@@ -15,6 +15,7 @@ from boundlab.learners.svm.pairs import MAX_WORKING, Subproblem, move_free_varia
 EXACT = 1e-10  # the tolerance of a final solve
 _MAX_ROUNDS = 20_000
 _ROUNDING = 1e-15
+_MAX_NOISE = 1e-3  # in f, whose margin is 1
 
 
 class Dual(NamedTuple):
@@ -112,11 +113,11 @@ def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
 
 @compiled
 def optimize(dual: Dual, tolerance: float) -> float:
-    """Solve from the present point. Return the offset b, or NaN if the solver stalls."""
+    """Solve from the present point. Return the offset b, or NaN if rounding swamps it."""
     for _ in range(_MAX_ROUNDS):
         offset, gap, noise = _survey(dual)
-        if gap <= max(tolerance, noise):
-            return offset
+        if not gap > max(tolerance, noise):
+            return offset if noise < _MAX_NOISE else np.nan
         part = _working_set(dual, offset, gap)
         if not move_pairs(dual.K, part, max(tolerance / 2, gap / 20), 10 * len(part.members)):
             move_free_variables(dual.K, part)
@@ -129,5 +130,9 @@ def objective(dual: Dual, offset: float) -> float:
     """|w|^2 / 2 plus the hinge losses, each times its cost."""
     total = 0.0
     for i, output in enumerate(dual.outputs):
-        total += dual.beta[i] * output / 2 + dual.costs[i] * max(0.0, 1 - dual.signs[i] * (output + offset))
+        total += dual.beta[i] * output / 2
+        if (
+            abs(dual.beta[i]) == dual.costs[i]
+        ):  # any other slack is the solver's tolerance, which a huge C would magnify
+            total += dual.costs[i] * max(0.0, 1 - dual.signs[i] * (output + offset))
     return total

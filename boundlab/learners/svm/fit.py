@@ -59,7 +59,8 @@ class MachineFit(Fit):
             offset = optimize(dual, EXACT)
         if np.isnan(offset):
             raise InputError(
-                "The SVM solver stalled: C is too large for the scale of this kernel. Standardize the features."
+                f"Rounding swamps the SVM: the kernel reaches {self.diagonal.max():.3g} and the cost "
+                f"{max(self.C, self.C_star):.3g}. Standardize the features, or lower C and C_star."
             )
         f = dual.outputs + offset
         return f, objective(dual, offset), np.maximum(0, 1 - np.abs(f[test])).sum()

@@ -4,8 +4,10 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core import checks
+from boundlab.core.arrays import Matrix
 from boundlab.learners.classes.halfspaces import HalfSpaces
 from boundlab.learners.protocol import Fit, HypothesisClass, Learner
 from boundlab.pools.kernels import Kernel, Linear, kernel_for
@@ -40,8 +42,8 @@ class SVM(Learner):
         from boundlab.learners.svm.fit import MachineFit
 
         kernel = kernel_for(pool, self.kernel, Linear())
-        if isinstance(kernel, Linear) and isinstance(pool.X, np.ndarray):
-            pool = Pool(pool.X - pool.X.mean(axis=0))  # the offset absorbs the shift, and far fewer digits cancel
+        if isinstance(kernel, Linear):
+            pool = Pool(_centered(pool.features("A linear kernel")))
         return MachineFit(np.ascontiguousarray(kernel.gram(pool)), float(self.C), **transduction)
 
 
@@ -71,3 +73,11 @@ class TSVM(SVM):
 
     def baseline(self) -> Learner:
         return SVM(self.kernel, C=self.C)
+
+
+def _centered(X: Matrix) -> Matrix:
+    """The offset b absorbs a shift, and far fewer digits cancel. Of sparse columns, only the full ones need it."""
+    if not sp.issparse(X):
+        return X - X.mean(axis=0)
+    shifts = np.where(np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0], X.mean(axis=0), 0)
+    return sp.csr_array((X.data - shifts[X.indices], X.indices, X.indptr), shape=X.shape)

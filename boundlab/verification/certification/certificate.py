@@ -91,7 +91,7 @@ class Certificate(Printable):
         rows = "held-out" if given else "labeled"
         among = "held-out and test rows" if given else "rows of the pool"
         subject = "model" if self.disagreements is None else "reference"
-        choice = "model, checkpoint or threshold" if given else "learner, setting or seed"
+        choice = "model, checkpoint, threshold, seed or bound" if given else "learner, setting, seed or bound"
         return [
             f"The {self.m:,} {rows} rows are a uniform draw from the {self.m + self.u:,} {among}: not a fixed number "
             "from each class, the first rows of a sorted file, or the easy ones.",
@@ -128,7 +128,7 @@ class Certificate(Printable):
             "unreached": self.unreached,
             "inequality": self.budget.bound.name,
             "tried": self.budget.tried,
-            "delta_each": self.delta / (self.budget.tried * self.holdouts),
+            "delta_each": self.delta / self.budget.tried,  # for each candidate; its hold-outs share that by rank
             "assumptions": self.assumptions,
             "warnings": list(self.warnings),
             "rows": self.test.tolist(),

@@ -48,7 +48,7 @@ def certify(
               the labels, or a prediction for each row, from a model that may have seen them all
     fit_size  labels that each hold-out fits on; by default half
     holdouts  how many to draw; the best is kept and the choice is paid for
-    bound     a proved bound for one fixed predictor; none is tighter than the default
+    bound     a proved bound for one fixed predictor; choosing among several counts toward `tried`
 
     >>> y = np.random.default_rng(0).permutation([0] * 6 + [1] * 54 + [np.nan] * 120)
     >>> certify(HeldOut(np.ones(180), y, held_out=~np.isnan(y))).statement
@@ -159,7 +159,8 @@ def _from_learner(
 
 def _from_predictions(given: HeldOut, budget: Budget, seed: int) -> Certificate:
     scored = given.predictions if given.reference is None else given.reference
-    order = random_orders(given.held_out, 1, seed)[0] if "losses" in budget.bound.parameters else given.held_out[None]
+    ordered = "losses" in budget.bound.parameters
+    order = random_orders(given.held_out, 1, seed)[0] if ordered else given.held_out[None]
     losses = scored[order] != given.classes[given.codes[order]]
     differing = int(np.sum(given.predictions[given.test] != scored[given.test]))
     return Certificate(
@@ -173,6 +174,7 @@ def _from_predictions(given: HeldOut, budget: Budget, seed: int) -> Certificate:
         predictor=f"as given in {given.name}",
         reference=f"as given in {given.name}",
         warnings=_doubts_about(given, scored),
+        seed=seed if ordered else None,
     )
 
 

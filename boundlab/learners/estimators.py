@@ -1,0 +1,81 @@
+"""A scikit-learn classifier as a learner."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from boundlab.core.arrays import Array, Matrix
+from boundlab.core.errors import InputError
+from boundlab.learners.adapters import UserFit, split_by_split
+from boundlab.learners.protocol import Fit, Learner
+from boundlab.pools.pool import Pool
+
+
+@dataclass(frozen=True, repr=False)
+class EstimatorLearner(Learner):
+    """Cloned for each split. A semi-supervised one also sees the unlabeled rows."""
+
+    wrapped: Any
+
+    def __post_init__(self) -> None:
+        if not hasattr(self.wrapped, "get_params"):
+            raise InputError(f"{self!r} cannot be cloned for each split: derive it from sklearn.base.BaseEstimator.")
+        object.__setattr__(self, "randomized", bool(_unseeded(self.wrapped)))
+
+    def prepare(self, pool: Pool) -> Fit:
+        semi_supervised = _is_semi_supervised(_last_step(self.wrapped))
+        if not semi_supervised and any(map(_is_semi_supervised, _parts(self.wrapped))):
+            raise InputError(
+                f"{self!r} would hide the unlabeled rows from the semi-supervised estimator inside it. "
+                "Pass that estimator alone or as the last step of a Pipeline, or write a function."
+            )
+        settings = self.wrapped.get_params()
+        precomputed = [name for name, value in settings.items() if isinstance(value, str) and value == "precomputed"]
+        if precomputed and (pool.gram is None or not all(name.endswith("kernel") for name in precomputed)):
+            raise InputError(f"{self!r} needs kernel='precomputed' on a pool with a Gram matrix: Pool(gram=K, y=y).")
+        X = pool.gram if precomputed else pool.features(repr(self))
+        label = partial(self._label, semi_supervised=semi_supervised, precomputed=bool(precomputed))
+        return UserFit(repr(self), pool.n, partial(split_by_split, label, X))
+
+    def _label(
+        self, X: Matrix, train: Array, y_train: Array, seed: int, *, semi_supervised: bool, precomputed: bool
+    ) -> Any:
+        classes, codes = np.unique(y_train, return_inverse=True)
+        if len(classes) == 1:  # many estimators refuse this split, and dropping it would bias the run
+            return np.repeat(classes, X.shape[0])
+        model = clone(self.wrapped)
+        for part in _unseeded(model):
+            part.random_state = seed
+        if not semi_supervised:
+            X = X[:, train] if precomputed else X
+            return model.fit(X[train], y_train).predict(X.copy())  # an estimator with copy=False works in place
+        marked = np.full(X.shape[0], -1)
+        marked[train] = codes
+        final = _last_step(model.fit(X.copy(), marked))
+        return classes[final.transduction_ if hasattr(final, "label_distributions_") else model.predict(X.copy())]
+
+    def __repr__(self) -> str:
+        return " ".join(repr(self.wrapped).split())
+
+
+def _parts(model: Any) -> list[Any]:
+    """The model and everything in it, such as steps and cross-validation splitters."""
+    return [model, *model.get_params().values()]
+
+
+def _unseeded(model: Any) -> list[Any]:
+    unset = (part for part in _parts(model) if not isinstance(getattr(part, "random_state", 0), Integral))
+    return [part for part in unset if hasattr(part, "get_params") or getattr(part, "shuffle", True)]
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model[-1]) if isinstance(model, Pipeline) else model
+
+
+def _is_semi_supervised(part: Any) -> bool:
+    return any(base.__module__.startswith("sklearn.semi_supervised") for base in type(part).__mro__)
