@@ -12,7 +12,9 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status, Target
 
-BLUM_LANGFORD = Source("blum2003", ("Avrim Blum", "John Langford"), "PAC-MDL Bounds", "COLT", 2003)
+BLUM_LANGFORD = Source(
+    "blum2003", ("Avrim Blum", "John Langford"), "PAC-MDL Bounds", "Conference on Learning Theory", 2003
+)
 
 _MAX_SCANNED_POOL = 10**6
 _CLAIM: dict[str, Any] = {

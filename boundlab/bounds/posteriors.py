@@ -18,7 +18,7 @@ BEGIN = Source(
     "begin2014",
     ("Luc Bégin", "Pascal Germain", "François Laviolette", "Jean-Francis Roy"),
     "PAC-Bayesian Theory for Transductive Learning",
-    "AISTATS",
+    "International Conference on Artificial Intelligence and Statistics",
     2014,
 )
 DIVERGENCES = ("kl", "dstar", "squared", "variation", "triangular")

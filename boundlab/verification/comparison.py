@@ -17,7 +17,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable, rounded_up, table
 from boundlab.core.vocabulary import Assumes
 from boundlab.verification.curves import EXACT, Curve, against_limit, exact_limit, trace, worst_case
-from boundlab.verification.terms import SHARED, sweep_points
+from boundlab.verification.terms import SHARED, WHOLE, sweep_points
 from boundlab.verification.verdicts import exceeds
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Comparison(Printable):
         """A row for each curve and point, the exact limit first."""
         import pandas as pd
 
-        whole = {name: values.astype(int) for name, values in self.points.items() if SHARED.get(name) is checks.counts}
+        whole = {name: values.astype(int) for name, values in self.points.items() if name in WHOLE}
         points = {self.varied: self.x, **self.points, **whole}
         rows = (
             {"name": curve.label, **points, "value": curve.values, "vacuous": curve.vacuous}

@@ -10,6 +10,7 @@ from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.exact import error_count, hypergeometric
 from boundlab.bounds.rademacher_bounds import finite_class_complexity
 from boundlab.bounds.statement import Bound, Condition
+from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Status, Target
@@ -76,6 +77,8 @@ def trace(label: str, bound: Bound, given: Mapping[str, Any], points: Mapping[st
     unlike = [f"given {name}" for name, value in given.items() if name != "constant" and not isinstance(value, str)]
     caveats, notes, gaps = [], [], []
 
+    if "constant" in given and not np.ptp(constant := checks.positive("constant", given["constant"])):
+        caveats.append(f"constant = {constant.flat[0]:g}")
     if log_labelings.any():
         meanings = {"kl": "KL = ln G: a point mass, against the uniform prior", "complexity": "complexity from ln G"}
         notes += [text for name, text in meanings.items() if name in bound.parameters and name not in given]

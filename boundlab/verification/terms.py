@@ -1,10 +1,12 @@
 """The points of a comparison: sizes, level, training risk and class, with one of them swept."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.statement import Check
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.counting import log_sauer
@@ -14,10 +16,11 @@ MAX_POINTS = 10_000
 _SIZES = ("m", "u", "n", "share")
 _DEFAULT_SWEEP = np.outer(10.0 ** np.arange(1, 5), [2, 4, 10]).ravel()  # 5% of each is a whole number of errors
 _DEFAULT_M, _DEFAULT_SHARE = 1000.0, 0.1
-SHARED = {
+WHOLE = ("m", "u", "n", "vc_dim")
+SHARED: dict[str, Check] = {
     "m": checks.counts,
     "u": checks.counts,
-    "n": checks.counts,
+    "n": partial(checks.counts, least=2),
     "share": checks.levels,
     "delta": checks.levels,
     "train_risk": checks.shares,

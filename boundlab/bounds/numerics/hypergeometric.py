@@ -48,13 +48,17 @@ def log_pmf(k: float, m: float, ones: float, n: float) -> float:
 
 @compiled
 def _falling_sum(k: float, m: float, ones: float, n: float) -> float:
-    """P(X <= k) / P(X = k) for k below the mean, where the terms only shrink."""
+    """P(X <= k) / P(X = k) for k below the mean, where the terms only shrink. Two terms share a division."""
     total = term = 1.0
     j = k
     while j > 0 and term > 1e-17 * total:
-        term *= j * (n - ones - m + j) / ((ones - j + 1) * (m - j + 1))
-        total += term
-        j -= 1
+        a, b, c = n - ones - m + j, ones - j + 1, m - j + 1
+        next_divisor = (b + 1) * (c + 1)
+        common = j * a / (b * c * next_divisor)
+        first, second = common * next_divisor, common * ((j - 1) * (a - 1))
+        total += term * (first + second)
+        term *= second
+        j -= 2
     return total
 
 
@@ -97,18 +101,36 @@ def doubt(k: float, m: float, ones: float, n: float, log_tail: float) -> float:
 
 @compiled
 def _first_guess(k: float, m: float, n: float, log_level: float) -> float:
-    """The upper end of Wilson's interval, with a rough normal quantile."""
-    spread = max(-2 * log_level - math.log(1 - 4 * math.pi * log_level), 0.0) * (n - m) / (n * m)
+    """The upper end of Wilson's interval, with Hastings's approximation of the normal quantile."""
+    t = math.sqrt(-2 * log_level)
+    spread = max(t - (2.30753 + 0.27061 * t) / (1 + t * (0.99229 + 0.04481 * t)), 0.0) ** 2 * (n - m) / (n * m)
     rate = (k + 0.5) / m
     return np.floor(n * (rate + spread / 2 + math.sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread))
+
+
+@compiled
+def _walk(k: float, m: float, ones: float, n: float, tail: float, at_k: float) -> tuple[float, float]:
+    """The most ones whose tail exceeds 1, and that tail. P(X <= k) and P(X = k) come in units of the level.
+
+    A step costs as much as one term of a tail: one more one takes P(X = k) (m - k) / (n - ones) away.
+    """
+    while tail <= 1 and ones > k:
+        at_k *= (ones - k) * (n - ones + 1) / (ones * (n - ones + 1 - m + k))
+        ones -= 1
+        tail += at_k * (m - k) / (n - ones)
+    while ones < k + n - m and tail - at_k * (m - k) / (n - ones) > 1:
+        tail -= at_k * (m - k) / (n - ones)
+        ones += 1
+        at_k *= ones * (n - ones + 1 - m + k) / ((ones - k) * (n - ones + 1))
+    return ones, tail
 
 
 @compiled
 def _invert(k: float, m: float, n: float, log_level: float) -> tuple[float, bool]:
     """The most ones that floats cannot rule out, and whether that is a close call.
 
-    The log tail is concave in `ones`, and one evaluation gives its slope too, so Newton's steps home in within a few.
-    They only propose: the answer is the lower end of a bracket of width one.
+    The log tail is concave in `ones`, and one evaluation gives its slope too, so Newton's steps home in, inside a
+    bracket. Most first guesses are near enough to walk the rest, with little to cancel on the way.
     """
     if k >= m:
         return n, False
@@ -121,6 +143,10 @@ def _invert(k: float, m: float, n: float, log_level: float) -> tuple[float, bool
         allowance = doubt(k, m, ones, n, log_level)
         room = log_tail - log_level + allowance
         step = np.floor(room / -math.log1p(-share * (m - k) / (n - ones)))
+        # Near a tail of 1 the curve flattens, and a walk could be far longer than the slope suggests.
+        if abs(room) < 0.5 and abs(step) < 32 + math.sqrt(min(k, n - m)) and log_level < -0.1:
+            ones, tail = _walk(k, m, ones, n, math.exp(room), share * math.exp(room))
+            return ones, tail < 1 + 2 * allowance
         if room > 0:
             low, close = ones, room < 2 * allowance
             ones += max(step, 1.0)

@@ -12,7 +12,6 @@ from boundlab.cli.output import AsJson, emit
 app = typer.Typer()
 
 _RANGE_POINTS = 25
-_WHOLE = ("m", "u", "n", "vc_dim")
 
 
 def _values(meaning: str, *names: str) -> Any:
@@ -85,7 +84,7 @@ def _parsed(name: str, text: str) -> Any:
     import numpy as np
 
     from boundlab.core import checks
-    from boundlab.verification.terms import MAX_POINTS
+    from boundlab.verification.terms import MAX_POINTS, WHOLE
 
     ranged = ":" in text
     try:
@@ -100,4 +99,4 @@ def _parsed(name: str, text: str) -> Any:
     if count > MAX_POINTS:
         raise bl.InputError(f"A range has at most {MAX_POINTS:,} points, got {count:,}.")
     values = (np.geomspace if last > 20 * first > 0 else np.linspace)(first, last, count)
-    return values.round() if name in _WHOLE else values
+    return values.round() if name in WHOLE else values

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import FormatStrFormatter, LogLocator
 
+from boundlab.bounds import catalog
 from boundlab.core.arrays import Array
 from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain
 from boundlab.verification.comparison import Comparison
@@ -24,6 +26,7 @@ _AXIS_LABELS = {
 }
 _PLOT_INCHES, _LEGEND_LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.14, 0.047, 0.5
 _LABEL_LETTERS = 56
+_MOST_CROSSINGS = 8  # more rings than this would hide the curves
 _LOG_RATIO = 20  # an axis that spans more than this is logarithmic
 
 
@@ -35,12 +38,8 @@ def layout(comparison: Comparison, inches: float, **options: Any) -> dict[str, A
 
 def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
     """A curve that is not on the shared terms is drawn thin, and its label says why."""
-    x, curves, used = comparison.x, (comparison.limit, *comparison.curves), []
-    for curve in curves:
-        style = bound_style(curve.label if curve is comparison.limit else curve.bound.name)
-        if style in used:  # one bound under several settings
-            style = bound_style(curve.label) | {"color": COLORS[len(used) % (len(COLORS) - 1)]}
-        used.append(style)
+    x, curves = comparison.x, (comparison.limit, *comparison.curves)
+    for curve, style in zip(curves, _styles(comparison), strict=True):
         drawn = np.isfinite(curve.values)
         alone = drawn & ~np.r_[False, drawn[:-1]] & ~np.r_[drawn[1:], False]
         dots: dict[str, Any] = {"marker": "o", "markevery": alone.tolist()} if alone.any() else {}
@@ -54,6 +53,11 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
     ax.margins(x=0 if len(x) > 1 else 0.05)
     if not logarithmic:
         ax.set_ylim(min(0, values.min()), min(1.2, 1.05 * values.max()) or 1)
+    elif np.divide(*ax.get_ylim()) > 1e-3:  # too few decades to read by powers of ten
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_formatter(FormatStrFormatter("%g"))
+    if len(comparison.crossings) <= _MOST_CROSSINGS:
+        _mark_crossings(ax, comparison)
     if any(curve.vacuous.any() for curve in curves):
         _shade_vacuous(ax, x, comparison.trivial, logarithmic)
     ax.set_xlabel(_AXIS_LABELS.get(comparison.varied, plain(comparison.varied)))
@@ -62,6 +66,30 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
         inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
         columns = _columns([_label(curve) for curve in curves], inches / 0.775)  # the default axes' share of a figure
         ax.legend(loc="lower center", bbox_to_anchor=(0.43, 1), ncols=columns, borderaxespad=0.3, borderpad=0)
+
+
+def _styles(comparison: Comparison) -> list[dict[str, Any]]:
+    """A built-in bound keeps its style. A user's, or a second setting of one, moves to a free color if it must."""
+    names = [comparison.limit.label, *(curve.bound.name for curve in comparison.curves)]
+    fixed = [i for i, name in enumerate(names) if not i or (name in catalog() and names.index(name) == i)]
+    styles = {i: bound_style(names[i]) for i in fixed}
+    for i, curve in enumerate(comparison.curves, 1):
+        own, taken = bound_style(curve.label), {style["color"] for style in styles.values()}
+        free = next((color for color in (own["color"], *COLORS) if color not in taken), own["color"])
+        styles.setdefault(i, own | {"color": free})
+    return [styles[i] for i in range(len(names))]
+
+
+def _mark_crossings(ax: Axes, comparison: Comparison) -> None:
+    """A ring where the drawn lines meet."""
+    for crossing in comparison.crossings:
+        ends = np.searchsorted(comparison.x, [crossing.after, crossing.before])
+        pair = [np.c_[comparison.x[ends], comparison[label][ends]] for label in (crossing.falls, crossing.rises)]
+        falls, rises = map(ax.transScale.transform, pair)
+        if ends[1] == ends[0] + 1 and np.isfinite([falls, rises]).all():
+            lead, lag = (falls - rises)[:, 1]
+            place = ax.transScale.inverted().transform(falls[0] + lead / (lead - lag) * (falls[1] - falls[0]))
+            ax.plot(*place, "o", color=GRAY, fillstyle="none", markeredgewidth=0.6, scalex=False, scaley=False)
 
 
 def _shade_vacuous(ax: Axes, x: Array, trivial: Array, logarithmic: bool) -> None:

@@ -88,6 +88,11 @@ def test_ties_are_settled_where_many_counts_are_too_close_for_floats():
     assert most_ones(0, 1, 10**15, 0.5, 0) == 10**15 // 2 - 1
 
 
+def test_a_level_next_to_one_in_a_large_pool():
+    for k, ones in enumerate(most_ones(np.arange(21), 20, 10**11, 1 - 1e-12, 0)):
+        assert is_the_inverse(int(ones), k, 20, 10**11, Fraction(1 - 1e-12))
+
+
 def test_a_tie_under_a_union_bound_goes_to_the_larger_answer():
     assert most_ones(0, 1, 40, 0.5, math.log(2)) == 30
 

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+import boundlab as bl
+
+
+def test_each_curve_is_drawn_with_its_gaps_marks_and_style():
+    result = bl.compare(["growth", "stlc_vc", "hoeffding_fpc"], n=1000, m=[10, 100, 600], vc_dim=3)
+    ax = bl.plot(result)
+    lines = {line.get_label(): line for line in ax.lines}
+    assert list(lines)[:4] == ["exact", "growth", "stlc_vc (realizable)", "hoeffding_fpc (refuted)"]
+    np.testing.assert_array_equal(lines["stlc_vc (realizable)"].get_ydata(), result["stlc_vc"])
+    assert lines["growth"].get_color() == bl.bound_style("growth")["color"]
+    assert [text.get_text() for text in ax.texts] == ["vacuous"]
+
+
+def test_a_ring_marks_where_the_lines_meet():
+    rising = bl.bound(assumes="fixed predictor", name="rising")(lambda m: m / 100)
+    flat = bl.bound(assumes="fixed predictor", name="flat")(lambda: 0.25)
+    ax = bl.plot(bl.compare([rising, flat], m=[20, 40]))
+    assert ax.lines[-1].get_xydata()[0] == pytest.approx([25, 0.25])
+
+
+def test_settings_of_one_bound_get_different_colors():
+    bounds = [("pac_bayes", {"divergence": name}) for name in ("kl", "dstar", "squared", "variation", "triangular")]
+    assert len({line.get_color() for line in bl.plot(bl.compare(bounds, m=[20, 40])).lines[:6]}) == 6
+
+
+@pytest.mark.parametrize("terms", [{"m": 50}, {"m": 10, "train_risk": [0, 1]}, {"m": [990, 999], "n": 1000}])
+def test_odd_sweeps_and_labels_render(terms, tmp_path):
+    bounds = {r"_a$\bad{$": "serfling", "b": "pac_bayes_dstar"}
+    bl.save_figure(bl.plot(bl.compare(bounds, **terms)), tmp_path / "a.png")
+    assert (tmp_path / "a.png").stat().st_size > 1000
