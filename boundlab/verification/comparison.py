@@ -167,7 +167,7 @@ class Comparison(Printable):
                 yield f"Crossing: {last.falls} falls below {last.rises} {span}{turns}."
 
 
-def _number(value: float) -> str:
+def _number(value: Any) -> str:
     return f"{value:,.0f}" if value == round(value) else f"{value:.4g}"
 
 

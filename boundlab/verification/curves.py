@@ -92,7 +92,7 @@ def trace(label: str, bound: Bound, given: Mapping[str, Any], points: Mapping[st
     if bound.assumes is Assumes.REALIZABLE_CLASS:
         caveats.append("realizable")
         gaps.append(("train_risk = 0", risk > 0))
-    if "losses" in bound.missing(inputs):
+    if "losses" in bound.missing(inputs) and "losses" in bound.argument_checks:
         bound = _over_orders(bound)
         caveats.append(f"mean of {_ORDERS} orders")
     if missing := bound.missing(inputs):

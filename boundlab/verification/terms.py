@@ -14,6 +14,7 @@ from boundlab.core.errors import InputError
 
 MAX_POINTS = 10_000
 _SIZES = ("m", "u", "n", "share")
+_SEQUENCES = ("losses", "eigenvalues")
 _DEFAULT_SWEEP = np.outer(10.0 ** np.arange(1, 5), [2, 4, 10]).ravel()  # 5% of each is a whole number of errors
 _DEFAULT_M, _DEFAULT_SHARE = 1000.0, 0.1
 WHOLE = ("m", "u", "n", "vc_dim")
@@ -36,6 +37,8 @@ def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
     if len(swept) > 1:
         raise InputError(f"Only one quantity can be swept, got several values for {' and '.join(swept)}.")
     for name in swept:
+        if name in _SEQUENCES:
+            raise InputError(f"{name} is one list, not a sweep. Pair it with its bound: (bound, {{{name!r}: [...]}}).")
         if terms[name].ndim > 1 or not 1 <= terms[name].size <= MAX_POINTS:
             raise InputError(f"A sweep lists 1 to {MAX_POINTS:,} values; {name} has shape {terms[name].shape}.")
         terms[name] = np.unique(terms[name])

@@ -162,6 +162,8 @@ def test_the_frame_has_a_row_for_each_curve_and_point():
         (None, {"target": "train"}, "test, pool"),
         (None, {"train_rsk": 0.1}, "None of these bounds takes train_rsk"),
         ([], {}, "no bound"),
+        ("betting", {"losses": [0, 1, 0]}, "not a sweep"),
+        (bl.bound(assumes="fixed predictor")(lambda losses: 1), {}, "needs losses"),
         ("serflin", {}, "Did you mean 'serfling'"),
         (["serfling", "serfling"], {}, "Two curves"),
         ([("serfling", {"delta": 0.5})], {}, "same for every bound"),

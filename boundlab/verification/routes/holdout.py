@@ -25,6 +25,8 @@ def by_holdout(trial: Trial, bound: Bound) -> Iterator[Evidence]:
     evidence = trial.risk_evidence(run, m=held_out, route="hold-out", predictor=predictor)
 
     wanted, pool_risk = bound.missing(evidence.inputs), evidence.truth[Target.POOL_RISK]
+    if "losses" in wanted and "losses" not in bound.argument_checks:
+        raise NotApplicable("a user's bound is given single numbers, such as train_risk and train_variance, not losses")
     further = {
         "train_variance": lambda: run.train_risk * (1 - run.train_risk),
         "pool_risk": lambda: pool_risk,

@@ -14,8 +14,8 @@ def tail(k, m, ones, n):
     return Fraction(ways, math.comb(n, m))
 
 
-def log_tail_to_50_digits(k, m, ones, n):
-    """For sizes that integers cannot reach, and k below the mean. The first term is exact; the ratios have 38 digits."""
+def precise_log_tail(k, m, ones, n):
+    """For sizes that integers cannot reach, and k below the mean. The terms are summed in 128-bit fixed point."""
 
     def log_comb(a, b):
         return mpmath.loggamma(a + 1) - mpmath.loggamma(b + 1) - mpmath.loggamma(a - b + 1)
@@ -77,9 +77,9 @@ def test_inverses_up_to_a_hundred_billion_points(bits):
 def test_large_samples_invert_exactly_and_err_far_less_than_the_allowance(k, m, n, bits):
     ones = int(most_ones(k, m, n, 0.05, bits * math.log(2)))
     level = mpmath.log(0.05) - bits * mpmath.log(2)
-    exact = log_tail_to_50_digits(k, m, ones, n)
+    exact = precise_log_tail(k, m, ones, n)
     assert exact > level
-    assert ones == k + n - m or log_tail_to_50_digits(k, m, ones + 1, n) <= level
+    assert ones == k + n - m or precise_log_tail(k, m, ones + 1, n) <= level
     sizes = [float(size) for size in (k, m, ones, n)]
     assert abs(log_cdf(*sizes) - exact) < doubt(*sizes, float(exact)) / 3
 

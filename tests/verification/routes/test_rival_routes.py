@@ -56,6 +56,11 @@ def test_a_users_bound_may_ask_for_variances():
     assert report["mine"].mean_bound == pytest.approx((risk * (1 - risk)).mean())
 
 
+def test_a_users_bound_is_not_handed_losses_one_at_a_time():
+    mine = bl.bound(assumes="fixed predictor")(lambda losses: np.mean(losses))
+    assert "single numbers" in bl.check(MOONS, bl.NearestNeighbor(), m=20, splits=5, bounds=[mine]).rows[0].reason
+
+
 def test_a_learner_without_a_class_is_told_why_not():
     names = [*FOR_A_CLASS, "majority_vote", "clustering", "compression", "rademacher_spectral"]
     report = bl.check(MOONS, bl.Harmonic(), m=50, splits=20, bounds=[*names, "inductive_hypergeometric"])
