@@ -1,0 +1,68 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import boundlab as bl
+
+PACKAGE = Path(bl.__file__).parent
+UP_TO_SIMULATION = {"core", "bounds", "pools", "learners", "simulation"}
+MAY_IMPORT = {
+    "core": set(),
+    "bounds": {"core"},
+    "pools": {"core"},
+    "learners": {"core", "pools"},
+    "simulation": {"core", "pools", "learners"},
+    "complexity": UP_TO_SIMULATION,
+    "verification": UP_TO_SIMULATION | {"complexity"},
+    "reporting": UP_TO_SIMULATION | {"complexity", "verification"},
+    "cli": {"public names", "core"},
+}
+
+
+def imported_folders(source):
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
+    own = [[*name.split("."), ""][1] for name in names if name.split(".")[0] == "boundlab"]
+    return {folder if folder in MAY_IMPORT else "public names" for folder in own}
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_a_folder_imports_only_what_lies_below_it(folder):
+    strays = {
+        str(path.relative_to(PACKAGE)): found
+        for path in (PACKAGE / folder).rglob("*.py")
+        if (found := imported_folders(path.read_text()) - MAY_IMPORT[folder] - {folder})
+    }
+    assert not strays
+
+
+def test_the_scan_sees_every_form_of_import():
+    source = "import boundlab as bl\nfrom boundlab import bounds\ndef f():\n    from boundlab.pools.pool import Pool"
+    assert imported_folders(source) == {"public names", "bounds", "pools"}
+
+
+def test_experiments_use_public_names_only():
+    scripts = list((Path(__file__).parents[1] / "experiments").glob("*.py"))
+    assert scripts
+    assert not [path.name for path in scripts if imported_folders(path.read_text()) - {"public names"}]
+
+
+def test_every_public_name_loads():
+    assert all(getattr(bl, name) is not None for name in bl.__all__)
+
+
+@pytest.mark.parametrize(
+    ("code", "allowed"),
+    [("import boundlab", set()), ("import boundlab.cli.main", set()), ("import boundlab.bounds as b; b.catalog()", {"numpy"})],
+)
+def test_heavy_libraries_load_on_use(code, allowed):
+    heavy = {"numpy", "scipy", "numba", "sympy", "pandas", "sklearn", "matplotlib", "joblib"}
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
+    assert heavy & set(loaded.split()) <= allowed
