@@ -46,7 +46,7 @@ def jobs() -> Iterator[Job]:
             "check digits --m 50 --splits 100000",
             "check digits --m 50 --out @run",
             "report @run --figure @run.pdf",
-            "replay @run 1371 --pool digits",
+            "replay @run digits --split 1371",
             "sweep two-moons --learner harmonic,spreading --m 4,8,16 --splits 1000",
             "predict @moons2000.csv",
             "predict @moons20000.csv",

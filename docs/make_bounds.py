@@ -43,7 +43,9 @@ def entry(bound: bl.Bound) -> str:
 def page() -> str:
     bounds = bl.bounds.catalog().values()
     rows = "".join(f"| [{b.name}](#{b.name}) | {b.status} | {b.assumes} | {b.summary} |\n" for b in bounds)
-    return "\n".join([INTRODUCTION, f"| Bound | Status | Assumes | What it is |\n|---|---|---|---|\n{rows}", *map(entry, bounds)])
+    return "\n".join(
+        [INTRODUCTION, f"| Bound | Status | Assumes | What it is |\n|---|---|---|---|\n{rows}", *map(entry, bounds)]
+    )
 
 
 if __name__ == "__main__":

@@ -60,7 +60,11 @@ def test_every_public_name_loads():
 
 @pytest.mark.parametrize(
     ("code", "allowed"),
-    [("import boundlab", set()), ("import boundlab.cli.main", set()), ("import boundlab.bounds as b; b.catalog()", {"numpy"})],
+    [
+        ("import boundlab", set()),
+        ("import boundlab.cli.main", set()),
+        ("import boundlab.bounds as b; b.catalog()", {"numpy"}),
+    ],
 )
 def test_heavy_libraries_load_on_use(code, allowed):
     heavy = {"numpy", "scipy", "numba", "sympy", "pandas", "sklearn", "matplotlib", "joblib"}

@@ -33,7 +33,9 @@ def test_the_examples_run_and_print_what_the_page_shows(page, cli, tmp_path, mon
             for command, shown in re.findall(r"^\$ boundlab (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
                 outcome = cli(*shlex.split(command))
                 assert outcome.code != 2, outcome.err
-                assert not shown.strip() or doctest.OutputChecker().check_output(shown, outcome.out, lenient), outcome.out
+                assert not shown.strip() or doctest.OutputChecker().check_output(shown, outcome.out, lenient), (
+                    outcome.out
+                )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -7,11 +7,10 @@ import numpy as np
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import compiled
 from boundlab.learners.protocol import Batch, Fit, Flag, Learner, Predictions
-from boundlab.pools.distances import squared_distances
+from boundlab.pools.distances import nearest, squared_distances
 from boundlab.pools.pool import Pool
 
 _MAX_TABLE_POINTS = 8000
-_BLOCK = 1 << 22  # distances held at once when there is no table
 
 
 @dataclass(frozen=True)
@@ -30,46 +29,42 @@ class _NeighborFit(Fit):
     table: Array | None = None
 
     def solve(self, batch: Batch) -> Predictions:
-        n, m = self.pool.n, batch.train.shape[1]
-        if self.table is None and n <= min(_MAX_TABLE_POINTS, batch.planned * m):
-            self.table = self._distances(slice(None), slice(None))
-        labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
+        X, K, n = self.pool.X, self.pool.gram, self.pool.n
+        if self.table is None and X is None and K is not None:
+            self.table = np.maximum(0, K.diagonal()[:, None] + K.diagonal() - 2 * K)
+        elif self.table is None and n <= min(_MAX_TABLE_POINTS, batch.planned * batch.train.shape[1]):
+            self.table = squared_distances(X, X)
+        labels, flags = np.full((len(batch), n), len(batch.classes), np.int32), np.empty((len(batch), n), np.uint8)
         if self.table is not None:
             _label_by_nearest(self.table, batch.train, batch.y, labels, flags)
             return Predictions(labels, flags)
-        step = max(1, _BLOCK // m)
-        for split, train in enumerate(batch.train):
-            for start in range(0, n, step):
-                block = np.s_[split : split + 1, start : start + step]
-                distances = self._distances(train, block[1])
-                _label_by_nearest(distances, np.arange(m)[None], batch.y[block[0]], labels[block], flags[block])
+        assert X is not None
+        for label, flag, train, y in zip(labels, flags, batch.train, batch.y, strict=True):
+            point, neighbor, _ = nearest(X, X[train], 1)
+            np.minimum.at(label, point, y[neighbor])
+            flag[:] = Flag.NONE
+            flag[point[y[neighbor] != label[point]]] = Flag.TIE
         return Predictions(labels, flags)
-
-    def _distances(self, rows: Array | slice, columns: slice) -> Array:
-        if self.pool.X is not None:
-            return squared_distances(self.pool.X[rows], self.pool.X[columns])
-        K = self.pool.gram
-        assert K is not None
-        return np.maximum(0, K.diagonal()[rows, None] + K.diagonal()[columns] - 2 * K[rows, columns])
 
 
 @compiled
 def _label_by_nearest(distances: Array, train: Array, y: Array, labels: Array, flags: Array) -> None:
     n = distances.shape[1]
-    to_class, nearest = np.empty((y.max() + 1, n)), np.empty(n)
+    to_class, closest = np.empty((y.max() + 1, n)), np.empty(n)
     for split in range(len(train)):
-        to_class[:], nearest[:] = np.inf, np.inf
+        to_class.fill(np.inf)
+        closest.fill(np.inf)
         for place in range(train.shape[1]):
             row, best = distances[train[split, place]], to_class[y[split, place]]
             for point in range(n):
                 best[point] = row[point] if row[point] < best[point] else best[point]
-        for best in to_class:
+        for code in range(len(to_class)):
             for point in range(n):
-                nearest[point] = best[point] if best[point] < nearest[point] else nearest[point]
+                closest[point] = to_class[code, point] if to_class[code, point] < closest[point] else closest[point]
         label, flag = labels[split], flags[split]
-        label[:], flag[:] = -1, Flag.NONE.value
+        label.fill(-1)
         for code in range(len(to_class) - 1, -1, -1):
             for point in range(n):
-                if to_class[code, point] <= nearest[point] * (1 + TIE):
-                    flag[point] = Flag.TIE.value if label[point] >= 0 else Flag.NONE.value
-                    label[point] = code
+                near = to_class[code, point] <= closest[point] * (1 + TIE)
+                flag[point] = np.uint8(label[point] >= 0) * np.uint8(Flag.TIE.value) if near else flag[point]
+                label[point] = np.int32(code) if near else label[point]

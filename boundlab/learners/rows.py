@@ -10,11 +10,20 @@ from boundlab.core.compiled import vectorized
 def add_rows(total: Array, matrix: Array, rows: Array, weights: Array, first: int, stop: int, column: int) -> None:
     """total[column:] += weights[first:stop] @ matrix[rows[first:stop], column:]
 
-    Four rows go at once, so that `total` is loaded and stored a quarter as often. Unsigned indices let the
+    Several rows go at once, so that `total` is loaded and stored less often. Unsigned indices let the
     loop vectorize.
     """
     columns = range(np.uint64(column), np.uint64(len(total)))
-    while first + 4 <= stop:
+    while first + 8 <= stop:
+        a, b, c, d = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
+        e, f, g, h = rows[first + 4], rows[first + 5], rows[first + 6], rows[first + 7]
+        p, q, r, s = weights[first], weights[first + 1], weights[first + 2], weights[first + 3]
+        t, u, v, w = weights[first + 4], weights[first + 5], weights[first + 6], weights[first + 7]
+        for i in columns:
+            half = p * matrix[a, i] + q * matrix[b, i] + r * matrix[c, i] + s * matrix[d, i]
+            total[i] += half + t * matrix[e, i] + u * matrix[f, i] + v * matrix[g, i] + w * matrix[h, i]
+        first += 8
+    if first + 4 <= stop:
         a, b, c, d = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
         p, q, r, s = weights[first], weights[first + 1], weights[first + 2], weights[first + 3]
         for i in columns:

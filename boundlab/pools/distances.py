@@ -1,5 +1,8 @@
 """Squared Euclidean distances and nearest neighbors, free of the cancellation in |a|^2 + |b|^2 - 2 a.b."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -19,6 +22,7 @@ def squared_norms(X: Matrix) -> Array:
 
 def squared_distances(A: Matrix, B: Matrix) -> Array:
     """All pairs, each to a relative error near 1e-13."""
+    _require_scale(B)
     if A.shape[1] <= _FEW_FEATURES:
         from scipy.spatial.distance import cdist
 
@@ -36,21 +40,20 @@ def squared_distances(A: Matrix, B: Matrix) -> Array:
 
 def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
     """(query, point, squared distance) for each query's k nearest points of X, and all that tie with the k-th."""
-    from sklearn.neighbors import NearestNeighbors
-
+    _require_scale(X)
     n = X.shape[0]
     near_queries, near_X = _centered(queries, X)
-    index = NearestNeighbors().fit(near_X)
+    search = _searcher(near_X)
     # The search only proposes candidates: its distances are off by up to this much.
     rounding = 8 * _EPS * X.shape[1] * (squared_norms(near_queries) + squared_norms(near_X).max())
-    pending, width, found = np.arange(queries.shape[0]), min(n, k + 4), []
+    pending, width, found = np.arange(queries.shape[0]), min(n, k + 1 + k // 4), []
     while len(pending):
         if len(pending) * width > _MAX_EDGES:
             raise InputError(
                 f"The k-NN graph would have over {_MAX_EDGES:,} edges, since tied neighbors are all kept. "
                 "Lower k, or merge repeated points."
             )
-        candidates = index.kneighbors(near_queries[pending], width, return_distance=False)
+        candidates = search(near_queries[pending], width).reshape(-1, width)
         exact = _paired(queries, X, np.repeat(pending, width), candidates.ravel()).reshape(-1, width)
         radius = np.partition(exact, k - 1, axis=1)[:, k - 1] * (1 + TIE)
         complete = (width == n) | (exact[:, -1] > radius + rounding[pending])
@@ -59,6 +62,26 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
         pending, width = pending[~complete], min(n, 4 * width)
     query, point, distance = map(np.concatenate, zip(*found, strict=True))
     return query, point, distance
+
+
+def _searcher(X: Matrix) -> Callable[[Matrix, int], Array]:
+    """From queries and a count to the nearest rows of X, in order: by a tree in few dimensions, else by brute force."""
+    if X.shape[1] <= _FEW_FEATURES:
+        from scipy.spatial import KDTree
+
+        tree = KDTree(dense(X))
+        return lambda queries, count: tree.query(dense(queries), count)[1]
+    from sklearn.neighbors import NearestNeighbors
+
+    return partial(NearestNeighbors(algorithm="brute").fit(X).kneighbors, return_distance=False)
+
+
+def _require_scale(X: Matrix) -> None:
+    largest = max(X.max(), -X.min())
+    if largest and not 1e-140 < largest < 1e140:
+        raise InputError(
+            f"The features reach {largest:.3g}, so their squared distances do not fit in a float. Rescale."
+        )
 
 
 def _centered(A: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:

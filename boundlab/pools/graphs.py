@@ -57,11 +57,11 @@ class Graph:
 
     @cached_property
     def components(self) -> Array:
-        return components_of(self.edges)
+        return components_of(self.weights if self.is_sparse else self.edges)
 
 
 def components_of(edges: Matrix) -> Array:
-    """Component numbers from a symmetric boolean matrix."""
+    """Component numbers from a symmetric matrix: boolean, or sparse with no stored zero."""
     from scipy.sparse.csgraph import connected_components
 
     if not sp.issparse(edges) and edges[0, 1:].all():

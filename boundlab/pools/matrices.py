@@ -21,11 +21,7 @@ def dense(matrix: Matrix) -> Array:
 
 def features(X: Any, *, name: str = "X", least: int = 2) -> Matrix:
     """Finite numbers, in at least so many rows."""
-    matrix = _finite_matrix(name, X, least)
-    largest = np.array(max(matrix.max(), -matrix.min()))
-    rule = "lie between 1e-140 and 1e140, so that squared distances fit in a float"
-    checks.require(f"The largest entry of {name}", largest, largest == 0 or 1e-140 < largest < 1e140, rule, "Rescale.")
-    return matrix
+    return _finite_matrix(name, X, least)
 
 
 def graph(weights: Any) -> Matrix:

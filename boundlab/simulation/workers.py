@@ -23,7 +23,7 @@ Measurement = Callable[[Array, Array, int], Mapping[str, Array]]
 Kept = TypeVar("Kept")
 
 _BATCH_ENTRIES = 1 << 19  # predictions held at once
-_TASK_SECONDS = 0.2  # tasks grow until they take this long, so that progress and Ctrl-C stay prompt
+_TASK_SECONDS = 1.0  # tasks grow until they take this long, so that progress and Ctrl-C stay prompt
 _TASK_BATCHES = 32  # and hold at most so many batches
 
 _this_worker = threading.local()
@@ -117,7 +117,7 @@ class _Pace:
 
 
 def _batch_size(splits: Splits) -> int:
-    return max(8, _BATCH_ENTRIES // splits.n)
+    return max(32, _BATCH_ENTRIES // splits.n)
 
 
 def _measure_range(measurement: Measurement, splits: Splits, start: int, stop: int) -> Measured:

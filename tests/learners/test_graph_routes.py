@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import boundlab as bl
 from boundlab.learners.graph.dense import DenseElimination
 from boundlab.learners.graph.green import DenseGreen
-from boundlab.learners.graph.iterative import ConjugateGradients, Series
+from boundlab.learners.graph.iterative import ConjugateGradients
+from boundlab.learners.graph.series import Series
 from boundlab.learners.graph.sparse import SparseElimination
 from boundlab.learners.graph.sparse_green import SparseGreen
 from boundlab.learners.protocol import Batch
@@ -22,7 +23,7 @@ ROUTES = {
     "sparse elimination": lambda system: [SparseElimination(system)],
     "dense elimination": lambda system: [] if system.graph.is_sparse else [DenseElimination(system)],
     "iteration": lambda system: [ConjugateGradients(system, accuracy, 300) for accuracy in (1e-2, 1e-13)],
-    "series": lambda system: [Series(system, 1e-20)] if system.leak > 0.1 else [],
+    "series": lambda system: [Series(system, 40)] if system.leak and system.graph.is_sparse else [],
 }
 
 

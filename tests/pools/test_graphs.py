@@ -37,6 +37,7 @@ def test_close_points_far_from_the_origin_keep_their_distance():
         (lambda: bl.Pool(graph=[[0, -1], [-1, 0]]), "negative weights"),
         (lambda: bl.Pool(graph=[[0, 1e-30], [0, 0]]), "must be symmetric"),
         (lambda: bl.Pool(gram=[[1, 2], [2, 1]]), "not positive semidefinite"),
+        (lambda: graph_for(bl.Pool([0, 1e160, 2e160]), None), "Rescale"),
         (lambda: bl.RBF(sigma=0), "sigma must be"),
         (lambda: graph_for(bl.moons(10), bl.KNN(10)), "k must be less than"),
         (lambda: graph_for(bl.moons(10**6), bl.RBF(0.3)), "limit is 20,000 points.*KNN"),

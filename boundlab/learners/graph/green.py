@@ -16,6 +16,7 @@ from boundlab.learners.rows import add_rows
 from boundlab.pools.matrices import dense
 
 _TILE = 480  # points scored at once, so that their scores stay in the first-level cache
+_GROUP = 8
 _SINGLE_EPS = 2.0**-24
 _SINGLE_TINY = 1e-37
 _SINGLE_HUGE = 1e30
@@ -59,7 +60,9 @@ class DenseGreen:
     def label(self, batch: Batch, labels: Array, flags: Array) -> Array:
         """Label the reached points without keeping scores, and return which splits are settled."""
         system, charges = self.system, self._space(batch)
-        arrays = self.inverse, self.tiles, batch.train, batch.y, labels, flags
+        order = np.argsort(batch.train, axis=1)  # ascending rows are kinder to the cache
+        train, y = (np.take_along_axis(values, order, axis=1) for values in (batch.train, batch.y))
+        arrays = self.inverse, self.tiles, train, y, labels, flags
         return _label_splits(charges, *arrays, system.clamped, system.underflow_error)
 
     def _space(self, batch: Batch) -> Charges:
@@ -69,9 +72,10 @@ class DenseGreen:
 @compiled
 def _place_charges(charges: Charges, inverse: Array, train: Array, y: Array, clamped: bool) -> tuple[int, float]:
     if clamped:
+        block = charges.block
         for i in range(len(train)):
             for j in range(i + 1):
-                charges.block[i, j] = charges.block[j, i] = inverse[train[i], train[j]]
+                block[i, j] = block[j, i] = inverse[train[i], train[j]]
         return find_charges(charges, train, y)
     # Spreading puts a unit charge on each labeled point. They are listed class by class.
     charges.values[:] = 0
@@ -82,6 +86,17 @@ def _place_charges(charges: Charges, inverse: Array, train: Array, y: Array, cla
                 charges.sources[count], charges.values[code, count] = train[place], 1
                 count += 1
     return count, 0.0
+
+
+@compiled
+def _add_sources(scores: Array, tile: Array, sources: Array, values: Array, spans: Array) -> None:
+    """A few rows serve every class while they are in the cache. A class's charges are zero outside its span."""
+    scores.reshape(-1).fill(0)
+    for group in range(0, len(sources), _GROUP):
+        for code in range(len(scores)):
+            first, stop = max(group, spans[code, 0]), min(group + _GROUP, spans[code, 1])
+            if first < stop:
+                add_rows(scores[code], tile, sources, values[code], first, stop, 0)
 
 
 @compiled
@@ -145,9 +160,7 @@ def _label_splits(
         rounding = 2 * (count + 2) * _SINGLE_EPS
         absolute = 2 * error + count * _SINGLE_TINY + (rounding * (largest + 1) if clamped else 0.0)
         for tile in range(len(tiles)):
-            scores[:] = 0
-            for code in range(n_classes):
-                add_rows(scores[code], tiles[tile], sources, single[code], spans[code, 0], spans[code, 1], 0)
+            _add_sources(scores, tiles[tile], sources[:count], single, spans)
             start = tile * width
             best = labels[split, start : min(n, start + width)]
             if not _screen(scores, rounding + TIE, absolute, top[: len(best)], second[: len(best)], best):
@@ -157,7 +170,7 @@ def _label_splits(
                     for code in range(n_classes):
                         exact[code, 0] = 0
                         for place in range(spans[code, 0], spans[code, 1]):
-                            exact[code, 0] += values[code, place] * inverse[sources[place], point]
+                            exact[code, 0] += values[code, place] * inverse[point, sources[place]]
                     labels[split, point], flags[split, point], sure = decide_point(exact, 0, error)
                     settled[split] &= sure
     return settled

@@ -55,10 +55,27 @@ def _over(a: float, b: float, logs: bool) -> float:
 
 
 @compiled
-def _feeders(edges: Columns, free: Array, k: int, parents: Array, seen: Array, found: Array) -> int:
-    """List in `found` the earlier points that send a share to k, growing the elimination tree on the way."""
-    count, seen[k] = 0, k
-    for entry in range(edges.starts[k], edges.starts[k + 1]):
+def _feeders(edges: Columns, free: Array) -> tuple[Array, Array, Array]:
+    """For each point, the earlier ones that send it a share: where its list starts, the lists, and the tree.
+
+    The lists stop short once they pass _MAX_FILL.
+    """
+    n, count = len(free), 0
+    parents, seen, starts = np.full(n, -1), np.full(n, -1), np.zeros(n + 1, np.int64)
+    found = np.empty(4 * len(edges.rows) + n, np.uint32)
+    for k in range(n):
+        if count + n > len(found):
+            found = np.concatenate((found, found))
+        if free[k] and count <= _MAX_FILL:
+            count = _list_feeders(edges, free, k, parents, seen, found, count)
+        starts[k + 1] = count
+    return starts, found[:count], parents
+
+
+@compiled
+def _list_feeders(edges: Columns, free: Array, k: int, parents: Array, seen: Array, found: Array, count: int) -> int:
+    seen[k] = k
+    for entry in range(np.uint64(edges.starts[k]), np.uint64(edges.starts[k + 1])):
         j = np.int64(edges.rows[entry])
         if j < k and free[j]:
             while seen[j] != k:
@@ -71,28 +88,22 @@ def _feeders(edges: Columns, free: Array, k: int, parents: Array, seen: Array, f
 
 
 @compiled
-def _count_fill(edges: Columns, free: Array) -> Array:
-    """Where each column of the factor starts."""
-    n = len(free)
-    parents, seen, found, sizes = np.full(n, -1), np.full(n, -1), np.empty(n, np.uint32), np.zeros(n + 1, np.int64)
-    for k in np.flatnonzero(free):
-        for place in range(_feeders(edges, free, k, parents, seen, found)):
-            sizes[found[place] + 1] += 1
-    return np.cumsum(sizes)
-
-
-@compiled
-def _eliminate(edges: Columns, free: Array, ground: Array, starts: Array, logs: bool) -> Factor:
+def _eliminate(
+    edges: Columns, free: Array, ground: Array, lists: Array, feeders: Array, parents: Array, logs: bool
+) -> Factor:
     n, zero = len(free), -np.inf if logs else 0.0
-    parents, seen, found = np.full(n, -1), np.full(n, -1), np.empty(n, np.uint32)
+    sizes = np.zeros(n + 1, np.int64)
+    for j in feeders:
+        sizes[j + 1] += 1
+    starts = np.cumsum(sizes)
     rows, shares, cursor = np.empty(starts[n], np.uint32), np.empty(starts[n]), starts.copy()
-    for k in np.flatnonzero(free):
-        for place in range(_feeders(edges, free, k, parents, seen, found)):
-            rows[cursor[found[place]]] = k
-            cursor[found[place]] += 1
+    for k in range(n):
+        for place in range(np.uint64(lists[k]), np.uint64(lists[k + 1])):
+            rows[cursor[feeders[place]]] = k
+            cursor[feeders[place]] += 1
 
     ground, pivots, column = ground.copy(), np.ones(n), np.full(n, zero)
-    cursor[:], seen[:] = starts, -1
+    cursor[:] = starts
     for k in np.flatnonzero(free):
         for entry in range(edges.starts[k], edges.starts[k + 1]):
             i = edges.rows[entry]
@@ -100,8 +111,8 @@ def _eliminate(edges: Columns, free: Array, ground: Array, starts: Array, logs: 
                 ground[k] = _plus(ground[k], edges.values[entry], logs)
             elif i > k:
                 column[i] = edges.values[entry]
-        for place in range(_feeders(edges, free, k, parents, seen, found)):
-            j = found[place]
+        for place in range(np.uint64(lists[k]), np.uint64(lists[k + 1])):
+            j = feeders[place]
             ground[k] = _plus(ground[k], _times(shares[cursor[j]], ground[j], logs), logs)
             weight = _times(shares[cursor[j]], pivots[j], logs)
             cursor[j] += 1
@@ -118,19 +129,22 @@ def _eliminate(edges: Columns, free: Array, ground: Array, starts: Array, logs: 
 
 @compiled
 def substitute(factor: Factor, right: Array, logs: bool) -> None:
-    """Overwrite each row of `right` with its solution."""
-    (starts, rows, shares), zero = factor.shares, -np.inf if logs else 0.0
-    for x in right:
+    """Overwrite each row of `right` with its solution. Two rows share each pass over the factor."""
+    (starts, rows, shares), pivots, zero = factor.shares, factor.pivots, -np.inf if logs else 0.0
+    for first in range(0, len(right), 2):
+        x, y = right[first], right[first + 1] if first + 1 < len(right) else np.full(len(pivots), zero)
         for k in range(len(x)):
-            arrived = x[k]
-            if arrived != zero:
+            a, b = x[k], y[k]
+            if a != zero or b != zero:
                 for entry in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
-                    x[rows[entry]] = _plus(x[rows[entry]], _times(shares[entry], arrived, logs), logs)
+                    i, share = rows[entry], shares[entry]
+                    x[i], y[i] = _plus(x[i], _times(share, a, logs), logs), _plus(y[i], _times(share, b, logs), logs)
         for k in range(len(x) - 1, -1, -1):
-            value = _over(x[k], factor.pivots[k], logs)
+            a, b = _over(x[k], pivots[k], logs), _over(y[k], pivots[k], logs)
             for entry in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
-                value = _plus(value, _times(shares[entry], x[rows[entry]], logs), logs)
-            x[k] = value
+                i, share = rows[entry], shares[entry]
+                a, b = _plus(a, _times(share, x[i], logs), logs), _plus(b, _times(share, y[i], logs), logs)
+            x[k], y[k] = a, b
 
 
 @compiled
@@ -175,13 +189,13 @@ class SparseElimination:
 
     def factor(self, free: Array, ground: Array) -> Factor:
         """Eliminate the free points; edges to the others count as ground. The factor numbers points by turn."""
-        starts = _count_fill(self.edges, free[self.order])
-        if starts[-1] > _MAX_FILL:
+        lists, feeders, parents = _feeders(self.edges, free[self.order])
+        if len(feeders) > _MAX_FILL:
             raise InputError(
-                f"This graph is too ill-conditioned for iteration, and exact elimination needs {starts[-1]:,} entries; "
-                f"the limit is {_MAX_FILL:,}. Use a k-NN graph, a wider bandwidth or fewer points."
+                "This graph is too ill-conditioned for iteration, and exact elimination would pass its limit of "
+                f"{_MAX_FILL:,} entries. Use a k-NN graph, a wider bandwidth or fewer points."
             )
-        return _eliminate(self.edges, free[self.order], ground[self.order], starts, self.logs)
+        return _eliminate(self.edges, free[self.order], ground[self.order], lists, feeders, parents, self.logs)
 
     def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate:
         system, logs = self.system, self.logs

@@ -58,13 +58,18 @@ class System:
         """W, scaled so that its largest entry is 1."""
         if self.graph.exponents is not None:
             return np.exp(self.graph.exponents - self.graph.exponents.max())
-        weights, largest = self.graph.weights, self.graph.weights.max()
+        weights = self.graph.weights
+        largest = (weights.data if self.graph.is_sparse else weights).max(initial=0)
         if largest in (0, 1):
             return weights
         scaled = weights.copy()
         entries = scaled.data if self.graph.is_sparse else scaled
         entries /= largest
         return scaled
+
+    @cached_property
+    def single_weights(self) -> Matrix:
+        return self.weights.astype(np.float32)
 
     @cached_property
     def degrees(self) -> Array:
@@ -96,6 +101,8 @@ class System:
     @cached_property
     def fits_floats(self) -> bool:
         """Whether the graph hangs together without its tiniest weights. Then no pivot comes near underflow."""
+        if self.graph.is_sparse and self.weights.data.min(initial=1) > _WEAKEST_LINK:
+            return True
         strong = self.weights > _WEAKEST_LINK
         if strong.sum() == self.graph.edges.sum():
             return True
@@ -132,9 +139,9 @@ class System:
 
     def reached(self, train: Array) -> Array:
         """(B, n): the points that some label has a path to."""
-        touched = np.zeros((len(train), len(self.roots)), dtype=bool)
+        touched = np.zeros((len(train), self.graph.components.max() + 1), dtype=bool)
         np.put_along_axis(touched, self.graph.components[train], True, axis=1)
-        return touched[:, self.graph.components]
+        return touched.take(self.graph.components, axis=1)
 
     def free(self, train: Array) -> Array:
         """(B, n): the unknowns."""

@@ -68,8 +68,9 @@ def _one_per_row(values: Any, notes: list[str]) -> Array:
 
 def _from_text(cells: pd.Series, unlabeled: Any, decimal: str, notes: list[str]) -> Encoded:
     codes, distinct = (cells.cat.codes, cells.cat.categories) if cells.dtype == "category" else pd.factorize(cells)
-    codes = np.asarray(codes, dtype=np.intp)
-    *counts, missing = np.roll(np.bincount(codes + 1, minlength=len(distinct) + 1), -1).tolist()
+    codes = np.asarray(codes)
+    counts = np.bincount(codes[codes >= 0], minlength=len(distinct)).tolist()
+    missing = len(codes) - sum(counts)
     # In a column that pandas parsed in part, a cell may already be a number.
     texts = [cell.strip() if isinstance(cell, str) else str(cell).replace(".", decimal) for cell in distinct]
     rows: Counter[str] = Counter()
@@ -97,7 +98,7 @@ def _from_text(cells: pd.Series, unlabeled: Any, decimal: str, notes: list[str])
     classes = sorted(set(meaning.values()))
     position = {value: code for code, value in enumerate(classes)}
     recoded = np.array([*(position.get(meaning.get(text), UNLABELED) for text in texts), UNLABELED], dtype=np.int32)
-    return Encoded(np.array(classes), recoded[codes], written)
+    return Encoded(np.array(classes), recoded.take(codes), written)
 
 
 def _meaning(text: str, decimal: str) -> Any:

@@ -66,7 +66,8 @@ def _side_by_side(columns: list[Array]) -> Array:
     matrix = np.empty((len(columns[0]), len(columns)))
     step = max(4096, (1 << 16) // len(columns))
     for start in range(0, len(matrix), step):
-        matrix[start : start + step] = np.array([column[start : start + step] for column in columns]).T
+        for place, column in enumerate(columns):
+            matrix[start : start + step, place] = column[start : start + step]
     return matrix
 
 

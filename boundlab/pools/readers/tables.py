@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -19,6 +20,8 @@ from boundlab.pools.readers import words
 from boundlab.pools.readers.files import open_bytes, open_text, reading
 from boundlab.pools.readers.layout import Layout, Row, find_layout, split_rows
 from boundlab.pools.readers.words import key, listed, number, option
+
+_WORD = 8  # bytes
 
 
 @dataclass(frozen=True)
@@ -132,32 +135,58 @@ def is_blank(cells: pd.Series) -> Array:
     if cells.dtype.kind in "biufcmM":
         return np.asarray(cells.isna())
     codes, distinct = (cells.cat.codes, cells.cat.categories) if cells.dtype == "category" else pd.factorize(cells)
-    return np.asarray(np.array([*(not str(cell).strip() for cell in distinct), True])[codes])
+    return np.asarray(np.array([*(not str(cell).strip() for cell in distinct), True]).take(codes))
 
 
 def _parse(path: Path, layout: Layout, names: list[str], text: list[str]) -> pd.DataFrame:
+    """Text columns become categorical by hand: as "category", pandas would read +1 and 01 as 1."""
+    # Most labels are a few bytes with no space before them, and then no Python string is needed for each row.
+    head = [(name, cell) for row in layout.sample for name, cell in zip(names, row.cells, strict=True) if cell]
+    if text and all(
+        len(cell) < _WORD if name in text else number(cell, layout.decimal) is not None for name, cell in head
+    ):
+        with suppress(pd.errors.ParserError):
+            frame = _read_csv(path, layout, names=names, dtype=dict.fromkeys(text, f"S{_WORD}"))
+            packed = {name: _packed_categories(frame[name].to_numpy()) for name in text}
+            numeric = all(frame[name].dtype.kind in "biuf" for name in names if name not in text)
+            if numeric and all(column is not None for column in packed.values()):
+                return pd.DataFrame({name: packed.get(name, frame[name]) for name in names}, copy=False)
+    frame = _read_csv(path, layout, names=names, dtype=dict.fromkeys(text, object) or None, skipinitialspace=True)
+    for name in text:
+        frame[name] = pd.Categorical.from_codes(*pd.factorize(frame[name].to_numpy()), validate=False)
+    return frame
+
+
+def _packed_categories(cells: Array) -> pd.Categorical | None:
+    """None if a cell may have been cut short, or starts with a space that could hide a quotation mark."""
+    filled = cells.view(np.uint64) != 0
+    found, distinct = pd.factorize(cells.view(np.uint64)[filled], size_hint=64)
+    spelled = distinct.view(cells.dtype).tolist()
+    if any(len(cell) == _WORD or cell.startswith(b" ") for cell in spelled):
+        return None
+    codes = np.full(len(cells), -1, np.min_scalar_type(-1 - len(distinct)))
+    codes[filled] = found
+    return pd.Categorical.from_codes(codes, pd.Index([cell.decode() for cell in spelled], dtype=object), validate=False)
+
+
+def _read_csv(path: Path, layout: Layout, **columns: Any) -> pd.DataFrame:
     # pandas is fastest when given a path, but counts the lines of a long or odd preamble in its own way.
     plain = len(layout.preamble) <= 1 and all(line[-1] == "\n" and line.count('"') % 2 == 0 for line in layout.preamble)
     # A column of mixed types is left for Table.numbers, which finds the cell.
     with open_text(path) as file, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         for _ in layout.preamble:
             file.readline()
-        frame = pd.read_csv(
+        return pd.read_csv(
             path.absolute() if plain else file,
             skiprows=len(layout.preamble) if plain else 0,
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.decimal,
             header=None,
-            names=names,
-            dtype=dict.fromkeys(text, object) or None,  # as "category", pandas would read +1 and 01 as 1
             keep_default_na=False,
             na_values=[""],
-            skipinitialspace=True,
             skip_blank_lines=False,  # so that the index counts lines
+            **columns,
         )
-    for name in text:
-        frame[name] = pd.Categorical.from_codes(*pd.factorize(frame[name].to_numpy()), validate=False)
-    return frame
 
 
 def _text_columns(layout: Layout, names: list[str], asked: Sequence[str | int]) -> list[str]:
