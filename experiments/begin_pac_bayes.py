@@ -17,7 +17,7 @@ DIVERGENCES = {
     "variation": "$2|q-p|$",
     "triangular": "triangular",
 }
-PUBLISHED = Path(__file__).parents[1] / "tests" / "data" / "begin2014_figures.csv"
+PUBLISHED = Path(__file__).parent / "data" / "begin2014_figures.csv"
 OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 

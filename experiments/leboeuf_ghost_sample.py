@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import boundlab as bl
 
 RATIOS = np.geomspace(0.5, 32, 300)  # of the ghost sample's size to m
-PUBLISHED = Path(__file__).parents[1] / "tests" / "data" / "leboeuf2021_optimal_bounds.csv"
+PUBLISHED = Path(__file__).parent / "data" / "leboeuf2021_optimal_bounds.csv"
 OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 

@@ -4,4 +4,5 @@ import json
 from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
+PUBLISHED = Path(__file__).parents[1] / "experiments" / "data"
 CASES = json.loads((DATA / "cases.json").read_text())["cases"]

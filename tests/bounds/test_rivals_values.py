@@ -15,10 +15,10 @@ import boundlab as bl
 from boundlab.bounds.inductive import best_ghost_size
 from boundlab.bounds.numerics.divergences import largest_risk, log_moment
 from boundlab.bounds.rademacher_bounds import finite_class_complexity
-from tests.cases import CASES, DATA
+from tests.cases import CASES, PUBLISHED
 
-BEGIN = np.genfromtxt(DATA / "begin2014_figures.csv", delimiter=",", names=True)
-LEBOEUF = np.genfromtxt(DATA / "leboeuf2021_optimal_bounds.csv", delimiter=",", names=True)
+BEGIN = np.genfromtxt(PUBLISHED / "begin2014_figures.csv", delimiter=",", names=True)
+LEBOEUF = np.genfromtxt(PUBLISHED / "leboeuf2021_optimal_bounds.csv", delimiter=",", names=True)
 DEMO = {"m": 250, "u": 250, "delta": 0.05, "train_risk": 0.2, "kl": 5}
 
 
