@@ -1,4 +1,7 @@
-"""Time the jobs of every bench_*.py module. `python -m benchmarks graph:digits` picks a module, and jobs by name."""
+"""Time the jobs of every bench_*.py module. `python -m benchmarks graph:digits` picks a module, and jobs by name.
+
+A ratio in bold is under its target, or under the goal of 2x. The exit code is 1 if a target is missed.
+"""
 
 import importlib
 import sys
@@ -10,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import run
 
-HEADER = ["job", "seconds", "peak MB", "fastest peer", "its seconds", "ratio", "target", "met", "agreement"]
+HEADER = ["job", "seconds", "peak MB", "fastest peer", "its seconds", "ratio", "target", "agreement"]
 
 
 def main(selections: list[str]) -> int:

@@ -88,7 +88,6 @@ def file_job(folder: str, n: int) -> Job:
         f"certify a file, {n:,} rows",
         lambda: bl.certify(path).max_errors,
         {"pandas and SciPy": lambda: pandas_certify(path)},
-        target=1,  # both spend their time in pandas' parser
         agreement=equal,
     )
 

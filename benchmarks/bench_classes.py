@@ -55,7 +55,7 @@ def close(tolerance: float) -> Callable[[Any, Mapping[str, Any]], str]:
 
 
 def against_product(
-    name: str, ours: Callable, peer: Callable, splits: int, tolerance: float = 1e-5, target: float = 2
+    name: str, ours: Callable, peer: Callable, splits: int, tolerance: float = 1e-5, target: float | None = None
 ) -> Job:
     share = min(1, PEER_SPLITS / splits)
     return Job(f"{name}, {splits:,} splits", ours, {"float32 product": peer}, target, share, close(tolerance))

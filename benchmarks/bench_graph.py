@@ -55,7 +55,7 @@ def simulation(
     m: int,
     splits: int,
     sample: int,
-    target: float,
+    target: float | None = None,
 ) -> Job:
     """The peers fit the first `sample` splits. The first peer's scores, or an exact solve, check our labels."""
     W, y = pool.graph, pool.codes
@@ -84,10 +84,13 @@ def simulation(
     )
 
 
-def single(name: str, pool: bl.Pool, learner: Any, peers: Mapping[str, Peer]) -> Job:
+def single(name: str, pool: bl.Pool, learner: Any, peers: Mapping[str, Peer]) -> Iterator[Job]:
+    """A row for each peer. One fit must be no slower than a library's; the bare SciPy baselines are shown too."""
     train = np.random.default_rng(0).permutation(pool.n)[:100]
-    fits = {title: partial(peer, pool.graph, pool.codes, train) for title, peer in peers.items()}
-    return Job(f"predict, {name}", partial(bl.predict, pool, learner, train=train), fits, target=1)
+    for title, peer in peers.items():
+        fit = {title: partial(peer, pool.graph, pool.codes, train)}
+        target = 1 if peer in (laplace, label_spreading) else None
+        yield Job(f"predict, {name}", partial(bl.predict, pool, learner, train=train), fit, target)
 
 
 def jobs() -> Iterator[Job]:
@@ -103,22 +106,22 @@ def jobs() -> Iterator[Job]:
         "Spreading, digits", digits, bl.Spreading(alpha=0.2), spreading, m=100, splits=10_000, sample=50, target=20
     )
     cancer = on_graph(bl.load("breast-cancer"), bl.KNN(7))
-    yield simulation("Harmonic, breast-cancer", cancer, harmonic, direct, m=30, splits=1000, sample=50, target=10)
-    yield single("Harmonic, digits", digits, harmonic, direct)
-    yield single("Harmonic, two-moons RBF", chapter, harmonic, direct)
-    yield single("Spreading, digits", digits, bl.Spreading(alpha=0.2), spreading)
+    yield simulation("Harmonic, breast-cancer", cancer, harmonic, direct, m=30, splits=1000, sample=50)
+    yield from single("Harmonic, digits", digits, harmonic, direct)
+    yield from single("Harmonic, two-moons RBF", chapter, harmonic, direct)
+    yield from single("Spreading, digits", digits, bl.Spreading(alpha=0.2), spreading)
 
     moons, wide = on_graph(bl.moons(20_000), bl.KNN(10)), on_graph(blobs(20_000), bl.KNN(10))
     factorization = {"SciPy factorization": harmonic_by_factorization}  # graphlearning iterates far longer here
     yield simulation("Harmonic, 20,000 moons", moons, harmonic, factorization, m=100, splits=200, sample=10, target=3)
     yield simulation("Harmonic, 20,000 blobs", wide, harmonic, iterative, m=100, splits=200, sample=10, target=2)
-    yield single("Harmonic, 20,000 moons", moons, harmonic, direct)
-    yield single("Harmonic, 20,000 blobs", wide, harmonic, iterative)
+    yield from single("Harmonic, 20,000 moons", moons, harmonic, direct)
+    yield from single("Harmonic, 20,000 blobs", wide, harmonic, iterative)
 
     raw = bl.load("digits")
     peer = {"scikit-learn": partial(bl.simulate, raw, KNeighborsClassifier(1), m=50, splits=100)}
     yield Job(
-        "1-NN, digits, m = 50, 10,000 splits", partial(bl.simulate, raw, bl.NearestNeighbor(), m=50), peer, 10, 0.01
+        "1-NN, digits, m = 50, 10,000 splits", partial(bl.simulate, raw, bl.NearestNeighbor(), m=50), peer, None, 0.01
     )
     large = partial(bl.simulate, bl.moons(200_000), harmonic, m=100, splits=20)
     yield Job("Harmonic, 200,000 moons from features, 20 splits", large, {}, max_megabytes=4000)

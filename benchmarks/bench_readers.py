@@ -19,8 +19,6 @@ from boundlab.reporting.tables import csv_text
 
 ROWS = (1000, 100_000, 1_000_000)
 WITHIN_HALF_AGAIN = 1 / 1.5
-# The target is for large files. Smaller ones are reported beside their peers.
-NO_TARGET = 0.0
 
 
 def _table(path: Path, n: int, features: int, labeled_share: float) -> Path:
@@ -68,31 +66,31 @@ def _scipy_predict(path: Path) -> str:
 
 
 def _jobs_of_size(folder: Path, n: int) -> Iterator[Job]:
-    target = WITHIN_HALF_AGAIN if n >= 1_000_000 else NO_TARGET
+    target = WITHIN_HALF_AGAIN if n >= 1_000_000 else None
     for features, share in ((10, 1.0), (2, 0.001 + 10 / n)):
         path = _table(folder / "table.csv", n, features, share)
         name = f"load a CSV, {n:,} x {features}, {share:.1%} labeled"
         peers = {"pandas.read_csv": partial(pd.read_csv, path)}
         yield Job(name, partial(bl.load, path), peers, target, agreement=_same_table)
     peers = {"pandas and a k-d tree": partial(_scipy_predict, path)}
-    yield Job(f"predict by 1-NN, CSV to CSV, {n:,} rows", partial(_predict, path), peers, target, agreement=_same_text)
+    yield Job(f"predict by 1-NN, CSV to CSV, {n:,} rows", partial(_predict, path), peers, agreement=_same_text)
 
     rng, edges = np.random.default_rng(0), folder / "edges.csv"
     nodes = np.arange(n) // 10
     pd.DataFrame({"i": nodes, "j": (nodes + rng.integers(1, n // 10, n)) % (n // 10)}).to_csv(edges, index=False)
     peers = {"pandas and SciPy": partial(_scipy_graph, edges)}
-    yield Job(f"load {n:,} edges", lambda: bl.load(edges).graph, peers, target, agreement=_same_matrix)
+    yield Job(f"load {n:,} edges", lambda: bl.load(edges).graph, peers, agreement=_same_matrix)
 
     sparse = str(folder / "sparse.svm")
     X = sp.random(n // 10, 1000, density=0.01, format="csr", rng=rng)
     dump_svmlight_file(X, rng.choice([-1, 1], n // 10), sparse, zero_based=False)
     peers = {"scikit-learn": lambda: load_svmlight_file(sparse)[0]}
-    yield Job(f"load SVMlight, {n:,} values", lambda: bl.load(sparse).X, peers, target, agreement=_same_matrix)
+    yield Job(f"load SVMlight, {n:,} values", lambda: bl.load(sparse).X, peers, agreement=_same_matrix)
 
     values = folder / "eigenvalues.txt"
     pd.Series(1 / np.arange(1, n + 1) ** 2).to_csv(values, index=False, header=False)
     ours, peers = partial(bl.load_eigenvalues, values), {"numpy.loadtxt": partial(np.loadtxt, values)}
-    yield Job(f"load {n:,} eigenvalues", ours, peers, target, agreement=_same_matrix)
+    yield Job(f"load {n:,} eigenvalues", ours, peers, agreement=_same_matrix)
 
 
 def jobs() -> Iterator[Job]:

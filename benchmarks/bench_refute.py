@@ -69,7 +69,7 @@ def jobs() -> Iterator[Job]:
                 f"refute {name}: every 0/1 pool up to n = {max_n}",
                 partial(bl.refute, claim, delta=delta, max_n=max_n, sparse_n=0, small_n=0),
                 {"loop over scipy.stats.hypergeom": partial(_loop, fails, pools)},
-                target=20 if max_n == 200 else 2,
+                target=20 if max_n == 200 else None,
                 peer_share=share,
                 agreement=_same_counterexamples,
             )

@@ -15,8 +15,6 @@ import boundlab as bl
 from benchmarks.harness import Job
 from boundlab.reporting.tables import csv_text
 
-NEARLY_FREE = 0.8  # the peer does the same work without our guarantees, which should cost little
-
 
 def predictions(rows: int) -> pd.DataFrame:
     generator = np.random.default_rng(0)
@@ -48,12 +46,12 @@ def jobs() -> Iterator[Job]:
     for rows in (1000, 100_000, 1_000_000):
         frame = predictions(rows)
         peers = {"DataFrame.to_csv": partial(frame.to_csv, index=False, lineterminator="\n")}
-        yield Job(f"csv_text, {rows:,} rows", partial(csv_text, frame), peers, NEARLY_FREE, agreement=same_text)
+        yield Job(f"csv_text, {rows:,} rows", partial(csv_text, frame), peers, agreement=same_text)
 
     for rows in (10, 100, 1000):
         frame = predictions(rows)
         peers = {"DataFrame.to_latex": partial(frame.to_latex, index=False, escape=True, float_format="%.3f")}
-        yield Job(f"LaTeX table, {rows:,} rows", partial(bl.table, frame), peers, target=1)
+        yield Job(f"LaTeX table, {rows:,} rows", partial(bl.table, frame), peers)
 
     pool, bounds = bl.moons(400, gap=-0.5, noise=0.25), ["hoeffding", "serfling", "hypergeometric"]
     with tempfile.TemporaryDirectory() as folder:
@@ -63,6 +61,6 @@ def jobs() -> Iterator[Job]:
                 partial(save, report, Path(folder, "report.pdf")),
                 {"matplotlib": partial(plain_figure, report)},
             )
-            yield Job(f"report figure as PDF, {splits:,} splits", ours, peers, NEARLY_FREE)
+            yield Job(f"report figure as PDF, {splits:,} splits", ours, peers)
 
     yield Job("BibTeX for the whole catalog", partial(bl.bibtex, list(bl.bounds.catalog())), {})

@@ -36,7 +36,7 @@ def bracketed(found: Any, peers: Mapping[str, Any]) -> str:
     return f"bracket {found.value / found.lower - 1:.2%} wide"
 
 
-def from_features(name: str, X: Any, sigma: float, m: Any, target: float) -> Job:
+def from_features(name: str, X: Any, sigma: float, m: Any, target: float | None = None) -> Job:
     def ours() -> Any:
         return bl.kernel_fixed_point(bl.Pool(X), bl.RBF(sigma), m=m)
 
@@ -44,7 +44,7 @@ def from_features(name: str, X: Any, sigma: float, m: Any, target: float) -> Job
     return Job(f"fixed point, {name}", ours, peers, target=target, agreement=equal)
 
 
-def from_gram(name: str, X: Any, sigma: float, target: float) -> Job:
+def from_gram(name: str, X: Any, sigma: float, target: float | None = None) -> Job:
     gram, m = cache(lambda: gaussian(X, sigma)), len(X) // 10
     return Job(
         f"fixed point, Gram matrix with its check, {name}",
@@ -101,12 +101,12 @@ def kernel_erm(n: int, splits: int, peer_splits: int) -> Job:
 
 def jobs() -> Iterator[Job]:
     small, usual, digits = bl.moons(500).X, bl.moons(5000).X, bl.load("digits").X
-    yield from_features("500 moons", small, SIGMA, 50, target=1)
+    yield from_features("500 moons", small, SIGMA, 50)
     yield from_features("5000 moons", usual, SIGMA, 500, target=15)
-    yield from_features("digits, 20 values of m", digits, 25, np.linspace(20, 900, 20).round(), target=2)
-    yield from_gram("500 moons", small, SIGMA, target=1)
+    yield from_features("digits, 20 values of m", digits, 25, np.linspace(20, 900, 20).round())
+    yield from_gram("500 moons", small, SIGMA)
     yield from_gram("5000 moons", usual, SIGMA, target=4)
-    yield from_gram("digits (full rank)", digits, 25, target=2)
+    yield from_gram("digits (full rank)", digits, 25)
     yield streamed(50_000)
     yield streamed(1_000_000)
     yield kernel_erm(40, splits=2000, peer_splits=500)

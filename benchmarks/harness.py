@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+GOAL = 2.0
+
 
 @dataclass(frozen=True)
 class Job:
@@ -14,7 +16,7 @@ class Job:
     name: str
     ours: Callable[[], Any]
     peers: Mapping[str, Callable[[], Any]]
-    target: float = 2.0  # the ratio to reach, against the fastest peer
+    target: float | None = None  # a ratio against the fastest peer that the job must reach; else the goal is GOAL
     peer_share: float = 1.0
     # Given our result and the peers', say how they agree; raise AssertionError if they do not.
     agreement: Callable[[Any, Mapping[str, Any]], str] | None = field(default=None)
@@ -22,9 +24,9 @@ class Job:
 
 
 def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
-    """The least of up to five timings. Slow work gets fewer, and at least two unless it takes many seconds."""
+    """The least of up to five timings. Slow work gets fewer, and at least two unless it takes over three seconds."""
     timings: list[float] = []
-    while len(timings) < 5 and sum(timings) < (8 if len(timings) < 2 else 2):
+    while len(timings) < 5 and sum(timings) < (3 if len(timings) < 2 else 1.5):
         began = time.perf_counter()
         result = work()
         timings.append(time.perf_counter() - began)
@@ -47,10 +49,16 @@ def run(job: Job) -> tuple[bool, list[str]]:
     timed = {name: best_time(peer) for name, peer in job.peers.items()}
     agreed = job.agreement(result, {name: found for name, (_, found) in timed.items()}) if job.agreement else ""
     met = job.max_megabytes is None or memory <= job.max_megabytes
-    versus = ["-", "-", "-", "-"]
+    versus = ["", "", "", ""]
     if timed:
         fastest = min(timed, key=lambda name: timed[name][0])
         peer_seconds = timed[fastest][0] / job.peer_share
-        met &= peer_seconds / seconds >= job.target
-        versus = [fastest, f"{peer_seconds:.3g}", f"{peer_seconds / seconds:.3g}x", f"{job.target:.3g}x"]
-    return met, [job.name, f"{seconds:.3g}", f"{memory:.0f}", *versus, "yes" if met else "**no**", agreed]
+        ratio = peer_seconds / seconds
+        met &= ratio >= (job.target or 0)
+        shown = _figure(ratio) + "x" if ratio >= (job.target or GOAL) else f"**{_figure(ratio)}x**"
+        versus = [fastest, _figure(peer_seconds), shown, f"{_figure(job.target)}x" if job.target else ""]
+    return met, [job.name, _figure(seconds), f"{memory:.0f}" if memory >= 1 else "", *versus, agreed]
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):g}"

@@ -71,7 +71,7 @@ class _MajorityFit(Fit):
         shape = (len(batch), len(batch.classes), self.assignment.max() + 1)
         cells = np.ravel_multi_index((np.arange(len(batch))[:, None], batch.y, self.assignment[batch.train]), shape)
         votes = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
-        empty = ~votes.any(axis=1, keepdims=True)
+        empty = votes.sum(axis=1, keepdims=True) == 0
         votes = np.where(empty, votes.sum(axis=2, keepdims=True), votes)
         shares = votes / votes.sum(axis=1, keepdims=True)
         labels, flags = best_classes(shares)

@@ -150,3 +150,29 @@ def test_products_of_tiny_weights_do_not_underflow(seed):
     for name in ROUTES:
         found = by_route(name, bl.Pool(X), bl.Harmonic(bl.RBF(1.0)), train, [0, 1], wants_scores=True)
         np.testing.assert_allclose(found.scores[0, :, :2], shares, atol=2e-9, err_msg=name)
+
+
+@given(
+    seed=st.integers(0, 10**6), decades=st.sampled_from([0, 3, 6, 11]), form=st.sampled_from([np.array, sp.csr_array])
+)
+def test_many_splits_iterated_at_once_in_single_precision_equal_elimination(seed, decades, form):
+    rng = np.random.default_rng(seed)
+    pool = bl.Pool(graph=form(hard_graph(rng, 30, decades)))
+    train, y = np.array([rng.permutation(30)[:5] for _ in range(20)]), rng.integers(0, 3, (20, 5))
+    for learner in (bl.Harmonic(), bl.Spreading(alpha=0.9)):
+        iterated, eliminated = (by_route(name, pool, learner, train, y) for name in ("iteration", "sparse elimination"))
+        assert (iterated.labels == eliminated.labels).all()
+
+
+@pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Spreading(alpha=0.3)])
+@pytest.mark.parametrize("name", ["dense green", "sparse green", "iteration"])
+def test_a_fast_routes_error_bound_is_true_and_small_enough_to_use(learner, name):
+    rng = np.random.default_rng(0)
+    system = learner.prepare(bl.Pool(rng.standard_normal((300, 5)))).system
+    train = np.array([rng.permutation(300)[:10] for _ in range(20)])
+    batch = Batch(train, rng.integers(0, 3, train.shape), np.arange(3), np.arange(20))
+    exact, found = SparseElimination(system).estimate(batch, None).scores, ROUTES[name](system)[0].estimate(batch, None)
+    if name == "dense green" and not system.clamped:
+        exact *= np.sqrt(system.degrees)
+    assert (np.abs(found.scores - exact).max(axis=(1, 2)) <= found.errors + 1e-14).all()
+    assert found.errors.max() < (0.03 if name == "iteration" else 1e-9)

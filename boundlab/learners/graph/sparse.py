@@ -104,7 +104,9 @@ def _eliminate(
 
     ground, pivots, column = ground.copy(), np.ones(n), np.full(n, zero)
     cursor[:] = starts
-    for k in np.flatnonzero(free):
+    for k in range(n):
+        if not free[k]:
+            continue
         for entry in range(edges.starts[k], edges.starts[k + 1]):
             i = edges.rows[entry]
             if not free[i]:

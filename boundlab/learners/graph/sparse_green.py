@@ -70,7 +70,7 @@ def _inverse_block(factor: Factor, depths: Array, entry_depths: Array, points: A
             paths[i, depths[k]], scaled[depths[k]] = k, arrived / factor.pivots[k]
             k = factor.parents[k]
         for j in range(i + 1):
-            shared, beyond = 0, np.int64(min(depths[points[i]], depths[points[j]])) + 1
+            shared, beyond = np.int64(0), np.int64(min(depths[points[i]], depths[points[j]])) + 1
             while shared < beyond:
                 middle = (shared + beyond) // 2
                 shared, beyond = (middle + 1, beyond) if paths[i, middle] == paths[j, middle] else (shared, middle)

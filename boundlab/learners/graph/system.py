@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import dijkstra
 from scipy.special import logsumexp
 
 from boundlab.core.arrays import Array, Matrix
@@ -127,6 +128,21 @@ class System:
         ground = np.zeros(self.n)
         ground[self.roots] = self.degrees[self.roots]
         return ground
+
+    @property
+    def breadth(self) -> float:
+        """The widest level of a breadth-first search from the roots. It foretells how much elimination fills in."""
+        return self._levels[0]
+
+    @property
+    def depth(self) -> float:
+        return self._levels[1]
+
+    @cached_property
+    def _levels(self) -> tuple[float, float]:
+        levels = dijkstra(self.graph.weights, indices=self.roots, unweighted=True, min_only=True).astype(np.int64)
+        sizes = np.unique(levels * len(self.roots) + self.graph.components, return_counts=True)[1]
+        return float(sizes.max()), float(levels.max())
 
     def normalized(self, power: float) -> Matrix:
         """D^-power W D^(power - 1), through logarithms so that no row underflows."""

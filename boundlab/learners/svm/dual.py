@@ -104,7 +104,8 @@ def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
         members = np.sort(np.concatenate((members[order[: MAX_WORKING // 2]], members[order[-MAX_WORKING // 2 :]])))
         count = MAX_WORKING
     part = np.empty((5, count))
-    for place, i in enumerate(members):
+    for place in range(count):
+        i = members[place]
         part[0, place], part[1, place], part[4, place] = betas[i], signs[i] - outputs[i], dual.diagonal[i]
         part[2, place], part[3, place] = _box(dual, i)
     block = dual.scratch[: count * count].reshape(count, count)

@@ -27,7 +27,7 @@ class Subproblem(NamedTuple):
 
 
 @compiled
-def _key(value: float, index: int) -> np.int32:
+def _key(value: float | np.float32, index: int) -> np.int32:
     """A positive value and its index in one integer, in the order of the values: an integer maximum vectorizes."""
     return np.int32((np.float32(value).view(np.int32) & np.int32(-MAX_WORKING)) | np.int32(index))
 
@@ -46,7 +46,7 @@ def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int) -> 
     """Second-order pair selection (Fan, Chen and Lin). Return whether the tolerance was reached."""
     _, beta, pull, lower, upper, diagonal, block, _ = part
     cannot_rise, cannot_fall = np.where(beta < upper, 0, -np.inf), np.where(beta > lower, 0, -np.inf)
-    i, flattest = np.argmax(pull + cannot_rise), _RIDGE * diagonal.max() + 1e-300
+    i, flattest = int(np.argmax(pull + cannot_rise)), _RIDGE * diagonal.max() + 1e-300
     scale = diagonal.max() + 1e-300
     for step in range(max_steps):
         _fetch(K, part, i)
@@ -58,21 +58,21 @@ def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int) -> 
             best = max(best, _key(gap * abs(gap) / np.float32(max(curvature, flattest) / scale), k))
         if best < MAX_WORKING:
             return True
-        j = best & (MAX_WORKING - 1)
+        j = int(best & (MAX_WORKING - 1))
         _fetch(K, part, j)
         curvature = max(own + diagonal[j] - 2 * block[i, j], flattest)
         room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
         length = min((highest - pull[j]) / curvature, room_i, room_j)
         beta[i] = upper[i] if length == room_i else beta[i] + length
         beta[j] = lower[j] if length == room_j else beta[j] - length
-        for k in (i, np.int64(j)):
+        for k in (i, j):
             cannot_rise[k], cannot_fall[k] = 0 if beta[k] < upper[k] else -np.inf, 0 if beta[k] > lower[k] else -np.inf
         # j can now rise, so the highest pull is at least its own.
         floor, best = pull[j] - length * (block[i, j] - block[j, j]), np.int32(j)
         for k in range(len(beta)):
             pull[k] -= length * (block[i, k] - block[j, k])
             best = max(best, _key(pull[k] - floor + cannot_rise[k], k))
-        i = best & (MAX_WORKING - 1) if best >= MAX_WORKING else j
+        i = int(best & (MAX_WORKING - 1)) if best >= MAX_WORKING else j
     return False
 
 
