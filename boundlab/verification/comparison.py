@@ -17,7 +17,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable, rounded_up, table
 from boundlab.core.vocabulary import Assumes
 from boundlab.verification.curves import EXACT, Curve, against_limit, exact_limit, trace, worst_case
-from boundlab.verification.terms import SHARED, WHOLE, sweep_points
+from boundlab.verification.terms import SHARED, WHOLE, is_range, sweep_points
 from boundlab.verification.verdicts import exceeds
 
 if TYPE_CHECKING:
@@ -182,6 +182,7 @@ def _cell(curve: Curve, point: int) -> str:
 def compare(
     bounds: Iterable[Any] | Mapping[str, Any] | None = None,
     *,
+    also: Iterable[Any] | Mapping[str, Any] = (),
     m: Any = None,
     u: Any = None,
     n: Any = None,
@@ -193,12 +194,15 @@ def compare(
     target: str = "test",
     **further: Any,
 ) -> Comparison:
-    """Set bounds beside each other and the exact limit. The one argument that is a list is swept.
+    """Set bounds beside each other and the exact limit. The one argument that is a list or a range is swept.
 
-    A bound is a name, a Bound, or either paired with its own arguments: ("pac_bayes", {"divergence": "dstar"}).
-    A dict gives them labels. Two of m, u, n and share = m / n fix the sizes; by default m is swept at share = 0.1.
-    With vc_dim or log_labelings, every bound pays for that class. train_risk defaults to 0.05, or to 0 if a bound
-    needs a realizable class. Further keywords, such as `constant`, go to the bounds that take them.
+    A bound is a name, a formula, a Bound, or any of these paired with its own arguments, as in
+    ("pac_bayes", {"divergence": "dstar"}). A dict gives them labels. `also` puts more in front of `bounds`, or of the
+    default ones. A range is text, "FIRST:LAST[:POINTS]".
+
+    Two of m, u, n and share = m / n fix the sizes; by default m is swept at share = 0.1. With vc_dim or
+    log_labelings, every bound pays for that class. train_risk defaults to 0.05, or to 0 if a bound needs a
+    realizable class. Further keywords, such as `constant`, go to the bounds that take them.
 
     >>> result = compare(["serfling", "bernstein_serfling"], m=[100, 200, 400, 1000], u=1000)
     >>> result.crossings
@@ -206,32 +210,38 @@ def compare(
     """
     checks.choice("target", target, ("test", "pool"))
     shared = dict(zip(SHARED, (m, u, n, share, delta, train_risk, vc_dim, log_labelings), strict=True))
-    entries = _entries(default_bounds(shared) if bounds is None else bounds)
+    entries = _entries([*_labeled(also), *_labeled(_default_bounds(shared) if bounds is None else bounds)])
     for name in further:
         if not any(name in bound.parameters for bound, _ in entries.values()):
             raise InputError(f"None of these bounds takes {name}. `boundlab show NAME` lists a bound's arguments.")
     if train_risk is None:
         realizable = any(bound.assumes is Assumes.REALIZABLE_CLASS for bound, _ in entries.values())
         shared["train_risk"] = 0 if realizable else 0.05
-    checks.levels("delta", delta)
-    varied, points = sweep_points(shared | {name: v for name, v in further.items() if not isinstance(v, str)})
+    if not is_range(delta):
+        checks.levels("delta", delta)
+    numeric = {name: value for name, value in further.items() if is_range(value) or not isinstance(value, str)}
+    varied, points = sweep_points(shared | numeric)
     further = {name: points.get(name, value) for name, value in further.items() if value is not None}
     limit = exact_limit(points, target)
     curves = (trace(label, bound, bound.pick(further) | own, points, target) for label, (bound, own) in entries.items())
     return Comparison(varied, target, points, limit, tuple(against_limit(curve, limit) for curve in curves))
 
 
-def default_bounds(terms: Mapping[str, Any]) -> tuple[str, ...]:
+def _default_bounds(terms: Mapping[str, Any]) -> tuple[str, ...]:
     if terms.get("vc_dim") is not None:
         return _FOR_A_VC_CLASS
     return _FOR_ONE_PREDICTOR if terms.get("log_labelings") is None else _FOR_A_CLASS
 
 
-def _entries(bounds: Any) -> dict[str, tuple[Bound, dict[str, Any]]]:
-    """By label, each bound with its own arguments."""
+def _labeled(bounds: Any) -> Iterable[tuple[Any, Any]]:
     listed = bounds if isinstance(bounds, Iterable) and not isinstance(bounds, str) else [bounds]
+    return listed.items() if isinstance(listed, Mapping) else ((None, item) for item in listed)
+
+
+def _entries(labeled: Iterable[tuple[Any, Any]]) -> dict[str, tuple[Bound, dict[str, Any]]]:
+    """By label, each bound with its own arguments."""
     entries = {}
-    for label, item in listed.items() if isinstance(listed, Mapping) else ((None, item) for item in listed):
+    for label, item in labeled:
         paired = isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Mapping)
         bound, own = built_in.get(item[0] if paired else item), dict(item[1]) if paired else {}
         for name, value in own.items():

@@ -12,7 +12,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.counting import log_sauer
 from boundlab.core.errors import InputError
 
-MAX_POINTS = 10_000
+_MAX_POINTS, _RANGE_POINTS = 10_000, 25
 _SIZES = ("m", "u", "n", "share")
 _SEQUENCES = ("losses", "eigenvalues")
 _DEFAULT_SWEEP = np.outer(10.0 ** np.arange(1, 5), [2, 4, 10]).ravel()  # 5% of each is a whole number of errors
@@ -32,6 +32,7 @@ SHARED: dict[str, Check] = {
 
 def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
     """The name of what varies, and each quantity at each point. The sweep is sorted, and repeats are dropped."""
+    given = {name: _spread(name, value) if is_range(value) else value for name, value in given.items()}
     terms = {name: SHARED.get(name, checks.numbers)(name, value) for name, value in given.items() if value is not None}
     swept = [name for name, values in terms.items() if values.ndim]
     if len(swept) > 1:
@@ -39,8 +40,8 @@ def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
     for name in swept:
         if name in _SEQUENCES:
             raise InputError(f"{name} is one list, not a sweep. Pair it with its bound: (bound, {{{name!r}: [...]}}).")
-        if terms[name].ndim > 1 or not 1 <= terms[name].size <= MAX_POINTS:
-            raise InputError(f"A sweep lists 1 to {MAX_POINTS:,} values; {name} has shape {terms[name].shape}.")
+        if terms[name].ndim > 1 or not 1 <= terms[name].size <= _MAX_POINTS:
+            raise InputError(f"A sweep lists 1 to {_MAX_POINTS:,} values; {name} has shape {terms[name].shape}.")
         terms[name] = np.unique(terms[name])
 
     sizes = {name: terms[name] for name in _SIZES if name in terms}
@@ -59,6 +60,25 @@ def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
         terms["log_labelings"] = log_sauer(n=m + u, vc_dim=terms["vc_dim"]) if "vc_dim" in terms else np.zeros(1)
     columns = np.broadcast_arrays(*map(np.atleast_1d, terms.values()))
     return swept[0] if swept else "m", dict(zip(terms, columns, strict=True))
+
+
+def is_range(value: Any) -> bool:
+    return isinstance(value, str) and ":" in value
+
+
+def _spread(name: str, text: str) -> Array:
+    """FIRST:LAST or FIRST:LAST:POINTS, spaced geometrically if the ends are far apart."""
+    try:
+        numbers = [float(part) for part in text.split(":")]
+    except ValueError:
+        numbers = []
+    if not 2 <= len(numbers) <= 3 or not np.isfinite(numbers).all():
+        raise InputError(f"{name} must be a number, a list or a range such as 1:5 or 1:5:9; got {text!r}.")
+    (first, last), count = sorted(numbers[:2]), checks.count("The number of points", [*numbers, _RANGE_POINTS][2], 2)
+    if count > _MAX_POINTS:
+        raise InputError(f"A range has at most {_MAX_POINTS:,} points, got {count:,}.")
+    values = (np.geomspace if last > 20 * first > 0 else np.linspace)(first, last, count)
+    return values.round() if name in WHOLE else values
 
 
 def _split_sizes(m: Any = None, u: Any = None, n: Any = None, share: Any = None) -> tuple[Array, Array]:

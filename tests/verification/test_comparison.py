@@ -176,3 +176,11 @@ def test_the_frame_has_a_row_for_each_curve_and_point():
 def test_refusals(bounds, arguments, message):
     with pytest.raises(bl.InputError, match=message):
         bl.compare(bounds, **arguments)
+
+
+def test_a_range_may_be_text_and_own_bounds_join_the_default_ones():
+    result = bl.compare(also={"mine": "r + 1/sqrt(m*delta)"}, m="10:1e4:4")
+    assert result.x.tolist() == [10, 100, 1000, 10_000]
+    assert [curve.label for curve in result.curves] == ["mine", *(curve.label for curve in bl.compare().curves)]
+    assert bl.compare("pac_bayes_dstar", kl="1:5:3").x.tolist() == [1, 3, 5]
+    assert bl.compare("serfling", delta="0.1:0.3:3").x == pytest.approx([0.1, 0.2, 0.3])

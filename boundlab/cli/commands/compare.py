@@ -1,5 +1,6 @@
 """`boundlab compare`."""
 
+import math
 from typing import Annotated, Any
 
 import typer
@@ -10,8 +11,6 @@ from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
 
 app = typer.Typer()
-
-_RANGE_POINTS = 25
 
 
 def _values(meaning: str, *names: str) -> Any:
@@ -58,11 +57,7 @@ def compare(
     arguments = {"target": target} | arguments | _settings(further or [])
     specs = [item.split(":") for name in names or [] for item in comma_separated(name)]
     chosen: list[Any] = [(name, _settings(own)) for name, *own in specs]
-    if formula:
-        from boundlab.verification.comparison import default_bounds
-
-        chosen = [*map(formula_bound, formula), *(chosen or default_bounds(arguments))]
-    result = bl.compare(chosen or None, **arguments)
+    result = bl.compare(chosen or None, also=map(bl.formula_bound, formula or []), **arguments)
     emit(result, as_json)
     write_table(result, table)
     write_bibliography(result, bib)
@@ -73,7 +68,7 @@ def _settings(items: list[str]) -> dict[str, Any]:
     settings = {}
     for item in items:
         name, _, text = item.partition("=")
-        if not text or name == "bounds":
+        if not text or name in ("bounds", "also"):
             raise bl.InputError(f"A bound's argument is written NAME=VALUE, such as kl=5; got {item!r}.")
         name = name.replace("-", "_")
         settings[name] = text if text.isalpha() else _parsed(name, text)
@@ -81,22 +76,13 @@ def _settings(items: list[str]) -> dict[str, Any]:
 
 
 def _parsed(name: str, text: str) -> Any:
-    import numpy as np
-
-    from boundlab.core import checks
-    from boundlab.verification.terms import MAX_POINTS, WHOLE
-
-    ranged = ":" in text
+    """A number or a list of them. `compare` reads a range itself."""
+    if ":" in text:
+        return text
     try:
-        numbers = [float(part) for part in (text.split(":") if ranged else comma_separated(text))]
+        numbers = [float(part) for part in comma_separated(text)]
     except ValueError:
         numbers = []
-    if not numbers or not np.isfinite(numbers).all() or (ranged and len(numbers) > 3):
+    if not numbers or not all(map(math.isfinite, numbers)):
         raise bl.InputError(f"{name} must be a number, a list such as 1,2,5 or a range such as 1:5; got {text!r}.")
-    if not ranged:
-        return numbers if len(numbers) > 1 else int(numbers[0]) if numbers[0].is_integer() else numbers[0]
-    (first, last), count = sorted(numbers[:2]), checks.count("The number of points", [*numbers, _RANGE_POINTS][2], 2)
-    if count > MAX_POINTS:
-        raise bl.InputError(f"A range has at most {MAX_POINTS:,} points, got {count:,}.")
-    values = (np.geomspace if last > 20 * first > 0 else np.linspace)(first, last, count)
-    return values.round() if name in WHOLE else values
+    return numbers if len(numbers) > 1 else int(numbers[0]) if numbers[0].is_integer() else numbers[0]
