@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometric,growth,stlc_vc
 
 .PHONY: demo test lint figures benchmark
 
@@ -13,8 +14,9 @@ BIN := .venv/bin
 	touch $@
 
 demo: .venv/.installed
-	$(BIN)/boundlab check digits --learner harmonic --m 50 --figure demo_output/digits.png
-	$(BIN)/boundlab check two-moons --learner tsvm --m 50 --figure demo_output/two-moons.png
+	$(BIN)/boundlab check digits --learner harmonic --m 50 --bounds $(DEMO_BOUNDS) --figure demo_output/digits.png
+	$(BIN)/boundlab spectrum digits --m 50
+	$(BIN)/boundlab check two-moons --learner tsvm --m 50 --bounds $(DEMO_BOUNDS) --figure demo_output/two-moons.png
 	$(BIN)/boundlab spectrum two-moons --sigma 0.3 --m 50
 
 test: .venv/.extra-test
