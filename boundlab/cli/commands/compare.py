@@ -22,10 +22,12 @@ def _values(meaning: str, *names: str) -> Any:
 def compare(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[BOUND]...", help="Names from `boundlab list`, or pac_bayes:divergence=dstar."),
+        typer.Argument(metavar="BOUND", help="Names from `boundlab list`, or pac_bayes:divergence=dstar."),
     ] = None,
     *,
-    formula: Annotated[list[str] | None, typer.Option(help="Your own bound, written as for `refute`.")] = None,
+    formula: Annotated[
+        list[str] | None, typer.Option(help="Your own bound, written as for `refute`. May repeat.")
+    ] = None,
     m: Annotated[str | None, _values("The number of labeled points.", "--m")] = None,
     u: Annotated[str | None, _values("The number of test points.", "--u")] = None,
     n: Annotated[str | None, _values("The size of the pool.", "--n")] = None,
@@ -44,12 +46,11 @@ def compare(
     bib: BibPath = None,
     figure_options: FigureOptions,
 ) -> None:
-    """Set bounds beside each other and the exact limit, on equal terms.
+    """Set bounds beside each other and the exact limit.
 
     The one option with several values is swept, by default m. Give a list, 100,200,500, or a range, FIRST:LAST or
     FIRST:LAST:POINTS. A range is geometric if LAST is more than 20 times a positive FIRST, and else even.
     """
-    from boundlab.bounds.formula import formula_bound
 
     texts = {"m": m, "u": u, "n": n, "share": share, "delta": delta, "train_risk": train_risk, "vc_dim": vc_dim}
     texts |= {"log_labelings": log_labelings, "constant": constant}
