@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,17 +10,19 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
 
-
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: Any) -> Function:
     """Compile on first use and cache on disk. Arithmetic happens in the order written."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    compile_ = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    try:
+        return cast(Function, compile_(cache=True))
+    except RuntimeError:  # neither the install nor the home folder can be written to
+        return cast(Function, compile_())
 
 
 def vectorized(function: Function) -> Function:
-    """Like `compiled`, but sums may be reordered and fused to use SIMD. NaN and infinity keep their meaning."""
-    return cast(Function, numba.njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))
+    """Like `compiled`, but sums and products may be reordered and fused to use SIMD."""
+    return compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 class _FirstCompilation(event.Listener):
