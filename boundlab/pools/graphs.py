@@ -79,6 +79,8 @@ def similarity_for(pool: Pool, similarity: Similarity | None) -> Similarity | No
             f"Expected a graph such as KNN(k=10) or RBF(sigma=0.3), got {similarity!r:.60}. "
             "A ready matrix goes into the pool: Pool(graph=W, y=y)."
         )
+    if isinstance(similarity, RBF):
+        checks.fits_densely(pool.n, "An RBF graph", "Use a sparse graph: KNN(k=10), or --knn 10.")
     if similarity == RBF():
         return RBF(_local_bandwidth(pool.features("RBF")))
     return similarity
@@ -90,7 +92,6 @@ def graph_for(pool: Pool, similarity: Similarity | None) -> Graph:
     if isinstance(similarity, KNN):
         return Graph(_knn_weights(pool.features("KNN"), similarity.k))
     if isinstance(similarity, RBF):
-        checks.fits_densely(pool.n, "An RBF graph", "Use a sparse graph: KNN(k=10), or --knn 10.")
         X = pool.features("RBF")
         exponents = similarity.exponents(X, X)
         underflows = exponents.min() < LOG_TINY
@@ -134,7 +135,6 @@ def _knn_weights(X: Matrix, k: int) -> Matrix:
 
 def _local_bandwidth(X: Matrix) -> float:
     n = X.shape[0]
-    checks.fits_densely(n, "An RBF graph", "Use a sparse graph: KNN(k=10), or --knn 10.")
     query, _, squared = nearest(X, X, min(n, _BANDWIDTH_NEIGHBOR + 1))
     radii = np.zeros(n)
     np.maximum.at(radii, query, np.sqrt(squared))

@@ -12,6 +12,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
 from boundlab.pools import labels
 from boundlab.pools.pool import row_indices
+from boundlab.pools.readers.words import number
 
 
 class HeldOut(Printable):
@@ -80,11 +81,16 @@ def predicted_labels(name: str, given: Any, classes: Array, n: int, needed: Arra
         )
     if (found.dtype.kind in "biuf") != (classes.dtype.kind in "biuf"):
         raise InputError(
-            f"{name} and the labels must be both numbers or both text, got {found.tolist()[0]!r:.40} and "
-            f"{classes.tolist()[0]!r:.40}. Write them the same way."
+            f"{name} and the labels must be both numbers or both text, got {_telling(found)!r:.40} and "
+            f"{_telling(classes)!r:.40}. Correct that value, or write them the same way."
         )
     values = found[codes]
     return values if codes.min() >= 0 else np.where(codes < 0, None, values)  # type: ignore[call-overload]
+
+
+def _telling(classes: Array) -> Any:
+    """One of the classes: if a single word turned a column of numbers into text, that word."""
+    return min(classes.tolist(), key=lambda label: number(str(label)) is not None and not str(label).isalpha())
 
 
 def _top_classes(name: str, scores: Array, classes: Array) -> labels.Encoded:
@@ -108,6 +114,7 @@ def load_predictions(
     held_out: str | None = None,
     test: str | None = None,
     unlabeled: Any = None,
+    decimal: str | None = None,
 ) -> HeldOut:
     """Read a table or a file of arrays that holds predictions, labels and splits.
 
@@ -117,10 +124,11 @@ def load_predictions(
     held_out     the split that the model never saw: by default val; "labeled" for the labeled rows of no other split
     test         the split to certify: by default test, else the rows without a label
     unlabeled    the label that marks an unlabeled row, such as -1
+    decimal      "." or ","
     """
     from boundlab.pools.readers.predictions import PredictionsFile
 
-    file = PredictionsFile(path, [name for name in (predictions, label, reference) if name])
+    file = PredictionsFile(path, [name for name in (predictions, label, reference) if name], decimal)
     y = file.labels(label, unlabeled)
     rows, test_rows = file.held_out_and_test(y, held_out, test)
     return HeldOut(

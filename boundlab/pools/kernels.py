@@ -166,7 +166,9 @@ class RBF(FeatureKernel):
 
     def __post_init__(self) -> None:
         if self.sigma is not None:
-            checks.single("sigma", checks.positive("sigma", self.sigma))
+            sigma = checks.positive("sigma", self.sigma)
+            fits = (sigma > 1e-150) & (sigma < 1e150)
+            checks.single("sigma", checks.require("sigma", sigma, fits, "have a square that fits in a float"))
 
     def resolved(self, pool: Pool) -> "RBF":
         if self.sigma is not None:

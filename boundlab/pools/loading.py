@@ -72,20 +72,20 @@ def load(
     return _assemble(name, found, None if labels is None else read_labels(labels, request), request, square)
 
 
-def load_eigenvalues(path: str | os.PathLike[str]) -> Array:
+def load_eigenvalues(path: str | os.PathLike[str], *, decimal: str | None = None) -> Array:
     """The numbers of a file that holds one column, row or vector of them, in the file's order."""
     from boundlab.pools.readers.eigenvalues import read_list
 
-    return read_list(Path(path))
+    return read_list(Path(path), decimal)
 
 
-def holds_eigenvalues(source: str | os.PathLike[str]) -> bool:
+def holds_eigenvalues(source: str | os.PathLike[str], *, decimal: str | None = None) -> bool:
     """Whether a source is a file with one list of numbers, and not a pool. Only the head of a table is parsed."""
     if (isinstance(source, str) and builtin.is_name(source)) or not os.path.isfile(source):
         return False
     from boundlab.pools.readers.eigenvalues import is_list
 
-    return is_list(Path(source))
+    return is_list(Path(source), decimal)
 
 
 def _several(columns: Columns) -> tuple[str | int, ...]:
@@ -97,7 +97,7 @@ def _read(source: Any, request: "Request") -> "Contents":
     import pandas as pd
     import scipy.sparse as sp
 
-    from boundlab.pools.readers import arrays, columns, files, svmlight, tables, variables
+    from boundlab.pools.readers import arrays, columns, delimited, files, svmlight, tables, variables
 
     if isinstance(source, str | os.PathLike):
         path = Path(source)
@@ -107,7 +107,9 @@ def _read(source: Any, request: "Request") -> "Contents":
             return variables.array_contents(path.name, arrays.read_arrays(path), request)
         if svmlight.is_svmlight(path):
             return svmlight.svmlight_contents(path, request)
-        table = tables.read_table(path, as_written=request.named_label, header=request.header, decimal=request.decimal)
+        table = delimited.read_table(
+            path, as_written=request.named_label, header=request.header, decimal=request.decimal
+        )
         return columns.table_contents(table, request)
     if isinstance(source, pd.DataFrame):
         found = columns.table_contents(tables.Table.of(source), request)

@@ -71,3 +71,9 @@ def test_a_synthetic_pool_has_its_spectrum(decay, law):
 def test_a_synthetic_signal_has_norm_one():
     pool = bl.synthetic_spectrum(60, noise=0)
     assert pool.y @ np.linalg.solve(pool.gram, pool.y) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("sigma", [1e-200, 1e200])
+def test_a_bandwidth_whose_square_leaves_the_floats_is_refused(sigma):
+    with pytest.raises(bl.InputError, match="fits in a float"):
+        bl.RBF(sigma)

@@ -9,7 +9,9 @@ import scipy.sparse as sp
 import boundlab as bl
 from boundlab.pools.loading import holds_eigenvalues
 from boundlab.pools.matrices import dense
-from boundlab.pools.readers import read_arrays, read_table, splits_in_arrays, splits_in_table
+from boundlab.pools.readers.arrays import read_arrays
+from boundlab.pools.readers.delimited import read_table
+from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table
 from tests.cases import DATA
 
 W = [[0, 1, 0, 0], [1, 0, 4, 1], [0, 4, 0, 2], [0, 1, 2, 0]]

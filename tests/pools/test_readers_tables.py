@@ -192,3 +192,30 @@ def test_real_valued_targets(load, gap):
     pool = load(labeled_by(*map(repr, targets), gap))
     assert pool.real_valued
     assert pool.y.tolist() == [*targets, None]
+
+
+ODD_LABELS = {
+    **{text: text for text in ["seven77", "eight888", "nine99999", "seven77é", "猫", "猫猫猫", "New York", '5" x']},
+    " a": "a", "a ": "a", '"a"': "a", ' "a"': "a", ' "a,b"': "a,b", '"a""b"': 'a"b', '"a\nb"': "a\nb",
+    **dict.fromkeys([" ", '""', '" "']),
+}
+
+
+@pytest.mark.parametrize("row", [2, 150], ids=["in the head", "past the head"])
+@pytest.mark.parametrize(("written", "meant"), ODD_LABELS.items())
+def test_an_odd_label_among_short_ones_is_read_whole(load, written, meant, row):
+    labels = ["a", "b", None] * 60
+    pool = load(labeled_by(*(written if i == row else label or "" for i, label in enumerate(labels))))
+    labels[row] = meant
+    assert pool.y.tolist() == labels and pool.X[:, 0].tolist() == [i + 0.5 for i in range(180)]
+
+
+@pytest.mark.parametrize("classes", [127, 128, 129, 257])
+def test_more_classes_than_a_byte_holds(load, classes):
+    labels = [f"c{i}" for i in range(classes)]
+    assert load(labeled_by(*labels, "")).y.tolist() == [*labels, None]
+
+
+def test_a_late_label_that_is_not_utf8_is_refused(load):
+    with pytest.raises(bl.InputError, match="not UTF-8"):
+        load(labeled_by(*"ab" * 20_000, "é").encode("latin-1"))

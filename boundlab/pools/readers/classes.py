@@ -11,6 +11,7 @@ import pandas as pd
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, encode
+from boundlab.pools.readers.tables import factorized
 from boundlab.pools.readers.words import NO_VALUE, PERHAPS_NO_VALUE, folded, listed, number, option
 
 
@@ -67,7 +68,7 @@ def _one_per_row(values: Any, notes: list[str]) -> Array:
 
 
 def _from_text(cells: pd.Series, unlabeled: Any, decimal: str, notes: list[str]) -> Encoded:
-    codes, distinct = (cells.cat.codes, cells.cat.categories) if cells.dtype == "category" else pd.factorize(cells)
+    codes, distinct = factorized(cells)
     codes = np.asarray(codes)
     counts = np.bincount(codes[codes >= 0], minlength=len(distinct)).tolist()
     missing = len(codes) - sum(counts)

@@ -10,16 +10,16 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.pools import builtin
 from boundlab.pools.labels import UNLABELED, Encoded
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.classes import parse_labels
+from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.files import holds_arrays
 from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table
-from boundlab.pools.readers.tables import read_table
 from boundlab.pools.readers.words import key, listed, matching, option
 
-_LABEL = re.compile(rf"y|{words.LABEL.pattern}")
 _SCORE = re.compile(r"((?:logit|proba?|score)s?)_?(\d+)")  # one column of several: logit_0, logit_1, ...
 _HELD_OUT = re.compile(r"val|dev|hold_?out|calib(ration)?")
 
@@ -27,9 +27,11 @@ _HELD_OUT = re.compile(r"val|dev|hold_?out|calib(ration)?")
 class PredictionsFile:
     """A table or a set of arrays, read once. `notes` records each choice that was made for the user."""
 
-    def __init__(self, path: str | os.PathLike[str], asked: list[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], asked: list[str], decimal: str | None) -> None:
+        if builtin.is_name(str(path)) and not os.path.exists(path):
+            raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with --learner harmonic.")
         self.name = Path(path).name
-        self.table = None if holds_arrays(Path(path)) else read_table(Path(path), as_written=asked)
+        self.table = None if holds_arrays(Path(path)) else read_table(Path(path), as_written=asked, decimal=decimal)
         self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
         self.notes = list(self.table.notes) if self.table else []
         self.decimal = self.table.decimal if self.table else "."
@@ -38,11 +40,11 @@ class PredictionsFile:
             raise self._no_predictions()
 
     def labels(self, name: str | None, unlabeled: Any) -> Encoded:
-        if name is None and not matching(_LABEL, self.parts):
+        if name is None and not matching(words.LABEL_OR_Y, self.parts):
             raise InputError(
                 f"{self.name} has no true labels among {listed(self.parts)}. Pass {option('label', 'NAME')}."
             )
-        name = self._named(name) if name else self._only(matching(_LABEL, self.parts), "label")
+        name = self._named(name) if name else self._only(matching(words.LABEL_OR_Y, self.parts), "label")
         found, notes = parse_labels(self.parts[name], unlabeled=unlabeled, decimal=self.decimal)
         self.notes += [f"labels from {name!r}", *notes]
         return found

@@ -21,7 +21,6 @@ _KINDS = {
 }
 _EDGES = re.compile(r"edge_index|edges|edge_list")
 _EDGE_WEIGHTS = re.compile(r"edge_weights?|weights?|edge_attr")
-_LABELS = re.compile(rf"y|{words.LABEL.pattern}")
 
 
 def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Contents:
@@ -66,7 +65,7 @@ def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Co
 def take_array_labels(rest: dict[str, Any], request: Request, found: Contents) -> None:
     """Move the labels from `rest` to `found`."""
     if request.label is None:
-        label = _only(found.name, matching(_LABELS, rest), "the labels")
+        label = _only(found.name, matching(words.LABEL_OR_Y, rest), "the labels")
     else:
         label = None if request.label == "none" else checks.choice("label", str(request.label), rest)
     if label is not None:

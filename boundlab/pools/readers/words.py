@@ -7,6 +7,7 @@ from typing import Any
 
 # Patterns for a name as `key` spells it.
 LABEL = re.compile(r"labels?|class(es)?|targets?|y_?true|(true|class|node)_?labels?|ground_?truth|gnd")
+LABEL_OR_Y = re.compile(rf"y|{LABEL.pattern}")
 PREDICTED = re.compile(r"y_?(pred|hat)|pred(s|icted|ictions?)?(_?(label|class))?|(logit|proba?)s?(_?\d+)?")
 IDENTIFIER = re.compile(
     r"|unnamed_\d+|(.*_)?(id|idx|uuid)|index|level_0|(row|node|sample|file)_?(names?|number|num|no|index|id)?|name|vertex"
