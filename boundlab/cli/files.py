@@ -1,5 +1,6 @@
-"""How every command writes its figure and its table. Paths are checked before the work starts."""
+"""How every command writes its files. Paths are checked before the work starts."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,25 +8,21 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.options import FigurePath
 from boundlab.cli.output import remark
 from boundlab.core import paths
 
 
-def _checked_table(path: Path | None) -> Path | None:
-    return path and paths.output_path("table", path, paths.TABLE_FORMATS)
+def _output(name: str, what: str, suffixes: Collection[str]) -> Any:
+    def checked(path: Path | None) -> Path | None:
+        return path and paths.output_path(what, path, suffixes)
+
+    return typer.Option(name, callback=checked, help=f"Write the {what} to this file ({', '.join(suffixes)}).")
 
 
-def _checked_bibliography(path: Path | None) -> Path | None:
-    return path and paths.output_path("bibliography", path, [".bib"])
-
-
-BibPath = Annotated[
-    Path | None, typer.Option("--bib", callback=_checked_bibliography, help="Write the bounds' sources to a .bib file.")
-]
-TablePath = Annotated[
-    Path | None, typer.Option("--table", callback=_checked_table, help="Write a table to a .tex, .md or .csv file.")
-]
+FigurePath = Annotated[Path | None, _output("--figure", "figure", paths.FIGURE_SUFFIXES)]
+TablePath = Annotated[Path | None, _output("--table", "table", paths.TABLE_FORMATS)]
+BibPath = Annotated[Path | None, _output("--bib", "bibliography", [".bib"])]
+LabelsPath = Annotated[Path | None, _output("--out", "table of labels", [".csv"])]
 
 
 @dataclass(frozen=True)
@@ -38,31 +35,28 @@ class FigureOptions:
 
     def __post_init__(self) -> None:
         bl.reporting.width_in_inches(self.venue, self.width)
-        if self.figure is not None:
-            paths.output_path("figure", self.figure, paths.FIGURE_SUFFIXES)
 
-    def write(self, result: Any, **options: Any) -> None:
-        write_figure(result, self.figure, venue=self.venue, width=self.width, **options)
+    def write(self, result: Any) -> None:
+        """Draw the result, with its data beside it."""
+        if self.figure is None:
+            return
+        import numpy as np
 
-
-def write_figure(result: Any, path: Path | None, *, venue: str = "icml", width: str = "column", **options: Any) -> None:
-    """Draw the result, with its data beside it. The options are those of its plot."""
-    if path is None:
-        return
-    import numpy as np
-
-    axes = bl.plot(result, venue=venue, width=width, **options)
-    bl.save_figure(np.ravel(axes)[0], path, data=bl.reporting.plotted_data(result, **options))
-    remark(f"Wrote {path} and {paths.data_beside(path)}")
+        axes = bl.plot(result, venue=self.venue, width=self.width)
+        bl.save_figure(np.ravel(axes)[0], self.figure, data=bl.reporting.plotted_data(result))
+        remark(f"Wrote {self.figure} and {paths.data_beside(self.figure)}")
 
 
 def write_table(result: Any, path: Path | None) -> None:
     if path is not None:
-        paths.write(path, bl.table(result, format=paths.TABLE_FORMATS[path.suffix.lower()]).encode())
-        remark(f"Wrote {path}")
+        write_text(bl.table(result, format=paths.TABLE_FORMATS[path.suffix.lower()]), path)
 
 
 def write_bibliography(result: Any, path: Path | None) -> None:
     if path is not None:
-        paths.write(path, bl.bibtex(result).encode())
-        remark(f"Wrote {path}")
+        write_text(bl.bibtex(result), path)
+
+
+def write_text(text: str, path: Path) -> None:
+    paths.write(path, text.encode())
+    remark(f"Wrote {path}")

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
+from boundlab.cli.options import flag
 
 _KERNELS = {"linear": "Linear", "rbf": "RBF", "polynomial": "Polynomial", "cosine": "Cosine", "diffusion": "Diffusion"}
 _LEARNERS = {
@@ -51,32 +52,44 @@ class LearnerOptions(KernelOptions):
     class_mass: Annotated[
         str | None, typer.Option(help="harmonic: normalize to 'labeled' or to shares such as 0.9,0.1.")
     ] = None
-    C: Annotated[float | None, typer.Option("--C", help="tsvm, svm: the cost of a training error.")] = None
-    C_star: Annotated[float | None, typer.Option("--C-star", help="tsvm: the cost on test points.")] = None
+    C: Annotated[float | None, typer.Option("--C", help="tsvm, svm: the cost of a training error.  [default: 1]")] = (
+        None
+    )
+    C_star: Annotated[float | None, typer.Option("--C-star", help="tsvm: the cost on test points.  [default: 1]")] = (
+        None
+    )
     positive_fraction: Annotated[
-        str | None, typer.Option(help="tsvm: a share of the test points, 'labeled' (the default) or 'none'.")
+        str | None, typer.Option(help="tsvm: a share of the test points, 'labeled' or 'none'.  [default: labeled]")
     ] = None
-    clusters: Annotated[int | None, typer.Option(help="cluster: how many.")] = None
-    dimensions: Annotated[int | None, typer.Option(help="eigenmap: how many eigenvectors.")] = None
+    clusters: Annotated[int | None, typer.Option(help="cluster: how many.  [default: 10]")] = None
+    dimensions: Annotated[int | None, typer.Option(help="eigenmap: how many eigenvectors.  [default: 3]")] = None
     hypotheses: Annotated[
-        str | None, typer.Option(help="erm: thresholds, intervals, stumps (the default) or half-planes.")
+        str | None, typer.Option(help="erm: thresholds, intervals, stumps or half-planes.  [default: stumps]")
     ] = None
-    radius: Annotated[float | None, typer.Option(help="kernel-erm: the radius of the RKHS ball.")] = None
+    radius: Annotated[float | None, typer.Option(help="kernel-erm: the radius of the RKHS ball.  [default: 1]")] = None
 
     def build(self) -> Any:
+        return self.build_each([self.learner])[self.learner]
+
+    def build_each(self, names: list[str]) -> dict[str, Any]:
+        """Each learner gets the options that it takes. One that none of them takes is refused."""
         from boundlab.core.checks import choice
 
-        kind = getattr(bl, _LEARNERS[choice("--learner", self.learner, _LEARNERS)])
-        accepted = [field.name for field in dataclasses.fields(kind)]
         own = dataclasses.fields(self)[len(dataclasses.fields(KernelOptions)) + 1 :]
         settings = {f.name: parsed(value) for f in own if (value := getattr(self, f.name)) is not None}
-        if stray := [name for name in settings if name not in accepted]:
-            raise bl.InputError(f"--{stray[0].replace('_', '-')} is not an option of the {self.learner} learner.")
-        if (similarity := self.similarity()) is None:
-            return kind(**settings)
-        if not {"graph", "kernel"} & set(accepted):
-            raise bl.InputError(f"The {self.learner} learner takes no kernel or graph.")
-        return kind(similarity, **settings)
+        similarity = self.similarity()
+        offered = settings if similarity is None else settings | {"graph": similarity, "kernel": similarity}
+        kinds = {name: getattr(bl, _LEARNERS[choice("--learner", name, _LEARNERS)]) for name in names or [""]}
+        taken = {
+            name: {f.name: offered[f.name] for f in dataclasses.fields(kind) if f.name in offered}
+            for name, kind in kinds.items()
+        }
+        used, chosen = set().union(*taken.values()), " or ".join(names)
+        if stray := [name for name in settings if name not in used]:
+            raise bl.InputError(f"{flag(stray[0])} is not an option of the {chosen} learner.")
+        if similarity is not None and not {"graph", "kernel"} & used:
+            raise bl.InputError(f"The {chosen} learner takes no kernel or graph.")
+        return {name: kind(**taken[name]) for name, kind in kinds.items()}
 
 
 def parsed(value: Any) -> Any:

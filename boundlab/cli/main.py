@@ -2,14 +2,18 @@
 
 import importlib
 import logging
-import pkgutil
 import sys
 
 import typer
 
-from boundlab.cli import commands
 from boundlab.core.errors import InputError
 from boundlab.core.text import printable
+
+_IN_HELP_ORDER = (
+    *("catalog", "compare", "refute", "audit", "spectrum"),  # the bounds themselves
+    *("check", "calibrate", "sweep", "report"),  # learners on random splits
+    *("predict", "certify", "plan", "graph"),  # one partly labeled pool
+)
 
 app = typer.Typer(
     help="Generalization bounds for transductive learning, computed and put to the test.",
@@ -19,8 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for module in _IN_HELP_ORDER:
+    app.add_typer(importlib.import_module(f"boundlab.cli.commands.{module}").app)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -3,23 +3,45 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from boundlab.core.paths import keep_inputs
+from boundlab.core import paths
+from boundlab.core.errors import InputError
 
-Labeled = Annotated[int | None, typer.Option("--m", help="The number of labeled points.")]
-Unlabeled = Annotated[int | None, typer.Option("--u", help="The number of test points.")]
+
+def whole(text: str) -> int:
+    """A size, written as 1000000 or as 1e6."""
+    with suppress(ValueError):
+        if float(text).is_integer():
+            return int(float(text))
+    raise typer.BadParameter(f"expected a whole number, such as 200 or 1e6; got {text!r}.")
+
+
+def size_option(meaning: str, *names: str) -> Any:
+    return typer.Option(*names, help=meaning, parser=whole, metavar="N")
+
+
+Labeled = Annotated[int | None, size_option("The number of labeled points.", "--m")]
+Unlabeled = Annotated[int | None, size_option("The number of test points.", "--u")]
 Delta = Annotated[float, typer.Option(help="The failure probability.")]
 Seed = Annotated[int, typer.Option(help="Fixes every random draw.")]
-FigurePath = Annotated[Path | None, typer.Option("--figure", help="Draw the result to a .pdf, .svg or .png file.")]
+Train = Annotated[str | None, typer.Option(help="Learn only from the labels of this named split.")]
+Tried = Annotated[int, typer.Option(help="How many models, settings or seeds are compared on the held-out labels.")]
+FitSize = Annotated[int | None, size_option("How many of the labels a hold-out fits on.  [default: half]")]
+Uniform = Annotated[bool, typer.Option("--uniform", help="Affirm that the given split is a uniform draw.")]
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a dataclass of options as one parameter. Typer sees its fields."""
+    """Let a command take a dataclass of options as one parameter. Typer sees its fields.
+
+    No file that the command writes may be one that it reads.
+    """
     declared = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: p.annotation for name, p in declared.items() if dataclasses.is_dataclass(p.annotation)
@@ -32,7 +54,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def regrouped(**given: Any) -> None:
-        keep_inputs(given.get("table"), [value for name, value in given.items() if name != "table"])
+        _keep_inputs(given)
         filled = {
             name: group(**{field.name: given.pop(field.name) for field in dataclasses.fields(group)})
             for name, group in groups.items()
@@ -42,6 +64,26 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     regrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return regrouped
+
+
+def _keep_inputs(given: Mapping[str, Any]) -> None:
+    written = {name: given[name] for name in ("out", "figure", "table", "bib") if given.get(name)}
+    beside = [paths.data_beside(written["figure"])] if "figure" in written else []
+    others = [value if isinstance(value, list) else [value] for name, value in given.items() if name not in written]
+    read = [item for items in others for item in items if isinstance(item, str | Path) and os.path.isfile(item)]
+    for output in (*written.values(), *beside):
+        if output.exists() and any(map(output.samefile, read)):
+            raise InputError(f"An output must not replace an input, and {output} is both. Give it another name.")
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def refuse_unused(options: Mapping[str, Any], purpose: str) -> None:
+    """An option that would have no effect is an error, so that nobody believes that it had one."""
+    if stray := [name for name, value in options.items() if value not in (None, "")]:
+        raise InputError(f"{flag(stray[0])} is for {purpose}.")
 
 
 def comma_separated(text: str) -> list[str]:

@@ -2,16 +2,19 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import boundlab as bl
-from boundlab.cli.options import comma_separated
+from boundlab.cli.options import comma_separated, refuse_unused
 from boundlab.cli.output import remark
 
 PoolSource = Annotated[
     str, typer.Argument(metavar="POOL", help="A file, or a built-in pool such as digits, two-moons or moons:5000.")
+]
+PoolSources = Annotated[
+    list[str], typer.Argument(metavar="POOL", help="One or more files, or built-in pools such as digits.")
 ]
 
 
@@ -25,7 +28,7 @@ class PoolOptions:
         str | None, typer.Option(help="The label that marks unlabeled rows, such as -1 or NA; or 'none'.")
     ] = None
     kind: Annotated[str | None, typer.Option(help="What the file holds: features, graph or gram.")] = None
-    ignore: Annotated[str, typer.Option(help="Columns or arrays to leave out.", show_default=False)] = ""
+    ignore: Annotated[str, typer.Option(help="Columns or arrays to leave out, such as a,b.", show_default=False)] = ""
     keep: Annotated[str, typer.Option(help="Columns that are features, whatever their name.", show_default=False)] = ""
     nodes: Annotated[
         str | None, typer.Option(help="How many nodes an edge list has, or 'named' if its numbers are only names.")
@@ -33,6 +36,12 @@ class PoolOptions:
     header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has one.")] = None
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: '.' or ','.")] = None
     classes: Annotated[str | None, typer.Option(help="Keep only these classes, such as 3,8.")] = None
+
+    def only(self, *names: str, others_are_for: str) -> dict[str, Any]:
+        """The options that apply to a file that is no pool. Any other is refused."""
+        options = asdict(self)
+        refuse_unused({name: value for name, value in options.items() if name not in names}, others_are_for)
+        return {name: options[name] for name in names}
 
     def load(self, source: str, *, square: str | None = None) -> "bl.Pool":
         """Read the pool and say what was read.
@@ -51,3 +60,10 @@ class PoolOptions:
             pool = pool.keep_classes(*comma_separated(self.classes))
         remark(f"Read {pool}")
         return pool
+
+
+def training_split(pool: "bl.Pool", train: str | None) -> str | None:
+    """The split that --train names, or else the one that a fully labeled pool marks."""
+    if train is None and (train := pool.marked_for_training):
+        remark(f"Every row has a label, so only those of the split {train!r} are used.")
+    return train

@@ -1,28 +1,30 @@
 """How the commands that simulate name their splits, their workers and their folder."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from boundlab.cli.options import Seed
+from boundlab.cli.options import Seed, whole
 
 StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
+Splits = Annotated[str, typer.Option(help="How many splits to draw, 'all', or the name of one of the pool's splits.")]
+Jobs = Annotated[int, typer.Option(help="How many workers; -1 is one for each core.")]
+
+
+def count_or_name(splits: str) -> int | str:
+    try:
+        return whole(splits)
+    except typer.BadParameter:
+        return splits
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    splits: Annotated[
-        str | None,
-        typer.Option(help="A count, 'all', or the name of one of the pool's splits.  [default: 10000; sweep: 1000]"),
-    ] = None
     seed: Seed = 0
-    jobs: Annotated[int, typer.Option(help="Workers; -1 is one for each core.")] = 1
+    jobs: Jobs = 1
     out: Annotated[Path | None, typer.Option(help="Store the run in this folder, or resume the one there.")] = None
 
-    def keywords(self) -> dict[str, Any]:
-        given: dict[str, Any] = {"seed": self.seed, "jobs": self.jobs, "out": self.out, "progress": True}
-        if self.splits is not None:
-            given["splits"] = int(self.splits) if self.splits.removeprefix("-").isdecimal() else self.splits
-        return given
+    def keywords(self, splits: str) -> dict[str, Any]:
+        return asdict(self) | {"splits": count_or_name(splits), "progress": True}

@@ -1,7 +1,7 @@
 """Where a figure or a table goes. Light enough for a command to check its paths before it starts work."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from boundlab.core.errors import InputError
@@ -25,13 +25,6 @@ def output_path(what: str, given: str | os.PathLike[str], suffixes: Collection[s
 def data_beside(figure: Path) -> Path:
     """Not NAME.csv or NAME.data.csv: either may well be the pool that the figure is about."""
     return figure.with_suffix(".plot-data.csv")
-
-
-def keep_inputs(output: Path | None, arguments: Iterable[object]) -> None:
-    """Refuse an output that is the same file as one of a command's other arguments."""
-    inputs = (argument for argument in arguments if isinstance(argument, str | Path) and os.path.isfile(argument))
-    if output is not None and output.exists() and any(map(output.samefile, inputs)):
-        raise InputError(f"An output must not replace an input, and {output} is both. Give the output another name.")
 
 
 def write(path: Path, content: bytes) -> None:

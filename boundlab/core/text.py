@@ -28,6 +28,15 @@ def rounded_up(value: float, digits: int = 3) -> str:
     return f"{float(ceiling):.{max(digits, 6)}g}"
 
 
+def rounded_down(value: float, digits: int = 3) -> str:
+    """A lower bound to so many significant digits, never above its value.
+
+    >>> rounded_down(0.13799), rounded_down(-0.13701), rounded_down(0.0)
+    ('0.137', '-0.138', '0')
+    """
+    return f"{0 - float(rounded_up(-value, digits)):.{max(digits, 6)}g}"
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Left-aligned columns under a ruled header."""
     cells = [list(header), *([printable(cell) for cell in row] for row in rows)]

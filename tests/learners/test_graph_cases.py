@@ -152,5 +152,5 @@ def test_the_default_bandwidth_works_on_raw_digits():
 
 
 def test_the_graph_command(cli):
-    found = cli("graph", "two-moons", "--sigma", 0.3, "--sweeps", 2000, "--train", "chapter", "--json").json()
+    found = cli("graph", "two-moons", "--sigma", 0.3, "--max-sweeps", 2000, "--train", "chapter", "--json").json()
     assert (found["connectivity"]["components"], found["iteration"]["sweeps"]) == (1, 1244)

@@ -16,5 +16,5 @@ def audit(
     claim: Annotated[list[str] | None, typer.Option(help="Only the claim of this name. May repeat.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check the claims of the chapter and of the STLC summary, and correct the false ones."""
+    """Check the claims of the chapter and of the STLC summary."""
     emit(bl.audit(source, claims=claim or None, progress=True), as_json)

@@ -9,7 +9,8 @@ from boundlab.cli.files import FigureOptions, TablePath, write_table
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Delta, Seed, comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
-from boundlab.cli.pool_options import PoolOptions
+from boundlab.cli.pool_options import PoolOptions, PoolSources
+from boundlab.cli.run_options import Jobs, count_or_name
 
 app = typer.Typer()
 
@@ -18,20 +19,20 @@ app = typer.Typer()
 @with_option_groups
 def calibrate(
     rate: Annotated[str, typer.Argument(metavar="RATE", help="A rate from `boundlab list`, or a formula in constant.")],
-    sources: Annotated[list[str], typer.Argument(metavar="POOL...", help="Files or built-in pools.")],
+    sources: PoolSources,
     *,
-    m: Annotated[str, typer.Option("--m", help="The numbers of labeled points, such as 10,20,40.")],
+    m: Annotated[str, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")],
     delta: Delta = 0.05,
-    splits: Annotated[str, typer.Option(help="A count for each pool and size, or 'all'.")] = "2000",
+    splits: Annotated[str, typer.Option(help="How many splits to draw for each pool and size, or 'all'.")] = "2000",
     seed: Seed = 0,
-    jobs: Annotated[int, typer.Option(help="Workers.")] = 1,
+    jobs: Jobs = 1,
     as_json: AsJson = False,
     figure_options: FigureOptions,
     table: TablePath = None,
     learner_options: LearnerOptions,
     pool_options: PoolOptions,
 ) -> None:
-    """Measure the constant that a rate needs on these pools, and its exponent in m."""
+    """Measure the constant and the exponent of a rate."""
     learner = learner_options.build()
     found = bl.calibrate(
         rate,
@@ -39,7 +40,7 @@ def calibrate(
         learner,
         m=comma_separated(m),
         delta=delta,
-        splits=int(splits) if splits.lstrip("-").isdecimal() else splits,
+        splits=count_or_name(splits),
         seed=seed,
         jobs=jobs,
         progress=True,

@@ -7,7 +7,7 @@ import typer
 import boundlab as bl
 from boundlab.cli.options import Labeled, Unlabeled
 from boundlab.cli.output import AsJson, emit, emit_json
-from boundlab.core.text import rounded_up, table
+from boundlab.core.text import rounded_down, rounded_up, table
 
 app = typer.Typer()
 
@@ -49,12 +49,14 @@ def bound(
     arguments = chosen.pick({"delta": 0.05}) | {key: value for key, value in common.items() if value is not None}
     arguments |= _further_arguments(context.args)
     value = chosen(**arguments)
+    if getattr(value, "ndim", 0):
+        raise bl.InputError("`bound` computes one number. For several values of an argument use `boundlab compare`.")
     target = f"{arguments['target']}_risk" if "target" in arguments else chosen.target.value
     if as_json:
         emit_json({"name": name, "value": value, "target": target, "status": chosen.status, "arguments": arguments})
         return
     upper = chosen.side == "upper"
-    claim = f"<= {rounded_up(value, 6)}" if upper else f">= {rounded_up(-value, 6).removeprefix('-')}"
+    claim = f"<= {rounded_up(value, 6)}" if upper else f">= {rounded_down(value, 6)}"
     mean = "expected " if chosen.sense == "expectation" else ""
     level = f" with probability at least 1 - {arguments['delta']:g}" if "delta" in arguments else ""
     vacuous = upper and target != "fixed_point" and value >= arguments.get("L_0", 1)

@@ -2,17 +2,16 @@
 
 import warnings
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import boundlab as bl
+from boundlab.cli.files import LabelsPath, write_text
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, Seed, with_option_groups
+from boundlab.cli.options import Delta, FitSize, Seed, Train, Tried, Uniform, refuse_unused, with_option_groups
 from boundlab.cli.output import AsJson, emit, remark
-from boundlab.cli.pool_options import PoolOptions
-from boundlab.core import paths
+from boundlab.cli.pool_options import PoolOptions, training_split
 
 app = typer.Typer()
 
@@ -46,26 +45,26 @@ class FileOptions:
 def certify(
     source: Annotated[str, typer.Argument(metavar="FILE", help="A partly labeled pool, or a model's predictions.")],
     *,
-    uniform: Annotated[bool, typer.Option("--uniform", help="Affirm that the split was a uniform draw.")] = False,
-    tried: Annotated[int, typer.Option(help="How many models, settings or seeds you compared on these labels.")] = 1,
+    uniform: Uniform = False,
+    tried: Tried = 1,
     delta: Delta = 0.05,
     seed: Seed = 0,
     bound: Annotated[str, typer.Option(help="A proved bound for one fixed predictor.")] = "hypergeometric",
-    out: Annotated[Path | None, typer.Option("--out", "-o", help="Write the certified labels to this .csv.")] = None,
+    out: LabelsPath = None,
     as_json: AsJson = False,
     file_options: FileOptions,
-    train: Annotated[str | None, typer.Option(help="Use only the labels of this named split.")] = None,
+    train: Train = None,
     refit: Annotated[bool, typer.Option("--refit", help="Certify the learner's fit on all the labels.")] = False,
-    fit_size: Annotated[int | None, typer.Option(help="Labels that a hold-out fits on.  [default: half]")] = None,
-    holdouts: Annotated[int | None, typer.Option(help="How many hold-outs to choose the best of.")] = None,
+    fit_size: FitSize = None,
+    holdouts: Annotated[
+        int | None, typer.Option(help="How many hold-outs to choose the best of.  [default: 16, or 2 if 3u < m]")
+    ] = None,
     learner_options: OptionalLearner,
     pool_options: PoolOptions,
 ) -> None:
     """Limit how many predictions are wrong, without test labels."""
     if not uniform:
         raise bl.InputError(_UNAFFIRMED)
-    out = out and paths.output_path("file of labels", out, [".csv"])
-    paths.keep_inputs(out, [source, pool_options.labels])
     fitting: dict[str, Any] = {
         "train": train,
         "model": "refit" if refit else None,
@@ -74,13 +73,13 @@ def certify(
     }
     subject: list[Any]
     if learner_options == OptionalLearner():
-        reading = asdict(pool_options)
-        shared = {name: reading.pop(name) for name in ("label", "unlabeled")}
-        _refuse(reading | {"refit": refit or None} | fitting, "a pool and a learner. Add --learner, or leave it out")
+        purpose = "a pool and a learner. Add --learner, or leave it out"
+        shared = pool_options.only("label", "unlabeled", "decimal", others_are_for=purpose)
+        refuse_unused({"refit": refit or None} | fitting, purpose)
         subject = [bl.load_predictions(source, **asdict(file_options), **shared)]
         remark(f"Read {subject[0]}")
     else:
-        _refuse(asdict(file_options), "a file of predictions, which needs no learner. Leave out one of the two")
+        refuse_unused(asdict(file_options), "a file of predictions, which needs no learner. Leave out one of the two")
         learner = replace(learner_options, learner=learner_options.learner or "harmonic").build()
         subject = [pool := pool_options.load(source), learner]
         if pool_options.classes is not None and len(pool.labeled) < pool.n:
@@ -88,20 +87,12 @@ def certify(
                 "--classes drops the labeled rows of other classes and cannot drop their unlabeled rows, so what is "
                 "left is not a uniform draw. Leave it out."
             )
-        if train is None and pool.marked_for_training:
-            fitting["train"] = pool.marked_for_training
-            remark(f"Every row has a label, so only those of the split {pool.marked_for_training!r} are used.")
+        fitting["train"] = training_split(pool, train)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This certificate may be false")  # the certificate prints them itself
         found = bl.certify(*subject, delta=delta, seed=seed, tried=tried, bound=bound, **fitting)
     if out:
-        paths.write(out, bl.reporting.csv_text(found.to_frame(as_written=True)).encode())
-        remark(f"Wrote {out}")
+        write_text(bl.reporting.csv_text(found.to_frame(as_written=True)), out)
     elif len(subject) > 1 and not as_json:
         remark("The certificate is for these labels only, not those of `predict`. Write them with --out labels.csv.")
     emit(found, as_json)
-
-
-def _refuse(options: dict[str, Any], purpose: str) -> None:
-    if stray := [name for name, value in options.items() if value not in (None, "")]:
-        raise bl.InputError(f"--{stray[0].replace('_', '-')} is for {purpose}.")

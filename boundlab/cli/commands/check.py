@@ -7,10 +7,10 @@ import typer
 import boundlab as bl
 from boundlab.cli.files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, Labeled, comma_separated, with_option_groups
+from boundlab.cli.options import Delta, FitSize, Labeled, Uniform, comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.pool_options import PoolOptions, PoolSource
-from boundlab.cli.run_options import RunOptions
+from boundlab.cli.run_options import RunOptions, Splits
 
 app = typer.Typer()
 
@@ -23,8 +23,9 @@ def check(
     m: Labeled = None,
     delta: Delta = 0.05,
     bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,growth.")] = None,
-    fit_size: Annotated[int | None, typer.Option(help="Labels that a hold-out fits on.  [default: half]")] = None,
-    uniform: Annotated[bool, typer.Option("--uniform", help="Affirm that named splits are uniform draws.")] = False,
+    fit_size: FitSize = None,
+    uniform: Uniform = False,
+    splits: Splits = "10000",
     run_options: RunOptions,
     as_json: AsJson = False,
     figure_options: FigureOptions,
@@ -33,7 +34,7 @@ def check(
     learner_options: LearnerOptions,
     pool_options: PoolOptions,
 ) -> None:
-    """Test the bounds against a learner on random splits of a pool."""
+    """Test the bounds against a learner on random splits."""
     learner = learner_options.build()
     report = bl.check(
         pool_options.load(source),
@@ -43,7 +44,7 @@ def check(
         bounds=None if bounds is None else comma_separated(bounds),
         fit_size=fit_size,
         uniform=uniform,
-        **run_options.keywords(),
+        **run_options.keywords(splits),
     )
     emit(report, as_json)
     figure_options.write(report)

@@ -6,7 +6,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.files import FigureOptions
-from boundlab.cli.options import Delta, with_option_groups
+from boundlab.cli.options import Delta, Tried, size_option, with_option_groups
 from boundlab.cli.output import AsJson, emit
 
 app = typer.Typer()
@@ -16,17 +16,17 @@ app = typer.Typer()
 @with_option_groups
 def plan(
     *,
-    n: Annotated[int, typer.Option("--n", help="The number of rows, labeled or not.")],
+    n: Annotated[int, size_option("The size of the pool.", "--n")],
     target: Annotated[float, typer.Option(help="The test risk to certify.")],
     risk: Annotated[float, typer.Option(help="The share of rows that you expect the predictor to get wrong.")],
     probability: Annotated[float, typer.Option(help="The wanted chance of getting that certificate.")] = 0.9,
     delta: Delta = 0.05,
-    tried: Annotated[int, typer.Option(help="How many models will be compared on the held-out labels.")] = 1,
-    fit_size: Annotated[int, typer.Option(help="Labels that go to fitting the predictor.")] = 0,
+    tried: Tried = 1,
+    fit_size: Annotated[int, size_option("How many of the labels go to fitting the predictor.")] = 0,
     as_json: AsJson = False,
     figure_options: FigureOptions,
 ) -> None:
-    """Find the number of labels that certifies a target error."""
+    """Find the number of labels that certifies a target risk."""
     found = bl.plan(n=n, target=target, risk=risk, probability=probability, delta=delta, tried=tried, fit_size=fit_size)
     emit(found, as_json)
     figure_options.write(found)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import boundlab as bl
-from boundlab.cli.options import Seed
+from boundlab.cli.options import Seed, size_option
 from boundlab.cli.output import AsJson, emit
 
 app = typer.Typer()
@@ -16,16 +16,16 @@ def refute(
     claim: Annotated[str, typer.Argument(help='A formula such as "exp(-2*m*eps^2)", or a name from `boundlab list`.')],
     delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: search over it]")] = None,
     where: Annotated[list[str] | None, typer.Option(help='A side condition such as "u >= m". May repeat.')] = None,
-    max_n: Annotated[int | None, typer.Option(help="Search every 0/1 pool up to this size.  [default: 100]")] = None,
-    n: Annotated[int | None, typer.Option("--n", help="Search pools of this size only.")] = None,
-    m: Annotated[int | None, typer.Option("--m", help="Search this number of labeled points only.")] = None,
+    max_n: Annotated[int | None, size_option("Search every 0/1 pool up to this size.  [default: 100]")] = None,
+    n: Annotated[int | None, size_option("Search pools of this size only.", "--n")] = None,
+    m: Annotated[int | None, size_option("Search this number of labeled points only.", "--m")] = None,
     form: Annotated[str | None, typer.Option(help="tail or risk, for a bound that has both forms.")] = None,
-    target: Annotated[str | None, typer.Option(help="The risk that is bounded: test or pool.  [default: test]")] = None,
+    target: Annotated[str | None, typer.Option(help="The risk to bound: test or pool.  [default: test]")] = None,
     assumes: Annotated[
         str | None, typer.Option(help="'fixed predictor', 'finite class' or 'realizable class'.")
     ] = None,
     zero_one_only: Annotated[bool, typer.Option("--zero-one-only", help="The claim is for the 0/1 loss.")] = False,
-    sparse_n: Annotated[int | None, typer.Option(help="The end of the sparse grid.  [default: 1000000]")] = None,
+    sparse_n: Annotated[int | None, size_option("The end of the sparse grid.  [default: 1000000]")] = None,
     small_n: Annotated[int, typer.Option(help="The largest real-valued pool, and pool of a class.")] = 8,
     keep: Annotated[int, typer.Option(help="The most counterexamples to confirm and list in each family.")] = 100,
     seed: Seed = 0,

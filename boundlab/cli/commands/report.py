@@ -25,7 +25,7 @@ def report(
     table: TablePath = None,
     bib: BibPath = None,
 ) -> None:
-    """Print, draw and tabulate a stored run, without the pool and without simulating."""
+    """Print, draw and tabulate a stored run. It needs no pool, and simulates nothing."""
     stored = bl.load_run(folder)
     result = stored if isinstance(stored, bl.Report | bl.Run) else bl.summarize(stored)
     emit(result, as_json)

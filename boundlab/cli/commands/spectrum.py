@@ -19,10 +19,10 @@ app = typer.Typer()
 @with_option_groups
 def spectrum(
     source: Annotated[
-        str | None, typer.Argument(metavar="[POOL]", help="A built-in pool, or a file of features or a Gram matrix.")
+        str | None, typer.Argument(metavar="POOL", help="A built-in pool, or a file of features or a Gram matrix.")
     ] = None,
     *,
-    m: Annotated[str, typer.Option("--m", help="The number of labeled points, or several: 50,100,200.")],
+    m: Annotated[str, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")],
     u: Annotated[
         str | None, typer.Option("--u", help="With eigenvalues: the number of test points for each m.")
     ] = None,
@@ -35,13 +35,15 @@ def spectrum(
     figure_options: FigureOptions,
     pool_options: PoolOptions,
 ) -> None:
-    """Compute the kernel fixed point min_Q r(u,m,Q) from the spectrum of K/n."""
+    """Compute the kernel fixed point min_Q r(u,m,Q). It comes from the spectrum of K/n."""
     kernel = kernel_options.similarity()
-    if source is not None and eigenvalues is None and pool_options.kind is None and bl.holds_eigenvalues(source):
+    undecided = eigenvalues is None and pool_options.kind is None
+    if source is not None and undecided and bl.holds_eigenvalues(source, decimal=pool_options.decimal):
         eigenvalues, source = Path(source), None
     values = None
     if eigenvalues is not None:
-        values = bl.load_eigenvalues(eigenvalues)
+        reading = pool_options.only("decimal", others_are_for=f"a pool, and {eigenvalues.name} holds eigenvalues")
+        values = bl.load_eigenvalues(eigenvalues, **reading)
         remark(f"Read {len(values):,} eigenvalues of K/n from {eigenvalues.name}")
     pool = None if source is None else pool_options.load(source, square="gram")
     found = bl.kernel_fixed_point(pool, kernel, m=_sizes(m), u=u and _sizes(u), eigenvalues=values, trace=trace)

@@ -1,6 +1,5 @@
 """`boundlab sweep`."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -10,8 +9,8 @@ from boundlab.cli.files import FigureOptions, TablePath, write_table
 from boundlab.cli.learner_options import LearnerOptions, parsed
 from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
-from boundlab.cli.pool_options import PoolOptions
-from boundlab.cli.run_options import RunOptions
+from boundlab.cli.pool_options import PoolOptions, PoolSources
+from boundlab.cli.run_options import RunOptions, Splits
 
 app = typer.Typer()
 
@@ -19,13 +18,14 @@ app = typer.Typer()
 @app.command()
 @with_option_groups
 def sweep(
-    sources: Annotated[list[str], typer.Argument(metavar="POOL...", help="Built-in pools, such as digits, or files.")],
+    sources: PoolSources,
     *,
-    m: Annotated[str | None, typer.Option("--m", help="Numbers of labeled points, such as 10,20,50.")] = None,
+    m: Annotated[str | None, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")] = None,
     vary: Annotated[
-        list[str] | None, typer.Option(help="A parameter and its values, such as sigma=0.1,0.3. Repeatable.")
+        list[str] | None, typer.Option(help="A parameter and its values, such as sigma=0.1,0.3. May repeat.")
     ] = None,
     baseline: Annotated[bool, typer.Option(help="Compare each learner with its supervised baseline.")] = True,
+    splits: Splits = "1000",
     run_options: RunOptions,
     as_json: AsJson = False,
     figure_options: FigureOptions,
@@ -37,9 +37,7 @@ def sweep(
     """Compare learners on the same splits. --learner takes several, such as harmonic,spreading."""
     if rows and table is None:
         raise bl.InputError("--rows says what --table writes. Add --table FILE.csv.")
-    learners = {
-        name: replace(learner_options, learner=name).build() for name in comma_separated(learner_options.learner)
-    }
+    learners = learner_options.build_each(comma_separated(learner_options.learner))
     grid = _grid(vary or [])
     found = bl.sweep(
         [pool_options.load(source) for source in sources],
@@ -47,7 +45,7 @@ def sweep(
         m=None if m is None else _values(m),
         grid=grid,
         baseline=baseline,
-        **run_options.keywords(),
+        **run_options.keywords(splits),
     )
     summary = bl.summarize(found)
     emit(summary, as_json)
