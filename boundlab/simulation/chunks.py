@@ -5,15 +5,14 @@ import io
 import logging
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import TIE, Array
 from boundlab.core.errors import InputError
-from boundlab.simulation.files import write_atomically
 
 _CHUNK = re.compile(r"(\d{9})-(\d{9})-([0-9a-f]{16})\.npz")
 # A chunk is written after 1% of the time so far, within these limits, so that a long run makes few files.
@@ -43,9 +42,9 @@ class Columns:
 class StoredColumns(Columns):
     """Columns that start from a folder's chunks, and add to them. A damaged chunk is a gap like any other."""
 
-    def __init__(self, count: int, folder: Path) -> None:
+    def __init__(self, count: int, folder: Path, write: Callable[[Path, bytes], None]) -> None:
         super().__init__(count)
-        self.folder = folder
+        self.folder, self._write = folder, write
         self.damaged: list[Path] = []
         self.gaps, reached = [], 0
         for path, covered, found in _chunks(folder, range(count)):
@@ -53,6 +52,11 @@ class StoredColumns(Columns):
                 self.damaged.append(path)
                 continue
             start, stop = covered.start, min(covered.stop, count)
+            if start < reached and not self._agrees(start, min(stop, reached), found):
+                raise InputError(
+                    f"{path} contradicts another chunk on the same splits, so the folder mixes different runs. "
+                    "Remove the files that were copied in, or start again in a new folder."
+                )
             super().put(start, stop, {name: values[: stop - start] for name, values in found.items()})
             self.gaps.append(range(reached, start))
             reached = max(reached, stop)
@@ -60,6 +64,12 @@ class StoredColumns(Columns):
         self.stored = count - sum(map(len, self.gaps))
         self._unsaved = range(0)
         self._opened = self._saved = time.monotonic()
+
+    def _agrees(self, start: int, stop: int, found: Mapping[str, Array]) -> bool:
+        return found.keys() == self.values.keys() and all(
+            np.allclose(values[start:stop], found[name][: stop - start], rtol=TIE, atol=TIE, equal_nan=True)
+            for name, values in self.values.items()
+        )
 
     def discard_damaged(self) -> None:
         for path in self.damaged:
@@ -81,7 +91,7 @@ class StoredColumns(Columns):
         start, stop, archive = self._unsaved.start, self._unsaved.stop, io.BytesIO()
         np.savez(archive, **{name: values[start:stop] for name, values in self.values.items()})  # type: ignore[arg-type]
         content = archive.getvalue()
-        write_atomically(self.folder / f"{start:09}-{stop:09}-{_checksum(content)}.npz", content)
+        self._write(self.folder / f"{start:09}-{stop:09}-{_checksum(content)}.npz", content)
         self.stored += stop - start
         self._unsaved, self._saved = range(0), time.monotonic()
 

@@ -29,8 +29,8 @@ def write_atomically(path: Path, content: bytes) -> None:
         ) from error
 
 
-def write_json(path: Path, data: dict[str, Any]) -> None:
-    write_atomically(path, json.dumps(data, indent=1).encode() + b"\n")
+def json_bytes(data: dict[str, Any]) -> bytes:
+    return json.dumps(data, indent=1).encode() + b"\n"
 
 
 @contextmanager

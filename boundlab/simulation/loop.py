@@ -9,7 +9,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.progress import progress_bar
 from boundlab.learners.protocol import Fit, HypothesisClass, Learner
 from boundlab.pools.pool import Pool
-from boundlab.simulation.chunks import Columns, StoredColumns
+from boundlab.simulation.chunks import Columns
 from boundlab.simulation.fingerprint import fingerprint
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
@@ -64,7 +64,7 @@ def record(
     """A named run of the subject, taken from the store as far as it goes."""
     stored = None
     if store:
-        stored = StoredColumns(splits.count, store.folder / _folder_name(name, measurement, splits))
+        stored = store.columns(_folder_name(name, measurement, splits), splits.count)
         stored.discard_damaged()
     try:
         columns = measure(measurement, splits, jobs=jobs, thread_safe=subject.built_in, into=stored, progress=progress)

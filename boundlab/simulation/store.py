@@ -17,7 +17,7 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.simulation.chunks import StoredColumns
-from boundlab.simulation.files import PARTIAL, reading_json, write_atomically, write_json
+from boundlab.simulation.files import PARTIAL, json_bytes, reading_json, write_atomically
 from boundlab.simulation.fingerprint import fingerprint
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
@@ -29,6 +29,7 @@ FORMAT = 1
 _MANIFEST, _RESULT, _GIVEN, _LOCK = "manifest.json", "result.json", "splits.npy", ".lock"
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 _DIRECTORIES = re.compile(r"""(?:^|(?<=['"]))(?:/|[A-Za-z]:[\\/])(?:[^'"]*[\\/])?""")
+_NOT_REPLACED = "%s keeps its earlier, larger result, and `report` and `load_run` will show that one."
 _RERUN = "Run the same command again: it keeps every sound chunk and measures the rest."
 
 
@@ -43,7 +44,7 @@ class Store:
 
     @classmethod
     def read(cls, out: Folder) -> "Store":
-        folder = Path(out)
+        folder = Path(out).expanduser()
         if not (folder / _MANIFEST).is_file():
             raise InputError(f"{folder} is not a stored run: it has no {_MANIFEST}. Make one with --out, or out=.")
         with reading_json(folder / _MANIFEST, "Restore it from a copy, or start again in a new folder.") as found:
@@ -74,9 +75,21 @@ class Store:
             count = math.comb(n, m) if given is None else len(given)
         return Splits(n=n, m=m, count=count, seed=seed, kind=kind, given=given)
 
+    def write(self, path: Path, content: bytes) -> None:
+        """Write a file of this run. The lock follows a folder that is moved, and another run may now have the name."""
+        if not (self.folder / _MANIFEST).is_file() or Store.read(self.folder).settings != self.settings:
+            raise InputError(
+                f"{self.folder} was moved, deleted or replaced during the run, so nothing more was written to it. "
+                "If it was moved, the same command with its new name resumes."
+            )
+        write_atomically(path, content)
+
+    def columns(self, name: str, count: int) -> StoredColumns:
+        return StoredColumns(count, self.folder / name, self.write)
+
     def run(self, name: str, splits: Splits) -> Run:
         """A finished run, read without the pool."""
-        columns = StoredColumns(splits.count, self.folder / name)
+        columns = self.columns(name, splits.count)
         if columns.gaps:
             damage = f" ({columns.damaged[0].name} is damaged)" if columns.damaged else ""
             raise InputError(
@@ -95,10 +108,12 @@ class Store:
         try:
             with self.result() as stored:
                 if ("rows" in stored, stored["splits"]) > ("rows" in result, result["splits"]):
+                    if result.keys() & {"rows", "cells"}:
+                        logging.getLogger("boundlab").warning(_NOT_REPLACED, self.folder)
                     return
         except InputError:  # absent or damaged
             pass
-        write_json(self.folder / _RESULT, result)
+        self.write(self.folder / _RESULT, json_bytes(result))
 
     def _given(self) -> Array:
         try:
@@ -136,7 +151,7 @@ def storing_run(out: Folder | None, subject: Subject, splits: Splits, **more: in
     with storing(out, names, {"command": "run"} | hashes | drawn | more) as store:
         if store and splits.given is not None:
             np.save(array := io.BytesIO(), splits.given, allow_pickle=False)
-            write_atomically(store.folder / _GIVEN, array.getvalue())
+            store.write(store.folder / _GIVEN, array.getvalue())
         yield store
 
 
@@ -144,7 +159,7 @@ def storing(
     out: Folder | None, names: dict[str, str], settings: dict[str, Any]
 ) -> AbstractContextManager[Store | None]:
     """Hold the folder for writing. It must be new, empty, or that of a run with the same settings."""
-    return nullcontext() if out is None else _claimed(Path(out), names, settings)
+    return nullcontext() if out is None else _claimed(Path(out).expanduser(), names, settings)
 
 
 @contextmanager
@@ -180,5 +195,5 @@ def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any]) -> I
             store = Store(folder, stored.names, stored.settings | settings, history)
         if store != stored:
             manifest = {"format": FORMAT, "names": store.names, "settings": store.settings, "versions": store.versions}
-            write_json(folder / _MANIFEST, manifest)
+            write_atomically(folder / _MANIFEST, json_bytes(manifest))
         yield store

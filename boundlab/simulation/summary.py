@@ -36,8 +36,10 @@ class SweepSummary(Printable):
         varied = [key for key in self.keys if key == "learner" or frame[key].nunique(dropna=False) > 1]
         means = frame.filter([*varied, "test_risk", "baseline_risk", "difference"])
         short = means.rename(columns={"test_risk": "test risk", "baseline_risk": "baseline"})
+        for key in frame[varied].select_dtypes(float):  # as text, since a table would round them
+            short[key] = frame[key].map("{:.12g}".format, na_action="ignore")
         paired = "difference" in frame
-        short[self._level] = [_interval(row, "difference" if paired else "test_risk") for row in self.rows]
+        short[self._level] = [_ends(row, "difference" if paired else "test_risk") for row in self.rows]
         return short.assign(**{_OUTCOMES: list(map(_outcomes, self.rows))}) if paired else short
 
     @property
@@ -120,7 +122,10 @@ def _outcomes(row: dict[str, Any]) -> str:
     return "/".join(str(row[name]) for name in _OUTCOMES.split("/"))
 
 
+def _ends(row: dict[str, Any], name: str) -> tuple[float, float] | None:
+    return None if row[f"{name}_low"] is None else (row[f"{name}_low"], row[f"{name}_high"])
+
+
 def _interval(row: dict[str, Any], name: str) -> str:
-    sign = "+" * (name == "difference")
-    low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return "-" if low is None else f"[{low:{sign}.4f}, {high:{sign}.4f}]"
+    sign, ends = "+" * (name == "difference"), _ends(row, name)
+    return f"[{ends[0]:{sign}.4f}, {ends[1]:{sign}.4f}]" if ends else "-"

@@ -1,6 +1,7 @@
 """`sweep`: pools, learners, their parameters and m, on shared splits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
 from boundlab.simulation.splits import Splits, make_splits
 from boundlab.simulation.store import Folder, Store, anonymous, storing
-from boundlab.simulation.variants import by_name, listed, variants
+from boundlab.simulation.variants import Variant, by_name, listed, variants
 from boundlab.simulation.workers import checked_jobs
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ def sweep(
     subjects = {
         name: [_pair(pool, variant.learner, baseline, out) for variant in varied] for name, pool in named.items()
     }
+    labeled = _labels(named, varied)
     drawn = {name: _splits(pool, m, splits, seed) for name, pool in named.items()}
     rows = len(varied) * sum(each.count for of_pool in drawn.values() for each in of_pool)
     if rows > MAX_ROWS:
@@ -74,16 +76,14 @@ def sweep(
 
         cells = []
         for pool_name, pairs in subjects.items():
-            for variant in varied:
+            for labels in labeled[pool_name]:
                 subject, rival = pairs.pop(0)  # so that its per-pool work is freed after use
-                names = {"pool": anonymous(pool_name), "learner": anonymous(variant.name)}
-                labels = names | {key: _plain(value) for key, value in variant.parameters.items()}
                 for each in drawn[pool_name]:
                     cell = {"labels": labels, "splits": each.count, "run": measured(subject, each, *labels.values())}
                     if rival:
-                        cell["baseline"] = measured(
-                            rival, each, names["pool"], "baseline", anonymous(repr(rival.learner))
-                        )
+                        name = anonymous(repr(rival.learner))
+                        own = [rival.hashes["learner"][:8]] if baseline is True else []  # two may bear one name
+                        cell["baseline"] = measured(rival, each, labels["pool"], "baseline", name, *own)
                     cells.append(cell)
         if store:
             store.finish({"splits": rows, "cells": cells})
@@ -97,6 +97,23 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
             inner = Store.read(store.folder / Path(key).name)
             runs[key] = inner.run("full-fit", inner.splits(cell["splits"]))
     return _table(result["cells"], runs)
+
+
+def _labels(pools: Iterable[str], varied: list[Variant]) -> dict[str, list[dict[str, Any]]]:
+    """What tells each pool's runs apart, in the table and on disk."""
+    labeled: dict[str, list[dict[str, Any]]] = {pool: [] for pool in pools}
+    seen = set()
+    for pool, variant in product(labeled, varied):
+        given = {"pool": pool, "learner": variant.name} | variant.parameters
+        labels = {key: _plain(value) for key, value in given.items()}
+        if (key := tuple(labels.items())) in seen:
+            raise InputError(
+                f"Two runs would both be labeled {labels}; a label drops folders and shortens arrays. "
+                "Name the pools or learners in a dict, {'first': ..., 'second': ...}, with a learner for each value."
+            )
+        seen.add(key)
+        labeled[pool].append(labels)
+    return labeled
 
 
 def _splits(pool: Pool, m: Any, splits: Any, seed: int) -> list[Splits]:

@@ -12,6 +12,7 @@ import numpy as np
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import FunctionLearner, as_learner
 from boundlab.learners.protocol import Learner
+from boundlab.simulation.fingerprint import fingerprint
 
 
 class Variant(NamedTuple):
@@ -45,7 +46,7 @@ def variants(learners: Any, grid: Mapping[str, Any]) -> list[Variant]:
     named = by_name(
         "learners", learners, lambda x: repr(as_learner(x)).partition("(")[0], lambda x: repr(as_learner(x))
     )
-    values = {key: list({repr(value): value for value in listed(given)}.values()) for key, given in grid.items()}
+    values = {key: list({fingerprint(each): each for each in listed(given)}.values()) for key, given in grid.items()}
     if empty := [key for key in values if not values[key]]:
         raise InputError(f"The grid needs at least one value of {empty[0]!r}, got none.")
     found = []

@@ -10,8 +10,9 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -261,22 +262,70 @@ def test_an_interrupt_saves_what_was_not_yet_written(tmp_path, monkeypatch):
     assert [path.name[:19] for path in chunk_files(tmp_path)] == ["000000000-000000001"]
 
 
-def test_a_format_1_run_is_read_replayed_and_extended(tmp_path, monkeypatch, measured):
-    folder = shutil.copytree(DATA / "run_format_1", tmp_path / "run")
-    pool = bl.Pool((np.arange(24.0) ** 2 % 29).reshape(12, 2), np.arange(12) % 3, name="twelve")
-    report = bl.load_run(folder)
-    assert (len(report.run), report.delta, report["serfling"].splits, measured) == (20, 0.1, 20, [])
-    assert bl.replay(folder, pool, bl.NearestNeighbor(), split=13, holdout=True).matches
+def test_a_run_whose_folder_is_taken_over_writes_nothing_into_it(tmp_path, monkeypatch):
+    out, original = tmp_path / "run", workers._measure_range
 
-    installed = importlib.metadata.version
-    written_by = json.loads((folder / "manifest.json").read_text())["settings"]["boundlab"]
-    monkeypatch.setattr(
-        importlib.metadata, "version", lambda name: written_by if name == "boundlab" else installed(name)
-    )
-    extended = bl.simulate(pool, bl.NearestNeighbor(), m=6, splits=30, seed=7, out=folder)
-    assert measured == list(range(20, 30))
-    assert same(extended, bl.simulate(pool, bl.NearestNeighbor(), m=6, splits=30, seed=7))
+    def meanwhile(measurement, splits, start, stop):
+        monkeypatch.setattr(workers, "_measure_range", original)
+        shutil.rmtree(out)
+        simulate(out, 10, nearest)
+        return original(measurement, splits, start, stop)
 
+    monkeypatch.setattr(workers, "_measure_range", meanwhile)
+    with pytest.raises(bl.InputError, match="moved, deleted or replaced"):
+        simulate(out, 50)
+    assert same(simulate(out, 50, nearest), simulate(None, 50, nearest))
+
+
+def test_a_moved_folder_is_extended(tmp_path, measured):
+    simulate(tmp_path / "here", 20)
+    extended = simulate((tmp_path / "here").rename(tmp_path / "there"), 30)
+    assert measured == list(range(30)) and same(extended, simulate(None, 30))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_chunks_copied_in_from_another_folder_must_agree(tmp_path, seed):
+    ours = simulate(tmp_path / "ours", 40)
+    simulate(tmp_path / "theirs", 30, seed=seed)
+    shutil.copytree(tmp_path / "theirs" / "full-fit", tmp_path / "ours" / "full-fit", dirs_exist_ok=True)
+    with pytest.raises(bl.InputError, match="different runs") if seed else nullcontext():
+        assert same(bl.load_run(tmp_path / "ours"), ours)
+
+
+def test_a_shorter_check_says_that_the_longer_report_stays(tmp_path, caplog):
+    for count, delta in (30, 0.05), (20, 0.2):
+        bl.check(POOL, nearest, m=6, splits=count, delta=delta, bounds="serfling", out=tmp_path)
+        assert ("keeps its earlier, larger result" in caplog.text) == (count == 20)
+    assert bl.load_run(tmp_path).delta == 0.05
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert same(simulate("~/run", 5), bl.load_run("~/run")) and os.listdir(tmp_path) == ["run"]
+
+
+def test_another_version_of_boundlab_reads_a_run_but_does_not_extend_it(tmp_path, monkeypatch):
+    run = simulate(tmp_path, 10)
     monkeypatch.setattr(importlib.metadata, "version", lambda name: "99")
-    with pytest.raises(bl.InputError, match=f"boundlab is {written_by} there and 99 here"):
-        bl.simulate(pool, bl.NearestNeighbor(), m=6, splits=40, seed=7, out=folder)
+    with pytest.raises(bl.InputError, match="there and 99 here"):
+        simulate(tmp_path, 20)
+    assert same(bl.load_run(tmp_path), run)
+
+
+def test_the_format_1_fixture_opens_whole():
+    """Never write the fixture again. It is held to its own files, so no learner or bound of today takes part."""
+    folder = DATA / "run_format_1"
+    report, stored = bl.load_run(folder), json.loads((folder / "result.json").read_text())
+    sizes = {"n": 12, "m": 6, "u": 6, "splits": 20, "sampling": "sampled", "seed": 7}
+    assert report.run.settings == {"pool": "twelve", "learner": "NearestNeighbor()"} | sizes
+    assert (report.delta, report.runs["hold-out"].fit_size) == (0.1, 3)
+    for row, written in zip(report.rows, stored["rows"], strict=True):
+        assert json.loads(json.dumps({key: getattr(row, key) for key in written})) == written
+    assert report.tested_against(report["serfling"]).tolist() == [3 / 6] * 3 + [4 / 6] * 8 + [5 / 6] * 8 + [1]
+    for name, train in ("full-fit", [1, 5, 10, 6, 0, 8]), ("hold-out", [1, 5, 10, 6, 0, 8]):
+        (chunk,) = (folder / name).glob("*.npz")
+        with np.load(chunk) as columns:
+            assert same(report.runs[name], SimpleNamespace(columns=dict(columns)))
+        assert report.runs[name].train(13).tolist() == train
+    assert "serfling" in str(report) and "serfling" in bl.table(report)

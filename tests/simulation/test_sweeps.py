@@ -114,3 +114,36 @@ def test_summarize_refuses_runs_that_it_cannot_tell_apart():
     table = bl.sweep(POOL, nearest, m=3, splits=4)
     with pytest.raises(bl.InputError, match="a split twice"):
         bl.summarize(pd.concat([table, table]))
+
+
+def chosen(X, train, y_train, rule=None):
+    return np.full(len(X), rule(y_train))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"learners": chosen, "grid": {"rule": [lambda y: y.min(), lambda y: y.max()]}},
+        {"learners": stretched, "grid": {"scale": ["/first/w.npy", "/second/w.npy"]}},
+        {"learners": stretched, "grid": {"scale": [np.ones(2000), 1.0 * (np.arange(2000) != 500)]}},
+        {"pools": {"/first/a.csv": POOL, "/second/a.csv": bl.moons(30)}},
+    ],
+    ids=["functions", "paths", "long arrays", "pools"],
+)
+def test_runs_that_would_bear_one_label_are_refused(options):
+    with pytest.raises(bl.InputError, match="Two runs would both be labeled"):
+        bl.sweep(**{"pools": POOL, "learners": nearest, "m": 3, "splits": 2} | options)
+
+
+def test_baselines_of_one_name_are_not_taken_for_each_other():
+    def with_baseline(rule):
+        class Own(bl.NearestNeighbor):
+            def baseline(self):
+                return lambda X, train, y_train: np.full(len(X), rule(y_train))
+
+        return Own()
+
+    pool = bl.Pool(POOL.X, np.arange(POOL.n) < 20)
+    learners = {"least": with_baseline(min), "most": with_baseline(max)}
+    table = bl.sweep(pool, learners, splits=[[0, 59]], baseline=True)
+    assert table.baseline_risk.tolist() == [19 / 58, 39 / 58]
