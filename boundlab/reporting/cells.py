@@ -16,6 +16,7 @@ from boundlab.verification.report import Report, Row
 from boundlab.verification.verdicts import Verdict
 
 if TYPE_CHECKING:
+    from boundlab.verification.calibration_result import Calibration, Point
     from boundlab.verification.comparison import Comparison
 
 Grid = tuple[list[str], list[Line]]
@@ -39,6 +40,10 @@ def number(value: float, digits: int, side: str | None = None) -> Cell:
     if value == 0 or 10**-digits <= abs(value) < _LARGE:
         return Cell(f"{exact.quantize(Decimal(1).scaleb(-digits), rounding):f}", number=True)
     return Cell(f"{Context(prec=digits, rounding=rounding).plus(exact):.{digits - 1}e}", number=True)
+
+
+def interval(ends: tuple[float, float], digits: int) -> Cell:
+    return Cell(f"[{number(ends[0], digits, 'lower').text}, {number(ends[1], digits, 'upper').text}]", number=True)
 
 
 @dataclass(frozen=True)
@@ -106,7 +111,7 @@ def of_report(report: Report, digits: int) -> Grid:
             )
     untested = [(bound_label(row.name, row.status), row.verdict) for row in report.rows if row.quantile is None]
     if len(untested) > _MOST_UNTESTED:
-        untested = [(f"{count} more", verdict) for verdict, count in Counter(v for _, v in untested).items()]
+        untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
     blocks["Not tested"] = [[Cell(label), Cell(verdict), *[NOT_APPLICABLE] * 3] for label, verdict in untested]
     return ["Bound", "Verdict", "Violations", "Mean bound", _quantile(report)], _stacked(blocks)
 
@@ -158,6 +163,23 @@ def of_comparison(comparison: "Comparison", digits: int) -> Grid:
     return ["Bound", f"{comparison.varied} = {xs[0]}", *xs[1:]], list(by_curve)
 
 
+def of_calibration(calibration: "Calibration", digits: int) -> Grid:
+    """A block for each pool and route. A constant is rounded up, so that the printed one still holds."""
+    blocks: dict[str, list[Line]] = {}
+    for (pool, route), points in calibration.series.items():
+        blocks[f"{pool}, by {route}"] = [
+            [
+                Cell(str(point.m), number=True),
+                number(point.constant, digits, "upper"),
+                interval(point.interval, digits),
+                number(point.quantile, digits),
+                Cell(f"{point.splits:,}{coverage(point)}", number=not coverage(point)),
+            ]
+            for point in points
+        ]
+    return ["m", "Measured constant", "Interval", _quantile(calibration), "Splits"], _stacked(blocks)
+
+
 def of_frame(frame: pd.DataFrame, digits: int, rivals: Sequence[str]) -> Grid:
     """Any DataFrame. The `rivals` are columns of upper bounds on one risk, and the least in each row is bold."""
     known = built_in.catalog()
@@ -187,6 +209,8 @@ def _any_cell(value: Any, digits: int, side: str | None) -> Cell:
         return Cell(NOT_APPLICABLE.text)
     if pd.api.types.is_float(value):
         return number(float(value), digits, side)
+    if isinstance(value, tuple) and len(value) == 2 and all(map(pd.api.types.is_float, value)):
+        return interval(value, digits)
     return Cell(str(value), number=pd.api.types.is_integer(value))
 
 
@@ -194,12 +218,12 @@ def _stacked(blocks: Mapping[str, Iterable[Line]]) -> list[Line]:
     return [line for heading, block in blocks.items() if block for line in (heading, *block)]
 
 
-def coverage(row: Row) -> str:
+def coverage(row: "Row | Point") -> str:
     return "" if row.covered_share in (None, 1) else f" (covers {math.floor(100 * (row.covered_share or 0))}%)"
 
 
-def _quantile(report: Report) -> str:
-    return f"{100 * (1 - report.delta):g}% quantile"
+def _quantile(result: "Report | Calibration") -> str:
+    return f"{100 * (1 - result.delta):g}% quantile"
 
 
 def _words(target: str) -> str:

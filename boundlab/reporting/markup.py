@@ -74,7 +74,7 @@ def latex(header: Sequence[str], lines: Sequence[Line]) -> str:
 
 
 def _latex_cell(cell: Cell) -> str:
-    if cell.number and re.search("^-|e|inf", cell.text):
+    if cell.number and re.search("-|e|inf", cell.text):
         formula = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", cell.text).replace("inf", r"\infty")
         return rf"{{\boldmath${formula}$}}" if cell.bold else f"${formula}$"
     text = latex_text(cell.text)

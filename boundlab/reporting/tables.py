@@ -29,6 +29,7 @@ def table(source: Any, *, format: str = "latex", digits: int = 3, bounds: Sequen
     | a\_b | **0.124** | *vacuous* |
     """
     from boundlab.reporting import cells
+    from boundlab.verification.calibration_result import Calibration
     from boundlab.verification.comparison import Comparison
     from boundlab.verification.report import Report
 
@@ -47,6 +48,8 @@ def table(source: Any, *, format: str = "latex", digits: int = 3, bounds: Sequen
         grid = cells.of_report(source, digits)
     elif isinstance(source, Comparison):
         grid = cells.of_comparison(source, digits)
+    elif isinstance(source, Calibration):
+        grid = cells.of_calibration(source, digits)
     else:
         frame = _with_index(source.brief() if hasattr(type(source), "brief") else _frame(source))
         numeric = [name for name in frame.select_dtypes("number") if isinstance(name, str)]

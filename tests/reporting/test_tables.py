@@ -99,7 +99,7 @@ def test_a_report_marks_vacuous_and_not_applicable_differently(report, report_of
 
 def test_a_long_list_of_untested_bounds_is_counted(report_of):
     untested = {"route": None, "quantile": None, "mean_bound": None, "verdict": Verdict.NOT_APPLICABLE}
-    assert markdown_rows(report_of({}, *[untested] * 30))[3:] == [["30 more", "not applicable", "n/a", "n/a", "n/a"]]
+    assert markdown_rows(report_of({}, *[untested] * 30))[3:] == [["30 of the bounds", "not applicable", *["n/a"] * 3]]
 
 
 def test_several_reports_get_a_column_each(report_of):
@@ -159,3 +159,20 @@ def test_csv_keeps_a_meaningful_index_and_every_digit():
 def test_bad_input_is_refused(source, options, message):
     with pytest.raises(bl.InputError, match=message):
         bl.table(source, **options)
+
+
+def test_a_sweep_keeps_its_settings_exact_and_rounds_intervals_outward(typeset):
+    risks = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7]  # 0.4 +- 0.19979, by Student's t
+    runs = pd.DataFrame({"learner": "a", "sigma": 0.0012, "split": range(7), "test_risk": risks, "sampling": "sampled"})
+    runs = runs.assign(baseline="b", baseline_risk=0.5)
+    summary = bl.summarize(pd.concat([runs, runs.assign(sigma=0.0014)]))
+    assert [row[1] for row in markdown_rows(summary)] == ["0.0012", "0.0014"]
+    assert "$[-0.300, 0.100]$" in bl.table(summary) and "0.0014" in typeset(bl.table(summary))
+
+
+def test_a_calibration_fits_a_column_and_its_constants_are_rounded_up():
+    found = bl.calibrate("train_risk + constant/sqrt(m)", [bl.moons(60)], bl.NearestNeighbor(), m=[6, 12], splits=200)
+    heading, *rows = markdown_rows(found)
+    assert len(heading) == 5
+    for row, point in zip(rows, found.points, strict=True):
+        assert int(row[0]) == point.m and 0 <= float(row[1]) - point.constant < 0.001

@@ -1,7 +1,5 @@
 """A comparison: each bound over the sweep, the exact limit under them, and the vacuous region above."""
 
-import math
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -10,6 +8,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator
 
 from boundlab.bounds import catalog
 from boundlab.core.arrays import Array
+from boundlab.reporting.legends import legend_above, legend_aspect
 from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain
 from boundlab.verification.comparison import Comparison
 from boundlab.verification.curves import Curve
@@ -24,26 +23,24 @@ _AXIS_LABELS = {
     "vc_dim": "VC dimension",
     "log_labelings": r"Class size $\ln G$",
 }
-_PLOT_INCHES, _LEGEND_LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.14, 0.047, 0.5
-_LABEL_LETTERS = 56
 _MOST_CROSSINGS = 8  # more rings than this would hide the curves
 _LOG_RATIO = 20  # an axis that spans more than this is logarithmic
 
 
 def layout(comparison: Comparison, inches: float, **options: Any) -> dict[str, Any]:
-    labels = [_label(curve) for curve in (comparison.limit, *comparison.curves)]
-    lines = math.ceil(len(labels) / _columns(labels, inches)) + sum(label.count("\n") for label in labels)
-    return {"aspect": (_PLOT_INCHES + _LEGEND_LINE_INCHES * lines) / inches}
+    return {"aspect": legend_aspect([_label(curve) for curve in (comparison.limit, *comparison.curves)], inches)}
 
 
 def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
     """A curve that is not on the shared terms is drawn thin, and its label says why."""
     x, curves = comparison.x, (comparison.limit, *comparison.curves)
+    lines = []
     for curve, style in zip(curves, _styles(comparison), strict=True):
         drawn = np.isfinite(curve.values)
         alone = drawn & ~np.r_[False, drawn[:-1]] & ~np.r_[drawn[1:], False]
         dots: dict[str, Any] = {"marker": "o", "markevery": alone.tolist()} if alone.any() else {}
-        ax.plot(x, curve.values, label=_label(curve), linewidth=0.8 if curve.unlike else 1.2, **style, **dots)
+        width = 0.8 if curve.unlike else 1.2
+        lines += ax.plot(x, curve.values, label=plain(_label(curve)), linewidth=width, **style, **dots)
 
     values = np.concatenate([curve.values for curve in curves])
     values = values[np.isfinite(values)]
@@ -63,9 +60,7 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
     ax.set_xlabel(_AXIS_LABELS.get(comparison.varied, plain(comparison.varied)))
     ax.set_ylabel(f"Bound on the {comparison.target} risk")
     if legend:
-        inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-        columns = _columns([_label(curve) for curve in curves], inches / 0.775)  # the default axes' share of a figure
-        ax.legend(loc="lower center", bbox_to_anchor=(0.43, 1), ncols=columns, borderaxespad=0.3, borderpad=0)
+        legend_above(ax, lines, [_label(curve) for curve in curves])
 
 
 def _styles(comparison: Comparison) -> list[dict[str, Any]]:
@@ -106,10 +101,4 @@ def _spans_decades(values: Array) -> bool:
 
 
 def _label(curve: Curve) -> str:
-    label = curve.marked_label + ": not applicable" * bool(np.isnan(curve.values).all())
-    return "\n".join(map(plain, textwrap.wrap(label, _LABEL_LETTERS)))
-
-
-def _columns(labels: list[str], inches: float) -> int:
-    longest = max(len(line) for label in labels for line in label.split("\n"))
-    return max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.85))))
+    return curve.marked_label + ": not applicable" * bool(np.isnan(curve.values).all())

@@ -35,7 +35,7 @@ def _decay(result: "FixedPoint", ax: Any) -> None:
     curve = curve[["Q", "eigenvalue", "tail_sum"]].where(lambda table: table > 1e-12 * result.trace)
     ax.plot(curve.Q, curve.eigenvalue, ".-", color=BLACK, markersize=3, linewidth=0.6, label=r"$\lambda_q$")
     ax.plot(curve.Q, curve.tail_sum, "--", color=VERMILION, label="sum of the later ones")
-    ax.set(xlabel="index $q$", ylabel="spectrum of $K/n$")
+    ax.set(xlabel="Index $q$", ylabel="Spectrum of $K/n$")
     if curve.eigenvalue.notna().any():
         ax.set(xscale="log", yscale="log")
     ax.xaxis.set_minor_formatter(NullFormatter())
@@ -51,7 +51,7 @@ def _head_and_tail(result: "FixedPoint", ax: Any) -> None:
     ax.plot(Q, value, "o", color=BLACK, clip_on=False, label=f"least: {value:.3g} at $Q = {Q}$")
     if result.wide:
         ax.axhspan(lower, value, color=LIGHT_GRAY, linewidth=0, label="bracket")
-    ax.set(xlabel="eigenvalues in the head, $Q$", ylabel="$r$ = head + tail", ylim=(0, None))
+    ax.set(xlabel="Eigenvalues in the head, $Q$", ylabel="$r$ = head + tail", ylim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0.1)
 
@@ -62,4 +62,4 @@ def _sweep(result: "FixedPoint", ax: Any) -> None:
     if result.wide:
         ax.plot(table.m, table.lower, "--", color=GRAY, label="lower end")
         ax.legend()
-    ax.set(xlabel="labeled points $m$", ylabel=r"$\min_Q\, r(u, m, Q)$", xscale="log", ylim=(0, None))
+    ax.set(xlabel="Labeled points $m$", ylabel=r"$\mathrm{min}_Q\, r(u, m, Q)$", xscale="log", ylim=(0, None))

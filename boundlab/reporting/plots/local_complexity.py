@@ -17,5 +17,5 @@ def draw(result: LocalComplexity, ax: Any) -> None:
     ax.plot(grid, result.majorant(grid), color=VERMILION, linestyle="--", label=r"sub-root majorant $\psi(r)$")
     ax.plot([0, top], [0, top], color=GRAY, linewidth=0.6)
     ax.plot(point, point, "o", color=BLACK, label=f"fixed point {point:.3g}")
-    ax.set(xlim=(0, top), ylim=(0, 1.15 * (result.envelope[-1] or 1)), xlabel="radius $r$", ylabel="complexity")
+    ax.set(xlim=(0, top), ylim=(0, 1.15 * (result.envelope[-1] or 1)), xlabel="Radius $r$", ylabel="Complexity")
     ax.legend(loc="lower right")

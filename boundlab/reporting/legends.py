@@ -1,0 +1,37 @@
+"""A legend above the axes, in as many columns as fit, and the height that it needs."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from boundlab.reporting.style import plain
+
+_PLOT_INCHES, _LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.14, 0.047, 0.5
+_AXES_SHARE = 0.775  # of a figure's width, before it is laid out
+
+
+def legend_aspect(labels: Sequence[str], inches: float) -> float:
+    """The aspect of a figure that has room for a plot under these labels."""
+    wrapped, columns = _arranged(labels, inches)
+    lines = math.ceil(len(labels) / columns) + sum(len(label) - 1 for label in wrapped)
+    return (_PLOT_INCHES + _LINE_INCHES * lines) / inches
+
+
+def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    """The labels are users' text, and are drawn letter for letter."""
+    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi / _AXES_SHARE
+    wrapped, columns = _arranged(labels, inches)
+    texts = ["\n".join(map(plain, label)) for label in wrapped]
+    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1), "borderaxespad": 0.3, "borderpad": 0}
+    ax.legend(handles, texts, ncols=columns, **place)
+
+
+def _arranged(labels: Sequence[str], inches: float) -> tuple[list[list[str]], int]:
+    """The lines of each label, and the number of columns."""
+    letters = max(10, int((inches - _HANDLE_INCHES) / _LETTER_INCHES) - 2)
+    wrapped = [textwrap.wrap(label, letters) or [""] for label in labels]
+    longest = max(len(line) for label in wrapped for line in label)
+    return wrapped, max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.95))))
