@@ -40,7 +40,9 @@ def draw(table: pd.DataFrame) -> Figure:
             dash = ("-", "--", "-.", (0, (7, 2)), ":")[place]
             ax.semilogx(curve.n, curve.value, color=f"C{place}", linestyle=dash, label=DIVERGENCES[name])
         ax.plot(panel.n, panel.published, "o", color="black", fillstyle="none", markeredgewidth=0.6, label="published")
-        ax.text(0.97, 0.95, f"$q = {risk}$, $m/n = {share}$", transform=ax.transAxes, ha="right", va="top")
+        ax.text(
+            0.97, 0.95, f"training risk $q = {risk}$\n$m/n = {share}$", transform=ax.transAxes, ha="right", va="top"
+        )
         ax.set_xticks([200, 500, 2000, 5000], ["200", "500", "2000", "5000"])
         ax.minorticks_off()
     fig.supxlabel("Pool size $n$")

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 import boundlab as bl
 
@@ -16,6 +17,7 @@ ROUTES = {
     "one hold-out, exact": {"holdouts": 1},
     "best of 16, exact (default)": {},
 }
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def compute(name: str = "digits", sizes: tuple[int, ...] = SIZES, splits: int = SPLITS) -> pd.DataFrame:
@@ -34,12 +36,19 @@ def compute(name: str = "digits", sizes: tuple[int, ...] = SIZES, splits: int = 
     return groups.agg(**summary, failures=("failed", "sum"), splits=("failed", "size")).reset_index()
 
 
-def draw(table: pd.DataFrame) -> object:
+def draw(table: pd.DataFrame) -> Figure:
     fig, ax = bl.figure(aspect=0.85)
-    for (route, part), marker in zip(table.groupby("route", sort=False), "^Dso", strict=True):
-        ax.errorbar(part["m"], part["bound"], part["bound_error"], marker=marker, markersize=3, label=route)
+    serfling, exact = map(bl.bound_style, ("serfling", "hypergeometric"))
+    styles = serfling, {"color": "C2", "linestyle": ":"}, exact, {"color": "C1"}
+    for (route, part), style, marker in zip(table.groupby("route", sort=False), styles, "^Dso", strict=True):
+        ax.errorbar(part["m"], part["bound"], part["bound_error"], marker=marker, markersize=3, label=route, **style)
     (truth,) = ax.plot(part["m"], part["test_risk"], **bl.bound_style("measured"), label="true risk of the default")
-    ax.set(xlabel="Labels $m$ (of 1797)", ylabel="Mean certified test risk", yscale="log", ylim=(0.014, 0.4))
+    ax.set(
+        xlabel="Labeled digits $m$, of 1797",
+        ylabel="Mean certified test risk (±1 s.e.)",
+        yscale="log",
+        ylim=(0.014, 0.4),
+    )
     ax.set_yticks(ticks := [0.02, 0.03, 0.05, 0.1, 0.2], map(str, ticks))
     ax.minorticks_off()
     ax.legend(handles=[*ax.containers, truth], loc="upper right")
@@ -48,7 +57,5 @@ def draw(table: pd.DataFrame) -> object:
 
 if __name__ == "__main__":
     table = compute()
-    for suffix in ("pdf", "png"):
-        bl.save_figure(
-            draw(table), Path(__file__).parents[1] / f"paper_figures/certificate_routes.{suffix}", data=table
-        )
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)

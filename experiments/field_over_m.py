@@ -34,7 +34,7 @@ def draw(table: pd.DataFrame) -> Figure:
         ax.set_yticks([1, 1.5, 2, 3, 5, 8], ["1", "1.5", "2", "3", "5", "8"])
         ax.tick_params(axis="y", which="minor", left=False, labelleft=False)
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderpad=0, borderaxespad=0.3)
-    axes[0].set_ylabel("Slack, over the exact bound's")
+    axes[0].set_ylabel("Slack / the exact bound's slack")
     return fig
 
 

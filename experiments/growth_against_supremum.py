@@ -11,6 +11,7 @@ import boundlab as bl
 SIZES, DELTA, SPLITS = range(10, 200, 10), 0.05, 10_000
 LABELS = {"growth": "Eq. 61.1", "vapnik": "Vapnik's exact slack", "pac_mdl": "PAC-MDL"}
 LABELS["inductive_hypergeometric"] = "inductive (population risk)"
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def compute() -> pd.DataFrame:
@@ -29,21 +30,19 @@ def compute() -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     fig, axes = bl.figure(width="page", ncols=2, sharey=True)
     panels = [
-        ("sup_gap", "supremum of the test-train gap", ["growth", "vapnik"]),
-        ("test_risk", "risk of the worst consistent half-plane", ["growth", "inductive_hypergeometric", "pac_mdl"]),
+        ("sup_gap", "Largest test-train gap of a half-plane", ["growth", "vapnik"]),
+        ("test_risk", "Worst test risk at zero training risk", ["growth", "inductive_hypergeometric", "pac_mdl"]),
     ]
     for ax, (truth, label, names) in zip(axes, panels, strict=True):
         for name in names:
             ax.plot(table.share, table[name], label=LABELS[name], **bl.bound_style(name))
         ax.plot(table.share, table[truth], label="measured 95% quantile", **bl.bound_style("measured"))
-        ax.set(xlabel="labeled share $m/n$", ylabel=label, xlim=(0, 1), ylim=(0, 1))
+        ax.set(xlabel="Labeled share $m/n$", ylabel=label, xlim=(0, 1), ylim=(0, 1))
         ax.legend(loc="upper center")
     return fig
 
 
 if __name__ == "__main__":
     table = compute()
-    for suffix in ("pdf", "png"):
-        bl.save_figure(
-            draw(table), Path(__file__).parents[1] / f"paper_figures/growth_against_supremum.{suffix}", data=table
-        )
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)

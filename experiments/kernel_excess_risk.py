@@ -11,10 +11,11 @@ import boundlab as bl
 POINTS, SPLITS, DELTA, RADIUS = 442, 400, 0.05, 1.0
 SIZES = np.array([10, 18, 34, 63, 118, 221])
 CURVES = {
-    "fixed_point": (r"$\min_Q\, r(u, m, Q)$", {"color": "C0", "linestyle": "--"}),
-    "quantile": (f"excess risk, {1 - DELTA:.0%} quantile", {"color": "k", "marker": "o"}),
+    "fixed_point": (r"fixed point $\mathrm{min}_Q\, r(u, m, Q)$", bl.bound_style("kernel_fixed_point")),
+    "quantile": (f"excess risk, {1 - DELTA:.0%} quantile", bl.bound_style("measured") | {"marker": "o"}),
     "mean": ("excess risk, mean", {"color": "0.5", "linestyle": ":", "marker": "s"}),
 }
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def compute() -> pd.DataFrame:
@@ -37,16 +38,16 @@ def draw(table: pd.DataFrame) -> Figure:
     for ax, (name, rows) in zip(axes, table.groupby("spectrum", sort=False), strict=True):
         lines = [ax.loglog(rows.m, rows[column], label=label, **style)[0] for column, (label, style) in CURVES.items()]
         ax.text(0.05, 0.05, name, transform=ax.transAxes)
-        ax.set(xlabel=f"labeled points $m$, of {POINTS}")
+        ax.set(xlabel=f"Labeled points $m$, of {POINTS}")
         ax.set_xticks([10, 30, 100, 200], ["10", "30", "100", "200"])
         ax.set_yticks([0.02, 0.05, 0.1, 0.2, 0.4], ["0.02", "0.05", "0.1", "0.2", "0.4"])
         ax.minorticks_off()
-    axes[0].set(ylabel=r"excess risk and $\min_Q\, r$")
+    axes[0].set(ylabel="Excess risk of kernel ERM")
     fig.legend(handles=lines, loc="outside upper center", ncols=3)
     return fig
 
 
 if __name__ == "__main__":
-    table, folder = compute(), Path(__file__).parents[1] / "paper_figures"
-    for suffix in ("pdf", "png"):
-        bl.save_figure(draw(table), folder / f"kernel_excess_risk.{suffix}", data=table)
+    table = compute()
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)

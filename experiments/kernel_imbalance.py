@@ -12,6 +12,7 @@ LARGE, SMALL, SPLITS, DELTA = 100_000, 500, 400, 0.05
 SHARES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 0.997, 0.999])
 DECAYS = {"$q^{-1.2}$": lambda q: q**-1.2, "$q^{-2}$": lambda q: q**-2.0, "$e^{-q}$": lambda q: np.exp(-q)}
 RATES = {"stlc_kernel_rate": "STLC", "tbk_kernel_rate": "Tolstikhin et al."}
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def compute() -> pd.DataFrame:
@@ -43,10 +44,10 @@ def draw(table: pd.DataFrame) -> Figure:
         left.plot("share", "value", dash, data=curves[name], label=rf"$\lambda_q \propto$ {name}")
     for name, label in RATES.items():
         right.plot("share", "value", data=curves[name], marker="o", label=label, **bl.bound_style(name))
-    left.set(ylabel=r"$(\frac{n}{u} r_m + \frac{n}{m} r_u)\, /\, \min_Q\, r(u, m, Q)$")
-    right.set(ylabel=f"measured {1 - DELTA:.0%} quantile / rate")
+    left.set(ylabel="Rate with $n/u$ and $n/m$, over STLC's")
+    right.set(ylabel=f"{1 - DELTA:.0%} quantile of excess risk / rate")
     for ax, n, ticks in ((left, LARGE, SHARES[::2]), (right, SMALL, SHARES[2:-2:2])):
-        ax.set(xscale="logit", xlabel=f"labeled share $m/n$, at $n$ = {n:,}", ylim=(0, None))
+        ax.set(xscale="logit", xlabel=f"Labeled share $m/n$, at $n$ = {n:,}", ylim=(0, None))
         ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         ax.minorticks_off()
     left.legend(loc="upper center")
@@ -56,5 +57,5 @@ def draw(table: pd.DataFrame) -> Figure:
 
 if __name__ == "__main__":
     table = compute()
-    for suffix in ("pdf", "png"):
-        bl.save_figure(draw(table), Path(__file__).parents[1] / f"paper_figures/kernel_imbalance.{suffix}", data=table)
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)

@@ -11,6 +11,7 @@ POINTS, LABELED = 5000, 500
 BANDWIDTHS = (0.15, 0.3, 1.0, 3.0)
 DASHES = ("-", "--", "-.", ":")
 SHOWN = 12  # eigenvalues
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def compute() -> pd.DataFrame:
@@ -28,14 +29,14 @@ def draw(table: pd.DataFrame) -> Figure:
         trade.plot(curve.Q, curve.r, dash, color=line.get_color())
         trade.plot(curve.Q[curve.least], curve.r[curve.least], "o", color=line.get_color())
     trade.plot([], [], "ko", label="least over $Q$")
-    decay.set(xlabel="index $q$", ylabel=r"eigenvalue $\lambda_q$ of $K/n$")
-    trade.set(xlabel="eigenvalues in the head, $Q$", ylabel="$r(u, m, Q)$", ylim=(0, None))
-    decay.legend(loc="lower left")
+    decay.set(xlabel="Index $q$", ylabel=r"Eigenvalue $\lambda_q$ of $K/n$")
+    trade.set(xlabel="Eigenvalues in the head, $Q$", ylabel=f"$r(u, m, Q)$ at $m$ = {LABELED}", ylim=(0, None))
+    decay.legend(loc="lower left", title="RBF bandwidth")
     trade.legend(loc="lower right")
     return fig
 
 
 if __name__ == "__main__":
     table = compute()
-    for suffix in ("pdf", "png"):
-        bl.save_figure(draw(table), Path(__file__).parents[1] / f"paper_figures/kernel_spectrum.{suffix}", data=table)
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)

@@ -31,8 +31,8 @@ def draw(table: pd.DataFrame) -> Figure:
     fig, ax = bl.figure(aspect=0.95)
     for place, ((m, errors, vc_dim), curve) in enumerate(table.groupby(["m", "errors", "vc_dim"])):
         ax.plot(curve.ratio, curve.bound, color=f"C{place}", linewidth=0.9)
-        label, end = f"$m = {m}$, $k = {errors}$, $d = {vc_dim}$", (curve.ratio.max(), curve.bound.iloc[-1])
-        ax.text(end[0], end[1] + 0.008, label, color=f"C{place}", ha="right", fontsize="small")
+        label, end = f"$m = {m}$, $d = {vc_dim}$, {errors} errors", (curve.ratio.max(), curve.bound.iloc[-1])
+        ax.text(end[0], end[1] + 0.008, label, ha="right", fontsize="small")
     ring = {"color": "black", "fillstyle": "none", "markeredgewidth": 0.6}
     ax.plot(table.ratio, table.published, "o", label="published: at $m' = m$, and at the best $m'$", **ring)
     ax.set(xscale="log", xlabel="Ghost sample size $m'/m$", ylabel="Bound on the population risk", ylim=(0, 0.72))

@@ -11,6 +11,7 @@ import boundlab as bl
 N, DELTA = 10**6, 0.05
 CLASS = {"expected_gap": 0, "second_moment": 1, "squared_complexity": 0}  # leaves the confidence terms alone
 LABELS = {"tlc_concentration": "TLC", "stlc_concentration": "STLC", "stlc_concentration_sharper": "STLC, sharper"}
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def compute() -> pd.DataFrame:
@@ -23,23 +24,23 @@ def compute() -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     fig, (left, right) = bl.figure(width="page", ncols=2)
     styles = {name: {"label": label, **bl.bound_style(name)} for name, label in LABELS.items()}
-    styles["tlc_without_log2"] = {"label": r"TLC without $\log_2$", "color": "black", "linestyle": ":"}
+    styles["tlc_without_log2"] = {"label": r"TLC without $\log_2$", "color": "0.4", "linestyle": ":"}
     for name, style in styles.items():
         left.plot(table.share, table[name], **style)
         if name != "tlc_concentration":
             right.plot(table.share, table.tlc_concentration / table[name], **style)
-    left.set(yscale="log", ylabel="deviation allowed above the mean")
-    right.set(ylabel="TLC divided by each")
+    left.set(yscale="log", ylabel="Deviation allowed above the mean")
+    right.set(ylabel="TLC's deviation / this one's")
     right.set_ylim(bottom=1)
     for ax in (left, right):
-        ax.set(xscale="logit", xlabel="labeled share $m/n$, at $n = 10^6$")
+        ax.set(xscale="logit", xlabel="Labeled share $m/n$, at $n = 10^6$")
         ax.set_xticks([1e-4, 0.01, 0.5, 0.99, 0.9999], labels=["0.0001", "0.01", "0.5", "0.99", "0.9999"])
         ax.minorticks_off()
-    left.legend(loc="upper center")
+    fig.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return fig
 
 
 if __name__ == "__main__":
     table = compute()
-    for suffix in ("pdf", "png"):
-        bl.save_figure(draw(table), Path(__file__).parents[1] / f"paper_figures/log2_factor.{suffix}", data=table)
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)

@@ -11,10 +11,11 @@ import boundlab as bl
 SIZES, VC_DIM, SPLITS = (10, 20, 40, 80, 160, 320), 3, 3000  # half-planes, with u = m
 POOLS = {
     "a 3 by 3 grid": ("C4", "D"),
-    "wide margin": ("C2", "o"),
+    "wide margin": ("C5", "o"),
     "no margin": ("C0", "s"),
     "two rare points": ("C3", "^"),
 }
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def pools(n: int) -> dict[str, list[bl.Pool]]:
@@ -48,18 +49,24 @@ def compute() -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     fig, axes = bl.figure(width="page", ncols=2, sharey=True, aspect=0.7)
     for ax, learner in zip(axes, ("ERM", "the worst ERM"), strict=True):
-        ax.plot(table.m, table.realizable_vc_mean, "k--", label="upper bound on the mean")
-        ax.plot(table.m, table.rate, "k-.", label=r"$d\,\ln(me/d)/m$")
-        ax.plot(table.m, table.minimax_lower, "k:", label="minimax lower bound")
+        ax.plot(
+            table.m, table.realizable_vc_mean, label="upper bound on the mean", **bl.bound_style("realizable_vc_mean")
+        )
+        ax.plot(table.m, table.rate, label=r"$d\,\ln(me/d)/m$", **bl.bound_style("stlc_vc_rate"))
+        ax.plot(table.m, table.minimax_lower, label="minimax lower bound", **bl.bound_style("minimax_lower"))
         for kind, (color, marker) in POOLS.items():
             ax.plot(table.m, table[f"{learner}, {kind}"], color=color, marker=marker, label=kind)
+        flawless = table.m[table[f"{learner}, a 3 by 3 grid"] == 0].min()
+        ax.annotate(f"no error from $m$ = {flawless}", (flawless / 1.85, 1.3e-4), color="C4", fontsize="small")
         ax.set_yscale("log", nonpositive="clip")
-        ax.set(xscale="log", ylim=(1e-4, 3), xlabel="labeled points $m = u$", ylabel=f"mean test risk of {learner}")
+        ax.set(xscale="log", ylim=(1e-4, 3), xlabel="Labeled points $m = u$", ylabel=f"Mean test risk of {learner}")
+        ax.set_xticks(SIZES, SIZES)
+        ax.set_xticks([], minor=True)
     fig.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
     return fig
 
 
 if __name__ == "__main__":
     table = compute()
-    for suffix in ("pdf", "png"):
-        bl.save_figure(draw(table), Path(__file__).parents[1] / f"paper_figures/realizable_error.{suffix}", data=table)
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)

@@ -13,7 +13,11 @@ SIZES = np.unique(np.logspace(1, 13, 241).round())
 RISK = """stlc_vc stlc_realizable stlc_excess stlc_vc_sharper stlc_realizable_sharper
 tbk_excess tbk_excess_talagrand growth realizable_vc minimax_lower"""
 GAP = "stlc_concentration stlc_concentration_sharper tlc_concentration tbk_subgaussian tbk_talagrand growth"
-PANELS = {"test risk of a consistent ERM": RISK.split(), "supremum gap": GAP.split()}
+PANELS = {
+    "Bound on the test risk of a consistent ERM": RISK.split(),
+    "Bound on the largest test-train gap": GAP.split(),
+}
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def value(name: str, m: np.ndarray, ratio: int) -> np.ndarray:
@@ -59,14 +63,15 @@ def draw(table: pd.DataFrame) -> Figure:
         for name in names:
             ax.plot(table.m, table[name], label=name, **bl.bound_style(name))
         ax.axhspan(1, 1e6, color="0.93", zorder=0)
-        ax.set(xscale="log", yscale="log", xlim=(10, 1e12), ylim=(lowest, lowest**-0.6), xlabel="$m = u$", ylabel=label)
+        ax.set(xscale="log", yscale="log", xlim=(10, 1e12), ylim=(lowest, lowest**-0.6), ylabel=label)
+        ax.set_xlabel(f"Labeled points $m = u$, at VC dimension {VC_DIM}")
         ax.text(0.98, 0.95, "vacuous", ha="right", va="top", transform=ax.transAxes)
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
     return fig
 
 
 if __name__ == "__main__":
-    table, folder = compute(), Path(__file__).parents[1] / "paper_figures"
-    for suffix in ("pdf", "png"):
-        bl.save_figure(draw(table), folder / f"stlc_crossings.{suffix}", data=table)
-    crossings().to_csv(folder / "stlc_crossings.sizes.csv", index=False)
+    table = compute()
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+    crossings().to_csv(OUTPUT.with_suffix(".sizes.csv"), index=False)
