@@ -102,6 +102,8 @@ def conjecture(
         zero_one_only=zero_one_only,
         display="",
     )
+    if not stated.parameters and inspect.signature(formula).parameters:
+        raise InputError(f"{name} must name its arguments, as in def mine(*, m, delta, train_risk); got * or ** only.")
     if "constant" in stated.missing({}):
         stated = replace(stated, status=Status.RATE)
     if assumes is not None:

@@ -244,3 +244,21 @@ def test_screened_probabilities_are_accurate_in_deep_tails(m, u, ones):
 def test_bad_input(claim, options, message):
     with pytest.raises(bl.InputError, match=message):
         bl.refute(claim, **options)
+
+
+def test_a_limit_on_eps_is_itself_tried():
+    # No pool this small has a deviation under 0.01, but each of its deviations counts toward the tail at 0.01.
+    result = bl.refute("exp(-2000*m*eps^2)", where="eps <= 0.01", max_n=6)
+    first = result.smallest
+    assert (first.n, first.m, first.ones, first.eps, first.probability) == (4, 3, 1, Fraction(1, 100), 0.75)
+    exec(first.script, {})
+    assert not bl.refute("exp(-2*l*eps^2)", where="eps <= 0.01", max_n=12, sparse_n=0).refuted
+
+
+def test_a_verdict_names_no_size_that_was_not_searched():
+    assert "up to n = 20" not in str(bl.refute("exp(-m*eps^2)", m=50, max_n=20, sparse_n=100))
+
+
+def test_a_function_must_name_its_arguments():
+    with pytest.raises(bl.InputError, match="name its arguments"):
+        bl.refute(lambda **given: given["train_risk"], delta=0.05)

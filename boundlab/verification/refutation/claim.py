@@ -56,11 +56,11 @@ class Claim:
         """Whether the conditions on the sizes alone hold."""
         return self._holds({"m": m, "u": u, "n": m + u}) & np.ones(len(m), bool)
 
-    def largest_delta(self, m: int, u: int) -> float:
-        """Where the side conditions end the search over delta."""
-        if not self.bound.conditions:
+    def largest(self, name: str, m: int, u: int) -> float:
+        """Where the side conditions end the search over delta or eps."""
+        if not any(name in names for _, names in self._tested):
             return 1.0
-        allowed = self._holds({"m": m, "u": u, "n": m + u, "delta": _TWO_DIGIT_LEVELS})
+        allowed = self._holds({"m": m, "u": u, "n": m + u, name: _TWO_DIGIT_LEVELS})
         first = int(np.argmax(allowed))
         return float(_TWO_DIGIT_LEVELS[first]) if first else 1.0
 
@@ -143,13 +143,13 @@ def _as_bound(claim: Any, target: str) -> Bound:
 def _require_expressible(stated: Bound) -> None:
     unknown = [name for name in stated.missing({}) if name not in VARIABLES]
     obstacles = {
-        "it is a rate, whose constant nobody has published": stated.status is Status.RATE,
         f"it is a bound from {'above' if stated.side == 'upper' else 'below'} in {stated.sense}": (
             (stated.side, stated.sense) != ("upper", "probability")
         ),
         f"it is about the {stated.target.replace('_', ' ')}": (
             stated.target not in (Target.TEST_RISK, Target.POOL_RISK, Target.TAIL)
         ),
+        "it is a rate, whose constant is unknown (`calibrate` measures one)": stated.status is Status.RATE,
         f"it assumes the setting {stated.assumes.value!r}": (
             stated.assumes not in (Assumes.FIXED_PREDICTOR, *_ABOUT_CLASSES)
         ),

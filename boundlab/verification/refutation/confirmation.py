@@ -31,8 +31,9 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
     if delta is None:
         threshold = Fraction(pool.sums.drawn[0, worst_cell(claim, pool)])
         at_threshold = next(sums for _, _, (sums,) in events if sums.drawn == threshold)
-        eps, (allowed,) = at_threshold.eps, _claimed(claim, [at_threshold], given)
-        failing = sum(splits for _, splits, (sums,) in events if sums.drawn >= threshold)
+        eps = given["eps"] = min(at_threshold.eps, Fraction(str(claim.largest("eps", m, u))))
+        (allowed,) = _claimed(claim, [at_threshold], given)
+        failing = sum(splits for _, splits, (sums,) in events if sums.eps >= eps)
     else:
         allowed = given["delta"] = Fraction(str(delta))
         cells = [(name, row, sums) for name, _, rows in events for row, sums in enumerate(rows)]

@@ -195,7 +195,8 @@ class Refutation(Printable):
             level = "every delta" if self.delta is None else f"delta = {self.delta}"
             claim = f"P({self.target} > {self.formula or self.claim}) <= delta, for {level}"
         where = f", where {' and '.join(self.conditions)}" if self.conditions else ""
-        verdict = "refuted" if self.refuted else f"not refuted up to n = {self.max_n}"
+        reach = f"up to n = {self.max_n}" if self.searches[0].family == EXHAUSTIVE else "on the few pools searched"
+        verdict = "refuted" if self.refuted else f"not refuted {reach}"
         name = f"{self.claim}: " if self.formula not in (None, self.claim) else ""
         facts = [("Claim", printable(name + claim + where)), ("Verdict", verdict)]
         if self.refuted:

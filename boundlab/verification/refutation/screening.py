@@ -64,7 +64,7 @@ def in_order(claim: Claim, outcomes: Outcomes) -> Outcomes:
         return outcomes.worst_first(outcomes.sums.eps[0])
     if claim.delta is not None:
         return outcomes
-    usual = min(0.05, claim.largest_delta(outcomes.sums.m, outcomes.sums.u))
+    usual = min(0.05, claim.largest("delta", outcomes.sums.m, outcomes.sums.u))
     return outcomes.worst_first(_need(claim, outcomes, usual)[0])
 
 
@@ -96,7 +96,7 @@ def _rounded_down(value: float, digits: int) -> float:
 
 def _attainable_levels(claim: Claim, outcomes: Outcomes) -> Array:
     """If a pool fails at some delta, its mildest failing outcome still fails just below its own tail probability."""
-    levels, largest = outcomes.tail * _JUST_BELOW, claim.largest_delta(outcomes.sums.m, outcomes.sums.u)
+    levels, largest = outcomes.tail * _JUST_BELOW, claim.largest("delta", outcomes.sums.m, outcomes.sums.u)
     return levels if largest == 1 else np.minimum(levels, largest)
 
 
@@ -109,6 +109,8 @@ def _claimed(claim: Claim, outcomes: Outcomes, delta: Any) -> Array:
     else:
         given |= class_sizes(0.0, claim.least_vc_dim)
     inputs = {name: given[name] if name in given else getattr(sums, name) for name in claim.names}
+    if claim.about_tail and (cap := claim.largest("eps", sums.m, sums.u)) < 1:
+        inputs["eps"] = np.minimum(inputs["eps"], cap)  # an outcome beyond the cap is in the cap's tail too
     shape = np.broadcast_shapes(np.shape(delta), sums.drawn.shape)
     if claim.about_tail and outcomes.pools.ndim > 1:  # enumerated splits fall on both sides of the mean
         above = inputs["eps"] > 0
