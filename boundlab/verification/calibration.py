@@ -1,7 +1,8 @@
 """`calibrate`: the constant that a rate would need on given pools, measured."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from boundlab.simulation.workers import checked_jobs
 from boundlab.verification import verdicts
 from boundlab.verification.calibration_result import Calibration, Point
 from boundlab.verification.constants import least_constants
-from boundlab.verification.routes import routes_for
+from boundlab.verification.routes import by_every_route
 from boundlab.verification.trial import Evidence, NotApplicable, Trial
 
 _NEARLY_ZERO = 1e-300
@@ -71,9 +72,10 @@ def calibrate(
     for name, drawn in plan:
         trial = Trial(subjects[name], drawn, delta, drawn.m // 2, progress=progress, jobs=jobs)
         try:
-            samples += _samples(trial, chosen, name)
+            samples += by_every_route(trial, chosen, partial(_sample, trial, chosen, name))
         except NotApplicable as refusal:
             skipped.append(f"{name} at m = {drawn.m}: {refusal}")
+        skipped += [f"{name} at m = {drawn.m}: {why}" for why in trial.omitted]
     if not samples:
         raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
     miss = (1 - verdicts.CONFIDENCE) / (2 * len(samples))
@@ -82,10 +84,6 @@ def calibrate(
 
 
 def _as_rate(rate: str | Bound) -> Bound:
-    if isinstance(rate, str) and not rate.isidentifier():
-        from boundlab.bounds.formula import formula_bound
-
-        rate = formula_bound(rate)
     chosen = built_in.get(rate)
     if "constant" not in chosen.missing({}) or (chosen.side, chosen.sense) != ("upper", "probability"):
         rates = [name for name, bound in built_in.catalog().items() if "constant" in bound.missing({})]
@@ -107,34 +105,10 @@ def _named(pools: Any) -> dict[str, Pool]:
     }
 
 
-def _samples(trial: Trial, rate: Bound, pool: str) -> list[_Sample]:
-    def from_route(route: Any) -> Iterator[_Sample]:
-        try:
-            for evidence in route(trial, rate):
-                yield _sample(trial, rate, evidence, pool)
-        except NotApplicable as refusal:
-            refusals.append(refusal)
-
-    refusals: list[NotApplicable] = []
-    if samples := [sample for route in routes_for(rate.assumes) for sample in from_route(route)]:
-        return samples
-    raise refusals[0] if refusals else NotApplicable(f"it speaks of the {rate.assumes}, not of this pool's splits")
-
-
-def _sample(trial: Trial, rate: Bound, evidence: Evidence, pool: str) -> _Sample:
-    available = {**evidence.inputs, "constant": 1.0}
-    if rate.target not in evidence.truth:
-        raise NotApplicable(f"the {evidence.route} route does not measure the {rate.target.replace('_', ' ')}")
-    if missing := rate.missing(available):
-        raise NotApplicable(f"it needs {', '.join(missing)}, which this learner and pool do not supply")
-    truth = evidence.truth[rate.target]
-    covered = np.broadcast_to(rate.applies(**rate.pick(available)), truth.shape)
+def _sample(trial: Trial, rate: Bound, pool: str, evidence: Evidence) -> _Sample:
+    inputs, truth, covered = evidence.for_bound(rate, constant=1.0)
     if not covered.any():
-        raise NotApplicable(f"it needs {' and '.join(condition.text for condition in rate.conditions)}")
-    if evidence.covered is not None and not (covered := covered & evidence.covered).any():
         raise NotApplicable("its hypotheses hold on none of the splits")
-
-    inputs = {name: value[covered] if np.ndim(value) else value for name, value in rate.pick(evidence.inputs).items()}
     offset = rate(**inputs, constant=_NEARLY_ZERO)
     # Where the hypotheses fail the rate says nothing: those splits need no constant, and stay in the count.
     constants, deviations = np.zeros(len(truth)), np.zeros(len(truth))
@@ -150,7 +124,7 @@ def _sample(trial: Trial, rate: Bound, evidence: Evidence, pool: str) -> _Sample
         "covered_share": float(covered.mean()),
         "unit_rate": float(np.mean(rate(**inputs, constant=1.0) - offset)),
     }
-    return _Sample(constants, deviations, evidence.splits.exhaustive and not trial.subject.learner.randomized, facts)
+    return _Sample(constants, deviations, trial.is_exact(evidence), facts)
 
 
 def _point(sample: _Sample, delta: float, miss: float) -> Point:

@@ -111,8 +111,10 @@ class Calibration(Printable):
             table(header, rows),
         ]
         if fits := self.exponents:
-            slopes = [[e.pool, e.route, f"{e.measured:.2f}", _within(e.interval), f"{e.of_rate:.2f}"] for e in fits]
-            lines += ["", table(["pool", "route", "exponent in m", "within", "the rate's"], slopes)]
+            slopes = [
+                [e.pool, e.route, f"{e.measured:.2f}", _within(e.interval), f"{e.of_rate:.2f}", e.sizes] for e in fits
+            ]
+            lines += ["", table(["pool", "route", "exponent in m", "within", "the rate's", "sizes fitted"], slopes)]
         lines += [printable(f"Left out, {reason}") for reason in self.skipped]
         closing = (
             f"Measured on these pools and sizes alone, not proved. The intervals hold together at {CONFIDENCE:.1%}."

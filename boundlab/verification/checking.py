@@ -1,6 +1,6 @@
 """`check`: bounds against a real learner, split by split."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -19,9 +19,9 @@ from boundlab.simulation.store import Folder, storing_run
 from boundlab.simulation.workers import checked_jobs
 from boundlab.verification import verdicts
 from boundlab.verification.report import Measured, Report, Row
-from boundlab.verification.routes import routes_for
+from boundlab.verification.routes import by_every_route
 from boundlab.verification.stored import store_report
-from boundlab.verification.trial import Evidence, NotApplicable, Trial
+from boundlab.verification.trial import Evidence, NotApplicable, Trial, evaluate
 from boundlab.verification.verdicts import Verdict
 
 
@@ -67,7 +67,7 @@ def check(
         counted = [row for bound in chosen for row in _rows(trial, bound, measured)]
         miss = (1 - verdicts.CONFIDENCE) / max(1, len(counted))
         rows = (_judged(row, delta=delta, miss=miss, uniform=uniform or drawn.kind != "given") for row in counted)
-        report = Report(delta, tuple(rows), run, trial.runs, measured)
+        report = Report(delta, tuple(rows), run, trial.runs, measured, tuple(trial.omitted))
         if store:
             store_report(store, report)
     return report
@@ -76,51 +76,50 @@ def check(
 def _rows(trial: Trial, bound: Bound, measured: Measured) -> list[Row]:
     """A row for each route that reaches the learner; failing that, one row with the first reason."""
     blank = Row(name=bound.name, status=bound.status.value, target=bound.target.value, verdict=Verdict.NONE)
+    if bound.target is Target.FIXED_POINT:
+        return [replace(blank, reason="a complexity, not a bound on a risk; `boundlab spectrum` computes it")]
     if bound.status is Status.RATE:
         return [replace(blank, reason="a rate has no published constant; calibrate measures one")]
-    rows, reasons = [], []
-    for route in routes_for(bound.assumes):
-        try:
-            for evidence in route(trial, bound):
-                rows.append(_counted(blank, bound, evidence, trial))
-                key = evidence.route, evidence.predictor, blank.target
-                values = np.sort(evidence.truth[bound.target])
-                if not np.array_equal(measured.setdefault(key, values), values):
-                    measured[*key, bound.name] = values
-        except NotApplicable as refusal:
-            reasons.append(str(refusal))
-    reason = reasons[0] if reasons else f"it speaks of the {bound.assumes}, not of this pool's splits"
-    return rows or [replace(blank, verdict=Verdict.NOT_APPLICABLE, reason=reason)]
+
+    def counted(evidence: Evidence) -> Row:
+        row, values = _counted(blank, bound, evidence, trial), np.sort(evidence.truth[bound.target])
+        key = row.route, row.predictor, row.target
+        if not np.array_equal(measured.setdefault(key, values), values):
+            measured[*key, bound.name] = values
+        return row
+
+    try:
+        return by_every_route(trial, bound, counted)
+    except NotApplicable as refusal:
+        return [replace(blank, verdict=Verdict.NOT_APPLICABLE, reason=str(refusal))]
 
 
 def _counted(blank: Row, bound: Bound, evidence: Evidence, trial: Trial) -> Row:
-    if bound.side != "upper" or bound.sense != "probability":
-        raise NotApplicable(f"it is a{'n' * (bound.side == 'upper')} {bound.side} bound in {bound.sense}")
-    if bound.target not in evidence.truth:
-        raise NotApplicable(f"the {evidence.route} route does not measure the {bound.target.replace('_', ' ')}")
-    if missing := bound.missing(evidence.inputs):
-        raise NotApplicable(f"it needs {', '.join(missing)}, which this learner and pool do not supply")
-    inputs, truth = bound.pick(evidence.inputs), evidence.truth[bound.target]
-    covered = np.broadcast_to(bound.applies(**inputs), truth.shape)
-    if not covered.any():
-        raise NotApplicable(f"it needs {' and '.join(condition.text for condition in bound.conditions)}")
-    if evidence.covered is not None:
-        covered = covered & evidence.covered
-
-    values = _evaluate(bound, inputs, covered)
+    inputs, truth, covered = evidence.for_bound(bound)
+    values = np.broadcast_to(evaluate(bound, inputs), int(covered.sum())) if covered.any() else np.empty(0)
     informative = verdicts.exceeds(_worst_case(bound, evidence)[covered], values)
     return replace(
         blank,
+        target=evidence.quantity or blank.target,
         route=evidence.route,
         predictor=evidence.predictor,
         violations=int(verdicts.exceeds(truth[covered], values).sum()),
         splits=len(truth),
-        exact=evidence.splits.exhaustive and not trial.subject.learner.randomized,
+        exact=trial.is_exact(evidence),
         mean_bound=float(values.mean()) if len(values) else None,
         quantile=verdicts.upper_quantile(truth, trial.delta),
+        margin=_margin(truth, covered, values, trial.delta) if evidence.own_member else None,
         covered_share=None if evidence.covered is None and covered.all() else float(covered.mean()),
         trivial_share=float(1 - informative.sum() / len(truth)),
     )
+
+
+def _margin(truth: Array, covered: Array, values: Array, delta: float) -> float | None:
+    """How far the bound could be lowered, and fail on at most a share delta of the splits."""
+    overshoot = np.full(len(truth), -np.inf)
+    overshoot[covered] = truth[covered] - values
+    margin = 0 - verdicts.upper_quantile(overshoot, delta)
+    return margin if np.isfinite(margin) else None
 
 
 def _worst_case(bound: Bound, evidence: Evidence) -> Array:
@@ -129,18 +128,6 @@ def _worst_case(bound: Bound, evidence: Evidence) -> Array:
     if bound.target is Target.POOL_RISK and {"m", "u", "train_risk"} <= known.keys():
         worst = (known["m"] * known["train_risk"] + known["u"] * worst) / (known["m"] + known["u"])
     return np.broadcast_to(worst, evidence.truth[bound.target].shape)
-
-
-def _evaluate(bound: Bound, inputs: Mapping[str, Any], covered: Array) -> Array:
-    """The bound on each covered split. A training risk takes few values, and each is computed once."""
-    varying = {name: value[covered] for name, value in inputs.items() if np.ndim(value)}
-    if not covered.any():
-        return np.empty(0)
-    if list(varying) == ["train_risk"]:
-        distinct = np.unique(varying["train_risk"])
-        values = np.broadcast_to(bound(**{**inputs, "train_risk": distinct}), distinct.shape)
-        return np.asarray(values[np.searchsorted(distinct, varying["train_risk"])])
-    return np.broadcast_to(bound(**{**inputs, **varying}), int(covered.sum()))
 
 
 def _judged(row: Row, *, delta: float, miss: float, uniform: bool) -> Row:

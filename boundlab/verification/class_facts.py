@@ -14,7 +14,7 @@ from boundlab.core.vocabulary import Assumes
 from boundlab.learners.classes.enumerable import Enumerable
 from boundlab.learners.classes.finite import FiniteClass
 from boundlab.learners.classes.losses import Errors
-from boundlab.verification.trial import NotApplicable, Trial
+from boundlab.verification.trial import NotApplicable, TooLarge, Trial
 
 _CHEAP_SCAN = 300_000  # operations a split: the half-planes of about 550 points
 _DRAWS = 2000
@@ -35,7 +35,7 @@ class ClassFacts:
         if not isinstance(hypotheses, FiniteClass) and not (
             isinstance(hypotheses, Enumerable) and n_classes > 1 and hypotheses.scan_cost(n_classes) <= _CHEAP_SCAN
         ):
-            raise NotApplicable(f"the {hypotheses} are too many to list")
+            raise TooLarge(f"the {hypotheses} are too many to list, so the worst of them is not tested")
         self.trial, self.members = trial, hypotheses.enumerated(n_classes)
         self.errors = Errors(self.members.coded(pool.classes), pool.codes)
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Measured = dict[tuple[Any, ...], Array]
 
 _WIDTH = 110
+_WHOLE_CLASS = ("supremum", "worst member")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,7 @@ class Row:
     exact: bool = False
     mean_bound: float | None = None  # over the splits that it covers, and not clipped
     quantile: float | None = None  # the measured 1 - delta quantile of the target
+    margin: float | None = None  # for the member nearest to failing: the delta quantile of bound less risk
     covered_share: float | None = None  # of splits on which the hypotheses hold
     trivial_share: float | None = None  # of splits on which the bound says nothing
 
@@ -52,6 +54,7 @@ class Report(Printable):
     run: Run
     runs: dict[str, Run] = field(default_factory=dict)
     measured: Measured = field(default_factory=dict)
+    omitted: tuple[str, ...] = ()  # the tests that were too large to make
 
     def __getitem__(self, name: str) -> Row:
         checks.choice("The bound", name, dict.fromkeys(row.name for row in self.rows))
@@ -84,6 +87,7 @@ class Report(Printable):
             "mean_test_risk": self.mean_test_risk,
             "splits_with": self.flagged,
             "bounds": [asdict(row) | {"verdict": row.verdict.value} for row in self.rows],
+            "omitted": list(self.omitted),
         }
 
     def __str__(self) -> str:
@@ -100,10 +104,15 @@ class Report(Printable):
 
         tested = [row for row in self.rows if row.route]
         quantile = f"{100 * (1 - self.delta):g}% quantile"
-        for (route, predictor, target), rows in _grouped(tested, "route", "predictor", "target").items():
+        own = (row for row in tested if row.route not in _WHOLE_CLASS)
+        for (route, predictor, target), rows in _grouped(own, "route", "predictor", "target").items():
             lines += ["", _wrapped(f"By {route}: {target.replace('_', ' ')} of {predictor}"), *_block(rows, quantile)]
-        skipped = _grouped((row for row in self.rows if not row.route), "verdict")
-        for (verdict,), rows in skipped.items():
+        if whole := [row for row in tested if row.route in _WHOLE_CLASS]:
+            members = str(whole[0].predictor).split(" among ", 1)[-1]
+            lines += ["", _wrapped(f"By supremum and worst member: all of {members}"), *_class_block(whole, quantile)]
+        for why in self.omitted:
+            lines += ["", _wrapped(f"Left out: {why}.")]
+        for (verdict,), rows in _grouped((row for row in self.rows if not row.route), "verdict").items():
             lines += ["", verdict.capitalize()]
             for (reason,), same in _grouped(rows, "reason").items():
                 lines.append(_wrapped(f"- {', '.join(row.name for row in same)}: {reason}"))
@@ -120,17 +129,49 @@ def _grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Ro
 
 
 def _block(rows: list[Row], quantile: str) -> list[str]:
-    """Violated bounds first, then from the tightest. A crowd of vacuous ones shares a line."""
-    rows = sorted(rows, key=lambda row: (row.verdict != Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0))
-    dull = (row for row in rows if row.verdict == Verdict.VACUOUS and row.mean_bound and not _notes(row))
-    crowds = [crowd for crowd in _grouped(dull, "quantile").values() if len(crowd) > 2]
+    """A crowd of vacuous bounds shares a line."""
+    rows = sorted(rows, key=_rank)
+    crowds = [crowd for crowd in _grouped(filter(_dull, rows), "quantile").values() if len(crowd) > 2]
     listed = [row for row in rows if not any(row in crowd for crowd in crowds)]
-    header = ["bound", "verdict", "violations", "rate within", "mean bound", quantile, "note"]
-    lines = [table(header, map(_cells, listed))] if listed else []
-    for crowd in crowds:
-        means = ", ".join(f"{row.name}={rounded_up(row.mean_bound or 0)}" for row in crowd)
-        lines.append(_wrapped(f"vacuous, against a {quantile} of {crowd[0].quantile:.3g}: {means}"))
-    return lines
+    return _table(map(_cells, listed), quantile) + [
+        _wrapped(f"vacuous, against a {quantile} of {crowd[0].quantile:.3g}: {_means(crowd)}") for crowd in crowds
+    ]
+
+
+def _class_block(rows: list[Row], quantile: str) -> list[str]:
+    """One table for the tests of a whole class, in which each row says what it was compared with."""
+
+    def cells(row: Row) -> list[str]:
+        *counts, mean, truth, notes = _cells(row)
+        about = row.target.replace("_", " ")
+        if row.margin is not None:  # the member differs by split, and its mean bound cannot be set beside a quantile
+            mean, truth, about = "-", "-", f"nearest member: margin {0 - float(rounded_up(-row.margin, 2)):g}"
+        elif row.route == "worst member":
+            about = f"{about} of the worst {'ERM' if 'worst ERM' in str(row.predictor) else 'member'}"
+        return [*counts, mean, truth, "; ".join(filter(None, [about, notes]))]
+
+    rows = sorted(rows, key=lambda row: (row.verdict != Verdict.VIOLATED, row.route, row.margin is None, _rank(row)))
+    dull = sorted(filter(_dull, rows), key=_rank)
+    lines = _table((cells(row) for row in rows if not _dull(row)), quantile)
+    return [*lines, _wrapped(f"vacuous: {_means(dull)}")] if dull else lines
+
+
+def _rank(row: Row) -> tuple[bool, bool, float]:
+    """Violated bounds first, then from the tightest."""
+    return row.verdict != Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0
+
+
+def _dull(row: Row) -> bool:
+    return row.verdict == Verdict.VACUOUS and bool(row.mean_bound) and not _notes(row)
+
+
+def _means(rows: list[Row]) -> str:
+    return ", ".join(f"{row.name}={rounded_up(row.mean_bound or 0)}" for row in rows)
+
+
+def _table(cells: Iterable[list[str]], quantile: str) -> list[str]:
+    header, rows = ["bound", "verdict", "violations", "rate within", "mean bound", quantile, "note"], list(cells)
+    return [table(header, rows)] if rows else []
 
 
 def _wrapped(text: str) -> str:

@@ -28,7 +28,8 @@ def load_run(out: Folder) -> "Report | Run | pd.DataFrame":
         if result["hold_out"]:
             runs["hold-out"] = store.run("hold-out", splits.for_holdout(store.settings["fit_size"]))
         measured = {tuple(each["of"]): np.repeat(each["values"], each["counts"]) for each in result["measured"]}
-        return Report(float(result["delta"]), tuple(map(_row, result["rows"])), runs["full-fit"], runs, measured)
+        rows, omitted = tuple(map(_row, result["rows"])), tuple(result.get("omitted", ()))
+        return Report(float(result["delta"]), rows, runs["full-fit"], runs, measured, omitted)
 
 
 def store_report(store: Store, report: Report) -> None:
@@ -41,7 +42,7 @@ def store_report(store: Store, report: Report) -> None:
         distinct, counts = np.unique(values, return_counts=True)
         measured.append({"of": list(map(anonymous, key)), "values": distinct.tolist(), "counts": counts.tolist()})
     facts = {"splits": len(report.run), "delta": report.delta, "hold_out": "hold-out" in report.runs}
-    store.finish(facts | {"rows": rows, "measured": measured})
+    store.finish(facts | {"rows": rows, "measured": measured, "omitted": list(map(anonymous, report.omitted))})
 
 
 def _row(stored: dict[str, Any]) -> Row:

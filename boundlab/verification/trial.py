@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
+
 from boundlab.bounds.statement import Bound
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Target
@@ -23,6 +25,15 @@ class NotApplicable(Exception):
     """The bound's hypotheses do not cover this learner or pool. The message says why, in a clause."""
 
 
+class TooLarge(NotApplicable):
+    """The route would apply, but costs too much. That is said even where another route tests the bound."""
+
+
+def require_arguments(bound: Bound, available: Mapping[str, Any]) -> None:
+    if missing := bound.missing(available):
+        raise NotApplicable(f"it needs {', '.join(missing)}, which this learner and pool do not supply")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     """A bound's arguments and the quantities that it may be about, split by split."""
@@ -34,6 +45,30 @@ class Evidence:
     truth: Mapping[Target, Array]
     covered: Array | None = None  # where the per-split hypotheses hold; elsewhere the bound is trivial
     trivial: float = 1.0  # the value from which the bound says nothing
+    quantity: str | None = None  # what `truth` holds, if the route tests the claim in another form than its target
+    own_member: bool = False  # the predictor on each split is picked for this bound
+
+    def for_bound(self, bound: Bound, **further: Any) -> tuple[dict[str, Any], Array, Array]:
+        """The bound's arguments on the splits that it covers, the truth on all splits, and the mask of the former."""
+        if bound.target not in self.truth:
+            raise NotApplicable(f"the {self.route} route does not measure the {bound.target.replace('_', ' ')}")
+        require_arguments(bound, {**self.inputs, **further})
+        inputs, truth = bound.pick(self.inputs), self.truth[bound.target]
+        covered = np.broadcast_to(bound.applies(**inputs | further), truth.shape)
+        if not covered.any():
+            raise NotApplicable(f"it needs {' and '.join(condition.text for condition in bound.conditions)}")
+        if self.covered is not None:
+            covered = covered & self.covered
+        return {name: value[covered] if np.ndim(value) else value for name, value in inputs.items()}, truth, covered
+
+
+def evaluate(bound: Bound, inputs: Mapping[str, Any]) -> Array:
+    """The bound on each split. A training risk takes few values, and each is computed once."""
+    if [name for name, value in inputs.items() if np.ndim(value)] != ["train_risk"]:
+        return np.asarray(bound(**inputs))
+    distinct = np.unique(inputs["train_risk"])
+    values = np.broadcast_to(bound(**{**inputs, "train_risk": distinct}), distinct.shape)
+    return np.asarray(values[np.searchsorted(distinct, inputs["train_risk"])])
 
 
 @dataclass
@@ -47,11 +82,12 @@ class Trial:
     progress: bool = False
     jobs: int = 1
     store: Store | None = None
+    omitted: list[str] = field(default_factory=list, init=False)  # the routes that were too large, and why
     _kept: dict[str, Any] = field(default_factory=dict, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the settings go to a worker, or into the key of a stored run."""
-        return vars(self) | {"progress": False, "jobs": 1, "store": None, "_kept": {}}
+        return vars(self) | {"progress": False, "jobs": 1, "store": None, "omitted": [], "_kept": {}}
 
     def once(self, name: str, compute: Callable[[], Result]) -> Result:
         if name not in self._kept:
@@ -80,6 +116,9 @@ class Trial:
         if self._hypothesis_class is None:
             raise NotApplicable("the learner has no class of labelings that the unlabeled pool fixes")
         return self._hypothesis_class
+
+    def is_exact(self, evidence: Evidence) -> bool:
+        return evidence.splits.exhaustive and not self.subject.learner.randomized
 
     def require_classifier(self) -> None:
         if self.subject.learner.regression:

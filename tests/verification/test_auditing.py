@@ -101,3 +101,8 @@ def test_the_evidence_has_the_known_figures(report):
 
 def test_a_loose_claim_has_no_method(report):
     assert all((finding.method is None) == (finding.result == "too loose to check") for finding in report)
+
+
+def test_a_misspelled_finding_gets_a_suggestion():
+    with pytest.raises(bl.InputError, match="hat_shape"):
+        bl.audit("chapter", claims=["hat_shape"])["hat-shape"]

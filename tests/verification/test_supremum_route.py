@@ -1,4 +1,7 @@
 import math
+import re
+from collections import Counter
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -32,6 +35,8 @@ def test_the_row_counts_the_splits_on_which_some_member_fails(claim, route, targ
     bound = bl.bound(assumes="finite class", target=target, name="mine")(claim)
     own, worst = bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", bounds=[bound]).rows
     assert (own.route, worst.route, worst.exact) == ("class", route, True)
+    gap = {"test": "sup_gap", "pool": "sup_pool_gap"}[target]
+    assert (own.target, worst.target) == (f"{target}_risk", gap if route == "supremum" else f"{target}_risk")
     assert own.violations <= worst.violations == failing_splits(claim, target, 4) > 0
 
 
@@ -85,3 +90,33 @@ def test_workers_and_a_stored_run_give_the_same_rows(tmp_path):
         return bl.check(POOL, bl.ERM("stumps"), m=4, splits=600, bounds=["growth", "stlc_localized"], **how).rows
 
     assert rows() == rows(jobs=2, out=tmp_path / "run") == rows(out=tmp_path / "run")
+
+
+def test_the_margin_is_what_a_bound_can_lose_and_still_hold_for_every_member():
+    def claim(train_risk, less=0):
+        return 0.8 + 0.15 * train_risk - less
+
+    bound = bl.bound(assumes="finite class")(lambda train_risk: claim(train_risk))
+    report = bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", delta=0.3, bounds=[bound])
+    own, worst = report.rows
+    at, beyond = (failing_splits(partial(claim, less=worst.margin + more), "test", 4) for more in (0, 1e-6))
+    assert at <= 0.3 * worst.splits < beyond
+    assert own.margin is None and "nearest member: margin" in str(report)
+
+
+def test_a_class_too_large_to_list_is_mentioned(tmp_path):
+    pool, learner = bl.Pool(np.random.default_rng(0).random((40, 5)), [0, 1] * 20), bl.SVM(bl.Linear())
+    report = bl.check(pool, learner, m=10, splits=20, bounds=["growth", "pac_mdl"], out=tmp_path)
+    (why,) = report.omitted
+    assert "too many to list" in why and "Left out" in str(report)
+    assert bl.load_run(tmp_path).to_dict()["omitted"] == [why]
+    assert why in bl.calibrate("growth_rate", pool, learner, m=10, splits=20).skipped[0]
+    assert not bl.check(POOL, bl.ERM("stumps"), m=4, splits=20, bounds="growth").omitted
+
+
+def test_a_report_with_a_class_names_every_bound_and_stays_short():
+    report = bl.check(bl.load("two-moons"), bl.ERM("half-planes"), m=50, splits=300)
+    text = str(report)
+    assert len(text.splitlines()) < 70
+    assert all(len(re.findall(rf"\b{name}\b", text)) >= n for name, n in Counter(r.name for r in report.rows).items())
+    assert "calibrate" not in report["kernel_fixed_point"].reason

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from boundlab.core import checks
 from boundlab.core.text import Printable
 
 if TYPE_CHECKING:
@@ -86,7 +87,8 @@ class Audit(Printable):
         return iter(self.findings)
 
     def __getitem__(self, name: str) -> Finding:
-        return {finding.name: finding for finding in self.findings}[name]
+        named = {finding.name: finding for finding in self.findings}
+        return named[checks.choice("The claim", name, named)]
 
     @property
     def errata(self) -> tuple[Finding, ...]:

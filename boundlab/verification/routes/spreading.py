@@ -69,7 +69,7 @@ class RampRisk:
 def by_linear_scores(trial: Trial, bound: Bound) -> Iterator[Evidence]:
     learner, pool, m = trial.subject.learner, trial.subject.pool, trial.splits.m
     if not isinstance(learner, Spreading):
-        raise NotApplicable("the learner's scores are not one fixed matrix times the labels, as label spreading's are")
+        raise NotApplicable("the scores are not a fixed matrix times the labels, as label spreading's are")
     if len(pool.classes) != 2:
         raise NotApplicable(f"it is about two classes, and the pool has {len(pool.classes)}")
     if pool.n > _MAX_POINTS:

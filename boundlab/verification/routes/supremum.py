@@ -14,7 +14,7 @@ from boundlab.simulation.run import Run
 from boundlab.verification.class_facts import NEED_THE_LIST, ClassFacts
 from boundlab.verification.constants import least_constants
 from boundlab.verification.routes.classes import by_class
-from boundlab.verification.trial import Evidence, NotApplicable, Trial
+from boundlab.verification.trial import Evidence, NotApplicable, TooLarge, Trial, evaluate, require_arguments
 
 _MAX_PROFILE = 200_000_000  # splits times training-error counts
 _CHUNK = 1 << 20
@@ -58,9 +58,11 @@ def by_supremum(trial: Trial, bound: Bound) -> Iterator[Evidence]:
         elif _is_additive(bound, known):
             gap = suprema().sup_gap
             truth = {Target.TEST_RISK: gap, Target.POOL_RISK: gap * u / (m + u)}
-            yield evidence("supremum", f"the worst of {among}, less its training risk", truth, train_risk=0.0)
+            quantity = Target.SUP_GAP.value if bound.target is Target.TEST_RISK else "sup_pool_gap"
+            yield replace(evidence("supremum", among, truth, train_risk=0.0), quantity=quantity)
         else:
-            yield one_each("worst member", f"the nearest to failing among {among}", *_nearest(facts, bound, known))
+            predictor = f"the member nearest to failing, on each split, among {among}"
+            yield replace(one_each("worst member", predictor, *_nearest(facts, bound, known)), own_member=True)
 
 
 def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> tuple[dict[Target, Array], dict[str, Array]]:
@@ -70,14 +72,9 @@ def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> tuple[di
     return truth, {"train_risk": train_errors / m, "surrogate": pool_risk}
 
 
-def _require_arguments(bound: Bound, known: Mapping[str, Any]) -> None:
-    if missing := bound.missing(dict.fromkeys([*known, "train_risk", "surrogate", "constant"])):
-        raise NotApplicable(f"it needs {', '.join(missing)}, which this learner and pool do not supply")
-
-
 def _is_additive(bound: Bound, known: Mapping[str, Any]) -> bool:
     """Whether the bound is the training risk plus a slack, which is then a bound on the supremum gap."""
-    _require_arguments(bound, known)
+    require_arguments(bound, dict.fromkeys([*known, "train_risk", "surrogate", "constant"]))
     risks = np.arange(known["m"] + 1) / known["m"]
     if "surrogate" in bound.parameters or "train_risk" not in bound.parameters:
         return False
@@ -95,7 +92,7 @@ def _nearest(facts: ClassFacts, bound: Bound, known: Mapping[str, Any]) -> tuple
     splits = facts.trial.splits
     m, u = splits.m, splits.u
     if splits.count * (m + 1) > _MAX_PROFILE:
-        raise NotApplicable("the worst members of so many splits do not fit in memory")
+        raise TooLarge(f"the member nearest to failing is sought on at most {_MAX_PROFILE // (m + 1):,} splits")
     most = facts.trial.run("worst-members", WorstMembers(facts.errors), splits).most_test_errors
     # Each pair of error counts is scored once, under a key. A test count of -1 is no member.
     offsets = np.arange(m + 1) * (u + 2) + 1
@@ -118,16 +115,9 @@ def _danger(bound: Bound, known: Mapping[str, Any], truths: Mapping[Target, Arra
         if is_rate:
             danger[covered] = least_constants(bound, inputs, truth[covered])
         else:
-            values = np.minimum(_evaluate(bound, inputs), 1e300)
+            values = np.minimum(evaluate(bound, inputs), 1e300)
             danger[covered] = truth[covered] - values - (values >= 1)
     return danger
-
-
-def _evaluate(bound: Bound, inputs: Mapping[str, Any]) -> Array:
-    if "surrogate" in inputs or "train_risk" not in inputs:
-        return np.asarray(bound(**inputs))
-    risks, inverse = np.unique(inputs["train_risk"], return_inverse=True)
-    return np.asarray(bound(**{**inputs, "train_risk": risks})[inverse])
 
 
 ROUTES = dict.fromkeys(
