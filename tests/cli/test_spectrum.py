@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import boundlab as bl
@@ -45,3 +46,14 @@ def test_the_plot_marks_the_minimum():
 def test_bad_input(cli, arguments, message):
     done = cli("spectrum", *arguments)
     assert done.code == 2 and message in done.err
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda K: K[:-1], lambda K: K[1:], lambda K: K[:, :-1], lambda K: np.c_[K, np.arange(6) % 2]]
+)
+def test_a_gram_matrix_with_a_line_too_many_or_few_is_not_taken_for_features(cli, tmp_path, damage):
+    X = np.random.default_rng(0).normal(size=(6, 3))
+    np.savetxt(file := tmp_path / "gram.csv", damage(X @ X.T), delimiter=",")
+    outcome = cli("spectrum", file, "--m", 2)
+    assert outcome.code == 2 and "symmetric but for one" in outcome.err
+    assert cli("spectrum", file, "--m", 2, "--kind", "features").code == 0

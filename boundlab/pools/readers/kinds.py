@@ -13,13 +13,18 @@ KINDS = {"features": "features", "graph": "a graph", "gram": "a Gram matrix"}
 
 
 def kind_of(found: Contents, matrix: Matrix, preferred: str | None) -> str:
-    """The reading of a matrix that came with no kind. Only a square one is in doubt."""
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf" or matrix.shape[0] < 2:
+    """The reading of a matrix that came with no kind. Only a square one, or nearly square, is in doubt."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or matrix.shape[0] < 2:
         return "features"
-    sparse = sp.issparse(matrix)
-    matrix = sp.csr_array(matrix, dtype=float) if sparse else np.asarray(matrix, dtype=float)
-    with np.errstate(invalid="ignore"):  # the pool itself reports NaN and infinity
-        symmetric = not abs(matrix - matrix.T).max() > ROUNDING * abs(matrix).max()
+    if matrix.shape[0] != matrix.shape[1]:
+        if preferred and _is_nearly_symmetric(matrix):
+            raise InputError(
+                f"The matrix in {found.name} has {matrix.shape[0]:,} rows and {matrix.shape[1]:,} columns, and is "
+                f"symmetric but for one of them. If it is {KINDS[preferred]}, restore what is missing or leave out "
+                f"what is extra, as with {option('label', -1)}; otherwise pass {option('kind', 'features')}."
+            )
+        return "features"
+    sparse, symmetric = sp.issparse(matrix), _is_symmetric(matrix)
     if sparse and not matrix.diagonal().any() and (symmetric or _is_triangular(matrix)):
         kind = "graph"  # a Gram matrix with a zero diagonal is zero
     elif symmetric and preferred:
@@ -45,6 +50,20 @@ def as_graph(found: Contents, matrix: Matrix) -> Matrix:
         return matrix
     found.notes.append("mirrored the one triangle that holds weights")
     return matrix + matrix.T
+
+
+def _is_symmetric(matrix: Matrix) -> bool:
+    matrix = sp.csr_array(matrix, dtype=float) if sp.issparse(matrix) else np.asarray(matrix, dtype=float)
+    with np.errstate(invalid="ignore"):  # the pool itself reports NaN and infinity
+        return not abs(matrix - matrix.T).max() > ROUNDING * abs(matrix).max()
+
+
+def _is_nearly_symmetric(matrix: Matrix) -> bool:
+    """Whether it is symmetric without a first or last row or column. A tiny one may be so by chance."""
+    side = min(matrix.shape)
+    if sp.issparse(matrix) or side < 4 or max(matrix.shape) > side + 1:
+        return False
+    return _is_symmetric(matrix[:side, :side]) or _is_symmetric(matrix[-side:, -side:])
 
 
 def _is_triangular(matrix: Matrix) -> bool:
