@@ -196,7 +196,13 @@ def test_real_valued_targets(load, gap):
 
 ODD_LABELS = {
     **{text: text for text in ["seven77", "eight888", "nine99999", "seven77é", "猫", "猫猫猫", "New York", '5" x']},
-    " a": "a", "a ": "a", '"a"': "a", ' "a"': "a", ' "a,b"': "a,b", '"a""b"': 'a"b', '"a\nb"': "a\nb",
+    " a": "a",
+    "a ": "a",
+    '"a"': "a",
+    ' "a"': "a",
+    ' "a,b"': "a,b",
+    '"a""b"': 'a"b',
+    '"a\nb"': "a\nb",
     **dict.fromkeys([" ", '""', '" "']),
 }
 
