@@ -19,7 +19,9 @@ def compute() -> pd.DataFrame:
     parts = []
     for panel, (bounds, vc_dim) in PANELS.items():
         result = bl.compare(bounds, m=LABELED, share=SHARE, train_risk=TRAIN_RISK, delta=DELTA, vc_dim=vc_dim)
-        frame = result.to_frame()[["name", "marks", "m", "u", "value"]]
+        frame = result.to_frame()
+        label = frame["name"].where(frame.marks == "", frame["name"] + " (" + frame.marks + ")")
+        frame = frame[["name", "m", "u", "value"]].assign(label=label)
         exact = frame.m.map(dict(zip(LABELED, result["exact"], strict=True)))
         parts.append(frame.assign(panel=panel, slack_ratio=(frame.value - TRAIN_RISK) / (exact - TRAIN_RISK)))
     return pd.concat(parts, ignore_index=True)
@@ -28,8 +30,8 @@ def compute() -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     fig, axes = bl.figure(width="page", ncols=2, aspect=0.85, sharey=True)
     for ax, (panel, curves) in zip(axes, table.groupby("panel", sort=False), strict=True):
-        for (name, marks), curve in curves.groupby(["name", "marks"], sort=False):
-            ax.loglog(curve.m, curve.slack_ratio, label=f"{name} ({marks})" if marks else name, **bl.bound_style(name))
+        for (name, label), curve in curves.groupby(["name", "label"], sort=False):
+            ax.loglog(curve.m, curve.slack_ratio, label=label, **bl.bound_style(name))
         ax.set(xlabel=f"Labeled points $m = u$\n{panel}", xlim=(LABELED[0], LABELED[-1]))
         ax.set_yticks([1, 1.5, 2, 3, 5, 8], ["1", "1.5", "2", "3", "5", "8"])
         ax.tick_params(axis="y", which="minor", left=False, labelleft=False)
