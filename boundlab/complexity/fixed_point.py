@@ -12,7 +12,7 @@ from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectr
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel
 from boundlab.pools.pool import Pool
@@ -91,11 +91,13 @@ class FixedPoint(Printable):
 
     def __str__(self) -> str:
         rows = [
-            [f"{m:,}", f"{u:,}", rounded_up(value, 6), Q, rounded_up(-lower, 6).removeprefix("-")]
+            [f"{m:,}", f"{u:,}", rounded_up(value, 6), Q, rounded_down(lower, 6)]
             for m, u, value, Q, lower in zip(*self._per_size().values(), strict=True)
         ]
         top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5]) + ", ..." * (len(self.eigenvalues) > 5)
         notes = [f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."]
+        if self.method == "as given" and abs(self.trace / np.max(self.m + self.u) - 1) < 0.01:
+            notes.append("The trace is about m + u, as is that of K itself when k(x, x) = 1. If so, divide by m + u.")
         if self.wide:
             advice = "Give more eigenvalues" if self.method == "as given" else self._why_wide()
             notes.append(

@@ -1,4 +1,4 @@
-"""Upper bounds on the number of two-class labelings of n points, as natural logarithms."""
+"""Counts of subsets, and of the two-class labelings of n points, as natural logarithms."""
 
 import math
 from typing import Any
@@ -9,6 +9,10 @@ from boundlab.core import checks
 from boundlab.core.errors import InputError
 
 _MAX_TERMS = 10**7
+
+
+def log_comb(n: float, k: float) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
 def log_sauer(*, n: Any, vc_dim: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
 from boundlab.verification.verdicts import CONFIDENCE
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ def _exponent(points: list[Point]) -> Exponent:
 
 
 def _within(interval: tuple[float, float]) -> str:
-    return f"[{0 - float(rounded_up(-interval[0])):g}, {rounded_up(interval[1])}]"
+    return f"[{rounded_down(interval[0])}, {rounded_up(interval[1])}]"
 
 
 def _covers(point: Point) -> str:

@@ -14,7 +14,7 @@ from boundlab.bounds.statement import Bound
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
 from boundlab.core.vocabulary import Assumes
 from boundlab.verification.curves import EXACT, Curve, against_limit, exact_limit, trace, worst_case
 from boundlab.verification.terms import SHARED, WHOLE, is_range, sweep_points
@@ -175,7 +175,7 @@ def _cell(curve: Curve, point: int) -> str:
     value = curve.values[point]
     if not np.isfinite(value):
         return "n/a" if np.isnan(value) else f"{value}{'*' * bool(curve.vacuous[point])}"
-    text = rounded_up(value) if curve.bound.side == "upper" else f"{-float(rounded_up(-value)) + 0:g}"
+    text = rounded_up(value) if curve.bound.side == "upper" else rounded_down(value)
     return text + "*" * bool(curve.vacuous[point])
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
 from boundlab.simulation.run import Run
 from boundlab.verification.verdicts import CONFIDENCE, Verdict
 
@@ -145,7 +145,7 @@ def _class_block(rows: list[Row], quantile: str) -> list[str]:
         *counts, mean, truth, notes = _cells(row)
         about = row.target.replace("_", " ")
         if row.margin is not None:  # the member differs by split, and its mean bound cannot be set beside a quantile
-            mean, truth, about = "-", "-", f"nearest member: margin {0 - float(rounded_up(-row.margin, 2)):g}"
+            mean, truth, about = "-", "-", f"nearest member: margin {rounded_down(row.margin, 2)}"
         elif row.route == "worst member":
             about = f"{about} of the worst {'ERM' if 'worst ERM' in str(row.predictor) else 'member'}"
         return [*counts, mean, truth, "; ".join(filter(None, [about, notes]))]

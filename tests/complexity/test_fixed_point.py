@@ -171,3 +171,9 @@ def test_a_diagonal_that_leans_low_weakens_the_value():
 def test_bad_input(arguments, message):
     with pytest.raises(bl.InputError, match=message):
         bl.kernel_fixed_point(**{"m": 2} | arguments)
+
+
+def test_eigenvalues_that_look_undivided_are_pointed_out():
+    of_K = np.array([5, 2, 1, 1, 0.5, 0.5, 0, 0, 0, 0])
+    assert "divide by m + u" in " ".join(str(bl.kernel_fixed_point(eigenvalues=of_K, m=4, u=6)).split())
+    assert "divide" not in str(bl.kernel_fixed_point(eigenvalues=of_K / 10, m=4, u=6))

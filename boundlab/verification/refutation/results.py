@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from boundlab.core.text import Printable, printable, rounded_up, table
+from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -221,7 +221,7 @@ class Refutation(Printable):
         return text + (f", or its exponent by {self._power_text()}" if self.repair_exponent else "")
 
     def _power_text(self) -> str:
-        return rounded_up(-(self.repair_exponent or 0), 4).removeprefix("-")
+        return rounded_down(self.repair_exponent or 0, 4)
 
     def _closest_text(self, closest: Approach) -> str:
         searched = self.form == "risk" and self.delta is None

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
 
 from boundlab.core.arrays import Array
+from boundlab.core.text import rounded_down
 from boundlab.verification.refutation.claim import Claim
 from boundlab.verification.refutation.outcomes import Outcomes, class_sizes
 
@@ -83,15 +83,11 @@ def worst_delta(claim: Claim, pool: Outcomes) -> float | None:
     neediest = np.argsort(-need)[:_MOST_LEVELS]
     suspects = np.unique(levels[neediest[need[neediest] > threshold]])
     for digits in (0, 1, 2, 4, 12):
-        deltas = np.unique([_rounded_down(level, digits) for level in suspects]) if digits else _ROUND_LEVELS
+        deltas = np.unique([float(rounded_down(level, digits)) for level in suspects]) if digits else _ROUND_LEVELS
         rates = (_need(claim, pool, deltas[:, None, None])[0] > threshold) @ pool.mass / deltas
         if rates.max() > 1 + DOUBT:
             return float(deltas[rates.argmax()])
     return None
-
-
-def _rounded_down(value: float, digits: int) -> float:
-    return float(Context(prec=digits, rounding=ROUND_FLOOR).plus(Decimal(str(value))))
 
 
 def _attainable_levels(claim: Claim, outcomes: Outcomes) -> Array:

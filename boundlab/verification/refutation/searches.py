@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from boundlab.core.arrays import Array
+from boundlab.core.counting import log_comb
 from boundlab.core.vocabulary import Assumes
 from boundlab.verification.refutation import screening
 from boundlab.verification.refutation.claim import Claim
@@ -119,7 +120,7 @@ def sparse_zero_one_pools(claim: Claim, *, above: int, up_to: int, m: int | None
         marks = {*_round_numbers(n // 2), 3, n // 100, n // 10, n // 4, n // 3, n // 2, m or 1}
         grid = np.array(sorted({mark for near in marks for mark in (near, n - near) if 0 < mark < n}))
         for size, u in admitted(claim, n, grid):
-            ones = [K for K in grid.tolist() if _log_comb(n, min(size, u, K, n - K)) <= _MAX_LOG_SPLITS]
+            ones = [K for K in grid.tolist() if log_comb(n, min(size, u, K, n - K)) <= _MAX_LOG_SPLITS]
             tally.add(zero_one_outcomes(size, u, np.array(ones), upper_tail=claim.about_tail))
         if tally.found:  # a larger one would take longer to confirm, and say no more
             tally.keep = 0
@@ -128,10 +129,6 @@ def sparse_zero_one_pools(claim: Claim, *, above: int, up_to: int, m: int | None
 
 def _round_numbers(up_to: int) -> Iterator[int]:
     return (lead * 10**power for power in range(len(str(up_to))) for lead in (1, 2, 5) if lead * 10**power <= up_to)
-
-
-def _log_comb(n: int, k: int) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
 def real_valued_pools(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random.Generator) -> Tally:
