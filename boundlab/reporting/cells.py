@@ -86,14 +86,11 @@ def bound_label(name: str, status: str) -> str:
 
 def report_cells(report: Report, digits: int) -> list[Cell]:
     """The mean bound of each row. A mean over some of the splits cannot be ranked beside means over all."""
-    truths = defaultdict(set)  # "the member nearest to failing" is another predictor for each bound
-    for row in report.rows:
-        truths[row.predictor, row.target].add(row.quantile)
 
     def entry(row: Row) -> Entry:
         valid = row.status == Status.PROVED and row.verdict in (Verdict.HOLDS, Verdict.INCONCLUSIVE)
         ranked = valid and row.covered_share in (None, 1) and informative(row)
-        about = (row.predictor, row.target) if ranked and len(truths[row.predictor, row.target]) == 1 else None
+        about = (row.predictor, row.target) if ranked and row.margin is None else None
         return Entry(row.mean_bound, about, vacuous=row.trivial_share == 1)
 
     return bound_cells([entry(row) for row in report.rows], digits)
@@ -106,9 +103,10 @@ def of_report(report: Report, digits: int) -> Grid:
         line = [Cell(bound_label(row.name, row.status)), Cell(row.verdict + coverage(row))]
         if row.quantile is not None:
             counted = Cell(f"{row.violations:,} / {row.splits:,}", number=True)
-            blocks[f"{_words(row.target)} of {row.predictor}"].append(
-                [*line, counted, mean, number(row.quantile, digits)]
-            )
+            values = [mean, number(row.quantile, digits)]
+            if row.margin is not None:  # each split has another member, so a mean and a quantile do not compare
+                values = [Cell(f"margin {number(row.margin, digits, 'lower').text}"), NOT_APPLICABLE]
+            blocks[f"{_words(row.target)} of {row.predictor}"].append([*line, counted, *values])
     untested = [(bound_label(row.name, row.status), row.verdict) for row in report.rows if row.quantile is None]
     if len(untested) > _MOST_UNTESTED:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]

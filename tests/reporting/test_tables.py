@@ -176,3 +176,7 @@ def test_a_calibration_fits_a_column_and_its_constants_are_rounded_up():
     assert len(heading) == 5
     for row, point in zip(rows, found.points, strict=True):
         assert int(row[0]) == point.m and 0 <= float(row[1]) - point.constant < 0.001
+
+
+def test_the_member_nearest_to_failing_shows_its_margin_and_is_never_bold(report_of):
+    assert markdown_rows(report_of({"margin": 0.0567}))[1][3:] == ["margin 0.056", "n/a"]
