@@ -144,3 +144,12 @@ def test_a_scale_that_rounding_swamps_is_refused_and_a_constant_column_is_harmle
 def test_a_hard_margin_has_one_objective():
     found = [bl.predict(bl.load("two-moons"), bl.SVM(C=C), train=np.arange(0, 200, 3)) for C in (1e5, 1e13)]
     assert found[0].details["objective"] == pytest.approx(found[1].details["objective"])
+
+
+@pytest.mark.parametrize("kernel", [bl.Linear(), bl.RBF(0.4)])
+def test_the_order_of_the_rows_changes_no_label(kernel):
+    pool, rng = bl.moons(200, gap=-0.3, noise=0.2), np.random.default_rng(0)
+    order, train = rng.permutation(200), np.array([rng.permutation(200)[:20] for _ in range(300)])
+    plain = bl.TSVM(kernel).prepare(pool)(train, pool.y[train])
+    moved = bl.TSVM(kernel).prepare(bl.Pool(pool.X[order]))(np.argsort(order)[train], pool.y[train])
+    assert (moved == plain[:, order]).all()

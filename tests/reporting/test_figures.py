@@ -11,7 +11,7 @@ from PIL import Image
 
 import boundlab as bl
 from boundlab.reporting.style import plain
-from tests.cases import CASES
+from tests.cases import CASES, DATA
 
 CASE = CASES["w02"]
 
@@ -64,7 +64,7 @@ def test_the_bytes_are_the_same_twice_and_in_a_process_without_latex_display_or_
         "assert 'matplotlib.pyplot' not in sys.modules"
     )
     bare = {name: value for name, value in os.environ.items() if name != "DISPLAY"} | {"PATH": ""}
-    subprocess.run([sys.executable, "-c", script, tmp_path], env=bare, check=True, cwd=bl.__path__[0] + "/..")
+    subprocess.run([sys.executable, "-c", script, tmp_path], env=bare, check=True, cwd=DATA.parents[1])
     fig = drawn()
     for kind in ("pdf", "svg", "png"):
         for name in ("first", "second"):

@@ -72,7 +72,7 @@ def _weakest_link(system: System) -> float:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import minimum_spanning_tree
 
-    rows, columns = system.graph.edges.nonzero()
+    rows, columns = (indices.astype(np.int32) for indices in system.graph.edges.nonzero())
     logs = system.log_weights[rows, columns]
     lengths = csr_array((1 + logs.max() - logs, (rows, columns)), shape=(system.n, system.n))
     return float((1 - minimum_spanning_tree(lengths).max()) / np.log(10))

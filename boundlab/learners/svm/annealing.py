@@ -9,8 +9,10 @@ from boundlab.core.compiled import compiled
 from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize
 
 FREE = -1  # no constraint on the number of positives
-_ROUGH = 0.02  # the tolerance on the way; only the last stage is solved exactly
-_GAIN = 1e-3  # a switch must lower the hinge loss by this much
+# Looser solves on the way are up to three times faster, but then the switches depend on the order of the rows.
+_ON_THE_WAY = 1e-6
+# A switch must gain this much. A slack counts from here too, as that of a point on the margin is only rounding.
+_GAIN = 1e-3
 _MAX_STAGES = 60
 _MAX_SWITCHES = 1000  # rounds in one stage
 
@@ -34,7 +36,7 @@ def anneal(dual: Dual, test: Array, positives: int, C_star: float) -> float:
                 wanted[i] = dual.signs[i] * cost
             dual.costs[i] = cost
         move_to(dual, wanted)
-        offset = _descend(dual, test, positives != FREE, _ROUGH)
+        offset = _descend(dual, test, positives != FREE, _ON_THE_WAY)
     return _descend(dual, test, positives != FREE, EXACT)
 
 
@@ -61,8 +63,8 @@ def _worth_switching(dual: Dual, test: Array, offset: float, in_pairs: bool) -> 
     if not in_pairs:
         return test[slacks > 1 + _GAIN]
     worst_positive, worst_negative = np.where(signs > 0, slacks, 0).max(), np.where(signs < 0, slacks, 0).max()
-    positives = np.flatnonzero((signs > 0) & (slacks > max(0.0, 2 + _GAIN - worst_negative)))
-    negatives = np.flatnonzero((signs < 0) & (slacks > max(0.0, 2 + _GAIN - worst_positive)))
+    positives = np.flatnonzero((signs > 0) & (slacks > max(_GAIN, 2 + _GAIN - worst_negative)))
+    negatives = np.flatnonzero((signs < 0) & (slacks > max(_GAIN, 2 + _GAIN - worst_positive)))
     positives, negatives = positives[np.argsort(-slacks[positives])], negatives[np.argsort(-slacks[negatives])]
     count = 0
     while count < min(len(positives), len(negatives)):

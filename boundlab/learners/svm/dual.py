@@ -15,6 +15,7 @@ from boundlab.learners.svm.pairs import MAX_WORKING, Subproblem, move_free_varia
 EXACT = 1e-10  # the tolerance of a final solve
 _MAX_ROUNDS = 20_000
 _ROUNDING = 1e-15
+_RESIDUE = 1e-8
 _MAX_NOISE = 1e-3  # in f, whose margin is 1
 
 
@@ -72,13 +73,16 @@ def _commit(dual: Dual, members: Array, values: Array) -> None:
 
 
 @compiled
-def _survey(dual: Dual) -> tuple[float, float, float]:
-    """The offset b, how far the optimality conditions are from met, and how much of that rounding explains."""
+def _survey(dual: Dual, slack: float) -> tuple[float, float, float]:
+    """The offset b, how far the optimality conditions are from met, and how much of that rounding explains.
+
+    A variable within `slack` of a side of its box counts as on it. With none inside, b is the middle of its range.
+    """
     highest, lowest, total, free, size = -np.inf, np.inf, 0.0, 0, 0.0
     signs, costs, betas, outputs, diagonal = dual.signs, dual.costs, dual.beta, dual.outputs, dual.diagonal
     for i in range(len(betas)):
         end, beta, pull = signs[i] * costs[i], betas[i], signs[i] - outputs[i]
-        rises, falls = beta < max(end, 0.0), beta > min(end, 0.0)
+        rises, falls = beta + slack < max(end, 0.0), beta - slack > min(end, 0.0)
         highest, lowest = max(highest, pull if rises else -np.inf), min(lowest, pull if falls else np.inf)
         total, free, size = total + pull * (rises & falls), free + (rises & falls), size + abs(beta) * diagonal[i]
     if free:
@@ -116,9 +120,10 @@ def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
 def optimize(dual: Dual, tolerance: float) -> float:
     """Solve from the present point. Return the offset b, or NaN if rounding swamps it."""
     for _ in range(_MAX_ROUNDS):
-        offset, gap, noise = _survey(dual)
+        offset, gap, noise = _survey(dual, 0.0)
         if not gap > max(tolerance, noise):
-            return offset if noise < _MAX_NOISE else np.nan
+            # Where b has a range, a variable that rounding left just off its side would pin it to one end.
+            return _survey(dual, _RESIDUE * np.abs(dual.beta).max())[0] if noise < _MAX_NOISE else np.nan
         part = _working_set(dual, offset, gap)
         if not move_pairs(dual.K, part, max(tolerance / 2, gap / 20), 10 * len(part.members)):
             move_free_variables(dual.K, part)

@@ -56,7 +56,10 @@ def refute(
     pinned = {
         name: checks.count(name, size, least) for name, size, least in (("n", n, 2), ("m", m, 1)) if size is not None
     }
-    conditions = [*([where] if isinstance(where, str) else where), *(f"{k} == {size}" for k, size in pinned.items())]
+    conditions = [
+        *([where] if isinstance(where, str) else where or ()),
+        *(f"{k} == {size}" for k, size in pinned.items()),
+    ]
     stated = read_claim(
         claim, delta=delta, where=conditions, form=form, target=target, assumes=assumes, zero_one_only=zero_one_only
     )
