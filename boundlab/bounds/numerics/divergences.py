@@ -47,10 +47,26 @@ def _divergence(kind: int, q: float, p: float, share: float) -> float:
 
 
 @compiled
+def _newton_kl(q: float, budget: float) -> float:
+    """Near the p > q with kl(q, p) = budget. Steps are in -ln(1 - p), in which kl is convex and nearly linear."""
+    p = min(q + math.sqrt(2 * q * (1 - q) * budget) + budget * (1 - q), (1 + q) / 2)
+    for _ in range(12):
+        before, p = p, p - (1 - p) * math.expm1((_kl(q, p - q) - budget) * p / (p - q))
+        if not (abs(p - before) > 1e-9 * (p - q) and p < 1):
+            break
+    return p
+
+
+@compiled
 def _bisect_each(kind: int, q: Array, budget: Array, share: Array) -> Array:
     result = np.empty(len(q))
     for i in range(len(q)):
         low, high = q[i], 1 - share[i] * (1 - q[i]) if kind == _DSTAR else 1.0
+        if kind == _KL:  # a guess that proves right leaves the bisection two or three steps
+            guess = _newton_kl(q[i], budget[i] * _OUTWARD)
+            below, above = guess * (1 - 5e-16), min(guess * (1 + 5e-16), 1.0)
+            low = below if below > low and not _kl(q[i], below - q[i]) > budget[i] * _OUTWARD else low
+            high = above if above > low and _kl(q[i], above - q[i]) > budget[i] * _OUTWARD else high
         middle = (low + high) / 2
         while low < middle < high:
             if _divergence(kind, q[i], middle, share[i]) > budget[i] * _OUTWARD:

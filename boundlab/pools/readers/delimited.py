@@ -2,8 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -38,17 +40,20 @@ def read_table(
     path = Path(path)
     if decimal is not None:
         checks.choice("decimal", decimal, ".,")
-    with reading(path, "a table"):
+    with reading(path, "a table"), ThreadPoolExecutor(1) as aside:
         layout = find_layout(path, header=header, decimal=decimal, expected=list(map(str, as_written)))
         _require_rectangle(path.name, layout, layout.sample)
         names = distinct_names(path.name, layout.header or [str(i) for i in range(layout.width)])
+        separators: Callable[[], tuple[int, bool]] = partial(_count_separators, path, layout)
+        if not all(row.cells[-1] for row in layout.sample):  # the count will be needed, and can overlap the parsing
+            separators = aside.submit(separators).result
         try:
             frame = _parse(path, layout, names, _text_columns(layout, names, as_written))
         except pd.errors.ParserError:
             _check_every_row(path, layout)
             raise
         empty = _empty_rows(frame)
-        if _may_have_short_rows(path, layout, frame):
+        if _may_have_short_rows(layout, frame, separators):
             _check_every_row(path, layout)
     if len(empty):
         frame = frame.drop(index=empty)
@@ -138,21 +143,27 @@ def _empty_rows(frame: pd.DataFrame) -> Any:
     return suspects.index[np.all([is_blank(cells) for _, cells in suspects.items()], axis=0)] if len(suspects) else []
 
 
-def _may_have_short_rows(path: Path, layout: Layout, frame: pd.DataFrame) -> bool:
+def _may_have_short_rows(layout: Layout, frame: pd.DataFrame, separators: Callable[[], tuple[int, bool]]) -> bool:
     """pandas pads a short row, which would pass for an unlabeled one. Counting separators mostly rules that out."""
     if layout.width == 1 or not is_blank(frame.iloc[:, -1]).any():
         return False
     if layout.separator == " ":
         return True
+    count, quoted = separators()
+    if count != len(frame) * (layout.width - 1) or layout.decimal == layout.separator:
+        return True
+    texts = (cells.dropna().unique() for _, cells in frame.items() if cells.dtype.kind == "O")
+    return quoted and any(layout.separator in "".join(map(str, distinct)) for distinct in texts)
+
+
+def _count_separators(path: Path, layout: Layout) -> tuple[int, bool]:
+    """How many there are below the preamble, and whether the file has a quotation mark."""
     count, quoted = -"".join(layout.preamble).count(layout.separator), False
     with open_bytes(path) as file:
         while block := file.read(1 << 18):
             count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(layout.separator)))
             quoted = quoted or b'"' in block
-    if count != len(frame) * (layout.width - 1) or layout.decimal == layout.separator:
-        return True
-    texts = (cells.dropna().unique() for _, cells in frame.items() if cells.dtype.kind == "O")
-    return quoted and any(layout.separator in "".join(map(str, distinct)) for distinct in texts)
+    return count, quoted
 
 
 def _check_every_row(path: Path, layout: Layout) -> None:

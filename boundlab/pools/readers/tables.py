@@ -86,7 +86,8 @@ def is_blank(cells: pd.Series) -> Array:
     if cells.dtype.kind in "biufcmM":
         return np.asarray(cells.isna())
     codes, distinct = factorized(cells)
-    return np.asarray(np.array([*(not str(cell).strip() for cell in distinct), True]).take(codes))
+    blank = np.array([*(not str(cell).strip() for cell in distinct), True])
+    return np.asarray(blank.take(codes) if blank[:-1].any() else np.asarray(codes) < 0)
 
 
 def distinct_names(source: str, names: list[str]) -> list[str]:
