@@ -66,3 +66,5 @@ from .verification.planning import plan as plan
 from .verification.refutation import refute as refute
 from .verification.report import Report as Report
 from .verification.stored import load_run as load_run
+
+__version__: str

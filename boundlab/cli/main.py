@@ -3,9 +3,11 @@
 import importlib
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
+import boundlab as bl
 from boundlab.core.errors import InputError
 from boundlab.core.text import printable
 
@@ -25,6 +27,13 @@ app = typer.Typer(
 )
 for module in _IN_HELP_ORDER:
     app.add_typer(importlib.import_module(f"boundlab.cli.commands.{module}").app)
+
+
+@app.callback(invoke_without_command=True)
+def _before_a_command(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        typer.echo(f"boundlab {bl.__version__}")
+        raise typer.Exit
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,3 +1,5 @@
+import importlib.metadata
+
 import pytest
 
 import boundlab as bl
@@ -56,3 +58,7 @@ def test_bad_input_exits_with_2_and_one_message(cli, arguments, message):
     outcome = cli(*arguments.split())
     assert (outcome.code, outcome.out, outcome.err.count("Error")) == (2, "", 1)
     assert message in outcome.err
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version").out == f"boundlab {importlib.metadata.version('boundlab')}\n"

@@ -38,7 +38,7 @@ class ConjugateGradients:
             shortfall = self._solve(
                 times, np.repeat(diagonal[:, None], len(batch), axis=1), scale, drains, np.full(len(batch), 0.5)
             )
-            longest = np.where(shortfall < 1, times.max(axis=0) / np.maximum(1 - shortfall, EPS), np.inf)
+            longest = np.where(shortfall < 1, times.max(axis=0, initial=1) / np.maximum(1 - shortfall, EPS), np.inf)
             previous = Estimate(seeds * system.clamped, np.full(len(batch), np.inf), longest)
         assert previous.hitting_times is not None
         if np.isinf(previous.hitting_times).all():
