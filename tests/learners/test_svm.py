@@ -153,3 +153,12 @@ def test_the_order_of_the_rows_changes_no_label(kernel):
     plain = bl.TSVM(kernel).prepare(pool)(train, pool.y[train])
     moved = bl.TSVM(kernel).prepare(bl.Pool(pool.X[order]))(np.argsort(order)[train], pool.y[train])
     assert (moved == plain[:, order]).all()
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_the_objective_is_right_when_no_point_lies_on_the_margin(exact):
+    pool, rng = bl.moons(16, gap=-0.5), np.random.default_rng(0)
+    order, train = rng.permutation(16), np.array([rng.permutation(16)[:4] for _ in range(200)])
+    plain = bl.simulate(pool, bl.TSVM(exact=exact), splits=train).objective
+    moved = bl.simulate(pool.subset(order), bl.TSVM(exact=exact), splits=np.argsort(order)[train]).objective
+    np.testing.assert_allclose(moved, plain, rtol=1e-8)

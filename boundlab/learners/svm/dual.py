@@ -131,14 +131,9 @@ def optimize(dual: Dual, tolerance: float) -> float:
     return np.nan
 
 
-@compiled
-def objective(dual: Dual, offset: float) -> float:
-    """|w|^2 / 2 plus the hinge losses, each times its cost."""
-    total = 0.0
-    for i, output in enumerate(dual.outputs):
-        total += dual.beta[i] * output / 2
-        if (
-            abs(dual.beta[i]) == dual.costs[i]
-        ):  # any other slack is the solver's tolerance, which a huge C would magnify
-            total += dual.costs[i] * max(0.0, 1 - dual.signs[i] * (output + offset))
-    return total
+def objective(dual: Dual) -> float:
+    """|w|^2 / 2 plus the hinge losses, each times its cost, for a solved problem.
+
+    It is taken from the dual, which has the same value there and does not multiply the tolerance by a huge cost.
+    """
+    return float(dual.beta @ (dual.signs - dual.outputs / 2))

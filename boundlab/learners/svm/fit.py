@@ -63,4 +63,4 @@ class MachineFit(Fit):
                 f"{max(self.C, self.C_star):.3g}. Standardize the features, or lower C and C_star."
             )
         f = dual.outputs + offset
-        return f, objective(dual, offset), np.maximum(0, 1 - np.abs(f[test])).sum()
+        return f, objective(dual), np.maximum(0, 1 - np.abs(f[test])).sum()
