@@ -7,6 +7,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -66,7 +67,7 @@ def measured_ranges(
 
     from joblib import Parallel, cpu_count, delayed, wrap_non_picklable_objects
     from joblib.parallel import get_active_backend
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import ThreadpoolController
 
     prefer = "threads" if thread_safe else "processes"
     backend, _ = get_active_backend(prefer=prefer)
@@ -82,7 +83,10 @@ def measured_ranges(
         token = os.urandom(16)
         calls = (delayed(_measure_parcel)(token, parcel, *task) for task in tasks)
 
-    with threadpool_limits(1):
+    # The search for BLAS libraries runs in a C callback, which would swallow a Ctrl-C on the main thread.
+    with ThreadPoolExecutor(1) as aside:
+        libraries = aside.submit(ThreadpoolController).result()
+    with libraries.limit(limits=1):
         results = Parallel(jobs, prefer=prefer, batch_size=1, return_as="generator")(calls)
         try:
             yield from pace.watch(results)

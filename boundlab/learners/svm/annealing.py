@@ -6,6 +6,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import compiled
+from boundlab.learners.rows import add_rows
 from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize
 
 FREE = -1  # no constraint on the number of positives
@@ -25,7 +26,7 @@ def anneal(dual: Dual, test: Array, positives: int, C_star: float) -> float:
         dual.signs[test] = np.where(dual.outputs[test] + offset > 0, 1.0, -1.0)
     else:
         dual.signs[test] = -1.0
-        dual.signs[test[np.argsort(-dual.outputs[test], kind="mergesort")[:positives]]] = 1.0
+        dual.signs[test[np.argsort(-_ranking(dual)[test], kind="mergesort")[:positives]]] = 1.0
     # At first the test points together weigh a small part of what the labeled ones do, whatever the features' scale.
     gentle = np.abs(dual.beta).sum() / (16 * len(test))
     stages = int(min(_MAX_STAGES, max(0, math.ceil(math.log2(C_star / gentle)))))
@@ -38,6 +39,15 @@ def anneal(dual: Dual, test: Array, positives: int, C_star: float) -> float:
         move_to(dual, wanted)
         offset = _descend(dual, test, positives != FREE, _ON_THE_WAY)
     return _descend(dual, test, positives != FREE, EXACT)
+
+
+@compiled
+def _ranking(dual: Dual) -> Array:
+    """The supervised outputs. Where they tie, as when w = 0, the class means decide and not rounding."""
+    train = np.flatnonzero(dual.costs)
+    signs, leaning = dual.signs[train], np.zeros(len(dual.costs))
+    add_rows(leaning, dual.K, train, signs - signs.mean(), 0, len(train), 0)
+    return dual.outputs + _ON_THE_WAY * leaning / max(np.abs(leaning).max(), 1e-300)
 
 
 @compiled
