@@ -65,7 +65,7 @@ def simulation(
     def agreement(run: bl.Run, found: Mapping[str, Any]) -> str:
         spreads = isinstance(learner, bl.Spreading)
         exact = np.array([exact_spreading(W, y, t) for t in trains] if spreads else next(iter(found.values())))
-        # Repeated to the length of the run, so that the labels come by the route that was timed.
+        # Repeated to the length of the run, so that the labels come by the solver that was timed.
         repeated = np.resize(trains, (min(splits, 10_000), m))
         labels = learner.prepare(pool.without_labels())(repeated, y[repeated])[:sample]
         chosen = np.take_along_axis(exact, labels[:, :, None], axis=2)[:, :, 0]

@@ -1,8 +1,18 @@
 from . import bounds as bounds
 from . import reporting as reporting
+from .auditing import audit as audit
 from .bounds.custom import bound as bound
 from .bounds.formula import formula_bound as formula_bound
 from .bounds.statement import Bound as Bound
+from .certification.certificate import Certificate as Certificate
+from .certification.certifying import certify as certify
+from .certification.planning import Plan as Plan
+from .certification.planning import plan as plan
+from .checking.calibration import calibrate as calibrate
+from .checking.check import check as check
+from .checking.report import Report as Report
+from .checking.stored import load_run as load_run
+from .comparison.comparing import compare as compare
 from .complexity.bernstein import bernstein_constant as bernstein_constant
 from .complexity.bernstein import counted_fixed_point as counted_fixed_point
 from .complexity.fixed_point import kernel_fixed_point as kernel_fixed_point
@@ -44,6 +54,7 @@ from .pools.loading import load as load
 from .pools.loading import load_eigenvalues as load_eigenvalues
 from .pools.pool import Pool as Pool
 from .pools.synthetic import synthetic_spectrum as synthetic_spectrum
+from .refutation.refuting import refute as refute
 from .reporting.bibliography import bibtex as bibtex
 from .reporting.figures import figure as figure
 from .reporting.figures import save_figure as save_figure
@@ -55,16 +66,5 @@ from .simulation.replaying import replay as replay
 from .simulation.run import Run as Run
 from .simulation.summary import summarize as summarize
 from .simulation.sweeps import sweep as sweep
-from .verification.auditing import audit as audit
-from .verification.calibration import calibrate as calibrate
-from .verification.certification import Certificate as Certificate
-from .verification.certification import certify as certify
-from .verification.checking import check as check
-from .verification.comparison import compare as compare
-from .verification.planning import Plan as Plan
-from .verification.planning import plan as plan
-from .verification.refutation import refute as refute
-from .verification.report import Report as Report
-from .verification.stored import load_run as load_run
 
 __version__: str

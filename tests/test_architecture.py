@@ -8,16 +8,18 @@ import pytest
 import boundlab as bl
 
 PACKAGE = Path(bl.__file__).parent
-UP_TO_SIMULATION = {"core", "bounds", "pools", "learners", "simulation"}
+UP_TO_SIMULATION = {"core", "bounds", "pools", "learners", "storage", "simulation"}
+COMMANDS = {"checking", "comparison", "certification", "refutation", "auditing"}
 MAY_IMPORT = {
     "core": set(),
     "bounds": {"core"},
     "pools": {"core"},
     "learners": {"core", "pools"},
-    "simulation": {"core", "pools", "learners"},
+    "storage": {"core", "simulation"},
+    "simulation": {"core", "pools", "learners", "storage"},
     "complexity": UP_TO_SIMULATION,
-    "verification": UP_TO_SIMULATION | {"complexity"},
-    "reporting": UP_TO_SIMULATION | {"complexity", "verification"},
+    **dict.fromkeys(sorted(COMMANDS), UP_TO_SIMULATION | {"complexity"} | COMMANDS),
+    "reporting": UP_TO_SIMULATION | {"complexity"} | COMMANDS,
     "cli": {"public names", "core"},
 }
 

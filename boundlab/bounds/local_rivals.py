@@ -146,7 +146,7 @@ def tbk_uniform(*, m: Value, u: Value, delta: Value, iid_complexity: Value, vari
 def tbk_excess(
     *, m: Value, u: Value, delta: Value, train_fixed_point: Value, test_fixed_point: Value, bernstein: Value
 ) -> Value:
-    """The excess test risk of ERM by the sub-Gaussian route of Tolstikhin, Blanchard and Kloft (Corollary 13).
+    """The excess test risk of ERM by the sub-Gaussian inequality of Tolstikhin, Blanchard and Kloft (Corollary 13).
 
     Two events share delta, so x = ln(2/delta). With probability at least 1 - delta,
 
@@ -168,7 +168,7 @@ def tbk_excess(
 def tbk_excess_talagrand(
     *, m: Value, u: Value, delta: Value, train_fixed_point: Value, test_fixed_point: Value, bernstein: Value
 ) -> Value:
-    """The excess test risk of ERM by the Talagrand route of Tolstikhin, Blanchard and Kloft (Corollary 14).
+    """The excess test risk of ERM by the Talagrand inequality of Tolstikhin, Blanchard and Kloft (Corollary 14).
 
     As `tbk_excess`, with A_p = 901 r_p / B + x (16 + 25 B) / (3 p), and r_p for p draws with replacement.
 

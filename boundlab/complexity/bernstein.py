@@ -7,7 +7,7 @@ import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import listed
+from boundlab.learners.classes.finite import list_members
 from boundlab.learners.classes.losses import Errors, Losses
 from boundlab.pools.pool import Pool
 
@@ -21,7 +21,7 @@ def bernstein_constant(hypotheses: Any, pool: Pool | None = None) -> float:
     >>> bernstein_constant(bl.FiniteClass(losses=[[1, 0, 0], [0, 1, 1]]))
     3.0
     """
-    return least_bernstein(listed(hypotheses, pool).losses(pool))
+    return least_bernstein(list_members(hypotheses, pool).losses(pool))
 
 
 def least_bernstein(losses: Losses) -> float:

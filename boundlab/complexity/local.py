@@ -14,7 +14,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable, rounded_up, table
-from boundlab.learners.classes.finite import listed
+from boundlab.learners.classes.finite import list_members
 from boundlab.learners.classes.losses import Errors, Losses, Values
 from boundlab.pools.pool import Pool
 from boundlab.simulation.splits import Splits
@@ -131,7 +131,7 @@ def local_complexity(
     0.0625
     """
     of, delta = checks.choice("of", of, ("losses", "excess", "differences")), checks.level("delta", delta)
-    members = listed(hypotheses, pool)
+    members = list_members(hypotheses, pool)
     losses = members.losses(pool)
     if isinstance(losses, Values):
         advice = "The bounds take that range by default (H_0 = 1): divide the losses by the largest."

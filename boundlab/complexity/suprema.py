@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import listed
+from boundlab.learners.classes.finite import list_members
 from boundlab.learners.classes.losses import Errors, Losses
 from boundlab.pools.pool import Pool
 from boundlab.simulation.loop import measure
@@ -79,7 +79,7 @@ def supremum(
     >>> round(float(np.quantile(run.sup_gap, 0.95)), 1)
     0.3
     """
-    members = listed(hypotheses, pool)
+    members = list_members(hypotheses, pool)
     losses = members.losses(pool)
     drawn = splits_of(losses, pool, m=m, splits=splits, seed=seed)
     columns = measure(Suprema(losses), drawn, progress=progress)

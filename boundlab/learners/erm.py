@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import FiniteClass, listed
+from boundlab.learners.classes.finite import FiniteClass, list_members
 from boundlab.learners.classes.losses import Losses, lanes
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.pool import Pool
@@ -33,7 +33,7 @@ class ERM(Learner):
         return replace(self, hypotheses=self.hypothesis_class(pool))
 
     def hypothesis_class(self, pool: Pool) -> FiniteClass:
-        hypotheses = listed(self.hypotheses, pool)
+        hypotheses = list_members(self.hypotheses, pool)
         hypotheses.require_size(pool.n)
         return hypotheses
 

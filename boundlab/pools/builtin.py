@@ -69,7 +69,7 @@ BUILT_IN: Mapping[str, Callable[[], Pool]] = {
 }
 
 
-def is_name(source: str) -> bool:
+def is_pool_name(source: str) -> bool:
     """Whether the text names a built-in pool. A file of the same name is read as ./name."""
     return _plain(source) in BUILT_IN or _plain(source).startswith("moons:")
 

@@ -52,7 +52,7 @@ def load(
     """
     options: dict[str, Any] = {"label": label, "unlabeled": unlabeled, "kind": kind, "nodes": nodes}
     options |= {"ignore": _several(ignore), "keep": _several(keep), "header": header, "decimal": decimal}
-    if isinstance(source, Pool) or (isinstance(source, str) and builtin.is_name(source)):
+    if isinstance(source, Pool) or (isinstance(source, str) and builtin.is_pool_name(source)):
         pool = source if isinstance(source, Pool) else builtin.load(source)
         given = [name for name, value in options.items() if value not in (None, ())] + ["labels"] * (labels is not None)
         if given and (given, kind) != (["kind"], "features"):
@@ -81,7 +81,7 @@ def load_eigenvalues(path: str | os.PathLike[str], *, decimal: str | None = None
 
 def holds_eigenvalues(source: str | os.PathLike[str], *, decimal: str | None = None) -> bool:
     """Whether a source is a file with one list of numbers, and not a pool. Only the head of a table is parsed."""
-    if (isinstance(source, str) and builtin.is_name(source)) or not os.path.isfile(source):
+    if (isinstance(source, str) and builtin.is_pool_name(source)) or not os.path.isfile(source):
         return False
     from boundlab.pools.readers.eigenvalues import is_list
 
@@ -97,13 +97,13 @@ def _read(source: Any, request: "Request") -> "Contents":
     import pandas as pd
     import scipy.sparse as sp
 
-    from boundlab.pools.readers import arrays, columns, delimited, files, svmlight, tables, variables
+    from boundlab.pools.readers import arrays, columns, delimited, opening, svmlight, tables, variables
 
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         if not os.path.exists(path) and not path.suffix and len(path.parts) <= 1:
             checks.choice("A pool that is not a file", str(source), builtin.BUILT_IN)
-        if files.holds_arrays(path):
+        if opening.holds_arrays(path):
             return variables.array_contents(path.name, arrays.read_arrays(path), request)
         if svmlight.is_svmlight(path):
             return svmlight.svmlight_contents(path, request)
@@ -130,8 +130,8 @@ def _read(source: Any, request: "Request") -> "Contents":
 def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "Request", square: str | None) -> Pool:
     from boundlab.pools.readers.attached import attach
     from boundlab.pools.readers.edges import build_graph
-    from boundlab.pools.readers.files import require_size
     from boundlab.pools.readers.kinds import KINDS, as_graph, kind_of
+    from boundlab.pools.readers.opening import require_size
 
     parts = found.parts
     if found.matrix is not None:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from boundlab import bounds as built_in
+from boundlab.checking.report import Report, Row
+from boundlab.checking.verdicts import Verdict
 from boundlab.core.vocabulary import Status
 from boundlab.reporting.markup import Cell, Line
-from boundlab.verification.report import Report, Row
-from boundlab.verification.verdicts import Verdict
 
 if TYPE_CHECKING:
-    from boundlab.verification.calibration_result import Calibration, Point
-    from boundlab.verification.comparison import Comparison
+    from boundlab.checking.calibration_result import Calibration, Point
+    from boundlab.comparison.comparing import Comparison
 
 Grid = tuple[list[str], list[Line]]
 

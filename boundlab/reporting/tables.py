@@ -28,10 +28,10 @@ def table(source: Any, *, format: str = "latex", digits: int = 3, bounds: Sequen
     >>> print(table(frame, format="markdown", bounds=["ours", "theirs"]).splitlines()[-1])
     | a\_b | **0.124** | *vacuous* |
     """
+    from boundlab.checking.calibration_result import Calibration
+    from boundlab.checking.report import Report
+    from boundlab.comparison.comparing import Comparison
     from boundlab.reporting import cells
-    from boundlab.verification.calibration_result import Calibration
-    from boundlab.verification.comparison import Comparison
-    from boundlab.verification.report import Report
 
     checks.choice("format", format, TABLE_FORMATS.values())
     if (digits := checks.count("digits", digits)) > _MOST_DIGITS:

@@ -9,13 +9,13 @@ from boundlab.core.arrays import Array
 from boundlab.core.progress import progress_bar
 from boundlab.learners.protocol import Fit, HypothesisClass, Learner
 from boundlab.pools.pool import Pool
-from boundlab.simulation.chunks import Columns
-from boundlab.simulation.fingerprint import fingerprint
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
 from boundlab.simulation.splits import Splits, make_splits
-from boundlab.simulation.store import Folder, Store, storing_run
 from boundlab.simulation.workers import Measurement, checked_jobs, measured_ranges
+from boundlab.storage.chunks import Columns
+from boundlab.storage.fingerprint import fingerprint
+from boundlab.storage.store import Folder, Store, storing_run
 
 
 def simulate(

@@ -12,11 +12,11 @@ from boundlab.core.arrays import TIE, Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, table
 from boundlab.pools.pool import Pool
-from boundlab.simulation.chunks import stored_split
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
 from boundlab.simulation.splits import Splits
-from boundlab.simulation.store import Folder, Store, identify
+from boundlab.storage.chunks import stored_split
+from boundlab.storage.store import Folder, Store, identify
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -12,8 +12,8 @@ from boundlab.core.errors import InputError
 from boundlab.learners.adapters import as_learner
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.pools.pool import Pool
-from boundlab.simulation.fingerprint import fingerprint
 from boundlab.simulation.workers import kept_by_worker
+from boundlab.storage.fingerprint import fingerprint
 
 
 class Subject:

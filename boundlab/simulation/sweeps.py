@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import Pool
-from boundlab.simulation.fingerprint import fingerprint
 from boundlab.simulation.loop import full_fit, slug
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
 from boundlab.simulation.splits import Splits, make_splits
-from boundlab.simulation.store import Folder, Store, anonymous, storing
-from boundlab.simulation.variants import Variant, by_name, listed, variants
+from boundlab.simulation.variants import Variant, as_list, by_name, variants
 from boundlab.simulation.workers import checked_jobs
+from boundlab.storage.fingerprint import fingerprint
+from boundlab.storage.store import Folder, Store, anonymous, storing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,7 +117,7 @@ def _labels(pools: Iterable[str], varied: list[Variant]) -> dict[str, list[dict[
 
 
 def _splits(pool: Pool, m: Any, splits: Any, seed: int) -> list[Splits]:
-    drawn = (make_splits(pool, m=size, splits=splits, seed=seed) for size in listed(m) or [None])
+    drawn = (make_splits(pool, m=size, splits=splits, seed=seed) for size in as_list(m) or [None])
     return list({each.m: each for each in drawn}.values())
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import FunctionLearner, as_learner
 from boundlab.learners.protocol import Learner
-from boundlab.simulation.fingerprint import fingerprint
+from boundlab.storage.fingerprint import fingerprint
 
 
 class Variant(NamedTuple):
@@ -21,7 +21,7 @@ class Variant(NamedTuple):
     learner: Learner
 
 
-def listed(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
     """One value or several, as a list."""
     several = isinstance(given, list | tuple | range | Iterator) or (isinstance(given, np.ndarray) and given.ndim)
     return [item.item() if isinstance(item, np.generic) else item for item in (given if several else [given])]
@@ -29,7 +29,7 @@ def listed(given: Any) -> list[Any]:
 
 def by_name(what: str, given: Any, *namings: Any) -> dict[str, Any]:
     """A mapping as it is; else the items under the first naming that tells them apart."""
-    items = list(given.values()) if isinstance(given, Mapping) else listed(given)
+    items = list(given.values()) if isinstance(given, Mapping) else as_list(given)
     if not items:
         raise InputError(f"A sweep needs at least one of its {what}, got none.")
     for names in [list(map(str, given))] if isinstance(given, Mapping) else (list(map(f, items)) for f in namings):
@@ -46,7 +46,7 @@ def variants(learners: Any, grid: Mapping[str, Any]) -> list[Variant]:
     named = by_name(
         "learners", learners, lambda x: repr(as_learner(x)).partition("(")[0], lambda x: repr(as_learner(x))
     )
-    values = {key: list({fingerprint(each): each for each in listed(given)}.values()) for key, given in grid.items()}
+    values = {key: list({fingerprint(each): each for each in as_list(given)}.values()) for key, given in grid.items()}
     if empty := [key for key in values if not values[key]]:
         raise InputError(f"The grid needs at least one value of {empty[0]!r}, got none.")
     found = []

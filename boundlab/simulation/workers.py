@@ -16,8 +16,8 @@ import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.simulation.chunks import Columns
 from boundlab.simulation.splits import Splits
+from boundlab.storage.chunks import Columns
 
 # From (B, m) training rows, (B,) seeds and the size of the whole run to named columns of length B.
 Measurement = Callable[[Array, Array, int], Mapping[str, Array]]

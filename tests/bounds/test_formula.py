@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import boundlab as bl
 from boundlab.bounds.formula import formula_bound, parse
-from boundlab.verification.refutation.intervals import EXACT, surely_less
+from boundlab.refutation.intervals import EXACT, surely_less
 
 POINT = {"m": 3, "u": 5, "eps": Fraction(1, 4)}
 

@@ -59,7 +59,7 @@ def test_too_few_eigenvalues_give_a_valid_bracket_that_is_called_wide():
 @pytest.mark.parametrize(
     ("sigma", "method"), [(1e-4, "block Lanczos"), (0.2, "block Lanczos"), (1, "matrix-free"), (30, "matrix-free")]
 )
-def test_each_route_equals_the_full_spectrum(sigma, method):
+def test_each_solver_equals_the_full_spectrum(sigma, method):
     pool, sizes = bl.moons(700), np.array([5, 70, 350, 690])
     spectrum = np.linalg.eigvalsh(K := gaussian(pool.X, sigma))[::-1] / 700
     from_features = bl.kernel_fixed_point(pool, bl.RBF(sigma), m=sizes)

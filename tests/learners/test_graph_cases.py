@@ -26,7 +26,7 @@ def expected(case, key="scores"):
 
 
 def both_ways(pool, learner):
-    """One fit, after checking that a long run of the same split, which takes another route, agrees with it."""
+    """One fit, after checking that a long run of the same split, which takes another solver, agrees with it."""
     out = bl.predict(pool, learner)
     train = np.tile(out.train, (3000, 1))
     many = learner.prepare(pool.without_labels())(train, pool.classes[pool.codes[train]])

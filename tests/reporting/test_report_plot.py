@@ -5,8 +5,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import boundlab as bl
+from boundlab.checking.verdicts import Verdict
 from boundlab.reporting.plots import plotted_data
-from boundlab.verification.verdicts import Verdict
 
 
 def labels(ax):

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import boundlab as bl
+from boundlab.checking.verdicts import Verdict
 from boundlab.reporting.tables import csv_text
-from boundlab.verification.verdicts import Verdict
 
 NAMES = ["a_b", "5% & $x$", "[1]", "*", r"\input{x} #~^", "<|>", 'é σ "`', "--C"]
 

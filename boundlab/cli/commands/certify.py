@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.files import LabelsPath, write_text
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Delta, FitSize, Seed, Train, Tried, Uniform, refuse_unused, with_option_groups
 from boundlab.cli.output import AsJson, emit, remark
+from boundlab.cli.output_files import LabelsPath, write_text
 from boundlab.cli.pool_options import PoolOptions, training_split
 
 app = typer.Typer()

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 import boundlab as bl
-from boundlab.cli.files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Delta, FitSize, Labeled, Uniform, comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSource
 from boundlab.cli.run_options import RunOptions, Splits
 

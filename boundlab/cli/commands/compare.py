@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 
 app = typer.Typer()
 

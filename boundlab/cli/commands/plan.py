@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 import boundlab as bl
-from boundlab.cli.files import FigureOptions
 from boundlab.cli.options import Delta, Tried, size_option, with_option_groups
 from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output_files import FigureOptions
 
 app = typer.Typer()
 

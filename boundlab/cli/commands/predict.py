@@ -3,10 +3,10 @@
 import typer
 
 import boundlab as bl
-from boundlab.cli.files import FigureOptions, LabelsPath, write_text
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Seed, Train, with_option_groups
 from boundlab.cli.output import AsJson, emit_json, remark
+from boundlab.cli.output_files import FigureOptions, LabelsPath, write_text
 from boundlab.cli.pool_options import PoolOptions, PoolSource, training_split
 
 app = typer.Typer()

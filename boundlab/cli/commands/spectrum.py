@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import boundlab as bl
-from boundlab.cli.files import FigureOptions
 from boundlab.cli.learner_options import KernelOptions
 from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit, remark
+from boundlab.cli.output_files import FigureOptions
 from boundlab.cli.pool_options import PoolOptions
 
 app = typer.Typer()

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.files import FigureOptions, TablePath, write_table
 from boundlab.cli.learner_options import LearnerOptions, parsed
 from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output_files import FigureOptions, TablePath, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
 from boundlab.cli.run_options import RunOptions, Splits
 

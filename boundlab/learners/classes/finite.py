@@ -158,7 +158,7 @@ class FiniteClass(Printable, Enumerable):
         return Rows(table[self.members.labelings(np.arange(len(self)))], len(known))
 
 
-def listed(hypotheses: Any, pool: Pool | None) -> FiniteClass:
+def list_members(hypotheses: Any, pool: Pool | None) -> FiniteClass:
     """A FiniteClass, from itself, from a class that can list its members, or from a constructor's name."""
     if isinstance(hypotheses, str):
         name = checks.choice("The class", hypotheses, ("thresholds", "intervals", "stumps", "half-planes"))

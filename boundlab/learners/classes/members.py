@@ -39,10 +39,10 @@ class Walk:
         return len(self.stops)
 
     def labelings(self, members: Array) -> Array:
-        from boundlab.learners.classes.scans import replay
+        from boundlab.learners.classes.scans import walk_states
 
         wanted, inverse = np.unique(members, return_inverse=True)
-        return np.asarray(replay(self.steps, self.stops[wanted], self.sites)[inverse][:, self.site_of])
+        return np.asarray(walk_states(self.steps, self.stops[wanted], self.sites)[inverse][:, self.site_of])
 
     def mistakes(self, train: Array, y: Array) -> Blocks:
         from boundlab.learners.classes.scans import step_changes, walk

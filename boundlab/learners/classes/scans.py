@@ -28,7 +28,7 @@ def swap_levels(first: Array, second: Array, size: int) -> Array:
 
 
 @compiled
-def replay(steps: Array, stops: Array, sites: int) -> Array:
+def walk_states(steps: Array, stops: Array, sites: int) -> Array:
     """The state of a walk at each of these ascending stops."""
     states, state, done = np.empty((len(stops), sites), np.uint8), np.zeros(sites, np.uint8), 0
     for member in range(len(stops)):

@@ -1,1 +1,1 @@
-"""Learners that diffuse labels over a graph. `routes` chooses how each split is solved."""
+"""Learners that diffuse labels over a graph. `solvers` chooses how each split is solved."""

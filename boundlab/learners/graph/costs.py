@@ -1,4 +1,4 @@
-"""What each route is likely to cost, in rough nanoseconds. A poor guess costs time, and never a label."""
+"""What each solver is likely to cost, in rough nanoseconds. A poor guess costs time, and never a label."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ _MAX_CHARGES = 4000
 
 @dataclass(frozen=True)
 class Costs:
-    """Each route's cost for the whole run; infinite where it does not apply."""
+    """Each solver's cost for the whole run; infinite where it does not apply."""
 
     system: System
     m: int
@@ -50,7 +50,7 @@ class Costs:
 
     @property
     def least_ordering(self) -> float:
-        """A floor under every route that eliminates, which needs no look at the graph's shape."""
+        """A floor under every solver that eliminates, which needs no look at the graph's shape."""
         return 150 * self._edges
 
     @property

@@ -1,4 +1,4 @@
-"""A graph learner on one pool: each split goes down the routes until its labels are settled."""
+"""A graph learner on one pool: each split goes down the solvers until its labels are settled."""
 
 from dataclasses import dataclass, field
 
@@ -9,8 +9,8 @@ from boundlab.core.arrays import TIE, Array
 from boundlab.core.errors import InputError
 from boundlab.learners.graph.decision import decide, label_the_rest
 from boundlab.learners.graph.green import DenseGreen
-from boundlab.learners.graph.routes import Routes
-from boundlab.learners.graph.system import Estimate, Route, System
+from boundlab.learners.graph.solvers import Solvers
+from boundlab.learners.graph.system import Estimate, Solver, System
 from boundlab.learners.protocol import Batch, Fit, Predictions
 
 _COLUMNS = 64  # (split, class) pairs solved together
@@ -21,10 +21,10 @@ _SCORES_HELD = 1 << 23
 class GraphFit(Fit):
     system: System
     class_mass: str | tuple[float, ...] | None = None
-    routes: Routes = field(init=False)
+    solvers: Solvers = field(init=False)
 
     def __post_init__(self) -> None:
-        self.routes = Routes(self.system)
+        self.solvers = Solvers(self.system)
 
     def solve(self, batch: Batch) -> Predictions:
         system, n_classes = self.system, len(batch.classes)
@@ -32,24 +32,24 @@ class GraphFit(Fit):
         scores = np.empty((*shape, n_classes)) if batch.wants_scores else None
         found = Predictions(np.empty(shape, np.int32), np.zeros(shape, np.uint8), scores)
         assert found.flags is not None
-        routes, pending = self.routes.in_floats(batch), np.arange(len(batch))
-        if routes and isinstance(routes[0], DenseGreen) and not (batch.wants_scores or self.class_mass):
-            pending = np.flatnonzero(~routes[0].label(batch, found.labels, found.flags))
-            routes = routes[1:]
+        solvers, pending = self.solvers.in_floats(batch), np.arange(len(batch))
+        if solvers and isinstance(solvers[0], DenseGreen) and not (batch.wants_scores or self.class_mass):
+            pending = np.flatnonzero(~solvers[0].label(batch, found.labels, found.flags))
+            solvers = solvers[1:]
         step = max(1, min(_COLUMNS, _SCORES_HELD // system.n) // n_classes)
         for start in range(0, len(pending), step):
-            self._settle(batch, pending[start : start + step], [*routes, self.routes.in_logarithms], found)
+            self._settle(batch, pending[start : start + step], [*solvers, self.solvers.in_logarithms], found)
         label_the_rest(batch.train, batch.y, system.graph.components, system.clamped, found.labels, found.flags)
         return found
 
     @np.errstate(over="ignore", invalid="ignore")  # an infinite or undefined error only unsettles its split
-    def _settle(self, whole: Batch, pending: Array, routes: list[Route], found: Predictions) -> None:
+    def _settle(self, whole: Batch, pending: Array, solvers: list[Solver], found: Predictions) -> None:
         assert found.flags is not None
         estimate: Estimate | None = None
-        for route in routes:
+        for solver in solvers:
             batch = whole.select(pending)
-            free, estimate = self.system.free(batch.train), route.estimate(batch, estimate)
-            if route is self.routes.in_logarithms:
+            free, estimate = self.system.free(batch.train), solver.estimate(batch, estimate)
+            if solver is self.solvers.in_logarithms:
                 scores, errors = self._from_logarithms(estimate.scores, batch, free), estimate.errors
             else:
                 scores, errors = self._reweighted(estimate, batch, free)

@@ -1,4 +1,4 @@
-"""The route for many splits of a small pool: invert once, then combine m rows of the inverse for each split."""
+"""The solver for many splits of a small pool: invert once, then combine m rows of the inverse for each split."""
 
 from dataclasses import dataclass
 from functools import cached_property

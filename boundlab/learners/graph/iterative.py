@@ -1,4 +1,4 @@
-"""The route for graphs that fill in when eliminated. Many right-hand sides share each pass over the weights."""
+"""The solver for graphs that fill in when eliminated. Many right-hand sides share each pass over the weights."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The route for spreading with a small alpha on a sparse graph: its own iteration, in Gauss-Seidel order.
+"""The solver for spreading with a small alpha on a sparse graph: its own iteration, in Gauss-Seidel order.
 
 It never subtracts, so it resolves scores far below the rounding of the largest.
 """

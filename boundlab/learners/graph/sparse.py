@@ -22,7 +22,7 @@ _MAX_FILL = 250_000_000
 _NEGLIGIBLE = 40.0  # exp(-40) is below the rounding of 1
 
 
-class Columns(NamedTuple):
+class Compressed(NamedTuple):
     """A compressed sparse matrix, as compiled code takes it. Unsigned indices need no check for wrap-around."""
 
     starts: Array
@@ -31,7 +31,7 @@ class Columns(NamedTuple):
 
 
 class Factor(NamedTuple):
-    shares: Columns
+    shares: Compressed
     pivots: Array
     parents: Array  # the elimination tree; -1 at a root
 
@@ -55,7 +55,7 @@ def _over(a: float, b: float, logs: bool) -> float:
 
 
 @compiled
-def _feeders(edges: Columns, free: Array) -> tuple[Array, Array, Array]:
+def _feeders(edges: Compressed, free: Array) -> tuple[Array, Array, Array]:
     """For each point, the earlier ones that send it a share: where its list starts, the lists, and the tree.
 
     The lists stop short once they pass _MAX_FILL.
@@ -73,7 +73,7 @@ def _feeders(edges: Columns, free: Array) -> tuple[Array, Array, Array]:
 
 
 @compiled
-def _list_feeders(edges: Columns, free: Array, k: int, parents: Array, seen: Array, found: Array, count: int) -> int:
+def _list_feeders(edges: Compressed, free: Array, k: int, parents: Array, seen: Array, found: Array, count: int) -> int:
     seen[k] = k
     for entry in range(np.uint64(edges.starts[k]), np.uint64(edges.starts[k + 1])):
         j = np.int64(edges.rows[entry])
@@ -89,7 +89,7 @@ def _list_feeders(edges: Columns, free: Array, k: int, parents: Array, seen: Arr
 
 @compiled
 def _eliminate(
-    edges: Columns, free: Array, ground: Array, lists: Array, feeders: Array, parents: Array, logs: bool
+    edges: Compressed, free: Array, ground: Array, lists: Array, feeders: Array, parents: Array, logs: bool
 ) -> Factor:
     n, zero = len(free), -np.inf if logs else 0.0
     sizes = np.zeros(n + 1, np.int64)
@@ -126,7 +126,7 @@ def _eliminate(
         for entry in range(starts[k], starts[k + 1]):
             shares[entry], column[rows[entry]] = _over(column[rows[entry]], pivot, logs), zero
         pivots[k] = pivot
-    return Factor(Columns(starts, rows, shares), pivots, parents)
+    return Factor(Compressed(starts, rows, shares), pivots, parents)
 
 
 @compiled
@@ -150,7 +150,7 @@ def substitute(factor: Factor, right: Array, logs: bool) -> None:
 
 
 @compiled
-def _add_weights_to_labels(edges: Columns, train: Array, y: Array, right: Array, logs: bool) -> None:
+def _add_weights_to_labels(edges: Compressed, train: Array, y: Array, right: Array, logs: bool) -> None:
     for place, point in enumerate(train):
         for entry in range(edges.starts[point], edges.starts[point + 1]):
             right[y[place], edges.rows[entry]] = _plus(right[y[place], edges.rows[entry]], edges.values[entry], logs)
@@ -181,13 +181,15 @@ class SparseElimination:
         return np.argsort(self.places)
 
     @cached_property
-    def edges(self) -> Columns:
+    def edges(self) -> Compressed:
         weights = self.system.log_weights if self.logs else self.system.weights
         if self.system.graph.is_sparse:
             moved = weights[self.order]
-            return Columns(moved.indptr.astype(np.int64), self.places[moved.indices].astype(np.uint32), moved.data)
+            return Compressed(moved.indptr.astype(np.int64), self.places[moved.indices].astype(np.uint32), moved.data)
         present = weights > (-np.inf if self.logs else 0)
-        return Columns(np.r_[0, present.sum(axis=1).cumsum()], present.nonzero()[1].astype(np.uint32), weights[present])
+        return Compressed(
+            np.r_[0, present.sum(axis=1).cumsum()], present.nonzero()[1].astype(np.uint32), weights[present]
+        )
 
     def factor(self, free: Array, ground: Array) -> Factor:
         """Eliminate the free points; edges to the others count as ground. The factor numbers points by turn."""

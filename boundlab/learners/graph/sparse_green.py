@@ -1,4 +1,4 @@
-"""The route for many splits of a large, thin graph: factor once, and take from the factor what each split needs."""
+"""The solver for many splits of a large, thin graph: factor once, and take from the factor what each split needs."""
 
 from dataclasses import dataclass
 from functools import cached_property

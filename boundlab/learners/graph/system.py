@@ -1,4 +1,4 @@
-"""The linear system behind both graph learners, and the form in which a route answers it."""
+"""The linear system behind both graph learners, and the form in which a solver answers it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,14 +24,14 @@ class Estimate:
 
     scores: Array
     errors: Array
-    hitting_times: Array | None = None  # kept by an iterative route for its next, finer stage
+    hitting_times: Array | None = None  # kept by an iterative solver for its next, finer stage
 
     def select(self, splits: Any) -> "Estimate":
         times = None if self.hitting_times is None else self.hitting_times[splits]
         return Estimate(self.scores[splits], self.errors[splits], times)
 
 
-class Route(Protocol):
+class Solver(Protocol):
     def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate: ...
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core.errors import InputError
-from boundlab.pools.readers.files import read_bytes, reading, require_size, suffix
+from boundlab.pools.readers.opening import read_bytes, reading, require_size, suffix
 
 SOLE = "matrix"  # the name of the array in a file that holds just one
 

@@ -17,7 +17,7 @@ from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.columns import row_names, take_annotations
 from boundlab.pools.readers.contents import Contents, Request
 from boundlab.pools.readers.delimited import read_table
-from boundlab.pools.readers.files import holds_arrays, open_text, suffix
+from boundlab.pools.readers.opening import holds_arrays, open_text, suffix
 from boundlab.pools.readers.tables import Table
 from boundlab.pools.readers.variables import take_array_labels, take_array_splits
 from boundlab.pools.readers.words import listed, option

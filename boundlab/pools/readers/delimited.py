@@ -17,8 +17,8 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
-from boundlab.pools.readers.files import open_bytes, open_text, reading
-from boundlab.pools.readers.layout import Layout, Row, find_layout, split_rows
+from boundlab.pools.readers.layout import Layout, Record, find_layout, split_rows
+from boundlab.pools.readers.opening import open_bytes, open_text, reading
 from boundlab.pools.readers.tables import Table, distinct_names, is_blank, position
 from boundlab.pools.readers.words import key, listed, number
 
@@ -172,7 +172,7 @@ def _check_every_row(path: Path, layout: Layout) -> None:
         _require_rectangle(path.name, layout, split_rows(lines, layout.separator))
 
 
-def _require_rectangle(name: str, layout: Layout, rows: Iterable[Row]) -> None:
+def _require_rectangle(name: str, layout: Layout, rows: Iterable[Record]) -> None:
     for line, cells in rows:
         if len(cells) != layout.width:
             raise InputError(

@@ -10,7 +10,7 @@ from boundlab.core.errors import InputError
 from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.readers import words
 from boundlab.pools.readers.contents import Contents, Edges, Request
-from boundlab.pools.readers.files import require_size
+from boundlab.pools.readers.opening import require_size
 from boundlab.pools.readers.tables import Table, is_blank
 from boundlab.pools.readers.words import listed, matching, option
 

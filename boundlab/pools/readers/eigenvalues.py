@@ -11,8 +11,8 @@ from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.delimited import read_table
-from boundlab.pools.readers.files import holds_arrays, reading
 from boundlab.pools.readers.layout import find_layout
+from boundlab.pools.readers.opening import holds_arrays, reading
 from boundlab.pools.readers.svmlight import is_svmlight
 from boundlab.pools.readers.words import listed, matching
 

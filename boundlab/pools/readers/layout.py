@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
-from boundlab.pools.readers.files import open_text, suffix
+from boundlab.pools.readers.opening import open_text, suffix
 from boundlab.pools.readers.words import key, number, option
 
 _HEAD_LINES = 100
@@ -22,7 +22,7 @@ _KNOWN_NAMES = (words.LABEL, words.SPLIT, words.EIGENVALUES, re.compile("y|node|
 ONE_COLUMN = "\x1f"  # a separator that text does not contain
 
 
-class Row(NamedTuple):
+class Record(NamedTuple):
     line: int  # counted from 1
     cells: list[str]
 
@@ -32,13 +32,13 @@ class Layout:
     separator: str  # a space stands for any run of blanks
     decimal: str
     header: list[str] | None
-    sample: list[Row]  # the first rows of data
+    sample: list[Record]  # the first rows of data
     width: int
     preamble: list[str]  # the lines above the data
     notes: list[str]
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[Record]:
     """The rows that are not empty."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
@@ -46,7 +46,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(stripped := [cell.strip() for cell in cells]):
-                yield Row(line, stripped)
+                yield Record(line, stripped)
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(f"Line {line} opens a quotation that does not end, or is not text.") from None
@@ -112,14 +112,14 @@ def _separator(lines: list[str], decimal: str | None, delimited: bool) -> str:
     return " " if 2 * sum(len(line.split(None, 1)) > 1 for line in filled) > len(filled) else ONE_COLUMN
 
 
-def _header_position(name: str, rows: list[Row], header: bool | None, expected: Sequence[str]) -> int | None:
+def _header_position(name: str, rows: list[Record], header: bool | None, expected: Sequence[str]) -> int | None:
     if header is False:
         return None
     width = max(_filled(row) for row in rows)
     first_data = next((i for i, row in enumerate(rows) if _looks_like_data(row, width)), len(rows))
     wanted = {key(text) for text in expected if _value(text) is None}
 
-    def known(row: Row) -> bool:
+    def known(row: Record) -> bool:
         return any(key(cell) in wanted or any(p.fullmatch(key(cell)) for p in _KNOWN_NAMES) for cell in row.cells)
 
     if first_data == len(rows):  # only text, so only its words can tell a header from a row
@@ -136,7 +136,7 @@ def _header_position(name: str, rows: list[Row], header: bool | None, expected: 
     return first_data if header or (known(row) and not repeated) or _numbers_columns(name, row, below) else None
 
 
-def _numbers_columns(name: str, row: Row, below: list[Row]) -> bool:
+def _numbers_columns(name: str, row: Record, below: list[Record]) -> bool:
     """Whether a row is the 0, 1, 2, ... that pandas writes over columns that have no names."""
     cells = row.cells[1:] if row.cells[0] == "" else row.cells
     if not below or cells != [str(i) for i in range(len(cells))]:
@@ -151,7 +151,7 @@ def _numbers_columns(name: str, row: Row, below: list[Row]) -> bool:
     return False
 
 
-def _looks_like_data(row: Row, width: int) -> bool:
+def _looks_like_data(row: Record, width: int) -> bool:
     """Unlike a title, a header, or a remark such as "Rows:, 150"."""
     filled = [cell for cell in row.cells if cell]
     if _value(filled[0]) is not None:
@@ -160,7 +160,7 @@ def _looks_like_data(row: Row, width: int) -> bool:
     return full and any(_value(cell) is not None for cell in filled)
 
 
-def _titles(rows: list[Row]) -> int:
+def _titles(rows: list[Record]) -> int:
     """How many leading rows hold a single piece of text, in a table of several columns."""
     if all(_filled(row) == 1 for row in rows):
         return 0
@@ -176,7 +176,7 @@ def _commented_header(line: str, separator: str, width: int) -> list[str] | None
     return None
 
 
-def _completed(names: list[str], sample: list[Row]) -> list[str]:
+def _completed(names: list[str], sample: list[Record]) -> list[str]:
     """The header with the cell that R leaves out over row names, or that a separator after each row calls for."""
     if any(len(row.cells) != len(names) + 1 for row in sample):
         return names
@@ -188,7 +188,7 @@ def _completed(names: list[str], sample: list[Row]) -> list[str]:
     return ["", *names] if counted or named else names
 
 
-def _decimal_mark(name: str, sample: list[Row], separator: str) -> str:
+def _decimal_mark(name: str, sample: list[Record], separator: str) -> str:
     found = [(row.line, cell) for row in sample for cell in row.cells if "," in cell and _DECIMAL_COMMA.fullmatch(cell)]
     if found and separator != ";" and all(_THOUSANDS.fullmatch(cell) for _, cell in found):
         raise InputError(
@@ -202,9 +202,9 @@ def _value(cell: str) -> float | None:
     return number(cell, "," if "," in cell else ".")
 
 
-def _filled(row: Row) -> int:
+def _filled(row: Record) -> int:
     return len(row.cells) - row.cells.count("")
 
 
-def _text(row: Row) -> str:
+def _text(row: Record) -> str:
     return " ".join(filter(None, row.cells))

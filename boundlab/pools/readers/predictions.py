@@ -16,8 +16,8 @@ from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.delimited import read_table
-from boundlab.pools.readers.files import holds_arrays
 from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table
+from boundlab.pools.readers.opening import holds_arrays
 from boundlab.pools.readers.words import key, listed, matching, option
 
 _SCORE = re.compile(r"((?:logit|proba?|score)s?)_?(\d+)")  # one column of several: logit_0, logit_1, ...
@@ -28,7 +28,7 @@ class PredictionsFile:
     """A table or a set of arrays, read once. `notes` records each choice that was made for the user."""
 
     def __init__(self, path: str | os.PathLike[str], asked: list[str], decimal: str | None) -> None:
-        if builtin.is_name(str(path)) and not os.path.exists(path):
+        if builtin.is_pool_name(str(path)) and not os.path.exists(path):
             raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with --learner harmonic.")
         self.name = Path(path).name
         self.table = None if holds_arrays(Path(path)) else read_table(Path(path), as_written=asked, decimal=decimal)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.files import MAX_FEATURES, read_bytes, reading, require_size
+from boundlab.pools.readers.opening import MAX_FEATURES, read_bytes, reading, require_size
 
 _VALUE = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _LINE = re.compile(rb"\s*%b(?:\s+(?:qid|\d+):%b)*\s*" % (_VALUE, _VALUE))

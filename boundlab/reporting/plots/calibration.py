@@ -3,9 +3,9 @@
 from itertools import cycle
 from typing import Any
 
+from boundlab.checking.calibration_result import Calibration
 from boundlab.reporting.legends import legend_above, legend_aspect
 from boundlab.reporting.style import COLORS, GRAY
-from boundlab.verification.calibration_result import Calibration
 
 
 def layout(result: Calibration, inches: float) -> dict[str, Any]:

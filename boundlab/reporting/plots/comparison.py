@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, LogLocator
 
 from boundlab.bounds import catalog
+from boundlab.comparison.comparing import Comparison
+from boundlab.comparison.curves import Curve
 from boundlab.core.arrays import Array
 from boundlab.reporting.legends import legend_above, legend_aspect
 from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain
-from boundlab.verification.comparison import Comparison
-from boundlab.verification.curves import Curve
 
 _AXIS_LABELS = {
     "m": "Labeled points $m$",

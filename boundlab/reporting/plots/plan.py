@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from boundlab.certification.planning import Plan
 from boundlab.reporting.style import GRAY
-from boundlab.verification.planning import Plan
 
 
 def draw(plan: Plan, ax: Any) -> None:

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from boundlab.checking.report import Report, Row
+from boundlab.checking.verdicts import Verdict, upper_quantile
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Status, Target
 from boundlab.reporting.cells import about_the_learner, coverage, informative
 from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
-from boundlab.verification.report import Report, Row
-from boundlab.verification.verdicts import Verdict, upper_quantile
 
 # Heights are in lines of text, counted down from the top.
 _QUANTILE, _HISTOGRAM, _GAP = 0.9, 2.0, 0.6

@@ -1,0 +1,33 @@
+"""`audit`: the claims of the chapter and of the STLC summary, each checked when it is run."""
+
+import importlib
+from collections.abc import Iterable
+
+from boundlab.auditing.findings import Audit, Item
+from boundlab.core import checks
+from boundlab.core.progress import progress_bar
+
+_MODULES = {"chapter": ("chapter_bounds", "chapter_graphs", "chapter_demo"), "stlc": ("stlc",)}
+
+
+def items(source: str) -> dict[str, Item]:
+    modules = (importlib.import_module(f"{__name__}.{name}") for name in _MODULES[source])
+    return {item.name: item for module in modules for item in vars(module).values() if isinstance(item, Item)}
+
+
+def audit(source: str | None = None, *, claims: str | Iterable[str] | None = None, progress: bool = False) -> Audit:
+    """Check every claim of both sources, of one ("chapter" or "stlc"), or only the claims with these names.
+
+    >>> audit("stlc", claims="peeling_sums")["peeling_sums"].evidence
+    'The two geometric series sum to 2 and 8/7.'
+    """
+    sources = _MODULES if source is None else [checks.choice("source", source, _MODULES)]
+    known = {name: (origin, item) for origin in sources for name, item in items(origin).items()}
+    wanted = known if claims is None else [claims] if isinstance(claims, str) else claims
+    chosen = [known[checks.choice("A claim", name, known)] for name in wanted]
+    findings = []
+    with progress_bar("Claims", len(chosen), progress) as advance:
+        for origin, item in chosen:
+            findings.append(item.run(origin))
+            advance(1)
+    return Audit(tuple(findings))

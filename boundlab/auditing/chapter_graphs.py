@@ -1,0 +1,230 @@
+"""Sections 61.4 and 61.7 of the chapter: propagation, spreading and class mass."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from boundlab.auditing.findings import Outcome, checked, loose
+from boundlab.auditing.symbolic import general_graph, vanishes
+from boundlab.core.arrays import Array
+from boundlab.learners.graph.learners import Harmonic, Spreading
+from boundlab.learners.graph.propagation import propagate
+from boundlab.learners.prediction import predict
+from boundlab.pools.graphs import components_of
+from boundlab.pools.pool import Pool
+
+_GRAPHS, _POINTS, _SEEDS = 10, 12, 4
+_ALPHA = 0.8
+_TOLERANCE = 1e-10
+_HALF = sympy.Rational(1, 2)
+_TEST = np.s_[_SEEDS:]
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """A random connected graph whose first points are labeled."""
+
+    W: Array
+
+    @property
+    def pool(self) -> Pool:
+        return Pool(graph=self.W, y=[i % 2 if i < _SEEDS else None for i in range(_POINTS)])
+
+    @property
+    def Y(self) -> Array:
+        return np.r_[np.eye(2)[np.arange(_SEEDS) % 2], np.zeros((_POINTS - _SEEDS, 2))]
+
+    def normalized(self, left: float, right: float = 0) -> Array:
+        degrees = self.W.sum(axis=1)
+        return np.asarray(self.W / np.outer(degrees**left, degrees**right))
+
+    def scores(self, learner: Harmonic | Spreading) -> Array:
+        return np.asarray(predict(self.pool, learner).scores)
+
+    def spread(self, alpha: float) -> Array:
+        return (1 - alpha) * np.linalg.solve(np.eye(_POINTS) - alpha * self.normalized(0.5, 0.5), self.Y)
+
+    def iterate(self, sweeps: int) -> Array:
+        return propagate(self.pool, Spreading(alpha=_ALPHA), tolerance=1e-300, max_sweeps=sweeps).scores
+
+
+def _problems() -> Iterator[_Problem]:
+    rng = np.random.default_rng(0)
+    for _ in range(_GRAPHS):
+        upper = np.triu(rng.random((_POINTS, _POINTS)) ** 6, 1)
+        yield _Problem(upper + upper.T)
+
+
+def _agree(differences: Any, what: str, tolerance: float = _TOLERANCE) -> Outcome:
+    largest = max(float(np.abs(difference).max()) for difference in differences)
+    return largest <= tolerance, f"{what}, on {_GRAPHS} random graphs: they differ by at most {largest:.1e}."
+
+
+def _shares(scores: Array) -> Array:
+    return np.asarray(scores / scores.sum(axis=1, keepdims=True))
+
+
+def _energy(W: Any, f: Any, weight: Any = _HALF) -> Any:
+    return weight * sum(W[i, j] * (f[i] - f[j]) ** 2 for i, j in itertools.product(range(len(f)), repeat=2))
+
+
+@checked("61.4.3", "symbolic", "The energy (1/2) sum W_ij (f_i - f_j)^2 is f'Lf with L = D - W, so L is semidefinite.")
+def energy(weight: Any = _HALF) -> Outcome:
+    (W, D), f = general_graph(5), sympy.Matrix(sympy.symbols("f:5"))
+    return vanishes(_energy(W, f, weight) - f.dot((D - W) @ f), "For any weights on 5 points")
+
+
+@checked("Eq. 61.3", "symbolic", "The energy is least at f_u = -inv(L_uu) L_ul y, which is inv(I - P_uu) P_ul y.")
+def harmonic_closed_form(sign: int = -1) -> Outcome:
+    (W, D), f = general_graph(4), sympy.Matrix(sympy.symbols("f:4"))
+    L, P = D - W, D.inv() @ W
+    solution = sign * L[2:, 2:].inv() @ L[2:, :2] @ f[:2, :]
+    slope = sympy.Matrix([_energy(W, f)]).jacobian(f[2:]).subs(dict(zip(f[2:], solution, strict=True)))
+    fixed_point = solution - P[2:, :2] @ f[:2, :] - P[2:, 2:] @ solution
+    return vanishes([*slope, *fixed_point], "The gradient and the fixed-point equation, for any weights on 4 points")
+
+
+@checked(
+    "Eq. 61.3", "sampled", "Propagate-and-clamp converges to that solution, and rho(P_uu) < 1 on a connected graph."
+)
+def propagation_limit(max_sweeps: int = 100_000) -> Outcome:
+    runs = [(p, propagate(p.pool, Harmonic(), tolerance=1e-14, max_sweeps=max_sweeps)) for p in _problems()]
+    agreed, evidence = _agree((run.scores - p.scores(Harmonic()) for p, run in runs), "The iteration and Harmonic")
+    rho = max(run.rho for _, run in runs)
+    return agreed and rho < 1, f"{evidence} The largest rho is {rho:.3f}."
+
+
+@checked("61.4.3", "exact", "L_uu is invertible exactly when every connected component has a labeled point.")
+def invertibility(quantifier: Any = all) -> Outcome:
+    wrong, cases = 0, 0
+    for edges in itertools.product((0.0, 1.0), repeat=6):
+        W = np.zeros((4, 4))
+        W[np.triu_indices(4, 1)] = edges
+        W += W.T
+        L, component = np.diag(W.sum(axis=1)) - W, components_of(W > 0)
+        for m in (1, 2, 3):  # up to renumbering, the first m points are any m
+            invertible = sympy.Matrix(L[m:, m:].astype(int)).det() != 0
+            wrong += invertible != quantifier(c in component[:m] for c in component)
+            cases += 1
+    return not wrong, f"Of {cases} labeled graphs on 4 points, {wrong} disagree."
+
+
+@checked("61.4.3", "sampled", "Each unlabeled harmonic score is the weighted mean of its neighbors' scores.")
+def mean_value(degree_power: float = 1) -> Outcome:
+    solved = ((p.normalized(degree_power), p.scores(Harmonic())) for p in _problems())
+    return _agree(((P @ F - F)[_TEST] for P, F in solved), "Harmonic's scores and those means")
+
+
+@checked("61.4.3", "sampled", "A harmonic score is the chance that a random walk meets a seed of that class first.")
+def random_walk(seed_class: int = 1) -> Outcome:
+    walks, rng, problem = 4000, np.random.default_rng(1), next(_problems())
+    steps, at = problem.normalized(1).cumsum(axis=1), np.arange(_SEEDS, _POINTS).repeat(walks)
+    while (moving := at >= _SEEDS).any():
+        at[moving] = (steps[at[moving], :-1] < rng.random(moving.sum())[:, None]).sum(axis=1)
+    seen, score = (at % 2 == seed_class).reshape(-1, walks).mean(axis=1), problem.scores(Harmonic())[_TEST, 1]
+    errors = np.abs(seen - score) / np.sqrt(score * (1 - score) / walks)
+    return (
+        errors.max() < 4,
+        f"{walks:,} walks from each of {len(seen)} points are within {errors.max():.1f} standard errors.",
+    )
+
+
+@checked("Eq. 61.4", "symbolic", "The objective's smoothness term is f'(I - S)f, with S = D^-1/2 W D^-1/2.")
+def normalized_energy(weight: Any = _HALF) -> Outcome:
+    (W, D), g = general_graph(4), sympy.Matrix(sympy.symbols("g:4"))
+    root = D.applyfunc(sympy.sqrt)
+    f, S = root @ g, root.inv() @ W @ root.inv()  # g_i is f_i / sqrt(D_ii)
+    return vanishes(sympy.expand(_energy(W, g, weight) - f.dot(f - S @ f)), "For any weights on 4 points")
+
+
+@checked(
+    "Eq. 61.4", "symbolic", "The objective is least at (1 - alpha) inv(I - alpha S) y, with alpha = 1 / (1 + mu/2)."
+)
+def spreading_closed_form(share_of_mu: Any = _HALF) -> Outcome:
+    s, f, y, mu = sympy.symbols("s f y mu")
+    (best,) = sympy.solve(sympy.diff((1 - s) * f**2 + mu / 2 * (f - y) ** 2, f), f)
+    alpha = 1 / (1 + share_of_mu * mu)
+    return vanishes(best - (1 - alpha) * y / (1 - alpha * s), "Along an eigenvector of S with any eigenvalue s")
+
+
+@checked("61.4.6", "sampled", "S has the eigenvalues of P, and they lie in [-1, 1].")
+def shared_spectrum(power: float = 0.5) -> Outcome:
+    spectra = [
+        (np.linalg.eigvalsh(p.normalized(power, power)), np.linalg.eigvals(p.normalized(1))) for p in _problems()
+    ]
+    return _agree((S - np.sort(P.real).clip(-1, 1) for S, P in spectra), "Those of S, and of P clipped to [-1, 1]")
+
+
+@checked("61.4.6", "sampled", "Each sweep of label spreading shrinks the Euclidean error by a factor alpha or better.")
+def spreading_contraction(rate: float = _ALPHA) -> Outcome:
+    errors = [[np.linalg.norm(p.iterate(t) - p.spread(_ALPHA)) for t in (1, 2, 20, 21)] for p in _problems()]
+    slowest = max(max(e[1] / e[0], e[3] / e[2]) for e in errors)
+    return (
+        slowest <= rate + _TOLERANCE,
+        f"At alpha = {_ALPHA}, on {_GRAPHS} random graphs, the worst factor is {slowest:.4f}.",
+    )
+
+
+@checked(
+    "61.4.6", "sampled", "After t sweeps F is (aS)^t F_0 + (1 - a) sum_{k<t} (aS)^k Y, and tends to the closed form."
+)
+def neumann_series(first_term: int = 0) -> Outcome:
+    def differences(p: _Problem) -> Iterator[Array]:
+        hops = [np.linalg.matrix_power(_ALPHA * p.normalized(0.5, 0.5), k) @ p.Y for k in range(150)]
+        yield hops[5] + (1 - _ALPHA) * sum(hops[first_term:5]) - p.iterate(5)
+        limit = (1 - _ALPHA) * np.sum(hops[first_term:], axis=0)
+        yield from (limit - p.spread(_ALPHA), _shares(limit) - p.scores(Spreading(alpha=_ALPHA)))
+
+    return _agree((d for p in _problems() for d in differences(p)), "The series, the iteration and Spreading")
+
+
+@checked("61.4.6", "symbolic", "As alpha tends to 0, the labeled rows of label spreading are clamped to their labels.")
+def small_alpha_clamps(limit: Any = 0) -> Outcome:
+    alpha, s = sympy.symbols("alpha s")
+    return vanishes(sympy.limit((1 - alpha) / (1 - alpha * s), alpha, limit) - 1, "F* against Y, along any eigenvector")
+
+
+@checked(
+    "61.4.6",
+    "sampled",
+    "That limit recovers hard clamping, read as: it gives the predictions of label propagation.",
+    correction="The unlabeled rows tend to 0, in the proportions of S Y: a vote of the adjacent seeds alone.",
+    corrected={"one_hop": True},
+)
+def small_alpha_is_harmonic(one_hop: bool = False) -> Outcome:
+    ours = np.array([p.scores(Spreading(alpha=1e-12))[_TEST] for p in _problems()])
+    claimed = [_shares(p.normalized(0.5, 0.5) @ p.Y) if one_hop else p.scores(Harmonic()) for p in _problems()]
+    limit = np.array(claimed)[:, _TEST]
+    agreed, evidence = _agree(ours - limit, "Spreading's scores at alpha = 1e-12 and the claimed limit", 1e-6)
+    return agreed, f"{evidence} {np.sum(ours.argmax(2) != limit.argmax(2))} of {ours[..., 0].size} labels differ."
+
+
+@checked("61.7", "sampled", "Points that no seed can reach keep a row of zeros.")
+def unreached_rows(link: float = 0) -> Outcome:
+    W = np.diag([1, 1, link, 1], 1)
+    stranded = propagate(Pool(graph=W + W.T, y=[0, None, 1, None, None]), Harmonic()).scores[3:].max()
+    return stranded == 0, f"On a path cut in two, the largest score beyond the cut is {stranded:g}."
+
+
+@checked("61.7.1", "sampled", "Class-mass normalization rescales each column of F_u to have the mass q_c.")
+def class_mass_scores(masses: tuple[float, float] = (0.7, 0.3)) -> Outcome:
+    solved = [(p.scores(Harmonic())[_TEST], p.scores(Harmonic(class_mass=(0.7, 0.3)))[_TEST]) for p in _problems()]
+    return _agree((_shares(F * masses / F.sum(axis=0)) - ours for F, ours in solved), "That rule and Harmonic's")
+
+
+sweep_counts = loose(
+    "sweep_counts",
+    "61.7",
+    "The numbers of sweeps and the running times have the stated orders.",
+    "They have no constants. The contraction rates behind them are checked.",
+)
+practical_advice = loose(
+    "practical_advice",
+    "61.7",
+    "Class-mass normalization usually helps, and the bandwidth trades bias against variance.",
+    "No family of data sets is named. `sweep` measures both on yours.",
+)

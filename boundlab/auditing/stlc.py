@@ -1,0 +1,257 @@
+"""The summary of STLC. Its displayed equations are missing, so a check that needs one says what it reconstructs."""
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+
+from boundlab import bounds
+from boundlab.auditing.findings import Outcome, checked, loose
+from boundlab.auditing.symbolic import nonnegative, vanishes
+from boundlab.bounds.stlc import localization_constants
+from boundlab.complexity.fixed_point import kernel_fixed_point
+from boundlab.complexity.local import local_complexity
+from boundlab.core.arrays import Array
+from boundlab.learners.classes.finite import FiniteClass
+from boundlab.pools.graphs import components_of
+from boundlab.pools.kernels import RBF
+from boundlab.pools.pool import Pool
+from boundlab.refutation.outcomes import subsets
+
+_SMALL_SIZES = [(n, u) for n in range(2, 8) for u in range(1, n)]
+_CLASSES, _N = 12, 8
+_SHELL_RATIO = 4
+t = sympy.Symbol("t", nonnegative=True)
+r = sympy.Symbol("r", positive=True)
+
+
+def _johnson_graph(n: int, u: int) -> Array:
+    """Test sets are adjacent if one swap turns one into the other."""
+    return np.asarray(subsets(n, u) @ subsets(n, u).T == u - 1)
+
+
+def _classes() -> Iterator[tuple[Array, int]]:
+    """Five random losses in [0, 1] on a few points, with a number of labeled points."""
+    rng = np.random.default_rng(0)
+    return ((rng.random((5, _N)) ** rng.integers(1, 5), int(rng.integers(2, _N - 1))) for _ in range(_CLASSES))
+
+
+@checked("design 1", "exact", "The uniform law on splits is the stationary law of the swap walk.")
+def swap_stationarity(extra_weight_on_one_split: int = 0) -> Outcome:
+    wrong = 0
+    for n, u in _SMALL_SIZES:
+        swaps = _johnson_graph(n, u)
+        weights = 1 + extra_weight_on_one_split * (np.arange(len(swaps)) == 0)
+        stationary = np.array_equal(weights @ swaps, u * (n - u) * weights)  # each swap has chance 1 / (m u)
+        wrong += not stationary or len(set(components_of(swaps))) > 1
+    return (
+        not wrong,
+        f"Of the {len(_SMALL_SIZES)} Johnson graphs up to n = 7, it is the only one on {len(_SMALL_SIZES) - wrong}.",
+    )
+
+
+@checked(
+    "design 1",
+    "sampled",
+    "The swap walk has a modified log-Sobolev inequality. No constant is given; Bobkov's is used: "
+    "(n + 2) Ent(e^F) <= 2 E[e^F sum over swaps of (F - F')_+^2].",
+)
+def log_sobolev(constant: float = 2) -> Outcome:
+    rng, largest, tried = np.random.default_rng(0), 0.0, 0
+    for n, u in _SMALL_SIZES:
+        swaps, members = _johnson_graph(n, u), subsets(n, u)
+        suprema = (rng.normal(size=(20, 3, n)) @ members.T).max(axis=1)
+        shapes = np.r_[rng.normal(size=(20, len(swaps))), suprema, members.T, -members.T, np.eye(len(swaps))[:1]]
+        F = np.concatenate([scale * shapes[np.ptp(shapes, axis=1) > 0] for scale in (0.01, 0.3, 1, 3)])
+        tilt = np.exp(F) / np.exp(F).mean(axis=1, keepdims=True)
+        drops = ((F[:, :, None] - F[:, None, :]).clip(0) ** 2 * swaps).sum(axis=2)
+        ratios = (n + 2) * (tilt * np.log(tilt)).mean(axis=1) / (constant * (tilt * drops).mean(axis=1))
+        largest, tried = max(largest, ratios.max()), tried + len(F)
+    return largest <= 1, f"Over {tried:,} functions on the Johnson graphs up to n = 7, the ratio reaches {largest:.3f}."
+
+
+@checked("design 1", "exact", "The auxiliary process sup_h (L_u(h^2) - T_n(h)) is at least -r when every T_n(h) <= r.")
+def auxiliary_process(multiple: Fraction = Fraction(1)) -> Outcome:
+    least = min(  # one function is the worst class, as more only raise the supremum
+        (Fraction(sum(squares[:u]), u) - Fraction(sum(squares), 4)) / Fraction(sum(squares), 4)
+        for squares in itertools.product((0, 1, 4), repeat=4)
+        for u in (1, 2, 3)
+        if any(squares)
+    )
+    return least >= -multiple, f"Over all functions from 4 points to 0, 1 and 2, its least value is {least} r."
+
+
+@checked("Theorem IV.1", "sampled", "The supremum of L_u - L_m concentrates, as reconstructed in `stlc_concentration`.")
+def concentration(share_of_deviation: float = 1) -> Outcome:
+    largest = 0.0
+    for losses, m in _classes():
+        local, train = local_complexity(FiniteClass(losses=losses), m=m, splits="all"), subsets(_N, m).T
+        gaps = np.sort((losses @ ((1 - train) / (_N - m) - train / m)).max(axis=0))[:0:-1]
+        terms = {name: getattr(local, name) for name in ("second_moment", "squared_complexity")}
+        levels = np.arange(1, len(gaps) + 1) / (len(gaps) + 1)
+        allowed = share_of_deviation * bounds.stlc_concentration(m=m, u=_N - m, delta=levels, expected_gap=0, **terms)
+        largest = max(largest, ((gaps - local.expected_gap) / allowed).max())
+    return largest <= 1, (
+        f"On all splits of {_CLASSES} random classes, at every level, the deviation reaches {largest:.3f} of that "
+        "allowed. So these sizes do not test the constants."
+    )
+
+
+@checked(
+    "design 2",
+    "symbolic",
+    "Rescaling h by r / w(h), where w(h) >= max(r, T_n(h)), leaves a second moment of at most r.",
+)
+def rescaling(multiple: Any = 1) -> Outcome:
+    w = r * (1 + t)
+    room = sympy.factor(multiple * r - (r / w) ** 2 * w)
+    return nonnegative(room), f"With w = r (1 + t), it falls short of r by at least {room}."
+
+
+def _peeling_sums(ratio: int) -> list[Any]:
+    """Shell j is scaled by ratio^-j, or by its square, and a sub-root function grows by at most ratio^(j/2)."""
+    j = sympy.Symbol("j", integer=True, nonnegative=True)
+    return [sympy.summation((sympy.sqrt(ratio) / ratio**power) ** j, (j, 0, sympy.oo)) for power in (1, 2)]
+
+
+@checked("design 2", "symbolic", "With shell ratio 4, peeling costs a factor 2 for the class and 8/7 for its squares.")
+def peeling_sums(ratio: int = _SHELL_RATIO) -> Outcome:
+    linear, squared = _peeling_sums(ratio)
+    return (linear, squared) == (2, sympy.Rational(8, 7)), f"The two geometric series sum to {linear} and {squared}."
+
+
+@checked("Theorem IV.2", "symbolic", "d_0 = 4 + 4 c_0 / 7, c_1 = 8 K_0 d_0^2 and c_2 = 1752 K_0 + 32 H_0 + sqrt(219).")
+def localization(squared_c_0: int = 219) -> Outcome:
+    (linear, squared), c_0 = _peeling_sums(_SHELL_RATIO), sympy.sqrt(squared_c_0)
+    K_0, H_0 = sympy.symbols("K_0 H_0", positive=True)
+    d_0 = 2 * linear + c_0 / 2 * squared
+    # If r / (4 K_0) = (a + b) sqrt(r) + c, then r / (4 K_0) <= 8 K_0 (a^2 + b^2) + 2 c.
+    c_1, c_2 = 8 * K_0 * d_0**2, 8 * K_0 * c_0**2 + 2 * (16 * H_0 + c_0 / 2)
+    printed = [d_0 - (4 + 4 * c_0 / 7), c_2 - (1752 * K_0 + 32 * H_0 + sympy.sqrt(219))]
+    agreed, evidence = vanishes(printed, "Peeling the reconstructed Theorem IV.1")
+    shipped = np.allclose([float(c.subs({K_0: 2, H_0: 1})) for c in (c_1, c_2)], localization_constants(K_0=2, H_0=1))
+    return agreed and shipped, f"{evidence} That theorem was fitted to these constants, so this shows consistency only."
+
+
+@checked("design 3", "symbolic", "The surrogate dominates T_n, since (a - b)^2 <= 2 a^2 + 2 b^2.")
+def surrogate(factor: Any = 2) -> Outcome:
+    a, b = sympy.symbols("a b", real=True)
+    room = sympy.factor(factor * (a**2 + b**2) - (a - b) ** 2)
+    return nonnegative(room), f"The right side exceeds the left by {room}."
+
+
+@checked("Theorem IV.4", "symbolic", "Three events of probability exp(-x) cost delta in all at x = ln(3 / delta).")
+def three_events(events: int = 3) -> Outcome:
+    delta = sympy.Symbol("delta", positive=True)
+    return vanishes(events * sympy.exp(-sympy.log(3 / delta)) - delta, "Their sum against delta")
+
+
+@checked("design 4", "exact", "For binary predictions and labels, the squared loss h has h^2 = h.", decisive=True)
+def binary_loss(labels: tuple[int, int] = (0, 1)) -> Outcome:
+    losses = {(prediction - label) ** 2 for prediction in labels for label in labels}
+    return all(h**2 == h for h in losses), f"With labels {labels} the loss takes the values {sorted(losses)}."
+
+
+@checked("design 4", "symbolic", "The majorant C sqrt(a r) + C a has a fixed point of order a.")
+def vc_fixed_point(order: Any = 1) -> Outcome:
+    a, C, root = sympy.symbols("a C root", positive=True)
+    solutions = sympy.solve(C * sympy.sqrt(a) * root + C * a - root**2, root)
+    multiples = [sympy.simplify(solution**2 / a**order) for solution in solutions]
+    return bool(multiples) and not any(m.has(a) for m in multiples), f"The fixed point over a is {multiples[-1]}."
+
+
+@checked("design 4", "sampled", "A kernel ball's local complexity is at most sqrt(r Q / p) + mu sqrt(tail(Q) / p).")
+def head_and_tail(share: float = 1) -> Outcome:
+    rng, largest, mixes = np.random.default_rng(0), 0.0, np.linspace(0, 1, 101)[:, None]
+    for sigma, p, radius in itertools.product((0.3, 1, 3), (1, 2, 4, 6), (0.001, 0.03, 1)):
+        values, vectors = np.linalg.eigh(RBF(sigma).gram(Pool(rng.normal(size=(_N, 2)))) / _N)
+        values = values.clip(1e-300)
+        deviations = (subsets(_N, p) / p - 1 / _N) @ vectors * np.sqrt(_N * values)
+        # The unit ball and the ellipsoid T_n <= r meet inside every mix of the two, and the best mix is tight.
+        complexity = np.sqrt((deviations**2 @ (1 / (mixes + (1 - mixes) * values / radius)).T).min(axis=1)).mean()
+        tails = np.r_[values.cumsum()[::-1], 0]
+        largest = max(
+            largest, complexity / (share * (np.sqrt(radius * np.arange(_N + 1) / p) + np.sqrt(tails / p)).min())
+        )
+    return largest <= 1, f"On all splits of 36 random Gaussian-kernel pools, it reaches {largest:.3f} of the bound."
+
+
+@checked(
+    "design 4",
+    "sampled",
+    "The second fixed point has r_um <= r* <= 2 r_um. Its construction is not given; psi*(r) = psi(2 r) is used, "
+    "since an excess loss at radius r is a difference of losses at radius 2 r.",
+)
+def second_fixed_point(upper: float = 2) -> Outcome:
+    ratios, majorizes = [], True
+    for losses, m in _classes():
+        pairs, excess = (
+            local_complexity(FiniteClass(losses=losses), m=m, of=of, splits="all") for of in ("differences", "excess")
+        )
+        majorizes &= bool(np.all(excess.envelope <= pairs.majorant(2 * excess.radii * (1 + 1e-12)) + 1e-12))
+        second = 1.0
+        for _ in range(100):  # iterating a sub-root function halves the error of the logarithm
+            second = pairs.majorant(2 * second)
+        ratios.append(second / pairs.fixed_point)
+    return majorizes and min(ratios) >= 1 - 1e-9 and max(ratios) <= upper + 1e-9, (
+        f"On all splits of {_CLASSES} random classes, psi* {'is' if majorizes else 'is not'} a majorant, "
+        f"and r* / r_um lies in [{min(ratios):.3f}, {max(ratios):.3f}]."
+    )
+
+
+@checked("design 4", "symbolic", "The same, for every majorant a sqrt(r) + b, which is the kernel theorem's form.")
+def second_fixed_point_of_kernels(upper: Any = 2) -> Outcome:
+    a = 1 / (1 + t)  # in units of r_um, a + b = 1
+    below, above = (a * sympy.sqrt(2 * end) + 1 - a - end for end in (sympy.S.One, sympy.S(upper)))
+    return nonnegative(below) and nonnegative(-above), (
+        f"In units of r_um, psi*(r) - r is {sympy.factor(below)} at 1 and {sympy.factor(above)} at {upper}, for t >= 0."
+    )
+
+
+@checked(
+    "Appendix D", "sampled", "Q = 0 gives min_Q r(u,m,Q) <= sqrt(tr(K/n)) (1/sqrt(u) + 1/sqrt(m)), r as reconstructed."
+)
+def zero_head(share: float = 1) -> Outcome:
+    rng, ratios, m = np.random.default_rng(0), [], np.array([2, 10, 50, 98])
+    for decay in np.linspace(0, 3, 10):
+        eigenvalues = np.sort(rng.random(100))[::-1] * np.arange(1, 101.0) ** -decay / 10
+        least = kernel_fixed_point(eigenvalues=eigenvalues, m=m, u=100 - m).value
+        ratios.extend(least / (share * np.sqrt(eigenvalues.sum()) * (m**-0.5 + (100 - m) ** -0.5)))
+    return max(
+        ratios
+    ) <= 1 + 1e-9, f"On {len(ratios)} spectra and sizes, the ratio lies in [{min(ratios):.3f}, {max(ratios):.3f}]."
+
+
+entropy_closure = loose(
+    "entropy_closure",
+    "design 1",
+    "A two-parameter entropy argument removes the extra logarithm from the confidence term.",
+    "The differential inequality is not given, and c_0 is never defined.",
+)
+excess_risk_theorem = loose(
+    "excess_risk_theorem",
+    "Theorem IV.4",
+    "The excess risk of ERM is at most c_1 r_um + 4 B c_Delta r* / K_0 + c_3 x / N.",
+    "c_Delta and c_3 have no values. `stlc_excess` has derived ones.",
+)
+vc_theorem = loose(
+    "vc_theorem",
+    "Theorem V.1",
+    "In the realizable case the test risk is at most c_0'' d ln(m e / d) / m + c_1' x / m.",
+    "Neither constant has a value. `stlc_vc` has derived ones.",
+)
+minimax_comparison = loose(
+    "minimax_comparison",
+    "Theorem V.1",
+    "That is within a logarithm of the minimax lower bound (d - 1) / (16 m).",
+    "The lower bound is cited from another paper, is in expectation, and is compared in order only.",
+)
+kernel_theorem = loose(
+    "kernel_theorem",
+    "Theorem V.2",
+    "The excess risk in a kernel ball is at most c_5 (min_Q r(u,m,Q) + x / N), with B_K = max(1, L^2 B').",
+    "c_5 has no value, and the definitions of r(u,m,Q) and of B' are missing.",
+)

@@ -1,0 +1,165 @@
+"""What a certificate says, and what it rests on."""
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boundlab.certification.budget import Budget
+from boundlab.core.arrays import Array
+from boundlab.core.text import Printable, printable, rounded_up
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WRAPPER = textwrap.TextWrapper(110, subsequent_indent=" " * 14, break_on_hyphens=False)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Certificate(Printable):
+    """With probability at least 1 - delta over the split, `labels` has at most `max_errors` errors on the `test` rows.
+
+    The *reference* is the predictor that was scored on the `held_out` rows. If `labels` come from another,
+    `disagreements` counts the test rows on which the two differ, and each is charged as an error.
+    """
+
+    labels: Array
+    test: Array
+    held_out: Array
+    held_out_errors: int
+    reference_limit: int  # on the reference's test errors
+    disagreements: int | None
+    budget: Budget
+    predictor: str
+    reference: str
+    warnings: tuple[str, ...]
+    fitted_on: Array | None = None  # this and the rest only where the reference is a learner's fit
+    holdouts: int = 1
+    kept: int = 1  # which of them, counted from 1
+    seed: int | None = None
+    ties: int = 0
+    unreached: int = 0
+    ids: Array | None = None
+    spellings: Mapping[Any, str] = field(default_factory=dict)
+
+    @property
+    def u(self) -> int:
+        return len(self.test)
+
+    @property
+    def m(self) -> int:
+        """The labels that the certificate used, to fit and to score."""
+        return len(self.held_out) + (0 if self.fitted_on is None else len(self.fitted_on))
+
+    @property
+    def delta(self) -> float:
+        return self.budget.delta
+
+    @property
+    def max_errors(self) -> int:
+        return min(self.u, self.reference_limit + (self.disagreements or 0))
+
+    @property
+    def bound(self) -> float:
+        """The limit on the test risk."""
+        return self.max_errors / self.u
+
+    @property
+    def vacuous(self) -> bool:
+        return self.max_errors == self.u
+
+    @property
+    def route(self) -> str:
+        if self.disagreements is not None:
+            return "disagreement"
+        return "predictions" if self.fitted_on is None else "hold-out"
+
+    @property
+    def statement(self) -> str:
+        chance = f"{(100 - 100 * Decimal(str(self.delta))).normalize():f}%" if self.delta >= 1e-6 else None
+        return (
+            f"At most {self.max_errors:,} of these {self.u:,} {'is' if self.max_errors == 1 else 'are'} wrong, "
+            f"with probability {chance or f'1 - {self.delta}'} over the split."
+        )
+
+    @property
+    def assumptions(self) -> list[str]:
+        given, tried = self.fitted_on is None, self.budget.tried
+        rows = "held-out" if given else "labeled"
+        among = "held-out and test rows" if given else "rows of the pool"
+        subject = "model" if self.disagreements is None else "reference"
+        choice = "model, checkpoint, threshold, seed or bound" if given else "learner, setting, seed or bound"
+        return [
+            f"The {self.m:,} {rows} rows are a uniform draw from the {self.m + self.u:,} {among}: not a fixed number "
+            "from each class, the first rows of a sorted file, or the easy ones.",
+            f"The {subject} was fitted without any held-out or test label, and without knowing which rows are which."
+            if given
+            else "The features, the graph and the list of classes do not depend on which rows are labeled or on "
+            "their labels, and each fit reads only the labels handed to it, with no memory of other fits.",
+            f"No other {choice} was tried on these labels, not even to stop early. If some were, give their number "
+            "as --tried (tried=)."
+            if tried == 1
+            else f"At most {tried:,} candidates (each {choice}) were tried, all listed before these labels were seen.",
+            "Wrong means: differs from the label that the row would have been given. Nothing is claimed for new rows.",
+        ]
+
+    def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
+        """A line for each certified row. `as_written` spells labels as the pool's file did."""
+        import pandas as pd
+
+        frame = pd.DataFrame({"row": self.test, "label": self.labels[self.test]})
+        if as_written and self.spellings:
+            frame["label"] = [self.spellings.get(label, str(label)) for label in frame["label"]]
+        if self.ids is not None and not np.array_equal(self.ids, np.arange(len(self.ids))):
+            frame["id"] = self.ids[self.test]
+        return frame
+
+    def to_dict(self) -> dict[str, Any]:
+        before = ("statement", "bound", "max_errors", "u", "m", "delta", "vacuous", "route", "predictor", "reference")
+        after = ("held_out_errors", "reference_limit", "disagreements", "holdouts", "kept", "seed")
+        return {
+            **{name: getattr(self, name) for name in before},
+            "held_out": len(self.held_out),
+            **{name: getattr(self, name) for name in after},
+            "ties": self.ties,
+            "unreached": self.unreached,
+            "inequality": self.budget.bound.name,
+            "tried": self.budget.tried,
+            "delta_each": self.delta / self.budget.tried,  # for each candidate; its hold-outs share that by rank
+            "assumptions": self.assumptions,
+            "warnings": list(self.warnings),
+            "rows": self.test.tolist(),
+            "labels": self.labels[self.test].tolist(),
+        }
+
+    def __str__(self) -> str:
+        scored = f"{self.held_out_errors:,} of {len(self.held_out):,} held-out rows wrong"
+        lines = [("Warning", text) for text in self.warnings]
+        lines += [
+            ("Test risk", "at most 1, which says nothing" if self.vacuous else f"at most {rounded_up(self.bound)}")
+        ]
+        lines += [("Labels", self.predictor)]
+        if self.disagreements is None:
+            lines += [("Evidence", scored)]
+        else:
+            lines += [
+                ("Reference", self.reference),
+                ("Evidence", f"the reference has {scored}, so at most {self.reference_limit:,} test rows"),
+                ("", f"the labels differ from it on {self.disagreements:,} test rows, each charged as an error"),
+            ]
+        if self.ties or self.unreached:
+            lines += [("Flagged", f"in the scored fit, {self.ties:,} test rows tied and {self.unreached:,} unreached")]
+        lines += [("Budget", self._spending())]
+        lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
+        wrapped = (_WRAPPER.fill(f"{key:<11}{printable(text)}") for key, text in lines)
+        return "\n".join([self.statement, "", *wrapped])
+
+    def _spending(self) -> str:
+        tried, total = self.budget.tried, self.budget.tried * self.holdouts
+        shares = [f"{tried:,} candidates tried"] * (tried > 1) + [f"{self.holdouts:,} hold-outs"] * (self.holdouts > 1)
+        each = f"{self.delta / total:.3g} each" + " on average" * (self.holdouts > 1)
+        spent = f"shared by {' x '.join(shares)}, {each}" if shares else "all on one predictor"
+        return f"delta = {self.delta:g}, {spent} ({self.budget.bound.name})"

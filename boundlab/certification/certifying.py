@@ -1,0 +1,189 @@
+"""The ways to a certificate. The arguments and the sizes fix the route; no label has a say in it."""
+
+import hashlib
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+
+from boundlab.certification.budget import Budget
+from boundlab.certification.certificate import Certificate
+from boundlab.certification.uniformity import doubts
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.learners.adapters import as_learner
+from boundlab.learners.prediction import training_rows
+from boundlab.learners.protocol import Batch, Flag
+from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
+from boundlab.pools.pool import Pool
+from boundlab.simulation.splits import Splits
+
+MAX_HOLDOUTS = 256
+
+
+def certify(
+    source: Pool | HeldOut | str | os.PathLike[str],
+    learner: Any = None,
+    *,
+    delta: float = 0.05,
+    seed: int = 0,
+    tried: int = 1,
+    uniform: bool = True,
+    train: Any = None,
+    model: Any = None,
+    fit_size: int | None = None,
+    holdouts: int | None = None,
+    bound: Any = "hypergeometric",
+) -> Certificate:
+    """Labels for the test rows, with a limit on how many are wrong that fails with probability at most delta.
+
+    Pass a partly labeled pool and a learner; or, without a learner, any model's predictions as a `HeldOut` or a
+    file. The labeled rows must be a uniform draw: the certificate assumes it, and `uniform=False` refuses.
+
+    tried     how many learners, settings, checkpoints or seeds were compared on these labels
+    train     the labeled rows, if not all that have a label: indices, a mask or the name of a split
+    model     certify other labels through their disagreement with the learner's: "refit" for the learner on all
+              the labels, or a prediction for each row, from a model that may have seen them all
+    fit_size  labels that each hold-out fits on; by default half
+    holdouts  how many to draw; the best is kept and the choice is paid for
+    bound     a proved bound for one fixed predictor; choosing among several counts toward `tried`
+
+    >>> y = np.random.default_rng(0).permutation([0] * 6 + [1] * 54 + [np.nan] * 120)
+    >>> certify(HeldOut(np.ones(180), y, held_out=~np.isnan(y))).statement
+    'At most 25 of these 120 are wrong, with probability 95% over the split.'
+    """
+    if uniform is not True and uniform is not np.True_:
+        raise InputError(
+            f"A certificate needs labeled rows that were drawn uniformly at random, got uniform={uniform!r:.40}. "
+            "With a fixed number from each class or a hand-picked split it can fail every time. Draw a uniform "
+            "sample of the unlabeled rows, label it, and certify your predictions on it with HeldOut."
+        )
+    budget, seed = Budget.of(delta=delta, tried=tried, bound=bound), checks.count("seed", seed, least=0)
+    if isinstance(source, Pool) and learner is not None:
+        rows = np.sort(training_rows(source, train))
+        fit_size, holdouts = _design(len(rows), source.n - len(rows), fit_size, holdouts, budget)
+        found = _from_learner(source, learner, rows, model, budget, seed=seed, fit_size=fit_size, holdouts=holdouts)
+    elif isinstance(source, HeldOut | str | os.PathLike) and learner is None:
+        unused = {"train": train, "model": model, "fit_size": fit_size, "holdouts": holdouts}
+        if stray := [name for name, value in unused.items() if value is not None]:
+            raise InputError(f"{stray[0]} is for a pool and a learner, and these are ready predictions. Leave it out.")
+        found = _from_predictions(source if isinstance(source, HeldOut) else load_predictions(source), budget, seed)
+    else:
+        raise InputError(
+            "certify takes a Pool (see load) and a learner, or else a HeldOut or a file of predictions alone; got "
+            f"{type(source).__name__} and {'no' if learner is None else 'a'} learner."
+        )
+    for doubt in found.warnings:
+        warnings.warn(f"This certificate may be false. {doubt}", stacklevel=2)
+    return found
+
+
+def random_orders(rows: Array, count: int, seed: int) -> tuple[Array, Array]:
+    """`count` uniform orderings of the rows, every second one the reverse of the last, and a learner's seed for each.
+
+    The rows enter the key: under the seed alone, everybody who keeps the default would share one pattern of positions.
+    """
+    key = hashlib.sha256(f"{seed}:".encode() + rows.astype("<i8").tobytes()).digest()
+    draws = Splits(n=len(rows), m=len(rows), count=count, seed=int.from_bytes(key), kind="sampled")
+    forward = rows[draws.take(0, (count + 1) // 2)]
+    return np.stack([forward, forward[:, ::-1]], axis=1).reshape(-1, len(rows))[:count], draws.seeds(0, count)
+
+
+def _design(m: int, u: int, fit_size: Any, holdouts: Any, budget: Budget) -> tuple[int, int]:
+    if m < 2:
+        raise InputError("A certificate needs two labels or more, one to fit on and one to hold out; got 1.")
+    fit_size = m // 2 if fit_size is None else checks.count("fit_size", fit_size)
+    if fit_size >= m:
+        raise InputError(f"fit_size must leave one of the {m:,} labels or more to hold out, got {fit_size:,}.")
+    if holdouts is None:
+        # Choosing among hold-outs tames the noise of the held-out rows, but is paid for on that of the test rows too.
+        holdouts = 1 if budget.bound.name != "hypergeometric" else 16 if 3 * u >= m else 2
+    if (holdouts := checks.count("holdouts", holdouts)) > MAX_HOLDOUTS:
+        raise InputError(f"holdouts must be at most {MAX_HOLDOUTS}, got {holdouts:,}. Little is gained beyond 16.")
+    return fit_size, holdouts
+
+
+def _from_learner(
+    pool: Pool, learner: Any, rows: Array, model: Any, budget: Budget, *, seed: int, fit_size: int, holdouts: int
+) -> Certificate:
+    bare = pool.without_labels()
+    learner = as_learner(learner).resolved(bare)
+    if learner.regression:
+        raise InputError(f"A certificate counts wrong labels, and {learner!r} is a regressor. Pass a classifier.")
+    answers, test = learner.answers(pool), np.delete(np.arange(pool.n), rows)
+    refit = isinstance(model, str) and bool(checks.choice("model", model, ["refit"]))
+    labels = None if model is None or refit else predicted_labels("model", model, pool.classes, pool.n, test)
+
+    fit = learner.prepare(bare)
+    orders, seeds = random_orders(rows, holdouts, seed)
+    fitted_on, held_out = np.ascontiguousarray(orders[:, :fit_size]), orders[:, fit_size:]
+    found = fit.solve(Batch(fitted_on, answers[fitted_on], pool.classes, seeds, planned=holdouts + refit))
+    losses = np.take_along_axis(found.labels, held_out, axis=1) != answers[held_out]
+    limits = budget.most_test_errors(losses, len(test))
+    if refit:
+        everything = Batch(rows[None], answers[rows][None], pool.classes, np.array([seed]))
+        labels = pool.classes[fit.solve(everything).labels[0]]
+    charges = 0 * limits if labels is None else (pool.classes[found.labels[:, test]] != labels[test]).sum(axis=1)
+    best = int(np.lexsort((losses.sum(axis=1), limits + charges))[0])
+
+    reference = f"{learner!r} fitted on {fit_size:,} of the {len(rows):,} labels"
+    reference += f", hold-out {best + 1} of {holdouts}" * (holdouts > 1) + f" (seed {seed})"
+    if labels is None:
+        labels = pool.classes[found.labels[best]]
+    if model is None or refit:
+        labels[rows] = pool.classes[answers[rows]]
+    flags = np.empty(0) if found.flags is None else found.flags[best, test]
+    return Certificate(
+        labels=labels,
+        test=test,
+        held_out=np.sort(held_out[best]),
+        held_out_errors=int(losses[best].sum()),
+        reference_limit=int(limits[best]),
+        disagreements=None if model is None else int(charges[best]),
+        budget=budget,
+        predictor=reference if model is None else f"{learner!r} fitted on all labels" if refit else "the model given",
+        reference=reference,
+        warnings=tuple(doubts(rows, pool.codes, pool.codes, rows="labeled", shown="classes")),
+        fitted_on=np.sort(fitted_on[best]),
+        holdouts=holdouts,
+        kept=best + 1,
+        seed=seed,
+        ties=int(np.sum(flags == Flag.TIE)),
+        unreached=int(np.sum(flags == Flag.UNREACHED)),
+        ids=pool.ids,
+        spellings=pool.spellings,
+    )
+
+
+def _from_predictions(given: HeldOut, budget: Budget, seed: int) -> Certificate:
+    scored = given.predictions if given.reference is None else given.reference
+    ordered = "losses" in budget.bound.parameters
+    order = random_orders(given.held_out, 1, seed)[0] if ordered else given.held_out[None]
+    losses = scored[order] != given.classes[given.codes[order]]
+    differing = int(np.sum(given.predictions[given.test] != scored[given.test]))
+    return Certificate(
+        labels=given.predictions,
+        test=given.test,
+        held_out=given.held_out,
+        held_out_errors=int(losses.sum()),
+        reference_limit=int(budget.most_test_errors(losses, len(given.test))[0]),
+        disagreements=None if given.reference is None else differing,
+        budget=budget,
+        predictor=f"as given in {given.name}",
+        reference=f"as given in {given.name}",
+        warnings=_doubts_about(given, scored),
+        seed=seed if ordered else None,
+    )
+
+
+def _doubts_about(given: HeldOut, scored: Array) -> tuple[str, ...]:
+    import pandas as pd
+
+    population = np.sort(np.r_[given.held_out, given.test])
+    codes, drawn = given.codes[population], np.searchsorted(population, given.held_out)
+    known, shown = (
+        (codes, "classes") if codes.min() >= 0 else (pd.factorize(scored[population])[0], "predicted classes")
+    )
+    return tuple(doubts(drawn, codes, known, rows="held-out", shown=shown))

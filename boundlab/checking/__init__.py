@@ -1,0 +1,1 @@
+"""`check` and `calibrate`: bounds against a real learner, split by split."""

@@ -1,0 +1,150 @@
+"""`calibrate`: the constant that a rate would need on given pools, measured."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boundlab import bounds as built_in
+from boundlab.bounds.statement import Bound
+from boundlab.checking import verdicts
+from boundlab.checking.calibration_result import Calibration, Point
+from boundlab.checking.constants import least_constants
+from boundlab.checking.routes import by_every_route
+from boundlab.checking.trial import Evidence, NotApplicable, Trial
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.vocabulary import Status
+from boundlab.pools.pool import Pool
+from boundlab.simulation.scoring import Subject
+from boundlab.simulation.splits import make_splits
+from boundlab.simulation.workers import checked_jobs
+
+_NEARLY_ZERO = 1e-300
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """Split by split: the least constant, and what the term with the constant has to cover."""
+
+    constants: Array
+    deviations: Array
+    exact: bool
+    facts: dict[str, Any]
+
+
+def calibrate(
+    rate: str | Bound,
+    pools: Pool | list[Pool] | Mapping[str, Pool],
+    learner: Any,
+    *,
+    m: Any,
+    delta: float = 0.05,
+    splits: int | str = 2000,
+    seed: int = 0,
+    jobs: int = 1,
+    progress: bool = False,
+) -> Calibration:
+    """Measure the smallest `constant` at which a rate fails on at most a share delta of splits, and its exponent in m.
+
+    `rate` is a rate of the catalog, a formula, or a bound of your own that grows with an argument `constant`.
+    `m` is one size or several. The result speaks of these pools and sizes alone, and proves nothing.
+
+    >>> import boundlab as bl
+    >>> found = calibrate("growth_rate", bl.load("two-moons"), bl.ERM("half-planes"), m=[20, 50], splits=500)
+    >>> round(found.constant, 1)
+    0.5
+    """
+    chosen, delta, jobs = _as_rate(rate), checks.level("delta", delta), checked_jobs(jobs)
+    splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits)
+    sizes = sorted({int(size) for size in checks.counts("m", m).ravel()})
+    subjects = {name: Subject(pool, learner) for name, pool in _named(pools).items()}
+    plan = [
+        (name, make_splits(s.pool, m=size, splits=splits, seed=seed)) for name, s in subjects.items() for size in sizes
+    ]
+    if not plan:
+        raise InputError("calibrate needs a pool and a size m, at least one of each.")
+
+    samples, skipped = [], []
+    for name, drawn in plan:
+        trial = Trial(subjects[name], drawn, delta, drawn.m // 2, progress=progress, jobs=jobs)
+        try:
+            samples += by_every_route(trial, chosen, partial(_sample, trial, chosen, name))
+        except NotApplicable as refusal:
+            skipped.append(f"{name} at m = {drawn.m}: {refusal}")
+        skipped += [f"{name} at m = {drawn.m}: {why}" for why in trial.omitted]
+    if not samples:
+        raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
+    miss = (1 - verdicts.CONFIDENCE) / (2 * len(samples))
+    points = tuple(_point(sample, delta, miss) for sample in samples)
+    return Calibration(chosen.name, repr(next(iter(subjects.values())).learner), delta, points, tuple(skipped))
+
+
+def _as_rate(rate: str | Bound) -> Bound:
+    chosen = built_in.get(rate)
+    if "constant" not in chosen.missing({}) or (chosen.side, chosen.sense) != ("upper", "probability"):
+        rates = [name for name, bound in built_in.catalog().items() if "constant" in bound.missing({})]
+        raise InputError(
+            f"calibrate needs an upper bound in probability with a required argument `constant`, got {chosen.usage}. "
+            f"The catalog has {', '.join(rates)}."
+        )
+    return replace(chosen, status=Status.RATE)
+
+
+def _named(pools: Any) -> dict[str, Pool]:
+    if isinstance(pools, Mapping):
+        return {str(name): pool for name, pool in pools.items()}
+    given = list(pools) if isinstance(pools, list | tuple) else [pools]
+    names = [getattr(pool, "name", "pool") for pool in given]
+    return {
+        name if names.count(name) == 1 else f"{name} ({place + 1})": pool
+        for place, (name, pool) in enumerate(zip(names, given, strict=True))
+    }
+
+
+def _sample(trial: Trial, rate: Bound, pool: str, evidence: Evidence) -> _Sample:
+    inputs, truth, covered = evidence.for_bound(rate, constant=1.0)
+    if not covered.any():
+        raise NotApplicable("its hypotheses hold on none of the splits")
+    offset = rate(**inputs, constant=_NEARLY_ZERO)
+    # Where the hypotheses fail the rate says nothing: those splits need no constant, and stay in the count.
+    constants, deviations = np.zeros(len(truth)), np.zeros(len(truth))
+    constants[covered] = least_constants(rate, inputs, truth[covered])
+    deviations[covered] = np.maximum(0, truth[covered] - offset)
+    facts = {
+        "pool": pool,
+        "m": trial.splits.m,
+        "u": trial.splits.u,
+        "route": evidence.route,
+        "predictor": evidence.predictor,
+        "splits": len(truth),
+        "covered_share": float(covered.mean()),
+        "unit_rate": float(np.mean(rate(**inputs, constant=1.0) - offset)),
+    }
+    return _Sample(constants, deviations, trial.is_exact(evidence), facts)
+
+
+def _point(sample: _Sample, delta: float, miss: float) -> Point:
+    from scipy.stats import binom
+
+    def quantile(values: Array) -> tuple[float, tuple[float, float]]:
+        estimate = verdicts.upper_quantile(values, delta)
+        if sample.exact:
+            return estimate, (estimate, estimate)
+        # Two order statistics enclose a quantile, whatever the distribution.
+        low, high = binom.ppf([miss / 2, 1 - miss / 2], len(values), 1 - delta).astype(int)
+        ordered = np.r_[0, np.sort(values), np.inf]
+        return estimate, (float(ordered[low]), float(ordered[high + 1]))
+
+    (constant, interval), (deviation, spread) = quantile(sample.constants), quantile(sample.deviations)
+    return Point(
+        constant=constant,
+        interval=interval,
+        quantile=deviation,
+        quantile_interval=spread,
+        exact=sample.exact,
+        **sample.facts,
+    )

@@ -1,0 +1,1 @@
+"""`compare`: bounds side by side, on the same terms."""

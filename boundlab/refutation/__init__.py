@@ -1,0 +1,1 @@
+"""`refute`: the search for counterexamples, and their exact confirmation."""

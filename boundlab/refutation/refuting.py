@@ -1,0 +1,134 @@
+"""`refute`: search for a pool on which a claimed bound fails, and confirm it exactly."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.statement import Bound
+from boundlab.core import checks
+from boundlab.core.errors import InputError
+from boundlab.core.progress import progress_bar
+from boundlab.refutation import results
+from boundlab.refutation.claim import Claim, read_claim
+from boundlab.refutation.results import Refutation
+
+MAX_N, MAX_SPARSE_N, MAX_SMALL_N = 2000, 10**9, 12
+# By whether the claim has a closed form, which is evaluated over arrays and not point by point.
+_DEFAULT_MAX_N = {True: 100, False: 40}
+_DEFAULT_SPARSE_N = {True: 10**6, False: 1000}
+_FULL_LIMIT = {True: 600, False: 200}
+
+
+def refute(
+    claim: str | Bound | Callable[..., float],
+    *,
+    delta: float | None = None,
+    where: str | Iterable[str] = (),
+    max_n: int | None = None,
+    n: int | None = None,
+    m: int | None = None,
+    form: str | None = None,
+    target: str | None = None,
+    assumes: str | None = None,
+    zero_one_only: bool = False,
+    sparse_n: int | None = None,
+    small_n: int = 8,
+    keep: int = 100,
+    seed: int = 0,
+    progress: bool = False,
+) -> Refutation:
+    """Look for a counterexample to a typed formula, a function of keywords, a Bound or a built-in bound's name.
+
+    A claim in eps bounds P(training mean - pool mean >= eps). Any other bounds the test risk (or, with
+    target="pool", the pool risk) with probability 1 - delta: for every delta, unless one is given. A bound with
+    both forms is taken as a tail unless delta, target or form="risk" is given. `where` lists side conditions,
+    and `n` and `m` fix a size.
+
+    Every 0/1 pool is searched up to `max_n` (100; 40 for a claim without a closed form). If none fails, a sparse
+    grid goes on to `sparse_n` (10^6; 1000). Real-valued pools, and classes for a claim about a class, are searched
+    up to `small_n`. Each family lists at most `keep` counterexamples.
+
+    >>> result = refute("exp(-2*m*n*eps^2/u)", max_n=20)
+    >>> len(result.counterexamples), result.smallest
+    (9, n = 2, m = 1, 1 one, eps = 1/2: probability 1/2 = 0.5 > 0.3679)
+    """
+    pinned = {
+        name: checks.count(name, size, least) for name, size, least in (("n", n, 2), ("m", m, 1)) if size is not None
+    }
+    conditions = [
+        *([where] if isinstance(where, str) else where or ()),
+        *(f"{k} == {size}" for k, size in pinned.items()),
+    ]
+    stated = read_claim(
+        claim, delta=delta, where=conditions, form=form, target=target, assumes=assumes, zero_one_only=zero_one_only
+    )
+    closed = stated.formula is not None
+    if n is not None and max_n is not None:
+        raise InputError(
+            f"Give n, to search one size, or max_n, to search all up to it; got n = {n} and max_n = {max_n}."
+        )
+    max_n = (
+        _size("max_n", _DEFAULT_MAX_N[closed] if max_n is None else max_n, 2, MAX_N)
+        if n is None
+        else _size("n", n, 2, MAX_N)
+    )
+    sparse_n = _size("sparse_n", _DEFAULT_SPARSE_N[closed] if sparse_n is None else sparse_n, 0, MAX_SPARSE_N)
+    small_n = min(max_n, _size("small_n", small_n, 0, MAX_SMALL_N))
+    keep, rng = checks.count("keep", keep), np.random.default_rng(checks.count("seed", seed, least=0))
+    cells = _cells_within_limit(stated, max_n)
+
+    from boundlab.refutation import searches
+
+    sizes = [size for total in range(2, max_n + 1) for size in searches.admitted(stated, total)]
+    with progress_bar("0/1 pools", cells, progress) as advance:
+        tally = searches.every_zero_one_pool(stated, sizes, keep, advance)
+    allowed = "allowed " if stated.bound.conditions else ""
+    done = [tally.summary(results.EXHAUSTIVE, f"every 0/1 pool and every {allowed}m up to n = {max_n}")]
+    if not tally.found and n is None:
+        tally = searches.sparse_zero_one_pools(stated, above=max_n, up_to=sparse_n, m=pinned.get("m"), keep=keep)
+        done.append(tally.summary(results.SPARSE, f"0/1 pools on a sparse grid up to n = {sparse_n:,}"))
+    small = [size for size in sizes if sum(size) <= small_n]
+    if not stated.bound.zero_one_only:
+        tally = searches.real_valued_pools(stated, small, keep, rng)
+        done.append(tally.summary(results.REAL_VALUED, f"some real-valued pools up to n = {small_n}"))
+    if stated.about_classes:
+        tally = searches.small_classes(stated, small, keep, rng)
+        done.append(tally.summary(results.CLASSES, f"some classes of 2 to 16 predictors up to n = {small_n}"))
+
+    texts = tuple(condition.text for condition in stated.bound.conditions)
+    if not any(search.pools for search in done):
+        raise InputError(
+            f"{stated.bound.name} claims nothing on any pool searched, with max_n = {max_n}: it is infinite, or its "
+            f"conditions ({', '.join(texts) or 'none'}) never hold. Loosen them, or raise max_n."
+        )
+    return Refutation(
+        claim=stated.bound.name,
+        target=stated.target.value,
+        conditions=texts,
+        delta=stated.delta,
+        max_n=max_n,
+        formula=stated.formula.text if stated.formula else None,
+        searches=tuple(search for search in done if search.pools),
+    )
+
+
+def _size(name: str, value: Any, least: int, most: int) -> int:
+    size = checks.count(name, value, least)
+    if size > most:
+        advice = " The sparse grid (sparse_n) covers larger pools." if most == MAX_N else ""
+        raise InputError(f"{name} must be at most {most:,}, got {size:.15g}.{advice}")
+    return size
+
+
+def _cells_within_limit(claim: Claim, max_n: int) -> int:
+    """The outcomes that the exhaustive search will visit: about n^4 / 24, less those that conditions exclude."""
+    m, u = (side + 1.0 for side in np.triu_indices(max_n - 1))
+    u -= m - 1
+    cells, limit = int(((m + 1) * (u + 1))[claim.admits(m, u)].sum()), _FULL_LIMIT[claim.formula is not None]
+    if cells > (limit + 3) ** 4 / 24:
+        raise InputError(
+            f"Every 0/1 pool can be searched up to max_n = {limit} for this claim, got {max_n:,}, which has "
+            f"{cells:.2g} outcomes. Fix a size with n or m, or leave larger pools to the sparse grid (sparse_n)."
+        )
+    return cells

@@ -1,0 +1,1 @@
+"""Stored runs: the format, locks, and recognizing the same job."""

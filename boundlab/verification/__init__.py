@@ -1,1 +1,0 @@
-"""Bounds put to the test and to use."""

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from scipy.stats import binom, binomtest
+
+from boundlab.checking.verdicts import clopper_pearson, exceeds, upper_quantile, verdict
+from tests.cases import CASES
+
+
+@pytest.mark.parametrize(("violations", "splits"), [(0, 1), (1, 1), (0, 500), (3, 20), (512, 10_000), (40, 40)])
+def test_the_interval_is_scipys(violations, splits):
+    expected = binomtest(violations, splits).proportion_ci(0.9995)
+    assert clopper_pearson(violations, splits, miss=0.0005) == pytest.approx(tuple(expected))
+
+
+def test_s06_upper_limits_after_no_violation():
+    for splits, upper in CASES["s06"]["right_answer"]["upper"].items():
+        assert clopper_pearson(0, int(splits), miss=0.1)[1] == pytest.approx(upper)
+
+
+def test_s06_an_exactly_tight_bound_is_hardly_ever_called_violated():
+    counts = np.arange(1001)
+    called = [verdict(clopper_pearson(k, 1000, miss=0.001), delta=0.05, always_trivial=False) for k in counts]
+    chance = binom.pmf(counts, 1000, 0.05)
+    assert 0 < chance[np.array(called) == "violated"].sum() <= 0.0005
+    assert chance[counts > 50].sum() == pytest.approx(CASES["s06"]["right_answer"]["false_alarm_1000_splits"])
+
+
+@pytest.mark.parametrize(
+    ("interval", "trivial", "expected"),
+    [
+        ((0.051, 0.2), False, "violated"),
+        ((0.051, 0.2), True, "violated"),
+        ((0, 0.01), True, "vacuous"),
+        ((0, 0.9), True, "vacuous"),
+        ((0.05, 0.05), False, "holds"),
+        ((0.05, 0.06), False, "inconclusive"),
+    ],
+)
+def test_the_order_of_the_verdicts(interval, trivial, expected):
+    assert verdict(interval, delta=0.05, always_trivial=trivial) == expected
+
+
+def test_equality_is_no_violation_and_one_more_error_is():
+    assert not exceeds(0.1 + 0.2, 0.3) and not exceeds(-0.3, -(0.1 + 0.2)) and not exceeds(0, 0)
+    assert exceeds((3 * 10**8 + 1) / 10**9, 0.3) and exceeds(np.inf, 1)
+
+
+@pytest.mark.parametrize(("size", "delta"), [(100, 0.05), (100, 0.29), (19, 0.05), (20, 0.05), (1, 0.5)])
+def test_the_quantile_is_the_best_constant_bound(size, delta):
+    values = np.random.default_rng(0).permutation(size)
+    assert upper_quantile(values, delta) == min(v for v in values if 100 * sum(values > v) <= round(100 * delta) * size)
