@@ -3,15 +3,13 @@
 import dataclasses
 import functools
 import inspect
-import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from boundlab.core import paths
+from boundlab.cli.collisions import refuse_collisions
 from boundlab.core.errors import InputError
 
 
@@ -40,7 +38,7 @@ Uniform = Annotated[bool, typer.Option("--uniform", help="Affirm that the given 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of options as one parameter. Typer sees its fields.
 
-    No file that the command writes may be one that it reads.
+    No file that the command writes may be one that it reads, or another that it writes.
     """
     declared = inspect.signature(command).parameters
     groups: dict[str, Any] = {
@@ -54,7 +52,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def regrouped(**given: Any) -> None:
-        _keep_inputs(given)
+        refuse_collisions(given)
         filled = {
             name: group(**{field.name: given.pop(field.name) for field in dataclasses.fields(group)})
             for name, group in groups.items()
@@ -64,16 +62,6 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     regrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return regrouped
-
-
-def _keep_inputs(given: Mapping[str, Any]) -> None:
-    written = {name: given[name] for name in ("out", "figure", "table", "bib") if given.get(name)}
-    beside = [paths.data_beside(written["figure"])] if "figure" in written else []
-    others = [value if isinstance(value, list) else [value] for name, value in given.items() if name not in written]
-    read = [item for items in others for item in items if isinstance(item, str | Path) and os.path.isfile(item)]
-    for output in (*written.values(), *beside):
-        if output.exists() and any(map(output.samefile, read)):
-            raise InputError(f"An output must not replace an input, and {output} is both. Give it another name.")
 
 
 def flag(name: str) -> str:

@@ -1,3 +1,7 @@
+import resource
+import subprocess
+import sys
+
 import pytest
 
 CHECK = ("check", "two-moons", "--learner", "1nn", "--m", 40, "--splits", 50, "--bounds", "serfling")
@@ -48,3 +52,45 @@ def test_a_sweep_is_brief_in_a_paper_and_whole_in_csv(cli, tmp_path):
         )
     brief, whole = ((tmp_path / name).read_text().splitlines()[0] for name in ("a.md", "a.csv"))
     assert "| test risk |" in brief and brief.count("|") - 1 < whole.count(",")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "check --figure a.pdf --table a.plot-data.csv",
+        "check --figure a.pdf --table new/../A.plot-data.csv",
+        "check --table a.tex --bib link.bib",
+        "check --out a.tex --table a.tex",
+        "check --out a.tex/run --table a.tex",
+        "predict --figure a.png --out a.plot-data.csv",
+    ],
+)
+def test_two_outputs_never_share_a_path(cli, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    (link := tmp_path / "link.bib").symlink_to("a.tex")
+    outcome = cli(*arguments.split(), "two-moons")
+    assert outcome.code == 2 and "must not share a path" in outcome.err and list(tmp_path.iterdir()) == [link]
+
+
+def test_a_table_may_go_into_the_folder_of_its_run(cli, tmp_path):
+    assert cli(*CHECK, "--out", tmp_path / "run", "--table", tmp_path / "run" / "a.tex").code == 0
+
+
+def test_the_path_of_a_figures_data_is_checked_before_the_work(cli, tmp_path):
+    (tmp_path / "a.plot-data.csv").mkdir()
+    outcome = cli(*CHECK, "--figure", tmp_path / "a.pdf")
+    assert outcome.code == 2 and "not a writable file" in outcome.err and "Read" not in outcome.err
+
+
+def test_a_write_that_runs_out_of_room_keeps_the_earlier_file(cli, tmp_path):
+    arguments = ["predict", "two-moons", "--learner", "1nn", "--out", file := tmp_path / "labels.csv"]
+    assert cli(*arguments).code == 0
+    earlier = file.read_bytes()
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "boundlab", *arguments],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2 and str(file) in done.stderr
+    assert file.read_bytes() == earlier and list(tmp_path.iterdir()) == [file]
