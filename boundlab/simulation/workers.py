@@ -69,6 +69,8 @@ def measured_ranges(
     from joblib.parallel import get_active_backend
     from threadpoolctl import ThreadpoolController
 
+    from boundlab.simulation.lifeline import lifeline_options
+
     prefer = "threads" if thread_safe else "processes"
     backend, _ = get_active_backend(prefer=prefer)
     if backend.default_n_jobs == 1:  # it runs on this machine, where workers beyond the cores only cost memory
@@ -87,7 +89,7 @@ def measured_ranges(
     with ThreadPoolExecutor(1) as aside:
         libraries = aside.submit(ThreadpoolController).result()
     with libraries.limit(limits=1):
-        results = Parallel(jobs, prefer=prefer, batch_size=1, return_as="generator")(calls)
+        results = Parallel(jobs, prefer=prefer, batch_size=1, return_as="generator", **lifeline_options(backend))(calls)
         try:
             yield from pace.watch(results)
         finally:
