@@ -191,7 +191,7 @@ def _successful_runs(goal: Goal) -> list[tuple[int, int]]:
     """Halve each range of sizes until all of it is proved to succeed or to fail."""
     from boundlab.bounds.numerics.planning import judge_ranges
 
-    levels = math.log(goal.delta / goal.tried), math.log(goal.probability)
+    levels = math.log(goal.delta) - math.log(goal.tried), math.log(goal.probability)
     low, high = np.array([1.0]), np.array([goal.rows - 1.0])
     found: list[tuple[int, int]] = []
     while len(low):

@@ -1,15 +1,21 @@
 """The `boundlab` command. Modules here import nothing heavy until their command runs."""
 
 import importlib
+import io
 import logging
 import sys
-from typing import Annotated
+import traceback
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
 import boundlab as bl
 from boundlab.core.errors import InputError
 from boundlab.core.text import printable
+
+_BAD_INPUT, _CRASH = 2, 3
+_CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
 
 _IN_HELP_ORDER = (
     *("catalog", "compare", "refute", "audit", "spectrum"),  # the bounds themselves
@@ -37,13 +43,33 @@ def _before_a_command(version: Annotated[bool, typer.Option("--version", help="S
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit with 0 when done, 1 when `refute` found a counterexample, and 2 on bad input."""
-    logger = logging.getLogger("boundlab")
-    if sys.stderr.isatty():
+    """Exit with 0 when done, 1 when `refute` found a counterexample, 2 on bad input and 3 on a crash."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        _log_to_terminal()
+        app(arguments, prog_name="boundlab")
+    except SystemExit as stop:
+        # Typer and Rich also exit with 1 on a closed pipe or an EOFError, and so may a user's learner.
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        if isinstance(stop.__context__, typer.Exit) or stop.code == _BAD_INPUT:
+            raise
+        _fail(_CRASH, traceback.format_exc())
+    except (InputError, OSError, MemoryError) as error:
+        _fail(_BAD_INPUT, f"Error: {printable(str(error) or 'Out of memory.')}")
+    except Exception:
+        _fail(_CRASH, traceback.format_exc())
+
+
+def _log_to_terminal() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        logger = logging.getLogger("boundlab")
         logger.addHandler(logging.StreamHandler())
         logger.setLevel(logging.INFO)
-    try:
-        app(arguments, prog_name="boundlab")
-    except (InputError, OSError, MemoryError) as error:
-        typer.echo(f"Error: {printable(str(error) or 'Out of memory.')}", err=True)
-        sys.exit(2)
+
+
+def _fail(status: int, message: str) -> NoReturn:
+    with suppress(OSError):  # stderr may be a closed pipe too
+        typer.echo(message.rstrip(), err=True)
+    sys.exit(status)

@@ -10,6 +10,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 
 MAX_DENSE_POINTS = 20_000
+MIN_LEVEL = 1e-300
 
 
 def numbers(name: str, value: Any) -> Array:
@@ -37,7 +38,9 @@ def counts(name: str, value: Any, least: int = 1) -> Array:
 def levels(name: str, value: Any) -> Array:
     values = numbers(name, value)
     advice = f"It is the failure probability: for 95% confidence pass {name}=0.05." if name == "delta" else ""
-    return require(name, values, (values > 0) & (values < 1), "lie strictly between 0 and 1", advice)
+    require(name, values, (values > 0) & (values < 1), "lie strictly between 0 and 1", advice)
+    advice = "Below that, floating-point arithmetic on it overflows. The limit also holds for each share of it."
+    return require(name, values, values >= MIN_LEVEL, f"be at least {MIN_LEVEL:g}", advice)
 
 
 def shares(name: str, value: Any) -> Array:

@@ -90,3 +90,20 @@ def test_bad_input_names_its_cause(cli, tmp_path, monkeypatch, arguments, messag
     (tmp_path / "dirty.csv").write_text("label,pred,split\n0,0,val\n1,oops,val\n1,1,test\n")
     outcome = cli(*arguments.split())
     assert (outcome.code, outcome.out) == (2, "") and message in outcome.err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "bound serfling --m 10 --u 10 --train-risk 0",
+        "compare --m 100 --u 100 --train-risk 0.1 --vc-dim 3",
+        "refute serfling",
+        "check two-moons --learner erm --m 40",
+        "calibrate stlc_vc_rate two-moons --learner erm --m 20",
+        "plan --n 1000 --target 0.1 --risk 0.02 --tried 5",
+        "certify two-moons --learner 1nn --uniform",
+    ],
+)
+def test_a_delta_that_would_overflow_is_refused(cli, arguments):
+    outcome = cli(*arguments.split(), "--delta", "5e-324")
+    assert outcome.code == 2 and "delta must be at least 1e-300" in outcome.err
