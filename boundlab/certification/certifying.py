@@ -13,7 +13,7 @@ from boundlab.certification.uniformity import doubts
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.learners.adapters import as_learner
+from boundlab.learners.adapters import resolved_on
 from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import Batch, Flag
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
@@ -108,8 +108,7 @@ def _design(m: int, u: int, fit_size: Any, holdouts: Any, budget: Budget) -> tup
 def _from_learner(
     pool: Pool, learner: Any, rows: Array, model: Any, budget: Budget, *, seed: int, fit_size: int, holdouts: int
 ) -> Certificate:
-    bare = pool.without_labels()
-    learner = as_learner(learner).resolved(bare)
+    learner, bare = resolved_on(pool, learner)
     if learner.regression:
         raise InputError(f"A certificate counts wrong labels, and {learner!r} is a regressor. Pass a classifier.")
     answers, test = learner.answers(pool), np.delete(np.arange(pool.n), rows)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import UserFit, split_by_split
+from boundlab.learners.estimator_parts import parts, seeded
 from boundlab.learners.protocol import Fit, Learner
 from boundlab.pools.pool import Pool
 
@@ -25,11 +25,11 @@ class EstimatorLearner(Learner):
     def __post_init__(self) -> None:
         if not hasattr(self.wrapped, "get_params"):
             raise InputError(f"{self!r} cannot be cloned for each split: derive it from sklearn.base.BaseEstimator.")
-        object.__setattr__(self, "randomized", bool(_unseeded(self.wrapped)))
+        object.__setattr__(self, "randomized", seeded(self.wrapped, 0) is not self.wrapped)
 
     def prepare(self, pool: Pool) -> Fit:
         semi_supervised = _is_semi_supervised(_last_step(self.wrapped))
-        if not semi_supervised and any(map(_is_semi_supervised, _parts(self.wrapped))):
+        if not semi_supervised and any(map(_is_semi_supervised, parts(self.wrapped))):
             raise InputError(
                 f"{self!r} would hide the unlabeled rows from the semi-supervised estimator inside it. "
                 "Pass that estimator alone or as the last step of a Pipeline, or write a function."
@@ -48,9 +48,7 @@ class EstimatorLearner(Learner):
         classes, codes = np.unique(y_train, return_inverse=True)
         if len(classes) == 1:  # many estimators refuse this split, and dropping it would bias the run
             return np.repeat(classes, X.shape[0])
-        model = clone(self.wrapped)
-        for part in _unseeded(model):
-            part.random_state = seed
+        model = seeded(clone(self.wrapped), seed)
         if not semi_supervised:
             X = X[:, train] if precomputed else X
             return model.fit(X[train], y_train).predict(X.copy())  # an estimator with copy=False works in place
@@ -61,16 +59,6 @@ class EstimatorLearner(Learner):
 
     def __repr__(self) -> str:
         return " ".join(repr(self.wrapped).split())
-
-
-def _parts(model: Any) -> list[Any]:
-    """The model and everything in it, such as steps and cross-validation splitters."""
-    return [model, *model.get_params().values()]
-
-
-def _unseeded(model: Any) -> list[Any]:
-    unset = (part for part in _parts(model) if not isinstance(getattr(part, "random_state", 0), Integral))
-    return [part for part in unset if hasattr(part, "get_params") or getattr(part, "shuffle", True)]
 
 
 def _last_step(model: Any) -> Any:

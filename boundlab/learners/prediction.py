@@ -10,7 +10,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
-from boundlab.learners.adapters import as_learner
+from boundlab.learners.adapters import resolved_on
 from boundlab.learners.protocol import Batch, Flag, Learner
 from boundlab.pools.pool import Pool
 
@@ -111,8 +111,7 @@ def predict(pool: Pool, learner: Any, *, train: Any = None, seed: int = 0) -> Pr
     >>> predict(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter").test_risk
     0.0
     """
-    bare = pool.without_labels()
-    learner = as_learner(learner).resolved(bare)
+    learner, bare = resolved_on(pool, learner)
     rows = training_rows(pool, train)
     seeds = np.array([checks.count("seed", seed, least=0)])
     batch = Batch(rows[None], learner.answers(pool)[rows][None], pool.classes, seeds, wants_scores=True)

@@ -59,7 +59,7 @@ class Pool(Printable):
         self.name = name
         self.splits = {key: row_indices(f"The split {key!r}", rows, self.n) for key, rows in (splits or {}).items()}
         self.notes = tuple(notes)
-        self.ids: Array | None = None if ids is None else np.asarray(ids)
+        self.ids: Array | None = None if ids is None else np.asarray(ids).copy()
         if self.ids is not None and self.ids.shape != (self.n,):
             raise InputError(f"The lengths do not match: the pool has {self.n} points, and {self.ids.size} ids.")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.learners.adapters import as_learner
+from boundlab.learners.adapters import resolved_on
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.pools.pool import Pool
 from boundlab.simulation.workers import kept_by_worker
@@ -27,8 +27,8 @@ class Subject:
                 f"Measuring test risk needs every label, and {unlabeled:,} of the {pool.n:,} rows have none. "
                 "To label them use predict or certify."
             )
-        self.pool, self.bare = pool, pool.without_labels()
-        self.learner = as_learner(learner).resolved(self.bare)
+        self.pool = pool
+        self.learner, self.bare = resolved_on(pool, learner)
         self.answers = self.learner.answers(pool)
         self._token = os.urandom(16)
 

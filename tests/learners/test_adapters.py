@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV, KFold
@@ -60,6 +62,7 @@ def test_an_estimator_is_cloned_and_its_randomness_follows_the_seed():
     [
         (lambda X, train, y_train: y_train, "each of the 60 points"),
         (lambda X, train, y_train: np.zeros(60), "label 0.0, which is not a class"),
+        (SimpleNamespace(prepare=lambda pool: lambda *batch: None), "a list of answers, got NoneType"),
         (bl.Harmonic, "not its class"),
         ("harmonic", "A learner is"),
     ],
