@@ -80,7 +80,7 @@ def _parse(path: Path, layout: Layout, names: list[str], text: list[str]) -> pd.
     ):
         with suppress(pd.errors.ParserError):
             frame = _read_csv(path, layout, names=names, dtype=dict.fromkeys(text, f"S{_WORD}"))
-            packed = {name: _packed_categories(frame[name].to_numpy()) for name in text}
+            packed = {name: _packed_categories(frame[name].to_numpy().astype(f"S{_WORD}", copy=False)) for name in text}
             numeric = all(frame[name].dtype.kind in "biuf" for name in names if name not in text)
             if numeric and all(column is not None for column in packed.values()):
                 return pd.DataFrame({name: packed.get(name, frame[name]) for name in names}, copy=False)
@@ -105,8 +105,9 @@ def _packed_categories(cells: Array) -> pd.Categorical | None:
 def _read_csv(path: Path, layout: Layout, **columns: Any) -> pd.DataFrame:
     # pandas is fastest when given a path, but counts the lines of a long or odd preamble in its own way.
     plain = len(layout.preamble) <= 1 and all(line[-1] == "\n" and line.count('"') % 2 == 0 for line in layout.preamble)
-    # A column of mixed types is left for Table.numbers, which finds the cell.
-    with open_text(path) as file, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+    with open_text(path) as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # Table.numbers finds the cell that mixes the types
+        warnings.filterwarnings("ignore", "The 'float_precision' argument")  # pandas 3.1 is exact without it
         for _ in layout.preamble:
             file.readline()
         return pd.read_csv(
@@ -114,6 +115,7 @@ def _read_csv(path: Path, layout: Layout, **columns: Any) -> pd.DataFrame:
             skiprows=len(layout.preamble) if plain else 0,
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.decimal,
+            float_precision="round_trip",
             header=None,
             keep_default_na=False,
             na_values=[""],
