@@ -2,18 +2,26 @@
 
 import logging
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core.compiler import Compiler
+
+from boundlab.core.source_digest import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile on first use and cache on disk. Arithmetic happens in the order written."""
-    compile_ = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    compile_ = partial(numba.njit, function, nogil=True, error_model="numpy", pipeline_class=_Announcing, **options)
+    digest = source_digest(function.__module__)
+    if digest is None:
+        return cast(Function, compile_())
+    # Numba builds in helpers and constants from other files, but watches only the function's own. It names its cache
+    # files after the function, so with the digest in that name it finds only what was compiled from these sources.
+    function.__qualname__ += f"_{digest}"
     try:
         return cast(Function, compile_(cache=True))
     except RuntimeError:  # neither the install nor the home folder can be written to
@@ -25,16 +33,14 @@ def vectorized(function: Function) -> Function:
     return compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
-class _FirstCompilation(event.Listener):
-    announced = False
+class _Announcing(Compiler):
+    """Numba's compiler, for our functions alone. It does not run for one that the cache holds."""
 
-    def on_start(self, started: event.Event) -> None:
-        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("boundlab"):
-            self.announced = True
-            logging.getLogger("boundlab").info("Compiling inner loops. This happens once; later runs use the cache.")
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        _announce_once()
+        return super().compile_extra(func)
 
 
-event.register("numba:compile", _FirstCompilation())
+@cache
+def _announce_once() -> None:
+    logging.getLogger("boundlab").info("Compiling inner loops. This happens once; later runs use the cache.")

@@ -19,10 +19,15 @@ print(boundlab.__file__, len(split_seeds(numpy.uint64(1), 0, 3)))
 
 
 @pytest.fixture
-def run_from_unwritable_install(tmp_path):
+def install(tmp_path):
+    folder = tmp_path / "install"
+    shutil.copytree(Path(boundlab.__file__).parent, folder / "boundlab", ignore=shutil.ignore_patterns("__pycache__"))
+    return folder
+
+
+@pytest.fixture
+def run_from_unwritable_install(install):
     """A file where each cache folder would go blocks it even for the superuser."""
-    install = tmp_path / "install"
-    shutil.copytree(Path(boundlab.__file__).parent, install / "boundlab", ignore=shutil.ignore_patterns("__pycache__"))
     (install / "boundlab" / "simulation" / "__pycache__").touch()
 
     def run(home):
@@ -43,3 +48,52 @@ def test_compilation_is_announced_once_and_cached_in_the_home_folder(run_from_un
 def test_it_works_with_nowhere_to_cache(run_from_unwritable_install, tmp_path):
     (tmp_path / "file").touch()
     assert "Compiling" in run_from_unwritable_install(tmp_path / "file")
+
+
+def write_chain(install, statement, name):
+    """A compiled caller, whose helper in a second file reads a constant from a third."""
+    core, decorator = install / "boundlab" / "core", "from boundlab.core.compiled import compiled"
+    (core / "constant.py").write_text("VALUE = 1")
+    (core / "helper.py").write_text(f"{decorator}\n{statement}\nhelper = compiled(lambda: {name})")
+    (core / "caller.py").write_text(f"{decorator}\nfrom .helper import helper\ncaller = compiled(lambda: helper())")
+    return core / "constant.py"
+
+
+def call(install, first=""):
+    """The caller's value in a new process, and whether it came from the cache."""
+    program = f"{first}\nfrom boundlab.core.caller import caller\nprint(caller(), bool(caller.stats.cache_hits))"
+    return subprocess.check_output([sys.executable, "-B", "-c", program], cwd=install, text=True).strip()
+
+
+@pytest.mark.parametrize(
+    ("statement", "name"),
+    [
+        ("from boundlab.core.constant import VALUE", "VALUE"),
+        ("from boundlab.core import constant", "constant.VALUE"),
+        ("import boundlab.core.constant as constant", "constant.VALUE"),
+    ],
+)
+def test_an_edit_two_imports_away_is_compiled_and_an_unrelated_one_is_not(install, statement, name):
+    constant = write_chain(install, statement, name)
+    assert call(install) == "1 False"
+    constant.write_text("VALUE = 2")
+    assert call(install) == "2 False"
+    (install / "boundlab" / "cli" / "main.py").write_text("")
+    assert call(install) == "2 True"
+
+
+def test_a_process_that_loaded_the_old_source_does_not_cache_it_as_the_new(install):
+    constant = write_chain(install, "from boundlab.core.constant import VALUE", "VALUE")
+    edit = f"import boundlab.core.constant, numba, pathlib; pathlib.Path({str(constant)!r}).write_text('VALUE = 2')"
+    assert call(install, first=edit) == "1 False"
+    assert call(install) == "2 False"
+
+
+def test_the_users_own_numba_code_is_left_alone():
+    program = """
+import logging, numba, boundlab.core.compiled
+logging.basicConfig(level=logging.INFO)
+print(numba.njit(eval("lambda x: x * x", {}))(2.0))  # it has no module, like those of sympy.lambdify
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("4.0\n", "")

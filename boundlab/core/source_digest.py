@@ -1,0 +1,53 @@
+"""A hash of one of our modules and of all our modules that it imports, directly or not."""
+
+import ast
+import hashlib
+import time
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+
+from boundlab.core import IMPORTED_AT
+
+_ROOT = Path(__file__).parents[2]
+
+
+def source_digest(module: str) -> str | None:
+    """None if the files do not show what is running: they are absent, or changed after boundlab was imported."""
+    own = _file(module)
+    if own is None:
+        return None
+    files, waiting = set(), {own}
+    while waiting:
+        files |= waiting
+        waiting = {imported for file in waiting for imported in _imported_files(file)} - files
+    sources = [file.read_bytes() for file in sorted(files)]
+    if any(map(_changed_since_import, files)):
+        return None
+    return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]
+
+
+def _file(module: str) -> Path | None:
+    """The source of a module, if it is one of ours."""
+    if module.partition(".")[0] != "boundlab":
+        return None
+    stem = _ROOT.joinpath(*module.split("."))
+    return next((file for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file()), None)
+
+
+@cache
+def _imported_files(file: Path) -> set[Path]:
+    package = ".".join(file.parent.relative_to(_ROOT).parts)
+    modules = []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            modules += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
+    return set(filter(None, map(_file, modules)))
+
+
+def _changed_since_import(file: Path) -> bool:
+    status = file.stat()  # an installer may keep the time of modification, but not that of the change of status
+    return any(IMPORTED_AT < moment <= time.time() for moment in (status.st_mtime, status.st_ctime))
