@@ -20,7 +20,10 @@ _SINGULAR = 1e-8  # relative singular values below this are the eigenvectors' ow
 
 @dataclass(frozen=True)
 class ClusterThenLabel(GraphLearner):
-    """Spectral clustering of the whole pool; then each cluster takes the commonest of its training labels."""
+    """Spectral clustering of the whole pool; then each cluster takes the commonest of its training labels.
+
+    Components that are small beside the largest get no cluster of their own.
+    """
 
     clusters: int = field(default=10, kw_only=True)
 
@@ -46,7 +49,10 @@ class ClusterThenLabel(GraphLearner):
 
 @dataclass(frozen=True)
 class Eigenmap(GraphLearner):
-    """Least squares on a constant and the graph's first few Laplacian eigenvectors (Belkin and Niyogi)."""
+    """Least squares on a constant and the graph's first few Laplacian eigenvectors (Belkin and Niyogi).
+
+    Components that are small beside the largest use up no dimension.
+    """
 
     dimensions: int = field(default=3, kw_only=True)
 

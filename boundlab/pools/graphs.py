@@ -59,6 +59,11 @@ class Graph:
     def components(self) -> Array:
         return components_of(self.weights if self.is_sparse else self.edges)
 
+    def subgraph(self, rows: Array) -> "Graph":
+        block = np.ix_(rows, rows)
+        weights = self.weights[rows][:, rows] if self.is_sparse else self.weights[block]
+        return Graph(weights, None if self.exponents is None else self.exponents[block])
+
 
 def components_of(edges: Matrix) -> Array:
     """Component numbers from a symmetric matrix: boolean, or sparse with no stored zero."""
