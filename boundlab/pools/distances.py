@@ -14,6 +14,7 @@ _EPS = np.finfo(float).eps
 _FEW_FEATURES = 12  # up to here, plain differences are as fast as a matrix product
 _CHUNK = 1 << 22  # numbers held at once
 _MAX_EDGES = 10**8
+_CENTER_SAMPLE = 100  # rows whose median serves as the center
 
 
 def squared_norms(X: Matrix) -> Array:
@@ -42,10 +43,7 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
     """(query, point, squared distance) for each query's k nearest points of X, and all that tie with the k-th."""
     _require_scale(X)
     n = X.shape[0]
-    near_queries, near_X = _centered(queries, X)
-    search = _searcher(near_X)
-    # The search only proposes candidates: its distances are off by up to this much.
-    rounding = 8 * _EPS * X.shape[1] * (squared_norms(near_queries) + squared_norms(near_X).max())
+    search = _searcher(X)
     pending, width, found = np.arange(queries.shape[0]), min(n, k + 1 + k // 4), []
     while len(pending):
         if len(pending) * width > _MAX_EDGES:
@@ -53,10 +51,12 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
                 f"The k-NN graph would have over {_MAX_EDGES:,} edges, since tied neighbors are all kept. "
                 "Lower k, or merge repeated points."
             )
-        candidates = search(near_queries[pending], width).reshape(-1, width)
+        candidates, offsets = search(queries[pending], width)
         exact = _paired(queries, X, np.repeat(pending, width), candidates.ravel()).reshape(-1, width)
         radius = np.partition(exact, k - 1, axis=1)[:, k - 1] * (1 + TIE)
-        complete = (width == n) | (exact[:, -1] > radius + rounding[pending])
+        # The search only proposes candidates. Up to the last of them, its distances are off by at most this much.
+        rounding = 24 * _EPS * X.shape[1] * (offsets + exact[:, -1])
+        complete = (width == n) | (exact[:, -1] > radius + rounding)
         row, column = np.nonzero(complete[:, None] & (exact <= radius[:, None]))
         found.append((pending[row], candidates[row, column], exact[row, column]))
         pending, width = pending[~complete], min(n, 4 * width)
@@ -64,16 +64,25 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
     return query, point, distance
 
 
-def _searcher(X: Matrix) -> Callable[[Matrix, int], Array]:
-    """From queries and a count to the nearest rows of X, in order: by a tree in few dimensions, else by brute force."""
-    if X.shape[1] <= _FEW_FEATURES:
-        from scipy.spatial import KDTree
+def _searcher(X: Matrix) -> Callable[[Matrix, int], tuple[Array, Array]]:
+    """From queries and a count to the nearest rows of X, in order: by a tree in few dimensions, else by brute force.
 
-        tree = KDTree(dense(X))
-        return lambda queries, count: tree.query(dense(queries), count)[1]
+    A search also returns the squared length that cancels in each query's distances. A tree takes plain differences.
+    """
+    if X.shape[1] > _FEW_FEATURES:
+        return partial(_brute_force, X)
+    from scipy.spatial import KDTree
+
+    tree = KDTree(dense(X))
+    return lambda queries, count: (tree.query(dense(queries), count)[1].reshape(-1, count), np.zeros(queries.shape[0]))
+
+
+def _brute_force(X: Matrix, queries: Matrix, count: int) -> tuple[Array, Array]:
     from sklearn.neighbors import NearestNeighbors
 
-    return partial(NearestNeighbors(algorithm="brute").fit(X).kneighbors, return_distance=False)
+    queries, X = _centered(queries, X)
+    rows = NearestNeighbors(algorithm="brute").fit(X).kneighbors(queries, count, return_distance=False)
+    return rows, squared_norms(queries)
 
 
 def _require_scale(X: Matrix) -> None:
@@ -85,9 +94,11 @@ def _require_scale(X: Matrix) -> None:
 
 
 def _centered(A: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:
+    """Both, moved so that most rows of A lie near the origin. One outlier would drag a mean away from all of them."""
     if sp.issparse(A) or sp.issparse(B):
         return sp.csr_array(A), sp.csr_array(B)
-    center = B.mean(axis=0)
+    sample = A[:: 1 + len(A) // _CENTER_SAMPLE]
+    center = np.sort(sample, axis=0)[len(sample) // 2]
     moved = B - center
     return moved if A is B else A - center, moved
 

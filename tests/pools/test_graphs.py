@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import boundlab as bl
+from boundlab.pools import distances as search
 from boundlab.pools.distances import squared_distances
 from boundlab.pools.graphs import graph_for
 
@@ -22,6 +23,22 @@ def test_knn_keeps_every_tied_neighbor(seed, k, dimension, form, offset):
     listed = distances <= np.sort(distances, axis=1)[:, [k - 1]]
     weights = graph_for(bl.Pool(form(grid * 0.1 + offset)), bl.KNN(k)).weights
     assert (weights.toarray() == (listed | listed.T)).all()
+
+
+@pytest.mark.parametrize(
+    ("dimension", "form", "outliers"),
+    [(3, np.array, 1), (3, np.array, 200), (20, np.array, 1), (20, np.array, 200), (20, sp.csr_array, 1)],
+)
+def test_outliers_do_not_make_the_search_compare_all_pairs(monkeypatch, dimension, form, outliers):
+    X = np.random.default_rng(0).standard_normal((400, dimension))
+    X[:outliers, 0] = 999_999_999
+    compared, paired = [], search._paired
+    monkeypatch.setattr(search, "_paired", lambda *given: compared.append(len(given[2])) or paired(*given))
+    weights = graph_for(bl.Pool(form(X)), bl.KNN(5)).weights
+    distances = ((X[:, None] - X) ** 2).sum(axis=2) + np.diag(np.full(400, np.inf))
+    listed = distances <= np.sort(distances, axis=1)[:, [4]] * (1 + 1e-9)
+    assert (weights.toarray() == (listed | listed.T)).all()
+    assert sum(compared) < 30 * 400
 
 
 def test_close_points_far_from_the_origin_keep_their_distance():
