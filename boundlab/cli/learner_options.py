@@ -48,7 +48,7 @@ class KernelOptions:
 @dataclass(frozen=True)
 class LearnerOptions(KernelOptions):
     learner: Annotated[str, typer.Option(help=f"One of {', '.join(_LEARNERS)}.")] = "harmonic"
-    alpha: Annotated[float | None, typer.Option(help="spreading: the weight of the graph.  [default: 0.99]")] = None
+    alpha: Annotated[float | None, typer.Option(help="spreading: the weight of the graph.  [default: 0.8]")] = None
     class_mass: Annotated[
         str | None, typer.Option(help="harmonic: normalize to 'labeled' or to shares such as 0.9,0.1.")
     ] = None

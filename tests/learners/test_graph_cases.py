@@ -55,7 +55,7 @@ def test_a_margin_below_resolution_is_reported_as_a_tie():
     assert both_ways(pool_of("h06"), bl.Harmonic(UNIT_GAMMA)).ties.tolist() == [1]
 
 
-@pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Spreading()])
+@pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Spreading(alpha=0.99)])
 def test_unreached_points_get_the_commonest_training_label(learner):
     pool = bl.Pool(graph=pool_of("h08").graph, y=[0, 1, 1, None, None, None])
     out = both_ways(pool, learner)
@@ -154,3 +154,14 @@ def test_the_default_bandwidth_works_on_raw_digits():
 def test_the_graph_command(cli):
     found = cli("graph", "two-moons", "--sigma", 0.3, "--max-sweeps", 2000, "--train", "chapter", "--json").json()
     assert (found["connectivity"]["components"], found["iteration"]["sweeps"]) == (1, 1244)
+
+
+def test_default_spreading_does_not_give_every_row_to_the_larger_class():
+    X = np.random.default_rng(0).standard_normal((500, 10))
+    y = np.arange(500) < 100
+    pool = bl.Pool(X + 1.2 * y[:, None], y)
+    default, near_one = (
+        bl.simulate(pool, learner, m=50, splits=20).test_risk.mean()
+        for learner in (bl.Spreading(), bl.Spreading(alpha=0.99))
+    )
+    assert default < 0.1 < 0.15 < near_one

@@ -119,8 +119,8 @@ def test_solvers_agree_on_a_graph_with_ties_and_many_components(learner):
         [
             bl.Harmonic(bl.KNN(2)),
             bl.Harmonic(bl.RBF(0.02)),
-            bl.Spreading(bl.KNN(3)),
-            bl.Spreading(bl.RBF(0.05)),
+            bl.Spreading(bl.KNN(3), alpha=0.99),
+            bl.Spreading(bl.RBF(0.05), alpha=0.99),
             bl.NearestNeighbor(),
         ]
     ),
@@ -136,7 +136,7 @@ def test_the_order_of_the_rows_changes_nothing(seed, learner):
 @pytest.mark.parametrize("scale", [1e-310, 1e300])
 def test_the_scale_of_the_weights_changes_nothing(scale):
     W, y = np.round(hard_graph(np.random.default_rng(1), 20, 1) * 8), [0, 1, 2] + [None] * 17
-    for learner in (bl.Harmonic(), bl.Spreading()):
+    for learner in (bl.Harmonic(), bl.Spreading(alpha=0.99)):
         scores = bl.predict(bl.Pool(graph=W * scale, y=y), learner).scores
         np.testing.assert_allclose(scores, bl.predict(bl.Pool(graph=W, y=y), learner).scores, atol=1e-10)
 

@@ -55,7 +55,7 @@ class Harmonic(GraphLearner):
 class Spreading(GraphLearner):
     """F = (1 - alpha) (I - alpha S)^-1 Y, with S = D^-1/2 W D^-1/2. A training row may change its label."""
 
-    alpha: float = field(default=0.99, kw_only=True)
+    alpha: float = field(default=0.8, kw_only=True)
 
     def __post_init__(self) -> None:
         alpha = checks.levels("alpha", checks.level("alpha", self.alpha))
