@@ -108,6 +108,8 @@ def _design(m: int, u: int, fit_size: Any, holdouts: Any, budget: Budget) -> tup
 def _from_learner(
     pool: Pool, learner: Any, rows: Array, model: Any, budget: Budget, *, seed: int, fit_size: int, holdouts: int
 ) -> Certificate:
+    if pool.targets_standardized:
+        raise InputError("A certificate may not use test labels, and standardizing the targets does. Leave it out.")
     learner, bare = resolved_on(pool, learner)
     if learner.regression:
         raise InputError(f"A certificate counts wrong labels, and {learner!r} is a regressor. Pass a classifier.")

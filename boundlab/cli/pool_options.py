@@ -36,6 +36,12 @@ class PoolOptions:
     header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has one.")] = None
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: '.' or ','.")] = None
     classes: Annotated[str | None, typer.Option(help="Keep only these classes, such as 3,8.")] = None
+    standardize: Annotated[
+        bool | None, typer.Option("--standardize", help="Give each feature mean 0 and variance 1.")
+    ] = None
+    standardize_targets: Annotated[
+        bool | None, typer.Option("--standardize-targets", help="The same for a regression's targets, test rows too.")
+    ] = None
 
     def only(self, *names: str, others_are_for: str) -> dict[str, Any]:
         """The options that apply to a file that is no pool. Any other is refused."""
@@ -50,7 +56,7 @@ class PoolOptions:
         """
         options = asdict(self)
         options |= {"ignore": comma_separated(self.ignore), "keep": comma_separated(self.keep)}
-        del options["classes"]
+        del options["classes"], options["standardize"], options["standardize_targets"]
         pool = bl.load(source, square=square, **options)
         if square is None and not len(pool.classes):
             raise bl.InputError(
@@ -58,6 +64,10 @@ class PoolOptions:
             )
         if self.classes is not None:
             pool = pool.keep_classes(*comma_separated(self.classes))
+        if self.standardize:
+            pool = pool.standardized()
+        if self.standardize_targets:
+            pool = pool.with_standardized_targets()
         remark(f"Read {pool}")
         return pool
 

@@ -1,5 +1,6 @@
 """Empirical risk minimization over an RKHS ball, with the squared loss."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
 from boundlab.learners.ball import FeatureBall, GramBall
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
@@ -16,6 +18,7 @@ from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
 _FEW_FEATURES = 100
+_OUT_OF_REACH = 10  # with targets so many times the ball's reach, no fit removes a fifth of the squared loss
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class KernelERM(Learner):
     """The function of RKHS norm at most `radius` with the least squared training error; of several, the shortest.
 
     There is no intercept, and |f(x)| <= radius sqrt(k(x, x)): center the targets, and choose a radius on their scale.
+    Targets far beyond that reach are refused; see `Pool.with_standardized_targets`.
     Without a kernel: the pool's Gram matrix, else diffusion on its graph, else RBF.
 
     >>> import boundlab as bl
@@ -44,6 +48,20 @@ class KernelERM(Learner):
 
     def prepare(self, pool: Pool) -> Fit:
         return _BallFit(self._ball(pool))
+
+    def answers(self, pool: Pool) -> Array:
+        targets = super().answers(pool)
+        size = math.sqrt(np.nanmean(targets.astype(float) ** 2))
+        unit = math.sqrt(max(0.0, natural_kernel(pool, self.kernel).mean_diagonal(pool)))
+        # A radius below 1 shrinks the fit on purpose, and for the zero kernel no scale is better than another.
+        if unit and size > _OUT_OF_REACH * unit * max(self.radius, 1):
+            raise InputError(
+                f"The targets are far out of the ball's reach: their root mean square is {size:.3g}, and no function "
+                f"of norm {self.radius:g} has more than {self.radius * unit:.3g}. Standardize them with "
+                "--standardize-targets (pool.with_standardized_targets()), or give a radius near "
+                f"{size / unit:.3g} with --radius (radius=)."
+            )
+        return targets
 
     def baseline(self) -> Learner:
         """The fit depends on the labeled points alone, so it is its own supervised baseline."""

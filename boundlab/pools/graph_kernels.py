@@ -38,6 +38,9 @@ class Diffusion(Kernel):
         modes *= np.sqrt(self._heat(frequencies))
         return np.asarray(modes @ modes.T)
 
+    def mean_diagonal(self, pool: Pool) -> float:
+        return 1.0
+
     def eigenvalues(self, pool: Pool) -> Array:
         return self._heat(np.linalg.eigvalsh(self._laplacian(pool)))
 

@@ -34,6 +34,10 @@ class Kernel(ABC):
     def gram(self, pool: Pool) -> Array:
         """The dense n x n matrix K."""
 
+    def mean_diagonal(self, pool: Pool) -> float:
+        """The pool's mean of k(x, x), which is tr(K/n)."""
+        return float(self.gram(pool).diagonal().mean())
+
     def feature_map(self, pool: Pool) -> Matrix | None:
         """An n x d matrix F with K = F F', if there is one at hand with d < n."""
         return None
@@ -62,6 +66,9 @@ class FeatureKernel(Kernel):
                 f"{self!r} must stay below {_LARGEST:g}, and reaches {diagonal.max():.3g}. Rescale the features."
             )
         return diagonal
+
+    def mean_diagonal(self, pool: Pool) -> float:
+        return float(self.checked_diagonal(pool.features(repr(self))).mean())
 
     def gram(self, pool: Pool) -> Array:
         X = pool.features(repr(self))

@@ -10,7 +10,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
-from boundlab.pools import labels, matrices
+from boundlab.pools import labels, matrices, scaling
 
 
 class Checked(NamedTuple):
@@ -28,6 +28,8 @@ class Pool(Printable):
     >>> Pool([[0.0], [1.0], [2.0]], ["a", None, "b"])
     pool: 3 points, 1 feature, 2 classes (a, b), 1 unlabeled
     """
+
+    targets_standardized = False  # if so, each label depends on all the others
 
     def __init__(
         self,
@@ -121,7 +123,7 @@ class Pool(Printable):
         """The pool of these rows, renumbered. Named splits do not carry over."""
         keep = self.rows("rows", rows)
         kept = labels.Encoded(self.classes, self.codes[keep], self.spellings)
-        return Pool(
+        smaller = Pool(
             None if self.X is None else self.X[keep],
             kept.without(~np.isin(np.arange(len(self.classes)), kept.codes)),
             graph=None if self.graph is None else self.graph[keep][:, keep],
@@ -130,6 +132,8 @@ class Pool(Printable):
             notes=(*self.notes, f"kept {len(keep):,} of {self.n:,} rows"),
             ids=None if self.ids is None else self.ids[keep],
         )
+        smaller.targets_standardized = self.targets_standardized
+        return smaller
 
     def keep_classes(self, *wanted: Any) -> "Pool":
         """The rows of these classes, and the unlabeled rows. A class may be named by its text: 3 or "3".
@@ -144,6 +148,47 @@ class Pool(Printable):
             raise InputError(f"Name two or more different classes to keep, got {list(wanted)}.")
         return self.subset(np.isin(self.codes, [*codes, labels.UNLABELED]))
 
+    def standardized(self) -> "Pool":
+        """The pool with each feature at mean 0 and variance 1 over all n points. No label plays a part.
+
+        A constant feature becomes 0. Sparse features are scaled and not centered, which gives the same distances.
+
+        >>> Pool([[0.0, 100.0], [2.0, 500.0]]).standardized().X.tolist()
+        [[-1.0, -1.0], [1.0, 1.0]]
+        """
+        scaled = copy.copy(self)
+        scaled.X = scaling.standardized(self.features("Standardizing"))
+        scaled.notes = (*self.notes, "standardized the features")
+        return scaled
+
+    def with_standardized_targets(self) -> "Pool":
+        """The pool with its targets at mean 0 and variance 1. Predictions and risks are then on that scale.
+
+        This reads every label, those of test rows too, so `certify` refuses the result.
+
+        >>> Pool(np.eye(3), [100.0, 500.0, None]).with_standardized_targets().y.tolist()
+        [-1.0, 1.0, None]
+        """
+        if self.classes.dtype.kind not in "biuf" or len(self.classes) < 2:
+            raise InputError(f"Standardizing the targets needs two or more different numbers as labels, got {self}.")
+        targets, y = self.classes[self.codes[self.labeled]].astype(float), np.full(self.n, np.nan)
+        y[self.labeled] = scaling.standardized(targets[:, None])[:, 0]
+        scaled = copy.copy(self)
+        scaled.classes, scaled.codes = labels.encode(y, self.n)
+        scaled.spellings, scaled.targets_standardized = {}, True
+        done = f"standardized the targets (mean {targets.mean():.6g}, standard deviation {targets.std():.6g})"
+        scaled.notes = (*self.notes, done)
+        return scaled
+
+    def _scale_notes(self) -> list[str]:
+        if self.X is None or (dominant := scaling.dominant_feature(self.X)) is None:
+            return []
+        column, share = dominant
+        return [
+            f"feature {column} (from 0) makes up {share:.1%} of the squared distances: "
+            "see --standardize, or pool.standardized()"
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.name,
@@ -154,7 +199,7 @@ class Pool(Printable):
             "classes": None if self.real_valued else self.classes.tolist(),
             "unlabeled": self.n - len(self.labeled),
             "splits": list(self.splits),
-            "notes": list(self.notes),
+            "notes": [*self.notes, *self._scale_notes()],
         }
 
     def __str__(self) -> str:
@@ -171,7 +216,7 @@ class Pool(Printable):
             listed = ", ".join(map(self.written, self.classes[:10])) + (", ..." if count > 10 else "")
             facts.append(f"{count:,} class{'es' * (count > 1)} ({listed})")
         facts.append(f"{self.n - len(self.labeled):,} unlabeled")
-        return printable("; ".join([f"{self.name}: {', '.join(facts)}", *self.notes]))
+        return printable("; ".join([f"{self.name}: {', '.join(facts)}", *self.notes, *self._scale_notes()]))
 
 
 def row_indices(name: str, given: Any, n: int) -> Array:

@@ -73,6 +73,21 @@ def test_test_targets_do_not_reach_the_fit():
     assert np.array_equal(*(bl.predict(each, bl.KernelERM(), train=train).labels for each in (pool, other)))
 
 
+@pytest.mark.parametrize("kernel", [None, bl.Linear(), bl.Diffusion()])
+def test_targets_far_out_of_reach_are_refused_until_they_are_standardized(kernel):
+    pool, learner = bl.load("diabetes"), bl.KernelERM(kernel)
+    with pytest.raises(bl.InputError, match=r"out of the ball's reach.*--standardize-targets"):
+        bl.simulate(pool, learner, m=100, splits=2)
+    assert bl.simulate(pool.with_standardized_targets(), learner, m=100, splits=20).test_risk.mean() < 1
+
+
+def test_the_reach_follows_the_radius_and_the_kernel():
+    pool, train = bl.Pool(gram=1e-4 * np.eye(4), y=[1.0, -1.0, 1.0, -1.0]), [0]
+    with pytest.raises(bl.InputError, match="a radius near 100 "):
+        bl.predict(pool, bl.KernelERM(), train=train)
+    assert bl.predict(pool, bl.KernelERM(radius=100), train=train).labels[0] == pytest.approx(1)
+
+
 def test_bad_input():
     with pytest.raises(bl.InputError, match="radius must be finite and greater than 0"):
         bl.KernelERM(radius=0)
