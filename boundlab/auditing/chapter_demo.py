@@ -42,12 +42,11 @@ def _contraction(norm: str) -> Outcome:
     for sweep in range(1000):
         sizes.append(np.linalg.norm(scale * error, order) / rho**sweep)
         error = P @ error
-    own_run, one_sweep = max(sizes) / sizes[0], np.linalg.norm(scale[:, None] * P / scale, order)
-    return (
-        max(own_run, one_sweep / rho) <= 1 + 1e-9,
-        f"On the demo rho = {rho:.5f}, and the {norm} norm of P_uu is {one_sweep:.5f}. "
-        f"On the demo's own run the error reaches {own_run:.3f} times the claim.",
-    )
+    one_sweep = np.linalg.norm(scale[:, None] * P / scale, order)
+    ratios = {"One sweep from the worst start": one_sweep / rho, "The demo's own run": max(sizes) / sizes[0]}
+    broken = [f"{run} reaches {ratio:.3f} times the claim." for run, ratio in ratios.items() if ratio > 1 + 1e-9]
+    outcome = " ".join(broken) or "Neither the worst start nor the demo's own run exceeds the claim."
+    return not broken, f"On the demo rho = {rho:.5f}, and the {norm} norm of P_uu is {one_sweep:.5f}. {outcome}"
 
 
 @checked(

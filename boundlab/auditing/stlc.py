@@ -218,7 +218,7 @@ def zero_head(share: float = 1) -> Outcome:
     rng, ratios, m = np.random.default_rng(0), [], np.array([2, 10, 50, 98])
     for decay in np.linspace(0, 3, 10):
         eigenvalues = np.sort(rng.random(100))[::-1] * np.arange(1, 101.0) ** -decay / 10
-        least = kernel_fixed_point(eigenvalues=eigenvalues, m=m, u=100 - m).value
+        least = kernel_fixed_point(eigenvalues=eigenvalues, scaling="K/n", m=m, u=100 - m).value
         ratios.extend(least / (share * np.sqrt(eigenvalues.sum()) * (m**-0.5 + (100 - m) ** -0.5)))
     return max(
         ratios

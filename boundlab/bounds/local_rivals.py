@@ -9,9 +9,10 @@ from boundlab.core.vocabulary import Assumes, Status, Target
 
 TLC = Source(
     "yang2023tlc",
-    ("Yang",),
+    ("Yingzhen Yang",),
     "Improved Generalization Bounds for Transductive Learning by Transductive Local Complexity and Its Applications",
     "arXiv:2309.16858",
+    2023,
 )
 TBK = Source(
     "tolstikhin2014",
@@ -64,7 +65,7 @@ def tlc_concentration(
 
         sup_h (L_u - L_m) <= expected_gap + 4 sqrt(10 r t) + 4 sqrt(2 R t) + 4 max(H_0^2, 8) t,
 
-    where N, r and R are as in `stlc_concentration`.
+    where expected_gap, N, r and R are as in `stlc_concentration`.
 
     >>> round(tlc_concentration(m=10**5, u=10**5, delta=0.05, expected_gap=0, second_moment=1, squared_complexity=0), 3)
     0.404
@@ -102,7 +103,9 @@ def tbk_subgaussian(*, m: Value, u: Value, delta: Value, expected_gap: Value, va
 
     With probability at least 1 - delta,
 
-        sup_h (L_u - L_m) <= expected_gap + (n / u) 2 sqrt(2 n variance ln(1/delta)) / m.
+        sup_h (L_u - L_m) <= expected_gap + (n / u) 2 sqrt(2 n variance ln(1/delta)) / m,
+
+    where expected_gap is as in `stlc_concentration`.
 
     >>> round(tbk_subgaussian(m=1000, u=1000, delta=0.05, expected_gap=0, variance=0.25), 3)
     0.219

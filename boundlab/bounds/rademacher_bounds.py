@@ -86,7 +86,8 @@ def rademacher_spectral(
 
         complexity = frobenius sqrt(2 / u) / margin.
 
-    `frobenius` is the root of the sum of U's squared eigenvalues. For spreading, U = (1 - alpha) (I - alpha S)^-1.
+    `frobenius` is the root of the sum of U's squared entries. Its squared eigenvalues may add up to less, unless U
+    is normal. For spreading, U = (1 - alpha) (I - alpha S)^-1, which is symmetric.
 
     >>> round(rademacher_spectral(m=5000, u=5000, delta=0.05, ramp_risk=0.05, frobenius=4, margin=0.5), 3)
     0.377

@@ -12,9 +12,19 @@ class Source:
     title: str
     venue: str
     year: int | None = None
+    volume: int | None = None
+    number: int | None = None
+    pages: tuple[int, int] | None = None  # the first and the last
 
     def __str__(self) -> str:
-        parts = [", ".join(self.authors), self.title, self.venue, str(self.year or "")]
+        place = self.venue
+        if self.volume:
+            place += f" {self.volume}"
+        if self.number:
+            place += f"({self.number})"
+        if self.pages:
+            place += f":{self.pages[0]}-{self.pages[1]}"
+        parts = [", ".join(self.authors), self.title, place, str(self.year or "")]
         return ". ".join(filter(None, parts)) + "."
 
 
@@ -24,9 +34,10 @@ CHAPTER = Source(
     "Advanced Data Analysis, chapter 61: Transductive Learning",
     "advanced-data-analysis.netlify.app/058-transductive-learning.html",
 )
+VAPNIK_1998 = Source("vapnik1998", ("Vladimir Vapnik",), "Statistical Learning Theory", "Wiley", 1998)
 STLC = Source(
     "yang2026stlc",
-    ("Yang",),
+    ("Yingzhen Yang",),
     "Even Sharper Bounds for Transductive Learning and Its Applications",
     "arXiv:2609.28459v2",
     2026,
@@ -49,8 +60,11 @@ BARDENET_MAILLARD = Source(
     "bardenet2015",
     ("Rémi Bardenet", "Odalric-Ambrym Maillard"),
     "Concentration Inequalities for Sampling without Replacement",
-    "arXiv:1309.4029",
+    "Bernoulli",
     2015,
+    volume=21,
+    number=3,
+    pages=(1361, 1385),
 )
 LEBOEUF = Source(
     "leboeuf2021",

@@ -66,8 +66,11 @@ class Spectrum:
         return cls(kept, trace, _ending_at_zero(lower - allowance), upper)
 
     @classmethod
-    def given(cls, eigenvalues: Any, trace: Any, n: Any) -> "Spectrum":
-        """From a user's eigenvalues of K/n, in any order: all n of them, or the top ones and the trace."""
+    def given(cls, eigenvalues: Any, trace: Any, n: Any, scaling: str | None = None) -> "Spectrum":
+        """From a user's eigenvalues, in any order: all n of them, or the top ones and the trace.
+
+        `scaling` says whether both are those of "K" or of "K/n". Without it they must look like those of K/n.
+        """
         values = np.array(_eigenvalue_list("eigenvalues", eigenvalues))
         if np.ptp(n):
             raise InputError(f"m + u must be the size of one pool, got both {np.min(n):.0f} and {np.max(n):.0f}.")
@@ -77,17 +80,19 @@ class Spectrum:
         if trace is None and len(values) < n:
             raise InputError(
                 f"Got {len(values):,} eigenvalues for m + u = {n:,} points, and the missing ones belong to the tail. "
-                "Give the trace of K/n too (trace=, or --trace): it is the mean of k(x, x), so 1 for an RBF kernel."
+                "Give the trace too (trace=, or --trace): that of K/n is the mean of k(x, x), so 1 for an RBF kernel."
             )
         total = math.fsum(values)
         trace = total if trace is None else checks.single("trace", checks.nonnegative("trace", trace))
-        unseen, kept = n - len(values), _above_noise(values)
+        unseen = n - len(values)
         ceiling = max(0.0, values.min()) * (1 + _PRINTED)
         if not total * (1 - _PRINTED) <= trace <= total * (1 + _PRINTED) + unseen * ceiling:
             raise InputError(
                 f"With these top eigenvalues the trace must lie between {total:.6g} and {total + unseen * ceiling:.6g}"
-                f", got {trace:.6g}. Both must be those of K/n: divide those of K by n = {n:,}, once."
+                f", got {trace:.6g}. Both must be on one scale: for K/n, divide those of K by n = {n:,}, once."
             )
+        divisor = _divisor(scaling, trace, n)
+        kept, trace, ceiling = _above_noise(values) / divisor, trace / divisor, ceiling / divisor
         rest = _remainder(trace, kept)
         lower = _tail_sums(kept)
         if unseen and rest > 0 and ceiling:  # the tail falls no faster than by the last eigenvalue at each step
@@ -99,6 +104,19 @@ class Spectrum:
         """The largest relative gap between the two sides of min_Q r."""
         low, high = least_r(self.lower, m, u)[0], least_r(self.upper, m, u)[0]
         return float(np.max(np.divide(high - low, low, out=np.zeros(low.shape), where=low > 0)))
+
+
+def _divisor(scaling: str | None, trace: float, n: int) -> int:
+    """What turns the given eigenvalues into those of K/n. With k(x, x) near 1, K has a trace near n and K/n near 1."""
+    if scaling is not None:
+        return n if checks.choice("scaling", scaling, ("K", "K/n")) == "K" else 1
+    if trace > max(math.sqrt(n), n / 10):
+        raise InputError(
+            f"These eigenvalues look like those of K, not of K/n: the trace is {trace:.6g}, and m + u is {n:,}. "
+            "Say which they are: scaling='K' (--scaling K) divides them by m + u, and scaling='K/n' (--scaling K/n) "
+            "takes them as given."
+        )
+    return 1
 
 
 def _above_noise(values: Array) -> Array:
@@ -145,7 +163,9 @@ def _eigenvalue_list(name: str, given: Any) -> list[float]:
     r"\sqrt{\frac{\sum_{q > Q} \lambda_q}{u}} + \sqrt{\frac{\sum_{q > Q} \lambda_q}{m}}",
     argument_checks={"eigenvalues": _eigenvalue_list},
 )
-def kernel_fixed_point(*, m: Value, u: Value, eigenvalues: Any, trace: float | None = None) -> Value:
+def kernel_fixed_point(
+    *, m: Value, u: Value, eigenvalues: Any, trace: float | None = None, scaling: str | None = None
+) -> Value:
     """The kernel fixed point min_Q r(u,m,Q) of STLC's Theorem V.2: a complexity, not a bound on a risk.
 
     With tail(Q) the sum of the eigenvalues of K/n after the Q largest,
@@ -154,9 +174,9 @@ def kernel_fixed_point(*, m: Value, u: Value, eigenvalues: Any, trace: float | N
 
     This definition is a reconstruction. Fewer than m + u eigenvalues need the trace of K/n. `stlc_kernel` and
     `stlc_kernel_rate` turn the result into an excess risk; `bl.kernel_fixed_point` and `boundlab spectrum`
-    compute it from a pool.
+    compute it from a pool. Eigenvalues that look like those of K are refused until `scaling` says "K" or "K/n".
 
     >>> round(kernel_fixed_point(m=20, u=80, eigenvalues=[0.5, 0.25, 0.125, 0.0625, 0.0625], trace=1), 6)
     0.292705
     """
-    return least_r(Spectrum.given(eigenvalues, trace, m + u).upper, m, u)[0]
+    return least_r(Spectrum.given(eigenvalues, trace, m + u, scaling).upper, m, u)[0]

@@ -15,6 +15,12 @@ LOCALIZED = (
     "fixed_point is that of a sub-root majorant of the local complexities of the class and of its squares, "
     "with the zero function added",
 )
+BY_POOL_RISK = "the fixed point is that of the losses localized by their pool risk, the default surrogate"
+_TWO_MAJORANTS = (
+    "fixed_point is that of a sub-root majorant of the local complexities of the loss differences g_1 - g_2 and of "
+    "their squares, localized by 2 B (L_n(g_1) + L_n(g_2))",
+    "excess_fixed_point is that of such a majorant for the excess losses g, localized by B L_n(g)",
+)
 _RESTS_ON_C_0 = "They rest on c_0 = sqrt(219), a reconstruction from a summary of the paper."
 _ABOVE_ONE = Condition("K_0 > 1", lambda K_0: K_0 > 1)
 _VC_SIZES = Condition("u >= m >= vc_dim >= 2", lambda m, u, vc_dim: (u >= m) & (m >= vc_dim) & (vc_dim >= 2))
@@ -60,7 +66,9 @@ def stlc_concentration(
 
         sup_h (L_u - L_m) <= expected_gap + sqrt(219 (r + R) x / N) + 16 H_0 x / N,
 
-    where r = second_moment, and R = squared_complexity is R_N^+ of the squares. `bl.local_complexity` gives all three.
+    where r = second_moment, and R = squared_complexity is R_N^+ of the squares. expected_gap is any upper bound on
+    E sup_h (L_u - L_m). `bl.local_complexity` gives all three, with the zero function added to the class: its
+    expected_gap is E max(0, sup_h (L_u - L_m)).
 
     >>> round(stlc_concentration(m=1000, u=1000, delta=0.05, expected_gap=0, second_moment=1, squared_complexity=0), 3)
     0.858
@@ -104,7 +112,7 @@ def stlc_localized(
 @class_bound(
     assumes=Assumes.BERNSTEIN_CLASS,
     target=Target.EXCESS_RISK,
-    hypotheses=("losses in [0, L_0]", BERNSTEIN, "the predictor minimizes the training risk"),
+    hypotheses=("losses in [0, L_0]", BERNSTEIN, "the predictor minimizes the training risk", *_TWO_MAJORANTS),
     conditions=(TWO_EACH, _ABOVE_ONE),
     sources=(sources.STLC,),
     constants=f"derived here from Theorem IV.2; the paper's c_Delta and c_3 were not available. {_RESTS_ON_C_0}",
@@ -146,7 +154,10 @@ _THEOREM_V_1 = {
 }
 
 
-@class_bound(conditions=(Condition("u >= m >= 2", lambda m, u: (u >= m) & (m >= 2)),), **_THEOREM_V_1)
+@class_bound(
+    conditions=(Condition("u >= m >= 2", lambda m, u: (u >= m) & (m >= 2)),),
+    **_THEOREM_V_1 | {"hypotheses": (*CONSISTENT, BY_POOL_RISK)},
+)
 def stlc_realizable(*, m: Value, u: Value, delta: Value, fixed_point: Value) -> Value:
     """STLC's Theorem V.1 with the fixed point of the pool itself, from `bl.local_complexity`.
 
@@ -155,6 +166,7 @@ def stlc_realizable(*, m: Value, u: Value, delta: Value, fixed_point: Value) -> 
         test_risk <= 2 c_1 fixed_point + 2 c_2 ln(1/delta) / m,
 
     with c_1 and c_2 of Theorem IV.2 at K_0 = 2. At delta = 0.05 the last term alone exceeds 1 below m = 21,275.
+    The fixed point must come from the default surrogate: a larger one gives a smaller value, which proves nothing here.
 
     >>> round(stlc_realizable(m=21_275, u=10**5, delta=0.05, fixed_point=0), 5)
     0.99998

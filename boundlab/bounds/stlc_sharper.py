@@ -5,7 +5,7 @@ from boundlab.bounds.algebra import Value, log, maximum, sqrt
 from boundlab.bounds.class_terms import BOUNDED, CONSISTENT, class_bound, confidence_term
 from boundlab.bounds.local_rivals import TBK
 from boundlab.bounds.statement import Condition
-from boundlab.bounds.stlc import LOCALIZED, vc_fixed_point
+from boundlab.bounds.stlc import BY_POOL_RISK, LOCALIZED, vc_fixed_point
 from boundlab.core.vocabulary import Assumes, Target
 
 _OURS = {
@@ -75,7 +75,7 @@ def stlc_localized_sharper(
     return train_risk + maximum(surrogate / K_0, floor)
 
 
-@class_bound(**_REALIZABLE)
+@class_bound(**_REALIZABLE | {"hypotheses": (*CONSISTENT, BY_POOL_RISK)})
 def stlc_realizable_sharper(*, m: Value, u: Value, delta: Value, lower_fixed_point: Value) -> Value:
     """STLC's Theorem V.1 with the pool's own fixed point and smaller constants.
 
@@ -83,7 +83,8 @@ def stlc_realizable_sharper(*, m: Value, u: Value, delta: Value, lower_fixed_poi
 
         test_risk <= 4 (n / u) (sqrt(lower_fixed_point) + sqrt(2 ln(1/delta) / m))^2.
 
-    Only R_m^- is needed, since losses are nonnegative: `bl.local_complexity(...).lower_fixed_point`.
+    Only R_m^- is needed, since losses are nonnegative: `bl.local_complexity(...).lower_fixed_point`, with the
+    default surrogate.
 
     >>> round(stlc_realizable_sharper(m=1000, u=9000, delta=0.05, lower_fixed_point=0.003), 3)
     0.078

@@ -118,7 +118,7 @@ hoeffding_serfling = _from_variance(
     assumes=Assumes.FINITE_CLASS,
     status=Status.PROVED,
     hypotheses=(UNIT_LOSS, "the predictor's labeling of all n points is one of G that the unlabeled pool fixes"),
-    sources=(sources.CHAPTER, sources.BARDENET_MAILLARD),
+    sources=(sources.CHAPTER, sources.VAPNIK_1998, sources.BARDENET_MAILLARD),
     constants="derived here, from hoeffding_serfling and a union bound; the chapter prints only an O(.) form",
 )
 def growth(*, m: Value, u: Value, delta: Value, train_risk: Value, log_labelings: Value, target: str = "test") -> Value:

@@ -59,7 +59,7 @@ def realizable_vc_mean(*, m: Value, u: Value, vc_dim: Value) -> Value:
     assumes=Assumes.WORST_POOL,
     side="lower",
     sense="expectation",
-    hypotheses=("the pool is the worst for the learner among those that the class fits",),
+    hypotheses=("the pool is the worst for the learner among those that the class fits", "it may repeat points"),
     conditions=(
         Condition(
             "u >= m >= max(9, vc_dim - 1) and vc_dim >= 2",
@@ -73,7 +73,7 @@ def realizable_vc_mean(*, m: Value, u: Value, vc_dim: Value) -> Value:
 def minimax_lower(*, m: Value, u: Value, vc_dim: Value) -> Value:
     """The minimax lower bound for realizable VC classes, on an expectation.
 
-    For every learner there is a realizable pool on which
+    For every learner there is a realizable pool, in which points may repeat, on which
 
         E test_risk >= (d - 1) / (16 m).
 
@@ -90,7 +90,7 @@ def minimax_lower(*, m: Value, u: Value, vc_dim: Value) -> Value:
     status=Status.RATE,
     hypotheses=("the predictor's labeling of all n points is one of G that the unlabeled pool fixes",),
     conditions=(Condition("log_labelings > 0", lambda log_labelings: log_labelings > 0),),
-    sources=(sources.CHAPTER,),
+    sources=(sources.CHAPTER, sources.VAPNIK_1998),
     constants="none; the chapter prints an O(.) form, without delta",
 )
 def growth_rate(*, m: Value, u: Value, train_risk: Value, log_labelings: Value, constant: Value) -> Value:

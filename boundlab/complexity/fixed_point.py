@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _EXACT, _WIDE = 5e-7, 1e-2  # the relative width aimed at where K could be formed, and where it could not
 _FEW_POINTS = 400
+_AS_GIVEN, _DIVIDED = "as given", "the given ones over m + u"
 _OUTWARD = 1e-14  # rounding in r itself
 
 
@@ -96,10 +97,8 @@ class FixedPoint(Printable):
         ]
         top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5]) + ", ..." * (len(self.eigenvalues) > 5)
         notes = [f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."]
-        if self.method == "as given" and abs(self.trace / np.max(self.m + self.u) - 1) < 0.01:
-            notes.append("The trace is about m + u, as is that of K itself when k(x, x) = 1. If so, divide by m + u.")
         if self.wide:
-            advice = "Give more eigenvalues" if self.method == "as given" else self._why_wide()
+            advice = "Give more eigenvalues" if self.method in (_AS_GIVEN, _DIVIDED) else self._why_wide()
             notes.append(
                 f"The bracket is wide: the value is a valid upper bound, but may be "
                 f"{np.max(self.value / self.lower):.3g} times the truth. {advice} to narrow it."
@@ -126,11 +125,14 @@ def kernel_fixed_point(
     u: Any = None,
     eigenvalues: Any = None,
     trace: float | None = None,
+    scaling: str | None = None,
 ) -> FixedPoint:
     """Bracket min_Q r(u, m, Q) for the eigenvalues of K/n. An array of m shares one spectrum.
 
     Give a pool, whose size fixes u; without a kernel it is the pool's Gram matrix, else diffusion on its graph,
     else RBF. Or give `eigenvalues` of K/n and u; fewer than m + u of them need `trace`, that of K/n.
+    With scaling="K", both are those of K and are divided by n. Eigenvalues that look like those of K are refused
+    until `scaling` says "K" or "K/n".
     The definition of r is a reconstruction: see `bl.bounds.kernel_fixed_point`.
 
     >>> found = kernel_fixed_point(eigenvalues=[0.5, 0.25, 0.125, 0.0625, 0.0625], trace=1, m=20, u=80)
@@ -143,11 +145,14 @@ def kernel_fixed_point(
         if u is None or kernel is not None:
             raise InputError("Eigenvalues go with u, the number of test points (u=, or --u), and without a kernel.")
         m, u = _sizes(m, u)
-        spectrum, subject, method = Spectrum.given(eigenvalues, trace, m + u), "the given eigenvalues", "as given"
+        spectrum = Spectrum.given(eigenvalues, trace, m + u, scaling)
+        subject, method = "the given eigenvalues", _DIVIDED if scaling == "K" else _AS_GIVEN
     else:
         m, u = _sizes_in(pool, m, u)
         if trace is not None:
             raise InputError("A trace goes with eigenvalues. A pool's own trace is computed: leave it out.")
+        if scaling is not None:
+            raise InputError("A scaling goes with eigenvalues. A pool's Gram matrix is always K itself: leave it out.")
         kernel = natural_kernel(pool, kernel)
         spectrum, method = pool_spectrum(pool, kernel, m, u)
         subject = f"{'the Gram matrix of' if isinstance(kernel, GivenGram) else f'{kernel!r} on'} {pool.name}"

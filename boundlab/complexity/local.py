@@ -48,7 +48,7 @@ class LocalComplexity(Printable):
 
     @property
     def expected_gap(self) -> float:
-        """E sup (L_u - L_m) over the whole class."""
+        """E max(0, sup (L_u - L_m)) over the whole class, since the zero function is added to it."""
         return float(self.upper["R_u^+"][-1] + self.upper["R_m^-"][-1])
 
     @property

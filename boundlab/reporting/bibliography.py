@@ -16,7 +16,7 @@ from boundlab.reporting.markup import latex_text
 _KINDS = (
     ("inproceedings", "booktitle", r"Conference|Proceedings|Workshop|Symposium|Advances in"),
     ("book", "publisher", r"^(Springer|Wiley)$|Press$"),
-    ("article", "journal", r"Journal|Annals|Transactions|Letters"),
+    ("article", "journal", r"Journal|Annals|Transactions|Letters|^Bernoulli$"),
 )
 
 
@@ -57,6 +57,9 @@ def _entry(source: Source) -> str:
         "key": "" if source.authors else latex_text(source.title.partition(",")[0]),  # sorts and labels the entry
         "title": f"{{{latex_text(source.title)}}}",  # the inner braces keep the capitals of names
         venue_field: latex_text(source.venue),
+        "volume": source.volume,
+        "number": source.number,
+        "pages": source.pages and f"{source.pages[0]}--{source.pages[1]}",
         "year": source.year,
     }
     body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)

@@ -1,3 +1,4 @@
+import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -106,3 +107,9 @@ def test_a_loose_claim_has_no_method(report):
 def test_a_misspelled_finding_gets_a_suggestion():
     with pytest.raises(bl.InputError, match="hat_shape"):
         bl.audit("chapter", claims=["hat_shape"])["hat-shape"]
+
+
+def test_a_false_claim_is_shown_only_with_ratios_that_break_it(cli):
+    printed = " ".join(cli("audit", "chapter").out.split())
+    ratios = re.findall(r"([\d.]+) times the claim", printed)
+    assert ratios and min(map(float, ratios)) > 1

@@ -265,3 +265,7 @@ def test_the_exact_tail():
 def test_refusals(name, arguments, message):
     with pytest.raises(bl.InputError, match=message):
         bl.bounds.get(name)(**arguments)
+
+
+def test_the_spectral_bound_asks_for_the_frobenius_norm_and_not_for_eigenvalues():
+    assert "root of the sum of U's squared entries" in bl.bounds.rademacher_spectral.statement

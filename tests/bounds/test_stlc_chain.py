@@ -7,6 +7,7 @@ import sympy as sy
 from hypothesis import given
 from hypothesis import strategies as st
 
+import boundlab as bl
 from boundlab import InputError, bounds
 from boundlab.bounds.stlc import localization_constants
 
@@ -139,3 +140,23 @@ def test_the_lower_bound_is_marked_and_lies_under_the_upper_one():
 def test_hypotheses_are_checked(name, arguments, message):
     with pytest.raises(InputError, match=message):
         bounds.get(name)(**arguments)
+
+
+def test_the_expected_gap_is_that_of_the_class_with_the_zero_function():
+    """One loss has a mean gap of 0. Its gap is 1/2 on half of the splits, and -1/2 on the others."""
+    assert bl.local_complexity(bl.FiniteClass(losses=[[1, 0, 0, 0]]), m=2, splits="all").expected_gap == 0.25
+    assert "E max(0, sup" in bounds.stlc_concentration.statement
+
+
+@pytest.mark.parametrize(
+    ("name", "hypothesis"),
+    [
+        ("stlc_realizable", "default surrogate"),
+        ("stlc_realizable_sharper", "default surrogate"),
+        ("stlc_excess", "majorant of the local complexities of the loss differences"),
+        ("stlc_excess", "majorant for the excess losses"),
+        ("minimax_lower", "repeat points"),
+    ],
+)
+def test_a_hypothesis_that_no_argument_shows_is_stated(name, hypothesis):
+    assert hypothesis in "; ".join(bounds.get(name).hypotheses)

@@ -12,6 +12,15 @@ def test_a_file_of_eigenvalues(cli, flag):
     assert (found["Q"], found["scaling"]) == (2, "K/n")
 
 
+def test_eigenvalues_of_K_need_their_scaling(cli, tmp_path):
+    np.savetxt(file := tmp_path / "of_K.txt", np.r_[50, 25, 12.5, 6.25, 6.25, np.zeros(95)])
+    command = ("spectrum", "--eigenvalues", file, "--m", 20, "--u", 80, "--json")
+    refused = cli(*command)
+    assert refused.code == 2 and "--scaling K" in refused.err
+    assert cli(*command, "--scaling", "K").json()["value"] == pytest.approx(0.292705, abs=1e-6)
+    assert "scaling must be" in cli(*command, "--scaling", "K/m").err
+
+
 def test_a_gram_matrix_states_its_scaling_and_the_reconstruction(cli):
     out = cli("spectrum", DATA / "k01_rank2_float32.npy", "--m", 10).out
     assert "0.266667" in out and "K/n, not of K" in out and "reconstruction" in out
@@ -40,6 +49,7 @@ def test_the_plot_marks_the_minimum():
         ([DATA / "s08_spectrum.txt", "--m", 50], "--u"),
         (["two-moons", "--m", "many"], "m must be a number"),
         (["two-moons", "--m", 50, "--knn", 5], "--kernel diffusion"),
+        (["two-moons", "--m", 50, "--scaling", "K"], "goes with eigenvalues"),
         (["--m", 50], "either a pool or eigenvalues"),
     ],
 )

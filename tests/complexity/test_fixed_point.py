@@ -173,7 +173,15 @@ def test_bad_input(arguments, message):
         bl.kernel_fixed_point(**{"m": 2} | arguments)
 
 
-def test_eigenvalues_that_look_undivided_are_pointed_out():
-    of_K = np.array([5, 2, 1, 1, 0.5, 0.5, 0, 0, 0, 0])
-    assert "divide by m + u" in " ".join(str(bl.kernel_fixed_point(eigenvalues=of_K, m=4, u=6)).split())
-    assert "divide" not in str(bl.kernel_fixed_point(eigenvalues=of_K / 10, m=4, u=6))
+@pytest.mark.parametrize("diagonal", [0.5, 1, 30])
+@pytest.mark.parametrize("top", [5, 100])
+def test_eigenvalues_that_look_like_those_of_K_are_refused_until_their_scaling_is_named(diagonal, top):
+    K = diagonal * np.exp(-(np.subtract.outer(np.arange(100), np.arange(100)) ** 2) / 5000)
+    given = {"m": 40, "u": 60, "eigenvalues": np.linalg.eigvalsh(K)[-top:], "trace": K.trace()}
+    for function in (bl.kernel_fixed_point, bl.bounds.kernel_fixed_point):
+        with pytest.raises(bl.InputError, match="look like those of K, not of K/n"):
+            function(**given)
+    divided, as_given = (bl.kernel_fixed_point(**given, scaling=scaling) for scaling in ("K", "K/n"))
+    assert divided.value == pytest.approx(bl.kernel_fixed_point(bl.Pool(gram=K), m=40).value)
+    assert divided.value == pytest.approx(bl.bounds.kernel_fixed_point(**given, scaling="K"))
+    assert (divided.trace, as_given.trace) == pytest.approx((diagonal, 100 * diagonal))

@@ -25,6 +25,14 @@ def test_a_comparison_cites_its_curves():
     assert "serfling1974" in cited and "yang2026stlc" not in cited
 
 
+def test_the_entries_name_their_authors_years_and_places():
+    growth = bl.bibtex("growth")
+    assert {"vapnik1998", "bardenet2015"} <= set(keys(growth)) and "vapnik1998" in keys(bl.bibtex("growth_rate"))
+    assert "journal = {Bernoulli},\n  volume = {21},\n  number = {3},\n  pages = {1361--1385}," in growth
+    assert "author = {Yingzhen Yang}" in bl.bibtex("stlc_vc")
+    assert re.search(r"Yingzhen Yang.*year = \{2023\}", bl.bibtex("tlc_concentration"), re.DOTALL)
+
+
 def test_the_whole_catalog_compiles(typeset):
     odd = Source("odd", ("Édouard Müller",), "100% of {a_b & $c", "example.org/a_b#c", 2020)
     entries = bl.bibtex(list(bl.bounds.catalog()), replace(bl.bounds.serfling, sources=(odd,)))

@@ -30,6 +30,9 @@ def spectrum(
     trace: Annotated[
         float | None, typer.Option(help="The trace of K/n, if only the top eigenvalues are given.")
     ] = None,
+    scaling: Annotated[
+        str | None, typer.Option(help="Whether the eigenvalues and the trace are those of K or of K/n.")
+    ] = None,
     as_json: AsJson = False,
     kernel_options: KernelOptions,
     figure_options: FigureOptions,
@@ -44,9 +47,11 @@ def spectrum(
     if eigenvalues is not None:
         reading = pool_options.only("decimal", others_are_for=f"a pool, and {eigenvalues.name} holds eigenvalues")
         values = bl.load_eigenvalues(eigenvalues, **reading)
-        remark(f"Read {len(values):,} eigenvalues of K/n from {eigenvalues.name}")
+        remark(f"Read {len(values):,} eigenvalues from {eigenvalues.name}")
     pool = None if source is None else pool_options.load(source, square="gram")
-    found = bl.kernel_fixed_point(pool, kernel, m=_sizes(m), u=u and _sizes(u), eigenvalues=values, trace=trace)
+    found = bl.kernel_fixed_point(
+        pool, kernel, m=_sizes(m), u=u and _sizes(u), eigenvalues=values, trace=trace, scaling=scaling
+    )
     emit(found, as_json)
     figure_options.write(found)
 
