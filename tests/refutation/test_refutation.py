@@ -65,24 +65,36 @@ def test_worst_violations_at_a_hundred_points(formula):
         assert (result.worst or result.closest).ones == expected["at_K"]
 
 
-PROVED = [
-    form
+PROVED = {
+    form.name: form
     for bound in bl.bounds.catalog().values()
     for form in (bound, bound.tail_form)
     if form is not None and bound.status == "proved"
+}
+# These take a quantity that the searches do not vary, or are about something else than a tail or a risk.
+# tests/bounds/test_catalog_is_valid.py tests them, and the two below.
+INEXPRESSIBLE = [
+    *("betting", "clustering", "compression", "rademacher", "rademacher_spectral"),
+    *("inductive_hypergeometric", "minimax_lower", "realizable_vc_mean"),
+    *("stlc_concentration", "stlc_concentration_sharper", "stlc_localized", "stlc_localized_sharper"),
+    *("stlc_realizable", "stlc_realizable_sharper", "stlc_excess", "stlc_kernel", "tlc_concentration"),
+    *("tbk_subgaussian", "tbk_talagrand", "tbk_uniform", "tbk_excess", "tbk_excess_talagrand"),
 ]
+VACUOUS_ON_SMALL_POOLS = ["stlc_vc", "stlc_vc_sharper"]
 
 
-@pytest.mark.parametrize("bound", PROVED, ids=lambda bound: bound.name)
-def test_no_proved_bound_is_refuted(bound):
-    form = "tail" if bound.target == "tail_probability" else "risk"
-    try:
-        result = bl.refute(bound, form=form, max_n=14, sparse_n=100, small_n=5)
-    except Inexpressible as refusal:
-        assert bound.name in str(refusal) and "use check" in str(refusal)
-        assert set(bound.missing({})) - {"m", "u", "delta", "train_risk", "eps"}
-    else:
-        assert not result.refuted, str(result)
+@pytest.mark.parametrize("name", [name for name in PROVED if name not in INEXPRESSIBLE + VACUOUS_ON_SMALL_POOLS])
+def test_no_proved_bound_is_refuted_though_the_search_comes_near(name):
+    form = "tail" if PROVED[name].target == "tail_probability" else "risk"
+    result = bl.refute(PROVED[name], form=form, max_n=14, sparse_n=100, small_n=5)
+    assert not result.refuted, str(result)
+    assert result.closest.ratio > 0.05
+
+
+@pytest.mark.parametrize("name", INEXPRESSIBLE)
+def test_a_bound_that_cannot_be_searched_is_refused(name):
+    with pytest.raises(Inexpressible, match=f"cannot express {name}: .* use check"):
+        bl.refute(name)
 
 
 @pytest.mark.parametrize("slack", [HOEFFDING, SERFLING, f"n/u*{HOEFFDING}/2", f"n/u*{SERFLING}/2"])
