@@ -19,11 +19,10 @@ OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
 
 
 def compute() -> pd.DataFrame:
-    diabetes = bl.load("diabetes")
     pools = {
         r"$\lambda_q \propto q^{-2}$": bl.synthetic_spectrum(POINTS, decay="polynomial", rate=2),
         r"$\lambda_q \propto e^{-q}$": bl.synthetic_spectrum(POINTS, decay="exponential", rate=1),
-        "diabetes, RBF kernel": bl.Pool(diabetes.X, (diabetes.y - diabetes.y.mean()) / diabetes.y.std()),
+        "diabetes, RBF kernel": bl.load("diabetes").with_standardized_targets(),
     }
     rows = []
     for name, pool in pools.items():

@@ -73,7 +73,7 @@ def test_refusals(rate, options, message):
 
 
 def test_a_kernel_rate():
-    pool = bl.load("diabetes").subset(np.arange(60))
+    pool = bl.load("diabetes").subset(np.arange(60)).with_standardized_targets()
     found = bl.calibrate("stlc_kernel_rate", pool, bl.KernelERM(), m=20, splits=200)
     excess = np.sort(bl.simulate(pool, bl.KernelERM(), m=20, splits=200).excess_risk)
     assert found.constant * found.points[0].unit_rate == pytest.approx(excess[-11])
