@@ -68,6 +68,7 @@ def ring(n):
         pytest.param(functools.reduce(sp.kronsum, [path(2)] * 10), 12, id="hypercube"),
         pytest.param(sp.block_diag([ring(300)] * 2), 5, id="two rings"),
         pytest.param(sp.block_diag([ring(4)] * 200) + 1e-14 * path(800), 5, id="all but in pieces"),
+        pytest.param(sp.block_diag([ring(3)] * 266) + 1e-11 * path(798), 8, id="a chain of weak links"),
     ],
 )
 def test_every_copy_of_a_repeated_eigenvalue_is_found(weights, count):

@@ -20,7 +20,7 @@ _TOLERANCE = 1e-10
 _LEAST_LOG_DEGREE = -30.0  # relative; an all but isolated point must not dominate a coordinate
 _NEGLIGIBLE = 100  # a component this many times smaller than the largest is not worth a coordinate
 _THIN = 50  # a graph is thin if a dense block on its widest level has at most so many entries a point
-_SHIFT = 1e-8  # makes the Laplacian invertible
+_SHIFT = 1e-11  # makes the Laplacian invertible; a larger one would crowd the eigenvalues below it
 _JITTER = 1e-13
 
 
