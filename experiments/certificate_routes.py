@@ -28,7 +28,8 @@ def compute(name: str = "digits", sizes: tuple[int, ...] = SIZES, splits: int = 
     for m in np.repeat(sizes, splits):
         train = rng.permutation(pool.n)[:m]
         for route, options in ROUTES.items():
-            cert = bl.certify(pool, learner, train=train, delta=DELTA, **options)
+            # The draws are uniform, so even one that looks skewed must count.
+            cert = bl.certify(pool, learner, train=train, delta=DELTA, allow_skew=True, **options)
             risk = np.mean(cert.labels[cert.test] != pool.y[cert.test])
             rows.append((route, m, cert.bound, risk, risk > cert.bound))
     groups = pd.DataFrame(rows, columns=["route", "m", "bound", "risk", "failed"]).groupby(["route", "m"], sort=False)

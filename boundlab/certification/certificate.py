@@ -20,8 +20,9 @@ _WRAPPER = textwrap.TextWrapper(110, subsequent_indent=" " * 14, break_on_hyphen
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Certificate(Printable):
-    """With probability at least 1 - delta over the split, `labels` has at most `max_errors` errors on the `test` rows.
+    """With probability at least 1 - delta, `labels` has at most `max_errors` errors on the `test` rows.
 
+    The probability is over the split, and over whatever the certificate drew itself; `statement` names it.
     The *reference* is the predictor that was scored on the `held_out` rows. If `labels` come from another,
     `disagreements` counts the test rows on which the two differ, and each is charged as an error.
     """
@@ -35,7 +36,8 @@ class Certificate(Printable):
     budget: Budget
     predictor: str
     reference: str
-    warnings: tuple[str, ...]
+    skew: tuple[str, ...]  # class counts or shares that a uniform draw would not show
+    patterns: tuple[str, ...]  # row positions that it would not show
     fitted_on: Array | None = None  # this and the rest only where the reference is a learner's fit
     holdouts: int = 1
     kept: int = 1  # which of them, counted from 1
@@ -72,6 +74,10 @@ class Certificate(Printable):
         return self.max_errors == self.u
 
     @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.skew, *self.patterns)
+
+    @property
     def route(self) -> str:
         if self.disagreements is not None:
             return "disagreement"
@@ -82,7 +88,7 @@ class Certificate(Printable):
         chance = f"{(100 - 100 * Decimal(str(self.delta))).normalize():f}%" if self.delta >= 1e-6 else None
         return (
             f"At most {self.max_errors:,} of these {self.u:,} {'is' if self.max_errors == 1 else 'are'} wrong, "
-            f"with probability {chance or f'1 - {self.delta}'} over the split."
+            f"with probability {chance or f'1 - {self.delta}'} over {self._randomness()}."
         )
 
     @property
@@ -103,6 +109,8 @@ class Certificate(Printable):
             "as --tried (tried=)."
             if tried == 1
             else f"At most {tried:,} candidates (each {choice}) were tried, all listed before these labels were seen.",
+            "The number m was fixed before the labels were seen: no labels were added, and labeling did not stop, "
+            "because of an earlier certificate or error count.",
             "Wrong means: differs from the label that the row would have been given. Nothing is claimed for new rows.",
         ]
 
@@ -157,9 +165,15 @@ class Certificate(Printable):
         wrapped = (_WRAPPER.fill(f"{key:<11}{printable(text)}") for key, text in lines)
         return "\n".join([self.statement, "", *wrapped])
 
+    def _randomness(self) -> str:
+        if self.fitted_on is not None:
+            return f"the split and the draw of the {'hold-outs' if self.holdouts > 1 else 'hold-out'}"
+        return "the split" if self.seed is None else "the split and the order drawn for the held-out rows"
+
     def _spending(self) -> str:
-        tried, total = self.budget.tried, self.budget.tried * self.holdouts
-        shares = [f"{tried:,} candidates tried"] * (tried > 1) + [f"{self.holdouts:,} hold-outs"] * (self.holdouts > 1)
-        each = f"{self.delta / total:.3g} each" + " on average" * (self.holdouts > 1)
+        counts = {"candidates tried": self.budget.tried, "hold-outs": self.holdouts}
+        shares = [f"{count:,} {what}" for what, count in counts.items() if count > 1]
+        share = self.delta / (self.budget.tried * self.holdouts)
+        each = f"{share:.3g} each on average" if self.holdouts > 1 else f"{share:.3g} each"
         spent = f"shared by {' x '.join(shares)}, {each}" if shares else "all on one predictor"
         return f"delta = {self.delta:g}, {spent} ({self.budget.bound.name})"

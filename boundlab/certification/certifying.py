@@ -9,7 +9,7 @@ import numpy as np
 
 from boundlab.certification.budget import Budget
 from boundlab.certification.certificate import Certificate
-from boundlab.certification.uniformity import doubts
+from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -31,6 +31,7 @@ def certify(
     seed: int = 0,
     tried: int = 1,
     uniform: bool = True,
+    allow_skew: bool = False,
     train: Any = None,
     model: Any = None,
     fit_size: int | None = None,
@@ -42,13 +43,14 @@ def certify(
     Pass a partly labeled pool and a learner; or, without a learner, any model's predictions as a `HeldOut` or a
     file. The labeled rows must be a uniform draw: the certificate assumes it, and `uniform=False` refuses.
 
-    tried     how many learners, settings, checkpoints or seeds were compared on these labels
-    train     the labeled rows, if not all that have a label: indices, a mask or the name of a split
-    model     certify other labels through their disagreement with the learner's: "refit" for the learner on all
-              the labels, or a prediction for each row, from a model that may have seen them all
-    fit_size  labels that each hold-out fits on; by default half
-    holdouts  how many to draw; the best is kept and the choice is paid for
-    bound     a proved bound for one fixed predictor; choosing among several counts toward `tried`
+    tried       how many learners, settings, checkpoints or seeds were compared on these labels
+    allow_skew  class counts or shares that a uniform draw would not show are an error; this makes them a warning
+    train       the labeled rows, if not all that have a label: indices, a mask or the name of a split
+    model       certify other labels through their disagreement with the learner's: "refit" for the learner on all
+                the labels, or a prediction for each row, from a model that may have seen them all
+    fit_size    labels that each hold-out fits on; by default half
+    holdouts    how many to draw; the best is kept and the choice is paid for
+    bound       a proved bound for one fixed predictor; choosing among several counts toward `tried`
 
     >>> y = np.random.default_rng(0).permutation([0] * 6 + [1] * 54 + [np.nan] * 120)
     >>> certify(HeldOut(np.ones(180), y, held_out=~np.isnan(y))).statement
@@ -60,6 +62,8 @@ def certify(
             "With a fixed number from each class or a hand-picked split it can fail every time. Draw a uniform "
             "sample of the unlabeled rows, label it, and certify your predictions on it with HeldOut."
         )
+    if not isinstance(allow_skew, bool | np.bool_):
+        raise InputError(f"allow_skew must be True or False, got {allow_skew!r:.40}.")
     budget, seed = Budget.of(delta=delta, tried=tried, bound=bound), checks.count("seed", seed, least=0)
     if isinstance(source, Pool) and learner is not None:
         rows = np.sort(training_rows(source, train))
@@ -74,6 +78,12 @@ def certify(
         raise InputError(
             "certify takes a Pool (see load) and a learner, or else a HeldOut or a file of predictions alone; got "
             f"{type(source).__name__} and {'no' if learner is None else 'a'} learner."
+        )
+    if found.skew and not allow_skew:
+        raise InputError(
+            f"A certificate needs labeled rows that were drawn uniformly at random. {' '.join(found.skew)} Label a "
+            "uniform sample of the rows. If you know that this draw was uniform, pass --allow-skew "
+            "(allow_skew=True)."
         )
     for doubt in found.warnings:
         warnings.warn(f"This certificate may be false. {doubt}", stacklevel=2)
@@ -130,7 +140,7 @@ def _from_learner(
     best = int(np.lexsort((losses.sum(axis=1), limits + charges))[0])
 
     reference = f"{learner!r} fitted on {fit_size:,} of the {len(rows):,} labels"
-    reference += f", hold-out {best + 1} of {holdouts}" * (holdouts > 1) + f" (seed {seed})"
+    reference += f", hold-out {best + 1} of {holdouts} (seed {seed})" if holdouts > 1 else f" (seed {seed})"
     if labels is None:
         labels = pool.classes[found.labels[best]]
     if model is None or refit:
@@ -146,7 +156,12 @@ def _from_learner(
         budget=budget,
         predictor=reference if model is None else f"{learner!r} fitted on all labels" if refit else "the model given",
         reference=reference,
-        warnings=tuple(doubts(rows, pool.codes, pool.codes, rows="labeled", shown="classes")),
+        skew=(
+            *label_signs(pool.classes, pool.codes, rows, test, rows="labeled"),
+            # The first hold-out, not the best: the best was chosen by its held-out rows.
+            *prediction_signs(pool.classes[found.labels[0]], held_out[0], test),
+        ),
+        patterns=tuple(position_signs(rows, test, rows="labeled")),
         fitted_on=np.sort(fitted_on[best]),
         holdouts=holdouts,
         kept=best + 1,
@@ -174,17 +189,10 @@ def _from_predictions(given: HeldOut, budget: Budget, seed: int) -> Certificate:
         budget=budget,
         predictor=f"as given in {given.name}",
         reference=f"as given in {given.name}",
-        warnings=_doubts_about(given, scored),
+        skew=(
+            *label_signs(given.classes, given.codes, given.held_out, given.test, rows="held-out"),
+            *prediction_signs(scored, given.held_out, given.test),
+        ),
+        patterns=tuple(position_signs(given.held_out, given.test, rows="held-out")),
         seed=seed if ordered else None,
     )
-
-
-def _doubts_about(given: HeldOut, scored: Array) -> tuple[str, ...]:
-    import pandas as pd
-
-    population = np.sort(np.r_[given.held_out, given.test])
-    codes, drawn = given.codes[population], np.searchsorted(population, given.held_out)
-    known, shown = (
-        (codes, "classes") if codes.min() >= 0 else (pd.factorize(scored[population])[0], "predicted classes")
-    )
-    return tuple(doubts(drawn, codes, known, rows="held-out", shown=shown))

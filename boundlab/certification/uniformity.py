@@ -7,36 +7,54 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.counting import log_comb
+from boundlab.pools.labels import UNLABELED
 
-_UNLIKELY = math.log(1e-4)  # a uniform draw shows each sign less often than this
+_LOG_RARE = math.log(1e-4)  # a uniform draw shows each kind of sign less often than this
+_LOG_RARE_SHARES = _LOG_RARE - math.log(2)  # shares are tested twice: of the classes, and of the predictions
 
 
-def doubts(drawn: Array, values: Array, known: Array, *, rows: str, shown: str) -> Iterator[str]:
-    """Doubts about the `drawn` positions, ascending, of a population with these class codes (-1: unknown).
-
-    `known` is a class code for every position that the draw cannot have influenced, or else holds a -1.
-    """
-    m, n = len(drawn), len(values)
-    steps = np.diff(drawn)
-    if m > 2 and (steps == steps[0]).all() and math.log(n * n / (m - 1)) - log_comb(n, m) < _UNLIKELY:
+def position_signs(drawn: Array, test: Array, *, rows: str) -> Iterator[str]:
+    """Patterns in where the drawn rows lie among the test rows. A shuffled file may show them innocently."""
+    m, n = len(drawn), len(drawn) + len(test)
+    steps = np.diff(np.searchsorted(np.sort(np.r_[drawn, test]), np.sort(drawn)))
+    if m > 2 and (steps == steps[0]).all() and math.log(n * n / (m - 1)) - log_comb(n, m) < _LOG_RARE:
         pattern = "one unbroken block" if steps[0] == 1 else "evenly spaced"
         yield f"The {rows} rows are {pattern}. That is a uniform draw only if the rows were shuffled first."
 
-    counts = np.unique(values[drawn], return_counts=True)[1]
-    classes, each = len(counts), int(counts[0])
+
+def label_signs(classes: Array, codes: Array, drawn: Array, test: Array, *, rows: str) -> Iterator[str]:
+    """Class counts that a uniform draw would not show; and class shares, if the test rows have labels too."""
+    m, n = len(drawn), len(drawn) + len(test)
+    counts = np.unique(codes[drawn], return_counts=True)[1]
+    seen, each = len(counts), int(counts[0])
     # Equal counts are likeliest in a pool whose classes have equal sizes.
-    if each > 1 and (counts == each).all() and classes * log_comb(n / classes, each) - log_comb(n, m) < _UNLIKELY:
-        yield f"The {rows} rows have exactly {each:,} of each of {classes:,} classes, which a uniform draw rarely does."
-    elif known.min() >= 0 and _log_chance_of_shares(known, drawn) < _UNLIKELY:
-        yield f"The {shown} have shares among the {rows} rows that are too far from those among the test rows."
+    if each > 1 and (counts == each).all() and seen * log_comb(n / seen, each) - log_comb(n, m) < _LOG_RARE:
+        yield f"The {rows} rows have exactly {each:,} of each of {seen:,} classes, which a uniform draw rarely does."
+    elif (codes[test] != UNLABELED).all():
+        yield from _share_signs(classes[codes], drawn, test, rows=rows, what="classes")
 
 
-def _log_chance_of_shares(codes: Array, drawn: Array) -> float:
-    """The least tail of any class's count, on either side, times the number of tails."""
+def prediction_signs(predicted: Array, held_out: Array, test: Array) -> Iterator[str]:
+    """Shares of predicted classes that a uniform draw would not show.
+
+    The predictor must not depend on which of these rows are held out. However wrong it is, its predictions on the
+    held-out rows are then a uniform draw from those on both sets.
+    """
+    return _share_signs(predicted, held_out, test, rows="held-out", what="predicted classes")
+
+
+def _share_signs(labels: Array, drawn: Array, test: Array, *, rows: str, what: str) -> Iterator[str]:
+    """Test each class's count on either side, with a union bound over those hypergeometric tails."""
     from boundlab.bounds.numerics.hypergeometric import log_cdfs
 
-    totals = np.bincount(codes).astype(float)
-    seen = np.bincount(codes[drawn], minlength=len(totals)).astype(float)
-    m, n = (np.full(2 * len(totals), float(len(part))) for part in (drawn, codes))
-    tails = log_cdfs(np.r_[seen, len(drawn) - seen], m, np.r_[totals, len(codes) - totals], n)
-    return float(tails.min()) + math.log(len(tails))
+    m, u = len(drawn), len(test)
+    classes, codes, totals = np.unique(labels[np.r_[drawn, test]], return_inverse=True, return_counts=True)
+    seen = np.bincount(codes[:m], minlength=len(classes))
+    counts, marked = np.r_[seen, m - seen].astype(float), np.r_[totals, m + u - totals].astype(float)
+    tails = log_cdfs(counts, np.full_like(counts, m), marked, np.full_like(counts, m + u))
+    if tails.min() + math.log(len(tails)) < _LOG_RARE_SHARES:
+        worst = int(tails.argmin()) % len(classes)
+        yield (
+            f"The {what} have shares that a uniform draw rarely shows: {classes.tolist()[worst]!r:.40} is on "
+            f"{seen[worst]:,} of the {m:,} {rows} rows, and on {totals[worst] - seen[worst]:,} of the {u:,} test rows."
+        )

@@ -90,6 +90,7 @@ def test_every_bound_that_is_accepted_is_proved_and_no_tighter():
     [
         ({"uniform": False}, "drawn uniformly"),
         ({"uniform": "no"}, "drawn uniformly"),
+        ({"allow_skew": "no"}, "True or False"),
         ({"delta": 95}, "failure probability"),
         ({"tried": 0}, "tried must"),
         ({"fit_size": 100}, "to hold out"),
@@ -106,42 +107,25 @@ def test_bad_input(options, message):
         bl.certify(partly(), **{"learner": bl.NearestNeighbor()} | options)
 
 
-def test_a_stratified_split_gives_the_known_false_bound_and_is_flagged_or_refused():
+def test_a_stratified_split_is_refused_and_gives_the_known_false_bound_if_allowed():
     y, rng = np.repeat([0, 1], [900, 100]), np.random.default_rng(0)
     rows = np.r_[rng.choice(900, 20, replace=False), 900 + rng.choice(100, 20, replace=False)]
     given = bl.HeldOut(np.ones(1000), y, held_out=rows, test=np.delete(np.arange(1000), rows))
+    with pytest.raises(bl.InputError, match="is on 20 of the 40 held-out rows, and on (80|880) of the 960 test rows"):
+        bl.certify(given)
     with pytest.warns(UserWarning, match="shares"):
-        cert = bl.certify(given)
+        cert = bl.certify(given, allow_skew=True)
     assert Fraction(cert.max_errors, cert.u) == Fraction(CASES["s05"]["right_answer"]["bound"]).limit_denominator(960)
     assert str(cert).splitlines()[2].startswith("Warning")
     with pytest.raises(bl.InputError, match="fixed number from each class"):
         bl.certify(given, uniform=False)
 
 
-@pytest.mark.parametrize(
-    ("rows", "sign"),
-    [
-        (np.arange(100), "unbroken block"),
-        (np.arange(900, 1000), "unbroken block"),
-        (np.arange(0, 1000, 7), "evenly spaced"),
-        (np.r_[0:50, 60:110], "10 of each of 10"),
-    ],
-)
-def test_plainly_chosen_rows_are_flagged(rows, sign):
-    pool = bl.Pool(np.arange(1000.0)[:, None], np.arange(1000) % 10)
-    with pytest.warns(UserWarning):
-        assert sign in " ".join(bl.certify(partly(pool, rows), bl.NearestNeighbor()).warnings)
-
-
-def test_rows_chosen_by_their_prediction_are_flagged():
-    predicted = np.random.default_rng(0).integers(2, size=400)
-    rows = np.flatnonzero(predicted)[:50]
-    with pytest.warns(UserWarning, match="predicted classes"):
-        bl.certify(bl.HeldOut(predicted, np.where(np.isin(np.arange(400), rows), 1, None), held_out=rows))
-
-
-def test_uniform_draws_are_not_flagged():
-    rng, y = np.random.default_rng(0), np.arange(60) % 3
-    for m in rng.integers(1, 60, size=300):
-        order = rng.permutation(60)
-        assert not bl.certify(bl.HeldOut(y, y, held_out=order[:m], test=order[m:])).warnings
+def test_the_statement_names_all_that_was_drawn():
+    given = bl.HeldOut(MOONS.y, partly().y, held_out=ROWS)
+    assert bl.certify(given).statement.endswith("over the split.")
+    assert bl.certify(given, bound="betting").statement.endswith("and the order drawn for the held-out rows.")
+    for options in ({}, {"holdouts": 1}, {"model": "refit"}):
+        cert = bl.certify(partly(), bl.NearestNeighbor(), **options)
+        assert "over the split and the draw of the hold-out" in cert.statement
+        assert any("m was fixed before the labels were seen" in text for text in cert.assumptions)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, hypergeom
 
 import boundlab as bl
 from boundlab.certification import certifying
@@ -168,9 +168,8 @@ def test_best_of_many_fails_unless_it_is_charged(models):
 
     def failure(tried):
         given = (bl.HeldOut(np.arange(n) < k, [False] * m + [None] * (n - m), held_out=range(m)) for k in range(25))
-        one = sum(
-            chance(k, m, wrong, n) for k, g in enumerate(given) if wrong - k > bl.certify(g, tried=tried).max_errors
-        )
+        limits = [bl.certify(each, tried=tried, allow_skew=True).max_errors for each in given]  # only k matters here
+        one = sum(chance(k, m, wrong, n) for k, limit in enumerate(limits) if wrong - k > limit)
         return float(1 - (1 - one) ** models)
 
     assert failure(1) == pytest.approx(CASES["s04"]["right_answer"][str(models)])
@@ -187,3 +186,15 @@ def test_best_of_many_learners_keeps_its_level_when_charged():
         certs = [bl.certify(pool, each, train=rows, tried=tried, holdouts=2, delta=0.1) for each in learners]
         failures[tried] += fails(min(certs, key=lambda cert: cert.bound), y)
     assert too_many(failures[1], 100, 0.1) and not too_many(failures[10], 100, 0.1)
+
+
+def test_asking_again_as_labels_arrive_breaks_the_level():
+    """The figure in docs/certificates.md: 200 errors in 2,000 rows, asked about at m = 25, 50, ..., 500."""
+    n, wrong, step = 2000, 200, 25
+    counts = np.arange(wrong + 1)
+    unbroken = (counts == 0) * 1.0  # the chance of each error count, with no certificate false so far
+    for m in range(step, 501, step):
+        unbroken = unbroken @ hypergeom.pmf(counts - counts[:, None], n - m + step, wrong - counts[:, None], step)
+        risks = bl.bounds.hypergeometric(m=m, u=n - m, delta=0.05, train_risk=np.minimum(counts, m) / m)
+        unbroken[wrong - counts > np.rint(risks * (n - m))] = 0
+    assert 1 - unbroken.sum() == pytest.approx(0.170, abs=5e-4)

@@ -52,3 +52,13 @@ def test_options_of_the_other_route_are_refused(cli, pool_file):
 def test_plan(cli, tmp_path):
     done = cli("plan", "--n", 10_000, "--target", 0.05, "--risk", 0.02, "--json", "--figure", tmp_path / "plan.pdf")
     assert done.json() == bl.plan(n=10_000, target=0.05, risk=0.02).to_dict() and (tmp_path / "plan.pdf").exists()
+
+
+def test_skewed_classes_stop_a_certificate_unless_allowed(cli, tmp_path):
+    x = np.random.default_rng(0).permutation(400)
+    label = np.where((x < 100) | (x % 50 == 0), np.where(x < 200, "a", "b"), "")
+    pd.DataFrame({"x": x + 0.5, "label": label}).to_csv(pool := tmp_path / "pool.csv", index=False)
+    arguments = ("certify", pool, "--learner", "1nn", "--uniform", "--out", out := tmp_path / "labels.csv", "--json")
+    refused = cli(*arguments)
+    assert (refused.code, refused.out) == (2, "") and "--allow-skew" in refused.err and not out.exists()
+    assert "shares" in cli(*arguments, "--allow-skew").json()["warnings"][0]

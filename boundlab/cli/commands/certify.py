@@ -46,6 +46,10 @@ def certify(
     source: Annotated[str, typer.Argument(metavar="FILE", help="A partly labeled pool, or a model's predictions.")],
     *,
     uniform: Uniform = False,
+    allow_skew: Annotated[
+        bool,
+        typer.Option("--allow-skew", help="Certify despite class counts or shares that a uniform draw would not show."),
+    ] = False,
     tried: Tried = 1,
     delta: Delta = 0.05,
     seed: Seed = 0,
@@ -90,7 +94,7 @@ def certify(
         fitting["train"] = training_split(pool, train)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This certificate may be false")  # the certificate prints them itself
-        found = bl.certify(*subject, delta=delta, seed=seed, tried=tried, bound=bound, **fitting)
+        found = bl.certify(*subject, delta=delta, seed=seed, tried=tried, allow_skew=allow_skew, bound=bound, **fitting)
     if out:
         write_text(bl.reporting.csv_text(found.to_frame(as_written=True)), out)
     elif len(subject) > 1 and not as_json:
