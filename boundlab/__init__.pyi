@@ -2,14 +2,14 @@ from . import bounds as bounds
 from . import reporting as reporting
 from .auditing import audit as audit
 from .bounds.custom import bound as bound
-from .bounds.formula import formula_bound as formula_bound
+from .bounds.custom import formula_bound as formula_bound
 from .bounds.statement import Bound as Bound
 from .certification.certificate import Certificate as Certificate
 from .certification.certifying import certify as certify
 from .certification.planning import Plan as Plan
 from .certification.planning import plan as plan
 from .checking.calibration import calibrate as calibrate
-from .checking.check import check as check
+from .checking.checking import check as check
 from .checking.report import Report as Report
 from .checking.stored import load_run as load_run
 from .comparison.comparing import compare as compare
@@ -21,6 +21,8 @@ from .complexity.suprema import supremum as supremum
 from .core.counting import log_cover as log_cover
 from .core.counting import log_sauer as log_sauer
 from .core.errors import InputError as InputError
+from .core.table import Column as Column
+from .core.table import Table as Table
 from .learners.classes.clusters import ClusterLabelings as ClusterLabelings
 from .learners.classes.finite import FiniteClass as FiniteClass
 from .learners.classes.halfspaces import HalfSpaces as HalfSpaces
@@ -58,7 +60,7 @@ from .refutation.refuting import refute as refute
 from .reporting.bibliography import bibtex as bibtex
 from .reporting.figures import figure as figure
 from .reporting.figures import save_figure as save_figure
-from .reporting.plots import plot as plot
+from .reporting.plots.dispatch import plot as plot
 from .reporting.style import bound_style as bound_style
 from .reporting.tables import table as table
 from .simulation.loop import simulate as simulate

@@ -1,4 +1,4 @@
-"""A user's own bound."""
+"""A user's own bound, from a function or from a typed formula."""
 
 import functools
 import inspect
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.formula import keywords, parse, side_conditions
 from boundlab.bounds.statement import Bound, Condition
 from boundlab.bounds.subgaussian import on_target
 from boundlab.core import checks
@@ -40,7 +41,6 @@ def bound(
     >>> mine(m=[4, 100], train_risk=0.1).tolist()
     [0.6, 0.2]
     """
-    from boundlab.bounds.formula import side_conditions
 
     def declare(function: Callable[..., float]) -> Bound:
         title = name or getattr(function, "__name__", type(function).__name__)
@@ -55,6 +55,36 @@ def bound(
         )
 
     return declare
+
+
+def formula_bound(
+    text: str,
+    *,
+    assumes: str | None = None,
+    target: str = "test",
+    where: str | Iterable[str] = (),
+    name: str | None = None,
+    zero_one_only: bool = False,
+) -> Bound:
+    """A typed formula as a conjectured upper bound, for `refute`, `check` and `compare`.
+
+    A formula in eps bounds P(training mean - pool mean >= eps). It becomes the `.tail` of the risk bound that it
+    implies. By default a formula in log_labelings, kl or vc_dim is about a class, and any other about one predictor.
+
+    >>> round(formula_bound("train_risk + n/u*sqrt(ln(1/delta)/(2*m))")(m=100, u=400, delta=0.05, train_risk=0), 3)
+    0.153
+    >>> round(formula_bound("exp(-2*m*eps^2)")(m=100, u=400, delta=0.05, train_risk=0), 3)
+    0.153
+    """
+    formula = parse(text)
+    return conjecture(
+        formula,
+        name=name or formula.text,
+        assumes=assumes,
+        target=target,
+        conditions=side_conditions(where),
+        zero_one_only=zero_one_only,
+    )
 
 
 def _point_by_point(function: Callable[..., float], title: str, arguments: dict[str, Any]) -> Any:
@@ -77,11 +107,6 @@ def _point_by_point(function: Callable[..., float], title: str, arguments: dict[
     return np.reshape(results, shape)
 
 
-def keywords(names: Iterable[str]) -> list[inspect.Parameter]:
-    """Parameters for a `__signature__`, from which a Bound learns the arguments of a function of **keywords."""
-    return [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in dict.fromkeys(names)]
-
-
 def conjecture(
     formula: Callable[..., Any],
     *,
@@ -101,10 +126,11 @@ def conjecture(
         constants="the user's",
         zero_one_only=zero_one_only,
         display="",
+        built_in=False,
     )
     if not stated.parameters and inspect.signature(formula).parameters:
         raise InputError(f"{name} must name its arguments, as in def mine(*, m, delta, train_risk); got * or ** only.")
-    if "constant" in stated.missing({}):
+    if stated.needs_constant:
         stated = replace(stated, status=Status.RATE)
     if assumes is not None:
         stated = replace(stated, assumes=Assumes(checks.choice("assumes", assumes, Assumes)))

@@ -1,6 +1,5 @@
 """The exact bound for the 0/1 loss: the hypergeometric tail, inverted."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,6 @@ def error_count(m: Array, train_risk: Array) -> Array:
     target=Target.TAIL,
     display=r"\Pr(L_m - L_n \geq \varepsilon) = \sum_{k \geq m (K/n + \varepsilon)}"
     r" \binom{K}{k} \binom{n-K}{m-k} \Big/ \binom{n}{m}",
-    argument_checks={"ones": partial(checks.counts, least=0)},
     **_CLAIM,
 )
 def _tail(*, m: Array, u: Array, eps: Array, ones: Array | None = None) -> Array:
@@ -65,6 +63,7 @@ def _tail(*, m: Array, u: Array, eps: Array, ones: Array | None = None) -> Array
     display=r"L_u \leq \frac{1}{u} \Big( \max \Big\{ K : \sum_{j \leq k} \binom{K}{j} \binom{n-K}{m-j} \Big/"
     r" \binom{n}{m} > \frac{\delta}{G} \Big\} - k \Big), \quad k = m L_m",
     tail_form=_tail,
+    exact=True,
     **_CLAIM,
 )
 def hypergeometric(

@@ -13,8 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from boundlab.bounds.custom import conjecture, keywords
-from boundlab.bounds.statement import Bound, Condition
+from boundlab.bounds.statement import Condition
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 
@@ -73,6 +72,11 @@ class Formula:
             return values[tree] if isinstance(tree, str) else arithmetic["number"](tree)
 
         return walk(self.tree)
+
+
+def keywords(names: Iterable[str]) -> list[inspect.Parameter]:
+    """Parameters for a `__signature__`, from which a Bound learns the arguments of a function of **keywords."""
+    return [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in dict.fromkeys(names)]
 
 
 def parse(text: str, *, condition: bool = False) -> Formula:
@@ -186,33 +190,3 @@ def is_name(text: str) -> bool:
 def side_conditions(where: str | Iterable[str]) -> tuple[Condition, ...]:
     tests = [parse(text, condition=True) for text in ([where] if isinstance(where, str) else where)]
     return tuple(Condition(test.text, test) for test in tests)
-
-
-def formula_bound(
-    text: str,
-    *,
-    assumes: str | None = None,
-    target: str = "test",
-    where: str | Iterable[str] = (),
-    name: str | None = None,
-    zero_one_only: bool = False,
-) -> Bound:
-    """A typed formula as a conjectured upper bound, for `refute`, `check` and `compare`.
-
-    A formula in eps bounds P(training mean - pool mean >= eps). It becomes the `.tail` of the risk bound that it
-    implies. By default a formula in log_labelings, kl or vc_dim is about a class, and any other about one predictor.
-
-    >>> round(formula_bound("train_risk + n/u*sqrt(ln(1/delta)/(2*m))")(m=100, u=400, delta=0.05, train_risk=0), 3)
-    0.153
-    >>> round(formula_bound("exp(-2*m*eps^2)")(m=100, u=400, delta=0.05, train_risk=0), 3)
-    0.153
-    """
-    formula = parse(text)
-    return conjecture(
-        formula,
-        name=name or formula.text,
-        assumes=assumes,
-        target=target,
-        conditions=side_conditions(where),
-        zero_one_only=zero_one_only,
-    )

@@ -8,7 +8,6 @@ from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value
 from boundlab.bounds.exact import hypergeometric
 from boundlab.bounds.statement import Condition, define
-from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status, Target
 
@@ -45,7 +44,6 @@ def best_ghost_size(m: float, delta: float, planned_risk: float, vc_dim: float) 
     sources=(sources.LEBOEUF,),
     display=r"L \leq \frac{1}{m'} \max \Big\{ 1, \overline{\mathrm{Hyp}} \Big( k, m, \frac{\delta}{4}"
     r" \Big( \frac{d}{e (m + m')} \Big)^d, m + m' \Big) - 1 - k \Big\}, \quad k = m L_m",
-    argument_checks={"ghost_size": checks.counts, "planned_risk": checks.shares},
 )
 def inductive_hypergeometric(
     *, m: Value, delta: Value, train_risk: Value, vc_dim: Value, ghost_size: Value = None, planned_risk: Value = 0.0

@@ -7,11 +7,8 @@ from boundlab.bounds.local_rivals import TBK
 from boundlab.bounds.spectrum import RECONSTRUCTION
 from boundlab.bounds.statement import define
 from boundlab.bounds.stlc import stlc_excess
-from boundlab.core import checks
 from boundlab.core.vocabulary import Assumes, Status, Target
 
-_NONNEGATIVE = {"fixed_point": r"\min_Q r(u, m, Q)", "train_fixed_point": "r_m", "test_fixed_point": "r_u"}
-_POSITIVE = {"radius": r"\mu", "L_0": "L_0", "lipschitz": "L", "localization": "B'"}
 _KERNEL_ERM = {
     "assumes": Assumes.KERNEL_BALL,
     "target": Target.EXCESS_RISK,
@@ -21,8 +18,7 @@ _KERNEL_ERM = {
         "prediction localization: T_n(f - f*) <= B' L_n(loss_f - loss_f*) for a pool minimizer f* and every f",
     ),
     "conditions": (TWO_EACH,),
-    "symbols": _NONNEGATIVE | _POSITIVE,
-    "argument_checks": dict.fromkeys(_NONNEGATIVE, checks.nonnegative) | dict.fromkeys(_POSITIVE, checks.positive),
+    "symbols": {"fixed_point": r"\min_Q r(u, m, Q)"},
 }
 
 

@@ -1,6 +1,5 @@
 """Transductive PAC-Bayes. As in the paper, these bound the pool risk unless target="test" is passed."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,6 @@ from boundlab.bounds.priors import DERBEKO
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
 from boundlab.bounds.subgaussian import on_target
-from boundlab.core import checks
-from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 BEGIN = Source(
@@ -21,14 +18,6 @@ BEGIN = Source(
     "International Conference on Artificial Intelligence and Statistics",
     2014,
 )
-DIVERGENCES = ("kl", "dstar", "squared", "variation", "triangular")
-
-
-def _disagreements(name: str, value: Any) -> Array:
-    values = checks.shares(name, value)
-    return checks.require(name, values, values <= 0.5, "be at most 0.5", "Two classes allow no more.")
-
-
 _CLAIM: dict[str, Any] = {
     "assumes": Assumes.POSTERIOR,
     "status": Status.PROVED,
@@ -36,7 +25,6 @@ _CLAIM: dict[str, Any] = {
     "hypotheses": ("the prior does not depend on the split", "train_risk is the posterior's mean (Gibbs) risk"),
     "zero_one_only": True,
     "sources": (BEGIN,),
-    "argument_checks": {"divergence": partial(checks.choice, options=DIVERGENCES), "disagreement": _disagreements},
 }
 _SUMMABLE = Condition(
     "m u <= 10^8 and m + u <= 10^6, as its constant sums m u terms (pac_bayes_dstar has no such limit)",

@@ -6,7 +6,6 @@ from boundlab.bounds.algebra import Value, log
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
 from boundlab.bounds.subgaussian import UNIT_LOSS, serfling
-from boundlab.core import checks
 from boundlab.core.vocabulary import Assumes, Status
 
 DERBEKO = Source(
@@ -21,8 +20,6 @@ _CLAIM: dict[str, Any] = {
     "status": Status.PROVED,
     "sources": (DERBEKO,),
     "constants": "recalled, and derived again here from `serfling` and a union bound, for any number of classes",
-    "symbols": {"compression_size": "s", "classes": "C", "clusters": "t", "partitions": "c"},
-    "argument_checks": dict.fromkeys(("compression_size", "classes", "clusters", "partitions"), checks.counts),
 }
 
 

@@ -7,7 +7,6 @@ from boundlab.bounds.algebra import Value, log, maximum, minimum, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.bounds.subgaussian import UNIT_LOSS
-from boundlab.core import checks
 from boundlab.core.vocabulary import Assumes, Status
 
 EL_YANIV_PECHYONY = Source(
@@ -23,27 +22,7 @@ _CLAIM: dict[str, Any] = {
     "status": Status.PROVED,
     "sources": (EL_YANIV_PECHYONY,),
     "constants": "published, but recalled: the paper was not at hand to confirm them",
-    "symbols": {
-        "complexity": r"\mathfrak{R}",
-        "ramp_risk": r"L_m^\gamma",
-        "margin": r"\gamma",
-        "frobenius": r"\|U\|_F",
-    },
-    "argument_checks": {
-        "complexity": checks.nonnegative,
-        "ramp_risk": checks.shares,
-        "frobenius": checks.nonnegative,
-        "margin": checks.positive,
-    },
 }
-
-
-def finite_class_complexity(*, m: Value, u: Value, log_labelings: Value) -> Value:
-    """An upper bound on the complexity of G loss vectors in [0, 1]^n.
-
-    Massart's lemma on the losses less 1/2, given which signs are not zero; then Jensen's inequality on their number.
-    """
-    return sqrt((1 / m + 1 / u) * log_labelings)
 
 
 @define(

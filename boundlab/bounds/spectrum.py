@@ -8,6 +8,7 @@ import numpy as np
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, sqrt
+from boundlab.bounds.quantities import PRINTED, quantity
 from boundlab.bounds.statement import define
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -16,7 +17,6 @@ from boundlab.core.vocabulary import Assumes, Status, Target
 
 RECONSTRUCTION = "The definition of r(u,m,Q) is a reconstruction from a summary of the paper, not a quotation."
 _EPS = np.finfo(float).eps
-_PRINTED = 1e-5  # what numbers in single precision, or printed to six digits, may be off by in a sum
 
 
 def head_and_tail(*, m: Value, u: Value, Q: Value, tail: Value) -> tuple[Value, Value]:
@@ -71,7 +71,7 @@ class Spectrum:
 
         `scaling` says whether both are those of "K" or of "K/n". Without it they must look like those of K/n.
         """
-        values = np.array(_eigenvalue_list("eigenvalues", eigenvalues))
+        values = np.array(quantity("eigenvalues").check("eigenvalues", eigenvalues))
         if np.ptp(n):
             raise InputError(f"m + u must be the size of one pool, got both {np.min(n):.0f} and {np.max(n):.0f}.")
         n = int(np.max(n))
@@ -85,8 +85,8 @@ class Spectrum:
         total = math.fsum(values)
         trace = total if trace is None else checks.single("trace", checks.nonnegative("trace", trace))
         unseen = n - len(values)
-        ceiling = max(0.0, values.min()) * (1 + _PRINTED)
-        if not total * (1 - _PRINTED) <= trace <= total * (1 + _PRINTED) + unseen * ceiling:
+        ceiling = max(0.0, values.min()) * (1 + PRINTED)
+        if not total * (1 - PRINTED) <= trace <= total * (1 + PRINTED) + unseen * ceiling:
             raise InputError(
                 f"With these top eigenvalues the trace must lie between {total:.6g} and {total + unseen * ceiling:.6g}"
                 f", got {trace:.6g}. Both must be on one scale: for K/n, divide those of K by n = {n:,}, once."
@@ -136,22 +136,6 @@ def _ending_at_zero(tails: Array) -> Array:
     return np.r_[tails[tails > 0], 0]
 
 
-def _eigenvalue_list(name: str, given: Any) -> list[float]:
-    """A list, so that it takes no part in broadcasting against m and u."""
-    if np.iscomplexobj(given):
-        raise InputError(f"{name} must be real, got complex numbers. For a symmetric matrix use eigvalsh.")
-    values = np.atleast_1d(np.squeeze(checks.numbers(name, given)))
-    if values.ndim != 1 or not len(values):
-        raise InputError(f"{name} must be a list of numbers, got shape {values.shape}. For a matrix use Pool(gram=K).")
-    checks.require(name, values, np.isfinite(values), "be finite")
-    if np.linalg.norm(np.minimum(values, 0)) > _PRINTED * values.max():
-        raise InputError(
-            f"The kernel is not positive semidefinite: it has the eigenvalue {values.min():.6g}, which is more than "
-            "rounding. The fixed point is defined for positive semidefinite kernels only."
-        )
-    return list(values.tolist())
-
-
 @define(
     assumes=Assumes.KERNEL_BALL,
     status=Status.RATE,
@@ -161,7 +145,6 @@ def _eigenvalue_list(name: str, given: Any) -> list[float]:
     constants=f"reconstructed. {RECONSTRUCTION} A constant factor on its first term cannot be excluded.",
     display=r"\min_{0 \leq Q \leq n} r(u, m, Q), \quad r(u, m, Q) = Q \left(\frac{1}{u} + \frac{1}{m}\right) + "
     r"\sqrt{\frac{\sum_{q > Q} \lambda_q}{u}} + \sqrt{\frac{\sum_{q > Q} \lambda_q}{m}}",
-    argument_checks={"eigenvalues": _eigenvalue_list},
 )
 def kernel_fixed_point(
     *, m: Value, u: Value, eigenvalues: Any, trace: float | None = None, scaling: str | None = None

@@ -1,46 +1,24 @@
 """A bound: its formula, with everything that its number may claim."""
 
+import html
 import inspect
-import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from boundlab.bounds.algebra import Value
+from boundlab.bounds.quantities import QUANTITIES, origins, quantity, value_of
 from boundlab.bounds.sources import Source
-from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable
+from boundlab.core.markup import html_text
+from boundlab.core.table import Facts
+from boundlab.core.text import Printable, Rounding
 from boundlab.core.vocabulary import Assumes, Status, Target
 
-Check = Callable[[str, Any], Any]
-
-_STANDARD_CHECKS: Mapping[str, Check] = {
-    "m": checks.counts,
-    "u": checks.counts,
-    "n": checks.counts,
-    "vc_dim": checks.counts,
-    "delta": checks.levels,
-    "train_risk": checks.shares,
-    "log_labelings": checks.nonnegative,
-    "kl": checks.nonnegative,
-    "eps": checks.positive,
-    "constant": checks.positive,
-    "target": partial(checks.choice, options=("test", "pool")),
-}
-_STANDARD_SYMBOLS = {
-    "delta": r"\delta",
-    "eps": r"\varepsilon",
-    "train_risk": "L_m",
-    "log_labelings": r"\ln G",
-    "vc_dim": "d",
-    "kl": r"\mathrm{KL}",
-    "constant": "c",
-}
 _TARGET_SYMBOLS = {
     Target.TEST_RISK: "L_u",
     Target.POOL_RISK: "L_n",
@@ -84,8 +62,9 @@ class Bound(Printable):
     sense: Literal["probability", "expectation"] = "probability"
     zero_one_only: bool = False
     display: str | None = None
-    symbols: Mapping[str, str] = field(default_factory=dict)
-    argument_checks: Mapping[str, Check] = field(default_factory=dict)
+    symbols: Mapping[str, str] = field(default_factory=dict)  # where they differ from the table of quantities
+    built_in: bool = True
+    exact: bool = False  # it inverts the hypergeometric tail itself
     tail_form: "Bound | None" = None
 
     def __post_init__(self) -> None:
@@ -109,6 +88,14 @@ class Bound(Printable):
         arguments = self._checked(given)
         return np.asarray(np.all(np.broadcast_arrays(True, *(c.holds(arguments) for c in self.conditions)), axis=0))
 
+    def at_each(self, arguments: Mapping[str, Value]) -> Array:
+        """Its values at many points. A training risk takes few distinct values, and each is computed once."""
+        if [name for name, value in arguments.items() if np.ndim(value)] != ["train_risk"]:
+            return np.asarray(self(**arguments))
+        distinct = np.unique(arguments["train_risk"])
+        values = np.broadcast_to(self(**{**arguments, "train_risk": distinct}), distinct.shape)
+        return np.asarray(values[np.searchsorted(distinct, arguments["train_risk"])])
+
     def pick(self, available: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the available inputs that this bound takes."""
         return {name: available[name] for name in self.parameters if name in available}
@@ -116,6 +103,46 @@ class Bound(Printable):
     def missing(self, available: Mapping[str, Any]) -> list[str]:
         """The required arguments that are not among the available inputs."""
         return [name for name, p in self.parameters.items() if p.default is p.empty and name not in available]
+
+    def arguments(self, known: Mapping[str, Value]) -> dict[str, Value]:
+        """The arguments to call it with: those that are known, and those that follow from them."""
+        return {name: value_of(name, known) for name in self._supplied(known)}
+
+    def lacks(self, offered: Collection[str]) -> list[str]:
+        """The required arguments that neither are offered nor follow from those that are."""
+        return self.missing(self._supplied(offered))
+
+    def draws_on(self, offered: Collection[str]) -> set[str]:
+        """Those of the offered quantities from which its arguments come."""
+        return {origin for origin_set in self._supplied(offered).values() for origin in origin_set}
+
+    def _supplied(self, offered: Collection[str]) -> dict[str, set[str]]:
+        """The origins of each argument. One that defaults to None is not derived: the formula has its own way."""
+        wanted = [name for name, p in self.parameters.items() if name in offered or p.default is not None]
+        return {name: found for name in wanted if (found := origins(name, offered)) is not None}
+
+    @property
+    def limits_a_split(self) -> bool:
+        """Whether it is an upper bound that holds with high probability, which is what splits can test."""
+        return (self.side, self.sense) == ("upper", "probability")
+
+    @property
+    def needs_constant(self) -> bool:
+        return any(quantity(name).unpublished for name in self.missing({}))
+
+    @property
+    def needs_order(self) -> bool:
+        """Whether it takes the losses one by one, in the order drawn. A user's bound is given single numbers only."""
+        return self.built_in and any(quantity(name).ordered for name in self.parameters)
+
+    @property
+    def takes_target(self) -> bool:
+        return "target" in self.parameters
+
+    @property
+    def rounding(self) -> Rounding:
+        """The direction in which its value can be rounded and still hold."""
+        return Rounding.UP if self.side == "upper" else Rounding.DOWN
 
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -160,7 +187,8 @@ class Bound(Printable):
         left = _TARGET_SYMBOLS[self.target]
         left = rf"\mathbb{{E}}\, {left}" if self.sense == "expectation" else left
         relation = r"\leq" if self.side == "upper" else r"\geq"
-        return f"{left} {relation} {as_written(self.expression, {**_STANDARD_SYMBOLS, **self.symbols})}"
+        symbols = {name: entry.symbol for name, entry in QUANTITIES.items() if entry.symbol} | dict(self.symbols)
+        return f"{left} {relation} {as_written(self.expression, symbols)}"
 
     def to_dict(self) -> dict[str, Any]:
         loss = ["the 0/1 loss"] if self.zero_one_only else []
@@ -181,22 +209,31 @@ class Bound(Printable):
         }
 
     def __str__(self) -> str:
+        formulas = {"LaTeX": self.latex, "Tail": self.tail_form and self.tail_form.latex}
+        unbroken = [f"{key:<11}{text}" for key, text in formulas.items() if text]  # so that they can be copied
+        return "\n".join([f"{self.name}: {self.statement}", "", self._facts().text(), *unbroken])
+
+    def _repr_latex_(self) -> str | None:
+        return f"$\\displaystyle {self.latex}$" if self.latex else None
+
+    def _repr_html_(self) -> str:
+        """A notebook prefers this to the LaTeX alone, and typesets the formula in it."""
+        formula = f"<p>$${html.escape(self.latex)}$$</p>" if self.latex else ""
+        return (
+            f"<p><strong>{html_text(self.name)}</strong> {html_text(self.summary)}</p>{formula}{self._facts().html()}"
+        )
+
+    def _facts(self) -> Facts:
         facts = self.to_dict()
         prose = {
             "Status": facts["status"],
-            "Claim": f"{self.side} bound on the {self.target.replace('_', ' ')}, in {self.sense}",
+            "Claim": f"{self.side} bound on the {self.target.words}, in {self.sense}",
             "Assumes": "; ".join([facts["assumes"], *facts["hypotheses"]]),
             "Constants": self.constants,
             "Source": " ".join(facts["sources"]),
             "Call": self.usage,
         }
-        lines = [
-            textwrap.fill(f"{key:<11}{text}", 110, subsequent_indent=" " * 11) for key, text in prose.items() if text
-        ]
-        lines += [
-            f"{key:<11}{text}" for key, text in (("LaTeX", facts["latex"]), ("Tail", facts["tail_latex"])) if text
-        ]
-        return "\n".join([f"{self.name}: {self.statement}", "", *lines])
+        return Facts((key, text) for key, text in prose.items() if text)
 
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         if unknown := [name for name in given if name not in self.parameters]:
@@ -205,16 +242,16 @@ class Bound(Printable):
             raise InputError(f"{self.name} needs {', '.join(missing)}. The call is {self.usage}.")
         arguments = {name: given.get(name, p.default) for name, p in self.parameters.items()}
         for name, value in arguments.items():
-            check = self.argument_checks.get(name) or _STANDARD_CHECKS.get(name)
-            if check and (value is not None or self.parameters[name].default is not None):
-                arguments[name] = check(name, value)
-        # `losses` has one more axis than the rest: the order of the draws.
-        shapes = {name: v.shape for name, v in arguments.items() if isinstance(v, np.ndarray) and name != "losses"}
+            left_out = value is None and self.parameters[name].default is None
+            if not left_out and (self.built_in or quantity(name).reserved):
+                arguments[name] = quantity(name).check(name, value)
+        arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+        shapes = {name: value.shape for name, value in arrays.items() if not quantity(name).sequence}
         try:
             np.broadcast_shapes(*shapes.values())
         except ValueError:
-            listed = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items() if shape)
-            raise InputError(f"The arguments of {self.name} have mismatched lengths: {listed}.") from None
+            lengths = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items() if shape)
+            raise InputError(f"The arguments of {self.name} have mismatched lengths: {lengths}.") from None
         return arguments
 
 

@@ -9,7 +9,6 @@ from boundlab.bounds.algebra import Value, log, maximum, minimum, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.bounds.subgaussian import UNIT_LOSS, on_target, serfling_factor
-from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Status
@@ -23,19 +22,6 @@ WAUDBY_SMITH_RAMDAS = Source(
 )
 
 _CLAIM: dict[str, Any] = {"assumes": Assumes.FIXED_PREDICTOR, "status": Status.PROVED, "hypotheses": (UNIT_LOSS,)}
-
-
-def _variances(name: str, value: Any) -> Array:
-    values = checks.nonnegative(name, value)
-    advice = "That is the most for losses in [0, 1]. The divisor is the number of points, as in numpy.var."
-    return checks.require(name, values, values <= 0.25 + 1e-12, "be at most 0.25", advice)
-
-
-def _sequences(name: str, value: Any) -> Array:
-    losses = value if getattr(value, "dtype", None) == np.bool_ else checks.shares(name, value)
-    if not np.ndim(losses) or not np.shape(losses)[-1]:
-        raise InputError(f"{name} must list the loss on each labeled point, in the order drawn; got {value!r:.60}.")
-    return np.asarray(losses)
 
 
 @define(
@@ -68,8 +54,6 @@ def hoeffding_kl(
     **_CLAIM,
     sources=(sources.BARDENET_MAILLARD,),
     constants="published (Corollary 3.6), read in a restatement; the form without a variance is derived here",
-    symbols={"pool_variance": r"\sigma^2"},
-    argument_checks={"pool_variance": _variances},
 )
 def bernstein_serfling(
     *,
@@ -110,8 +94,6 @@ def bernstein_serfling(
     **_CLAIM,
     sources=(sources.BARDENET_MAILLARD,),
     constants="published (Theorem 4.3), read in two independent implementations",
-    symbols={"train_variance": r"\hat\sigma^2"},
-    argument_checks={"train_variance": _variances},
 )
 def empirical_bernstein_serfling(
     *,
@@ -148,7 +130,6 @@ def empirical_bernstein_serfling(
     constants="published, read in the authors' code",
     display=r"L_u \leq \sup \Big\{ r : \max_{t \leq m} \prod_{i \leq t} \big( 1 + \lambda_i (\mu_i(r) - X_i) \big)"
     r" \leq \frac{1}{\delta} \Big\}, \quad \mu_i(r) = \frac{u r + X_i + \dots + X_m}{n - i + 1}",
-    argument_checks={"losses": _sequences},
 )
 def betting(*, losses: Array, u: Array, delta: Array, target: str = "test") -> Array:
     """Waudby-Smith and Ramdas's betting bound, for any losses in [0, 1].

@@ -18,6 +18,7 @@ from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import Batch, Flag
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
 from boundlab.pools.pool import Pool
+from boundlab.simulation.designs import Sampled
 from boundlab.simulation.splits import Splits
 
 MAX_HOLDOUTS = 256
@@ -96,7 +97,7 @@ def random_orders(rows: Array, count: int, seed: int) -> tuple[Array, Array]:
     The rows enter the key: under the seed alone, everybody who keeps the default would share one pattern of positions.
     """
     key = hashlib.sha256(f"{seed}:".encode() + rows.astype("<i8").tobytes()).digest()
-    draws = Splits(n=len(rows), m=len(rows), count=count, seed=int.from_bytes(key), kind="sampled")
+    draws = Splits(n=len(rows), m=len(rows), count=count, seed=int.from_bytes(key), design=Sampled())
     forward = rows[draws.take(0, (count + 1) // 2)]
     return np.stack([forward, forward[:, ::-1]], axis=1).reshape(-1, len(rows))[:count], draws.seeds(0, count)
 

@@ -1,23 +1,25 @@
 """`calibrate`: the constant that a rate would need on given pools, measured."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from boundlab import bounds as built_in
+from boundlab.bounds.lookup import BoundLike, catalog, get
+from boundlab.bounds.rates import at_constant, least_constants
 from boundlab.bounds.statement import Bound
 from boundlab.checking import verdicts
-from boundlab.checking.calibration_result import Calibration, Point
-from boundlab.checking.constants import least_constants
-from boundlab.checking.routes import by_every_route
-from boundlab.checking.trial import Evidence, NotApplicable, Trial
+from boundlab.checking.calibration_result import Calibration, CalibrationPoint
+from boundlab.checking.judging import Hearing, hear, omissions
+from boundlab.checking.pipeline import make_runs, plan_trials
+from boundlab.checking.setting import Setting
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Status
+from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
 from boundlab.simulation.scoring import Subject
 from boundlab.simulation.splits import make_splits
@@ -37,11 +39,11 @@ class _Sample:
 
 
 def calibrate(
-    rate: str | Bound,
-    pools: Pool | list[Pool] | Mapping[str, Pool],
-    learner: Any,
+    rate: BoundLike,
+    pools: Pool | Sequence[Pool] | Mapping[str, Pool],
+    learner: LearnerLike,
     *,
-    m: Any,
+    m: ArrayLike,
     delta: float = 0.05,
     splits: int | str = 2000,
     seed: int = 0,
@@ -62,20 +64,22 @@ def calibrate(
     splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits)
     sizes = sorted({int(size) for size in checks.counts("m", m).ravel()})
     subjects = {name: Subject(pool, learner) for name, pool in _named(pools).items()}
-    plan = [
+    cells = [
         (name, make_splits(s.pool, m=size, splits=splits, seed=seed)) for name, s in subjects.items() for size in sizes
     ]
-    if not plan:
+    if not cells:
         raise InputError("calibrate needs a pool and a size m, at least one of each.")
 
     samples, skipped = [], []
-    for name, drawn in plan:
-        trial = Trial(subjects[name], drawn, delta, drawn.m // 2, progress=progress, jobs=jobs)
-        try:
-            samples += by_every_route(trial, chosen, partial(_sample, trial, chosen, name))
-        except NotApplicable as refusal:
-            skipped.append(f"{name} at m = {drawn.m}: {refusal}")
-        skipped += [f"{name} at m = {drawn.m}: {why}" for why in trial.omitted]
+    for name, drawn in cells:
+        setting = Setting(subjects[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0})
+        agenda = plan_trials(setting, chosen)
+        runs = make_runs(setting, agenda.requests, jobs=jobs, store=None, progress=progress)
+        hearings, refusals = hear(setting, agenda, runs)
+        found = [_sample(hearing, name) for hearing in hearings if hearing.covered.any()]
+        reasons = ["its hypotheses hold on none of the splits"] if hearings else [str(refusals[0])]
+        samples += found
+        skipped += [f"{name} at m = {drawn.m}: {why}" for why in (omissions(refusals) if found else reasons)]
     if not samples:
         raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
     miss = (1 - verdicts.CONFIDENCE) / (2 * len(samples))
@@ -83,10 +87,10 @@ def calibrate(
     return Calibration(chosen.name, repr(next(iter(subjects.values())).learner), delta, points, tuple(skipped))
 
 
-def _as_rate(rate: str | Bound) -> Bound:
-    chosen = built_in.get(rate)
-    if "constant" not in chosen.missing({}) or (chosen.side, chosen.sense) != ("upper", "probability"):
-        rates = [name for name, bound in built_in.catalog().items() if "constant" in bound.missing({})]
+def _as_rate(rate: BoundLike) -> Bound:
+    chosen = get(rate)
+    if not (chosen.needs_constant and chosen.limits_a_split):
+        rates = [name for name, bound in catalog().items() if bound.needs_constant]
         raise InputError(
             f"calibrate needs an upper bound in probability with a required argument `constant`, got {chosen.usage}. "
             f"The catalog has {', '.join(rates)}."
@@ -105,11 +109,10 @@ def _named(pools: Any) -> dict[str, Pool]:
     }
 
 
-def _sample(trial: Trial, rate: Bound, pool: str, evidence: Evidence) -> _Sample:
-    inputs, truth, covered = evidence.for_bound(rate, constant=1.0)
-    if not covered.any():
-        raise NotApplicable("its hypotheses hold on none of the splits")
-    offset = rate(**inputs, constant=_NEARLY_ZERO)
+def _sample(hearing: Hearing, pool: str) -> _Sample:
+    rate, trial, truth, covered = hearing.bound, hearing.trial, hearing.truth, hearing.covered
+    inputs = hearing.arguments
+    offset = at_constant(rate, inputs, _NEARLY_ZERO)
     # Where the hypotheses fail the rate says nothing: those splits need no constant, and stay in the count.
     constants, deviations = np.zeros(len(truth)), np.zeros(len(truth))
     constants[covered] = least_constants(rate, inputs, truth[covered])
@@ -118,16 +121,16 @@ def _sample(trial: Trial, rate: Bound, pool: str, evidence: Evidence) -> _Sample
         "pool": pool,
         "m": trial.splits.m,
         "u": trial.splits.u,
-        "route": evidence.route,
-        "predictor": evidence.predictor,
+        "route": trial.route,
+        "predictor": trial.predictor,
         "splits": len(truth),
         "covered_share": float(covered.mean()),
-        "unit_rate": float(np.mean(rate(**inputs, constant=1.0) - offset)),
+        "unit_rate": float(np.mean(at_constant(rate, inputs, 1.0) - offset)),
     }
-    return _Sample(constants, deviations, trial.is_exact(evidence), facts)
+    return _Sample(constants, deviations, hearing.exact, facts)
 
 
-def _point(sample: _Sample, delta: float, miss: float) -> Point:
+def _point(sample: _Sample, delta: float, miss: float) -> CalibrationPoint:
     from scipy.stats import binom
 
     def quantile(values: Array) -> tuple[float, tuple[float, float]]:
@@ -140,7 +143,7 @@ def _point(sample: _Sample, delta: float, miss: float) -> Point:
         return estimate, (float(ordered[low]), float(ordered[high + 1]))
 
     (constant, interval), (deviation, spread) = quantile(sample.constants), quantile(sample.deviations)
-    return Point(
+    return CalibrationPoint(
         constant=constant,
         interval=interval,
         quantile=deviation,

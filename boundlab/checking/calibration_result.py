@@ -2,26 +2,31 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from boundlab.checking.verdicts import CONFIDENCE
-from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
+from boundlab.checking.report_tables import coverage
+from boundlab.checking.rows import Route
+from boundlab.checking.verdicts import CONFIDENCE, quantile_name
+from boundlab.core.result import Result
+from boundlab.core.table import Cell, Column, Table, under_headings
+from boundlab.core.text import Rounding, rounded_down, rounded_up
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True)
-class Point:
+class CalibrationPoint:
     """One pool, size and predictor."""
 
     pool: str
     m: int
     u: int
-    route: str
+    route: Route
     predictor: str
     splits: int
     exact: bool
@@ -38,7 +43,7 @@ class Exponent:
     """The least-squares slope of ln(quantile) on ln(m), beside that of the rate itself over the same sizes."""
 
     pool: str
-    route: str
+    route: Route
     measured: float
     interval: tuple[float, float]
     of_rate: float
@@ -46,13 +51,13 @@ class Exponent:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Calibration(Printable):
+class Calibration(Result):
     """`constant` is the least that holds at level delta at every point. It is measured, not proved."""
 
     rate: str
     learner: str
     delta: float
-    points: tuple[Point, ...]
+    points: tuple[CalibrationPoint, ...]
     skipped: tuple[str, ...]
 
     @property
@@ -64,7 +69,7 @@ class Calibration(Printable):
         return max(point.interval[0] for point in self.points), max(point.interval[1] for point in self.points)
 
     @property
-    def series(self) -> dict[tuple[str, str], list[Point]]:
+    def series(self) -> dict[tuple[str, Route], list[CalibrationPoint]]:
         """The points of each pool and route, by size."""
         grouped = defaultdict(list)
         for point in self.points:
@@ -98,31 +103,48 @@ class Calibration(Printable):
             "skipped": self.skipped,
         }
 
-    def __str__(self) -> str:
-        rows = [
-            [p.pool, p.route, p.m, rounded_up(p.constant), _within(p.interval), f"{p.quantile:.3g}", _covers(p)]
-            for p in self.points
-        ]
-        header = ["pool", "route", "m", "constant", "within", f"{100 * (1 - self.delta):g}% quantile", "splits"]
-        lines = [
-            printable(f"{self.rate} against {self.learner}, delta = {self.delta:g}"),
-            f"Measured constant: {rounded_up(self.constant)}, within {_within(self.interval)}",
-            "",
-            table(header, rows),
-        ]
-        if fits := self.exponents:
-            slopes = [
-                [e.pool, e.route, f"{e.measured:.2f}", _within(e.interval), f"{e.of_rate:.2f}", e.sizes] for e in fits
+    def to_table(self) -> Table:
+        """A block for each pool and route. A constant is rounded up, so that the printed one still holds."""
+        blocks = {
+            f"{pool}, by {route}": [
+                [
+                    p.m,
+                    p.constant,
+                    p.interval,
+                    p.quantile,
+                    Cell(f"{p.splits:,}", note=coverage(p.covered_share), numeric=True),
+                ]
+                for p in points
             ]
-            lines += ["", table(["pool", "route", "exponent in m", "within", "the rate's", "sizes fitted"], slopes)]
-        lines += [printable(f"Left out, {reason}") for reason in self.skipped]
+            for (pool, route), points in self.series.items()
+        }
+        columns = [Column("m"), Column("Measured constant", Rounding.UP), Column("Interval")]
+        return Table([*columns, Column(quantile_name(self.delta)), Column("Splits")], under_headings(blocks))
+
+    def parts(self) -> Sequence[str | Table]:
+        where = [Column("pool"), Column("route")]
+        columns = [*where, Column("m"), Column("constant", Rounding.UP), Column("within")]
+        columns += [Column(quantile_name(self.delta)), Column("splits")]
+        low, high = rounded_down(self.interval[0]), rounded_up(self.interval[1])
+        parts: list[str | Table] = [
+            f"{self.rate} against {self.learner}, delta = {self.delta:g}",
+            f"Measured constant: {rounded_up(self.constant)}, within [{low}, {high}]",
+            "",
+            Table(
+                columns, [[p.pool, p.route, p.m, p.constant, p.interval, p.quantile, _covers(p)] for p in self.points]
+            ),
+        ]
+        if self.exponents:
+            columns = [*where, Column("exponent in m", spec=".2f"), Column("within"), Column("the rate's", spec=".2f")]
+            slopes = [[e.pool, e.route, e.measured, e.interval, e.of_rate, e.sizes] for e in self.exponents]
+            parts += ["", Table([*columns, Column("sizes fitted")], slopes)]
         closing = (
             f"Measured on these pools and sizes alone, not proved. The intervals hold together at {CONFIDENCE:.1%}."
         )
-        return "\n".join([*lines, "", closing])
+        return [*parts, *(f"Left out, {reason}" for reason in self.skipped), "", closing]
 
 
-def _exponent(points: list[Point]) -> Exponent:
+def _exponent(points: list[CalibrationPoint]) -> Exponent:
     x = np.log([point.m for point in points])
     weights = (x - x.mean()) / np.sum((x - x.mean()) ** 2)
     ends = np.array([point.quantile_interval for point in points])
@@ -140,10 +162,6 @@ def _exponent(points: list[Point]) -> Exponent:
     )
 
 
-def _within(interval: tuple[float, float]) -> str:
-    return f"[{rounded_down(interval[0])}, {rounded_up(interval[1])}]"
-
-
-def _covers(point: Point) -> str:
+def _covers(point: CalibrationPoint) -> str:
     share = "" if point.covered_share == 1 else f", {point.covered_share:.1%} covered"
-    return f"{'all ' * point.exact}{point.splits:,}{share}"
+    return f"all {point.splits:,}{share}" if point.exact else f"{point.splits:,}{share}"

@@ -1,98 +1,137 @@
-"""What the bounds for a class need to know about the learner's class on this pool. Each fact is found once."""
+"""What the bounds for a class need to know about one class on the pool. Each fact is found once, if at all."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from boundlab.bounds.rademacher_bounds import finite_class_complexity
 from boundlab.bounds.statement import Bound
-from boundlab.checking.trial import NotApplicable, TooLarge, Trial
-from boundlab.complexity.bernstein import counted_fixed_point, least_bernstein
-from boundlab.complexity.expectations import iid_complexity, independent_seed
-from boundlab.complexity.local import LocalComplexity, localized
+from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.trial import OF_A_PREDICTOR
 from boundlab.core.vocabulary import Assumes
-from boundlab.learners.classes.enumerable import Enumerable
-from boundlab.learners.classes.finite import FiniteClass
-from boundlab.learners.classes.losses import Errors
+from boundlab.learners.classes.adversary import Adversary
+from boundlab.learners.classes.losses import Losses
+from boundlab.learners.protocol import HypothesisClass
+from boundlab.simulation.designs import Sampled
 
-_CHEAP_SCAN = 300_000  # operations a split: the half-planes of about 550 points
+if TYPE_CHECKING:
+    from boundlab.complexity.local import LocalComplexity
+
 _DRAWS = 2000
 _MAX_ENUMERATED = 200_000
-_MARGIN_SHARE = 0.1  # of delta, for a sampled complexity
-_FROM_LOCAL = ("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity")
-NEED_THE_LIST = frozenset({*_FROM_LOCAL, "iid_complexity", "second_moment", "variance", "surrogate"})
+_MARGIN_SHARE = 0.1  # of delta, for each sampled complexity
+
+# Each source gives some quantities, and the share of delta that it spent on estimating them.
+_Source = tuple[tuple[str, ...], Callable[[], tuple[dict[str, float], float]]]
+
+
+def own_class(setting: Setting) -> "ClassFacts":
+    return ClassFacts(setting, setting.require_class())
 
 
 class ClassFacts:
-    """The learner's class, listed, against the labels of the trial's pool."""
+    """A class against the labels of the setting's pool."""
 
-    def __init__(self, trial: Trial) -> None:
-        trial.require_classifier()
-        hypotheses, pool = trial.hypothesis_class(), trial.subject.pool
-        n_classes = len(pool.classes)
-        # A learner that was given a listed class scans it on every split anyway.
-        if not isinstance(hypotheses, FiniteClass) and not (
-            isinstance(hypotheses, Enumerable) and n_classes > 1 and hypotheses.scan_cost(n_classes) <= _CHEAP_SCAN
-        ):
-            raise TooLarge(f"the {hypotheses} are too many to list, so the worst of them is not tested")
-        self.trial, self.members = trial, hypotheses.enumerated(n_classes)
-        self.errors = Errors(self.members.coded(pool.classes), pool.codes)
+    def __init__(self, setting: Setting, hypotheses: HypothesisClass) -> None:
+        self.setting, self.hypotheses = setting, hypotheses
 
-    def arguments(self, bound: Bound) -> tuple[dict[str, Any], bool]:
-        """Those that the bound takes and that are the same on every split, and whether one of them is sampled."""
-        splits, means = self.trial.splits, self.errors.totals / self.errors.n
-        known: dict[str, Any] = {
-            "m": splits.m,
-            "u": splits.u,
-            "n": splits.n,
-            "delta": self.trial.delta,
-            "log_labelings": self.members.log_labelings(),
-            "second_moment": means.max(),
-            "variance": (means * (1 - means)).max(),
-        }
-        known["complexity"] = finite_class_complexity(m=splits.m, u=splits.u, log_labelings=known["log_labelings"])
-        if len(self.trial.subject.pool.classes) <= 2:
-            known["vc_dim"] = max(1, self.members.vc_dim)
-        if bound.assumes is Assumes.BERNSTEIN_CLASS:
-            return known | self._excess_terms, False
-        margins = []
-        if wanted := [name for name in _FROM_LOCAL if name in bound.parameters]:
-            known |= {name: getattr(self._local, name) for name in wanted}
-            margins.append(self._local.delta)
-        if "iid_complexity" in bound.parameters:
-            known["iid_complexity"] = self._iid_complexity
-            margins.append(self._margin)
-        return known | {"delta": self.trial.delta - sum(margins)}, any(margins)
+    @cached_property
+    def adversary(self) -> Adversary | None:
+        return self.hypotheses.adversary(self.setting.subject.pool)
+
+    def require_hypotheses(self, bound: Bound) -> None:
+        if bound.assumes is Assumes.REALIZABLE_CLASS:
+            self.setting.require_two_classes()
+            if not self._realizable:
+                raise NotApplicable(f"the pool is not realizable: none of the {self.hypotheses} fits it")
+
+    def quantities(self, bound: Bound) -> tuple[dict[str, Any], bool]:
+        """Those that are the same on every split, with delta less what estimates spent; and whether any did."""
+        sources = self._excess_sources() if bound.assumes is Assumes.BERNSTEIN_CLASS else self._sources()
+        known, spent = self.setting.known | self._sizes, 0.0
+        wanted = bound.draws_on([*known, *OF_A_PREDICTOR, *(name for names, _ in sources for name in names)])
+        for names, find in sources:
+            if needed := [name for name in names if name in wanted]:
+                if self.adversary is None or self.adversary.losses is None:
+                    raise NotApplicable(f"it needs {', '.join(needed)}, and the {self.hypotheses} are too many to list")
+                values, cost = find()
+                known, spent = known | values, spent + cost
+        return known | {"delta": self.setting.delta - spent}, spent > 0
+
+    def _sources(self) -> list[_Source]:
+        def local() -> tuple[dict[str, float], float]:
+            return {name: getattr(self._local, name) for name in localized}, self._local.delta
+
+        localized = ("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity")
+        return [
+            (("second_moment", "variance"), lambda: (self._moments, 0.0)),
+            (localized, local),
+            (("iid_complexity",), lambda: ({"iid_complexity": self._iid_complexity}, self._margin)),
+        ]
+
+    def _excess_sources(self) -> list[_Source]:
+        names = ("bernstein", "fixed_point", "excess_fixed_point", "train_fixed_point", "test_fixed_point")
+        return [self._sources()[0], (names, lambda: (self._excess_terms, 0.0))]
+
+    @cached_property
+    def _sizes(self) -> dict[str, float]:
+        hypotheses, n_classes = self.hypotheses, self.setting.n_classes
+        sizes = {"log_labelings": hypotheses.log_labelings(n_classes), "classes": n_classes}
+        if n_classes <= 2:
+            sizes["vc_dim"] = max(1, hypotheses.vc_dim)
+        if hypotheses.parts is not None:
+            sizes["clusters"] = hypotheses.parts
+        return sizes
+
+    @cached_property
+    def _realizable(self) -> bool:
+        return self.hypotheses.realizes(self.setting.subject.pool)
+
+    @property
+    def _losses(self) -> Losses:
+        assert self.adversary and self.adversary.losses is not None
+        return self.adversary.losses
 
     @property
     def _margin(self) -> float:
-        return _MARGIN_SHARE * self.trial.delta
+        return _MARGIN_SHARE * self.setting.delta
 
     @cached_property
-    def _local(self) -> LocalComplexity:
-        splits = self.trial.splits
+    def _moments(self) -> dict[str, float]:
+        means = self._losses.totals / self._losses.n  # a 0/1 loss is its own square
+        return {"second_moment": means.max(), "variance": (means * (1 - means)).max()}
+
+    @cached_property
+    def _local(self) -> "LocalComplexity":
+        from boundlab.complexity.expectations import independent_seed
+        from boundlab.complexity.local import localized
+
+        splits, losses = self.setting.splits, self._losses
         if not (splits.exhaustive and splits.count <= _MAX_ENUMERATED):
-            splits = replace(splits, kind="sampled", given=None, count=_DRAWS, seed=independent_seed(splits.seed))
-        radii = self.errors.totals / self.errors.n
-        return localized(self.errors, radii, splits, delta=self._margin, subject=str(self.members))
+            splits = replace(splits, design=Sampled(), count=_DRAWS, seed=independent_seed(splits.seed))
+        return localized(losses, losses.totals / losses.n, splits, delta=self._margin, subject=str(self.hypotheses))
 
     @cached_property
     def _iid_complexity(self) -> float:
-        splits = self.trial.splits
-        return iid_complexity(self.errors, m=splits.m, draws=_DRAWS, seed=splits.seed, miss=self._margin)
+        from boundlab.complexity.expectations import iid_complexity
+
+        splits = self.setting.splits
+        return iid_complexity(self._losses, m=splits.m, draws=_DRAWS, seed=splits.seed, miss=self._margin)
 
     @cached_property
     def _excess_terms(self) -> dict[str, float]:
         """Fixed points from the size of the class, because its pairs are too many to scan."""
-        bernstein = max(1.0, least_bernstein(self.errors))
+        from boundlab.complexity.bernstein import counted_fixed_point, least_bernstein
+
+        bernstein = max(1.0, least_bernstein(self._losses))
         if math.isinf(bernstein):
             raise NotApplicable("two pool minimizers have different losses, so there is no Bernstein constant")
-        m, u, log_members = self.trial.splits.m, self.trial.splits.u, self.members.log_labelings()
-        return {
-            "bernstein": bernstein,
+        m, u, log_members = self.setting.splits.m, self.setting.splits.u, math.log(len(self._losses))
+        fixed_points = {
             "fixed_point": counted_fixed_point(log_members=2 * log_members, draws=min(m, u)),
             "excess_fixed_point": counted_fixed_point(log_members=log_members, draws=min(m, u)),
             "train_fixed_point": counted_fixed_point(log_members=log_members, draws=m, scale=bernstein),
             "test_fixed_point": counted_fixed_point(log_members=log_members, draws=u, scale=bernstein),
         }
+        return {"bernstein": bernstein} | {name: float(value) for name, value in fixed_points.items()}

@@ -5,31 +5,51 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from boundlab.checking.report import Report, Row
-from boundlab.checking.verdicts import Verdict
+from boundlab.checking.judging import with_verdicts
+from boundlab.checking.report import Report
+from boundlab.checking.rows import Route, Row
+from boundlab.checking.trial import RISKS, risks_of
+from boundlab.checking.verdicts import Verdict, upper_quantile
+from boundlab.core.vocabulary import Status, Target
 from boundlab.simulation.run import Run
+from boundlab.simulation.stored_runs import (
+    FULL_FIT,
+    HOLD_OUT,
+    checksum_of,
+    require_own_runs,
+    stored_run,
+    stored_splits,
+)
 from boundlab.simulation.sweeps import load_sweep
-from boundlab.storage.store import Folder, Store, anonymous
+from boundlab.storage.documents import anonymous
+from boundlab.storage.store import Folder, Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def load_run(out: Folder) -> "Report | Run | pd.DataFrame":
-    """What `check`, `simulate` or `sweep` returned when it was given this folder."""
+    """What `check`, `simulate` or `sweep` returned when it was given this folder.
+
+    The manifest, the result and the chunks must agree with each other.
+    """
     store = Store.read(out)
     with store.result() as result:
         if store.settings["command"] == "sweep":
             return load_sweep(store, result)
-        splits = store.splits(result["splits"])
-        runs = {"full-fit": store.run("full-fit", splits)}
+        splits = stored_splits(store, result["splits"])
+        runs = {FULL_FIT: stored_run(store, splits)}
+        if "rows" in result and result["hold_out"]:
+            runs[HOLD_OUT] = stored_run(store, splits, hold_out=True)
+        require_own_runs(store, result, runs.values())
         if "rows" not in result:
-            return runs["full-fit"]
-        if result["hold_out"]:
-            runs["hold-out"] = store.run("hold-out", splits.for_holdout(store.settings["fit_size"]))
+            return runs[FULL_FIT]
         measured = {tuple(each["of"]): np.repeat(each["values"], each["counts"]) for each in result["measured"]}
         rows, omitted = tuple(map(_row, result["rows"])), tuple(result.get("omitted", ()))
-        return Report(float(result["delta"]), rows, runs["full-fit"], runs, measured, omitted)
+        report = Report(float(result["delta"]), rows, runs[FULL_FIT], runs, measured, omitted)
+        if store.format == 1:
+            _require_consistent(report)
+        return report
 
 
 def store_report(store: Store, report: Report) -> None:
@@ -40,11 +60,42 @@ def store_report(store: Store, report: Report) -> None:
     measured = []
     for key, values in report.measured.items():
         distinct, counts = np.unique(values, return_counts=True)
-        measured.append({"of": list(map(anonymous, key)), "values": distinct.tolist(), "counts": counts.tolist()})
-    facts = {"splits": len(report.run), "delta": report.delta, "hold_out": "hold-out" in report.runs}
+        of = [anonymous(str(part)) for part in key]
+        measured.append({"of": of, "values": distinct.tolist(), "counts": counts.tolist()})
+    runs = checksum_of(report.runs[name] for name in (FULL_FIT, HOLD_OUT) if name in report.runs)
+    facts = {"splits": len(report.run), "runs": runs, "delta": report.delta, "hold_out": HOLD_OUT in report.runs}
     store.finish(facts | {"rows": rows, "measured": measured, "omitted": list(map(anonymous, report.omitted))})
 
 
 def _row(stored: dict[str, Any]) -> Row:
-    interval = stored["interval"] and tuple(stored["interval"])
-    return replace(Row(**stored), verdict=Verdict(stored["verdict"]), interval=interval)
+    row = Row(**stored)
+    return replace(
+        row,
+        status=Status(row.status),
+        target=Target(row.target),
+        verdict=Verdict(row.verdict),
+        route=None if row.route is None else Route(row.route),
+        interval=stored["interval"] and tuple(stored["interval"]),
+    )
+
+
+def _require_consistent(report: Report) -> None:
+    """Format 1 has no checksum, so each figure of its result is derived again from what it rests on."""
+    if not 0 < report.delta < 1:
+        raise ValueError(f"delta is {report.delta}")
+    for row, again in zip(report.rows, with_verdicts(report.rows, report.delta), strict=True):
+        if not row.route:
+            if row.verdict not in (Verdict.NONE, Verdict.NOT_APPLICABLE):
+                raise ValueError(f"{row.name} has a verdict and no counts")
+            continue
+        values = report.tested_against(row)
+        follows = row.verdict is (Verdict.NONE if row.reason else again.verdict) and 0 <= row.violations <= row.splits
+        if not follows or not np.allclose(row.interval or 0, again.interval or 0, rtol=1e-6, atol=0):
+            raise ValueError(f"the verdict on {row.name} does not follow from its counts")
+        if len(values) != row.splits or row.quantile != upper_quantile(values, report.delta):
+            raise ValueError(f"the quantile beside {row.name} does not follow from the measured values")
+        if row.about_a_fit:
+            run = report.runs[HOLD_OUT if row.route is Route.HOLD_OUT else FULL_FIT]
+            truth = risks_of(run).truth[row.target] if row.target in RISKS else run.columns[row.target]
+            if len(truth) != len(values) or not np.allclose(np.sort(truth), values):
+                raise ValueError(f"the values that {row.name} was tested against are not those in the chunks")

@@ -1,14 +1,14 @@
 """From a count of violations to a verdict."""
 
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.targets import ROUNDING
 from boundlab.core.arrays import Array
 
 CONFIDENCE = 0.999  # of a whole report
-_ROUNDING = 1e-12  # far below 1 / u, so a count of errors is compared as an integer would be
 
 
 class Verdict(StrEnum):
@@ -17,14 +17,20 @@ class Verdict(StrEnum):
     VIOLATED = "violated"
     VACUOUS = "vacuous"
     HOLDS = "holds"
+    NOT_REFUTED = "not refuted"
     INCONCLUSIVE = "inconclusive"
     NOT_APPLICABLE = "not applicable"
     NONE = "no verdict"
 
 
-def exceeds(truth: Any, bound: Any) -> Array:
-    """Where an upper bound fails. Equality is no violation."""
-    return np.asarray(truth * (1 - _ROUNDING * np.sign(truth)) > bound)
+_FROM_THE_WORST = (
+    *(Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED, Verdict.NONE),
+    *(Verdict.VACUOUS, Verdict.HOLDS, Verdict.NOT_APPLICABLE),
+)
+
+
+def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=_FROM_THE_WORST.index)
 
 
 def clopper_pearson(violations: int, splits: int, *, miss: float) -> tuple[float, float]:
@@ -40,15 +46,22 @@ def clopper_pearson(violations: int, splits: int, *, miss: float) -> tuple[float
     return float(low), float(high)
 
 
-def verdict(interval: tuple[float, float], *, delta: float, always_trivial: bool) -> Verdict:
+def verdict(interval: tuple[float, float], *, delta: float, always_trivial: bool, searched: bool = False) -> Verdict:
+    """With `searched`, the violations are only those that a search found, so few of them prove nothing."""
     if interval[0] > delta:
         return Verdict.VIOLATED
     if always_trivial:
         return Verdict.VACUOUS
+    if searched:
+        return Verdict.NOT_REFUTED
     return Verdict.HOLDS if interval[1] <= delta else Verdict.INCONCLUSIVE
 
 
 def upper_quantile(values: Array, delta: float) -> float:
     """The least value that at most a share delta of the values exceed: the best constant bound."""
-    allowed = min(int(len(values) * delta * (1 + _ROUNDING)), len(values) - 1)
+    allowed = min(int(len(values) * delta * (1 + ROUNDING)), len(values) - 1)
     return float(np.partition(values, -1 - allowed)[-1 - allowed])
+
+
+def quantile_name(delta: float) -> str:
+    return f"{100 * (1 - delta):g}% quantile"

@@ -6,19 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds import adapting
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.exact import error_count, hypergeometric
-from boundlab.bounds.rademacher_bounds import finite_class_complexity
-from boundlab.bounds.statement import Bound, Condition
-from boundlab.checking.verdicts import exceeds
-from boundlab.core import checks
+from boundlab.bounds.quantities import quantity
+from boundlab.bounds.statement import Bound
+from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous, risk_named
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.vocabulary import Assumes, Status, Target
+from boundlab.core.vocabulary import Assumes, Status
 
 EXACT = "exact"
-_ORDERS, _MAX_ORDERED = 32, 10**5
-_RISKS = {Target.TEST_RISK: "test", Target.POOL_RISK: "pool", Target.SUP_GAP: "test"}
+_LEAST_DELTA = 1e-300
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,70 +53,60 @@ def exact_limit(points: Mapping[str, Array], target: str) -> Curve:
     m, risk = points["m"], points["train_risk"]
     errors = m - error_count(m, 1 - risk)
     values = hypergeometric(**hypergeometric.pick(points) | {"train_risk": errors / m, "target": target})
-    notes = ["m train_risk is not always whole, and is rounded down"] * bool((errors < error_count(m, risk)).any())
+    fractional = (errors < error_count(m, risk)).any()
     return Curve(
         label=EXACT,
         bound=hypergeometric,
         values=values,
-        vacuous=~exceeds(worst_case(points, target), values),
+        vacuous=is_vacuous(values, risk_named(target), points),
         below_limit=np.zeros(len(m), dtype=bool),
-        notes=tuple(notes),
+        notes=("m train_risk is not always whole, and is rounded down",) if fractional else (),
     )
 
 
 def trace(label: str, bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str) -> Curve:
     """`given` holds the caller's further arguments for this bound; `points` holds the shared ones."""
-    m, u, risk, log_labelings = (points[name] for name in ("m", "u", "train_risk", "log_labelings"))
-    derived = {
-        "kl": log_labelings,
-        "complexity": finite_class_complexity(m=m, u=u, log_labelings=log_labelings),
-        "train_variance": risk * (1 - risk),
-    }
-    inputs = {**derived, **points, **given, "target": target}
-    unlike = [f"given {name}" for name, value in given.items() if name != "constant" and not isinstance(value, str)]
-    caveats, notes, gaps = [], [], []
+    known, count = {**points, **given, "target": target}, len(points["m"])
+    constants = {name: quantity(name).check(name, value) for name, value in given.items() if quantity(name).unpublished}
+    unlike = [f"given {name}" for name, value in given.items() if name not in constants and not isinstance(value, str)]
+    caveats = [f"{name} = {value.flat[0]:g}" for name, value in constants.items() if not np.ptp(value)]
+    notes, gaps = [], []
 
-    if "constant" in given and not np.ptp(constant := checks.positive("constant", given["constant"])):
-        caveats.append(f"constant = {constant.flat[0]:g}")
-    if log_labelings.any():
-        meanings = {"kl": "KL = ln G: a point mass, against the uniform prior", "complexity": "complexity from ln G"}
-        notes += [text for name, text in meanings.items() if name in bound.parameters and name not in given]
-        if bound.assumes is Assumes.FIXED_PREDICTOR and "log_labelings" not in bound.parameters:
-            if "delta" in bound.parameters:
-                inputs["delta"] = np.exp(np.log(points["delta"]) - log_labelings)
-                notes.append("it is for one predictor, so it gets delta / G")
-                gaps.append(("delta / G >= 1e-300", inputs["delta"] < 1e-300))
-            else:
+    if points["log_labelings"].any():
+        notes += [note for name in bound.parameters if name not in known and (note := quantity(name).note)]
+        if adapting.ignores_the_class(bound):
+            if (delta := adapting.delta_for_each(bound, points)) is None:
                 unlike.append("one predictor")
+            else:
+                known["delta"] = delta
+                notes.append("it is for one predictor, so it gets delta / G")
+                gaps.append((f"delta / G >= {_LEAST_DELTA}", delta < _LEAST_DELTA))
     if bound.assumes is Assumes.REALIZABLE_CLASS:
         caveats.append("realizable")
-        gaps.append(("train_risk = 0", risk > 0))
-    if "losses" in bound.missing(inputs) and "losses" in bound.argument_checks:
-        bound = _over_orders(bound)
-        caveats.append(f"mean of {_ORDERS} orders")
-    if missing := bound.missing(inputs):
-        option = missing[0].replace("_", "-") if missing[0] in ("vc_dim", "constant") else f"set {missing[0]}=VALUE"
-        why = " A rate has no published constant, and none is assumed." * ("constant" in missing)
-        raise InputError(f"{label} needs {', '.join(missing)}.{why} Pass {missing[0]}=, or --{option}.")
+        gaps.append(("train_risk = 0", points["train_risk"] > 0))
+    if bound.needs_order and bound.lacks(known):
+        bound = adapting.over_orders(bound)
+        caveats.append(f"mean of {adapting.ORDERS} orders")
+    _require_arguments(label, bound, known)
 
-    wanted = ~np.any([np.zeros(len(m), dtype=bool), *(mask for _, mask in gaps)], axis=0)
-    values, needs = np.full(len(m), np.nan), [text for text, mask in gaps if mask.any()]
+    wanted = ~np.any([np.zeros(count, dtype=bool), *(mask for _, mask in gaps)], axis=0)
+    values, needs = np.full(count, np.nan), [text for text, mask in gaps if mask.any()]
     if wanted.any():
-        chosen = {name: value[wanted] if _per_point(value) else value for name, value in bound.pick(inputs).items()}
+        chosen = {name: value[wanted] if _per_point(value) else value for name, value in bound.arguments(known).items()}
         holds = bound.applies(**chosen)
         values[wanted] = np.where(holds, values_where_claimed(bound, chosen), np.nan)
         needs += [] if holds.all() else [condition.text for condition in bound.conditions]
 
-    if "target" not in bound.parameters:
-        values = _carried(values, bound.target, points, target)
+    shown = risk_named(target) if bound.target in CONVERTIBLE else bound.target
+    if not bound.takes_target:
+        values = converted(values, bound.target, shown, points)
     unlike += _other_claims(bound)
-    worst = worst_case(points, target) if bound.target in _RISKS else 1.0
     return Curve(
         label=label,
         bound=bound,
         values=values,
-        vacuous=~exceeds(worst, values) & ~np.isnan(values) & (bound.side == "upper"),
-        below_limit=np.zeros(len(m), dtype=bool),
+        vacuous=is_vacuous(values, shown, known) & (bound.side == "upper"),
+        below_limit=np.zeros(count, dtype=bool),
         unlike=tuple(unlike),
         caveats=tuple(caveats),
         notes=tuple(notes),
@@ -136,39 +125,19 @@ def _per_point(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim > 0
 
 
-def worst_case(points: Mapping[str, Array], target: str) -> Array:
-    """Every test point is wrong."""
-    return _carried(np.ones(len(points["m"])), Target.TEST_RISK, points, target)
-
-
-def _carried(values: Array, stated: Target, points: Mapping[str, Array], target: str) -> Array:
-    """From a bound's own target to the shared one, by n L_n = m L_m + u L_u. Any other quantity stays as it is."""
-    m, u, risk = points["m"], points["u"], points["train_risk"]
-    values = risk + values if stated is Target.SUP_GAP else values
-    if _RISKS.get(stated, target) == target:
-        return values
-    return np.asarray((m * risk + u * values) / (m + u) if target == "pool" else values + m / u * (values - risk))
+def _require_arguments(label: str, bound: Bound, known: Mapping[str, Any]) -> None:
+    if missing := bound.lacks(known):
+        first = missing[0]
+        option = first.replace("_", "-") if quantity(first).reserved else f"set {first}=VALUE"
+        unpublished = any(quantity(name).unpublished for name in missing)
+        why = " A rate has no published constant, and none is assumed." if unpublished else ""
+        raise InputError(f"{label} needs {', '.join(missing)}.{why} Pass {first}=, or --{option}.")
 
 
 def _other_claims(bound: Bound) -> list[str]:
     claims = {
-        bound.target.replace("_", " "): bound.target not in _RISKS,
+        bound.target.words: bound.target not in CONVERTIBLE,
         "lower bound": bound.side == "lower",
         "in expectation": bound.sense == "expectation",
     }
     return [text for text, differs in claims.items() if differs]
-
-
-def _over_orders(bound: Bound) -> Bound:
-    """A bound on a sequence of losses as one on the training risk: its mean over random orders of 0/1 losses."""
-
-    def at_point(m: float, u: float, delta: float, train_risk: float, target: str) -> float:
-        ordered = np.tile(np.arange(m) < error_count(np.asarray(m), np.asarray(train_risk)), (_ORDERS, 1))
-        losses = np.random.default_rng(0).permuted(ordered, axis=1)
-        return float(np.mean(bound(**bound.pick({"losses": losses, "u": u, "delta": delta, "target": target}))))
-
-    def mean(*, m: Array, u: Array, delta: Array, train_risk: Array, target: str) -> Array:
-        return np.asarray(np.vectorize(at_point, otypes=[float], excluded={4})(m, u, delta, train_risk, target))
-
-    affordable = Condition(f"m <= {_MAX_ORDERED:,}, as its orders are sampled", lambda m: m <= _MAX_ORDERED)
-    return replace(bound, formula=mean, conditions=(affordable,))

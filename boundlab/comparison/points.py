@@ -1,44 +1,31 @@
 """The points of a comparison: sizes, level, training risk and class, with one of them swept."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.statement import Check
+from boundlab.bounds.quantities import origins, quantity, value_of
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.core.counting import log_sauer
 from boundlab.core.errors import InputError
 
 _MAX_POINTS, _RANGE_POINTS = 10_000, 25
 _SIZES = ("m", "u", "n", "share")
-_SEQUENCES = ("losses", "eigenvalues")
 _DEFAULT_SWEEP = np.outer(10.0 ** np.arange(1, 5), [2, 4, 10]).ravel()  # 5% of each is a whole number of errors
 _DEFAULT_M, _DEFAULT_SHARE = 1000.0, 0.1
-WHOLE = ("m", "u", "n", "vc_dim")
-SHARED: dict[str, Check] = {
-    "m": checks.counts,
-    "u": checks.counts,
-    "n": partial(checks.counts, least=2),
-    "share": checks.levels,
-    "delta": checks.levels,
-    "train_risk": checks.shares,
-    "vc_dim": checks.counts,
-    "log_labelings": checks.nonnegative,
-}
+SHARED = (*_SIZES, "delta", "train_risk", "vc_dim", "log_labelings")
 
 
 def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
     """The name of what varies, and each quantity at each point. The sweep is sorted, and repeats are dropped."""
     given = {name: _spread(name, value) if is_range(value) else value for name, value in given.items()}
-    terms = {name: SHARED.get(name, checks.numbers)(name, value) for name, value in given.items() if value is not None}
+    terms = {name: _checked(name, value) for name, value in given.items() if value is not None}
     swept = [name for name, values in terms.items() if values.ndim]
     if len(swept) > 1:
         raise InputError(f"Only one quantity can be swept, got several values for {' and '.join(swept)}.")
     for name in swept:
-        if name in _SEQUENCES:
+        if quantity(name).sequence:
             raise InputError(f"{name} is one list, not a sweep. Pair it with its bound: (bound, {{{name!r}: [...]}}).")
         if terms[name].ndim > 1 or not 1 <= terms[name].size <= _MAX_POINTS:
             raise InputError(f"A sweep lists 1 to {_MAX_POINTS:,} values; {name} has shape {terms[name].shape}.")
@@ -56,10 +43,18 @@ def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
         sizes["share"] = np.asarray(_DEFAULT_SHARE)
     m, u = _split_sizes(**sizes)
     terms = {"m": m, "u": u, "n": m + u} | terms
-    if "log_labelings" not in terms:
-        terms["log_labelings"] = log_sauer(n=m + u, vc_dim=terms["vc_dim"]) if "vc_dim" in terms else np.zeros(1)
+    terms["log_labelings"] = value_of("log_labelings", terms) if origins("log_labelings", terms) else np.zeros(1)
     columns = np.broadcast_arrays(*map(np.atleast_1d, terms.values()))
     return swept[0] if swept else "m", dict(zip(terms, columns, strict=True))
+
+
+def _checked(name: str, value: Any) -> Array:
+    """A bound's own arguments are checked when it is called."""
+    if name == "share":
+        return checks.levels(name, value)
+    if name == "n":
+        return checks.counts(name, value, least=2)
+    return quantity(name).check(name, value) if name in SHARED else checks.numbers(name, value)
 
 
 def is_range(value: Any) -> bool:
@@ -78,7 +73,7 @@ def _spread(name: str, text: str) -> Array:
     if count > _MAX_POINTS:
         raise InputError(f"A range has at most {_MAX_POINTS:,} points, got {count:,}.")
     values = (np.geomspace if last > 20 * first > 0 else np.linspace)(first, last, count)
-    return values.round() if name in WHOLE else values
+    return values.round() if quantity(name).whole else values
 
 
 def _split_sizes(m: Any = None, u: Any = None, n: Any = None, share: Any = None) -> tuple[Array, Array]:

@@ -1,18 +1,18 @@
 """The excess losses of a class over its pool minimizer, and their Bernstein constant."""
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import list_members
+from boundlab.learners.classes.finite import ClassLike, list_members
 from boundlab.learners.classes.losses import Errors, Losses
 from boundlab.pools.pool import Pool
 
 
-def bernstein_constant(hypotheses: Any, pool: Pool | None = None) -> float:
+def bernstein_constant(hypotheses: ClassLike, pool: Pool | None = None) -> float:
     """The least B with T_n(g) <= B L_n(g) for every excess loss g over a pool minimizer.
 
     It is infinite if two pool minimizers have different losses.
@@ -48,7 +48,7 @@ def _excess_sums(losses: Losses) -> tuple[Array, Array]:
     return squares, sums
 
 
-def counted_fixed_point(*, log_members: Any, draws: Any, scale: Any = 1.0) -> Any:
+def counted_fixed_point(*, log_members: ArrayLike, draws: ArrayLike, scale: ArrayLike = 1.0) -> Array:
     """A fixed point for `scale` times any local complexity of so many functions into [-1, 1], or of their squares.
 
     By Bernstein's maximal inequality, with or without replacement, sqrt(2 r t) + 2 t / 3 is a sub-root majorant,

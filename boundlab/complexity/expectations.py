@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from boundlab.complexity.suprema import in_parts
 from boundlab.core.arrays import Array
+from boundlab.learners.classes.adversary import in_parts
 from boundlab.learners.classes.losses import Losses
 from boundlab.simulation.splits import Splits
 

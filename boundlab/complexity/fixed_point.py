@@ -12,7 +12,7 @@ from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectr
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
+from boundlab.core.text import Printable, printable, rounded_down, rounded_up
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel
 from boundlab.pools.pool import Pool
@@ -105,7 +105,7 @@ class FixedPoint(Printable):
             )
         notes += ["r(u,m,Q) = Q (1/u + 1/m) + sqrt(tail(Q)/u) + sqrt(tail(Q)/m) is a rate, not a certificate."]
         lines = [printable(f"Kernel fixed point of {self.subject}")]
-        lines += [table(["m", "u", "min_Q r(u,m,Q)", "at Q", "at least"], rows)]
+        lines += [str(rows)]
         return "\n".join([*lines, *(textwrap.fill(note, 110) for note in (*notes, RECONSTRUCTION))])
 
     def _why_wide(self) -> str:

@@ -1,7 +1,7 @@
 """The local complexities of a class on a pool, their least sub-root majorant, and its fixed point."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +13,10 @@ from boundlab.complexity.suprema import splits_of
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable, rounded_up, table
-from boundlab.learners.classes.finite import list_members
+from boundlab.core.result import Result
+from boundlab.core.table import Column, Table
+from boundlab.core.text import Rounding
+from boundlab.learners.classes.finite import ClassLike, list_members
 from boundlab.learners.classes.losses import Errors, Losses, Values
 from boundlab.pools.pool import Pool
 from boundlab.simulation.splits import Splits
@@ -26,7 +28,7 @@ _MAX_HELD = 50_000_000  # entries of a table of excess losses or of differences
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class LocalComplexity(Printable):
+class LocalComplexity(Result):
     """Complexities of H(r) = {h : surrogate(h) <= r} and the zero function, at each radius where H(r) grows.
 
     The keys are "R_m^+", "R_m^-", "R_u^+", "R_u^-", and the same after "squared ". `upper` holds at all radii
@@ -99,18 +101,23 @@ class LocalComplexity(Printable):
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("subject", "m", "u", "draws", "exact", "delta", *_DERIVED)}
 
-    def __str__(self) -> str:
+    def to_table(self) -> Table:
+        limits = [*(f"{name} upper" for name in self.upper), "majorant"]
+        return Table.of_frame(self.to_frame(), dict.fromkeys(limits, Rounding.UP))
+
+    def parts(self) -> Sequence[str | Table]:
         sampled = f"upper limits from {self.draws:,} draws; they spend {self.delta:g} of a bound's delta"
         how = f"exact, over all {self.draws:,} splits" if self.exact else sampled
-        rows = [[name, rounded_up(getattr(self, name), 4)] for name in _DERIVED]
-        return f"{printable(self.subject)}\nm = {self.m}, u = {self.u}: {how}\n{table(['quantity', 'value'], rows)}"
+        columns = [Column("quantity"), Column("value", Rounding.UP, ".4g")]
+        rows = [[name, getattr(self, name)] for name in _DERIVED]
+        return [self.subject, f"m = {self.m}, u = {self.u}: {how}", Table(columns, rows)]
 
 
 _DERIVED = ("fixed_point", "lower_fixed_point", "expected_gap", "second_moment", "squared_complexity")
 
 
 def local_complexity(
-    hypotheses: Any,
+    hypotheses: ClassLike,
     pool: Pool | None = None,
     *,
     m: int,

@@ -1,20 +1,62 @@
-"""Plain text for terminals and notebooks."""
+"""Plain text for terminals and notebooks, and the one way in which numbers are rounded for it."""
 
-from collections.abc import Iterable, Sequence
-from decimal import ROUND_CEILING, Context, Decimal
-from typing import Any
+import math
+import textwrap
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from enum import Enum
+
+WIDTH = 110
 
 
 class Printable:
-    """A result whose `str` is also what a prompt or a notebook shows. Declare its dataclass with repr=False."""
+    """An object whose `str` is also what a prompt shows. Declare its dataclass with repr=False."""
 
     def __repr__(self) -> str:
         return str(self)
 
 
+class Rounding(Enum):
+    """Upper bounds are rounded up and lower bounds down, so that the printed number still holds."""
+
+    UP = ROUND_CEILING
+    DOWN = ROUND_FLOOR
+    NEAREST = ROUND_HALF_EVEN
+
+
 def printable(value: object) -> str:
     """Users' text with control characters spelled out, so that it cannot drive a terminal."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(value))
+
+
+def wrapped(text: str, indent: int = 2) -> str:
+    """A paragraph at the terminal's width, with its later lines indented."""
+    return textwrap.fill(printable(text), WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "cluster"), counted(2000, "class", "classes")
+    ('1 cluster', '2,000 classes')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def rounded(value: float, spec: str, rounding: Rounding) -> str:
+    """Format a number as ".3g", ".4f", "+.4f" or ".2e" would, but rounded in the given direction.
+
+    >>> rounded(0.1231, ".3f", Rounding.UP), rounded(0.1239, ".3g", Rounding.DOWN)
+    ('0.124', '0.123')
+    """
+    if not math.isfinite(value):
+        return str(float(value))
+    exact = Decimal(f"{value + 0.0:.15g}")  # fifteen digits drop the binary noise, which would round 0.1 + 0.2 up
+    digits, kind = int(spec[:-1].partition(".")[2]), spec[-1]
+    if kind == "f":
+        return format(exact.quantize(Decimal(1).scaleb(-digits), rounding.value, Context(prec=400)), spec)
+    if kind == "e":
+        return format(Context(prec=digits + 1, rounding=rounding.value).plus(exact), spec)
+    return f"{float(Context(prec=digits, rounding=rounding.value).plus(exact)):.{max(digits, 6)}g}"
 
 
 def rounded_up(value: float, digits: int = 3) -> str:
@@ -23,9 +65,7 @@ def rounded_up(value: float, digits: int = 3) -> str:
     >>> rounded_up(0.13701), rounded_up(0.25), rounded_up(1699.15)
     ('0.138', '0.25', '1700')
     """
-    # Fifteen digits drop the binary noise, which would turn 0.1 + 0.2 into 0.301.
-    ceiling = Context(prec=digits, rounding=ROUND_CEILING).plus(Decimal(f"{value:.15g}"))
-    return f"{float(ceiling):.{max(digits, 6)}g}"
+    return rounded(value, f".{digits}g", Rounding.UP)
 
 
 def rounded_down(value: float, digits: int = 3) -> str:
@@ -34,12 +74,4 @@ def rounded_down(value: float, digits: int = 3) -> str:
     >>> rounded_down(0.13799), rounded_down(-0.13701), rounded_down(0.0)
     ('0.137', '-0.138', '0')
     """
-    return f"{0 - float(rounded_up(-value, digits)):.{max(digits, 6)}g}"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Left-aligned columns under a ruled header."""
-    cells = [list(header), *([printable(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return rounded(value, f".{digits}g", Rounding.DOWN)

@@ -13,6 +13,11 @@ class Target(StrEnum):
     POPULATION_RISK = "population_risk"
     FIXED_POINT = "fixed_point"
     TAIL = "tail_probability"
+    SUP_POOL_GAP = "sup_pool_gap"  # sup (L_n - L_m), against which a whole class tests a bound on the pool risk
+
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ")
 
 
 class Status(StrEnum):

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import FiniteClass, list_members
+from boundlab.learners.classes.finite import ClassLike, FiniteClass, list_members
 from boundlab.learners.classes.losses import Losses, lanes
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.pool import Pool
@@ -27,7 +27,9 @@ class ERM(Learner):
     0
     """
 
-    hypotheses: Any = "stumps"
+    hypotheses: ClassLike = "stumps"
+
+    thread_safe = True
 
     def resolved(self, pool: Pool) -> Self:
         return replace(self, hypotheses=self.hypothesis_class(pool))
@@ -39,6 +41,11 @@ class ERM(Learner):
 
     def prepare(self, pool: Pool) -> Fit:
         return _Minimizer(self.hypothesis_class(pool))
+
+    def baseline(self) -> Learner:
+        from boundlab.learners.neighbor import NearestNeighbor
+
+        return NearestNeighbor()
 
     def test_oracle(self, pool: Pool) -> Callable[[Array], Array]:
         losses = self.hypothesis_class(pool).losses(pool)

@@ -11,7 +11,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.ball import FeatureBall, GramBall
-from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
+from boundlab.learners.protocol import Batch, Fit, KernelBall, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import Kernel
 from boundlab.pools.matrices import dense
@@ -39,6 +39,7 @@ class KernelERM(Learner):
     radius: float = 1.0
 
     regression = True
+    thread_safe = True
 
     def __post_init__(self) -> None:
         checks.single("radius", checks.positive("radius", self.radius))
@@ -62,6 +63,9 @@ class KernelERM(Learner):
                 f"{size / unit:.3g} with --radius (radius=)."
             )
         return targets
+
+    def kernel_ball(self, pool: Pool) -> KernelBall:
+        return KernelBall(natural_kernel(pool, self.kernel), self.radius)
 
     def baseline(self) -> Learner:
         """The fit depends on the labeled points alone, so it is its own supervised baseline."""

@@ -17,6 +17,14 @@ _MAX_TABLE_POINTS = 8000
 class NearestNeighbor(Learner):
     """Each point takes the label of the nearest training point, by features or by the pool's Gram matrix."""
 
+    thread_safe = True
+
+    def compression_size(self, m: int) -> int:
+        return m
+
+    def baseline(self) -> Learner:
+        return self
+
     def prepare(self, pool: Pool) -> Fit:
         if pool.gram is None:
             pool.features("NearestNeighbor")

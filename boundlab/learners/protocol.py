@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, Self
+from typing import NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.learners.classes.adversary import Adversary
+from boundlab.pools.kernels import Kernel
 from boundlab.pools.pool import Pool
 
 
@@ -35,7 +38,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.train)
 
-    def select(self, splits: Any) -> "Batch":
+    def select(self, splits: Array | slice) -> "Batch":
         return replace(self, train=self.train[splits], y=self.y[splits], seeds=self.seeds[splits])
 
 
@@ -57,7 +60,7 @@ class Fit(ABC):
     @abstractmethod
     def solve(self, batch: Batch) -> Predictions: ...
 
-    def __call__(self, train: Any, y_train: Any, seeds: Any = None) -> Array:
+    def __call__(self, train: ArrayLike, y_train: ArrayLike, seeds: ArrayLike | None = None) -> Array:
         """(B, n) predictions from (B, m) rows and their labels as the user wrote them."""
         train, y_train = np.array(train, dtype=np.int64, order="C"), np.asarray(y_train)
         if train.ndim != 2 or train.shape != y_train.shape:
@@ -90,12 +93,33 @@ class HypothesisClass(ABC):
     def realizes(self, pool: Pool) -> bool:
         """Whether one member has every label of the pool right. Doubt means no."""
 
+    @property
+    def parts(self) -> int | None:
+        """If the members are the labelings that are constant on each of some clusters, their number."""
+        return None
+
+    def adversary(self, pool: Pool) -> Adversary | None:
+        """What finds its worst members on the splits of this fully labeled pool, if anything can."""
+        return None
+
+
+class KernelBall(NamedTuple):
+    """The functions of RKHS norm at most `radius`."""
+
+    kernel: Kernel
+    radius: float
+
 
 class Learner(ABC):
-    """The base of the built-in learners. Each is a frozen dataclass whose repr names its settings."""
+    """The base of all learners. Each built-in one is a frozen dataclass whose repr names its settings.
+
+    Only `prepare` is required. The other methods declare what a learner offers, and each opens further bounds to it.
+    Every pool that a learner is given has no labels, except in `test_oracle` and `answers`.
+    """
 
     regression = False
     randomized = False  # whether predictions depend on the per-split seed
+    thread_safe = False  # whether threads can share its fit once that has been called, and gain by it
 
     @abstractmethod
     def prepare(self, pool: Pool) -> Fit:
@@ -109,11 +133,21 @@ class Learner(ABC):
         """A class that contains every labeling of all n points that the learner can output, if it has one."""
         return None
 
-    def baseline(self) -> "Learner":
-        """The supervised learner to compare with on the same labels."""
-        from boundlab.learners.neighbor import NearestNeighbor
+    def compression_size(self, m: int) -> int | None:
+        """How many of the m labeled points, with the unlabeled pool, are enough to rebuild its labeling."""
+        return None
 
-        return NearestNeighbor()
+    def linear_scores(self, pool: Pool) -> Callable[[], Array] | None:
+        """If its scores are U Y for one-hot labels Y and a fixed symmetric U: a function that computes U."""
+        return None
+
+    def kernel_ball(self, pool: Pool) -> KernelBall | None:
+        """The ball over which it minimizes the squared training loss exactly, if it does."""
+        return None
+
+    def baseline(self) -> "Learner | None":
+        """The supervised learner to compare with on the same labels. Without one, a sweep takes 1-NN."""
+        return None
 
     def losses(self, predictions: Array, targets: Array) -> Array:
         """A regression learner's (B, n) losses."""
@@ -137,3 +171,20 @@ class Learner(ABC):
                 "Use KernelERM for regression, or pass classes as integers or text."
             )
         return pool.codes
+
+
+class Preparable(Protocol):
+    """An object whose `prepare` gives a function from (B, m) rows, their labels and B seeds to (B, n) labels."""
+
+    def prepare(self, pool: Pool) -> Callable[[Array, Array, Array], ArrayLike]: ...
+
+
+class Estimator(Protocol):
+    """A scikit-learn classifier."""
+
+    def fit(self, X: Array, y: Array) -> object: ...
+
+    def predict(self, X: Array) -> ArrayLike: ...
+
+
+LearnerLike: TypeAlias = Learner | Preparable | Estimator | Callable[..., ArrayLike]

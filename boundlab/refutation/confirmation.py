@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.claim import Claim
 from boundlab.bounds.formula import Formula
 from boundlab.refutation import scripts
-from boundlab.refutation.claim import Claim
 from boundlab.refutation.intervals import EXACT, approximately, surely_less
-from boundlab.refutation.outcomes import Outcomes, Sums, class_sizes
+from boundlab.refutation.outcomes import Outcomes, Sums
 from boundlab.refutation.results import Counterexample
 from boundlab.refutation.screening import DOUBT, worst_cell
 
@@ -26,7 +26,7 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
     zero_one = isinstance(losses, int)
     events = list(_by_count(m, u, losses) if zero_one else _by_split(m, u, losses, scale))
     predictors, vc_dim = len(events[0][2]), max(int(pool.vc_dim), claim.least_vc_dim)
-    given = dict(class_sizes(EXACT["log"](Fraction(predictors)), Fraction(vc_dim)))
+    given = {"log_labelings": EXACT["log"](Fraction(predictors)), "vc_dim": Fraction(vc_dim)}
     eps, allowed, failures, spelled_out = None, None, {}, claim
     if delta is None:
         threshold = Fraction(pool.sums.drawn[0, worst_cell(claim, pool)])
@@ -70,11 +70,14 @@ def _surely_exceeds(truth: Fraction, claimed: Any, *, least_scale: int) -> bool:
 
 def _claimed(claim: Claim, outcomes: Sequence[Sums], given: Mapping[str, Any]) -> list[Any]:
     """The claim at each outcome: a fraction or an interval, or else a float. Infinity where a condition may fail."""
-    inputs = [
-        {name: given[name] if name in given else Fraction(getattr(sums, name)) for name in claim.names}
+    known = [
+        {name: given[name] if name in given else Fraction(getattr(sums, name)) for name in claim.draws_on}
         for sums in outcomes
     ]
-    floats = {name: np.array([approximately(point[name]) for point in inputs]) for name in claim.names}
+    inputs = [claim.variables(point) for point in known]
+    floats = claim.arguments(
+        {name: np.array([approximately(point[name]) for point in known]) for name in claim.draws_on}
+    )
     holds = np.ones(len(inputs), bool)
     for condition in claim.bound.conditions:
         test = condition.test

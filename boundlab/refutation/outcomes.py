@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -84,11 +83,6 @@ class Outcomes:
         """Reorder the equally likely splits of small pools."""
         order = np.argsort(-badness.reshape(len(self.pools), -1), axis=1, kind="stable") + self.starts[:, None]
         return replace(self, sums=self.sums.at(order.ravel()))
-
-
-def class_sizes(log_labelings: Any, vc_dim: Any) -> Mapping[str, Any]:
-    """A posterior on one of G predictors has KL = ln G from the uniform prior."""
-    return {"log_labelings": log_labelings, "kl": log_labelings, "vc_dim": vc_dim}
 
 
 def zero_one_outcomes(m: int, u: int, ones: Array, *, upper_tail: bool) -> Outcomes:

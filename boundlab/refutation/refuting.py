@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.claim import Claim, read_claim
 from boundlab.bounds.statement import Bound
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.progress import progress_bar
 from boundlab.refutation import results
-from boundlab.refutation.claim import Claim, read_claim
 from boundlab.refutation.results import Refutation
 
 MAX_N, MAX_SPARSE_N, MAX_SMALL_N = 2000, 10**9, 12

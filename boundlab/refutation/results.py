@@ -1,10 +1,13 @@
 """What `refute` found."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from boundlab.core.text import Printable, printable, rounded_down, rounded_up, table
+from boundlab.core.result import Result, Verbatim
+from boundlab.core.table import Column, Facts, Table
+from boundlab.core.text import Printable, rounded_down, rounded_up
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +95,7 @@ class Search:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Refutation(Printable):
+class Refutation(Result):
     """The outcome of a search for counterexamples. Finding none proves nothing beyond the pools searched."""
 
     claim: str
@@ -188,7 +191,10 @@ class Refutation(Printable):
             ],
         }
 
-    def __str__(self) -> str:
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
+    def parts(self) -> Sequence[str | Table]:
         if self.form == "tail":
             claim = f"P(training mean - pool mean >= eps) <= {self.formula or self.claim}"
         else:
@@ -198,7 +204,7 @@ class Refutation(Printable):
         reach = f"up to n = {self.max_n}" if self.searches[0].family == EXHAUSTIVE else "on the few pools searched"
         verdict = "refuted" if self.refuted else f"not refuted {reach}"
         name = f"{self.claim}: " if self.formula not in (None, self.claim) else ""
-        facts = [("Claim", printable(name + claim + where)), ("Verdict", verdict)]
+        facts = [("Claim", name + claim + where), ("Verdict", verdict)]
         if self.refuted:
             facts += [("Smallest", str(self.smallest)), ("Worst", str(self.worst)), ("Repair", self._repair_text())]
             facts.append(("Confirmed", self.confirmation))
@@ -208,10 +214,13 @@ class Refutation(Printable):
             tallies = {"pools": search.pools, "flagged": search.flagged, "close calls unsettled": search.unsettled}
             counted = ", ".join(f"{count:,} {name}" for name, count in tallies.items() if count)
             facts.append(("" if place else "Searched", f"{search.description}: {counted}"))
-        parts = ["\n".join(f"{name:<11}{text}" for name, text in facts)]
-        parts += [_listing(search) for search in self.searches if search.counterexamples]
-        parts += [f"# This confirms the smallest without boundlab.\n{self.script}"] * self.refuted
-        return "\n\n".join(parts)
+        parts: list[str | Table] = [Facts(facts)]
+        for search in self.searches:
+            if search.counterexamples:
+                parts += ["", *_listing(search)]
+        if self.refuted:
+            parts += ["", Verbatim(f"# This confirms the smallest without boundlab.\n{self.script}")]
+        return parts
 
     def _repair_text(self) -> str:
         part = "the tail" if self.form == "tail" else "the slack over train_risk"
@@ -237,9 +246,9 @@ class Refutation(Printable):
         return text
 
 
-def _listing(search: Search) -> str:
+def _listing(search: Search) -> list[str | Table]:
     shown = search.counterexamples[:_ROWS_SHOWN]
-    rows = [(c.n, c.m, c.pool, c.level, f"{float(c.probability):.6g}", f"{c.claimed:.6g}") for c in shown]
+    columns = [Column(title, spec=".6g") for title in ("n", "m", "pool", "at", "probability", "claimed")]
+    table = Table(columns, [(c.n, c.m, c.pool, c.level, float(c.probability), float(c.claimed)) for c in shown])
     more = len(search.counterexamples) - len(shown)
-    text = table(["n", "m", "pool", "at", "probability", "claimed"], rows)
-    return text + f"\nand {more} more, in the JSON" * (more > 0)
+    return [table, f"and {more} more, in the JSON"] if more else [table]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.claim import Claim
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_down
-from boundlab.refutation.claim import Claim
-from boundlab.refutation.outcomes import Outcomes, class_sizes
+from boundlab.refutation.outcomes import Outcomes
 
 DOUBT = 1e-9  # floats do not decide a comparison this close, relative
 _JUST_BELOW = 1 - 1e-8
@@ -101,10 +101,11 @@ def _claimed(claim: Claim, outcomes: Outcomes, delta: Any) -> Array:
     sums = outcomes.sums
     given = {"m": sums.m, "u": sums.u, "n": sums.n, "delta": delta}
     if claim.about_classes:
-        given |= class_sizes(math.log(len(sums.drawn)), np.maximum(outcomes.vc_dim, claim.least_vc_dim))
+        given |= {"log_labelings": math.log(len(sums.drawn)), "vc_dim": np.maximum(outcomes.vc_dim, claim.least_vc_dim)}
     else:
-        given |= class_sizes(0.0, claim.least_vc_dim)
-    inputs = {name: given[name] if name in given else getattr(sums, name) for name in claim.names}
+        given |= {"log_labelings": 0.0, "vc_dim": claim.least_vc_dim}
+    known = {name: given[name] if name in given else getattr(sums, name) for name in claim.draws_on}
+    inputs = claim.arguments(known)
     if claim.about_tail and (cap := claim.largest("eps", sums.m, sums.u)) < 1:
         inputs["eps"] = np.minimum(inputs["eps"], cap)  # an outcome beyond the cap is in the cap's tail too
     shape = np.broadcast_shapes(np.shape(delta), sums.drawn.shape)
@@ -114,8 +115,9 @@ def _claimed(claim: Claim, outcomes: Outcomes, delta: Any) -> Array:
         values[above] = claim.values({name: v[above] if np.ndim(v) else v for name, v in inputs.items()})
         return values
     steps = sums.m * sums.scale
-    if [name for name, value in inputs.items() if np.ndim(value)] == ["train_risk"] and steps < sums.drawn.size:
-        table = claim.values(inputs | {"train_risk": np.arange(steps + 1) / steps})
+    one_array = sum(np.ndim(value) > 0 for value in known.values()) == 1
+    if claim.varies_with_train_risk_alone and one_array and steps < sums.drawn.size:
+        table = claim.values(claim.arguments(known | {"train_risk": np.arange(steps + 1) / steps}))
         return np.broadcast_to(table, steps + 1)[sums.drawn.astype(np.intp)]
     values = claim.values(inputs)
     return values if values.shape == shape else np.broadcast_to(values, shape)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+from boundlab.bounds.claim import Claim
 from boundlab.bounds.formula import VARIABLES, Arithmetic, Formula
-from boundlab.refutation.claim import Claim
 from boundlab.refutation.results import Counterexample
 
 _FROM_MATH = ("ceil", "comb", "exp", "floor", "log", "pi", "sqrt")

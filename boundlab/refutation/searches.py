@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from boundlab.bounds.claim import Claim
 from boundlab.core.arrays import Array
 from boundlab.core.counting import log_comb
 from boundlab.core.vocabulary import Assumes
 from boundlab.refutation import screening
-from boundlab.refutation.claim import Claim
 from boundlab.refutation.confirmation import confirm
 from boundlab.refutation.outcomes import Outcomes, enumerated_outcomes, zero_one_outcomes
 from boundlab.refutation.results import Approach, Counterexample, Search
@@ -181,7 +181,7 @@ def _climb(tally: Tally, m: int, scale: int, pools: Array, mutate: Callable[[Arr
     claim, parents, promise = tally.claim, pools[:0], np.empty(0)
     for _ in range(1 + _ROUNDS):
         if len(pools):
-            outcomes = enumerated_outcomes(m, pools, scale, with_vc_dim=scale == 1 and "vc_dim" in claim.names)
+            outcomes = enumerated_outcomes(m, pools, scale, with_vc_dim=scale == 1 and claim.needs_vc_dim)
             promise = np.r_[tally.add(screening.in_order(claim, outcomes)), promise]
             best = np.argsort(-promise, kind="stable")[:_PARENTS]
             parents, promise = np.concatenate([pools, parents])[best], promise[best]

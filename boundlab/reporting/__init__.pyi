@@ -1,4 +1,4 @@
-from .plots import plotted_data as plotted_data
+from .plots.dispatch import plotted_data as plotted_data
 from .plots.prediction import plane as plane
 from .predictions import prediction_record as prediction_record
 from .predictions import written_frame as written_frame

@@ -8,9 +8,9 @@ from boundlab import bounds as built_in
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Bound
 from boundlab.checking.report import Report
-from boundlab.comparison.comparing import Comparison
+from boundlab.comparison.comparison import Comparison
 from boundlab.core.errors import InputError
-from boundlab.reporting.markup import latex_text
+from boundlab.core.markup import latex_text
 
 # A source does not say what kind of work it is, so its venue decides. Any other is @misc, which every style prints.
 _KINDS = (

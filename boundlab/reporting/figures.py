@@ -111,9 +111,9 @@ def save_figure(fig: Figure | Axes, path: str | os.PathLike[str], *, data: "pd.D
         raise InputError(f"save_figure takes a figure or its axes, got {type(fig).__name__}. bl.plot draws a result.")
     files = {target: _render(fig.figure.figure, target.suffix[1:].lower(), _PRINT_DPI)}
     if data is not None:
-        from boundlab.reporting.tables import table
+        from boundlab.core.spreadsheet import csv_text
 
-        files[paths.data_beside(target)] = table(data, format="csv").encode()
+        files[paths.data_beside(target)] = csv_text(data).encode()
     for file, content in files.items():
         paths.write(file, content)
 

@@ -1,1 +1,1 @@
-"""Splits, the batch loop, sweeps, workers and stored runs."""
+"""Designs, the batch loop, workers and sweeps."""

@@ -2,28 +2,68 @@
 
 import logging
 import re
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from typing import Any
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
 
 from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
 from boundlab.core.progress import progress_bar
-from boundlab.learners.protocol import Fit, HypothesisClass, Learner
+from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
-from boundlab.simulation.splits import Splits, make_splits
+from boundlab.simulation.splits import Splits, SplitsLike, make_splits
+from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT, checksum_of, storing_run
 from boundlab.simulation.workers import Measurement, checked_jobs, measured_ranges
-from boundlab.storage.chunks import Columns
+from boundlab.storage.chunks import Columns, StoredColumns, same_columns
 from boundlab.storage.fingerprint import fingerprint
-from boundlab.storage.store import Folder, Store, storing_run
+from boundlab.storage.store import Folder, Store
+
+_SPOT_CHECKS = 6  # stored splits that are measured again before the others are trusted
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A measurement to make on some splits, under the name that its run will have.
+
+    Workers may call the measurement at the same time, once its first call has returned. `depends_on` is whatever
+    decides its numbers beyond the pool, the learner and the splits; a stored run is kept apart for each.
+    """
+
+    name: str
+    measurement: Measurement
+    splits: Splits
+    depends_on: object = ()
+    fit_size: int | None = None
+
+    @classmethod
+    def full_fit(cls, subject: Subject, splits: Splits) -> Self:
+        """The learner fitted on all m labels."""
+        return cls(FULL_FIT, Risks(subject), splits)
+
+    @classmethod
+    def hold_out(cls, subject: Subject, splits: Splits, fit_size: int) -> Self:
+        """The learner fitted on the first labels of each split, and scored on the others."""
+        return cls(HOLD_OUT, Risks(subject, fit_size), splits.for_holdout(fit_size), fit_size=fit_size)
+
+    @property
+    def folder_name(self) -> str:
+        if self.name in (FULL_FIT, HOLD_OUT):
+            return self.name
+        drawn = [self.splits.design.name, self.splits.leading, self.splits.shuffled]
+        return f"{slug(self.name)}-{fingerprint([self.name, self.depends_on, drawn])[:12]}"
 
 
 def simulate(
     pool: Pool,
-    learner: Any,
+    learner: LearnerLike,
     *,
     m: int | None = None,
-    splits: Any = 10_000,
+    splits: SplitsLike = 10_000,
     seed: int = 0,
     jobs: int = 1,
     out: Folder | None = None,
@@ -45,36 +85,35 @@ def simulate(
 
 def full_fit(subject: Subject, splits: Splits, *, jobs: int, out: Folder | None, progress: bool) -> Run:
     with storing_run(out, subject, splits) as store:
-        run = record("full-fit", subject, Risks(subject), splits, jobs=jobs, store=store, progress=progress)
+        run = record(subject, Request.full_fit(subject, splits), jobs=jobs, store=store, progress=progress)
         if store:
-            store.finish({"splits": splits.count})
+            store.finish({"splits": splits.count, "runs": checksum_of([run])})
     return run
 
 
-def record(
-    name: str,
-    subject: Subject,
-    measurement: Measurement,
-    splits: Splits,
-    *,
-    jobs: int,
-    store: Store | None,
-    progress: bool,
-) -> Run:
-    """A named run of the subject, taken from the store as far as it goes."""
-    stored = None
+def record(subject: Subject, request: Request, *, jobs: int, store: Store | None, progress: bool) -> Run:
+    """The requested run, taken from the store as far as it goes."""
+    stored, splits = None, request.splits
     if store:
-        stored = store.columns(_folder_name(name, measurement, splits), splits.count)
+        stored = store.columns(request.folder_name, splits.count)
+        _spot_check(request, stored, store)
         stored.discard_damaged()
     try:
-        columns = measure(measurement, splits, jobs=jobs, thread_safe=subject.built_in, into=stored, progress=progress)
+        columns = measure(
+            request.measurement,
+            splits,
+            jobs=jobs,
+            thread_safe=subject.learner.thread_safe,
+            into=stored,
+            note_modules=store.note_modules if store else None,
+            progress=progress,
+        )
     except KeyboardInterrupt:
         if stored:
             kept = f"{stored.stored:,} of {splits.count:,} splits are kept in {stored.folder}"
             logging.getLogger("boundlab").warning("Stopped. %s; the same command resumes.", kept)
         raise
-    fit_size = measurement.fit_size if isinstance(measurement, Risks) else None
-    return Run(subject.pool.name, repr(subject.learner), splits, columns, fit_size)
+    return Run(subject.pool.name, repr(subject.learner), splits, columns, request.fit_size)
 
 
 def measure(
@@ -84,6 +123,7 @@ def measure(
     jobs: int = 1,
     thread_safe: bool = False,
     into: Columns | None = None,
+    note_modules: Callable[[Mapping[str, str]], None] | None = None,
     progress: bool = False,
 ) -> dict[str, Array]:
     """The measurement's columns over all the splits. Only the gaps of `into` are measured."""
@@ -91,9 +131,11 @@ def measure(
     pieces = measured_ranges(measurement, splits, columns.gaps, jobs=jobs, thread_safe=thread_safe)
     try:
         with progress_bar("Splits", sum(map(len, columns.gaps)), progress) as advance, closing(pieces):
-            for start, stop, found, _ in pieces:
-                columns.put(start, stop, found)
-                advance(stop - start)
+            for piece in pieces:
+                if note_modules and piece.modules:
+                    note_modules(piece.modules)
+                columns.put(piece.start, piece.stop, piece.columns)
+                advance(piece.stop - piece.start)
     except SystemError as error:  # how Numba reports a Ctrl-C that arrives as a compiled loop returns
         cause: BaseException = error
         while cause.__cause__:
@@ -106,13 +148,20 @@ def measure(
     return columns.values
 
 
-def _folder_name(name: str, measurement: Measurement, splits: Splits) -> str:
-    """The manifest pins down the two standard runs. Any other may depend on more, such as delta, and is keyed by it."""
-    if name in ("full-fit", "hold-out") and isinstance(measurement, Risks):
-        return name
-    drawn = [splits.n, splits.m, splits.seed, splits.kind, splits.given, splits.leading, splits.shuffled]
-    pinned = (Subject, Pool, Learner, Fit, HypothesisClass, Splits)
-    return f"{slug(name)}-{fingerprint([name, measurement, drawn], ignoring=pinned)[:12]}"
+def _spot_check(request: Request, stored: StoredColumns, store: Store) -> None:
+    """Measure a few stored splits again. That catches what no fingerprint sees, such as a file that is read."""
+    if not len(chosen := stored.spread(_SPOT_CHECKS)):
+        return
+    train = np.vstack([request.splits.take(split, split + 1) for split in chosen])
+    seeds = np.concatenate([request.splits.seeds(split, split + 1) for split in chosen])
+    again = request.measurement(train, seeds, len(chosen))
+    store.require_unedited_modules()  # the fit may have loaded some that could not be found before
+    if not same_columns(stored.rows(chosen), again):
+        raise InputError(
+            f"The splits stored in {stored.folder} come out differently when they are fitted again. Either a file or "
+            "a setting that the learner reads has changed, or it draws random numbers that do not come from its "
+            "`seed` parameter. Nothing was changed. Name a new folder."
+        )
 
 
 def slug(text: str) -> str:

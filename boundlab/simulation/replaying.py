@@ -1,26 +1,29 @@
 """`replay`: one split of a run, fitted again on its own."""
 
 import os
-import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from boundlab.core import checks
-from boundlab.core.arrays import TIE, Array
+from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, table
+from boundlab.core.result import Result
+from boundlab.core.table import Column, Table
+from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
 from boundlab.simulation.splits import Splits
-from boundlab.storage.chunks import stored_split
-from boundlab.storage.store import Folder, Store, identify
+from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT, identify, stored_fit_size, stored_splits
+from boundlab.storage.chunks import same_columns, stored_split
+from boundlab.storage.store import Folder, Store
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Replay(Printable):
+class Replay(Result):
     """What the learner did on one split. `recorded` is the run's own row, or None if it never got that far."""
 
     split: int
@@ -36,26 +39,27 @@ class Replay(Printable):
     def matches(self) -> bool | None:
         if self.recorded is None:
             return None
-        pairs = ((value, self.columns.get(name, np.nan)) for name, value in self.recorded.items())
-        return all(np.allclose(old, new, rtol=TIE, atol=TIE, equal_nan=True) for old, new in pairs)
+        return same_columns(self.recorded, {name: self.columns.get(name, np.nan) for name in self.recorded})
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"matches": self.matches}
 
-    def __str__(self) -> str:
+    def to_table(self) -> Table:
+        recorded = self.recorded or {}
+        columns = [Column("column"), Column("replayed", spec=".6g"), Column("recorded", spec=".6g")]
+        return Table(columns, [[name, value, recorded.get(name, "-")] for name, value in self.columns.items()])
+
+    def parts(self) -> Sequence[str | Table]:
         outcome = {True: "as recorded", False: "NOT as recorded", None: "which the run has not recorded"}[self.matches]
-        lists = {"Training rows, as drawn": self.train, "Mislabeled test rows": self.wrong}
         lines = [f"Split {self.split}, {outcome}"]
-        for title, rows in lists.items():
+        for title, rows in {"Training rows, as drawn": self.train, "Mislabeled test rows": self.wrong}.items():
             if rows is not None:
                 shown = " ".join(map(str, rows[:100])) + (f" and {len(rows) - 100:,} more" if len(rows) > 100 else "")
-                lines.append(textwrap.fill(f"{title}: {shown or 'none'}", 110, subsequent_indent="    "))
-        recorded = {name: f"{value:.6g}" for name, value in (self.recorded or {}).items()}
-        cells = [[name, f"{value:.6g}", recorded.get(name, "-")] for name, value in self.columns.items()]
-        return "\n".join([*lines, table(["column", "replayed", "recorded"], cells)])
+                lines.append(f"{title}: {shown or 'none'}")
+        return [*lines, self.to_table()]
 
 
-def replay(run: Run | Folder, pool: Pool, learner: Any, *, split: int, holdout: bool = False) -> Replay:
+def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, holdout: bool = False) -> Replay:
     """Fit one split again, with the rows and the seed that it had. `run` is a Run or a stored run's folder.
 
     A folder need not be finished, and refuses another pool or learner. `holdout` picks its hold-out fit.
@@ -99,14 +103,12 @@ def replay(run: Run | Folder, pool: Pool, learner: Any, *, split: int, holdout: 
     )
 
 
-def _from_folder(out: Any, subject: Subject, split: int, holdout: bool) -> tuple[Splits, int | None, dict[str, Any]]:
+def _from_folder(out: Folder, subject: Subject, split: int, holdout: bool) -> tuple[Splits, int | None, dict[str, Any]]:
     store = Store.read(out)
-    if store.settings["command"] == "sweep":
+    if store.settings.get("command") == "sweep":
         raise InputError(f"{store.folder} holds a sweep. Name the folder of one of its runs, inside it.")
     store.require(*identify(subject), "Give the pool and the learner that made it.")
-    splits, fit_size = store.splits(), None
-    if holdout:
-        if not (fit_size := store.settings.get("fit_size")):
-            raise InputError(f"{store.folder} has no hold-out; check makes one.")
+    splits, fit_size = stored_splits(store), stored_fit_size(store) if holdout else None
+    if fit_size:
         splits = splits.for_holdout(fit_size)
-    return splits, fit_size, stored_split(store.folder / ("hold-out" if holdout else "full-fit"), split)
+    return splits, fit_size, stored_split(store.folder / (HOLD_OUT if holdout else FULL_FIT), split)

@@ -1,13 +1,14 @@
 """The result of a simulation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.text import Printable, printable, table
+from boundlab.core.result import Result
+from boundlab.core.table import Column, Table
 from boundlab.simulation.splits import Splits
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Run(Printable):
+class Run(Result):
     """Named columns with an entry for each split. A column is also an attribute: `run.test_risk`."""
 
     pool_name: str
@@ -52,20 +53,23 @@ class Run(Printable):
         splits = self.splits
         sizes = {"n": splits.n, "m": splits.m, "u": splits.u, "splits": splits.count}
         names = {"pool": self.pool_name, "learner": self.learner_name}
-        return names | sizes | {"sampling": splits.kind, "seed": splits.seed}
+        return names | sizes | {"sampling": splits.design.name, "seed": splits.seed}
 
     @property
     def _scalar_columns(self) -> dict[str, Array]:
         return {name: values for name, values in self.columns.items() if values.ndim == 1}
 
-    def __str__(self) -> str:
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
+    def parts(self) -> Sequence[str | Table]:
         splits = self.splits
-        sizes = f"m = {splits.m}, u = {splits.u}, {len(self):,} splits ({splits.kind})"
+        sizes = f"m = {splits.m}, u = {splits.u}, {len(self):,} splits ({splits.design.name})"
         if self.fit_size:
             sizes += f", fitted on the first {self.fit_size} labels"
-        title = f"{self.learner_name} on {self.pool_name}: {sizes}"
+        columns = [Column(title, spec=".4g") for title in ("column", "mean", "min", "median", "max")]
         rows = [
-            [name, *(f"{value:.4g}" for value in (values.mean(), values.min(), np.median(values), values.max()))]
+            [name, *map(float, (values.mean(), values.min(), np.median(values), values.max()))]
             for name, values in self._scalar_columns.items()
         ]
-        return f"{printable(title)}\n{table(['column', 'mean', 'min', 'median', 'max'], rows)}"
+        return [f"{self.learner_name} on {self.pool_name}: {sizes}", Table(columns, rows)]

@@ -10,16 +10,16 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
-from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
+from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, LearnerLike, Predictions
 from boundlab.pools.pool import Pool
 from boundlab.simulation.workers import kept_by_worker
-from boundlab.storage.fingerprint import fingerprint
+from boundlab.storage.fingerprint import Fingerprint
 
 
 class Subject:
     """A learner on a fully labeled pool. Its per-pool work is done once, on first use."""
 
-    def __init__(self, pool: Pool, learner: Any) -> None:
+    def __init__(self, pool: Pool, learner: LearnerLike) -> None:
         if not isinstance(pool, Pool):
             raise InputError(f"Expected a pool, from bl.load(...) or bl.Pool(X, y), got {type(pool).__name__}.")
         if unlabeled := pool.n - len(pool.labeled):
@@ -36,17 +36,16 @@ class Subject:
         """A worker gets the pool and the learner, and keeps its per-pool work from one run to the next."""
         return _on_worker, (self._token, self.pool, self.learner)
 
-    @property
-    def built_in(self) -> bool:
-        """Whether the learner is ours throughout: its loops release the GIL, and threads can share its fit."""
-        return type(self.learner).__module__.startswith("boundlab.") and not hasattr(self.learner, "wrapped")
-
     @cached_property
-    def hashes(self) -> dict[str, str]:
+    def fingerprints(self) -> dict[str, Fingerprint]:
         """What a stored run knows the pool and the learner by. Take them before a learner with state has run."""
         pool = self.pool
-        points = fingerprint([pool.X, pool.graph, pool.gram, pool.codes, pool.classes.tolist()])
-        return {"pool": points, "learner": fingerprint(self.learner)}
+        points = Fingerprint([pool.X, pool.graph, pool.gram, pool.codes, pool.classes.tolist()])
+        return {"pool": points, "learner": Fingerprint(self.learner)}
+
+    @cached_property
+    def hypothesis_class(self) -> HypothesisClass | None:
+        return self.learner.hypothesis_class(self.bare)
 
     @cached_property
     def fit(self) -> Fit:

@@ -1,5 +1,6 @@
 """A sweep in brief: mean risks, and paired differences from the baseline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,9 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable, table
+from boundlab.core.result import Result
+from boundlab.core.table import Cell, Column, Table
+from boundlab.simulation.designs import design_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +21,7 @@ _OUTCOMES = "wins/ties/losses"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SweepSummary(Printable):
+class SweepSummary(Result):
     """A row for each run of a sweep. `keys` are the fields that tell the rows apart."""
 
     keys: tuple[str, ...]
@@ -49,24 +52,36 @@ class SweepSummary(Printable):
     def to_dict(self) -> dict[str, Any]:
         return {"confidence": self.confidence, "runs": list(self.rows)}
 
-    def __str__(self) -> str:
+    def to_table(self) -> Table:
+        return Table.of_frame(self.brief())
+
+    def parts(self) -> Sequence[str | Table]:
         baselines = list(dict.fromkeys(row["baseline"] for row in self.rows if "baseline" in row))
-        header = [*self.keys, "splits", "test risk", self._level]
-        header += ["baseline", "difference", self._level, _OUTCOMES] * bool(baselines)
-        lines = []
-        for row in self.rows:
-            cells = [*("-" if row[key] is None else row[key] for key in self.keys), f"{row['splits']:,}"]
-            cells += [f"{row['test_risk']:.4f}", _interval(row, "test_risk")]
-            if baselines:
-                cells += [f"{row['baseline_risk']:.4f} ({baselines.index(row['baseline']) + 1})"]
-                cells += [f"{row['difference']:+.4f}", _interval(row, "difference")]
-                cells += [_outcomes(row)]
-            lines.append(cells)
-        notes = [printable(f"({place}) {name}") for place, name in enumerate(baselines, 1)]
+        columns = [Column(key, spec=".12g") for key in self.keys]
+        columns += [Column("splits", spec=","), Column("test risk", spec=".4f"), Column(self._level, spec=".4f")]
+        notes = [f"({place}) {name}" for place, name in enumerate(baselines, 1)]
         if baselines:
+            columns += [Column("baseline", spec=".4f"), Column("difference", spec="+.4f")]
+            columns += [Column(self._level, spec="+.4f"), Column(_OUTCOMES)]
             notes.append("The difference is learner minus baseline on the same splits, so a negative one is a gain.")
         notes.append("Each interval is Student's t over sampled splits, and speaks of its pool alone.")
-        return "\n".join([table(header, lines), "", *notes])
+
+        def cells(row: dict[str, Any]) -> list[object]:
+            found = ["-" if row[key] is None else row[key] for key in self.keys]
+            found += [row["splits"], row["test_risk"], _ends(row, "test_risk") or "-"]
+            if baselines:
+                found.append(Cell(row["baseline_risk"], note=f" ({baselines.index(row['baseline']) + 1})"))
+                found += [row["difference"], _ends(row, "difference") or "-", _outcomes(row)]
+            return found
+
+        return [Table(columns, [cells(row) for row in self.rows]), "", *notes]
+
+
+def is_sweep(table: object) -> bool:
+    """Whether it holds rows of the table that `sweep` returns."""
+    import pandas as pd
+
+    return isinstance(table, pd.DataFrame) and {"split", "test_risk", "sampling"} <= set(table) and not table.empty
 
 
 def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummary:
@@ -82,7 +97,7 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
     import pandas as pd
 
     confidence = checks.level("confidence", confidence)
-    if not isinstance(sweep, pd.DataFrame) or not {"split", "test_risk", "sampling"} <= set(sweep) or sweep.empty:
+    if not is_sweep(sweep):
         raise InputError(f"summarize takes rows of the table that sweep returns, got {sweep!r:.80}.")
     keys = list(sweep.columns[: list(sweep).index("split")])
     rows = []
@@ -94,7 +109,8 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
             raise InputError(
                 f"The table has a split twice for {row}. Put a column that tells them apart before 'split'."
             )
-        risk, level = runs["test_risk"].to_numpy(), confidence if (runs["sampling"] == "sampled").all() else None
+        independent = all(design_named(name).sampled for name in runs["sampling"].unique())
+        risk, level = runs["test_risk"].to_numpy(), confidence if independent else None
         row |= {"splits": len(runs)} | _mean("test_risk", risk, level, least=0.0)
         if "baseline_risk" in runs:
             rival = runs["baseline_risk"].to_numpy()
@@ -124,8 +140,3 @@ def _outcomes(row: dict[str, Any]) -> str:
 
 def _ends(row: dict[str, Any], name: str) -> tuple[float, float] | None:
     return None if row[f"{name}_low"] is None else (row[f"{name}_low"], row[f"{name}_high"])
-
-
-def _interval(row: dict[str, Any], name: str) -> str:
-    sign, ends = "+" * (name == "difference"), _ends(row, name)
-    return f"[{ends[0]:{sign}.4f}, {ends[1]:{sign}.4f}]" if ends else "-"

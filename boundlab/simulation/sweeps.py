@@ -1,20 +1,23 @@
 """`sweep`: pools, learners, their parameters and m, on shared splits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from boundlab.core.errors import InputError
+from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
 from boundlab.simulation.loop import full_fit, slug
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
-from boundlab.simulation.splits import Splits, make_splits
+from boundlab.simulation.splits import Splits, SplitsLike, make_splits
+from boundlab.simulation.stored_runs import checksum_of, require_own_runs, stored_run, stored_splits
 from boundlab.simulation.variants import Variant, as_list, by_name, variants
 from boundlab.simulation.workers import checked_jobs
+from boundlab.storage.documents import anonymous
 from boundlab.storage.fingerprint import fingerprint
-from boundlab.storage.store import Folder, Store, anonymous, storing
+from boundlab.storage.store import Folder, Store, storing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,13 +27,13 @@ _OWN_COLUMNS = ("pool", "learner", "m", "split", "settings", "sampling", "baseli
 
 
 def sweep(
-    pools: Any,
-    learners: Any,
+    pools: Pool | Sequence[Pool] | Mapping[str, Pool],
+    learners: LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike],
     *,
-    m: Any = None,
-    grid: Mapping[str, Any] | None = None,
-    baseline: Any = False,
-    splits: Any = 1000,
+    m: int | Iterable[int] | None = None,
+    grid: Mapping[str, object] | None = None,
+    baseline: bool | LearnerLike | None = False,
+    splits: SplitsLike = 1000,
     seed: int = 0,
     jobs: int = 1,
     out: Folder | None = None,
@@ -64,7 +67,7 @@ def sweep(
         )
 
     first = next(iter(drawn.values()))[0]
-    with storing(out, {}, {"command": "sweep", "seed": first.seed, "sampling": first.kind}) as store:
+    with storing(out, {}, {"command": "sweep", "seed": first.seed, "sampling": first.design.name}) as store:
         runs: dict[str, Run] = {}
 
         def measured(subject: Subject, splits: Splits, *labels: Any) -> str:
@@ -82,11 +85,13 @@ def sweep(
                     cell = {"labels": labels, "splits": each.count, "run": measured(subject, each, *labels.values())}
                     if rival:
                         name = anonymous(repr(rival.learner))
-                        own = [rival.hashes["learner"][:8]] if baseline is True else []  # two may bear one name
+                        own = (
+                            [rival.fingerprints["learner"].digest[:8]] if baseline is True else []
+                        )  # two may share a name
                         cell["baseline"] = measured(rival, each, labels["pool"], "baseline", name, *own)
                     cells.append(cell)
         if store:
-            store.finish({"splits": rows, "cells": cells})
+            store.finish({"splits": rows, "cells": cells, "runs": checksum_of(runs.values())})
     return _table(cells, runs)
 
 
@@ -95,7 +100,8 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
     for cell in result["cells"]:
         for key in filter(None, (cell["run"], cell.get("baseline"))):
             inner = Store.read(store.folder / Path(key).name)
-            runs[key] = inner.run("full-fit", inner.splits(cell["splits"]))
+            runs[key] = stored_run(inner, stored_splits(inner, cell["splits"]))
+    require_own_runs(store, result, runs.values())
     return _table(result["cells"], runs)
 
 
@@ -125,12 +131,15 @@ def _pair(pool: Pool, learner: Any, baseline: Any, out: Folder | None) -> tuple[
     subject = Subject(pool, learner)
     rival = None if baseline is False or baseline is None else _baseline(subject, baseline)
     if out is not None:  # hashed now, since a user's learner may change as it runs, and a resumed sweep skips runs
-        _ = subject.hashes, rival and rival.hashes
+        _ = subject.fingerprints, rival and rival.fingerprints
     return subject, rival
 
 
 def _baseline(subject: Subject, baseline: Any) -> Subject:
-    pool, chosen = subject.pool, subject.learner.baseline() if baseline is True else baseline
+    from boundlab.learners.neighbor import NearestNeighbor
+
+    pool = subject.pool
+    chosen = (subject.learner.baseline() or NearestNeighbor()) if baseline is True else baseline
     way_out = "Pass another learner as baseline=, or go without (--no-baseline)."
     if baseline is True and pool.X is None and pool.gram is None:
         raise InputError(f"A baseline needs features or a Gram matrix, and {pool.name} has only a graph. {way_out}")
@@ -153,7 +162,7 @@ def _table(cells: list[dict[str, Any]], runs: Mapping[str, Run]) -> "pd.DataFram
     frames = []
     for cell in cells:
         run = runs[cell["run"]]
-        more = {"m": run.splits.m, "settings": anonymous(run.learner_name), "sampling": run.splits.kind}
+        more = {"m": run.splits.m, "settings": anonymous(run.learner_name), "sampling": run.splits.design.name}
         if rival := runs.get(cell.get("baseline", "")):
             more |= {"baseline": anonymous(rival.learner_name), "baseline_risk": rival.test_risk}
         frames.append(run.to_frame().reset_index().assign(**cell["labels"], **more))

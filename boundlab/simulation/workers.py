@@ -18,6 +18,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.simulation.splits import Splits
 from boundlab.storage.chunks import Columns
+from boundlab.storage.modules import loaded_sources
 
 # From (B, m) training rows, (B,) seeds and the size of the whole run to named columns of length B.
 Measurement = Callable[[Array, Array, int], Mapping[str, Array]]
@@ -35,6 +36,7 @@ class Measured(NamedTuple):
     stop: int
     columns: Mapping[str, Array]
     seconds: float
+    modules: Mapping[str, str] | None = None  # the sources of the user's modules, from a worker in another process
 
 
 def checked_jobs(jobs: Any) -> int:
@@ -144,4 +146,4 @@ def _measure_parcel(token: bytes, parcel: Array, start: int, stop: int) -> Measu
 
     here = kept_by_worker("measurement", token, lambda: pickle.loads(parcel.data))
     with threadpool_limits(1):
-        return here(start, stop)
+        return here(start, stop)._replace(modules=loaded_sources())

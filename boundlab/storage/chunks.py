@@ -66,10 +66,17 @@ class StoredColumns(Columns):
         self._opened = self._saved = time.monotonic()
 
     def _agrees(self, start: int, stop: int, found: Mapping[str, Array]) -> bool:
-        return found.keys() == self.values.keys() and all(
-            np.allclose(values[start:stop], found[name][: stop - start], rtol=TIE, atol=TIE, equal_nan=True)
-            for name, values in self.values.items()
-        )
+        return same_columns(self.rows(slice(start, stop)), {name: found[name][: stop - start] for name in found})
+
+    def rows(self, splits: slice | Array) -> dict[str, Array]:
+        return {name: values[splits] for name, values in self.values.items()}
+
+    def spread(self, count: int) -> Array:
+        """Up to so many of the stored splits, from the first to the last."""
+        present = np.ones(self.count, dtype=bool)
+        for gap in self.gaps:
+            present[gap.start : gap.stop] = False
+        return np.flatnonzero(present)[np.linspace(0, self.stored - 1, min(count, self.stored)).astype(int)]
 
     def discard_damaged(self) -> None:
         for path in self.damaged:
@@ -94,6 +101,13 @@ class StoredColumns(Columns):
         self._write(self.folder / f"{start:09}-{stop:09}-{_checksum(content)}.npz", content)
         self.stored += stop - start
         self._unsaved, self._saved = range(0), time.monotonic()
+
+
+def same_columns(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    """Whether two measurements of the same splits agree, up to how BLAS rounds."""
+    return first.keys() == second.keys() and all(
+        np.allclose(first[name], second[name], rtol=TIE, atol=TIE, equal_nan=True) for name in first
+    )
 
 
 def stored_split(folder: Path, split: int) -> dict[str, Any]:

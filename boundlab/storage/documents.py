@@ -1,7 +1,8 @@
-"""Files that are either whole or absent."""
+"""The JSON files of a stored run."""
 
+import hashlib
 import json
-import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,28 +10,16 @@ from typing import Any
 
 from boundlab.core.errors import InputError
 
-PARTIAL = ".partial"  # one name is enough, since a folder has one writer
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(PARTIAL)
-    try:
-        path.parent.mkdir(exist_ok=True)
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(
-            f"Could not write to {path.parent}: {error.strerror}. The splits stored so far are safe. "
-            "Make room or move the folder, then run the same command again to resume."
-        ) from error
+_DIRECTORIES = re.compile(r"""(?:^|(?<=['"]))(?:/|[A-Za-z]:[\\/])(?:[^'"]*[\\/])?""")
 
 
 def json_bytes(data: dict[str, Any]) -> bytes:
     return json.dumps(data, indent=1).encode() + b"\n"
+
+
+def json_checksum(data: object) -> str:
+    """A hash that is the same after the data has been written and read again. Stored runs rely on it: keep it as is."""
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
 @contextmanager
@@ -40,5 +29,14 @@ def reading_json(path: Path, advice: str) -> Iterator[dict[str, Any]]:
         yield json.loads(path.read_bytes())
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
         raise InputError(f"{path} is damaged ({type(error).__name__}: {error}). {advice}") from None
+
+
+def anonymous(text: str) -> str:
+    """A name without the folders of any absolute path in it, nor memory addresses.
+
+    >>> anonymous("Model(cache='/data/runs/cache', f=<function f at 0x7f00>)")
+    "Model(cache='cache', f=<function f>)"
+    """
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", _DIRECTORIES.sub("", text))

@@ -1,21 +1,18 @@
 """A hash of what a value is and does, the same in every process, so that an edited learner is told from the old one."""
 
-import dis
 import functools
 import hashlib
-import importlib.util
 import sys
-import sysconfig
 from collections.abc import Iterator
-from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from boundlab.core.errors import InputError
+from boundlab.storage.modules import is_installed, is_ours
 
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_WAYS_TO_OWN_MODULE = ({"globals"}, {"sys", "modules"}, {"__main__"})
 _MEMOIZED = type(functools.cache(id))
 # What Python writes into a class by itself, and what says nothing about its behavior.
 _BOOKKEEPING = {
@@ -25,7 +22,7 @@ _BOOKKEEPING = {
 }
 
 
-def fingerprint(value: Any, *, ignoring: tuple[type, ...] = ()) -> str:
+def fingerprint(value: object) -> str:
     """SHA-256 over data by content, and over a function by its code, defaults, closure and the globals that it uses.
 
     File names, line numbers and comments do not count. The walk stops at the names of installed packages.
@@ -33,24 +30,42 @@ def fingerprint(value: Any, *, ignoring: tuple[type, ...] = ()) -> str:
     >>> fingerprint(np.arange(3)) == fingerprint(np.arange(3)) != fingerprint(np.arange(3.0))
     True
     """
-    seen: dict[int, tuple[Any, bytes]] = {}  # holding the object keeps its id from being reused
+    return Fingerprint(value).digest
 
-    def digest(item: Any) -> bytes:
+
+class Fingerprint:
+    """The `digest` of a value, and whether the value holds any of the user's own code."""
+
+    def __init__(self, value: object) -> None:
+        self._seen: dict[int, tuple[Any, bytes]] = {}  # holding the object keeps its id from being reused
+        try:
+            self.digest = self._hashed(value).hex()
+        except RecursionError:
+            raise InputError(
+                "The learner's objects are nested too deeply to fingerprint. Run it without out=."
+            ) from None
+        self.holds_users_code = any(_is_users_code(item) for item, _ in self._seen.values())
+        self._seen.clear()
+
+    def _hashed(self, item: Any) -> bytes:
         if item is None or type(item) in (bool, int, float, complex, str):
             return hashlib.sha256(ascii(item).encode()).digest()
         if isinstance(item, bytes | bytearray | memoryview):
             return hashlib.sha256(item).digest()
-        if id(item) not in seen:
-            seen[id(item)] = item, b"cycle"
-            parts = [] if isinstance(item, ignoring) else [digest(part) for part in _parts(item)]
+        if id(item) not in self._seen:
+            self._seen[id(item)] = item, b"cycle"
+            parts = [self._hashed(part) for part in _parts(item)]
             ordered = sorted(parts) if isinstance(item, set | frozenset) else parts
-            seen[id(item)] = item, hashlib.sha256(b"".join([type(item).__name__.encode(), *ordered])).digest()
-        return seen[id(item)][1]
+            self._seen[id(item)] = item, hashlib.sha256(b"".join([type(item).__name__.encode(), *ordered])).digest()
+        return self._seen[id(item)][1]
 
-    try:
-        return digest(value).hex()
-    except RecursionError:
-        raise InputError("The learner's objects are nested too deeply to fingerprint. Run it without out=.") from None
+
+def _is_users_code(item: object) -> bool:
+    if isinstance(item, FunctionType):
+        return not is_installed(item.__globals__.get("__name__", ""))
+    if isinstance(item, ModuleType):
+        return not is_installed(item.__name__)
+    return isinstance(item, type) and not is_installed(item.__module__)
 
 
 def _parts(item: Any) -> Any:
@@ -62,7 +77,7 @@ def _parts(item: Any) -> Any:
     if isinstance(item, np.ndarray | np.generic):
         return _array_parts(item)
     if isinstance(item, ModuleType):
-        return [item.__name__]
+        return [item.__name__, None if is_installed(item.__name__) else _definitions(vars(item))]
     if isinstance(item, CodeType):
         return item.co_code, item.co_consts, item.co_names, item.co_varnames, item.co_exceptiontable
     if isinstance(item, FunctionType):
@@ -77,7 +92,7 @@ def _parts(item: Any) -> Any:
         return [item.func]
     if isinstance(item, staticmethod | classmethod | _MEMOIZED) or hasattr(type(item), "typeof_pyval"):  # or Numba's
         return [item.__wrapped__]
-    if _is_ours(type(item).__module__) and hasattr(item, "__dict__"):
+    if is_ours(type(item).__module__) and hasattr(item, "__dict__"):
         return [(name, value) for name, value in (item.__getstate__() or {}).items() if not _is_cache(type(item), name)]
     return _reduced(item)
 
@@ -89,9 +104,9 @@ def _array_parts(array: Any) -> tuple[Any, ...]:
 
 
 def _class_parts(kind: type) -> list[Any]:
-    if _is_ours(kind.__module__):
+    if is_ours(kind.__module__):
         return [kind.__qualname__]
-    if _installed(kind.__module__):
+    if is_installed(kind.__module__):
         package = sys.modules.get(kind.__module__.partition(".")[0])
         return [kind.__qualname__, str(getattr(package, "__version__", ""))]
     return [kind.__qualname__, kind.__bases__, {k: member for k, member in vars(kind).items() if k not in _BOOKKEEPING}]
@@ -99,7 +114,7 @@ def _class_parts(kind: type) -> list[Any]:
 
 def _function_parts(function: FunctionType) -> Iterator[Any]:
     code, home = function.__code__, function.__globals__.get("__name__", "")
-    yield code.co_qualname if _is_ours(home) else code
+    yield code.co_qualname if is_ours(home) else code
     yield function.__defaults__, function.__kwdefaults__
     values = []
     for cell in function.__closure__ or ():
@@ -108,13 +123,15 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
         except ValueError:  # not assigned yet
             values.append(None)
     yield values
-    if not _installed(home):
+    if not is_installed(home):
         names = sorted({name for inner in _nested(code) for name in inner.co_names})
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-        yield used, vars(function), list(_imported_sources(code))
+        yield used, vars(function)
+        if any(way.issubset(names) for way in _WAYS_TO_OWN_MODULE):
+            yield _definitions(function.__globals__)
         modules = [*values, *used.values()]
         for module in modules:  # `helpers.smooth(...)` depends on smooth, not on the name "helpers"
-            if isinstance(module, ModuleType) and not _installed(module.__name__):
+            if isinstance(module, ModuleType) and not is_installed(module.__name__):
                 members = {name: vars(module)[name] for name in names if name in vars(module)}
                 modules += [
                     m for m in members.values() if isinstance(m, ModuleType) and all(m is not k for k in modules)
@@ -126,16 +143,15 @@ def _nested(code: CodeType) -> list[CodeType]:
     return [code, *(each for inner in code.co_consts if isinstance(inner, CodeType) for each in _nested(inner))]
 
 
-def _imported_sources(code: CodeType) -> Iterator[bytes]:
-    """The text of the user's modules that a function imports only when it runs."""
-    for step in (step for inner in _nested(code) for step in dis.get_instructions(inner)):
-        if step.opname == "IMPORT_NAME" and step.argval and not _is_ours(step.argval):
-            try:
-                spec = importlib.util.find_spec(step.argval)
-            except (ImportError, ValueError):
-                continue
-            if spec and spec.has_location and spec.origin and not _in_library(spec.origin):
-                yield Path(spec.origin).read_bytes()
+def _definitions(namespace: dict[str, Any]) -> dict[str, Any]:
+    """The code that a module defines. Any of it may be looked up by a name that is only known at run time."""
+    found: dict[str, Any] = {}
+    for name, member in sorted(namespace.items()):
+        if isinstance(member, FunctionType) and member.__globals__ is namespace:
+            found[name] = member.__code__
+        elif isinstance(member, type) and member.__module__ == namespace.get("__name__"):
+            found[name] = [method.__code__ for method in vars(member).values() if isinstance(method, FunctionType)]
+    return found
 
 
 def _reduced(item: Any) -> list[Any]:
@@ -156,19 +172,3 @@ def _reduced(item: Any) -> list[Any]:
 
 def _is_cache(kind: type, name: str) -> bool:
     return isinstance(getattr(kind, name, None), functools.cached_property)
-
-
-def _is_ours(module: str) -> bool:
-    return module.partition(".")[0] == "boundlab"
-
-
-def _installed(module: str) -> bool:
-    """Whether a module is ours, Python's or an installed package's, and so not one that the user is editing."""
-    if _is_ours(module) or module in sys.builtin_module_names:
-        return True
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return module != "__main__" and _in_library(file)
-
-
-def _in_library(file: str) -> bool:
-    return file.startswith(_STANDARD_LIBRARY) or "site-packages" in file or "dist-packages" in file

@@ -2,38 +2,38 @@
 
 import io
 import logging
-import math
 import os
 import platform
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from boundlab.core import paths
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Subject
-from boundlab.simulation.splits import MAX_SPLITS, Splits
+from boundlab.core.source import source_hash
+from boundlab.storage import modules
 from boundlab.storage.chunks import StoredColumns
-from boundlab.storage.documents import PARTIAL, json_bytes, reading_json, write_atomically
+from boundlab.storage.documents import json_bytes, json_checksum, reading_json
 from boundlab.storage.fingerprint import fingerprint
 
 Folder: TypeAlias = str | os.PathLike[str]
 
-FORMAT = 1
+FORMAT = 2
+RERUN = "Run the same command again: it keeps every sound chunk and measures the rest."
+START_AGAIN = "Restore it from a copy, or start again in a new folder."
+
 _MANIFEST, _RESULT, _GIVEN, _LOCK = "manifest.json", "result.json", "splits.npy", ".lock"
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
-_DIRECTORIES = re.compile(r"""(?:^|(?<=['"]))(?:/|[A-Za-z]:[\\/])(?:[^'"]*[\\/])?""")
 _NOT_REPLACED = "%s keeps its earlier, larger result, and `report` and `load_run` will show that one."
-_RERUN = "Run the same command again: it keeps every sound chunk and measures the rest."
+_NOT_IN_THE_CHECKSUM = ("fit_size", "boundlab", "source")  # a later check adds the first; the others only bar reuse
 
 
-@dataclass(frozen=True)
+@dataclass
 class Store:
     """A folder and its manifest. `names` are for people; `settings` decide whether two runs are the same."""
 
@@ -41,22 +41,37 @@ class Store:
     names: dict[str, str]
     settings: dict[str, Any]
     versions: list[dict[str, str]]
+    modules: dict[str, str] | None = None  # hashes of the user's modules, if the learner holds any code of theirs
+    format: int = FORMAT
+    _on_disk: bytes = field(default=b"", repr=False)  # the manifest as it was last seen
+    _callers: set[str] = field(default_factory=set, repr=False)
 
     @classmethod
-    def read(cls, out: Folder) -> "Store":
+    def read(cls, out: Folder) -> Self:
         folder = Path(out).expanduser()
         if not (folder / _MANIFEST).is_file():
             raise InputError(f"{folder} is not a stored run: it has no {_MANIFEST}. Make one with --out, or out=.")
-        with reading_json(folder / _MANIFEST, "Restore it from a copy, or start again in a new folder.") as found:
-            if found["format"] != FORMAT:
-                raise InputError(f"{folder} has format {found['format']!r}; this boundlab reads {FORMAT}. Upgrade it.")
-            return cls(folder, dict(found["names"]), dict(found["settings"]), list(found["versions"]))
+        with reading_json(folder / _MANIFEST, START_AGAIN) as found:
+            if found["format"] not in range(1, FORMAT + 1):
+                raise InputError(
+                    f"{folder} has format {found['format']!r}; this boundlab reads 1 to {FORMAT}. Upgrade it."
+                )
+            recorded = None if found.get("modules") is None else dict(found["modules"])
+            parts = dict(found["names"]), dict(found["settings"]), list(found["versions"])
+            return cls(folder, *parts, recorded, found["format"], (folder / _MANIFEST).read_bytes())
+
+    def reading_manifest(self) -> AbstractContextManager[dict[str, Any]]:
+        """A block in which a missing or ill-typed setting is reported as damage."""
+        return reading_json(self.folder / _MANIFEST, START_AGAIN)
 
     def require(self, names: dict[str, str], settings: dict[str, Any], advice: str) -> None:
         """Refuse settings that contradict the stored ones."""
         differences = []
         for key, asked in settings.items():
             if (stored := self.settings.get(key, None if key != "fit_size" else asked)) == asked:
+                continue
+            if key == "source":
+                differences.append("boundlab's own code has changed since")
                 continue
             if key in names or key == "given":
                 stored, asked = self.names.get(key, "one array"), names.get(key, "another")
@@ -67,41 +82,71 @@ class Store:
         if differences:
             raise InputError(f"{self.folder} holds a run with other settings: {'; '.join(differences)}. {advice}")
 
-    def splits(self, count: int = MAX_SPLITS) -> Splits:
-        """The splits of the full fit: all that were given or enumerated, or so many sampled ones."""
-        given = self._given() if self.settings["given"] else None
-        n, m, seed, kind = (self.settings[key] for key in ("n", "m", "seed", "sampling"))
-        if kind != "sampled":
-            count = math.comb(n, m) if given is None else len(given)
-        return Splits(n=n, m=m, count=count, seed=seed, kind=kind, given=given)
+    def require_unedited_modules(self) -> None:
+        if edited := modules.edited(self.modules or {}):
+            raise InputError(
+                f"{self.folder} holds a run that was made before your module {edited[0]} was edited, and the learner "
+                "may use it. Nothing was changed. Undo the edit, or name a new folder."
+            )
+
+    def note_modules(self, elsewhere: Mapping[str, str]) -> None:
+        """Record the user's modules that this process has loaded by now, and those that a worker has."""
+        if self.modules is not None:
+            found = modules.loaded_sources(besides=self._callers | self.modules.keys()) | dict(elsewhere)
+            self.modules = {name: found[name] for name in sorted(found.keys() - self._callers)} | self.modules
 
     def write(self, path: Path, content: bytes) -> None:
         """Write a file of this run. The lock follows a folder that is moved, and another run may now have the name."""
-        if not (self.folder / _MANIFEST).is_file() or Store.read(self.folder).settings != self.settings:
+        manifest = self.folder / _MANIFEST
+        if not manifest.is_file() or manifest.read_bytes() != self._on_disk:
             raise InputError(
                 f"{self.folder} was moved, deleted or replaced during the run, so nothing more was written to it. "
                 "If it was moved, the same command with its new name resumes."
             )
-        write_atomically(path, content)
+        self.note_modules({})
+        self._write_manifest()
+        _write(path, content)
 
     def columns(self, name: str, count: int) -> StoredColumns:
         return StoredColumns(count, self.folder / name, self.write)
 
-    def run(self, name: str, splits: Splits) -> Run:
-        """A finished run, read without the pool."""
-        columns = self.columns(name, splits.count)
+    def finished_columns(self, name: str, count: int) -> dict[str, Array]:
+        columns = self.columns(name, count)
         if columns.gaps:
             damage = f" ({columns.damaged[0].name} is damaged)" if columns.damaged else ""
-            raise InputError(
-                f"{columns.folder} has {columns.stored:,} of its {splits.count:,} splits{damage}. {_RERUN}"
-            )
-        fit_size = self.settings["fit_size"] if name == "hold-out" else None
-        return Run(self.names["pool"], self.names["learner"], splits, columns.values, fit_size)
+            raise InputError(f"{columns.folder} has {columns.stored:,} of its {count:,} splits{damage}. {RERUN}")
+        return columns.values
 
-    def result(self) -> AbstractContextManager[dict[str, Any]]:
+    def write_given(self, array: Array) -> None:
+        """Keep the array that the design draws from, unless it is there already."""
+        np.save(content := io.BytesIO(), array, allow_pickle=False)
+        if not (self.folder / _GIVEN).is_file() or (self.folder / _GIVEN).read_bytes() != content.getvalue():
+            self.write(self.folder / _GIVEN, content.getvalue())
+
+    def given(self) -> Array | None:
+        if not self.settings["given"]:
+            return None
+        try:
+            given = np.load(self.folder / _GIVEN, allow_pickle=False)
+        except (OSError, ValueError, EOFError):
+            given = None
+        if given is None or fingerprint(given) != self.settings["given"]:
+            raise InputError(f"{self.folder / _GIVEN} is damaged or missing. {RERUN}")
+        return np.asarray(given)
+
+    @contextmanager
+    def result(self) -> Iterator[dict[str, Any]]:
+        """Yield the result of a finished run. A field that the block finds missing or false is reported as damage."""
         if not (self.folder / _RESULT).exists():
-            raise InputError(f"The run in {self.folder} is unfinished. {_RERUN}")
-        return reading_json(self.folder / _RESULT, _RERUN)
+            raise InputError(f"The run in {self.folder} is unfinished. {RERUN}")
+        with reading_json(self.folder / _RESULT, RERUN) as result:
+            checksum = result.pop("checksum") if self.format > 1 or "checksum" in result else None
+            if checksum is not None and checksum != self._checksum(result):
+                raise InputError(
+                    f"{_RESULT} or {_MANIFEST} in {self.folder} was edited, or comes from another run. If it is the "
+                    "result, the same command writes it again. If it is the manifest, restore it from a copy."
+                )
+            yield result
 
     def finish(self, result: dict[str, Any]) -> None:
         """Record the result, unless the folder has a fuller one: a report over a bare run, then more splits."""
@@ -113,65 +158,73 @@ class Store:
                     return
         except InputError:  # absent or damaged
             pass
-        self.write(self.folder / _RESULT, json_bytes(result))
+        self.write(self.folder / _RESULT, json_bytes(result | {"checksum": self._checksum(result)}))
 
-    def _given(self) -> Array:
-        try:
-            given = np.load(self.folder / _GIVEN, allow_pickle=False)
-        except (OSError, ValueError, EOFError):
-            given = None
-        if given is None or fingerprint(given) != self.settings["given"]:
-            raise InputError(f"{self.folder / _GIVEN} is damaged or missing. {_RERUN}")
-        return np.asarray(given)
+    def _checksum(self, result: dict[str, Any]) -> str:
+        settings = {key: value for key, value in self.settings.items() if key not in _NOT_IN_THE_CHECKSUM}
+        return json_checksum([self.names, settings, result])
 
-
-def identify(subject: Subject) -> tuple[dict[str, str], dict[str, Any]]:
-    """The names and the hashes of a pool and a learner."""
-    return {"pool": anonymous(subject.pool.name), "learner": anonymous(repr(subject.learner))}, subject.hashes
+    def _write_manifest(self) -> None:
+        facts = {"format": FORMAT, "names": self.names, "settings": self.settings, "versions": self.versions}
+        content = json_bytes(facts | {"modules": self.modules})
+        if content != self._on_disk:
+            _write(self.folder / _MANIFEST, content)
+            self._on_disk = content
 
 
-def anonymous(text: str) -> str:
-    """A name without the folders of any absolute path in it, nor memory addresses.
-
-    >>> anonymous("Model(cache='/data/runs/cache', f=<function f at 0x7f00>)")
-    "Model(cache='cache', f=<function f>)"
-    """
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", _DIRECTORIES.sub("", text))
-
-
-@contextmanager
-def storing_run(out: Folder | None, subject: Subject, splits: Splits, **more: int) -> Iterator[Store | None]:
-    """The store for one learner on one pool, or None without a folder."""
-    if out is None:
-        yield None
-        return
-    names, hashes = identify(subject)
-    given = None if splits.given is None else fingerprint(splits.given)
-    drawn = {"n": splits.n, "m": splits.m, "seed": splits.seed, "sampling": splits.kind, "given": given}
-    with storing(out, names, {"command": "run"} | hashes | drawn | more) as store:
-        if store and splits.given is not None:
-            np.save(array := io.BytesIO(), splits.given, allow_pickle=False)
-            store.write(store.folder / _GIVEN, array.getvalue())
-        yield store
+def _write(path: Path, content: bytes) -> None:
+    try:
+        paths.write(path, content)
+    except OSError as error:
+        raise OSError(
+            f"Could not write to {path.parent}: {error.strerror}. The splits stored so far are safe. "
+            "Make room or move the folder, then run the same command again to resume."
+        ) from error
 
 
 def storing(
-    out: Folder | None, names: dict[str, str], settings: dict[str, Any]
+    out: Folder | None, names: dict[str, str], settings: dict[str, Any], *, users_code: bool = False
 ) -> AbstractContextManager[Store | None]:
-    """Hold the folder for writing. It must be new, empty, or that of a run with the same settings."""
-    return nullcontext() if out is None else _claimed(Path(out).expanduser(), names, settings)
+    """Hold the folder for writing. It must be new, empty, or that of a run with the same settings.
+
+    With `users_code`, the run is also tied to the source of the user's modules.
+    """
+    return nullcontext() if out is None else _claimed(Path(out).expanduser(), names, settings, users_code)
 
 
 @contextmanager
-def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any]) -> Iterator[Store]:
+def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any], users_code: bool) -> Iterator[Store]:
     from importlib.metadata import version
 
+    with _locked(folder):
+        settings = settings | {"boundlab": version("boundlab"), "source": source_hash()}
+        versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+        stored = Store.read(folder) if (folder / _MANIFEST).exists() else None
+        # A folder without a chunk has nothing to protect: a learner that failed at once can be mended and run again.
+        if stored and (next(folder.rglob("*.npz"), None) or (folder / _RESULT).exists()):
+            store = stored
+            store.require(names, settings, "Nothing was changed. Repeat its settings, or name a new folder.")
+            store.require_unedited_modules()
+            store.settings |= settings  # the manifest follows with the first write
+            if versions not in store.versions:
+                logging.getLogger("boundlab").warning("%s was begun with other versions of the libraries.", folder)
+                store.versions.append(versions)
+        else:
+            store = Store(folder, names, settings, [versions], {} if users_code else None)
+            store._write_manifest()
+        store._callers = modules.calling_modules()
+        store.note_modules({})
+        yield store
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     if folder.is_file():
         raise InputError(f"A run is stored in a folder, and {folder} is a file. Name a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    present = set(os.listdir(folder)) - {_LOCK, PARTIAL}
+    present = {name for name in os.listdir(folder) if name != _LOCK and not name.endswith(paths.PARTIAL)}
     if present and _MANIFEST not in present:
         raise InputError(f"{folder} holds other files, such as {min(present)}, and no run. Name a new or empty folder.")
     if present:
@@ -180,20 +233,5 @@ def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any]) -> I
         held = FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another run is writing to {folder}. Wait for it to end, or name another folder.") from None
-
     with held:
-        settings = settings | {"boundlab": version("boundlab")}
-        versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-        stored = Store.read(folder) if (folder / _MANIFEST).exists() else None
-        store = Store(folder, names, settings, [versions])
-        # A folder without a chunk has nothing to protect: a learner that failed at once can be mended and run again.
-        if stored and (next(folder.rglob("*.npz"), None) or (folder / _RESULT).exists()):
-            stored.require(names, settings, "Nothing was changed. Repeat its settings, or name a new folder.")
-            if versions not in stored.versions:
-                logging.getLogger("boundlab").warning("%s was begun with other versions of the libraries.", folder)
-            history = stored.versions + [versions] * (versions not in stored.versions)
-            store = Store(folder, stored.names, stored.settings | settings, history)
-        if store != stored:
-            manifest = {"format": FORMAT, "names": store.names, "settings": store.settings, "versions": store.versions}
-            write_atomically(folder / _MANIFEST, json_bytes(manifest))
-        yield store
+        yield

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import boundlab as bl
-from boundlab.refutation.claim import Inexpressible
+from boundlab.bounds.claim import Inexpressible
 from boundlab.refutation.outcomes import vc_dimensions, zero_one_outcomes
 from tests.cases import CASES
 

@@ -7,7 +7,6 @@ import typer
 import boundlab as bl
 from boundlab.cli.options import Labeled, Unlabeled
 from boundlab.cli.output import AsJson, emit, emit_json
-from boundlab.core.text import rounded_down, rounded_up, table
 
 app = typer.Typer()
 
@@ -23,7 +22,7 @@ def list_bounds(as_json: AsJson = False) -> None:
     if as_json:
         emit_json([dict(zip(header, row, strict=True)) for row in rows])
     else:
-        typer.echo(table(header, rows))
+        typer.echo(bl.Table([bl.Column(title) for title in header], rows))
 
 
 @app.command()
@@ -44,24 +43,9 @@ def bound(
     as_json: AsJson = False,
 ) -> None:
     """Compute one bound. Any other argument that `show` lists is an option too: --vc-dim 3, --target pool."""
-    chosen = bl.bounds.get(name) if eps is None else bl.bounds.get(name).tail
-    common = {"m": m, "u": u, "delta": delta, "train_risk": train_risk, "eps": eps}
-    arguments = chosen.pick({"delta": 0.05}) | {key: value for key, value in common.items() if value is not None}
-    arguments |= _further_arguments(context.args)
-    value = chosen(**arguments)
-    if getattr(value, "ndim", 0):
-        raise bl.InputError("`bound` computes one number. For several values of an argument use `boundlab compare`.")
-    target = f"{arguments['target']}_risk" if "target" in arguments else chosen.target.value
-    if as_json:
-        emit_json({"name": name, "value": value, "target": target, "status": chosen.status, "arguments": arguments})
-        return
-    upper = chosen.side == "upper"
-    claim = f"<= {rounded_up(value, 6)}" if upper else f">= {rounded_down(value, 6)}"
-    mean = "expected " if chosen.sense == "expectation" else ""
-    level = f" with probability at least 1 - {arguments['delta']:g}" if "delta" in arguments else ""
-    vacuous = upper and target != "fixed_point" and value >= arguments.get("L_0", 1)
-    notes = [chosen.name, f"status: {chosen.status}", *(["vacuous"] if vacuous else [])]
-    typer.echo(f"{mean}{target.replace('_', ' ')} {claim}{level} ({'; '.join(notes)})")
+    common = {"delta": delta, "m": m, "u": u, "train_risk": train_risk, "eps": eps}
+    arguments = {key: value for key, value in common.items() if value is not None} | _further_arguments(context.args)
+    emit(bl.bounds.evaluate(name, **arguments), as_json)
 
 
 def _further_arguments(words: list[str]) -> dict[str, Any]:

@@ -1,17 +1,14 @@
 """One label for each cluster."""
 
 import math
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from boundlab.core.errors import InputError
-from boundlab.learners.classes.enumerable import Enumerable
-from boundlab.learners.classes.members import MAX_ENTRIES, Rows
+from boundlab.learners.classes.adversary import Adversary
+from boundlab.learners.classes.finite import Enumerable, FiniteClass, require_points
+from boundlab.learners.classes.partitions import Partition, WorstLabelings
 from boundlab.pools.pool import Pool
-
-if TYPE_CHECKING:
-    from boundlab.learners.classes.finite import FiniteClass
 
 
 class ClusterLabelings(Enumerable):
@@ -21,14 +18,12 @@ class ClusterLabelings(Enumerable):
     8
     """
 
-    def __init__(self, assignment: Any) -> None:
-        if np.ndim(assignment) != 1 or not np.size(assignment):
-            raise InputError(f"assignment must name a cluster for each point, got shape {np.shape(assignment)}.")
-        names, self.assignment = np.unique(assignment, return_inverse=True)
-        self.clusters = len(names)
+    def __init__(self, assignment: ArrayLike) -> None:
+        self._partition = Partition(assignment)
+        self.assignment, self.clusters = self._partition.assignment, self._partition.clusters
 
     def __str__(self) -> str:
-        return f"labelings of {self.clusters:,} cluster{'s' * (self.clusters > 1)}"
+        return self._partition.name
 
     def log_labelings(self, n_classes: int) -> float:
         return self.clusters * math.log(n_classes)
@@ -37,26 +32,20 @@ class ClusterLabelings(Enumerable):
     def vc_dim(self) -> int:
         return self.clusters
 
+    @property
+    def parts(self) -> int:
+        return self.clusters
+
     def realizes(self, pool: Pool) -> bool:
         pairs = np.c_[self.assignment, pool.codes][pool.labeled]
         return len(np.unique(pairs, axis=0)) == len(np.unique(pairs[:, 0]))
 
     def scan_cost(self, n_classes: int) -> float:
-        n = len(self.assignment)
-        if self.log_labelings(n_classes) > math.log(MAX_ENTRIES / n):
-            return math.inf
-        return Rows.cost(n_classes**self.clusters, n, n_classes)
+        return self._partition.scan_cost(n_classes)
 
-    def enumerated(self, n_classes: int = 2) -> "FiniteClass":
-        from boundlab.learners.classes.finite import FiniteClass
+    def enumerated(self, n_classes: int = 2) -> FiniteClass:
+        return FiniteClass.clusters(self.assignment, n_classes=n_classes)
 
-        if math.isinf(self.scan_cost(n_classes)):
-            raise InputError(
-                f"{n_classes}^{self.clusters} labelings of {len(self.assignment):,} points exceed the limit of "
-                f"{MAX_ENTRIES:,} entries. Use fewer clusters, or a bound that needs only the count."
-            )
-        places = n_classes ** np.arange(self.clusters)
-        digits = (np.arange(n_classes**self.clusters)[:, None] // places % n_classes).astype(
-            np.min_scalar_type(n_classes)
-        )
-        return FiniteClass.of(Rows(digits[:, self.assignment], n_classes), str(self), self.clusters)
+    def adversary(self, pool: Pool) -> Adversary:
+        require_points(len(self.assignment), pool.n)
+        return super().adversary(pool) or WorstLabelings(self._partition, pool.codes, len(pool.classes))

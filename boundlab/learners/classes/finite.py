@@ -1,22 +1,47 @@
 """A hypothesis class given by the list of its members."""
 
 import math
-from typing import Any, Self
+from abc import abstractmethod
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable
 from boundlab.learners.classes import walks
-from boundlab.learners.classes.clusters import ClusterLabelings
-from boundlab.learners.classes.enumerable import Enumerable
-from boundlab.learners.classes.halfspaces import HalfSpaces
+from boundlab.learners.classes.adversary import Adversary, Scan
+from boundlab.learners.classes.affine import AffineSpan
 from boundlab.learners.classes.losses import Errors, Losses, Values
 from boundlab.learners.classes.members import MAX_ENTRIES, Rows, Walk
+from boundlab.learners.classes.partitions import Partition
+from boundlab.learners.protocol import HypothesisClass
 from boundlab.pools import labels, matrices
 from boundlab.pools.pool import Pool
+
+_CHEAP_SCAN = 300_000  # operations a split: the half-planes of about 550 points
+
+
+class Enumerable(HypothesisClass):
+    """A class that can list its distinct labelings of the pool, if they are few enough."""
+
+    @abstractmethod
+    def scan_cost(self, n_classes: int) -> float:
+        """About how many operations one split costs over all members; infinite if they cannot be listed."""
+
+    @abstractmethod
+    def enumerated(self, n_classes: int = 2) -> "FiniteClass":
+        """Every distinct labeling, once."""
+
+    def adversary(self, pool: Pool) -> Adversary | None:
+        n_classes = len(pool.classes)
+        cheap = n_classes > 1 and self.scan_cost(n_classes) <= _CHEAP_SCAN
+        return self.enumerated(n_classes).adversary(pool) if cheap else None
+
+
+ClassLike: TypeAlias = HypothesisClass | str  # a class, or "thresholds", "intervals", "stumps" or "half-planes"
 
 
 class FiniteClass(Printable, Enumerable):
@@ -35,7 +60,7 @@ class FiniteClass(Printable, Enumerable):
     _labels: Array | None = None  # None: the pool's own classes, in sorted order
     _losses: Losses | None = None
 
-    def __init__(self, labelings: Any = None, *, losses: Any = None) -> None:
+    def __init__(self, labelings: ArrayLike | None = None, *, losses: ArrayLike | None = None) -> None:
         if (labelings is None) == (losses is None):
             raise InputError("FiniteClass takes a matrix of labelings or losses=, one of the two.")
         if losses is None:
@@ -59,17 +84,17 @@ class FiniteClass(Printable, Enumerable):
         return built
 
     @classmethod
-    def thresholds(cls, x: Any) -> Self:
+    def thresholds(cls, x: Pool | ArrayLike) -> Self:
         """x > t, on one feature."""
         return cls.of(walks.thresholds(_feature(x, "Thresholds")), "thresholds", 1)
 
     @classmethod
-    def intervals(cls, x: Any) -> Self:
+    def intervals(cls, x: Pool | ArrayLike) -> Self:
         """a < x < b, on one feature."""
         return cls.of(walks.intervals(_feature(x, "Intervals")), "intervals", 2)
 
     @classmethod
-    def stumps(cls, X: Any) -> Self:
+    def stumps(cls, X: Pool | Matrix) -> Self:
         """x_j > t and x_j < t, on any one of the features."""
         columns = matrices.dense(_points(X)).T
         cuts = [np.unique(column) for column in columns]
@@ -81,15 +106,18 @@ class FiniteClass(Printable, Enumerable):
         above = np.vstack([column > values[:, None] for column, values in zip(columns, cuts, strict=True)])
         return cls.of(Rows(_distinct(np.vstack([above, ~above]).view(np.uint8)), 2), "stumps", math.inf)
 
-    @staticmethod
-    def half_planes(X: Any) -> "FiniteClass":
+    @classmethod
+    def half_planes(cls, X: Pool | Matrix) -> Self:
         """sign(w.x + b), on points that lie in a plane. Exact for duplicate and collinear points."""
-        return HalfSpaces(_points(X)).enumerated()
+        span = AffineSpan(_points(X))
+        return cls.of(span.half_spaces(), span.name, span.dimension + 1)
 
-    @staticmethod
-    def clusters(assignment: Any, *, n_classes: int = 2) -> "FiniteClass":
+    @classmethod
+    def clusters(cls, assignment: ArrayLike, *, n_classes: int = 2) -> Self:
         """One of the classes for each cluster."""
-        return ClusterLabelings(assignment).enumerated(checks.count("n_classes", n_classes, least=2))
+        partition = Partition(assignment)
+        members = partition.labelings(checks.count("n_classes", n_classes, least=2))
+        return cls.of(members, partition.name, partition.clusters)
 
     def __len__(self) -> int:
         return len(self.members if self._losses is None else self._losses)
@@ -103,7 +131,7 @@ class FiniteClass(Printable, Enumerable):
             raise InputError("A matrix of losses has no labelings to predict with. bl.supremum measures its ERM.")
         return self._members
 
-    def labelings(self, members: Any = None) -> Array:
+    def labelings(self, members: int | Array | None = None) -> Array:
         """These members' rows, or all. A named constructor's entries index the pool's sorted classes."""
         codes = self.members.labelings(np.atleast_1d(np.arange(len(self))[slice(None) if members is None else members]))
         return codes if self._labels is None else self._labels[codes]
@@ -125,6 +153,10 @@ class FiniteClass(Printable, Enumerable):
     def enumerated(self, n_classes: int = 2) -> Self:
         return self
 
+    def adversary(self, pool: Pool | None = None) -> Scan:
+        """A learner that was given a list scans it on every split anyway, so no list is too long."""
+        return Scan(self.losses(pool), str(self))
+
     def losses(self, pool: Pool | None = None) -> Losses:
         """Each member's loss at each point. Labelings need a pool with every label."""
         if self._losses is not None:
@@ -136,9 +168,7 @@ class FiniteClass(Printable, Enumerable):
         return Errors(self.coded(pool.classes), pool.codes)
 
     def require_size(self, n: int) -> None:
-        own = (self.members if self._losses is None else self._losses).n
-        if own != n:
-            raise InputError(f"The class is on {own:,} points, and the pool has {n:,}. Give a column for each point.")
+        require_points((self.members if self._losses is None else self._losses).n, n)
 
     def coded(self, classes: Array) -> Walk | Rows:
         """The members, with labels as indices into these sorted classes."""
@@ -158,7 +188,12 @@ class FiniteClass(Printable, Enumerable):
         return Rows(table[self.members.labelings(np.arange(len(self)))], len(known))
 
 
-def list_members(hypotheses: Any, pool: Pool | None) -> FiniteClass:
+def require_points(own: int, of_pool: int) -> None:
+    if own != of_pool:
+        raise InputError(f"The class is on {own:,} points, and the pool has {of_pool:,}. Give a column for each point.")
+
+
+def list_members(hypotheses: ClassLike, pool: Pool | None) -> FiniteClass:
     """A FiniteClass, from itself, from a class that can list its members, or from a constructor's name."""
     if isinstance(hypotheses, str):
         name = checks.choice("The class", hypotheses, ("thresholds", "intervals", "stumps", "half-planes"))

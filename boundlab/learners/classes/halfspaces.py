@@ -2,24 +2,20 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Matrix
 from boundlab.core.counting import log_cover
-from boundlab.core.errors import InputError
-from boundlab.learners.classes import walks
-from boundlab.learners.classes.enumerable import Enumerable
+from boundlab.learners.classes.adversary import Adversary
+from boundlab.learners.classes.affine import AffineSpan
+from boundlab.learners.classes.finite import Enumerable, FiniteClass, require_points
+from boundlab.learners.classes.halfspace_search import HalfSpaceSearch
 from boundlab.pools import matrices
 from boundlab.pools.pool import Pool
 
-if TYPE_CHECKING:
-    from boundlab.learners.classes.finite import FiniteClass
-
 _CHEAP_TO_COUNT = 300_000  # labelings
-_MAX_ELIMINATED_COLUMNS, _MAX_ELIMINATED_PRODUCTS = 16, 10**6  # exact elimination works in long integers
 
 
 class HalfSpaces(Enumerable):
@@ -30,16 +26,17 @@ class HalfSpaces(Enumerable):
     14
     """
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Matrix) -> None:
         self.X: Matrix = matrices.features(X)
+        self._span = AffineSpan(self.X)
 
     def __str__(self) -> str:
-        return f"half-spaces in {self.dimension:,} dimension{'s' * (self.dimension != 1)}"
+        return self._span.name
 
-    @cached_property
+    @property
     def dimension(self) -> int:
         """The affine rank of the points, or more: only a dependence that holds exactly lowers it."""
-        return int(min(self._spanning.shape[1], self.X.shape[0] - 1))
+        return self._span.dimension
 
     @property
     def vc_dim(self) -> int:
@@ -55,7 +52,7 @@ class HalfSpaces(Enumerable):
     def realizes(self, pool: Pool) -> bool:
         from scipy.optimize import linprog
 
-        points, codes, n_classes = self._spanning[pool.labeled], pool.codes[pool.labeled], len(pool.classes)
+        points, codes, n_classes = self._span.points[pool.labeled], pool.codes[pool.labeled], len(pool.classes)
         if n_classes < 2:
             return True
         # Centering rounds each entry by a relative eps at most, which the allowance below covers.
@@ -75,49 +72,18 @@ class HalfSpaces(Enumerable):
         return bool(np.all(margins @ weights > allowance))
 
     def scan_cost(self, n_classes: int) -> float:
-        if n_classes != 2 or self._spanning.shape[1] > 2:
-            return math.inf
-        distinct = len(np.unique(matrices.dense(self._spanning), axis=0))
-        if self._spanning.shape[1] < 2:
-            return 2 * distinct
-        return distinct**2 if distinct <= walks.MAX_SWEPT else math.inf
+        return self._span.scan_cost(n_classes)
 
-    def enumerated(self, n_classes: int = 2) -> "FiniteClass":
-        if math.isinf(self.scan_cost(n_classes)):
-            raise InputError(
-                f"Half-spaces are listed for two classes, on a line or on up to {walks.MAX_SWEPT:,} distinct points "
-                f"of a plane; got {n_classes} classes and {self.X.shape[0]:,} points in {self._spanning.shape[1]:,} "
-                "dimensions. HalfSpaces(X).log_labelings(n_classes) bounds their number at any size."
-            )
+    def enumerated(self, n_classes: int = 2) -> FiniteClass:
+        self._span.require_listable(n_classes)
         return self._listed
 
-    @cached_property
-    def _listed(self) -> "FiniteClass":
-        from boundlab.learners.classes.finite import FiniteClass
-
-        points = matrices.dense(self._spanning)
-        walk = walks.half_planes(points) if points.shape[1] == 2 else walks.half_lines(points.sum(axis=1))
-        return FiniteClass.of(walk, str(self), self.vc_dim)
+    def adversary(self, pool: Pool) -> Adversary | None:
+        require_points(self.X.shape[0], pool.n)
+        if len(pool.classes) < 2:
+            return None
+        return super().adversary(pool) or HalfSpaceSearch(self._span.points, pool.codes, len(pool.classes), str(self))
 
     @cached_property
-    def _spanning(self) -> Matrix:
-        """Columns of which all the others are exact affine functions."""
-        varying = self.X[:, np.flatnonzero(matrices.dense(self.X.max(axis=0)) != matrices.dense(self.X.min(axis=0)))]
-        n, p = varying.shape
-        if not 2 <= p <= _MAX_ELIMINATED_COLUMNS or n * p * p > _MAX_ELIMINATED_PRODUCTS:
-            return varying
-        return varying[:, _independent_columns(matrices.dense(varying))]
-
-
-def _independent_columns(points: Array) -> Array:
-    p = points.shape[1]
-    scaled = points / abs(points).max(axis=0)
-    if np.linalg.matrix_rank(scaled[1:] - scaled[0], tol=1e-9) == p:
-        return np.arange(p)
-
-    from sympy import ZZ
-    from sympy.polys.matrices import DomainMatrix
-
-    whole = walks.as_integers(points)
-    offsets = whole[1:] - whole[0]
-    return np.array(DomainMatrix.from_list((offsets.T @ offsets).tolist(), ZZ).rref_den()[2])
+    def _listed(self) -> FiniteClass:
+        return FiniteClass.of(self._span.half_spaces(), str(self), self.vc_dim)

@@ -126,3 +126,37 @@ def note_worst_totals(block: Array, totals: Array, worst: Array) -> None:
         for split in range(block.shape[1]):
             errors = np.uint32(block[member, split])
             worst[errors, split] = max(worst[errors, split], total)
+
+
+@compiled
+def best_choices(costs: Array, gains: Array, budget: int) -> Array:
+    """For each split and each total cost up to the budget, the largest total gain; -1 where no choice costs that.
+
+    `costs` and `gains` are (splits, parts, options), and one option is chosen in each part.
+    """
+    best = np.full((len(costs), budget + 1), -1, np.int64)
+    before, gain_at = np.empty(budget + 1, np.int64), np.empty(budget + 1, np.int64)
+    impossible = -(1 << 60)
+    for split in range(len(costs)):
+        totals, reach, free = best[split], 0, 0
+        totals[:] = impossible
+        totals[0] = 0
+        for part in range(costs.shape[1]):
+            dearest = costs[split, part].max()
+            if not dearest:  # every option is free, so the best one adds to all totals alike
+                free += gains[split, part].max()
+                continue
+            gain_at[: dearest + 1] = -1
+            for option in range(costs.shape[2]):
+                cost = costs[split, part, option]
+                gain_at[cost] = max(gain_at[cost], gains[split, part, option])
+            for spent in range(reach + 1):
+                before[spent], totals[spent] = totals[spent], impossible
+            for cost in range(dearest + 1):
+                if gain_at[cost] >= 0:
+                    for spent in range(reach + 1):
+                        totals[spent + cost] = max(totals[spent + cost], before[spent] + gain_at[cost])
+            reach += dearest
+        for spent in range(budget + 1):
+            totals[spent] = totals[spent] + free if totals[spent] >= 0 else -1
+    return best

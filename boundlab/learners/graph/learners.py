@@ -1,9 +1,14 @@
 """Label propagation and label spreading, by their closed forms."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
+
 from boundlab.core import checks
+from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.protocol import Fit, Learner
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
@@ -17,6 +22,13 @@ class GraphLearner(Learner):
     """Without a graph: the pool's own graph or Gram matrix, else its 10-NN graph."""
 
     graph: Similarity | None = None
+
+    thread_safe = True
+
+    def baseline(self) -> Learner:
+        from boundlab.learners.neighbor import NearestNeighbor
+
+        return NearestNeighbor()
 
     def resolved(self, pool: Pool) -> Self:
         return replace(self, graph=similarity_for(pool, self.graph))
@@ -65,3 +77,20 @@ class Spreading(GraphLearner):
 
     def prepare(self, pool: Pool) -> Fit:
         return self._fit(pool, (1 - self.alpha) / self.alpha)
+
+    def linear_scores(self, pool: Pool) -> Callable[[], Array]:
+        return partial(self._score_matrix, pool)
+
+    def _score_matrix(self, pool: Pool) -> Array:
+        """U = (1 - alpha) (I - alpha S)^-1."""
+        from scipy.linalg import inv
+
+        from boundlab.learners.graph.system import System
+
+        system = System(graph_for(pool, self.graph))
+        logs, half = system.log_weights, system.log_degrees / 2
+        if system.graph.is_sparse:
+            edges, logs = logs.tocoo(), np.full(logs.shape, -np.inf)
+            logs[edges.row, edges.col] = edges.data
+        operator = np.eye(pool.n) - self.alpha * np.exp(logs - half - half[:, None])
+        return np.asarray((1 - self.alpha) * inv(operator, overwrite_a=True, check_finite=False))

@@ -25,6 +25,8 @@ class SVM(Learner):
     _: KW_ONLY
     C: float = 1.0
 
+    thread_safe = True
+
     def __post_init__(self) -> None:
         checks.single("C", checks.positive("C", self.C))
 
@@ -37,6 +39,11 @@ class SVM(Learner):
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
         linear = isinstance(self.resolved(pool).kernel, Linear)
         return HalfSpaces(pool.features("A linear kernel")) if linear else None
+
+    def baseline(self) -> Learner:
+        from boundlab.learners.neighbor import NearestNeighbor
+
+        return NearestNeighbor()
 
     def _fit(self, pool: Pool, **transduction: Any) -> Fit:
         from boundlab.learners.svm.fit import MachineFit

@@ -7,22 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, LogLocator
 
 from boundlab.bounds import catalog
-from boundlab.comparison.comparing import Comparison
+from boundlab.bounds.quantities import quantity
+from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import Curve
 from boundlab.core.arrays import Array
 from boundlab.reporting.legends import legend_above, legend_aspect
 from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain
 
-_AXIS_LABELS = {
-    "m": "Labeled points $m$",
-    "u": "Test points $u$",
-    "n": "Pool size $n$",
-    "share": "Labeled share $m/n$",
-    "delta": r"Failure probability $\delta$",
-    "train_risk": "Training risk",
-    "vc_dim": "VC dimension",
-    "log_labelings": r"Class size $\ln G$",
-}
 _MOST_CROSSINGS = 8  # more rings than this would hide the curves
 _LOG_RATIO = 20  # an axis that spans more than this is logarithmic
 
@@ -57,7 +48,8 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
         _mark_crossings(ax, comparison)
     if any(curve.vacuous.any() for curve in curves):
         _shade_vacuous(ax, x, comparison.trivial, logarithmic)
-    ax.set_xlabel(_AXIS_LABELS.get(comparison.varied, plain(comparison.varied)))
+    title = "Labeled share $m/n$" if comparison.varied == "share" else quantity(comparison.varied).title
+    ax.set_xlabel(title or plain(comparison.varied))
     ax.set_ylabel(f"Bound on the {comparison.target} risk")
     if legend:
         legend_above(ax, lines, [_label(curve) for curve in curves])
@@ -101,4 +93,4 @@ def _spans_decades(values: Array) -> bool:
 
 
 def _label(curve: Curve) -> str:
-    return curve.marked_label + ": not applicable" * bool(np.isnan(curve.values).all())
+    return f"{curve.marked_label}: not applicable" if np.isnan(curve.values).all() else curve.marked_label

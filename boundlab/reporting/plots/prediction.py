@@ -53,7 +53,8 @@ def draw(result: Prediction, ax: Any, points: Any = None) -> None:
             look: dict[str, Any] = {"color": COLORS[code % (len(COLORS) - 1)], "marker": _MARKERS[code % len(_MARKERS)]}
             ax.scatter(members.x1, members.x2, **look, **style)
             name = plain(f"{result.pool.written(label):.20}")
-            handles += [Line2D([], [], linestyle="", label=name, **look)] * (len(result.classes) <= _LEGEND_CLASSES)
+            if len(result.classes) <= _LEGEND_CLASSES:
+                handles.append(Line2D([], [], linestyle="", label=name, **look))
 
     marks = {"labeled": (table.train, "o"), "tied or unreached": (table.flagged, "x")}
     for name, (chosen, marker) in marks.items():

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from boundlab.checking.report import Report, Row
-from boundlab.checking.verdicts import Verdict, upper_quantile
+from boundlab.checking.report import Report
+from boundlab.checking.report_tables import coverage, violated_bounds
+from boundlab.checking.rows import Route, Row
+from boundlab.checking.verdicts import quantile_name, upper_quantile
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Status, Target
-from boundlab.reporting.cells import about_the_learner, coverage, informative
 from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
+from boundlab.simulation.stored_runs import HOLD_OUT
 
 # Heights are in lines of text, counted down from the top.
 _QUANTILE, _HISTOGRAM, _GAP = 0.9, 2.0, 0.6
@@ -35,15 +37,15 @@ class _Band:
 
     @property
     def heading(self) -> list[str]:
-        held_out = " (hold-out)" * any(row.route == "hold-out" for row in self.rows)
+        held_out = " (hold-out)" if any(row.route is Route.HOLD_OUT for row in self.rows) else ""
         return textwrap.wrap(self.predictor[:1].upper() + self.predictor[1:] + held_out, _HEADING_LETTERS)
 
     @property
     def note(self) -> str:
         if not self.left_out:
             return "" if self.rows else "no bound tested on this fit"
-        vacuous = sum(row.trivial_share == 1 for row in self.left_out)
-        return f"{len(self.left_out)} looser not shown" + f", {vacuous} of them vacuous" * (vacuous > 0)
+        vacuous = sum(row.always_trivial for row in self.left_out)
+        return f"{len(self.left_out)} looser not shown" + (f", {vacuous} of them vacuous" if vacuous else "")
 
     @property
     def height(self) -> float:
@@ -60,7 +62,7 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     labels: dict[float, str] = {}
-    top = 0.0
+    top, violated = 0.0, violated_bounds(report.rows)
     for band in bands:
         for place, line in enumerate(band.heading):
             ax.annotate(plain(line), (left, top + place + 0.5), xytext=(0, 0), style="italic", **_SMALL)
@@ -73,12 +75,12 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
         quantile = upper_quantile(band.values, report.delta)
         ends = [floor - _HISTOGRAM - _QUANTILE + 0.1, floor + len(band.rows) + 0.1]
         ax.plot([quantile] * 2, ends, color=BLACK, linewidth=0.8, zorder=3)
-        text = f"{100 * (1 - report.delta):g}% quantile: {quantile:.3g}"
+        text = f"{quantile_name(report.delta)}: {quantile:.3g}"
         side = 1 if quantile - left < (right - left) / 2 else -1
         ax.annotate(text, (quantile, ends[0] + 0.3), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
         for place, row in enumerate(band.rows):
-            labels[floor + place + 0.7] = _label(row)
+            labels[floor + place + 0.7] = _label(row, violated)
             _draw_bound(ax, row, floor + place + 0.7, quantile, right)
         ax.annotate(band.note, (left, floor + len(band.rows) + 0.7), xytext=(0, 0), color=GRAY, **_SMALL)
         top += band.height
@@ -109,24 +111,32 @@ def data(report: Report, **options: Any) -> pd.DataFrame:
 
 def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple[str, list[_Band]]:
     most = checks.count("most", most)
-    tested = [row for row in report.rows if about_the_learner(row) or (row.route and row.target != Target.TEST_RISK)]
+    tested = [row for row in report.rows if row.about_a_fit or (row.route and row.target != Target.TEST_RISK)]
     targets = list(dict.fromkeys(row.target for row in tested))
     default = Target.TEST_RISK.value if Target.TEST_RISK in targets or not targets else targets[0]
     target = checks.choice("target", target or default, dict.fromkeys([Target.TEST_RISK.value, *targets]))
 
     full_fit = _Band(f"the fit on all {report.run.splits.m} labels", np.sort(report.run.test_risk))
+    violated = violated_bounds(report.rows)
     bands = [full_fit] if target == Target.TEST_RISK else []
     for row in sorted((row for row in tested if row.target == target), key=_mean):
         values = report.tested_against(row)
-        predictor = str(row.predictor).partition(", ")[0]  # the rest says how a route reaches it
+        predictor = _predictor(report, row)
         same = (band for band in bands if band.predictor == predictor and np.array_equal(band.values, values))
         if (band := next(same, None)) is None:
             bands.append(band := _Band(predictor, values))
-        if len(band.rows) < most or row.verdict == Verdict.VIOLATED:
+        if len(band.rows) < most or row.label in violated:
             band.rows.append(row)
         else:
             band.left_out.append(row)
     return target, bands
+
+
+def _predictor(report: Report, row: Row) -> str:
+    """What a row is about, without how its route reaches that. Rows about one fit then share a band."""
+    if row.route is Route.HOLD_OUT:
+        return f"the fit on {report.runs[HOLD_OUT].fit_size} labels"
+    return f"the fit on all {report.run.splits.m} labels" if row.about_a_fit else str(row.predictor)
 
 
 def _mean(row: Row) -> float:
@@ -134,7 +144,7 @@ def _mean(row: Row) -> float:
 
 
 def _limits(bands: list[_Band]) -> tuple[float, float]:
-    shown = [_mean(row) for band in bands for row in band.rows if informative(row)]
+    shown = [_mean(row) for band in bands for row in band.rows if row.informative]
     shown += [float(end) for band in bands for end in (0, band.values.min(), band.values.max())]
     span = max(shown) - min(shown) or 0.1
     return min(shown) - 0.02 * span, min(shown) + 1.22 * span  # room for a value after the last dot
@@ -150,20 +160,23 @@ def _histogram(values: Array, span: float) -> tuple[Array, Array]:
     return distinct[0] - step / 2 + width * np.arange(len(counts) + 1), counts
 
 
-def _label(row: Row) -> str:
-    remarks = [row.status] * (row.status != Status.PROVED) + [row.verdict] * (row.verdict == Verdict.VIOLATED)
-    return plain(f"{row.name} ({', '.join(remarks)})" if remarks else row.name) + coverage(row)
+def _label(row: Row, violated: set[str]) -> str:
+    """A bound that any of its rows found violated is marked so, even beside a fit on which it held."""
+    remarks = [] if row.status is Status.PROVED else [str(row.status)]
+    if row.label in violated:
+        remarks.append("violated")
+    return plain(f"{row.name} ({', '.join(remarks)})" if remarks else row.name) + coverage(row.covered_share)
 
 
 def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float) -> None:
     """A line from the measured quantile to the mean bound: its length is the bound's looseness."""
     style, text = bound_style(row.name), "" if row.mean_bound is None else rounded_up(row.mean_bound)
-    end = _mean(row) if informative(row) else right
+    end = _mean(row) if row.informative else right
     ax.plot([quantile, end], [height] * 2, **style)
-    ax.plot(end, height, "o" if informative(row) else ">", color=style["color"], markersize=3.5, clip_on=False)
-    if informative(row):
+    ax.plot(end, height, "o" if row.informative else ">", color=style["color"], markersize=3.5, clip_on=False)
+    if row.informative:
         ax.annotate(text, (max(end, quantile), height), xytext=(4, 0), **_SMALL)
     else:
-        text = f"vacuous: {text}" if row.trivial_share == 1 else text
+        text = f"vacuous: {text}" if row.always_trivial else text
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
         ax.annotate(text, (right, height), xytext=(-7, 0), ha="right", bbox=backing, **_SMALL)

@@ -1,6 +1,7 @@
-"""The least constant at which a rate holds."""
+"""Rates: bounds with a constant that nobody has published."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ _SMALLEST, _LARGEST = 1e-12, 1e12
 _HALVINGS = 50
 
 
+def at_constant(rate: Bound, arguments: Mapping[str, Any], constant: float | Array) -> Array:
+    return np.asarray(rate(**{**arguments, "constant": constant}))
+
+
 def least_constants(rate: Bound, inputs: Mapping[str, Any], truth: Array) -> Array:
     """For each entry of `truth`, the least constant that puts the rate at or above it: 0 or infinite at the ends."""
     varying = {name: value for name, value in inputs.items() if np.ndim(value)}
@@ -20,9 +25,7 @@ def least_constants(rate: Bound, inputs: Mapping[str, Any], truth: Array) -> Arr
     _, first, inverse = np.unique(cases, axis=0, return_index=True, return_inverse=True)
     distinct, truth = {**inputs, **{name: value[first] for name, value in varying.items()}}, truth[first]
 
-    def at(constant: Array) -> Array:
-        return np.asarray(rate(**distinct, constant=constant))
-
+    at = partial(at_constant, rate, distinct)
     low, high = np.full(len(first), _SMALLEST), np.full(len(first), _LARGEST)
     at_smallest, at_largest = at(low), at(high)
     if np.any(at_largest < at_smallest):

@@ -1,5 +1,6 @@
-"""Cells set as a booktabs tabular or as Markdown. Text stays text in both."""
+"""Lines of finished text, set as a table in plain text, HTML, Markdown or LaTeX. Text stays text in each."""
 
+import html as html_library
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -9,14 +10,16 @@ from boundlab.core.text import printable
 
 
 @dataclass(frozen=True)
-class Cell:
+class Span:
+    """The text of one cell, and how it is set."""
+
     text: str
     number: bool = False  # flush right, and in LaTeX with a true minus sign and power of ten
     bold: bool = False
     italic: bool = False
 
 
-Line = Sequence[Cell] | str  # a string is a heading over the lines that follow
+Line = Sequence[Span] | str  # a string is a heading over the lines that follow
 
 _LATEX = str.maketrans(
     {letter: rf"\{letter}" for letter in "_%&$#"}
@@ -53,18 +56,21 @@ def latex_text(text: str) -> str:
 def _latex_letter(letter: str) -> str:
     base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and len(marks) == 1 and (accent := _ACCENTS.get(marks[0])):
-        return rf"{{\{accent}{' ' * accent.isalpha()}{base}}}"
+        return rf"{{\{accent} {base}}}" if accent.isalpha() else rf"{{\{accent}{base}}}"
     return rf"$\{_GREEK[letter]}$" if letter in _GREEK else letter
 
 
 def latex(header: Sequence[str], lines: Sequence[Line]) -> str:
+    """A bare booktabs tabular."""
+
     def row(texts: Sequence[str]) -> str:
         return " & ".join(texts) + r" \\"
 
-    body = []
-    for place, line in enumerate(lines):
+    body: list[str] = []
+    for line in lines:
         if isinstance(line, str):
-            body += [r"\midrule"] * (place > 0)
+            if body:
+                body.append(r"\midrule")
             body.append(row([rf"\multicolumn{{{len(header)}}}{{l}}{{\textit{{{latex_text(line)}}}}}"]))
         else:
             body.append(row([_latex_cell(cell) for cell in line]))
@@ -73,7 +79,7 @@ def latex(header: Sequence[str], lines: Sequence[Line]) -> str:
     return "\n".join([*top, *body, r"\bottomrule", r"\end{tabular}", ""])
 
 
-def _latex_cell(cell: Cell) -> str:
+def _latex_cell(cell: Span) -> str:
     if cell.number and re.search("-|e|inf", cell.text):
         formula = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", cell.text).replace("inf", r"\infty")
         return rf"{{\boldmath${formula}$}}" if cell.bold else f"${formula}$"
@@ -83,16 +89,57 @@ def _latex_cell(cell: Cell) -> str:
 
 
 def markdown(header: Sequence[str], lines: Sequence[Line]) -> str:
-    blanks = [Cell("")] * (len(header) - 1)
-    rows = [[Cell(line, italic=True), *blanks] if isinstance(line, str) else line for line in lines]
-    texts = [[_markdown_cell(cell) for cell in row] for row in ([Cell(name) for name in header], *rows)]
+    blanks = [Span("")] * (len(header) - 1)
+    rows = [[Span(line, italic=True), *blanks] if isinstance(line, str) else line for line in lines]
+    texts = [[_markdown_cell(cell) for cell in row] for row in ([Span(name) for name in header], *rows)]
     texts.insert(1, ["---:" if right else ":---" for right in _flush_right(header, lines)])
     return "".join(f"| {' | '.join(row)} |\n" for row in texts)
 
 
-def _markdown_cell(cell: Cell) -> str:
-    stars = "*" * (2 * cell.bold + cell.italic)
-    return stars + re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", printable(cell.text)) + stars
+def _markdown_cell(cell: Span) -> str:
+    text = re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", printable(cell.text))
+    text = f"*{text}*" if cell.italic else text
+    return f"**{text}**" if cell.bold else text
+
+
+def plain(header: Sequence[str], lines: Sequence[Line]) -> str:
+    """Left-aligned columns under a ruled header."""
+    rows = [[printable(cell.text) for cell in line] for line in lines if not isinstance(line, str)]
+    titles = [printable(title) for title in header]
+    widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
+
+    def aligned(texts: Sequence[str]) -> str:
+        return "  ".join(map(str.ljust, texts, widths)).rstrip()
+
+    remaining = iter(rows)
+    body = [printable(line) if isinstance(line, str) else aligned(next(remaining)) for line in lines]
+    return "\n".join([aligned(titles), aligned(["-" * width for width in widths]), *body])
+
+
+def html(header: Sequence[str], lines: Sequence[Line]) -> str:
+    """A table element. It has no header row if every title is empty."""
+    styles = [f'style="text-align: {"right" if right else "left"}"' for right in _flush_right(header, lines)]
+
+    def row(tag: str, cells: Sequence[Span]) -> str:
+        pairs = zip(cells, styles, strict=True)
+        return "<tr>" + "".join(f"<{tag} {style}>{_html_cell(cell)}</{tag}>" for cell, style in pairs) + "</tr>"
+
+    def heading(text: str) -> str:
+        return f'<tr><td colspan="{len(header)}" style="text-align: left"><em>{html_text(text)}</em></td></tr>'
+
+    head = [f"<thead>{row('th', [Span(title) for title in header])}</thead>"] if any(header) else []
+    body = [heading(line) if isinstance(line, str) else row("td", line) for line in lines]
+    return "\n".join(["<table>", *head, "<tbody>", *body, "</tbody>", "</table>", ""])
+
+
+def html_text(text: str) -> str:
+    """Escaped text. A notebook would typeset what stands between two dollar signs, unless they are set apart."""
+    return html_library.escape(printable(text)).replace("$", "<span>$</span>")
+
+
+def _html_cell(cell: Span) -> str:
+    text = f"<em>{html_text(cell.text)}</em>" if cell.italic else html_text(cell.text)
+    return f"<strong>{text}</strong>" if cell.bold else text
 
 
 def _flush_right(header: Sequence[str], lines: Sequence[Line]) -> list[bool]:

@@ -1,4 +1,4 @@
-"""What is claimed, in the one shape that the searches and the confirmation need."""
+"""A bound as a claim to be refuted: in the one shape that the searches and their confirmation need."""
 
 import inspect
 from collections.abc import Iterable, Mapping
@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from boundlab import bounds as built_in
 from boundlab.bounds import custom
-from boundlab.bounds.formula import VARIABLES, Formula, formula_bound, is_name, parse, side_conditions
+from boundlab.bounds.custom import formula_bound
+from boundlab.bounds.formula import VARIABLES, Formula, is_name, parse, side_conditions
+from boundlab.bounds.lookup import get
+from boundlab.bounds.quantities import value_of
 from boundlab.bounds.statement import Bound, Condition
+from boundlab.bounds.targets import risk_named
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 _ABOUT_CLASSES = (Assumes.FINITE_CLASS, Assumes.REALIZABLE_CLASS, Assumes.POSTERIOR)
+_OF_AN_OUTCOME = {"eps", "train_risk", "train_variance", "pool_risk", "pool_variance"}
+_SEARCHED = {"m", "u", "n", "delta", "log_labelings", "vc_dim", *_OF_AN_OUTCOME}
 _TWO_DIGIT_LEVELS = np.array([float(f"{digits}e-{power}") for power in range(2, 12) for digits in range(99, 9, -1)])
 
 
@@ -43,9 +48,30 @@ class Claim:
         return self.bound.assumes in _ABOUT_CLASSES
 
     @cached_property
-    def names(self) -> tuple[str, ...]:
-        """The variables that the claim and its conditions need."""
-        return tuple(name for name in self.bound.parameters if name in VARIABLES)
+    def draws_on(self) -> set[str]:
+        """The quantities that a search must supply, for the claim and its conditions."""
+        return self.bound.draws_on(_SEARCHED)
+
+    @property
+    def needs_vc_dim(self) -> bool:
+        return "vc_dim" in self.draws_on
+
+    @cached_property
+    def varies_with_train_risk_alone(self) -> bool:
+        """Whether, at fixed sizes, level and class, nothing else of an outcome enters."""
+        return self.draws_on & _OF_AN_OUTCOME == {"train_risk"}
+
+    def variables(self, known: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments that a typed formula can hold. They are derived without rounding, so fractions stay exact."""
+        return {name: value_of(name, known) for name in self.bound.parameters if name in VARIABLES}
+
+    def arguments(self, known: Mapping[str, Any]) -> dict[str, Any]:
+        """Those, and any other that it requires, in floats."""
+        return self.variables(known) | {name: value_of(name, known) for name in self._further}
+
+    @cached_property
+    def _further(self) -> list[str]:
+        return [name for name in self.bound.missing({}) if name not in VARIABLES]
 
     @cached_property
     def least_vc_dim(self) -> int:
@@ -136,17 +162,16 @@ def _as_bound(claim: Any, target: str) -> Bound:
     if callable(claim):
         return custom.bound(assumes=None, target=target)(claim)
     if isinstance(claim, str) and is_name(claim):
-        return built_in.get(claim)
+        return get(claim)
     return formula_bound(claim, target=target)
 
 
 def _require_expressible(stated: Bound) -> None:
-    unknown = [name for name in stated.missing({}) if name not in VARIABLES]
+    unknown = stated.lacks(_SEARCHED)
+    direction = "above" if stated.side == "upper" else "below"
     obstacles = {
-        f"it is a bound from {'above' if stated.side == 'upper' else 'below'} in {stated.sense}": (
-            (stated.side, stated.sense) != ("upper", "probability")
-        ),
-        f"it is about the {stated.target.replace('_', ' ')}": (
+        f"it is a bound from {direction} in {stated.sense}": not stated.limits_a_split,
+        f"it is about the {stated.target.words}": (
             stated.target not in (Target.TEST_RISK, Target.POOL_RISK, Target.TAIL)
         ),
         "it is a rate, whose constant is unknown (`calibrate` measures one)": stated.status is Status.RATE,
@@ -166,9 +191,9 @@ def _require_expressible(stated: Bound) -> None:
 def _target(stated: Bound, target: str | None) -> Target:
     if target is None:
         return stated.target
-    wanted = Target(f"{checks.choice('target', target, ('test', 'pool'))}_risk")
-    if wanted is not stated.target and "target" not in stated.parameters:
-        raise InputError(f"{stated.name} bounds the {stated.target.replace('_', ' ')}; leave out target={target!r}.")
+    wanted = risk_named(target)
+    if wanted is not stated.target and not stated.takes_target:
+        raise InputError(f"{stated.name} bounds the {stated.target.words}; leave out target={target!r}.")
     return wanted
 
 
@@ -176,6 +201,8 @@ def _closed_form(stated: Bound, target: Target) -> Formula | None:
     if isinstance(typed := inspect.unwrap(stated.formula), Formula):
         return typed
     defaults = {name: p.default for name, p in stated.parameters.items() if name not in VARIABLES}
+    if inspect.Parameter.empty in defaults.values():  # an argument that is derived in floats
+        return None
     defaults |= stated.pick({"log_labelings": 0} if stated.assumes is Assumes.FIXED_PREDICTOR else {})
     expression = stated.expression(**defaults | stated.pick({"target": target.removesuffix("_risk")}))
     if expression is None:

@@ -1,0 +1,65 @@
+"""Bounds restated for terms other than their own: for a whole class, or for losses that come in no order."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.exact import error_count
+from boundlab.bounds.statement import Bound, Condition
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Assumes
+
+ORDERS = 32
+_MAX_ORDERED = 10**5
+
+
+def ignores_the_class(bound: Bound) -> bool:
+    """Whether it is for one predictor, and has no argument for the size of a class."""
+    return bound.assumes is Assumes.FIXED_PREDICTOR and "log_labelings" not in bound.parameters
+
+
+def covers_one_predictor(bound: Bound) -> bool:
+    """Whether it is for one predictor, or for a class whose size defaults to one labeling."""
+    size = bound.parameters.get("log_labelings")
+    return bound.assumes is Assumes.FIXED_PREDICTOR or (size is not None and size.default == 0)
+
+
+def delta_for_each(bound: Bound, known: Mapping[str, Array]) -> Array | None:
+    """delta / G, at which a bound for one predictor holds for G at once. None if the bound has no delta."""
+    return np.exp(np.log(known["delta"]) - known["log_labelings"]) if "delta" in bound.parameters else None
+
+
+def adds_a_slack(bound: Bound, known: Mapping[str, Any], varying: Collection[str]) -> bool:
+    """Whether it is the training risk plus a slack, which is then a bound on the supremum gap.
+
+    `varying` names the quantities that differ among the members of a class.
+    """
+    offered = [*known, *varying]
+    if bound.lacks(offered) or bound.draws_on(offered).intersection(varying) != {"train_risk"}:
+        return False
+    risks = np.arange(known["m"] + 1) / known["m"]
+    for constant in [{"constant": 1.0}, {"constant": 2.0}] if bound.needs_constant else [{}]:
+        arguments = bound.arguments({**known, **constant, "train_risk": risks})
+        if not bound.applies(**arguments).all():
+            return False
+        slack = bound(**arguments) - risks
+        if not np.allclose(slack, slack[0], rtol=0, atol=1e-14):
+            return False
+    return True
+
+
+def over_orders(bound: Bound) -> Bound:
+    """A bound on a sequence of losses as one on the training risk: its mean over random orders of 0/1 losses."""
+
+    def at_point(m: float, u: float, delta: float, train_risk: float, target: str) -> float:
+        ordered = np.tile(np.arange(m) < error_count(np.asarray(m), np.asarray(train_risk)), (ORDERS, 1))
+        losses = np.random.default_rng(0).permuted(ordered, axis=1)
+        return float(np.mean(bound(**bound.pick({"losses": losses, "u": u, "delta": delta, "target": target}))))
+
+    def mean(*, m: Array, u: Array, delta: Array, train_risk: Array, target: str) -> Array:
+        return np.asarray(np.vectorize(at_point, otypes=[float], excluded={4})(m, u, delta, train_risk, target))
+
+    affordable = Condition(f"m <= {_MAX_ORDERED:,}, as its orders are sampled", lambda m: m <= _MAX_ORDERED)
+    return replace(bound, formula=mean, conditions=(affordable,))

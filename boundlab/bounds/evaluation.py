@@ -1,0 +1,76 @@
+"""One bound at one point, with what the number may claim."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.algebra import Value
+from boundlab.bounds.lookup import BoundLike, get
+from boundlab.bounds.quantities import quantity
+from boundlab.bounds.statement import Bound
+from boundlab.bounds.targets import is_vacuous, risk_named
+from boundlab.core.errors import InputError
+from boundlab.core.result import Result, Verbatim
+from boundlab.core.table import Cell, Column, Table
+from boundlab.core.text import printable, rounded
+from boundlab.core.vocabulary import Target
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation(Result):
+    """A bound's value, with its target and the arguments that gave it."""
+
+    name: str
+    bound: Bound
+    arguments: Mapping[str, Value]
+    value: float
+
+    @property
+    def target(self) -> Target:
+        return risk_named(self.arguments["target"]) if "target" in self.arguments else self.bound.target
+
+    @property
+    def vacuous(self) -> bool:
+        return self.bound.side == "upper" and bool(is_vacuous(self.value, self.target, self.arguments))
+
+    def to_dict(self) -> dict[str, Any]:
+        facts = {"name": self.name, "value": self.value, "target": self.target, "status": self.bound.status}
+        return facts | {"arguments": dict(self.arguments)}
+
+    def to_table(self) -> Table:
+        columns = [Column("name"), Column("status"), Column("target"), Column("value", self.bound.rounding)]
+        return Table(columns, [[self.name, self.bound.status, self.target, Cell(self.value, vacuous=self.vacuous)]])
+
+    def parts(self) -> Sequence[str | Table]:
+        bound = self.bound
+        subject = f"expected {self.target.words}" if bound.sense == "expectation" else self.target.words
+        relation = "<=" if bound.side == "upper" else ">="
+        level = f" with probability at least 1 - {self.arguments['delta']:g}" if "delta" in self.arguments else ""
+        notes = f"{bound.name}; status: {bound.status}" + ("; vacuous" if self.vacuous else "")
+        value = rounded(self.value, ".6g", bound.rounding)
+        return [Verbatim(printable(f"{subject} {relation} {value}{level} ({notes})"))]
+
+
+def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
+    """One bound at one point. Arguments that follow from those given are derived, and delta defaults to 0.05.
+
+    With `eps`, it is the bound's tail form.
+
+    >>> evaluate("growth", m=100, u=400, train_risk=0, vc_dim=3)
+    test risk <= 0.355... with probability at least 1 - 0.05 (growth; status: proved)
+    """
+    stated = get(bound)
+    name = bound if isinstance(bound, str) else stated.name
+    if "eps" in known and stated.target is not Target.TAIL:
+        stated = stated.tail
+    known = stated.pick({"delta": 0.05}) | known
+    used = stated.draws_on(known)
+    unused = {key: value for key, value in known.items() if key not in used}  # the call names them in its error
+    for key in used - stated.parameters.keys():
+        quantity(key).check(key, known[key])
+    value = stated(**stated.arguments(known) | unused)
+    if np.ndim(value):
+        raise InputError("This computes one number. For several values of an argument use `compare`.")
+    return Evaluation(name, stated, known, value)

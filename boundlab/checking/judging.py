@@ -1,0 +1,110 @@
+"""The last step of a check: from finished runs to bound values, counts of violations and verdicts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.statement import Bound
+from boundlab.bounds.targets import exceeds, is_vacuous
+from boundlab.checking import verdicts
+from boundlab.checking.pipeline import Agenda
+from boundlab.checking.rows import Route, Row
+from boundlab.checking.setting import NotApplicable, Setting, TooLarge
+from boundlab.checking.trial import Trial
+from boundlab.checking.verdicts import Verdict
+from boundlab.core.arrays import Array
+from boundlab.simulation.loop import Request
+from boundlab.simulation.run import Run
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """A trial with its evidence in."""
+
+    bound: Bound
+    trial: Trial
+    truth: Array  # on all splits
+    covered: Array  # the splits on which the hypotheses hold
+    known: Mapping[str, Any]  # the quantities, on those splits only
+    exact: bool
+    conditional: bool  # the route has hypotheses of its own, even if they held throughout
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.bound.arguments(self.known)
+
+
+def hear(setting: Setting, agenda: Agenda, runs: Mapping[Request, Run]) -> tuple[list[Hearing], list[NotApplicable]]:
+    """The evidence of each trial on the agenda, and the reasons of the routes that gave none."""
+    heard = [
+        item if isinstance(item, NotApplicable) else _heard(setting, agenda.bound, item, runs) for item in agenda.items
+    ]
+    return [each for each in heard if isinstance(each, Hearing)], [e for e in heard if isinstance(e, NotApplicable)]
+
+
+def omissions(refusals: Sequence[NotApplicable]) -> list[str]:
+    return [str(refusal) for refusal in refusals if isinstance(refusal, TooLarge)]
+
+
+def _heard(setting: Setting, bound: Bound, trial: Trial, runs: Mapping[Request, Run]) -> Hearing | NotApplicable:
+    evidence = trial.evidence(*(runs[request] for request in trial.requests))
+    truth, known = evidence.truth[bound.target], {**trial.known, **evidence.quantities}
+    covered = np.broadcast_to(bound.applies(**bound.arguments(known)), truth.shape)
+    if not covered.any():
+        return NotApplicable(f"it needs {' and '.join(condition.text for condition in bound.conditions)}")
+    if evidence.covered is not None:
+        covered = covered & evidence.covered
+    if not covered.all():
+        known |= {name: value[covered] for name, value in evidence.quantities.items() if np.ndim(value)}
+    exact = trial.splits.exhaustive and not (trial.sampled or setting.subject.learner.randomized)
+    return Hearing(bound, trial, truth, covered, known, exact, conditional=evidence.covered is not None)
+
+
+def untested_row(bound: Bound, verdict: Verdict, reason: str | None) -> Row:
+    return Row(name=bound.name, status=bound.status, target=bound.target, verdict=verdict, reason=reason)
+
+
+def counted_row(hearing: Hearing, delta: float) -> Row:
+    """The row without its verdict, which depends on how many rows the report has."""
+    bound, trial, truth, covered = hearing.bound, hearing.trial, hearing.truth, hearing.covered
+    values = np.broadcast_to(bound.at_each(hearing.arguments), int(covered.sum())) if covered.any() else np.empty(0)
+    informative = ~is_vacuous(values, bound.target, hearing.known)
+    uniform = trial.splits.uniform_from(trial.scored_from)
+    return replace(
+        untested_row(bound, Verdict.NONE, None if uniform else trial.splits.design.why_not_uniform),
+        target=trial.tested_as or bound.target,
+        route=trial.route,
+        predictor=trial.predictor,
+        violations=int(exceeds(truth[covered], values).sum()),
+        splits=len(truth),
+        exact=hearing.exact,
+        mean_bound=float(values.mean()) if len(values) else None,
+        quantile=verdicts.upper_quantile(truth, delta),
+        margin=_margin(truth, covered, values, delta) if trial.own_member else None,
+        covered_share=float(covered.mean()) if hearing.conditional or not covered.all() else None,
+        trivial_share=float(1 - informative.sum() / len(truth)),
+    )
+
+
+def with_verdicts(rows: Sequence[Row], delta: float) -> tuple[Row, ...]:
+    """Judge each row that has counts and no reason against a verdict. Their intervals hold together."""
+    miss = (1 - verdicts.CONFIDENCE) / max(1, len(rows))
+    return tuple(_judged(row, delta, miss) if row.route and not row.reason else row for row in rows)
+
+
+def _judged(row: Row, delta: float, miss: float) -> Row:
+    rate = row.violations / row.splits
+    interval = (rate, rate) if row.exact else verdicts.clopper_pearson(row.violations, row.splits, miss=miss)
+    searched = row.route is Route.SEARCH
+    verdict = verdicts.verdict(interval, delta=delta, always_trivial=row.always_trivial, searched=searched)
+    return replace(row, interval=interval, verdict=verdict)
+
+
+def _margin(truth: Array, covered: Array, values: Array, delta: float) -> float | None:
+    """How far the bound could be lowered, and fail on at most a share delta of the splits."""
+    overshoot = np.full(len(truth), -np.inf)
+    overshoot[covered] = truth[covered] - values
+    margin = 0 - verdicts.upper_quantile(overshoot, delta)
+    return margin if np.isfinite(margin) else None

@@ -1,0 +1,52 @@
+"""The first two steps of a check: plan which bound is tested how, then make each run that the plans need, once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from boundlab.bounds.statement import Bound
+from boundlab.checking.routes.table import ROUTES
+from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.trial import Trial
+from boundlab.simulation.loop import Request, record
+from boundlab.simulation.run import Run
+from boundlab.storage.store import Store
+
+NOT_ABOUT_A_SPLIT = "not an upper bound in probability over this pool's splits"
+
+
+@dataclass(frozen=True)
+class Agenda:
+    """What each route makes of a bound, in the order of the table: a trial, or the reason that there is none."""
+
+    bound: Bound
+    items: Sequence[Trial | NotApplicable]
+
+    @property
+    def requests(self) -> list[Request]:
+        return [request for item in self.items if isinstance(item, Trial) for request in item.requests]
+
+
+def plan_trials(setting: Setting, bound: Bound) -> Agenda:
+    items: list[Trial | NotApplicable] = []
+    for planner, assumptions in ROUTES:
+        if bound.limits_a_split and bound.assumes in assumptions:
+            try:
+                items += [_feasible(bound, trial) for trial in planner(setting, bound)]
+            except NotApplicable as refusal:
+                items.append(refusal)
+    return Agenda(bound, items or [NotApplicable(NOT_ABOUT_A_SPLIT)])
+
+
+def make_runs(
+    setting: Setting, requests: Iterable[Request], *, jobs: int, store: Store | None, progress: bool
+) -> dict[Request, Run]:
+    distinct = dict.fromkeys(requests)
+    return {each: record(setting.subject, each, jobs=jobs, store=store, progress=progress) for each in distinct}
+
+
+def _feasible(bound: Bound, trial: Trial) -> Trial | NotApplicable:
+    if bound.target not in trial.targets:
+        return NotApplicable(f"the {trial.route} route does not measure the {bound.target.words}")
+    if lacking := bound.lacks([*trial.known, *trial.supplies]):
+        return NotApplicable(f"it needs {', '.join(lacking)}, which this learner and pool do not supply")
+    return trial

@@ -1,0 +1,76 @@
+"""The rows of one report, or of several side by side, as a paper's table."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from boundlab.checking.rows import Row
+from boundlab.checking.verdicts import Verdict, quantile_name
+from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
+from boundlab.core.text import Rounding
+from boundlab.core.vocabulary import Status
+
+_MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would fill the page
+
+
+def of_rows(rows: Sequence[Row], delta: float) -> Table:
+    """A block for each predictor and target, then the bounds that were not tested."""
+    blocks: dict[str, list[list[object]]] = defaultdict(list)
+    for row, mean in zip(rows, _mean_bounds(rows), strict=True):
+        if row.route:
+            values: list[object] = [mean, row.quantile]
+            if row.margin is not None:  # each split has another member, so a mean and a quantile do not compare
+                values = [Cell(row.margin, rounding=Rounding.DOWN, prefix="margin "), NOT_APPLICABLE]
+            violations = Cell(f"{row.violations:,} / {row.splits:,}", numeric=True)
+            heading = f"{row.target.words.capitalize()} of {row.predictor}"
+            blocks[heading].append([row.label, row.verdict + coverage(row.covered_share), violations, *values])
+    untested = [(row.label, row.verdict) for row in rows if not row.route]
+    if len(untested) > _MOST_UNTESTED:
+        untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
+    blocks["Not tested"] = [[label, verdict, *[NOT_APPLICABLE] * 3] for label, verdict in untested]
+    columns = [Column("Bound"), Column("Verdict"), Column("Violations"), Column("Mean bound", Rounding.UP)]
+    return Table([*columns, Column(quantile_name(delta))], under_headings(blocks))
+
+
+def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Table:
+    """A column of mean bounds on the learner's fits for each report, and a block for each route and target."""
+    blocks: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(lambda: [NOT_APPLICABLE] * len(reports)))
+    truths: dict[str, list[Cell]] = defaultdict(lambda: [NOT_APPLICABLE] * len(reports))
+    for column, rows in enumerate(reports.values()):
+        violated = violated_bounds(rows)
+        for row, mean in zip(rows, _mean_bounds(rows), strict=True):
+            if row.about_a_fit:
+                heading = f"{row.target.words.capitalize()}, by {row.route}"
+                note = (" (violated)" if row.label in violated else "") + coverage(row.covered_share)
+                blocks[heading][row.label][column] = replace(mean, note=note)
+                truths[heading][column] = Cell(row.quantile, rounding=Rounding.NEAREST)
+    truth = f"measured {quantile_name(min(deltas)) if len(deltas) == 1 else '1 - δ quantile'}"
+    lines = {
+        heading: [[label, *cells] for label, cells in (*block.items(), (truth, truths[heading]))]
+        for heading, block in blocks.items()
+    }
+    return Table([Column("Mean bound"), *(Column(name, Rounding.UP) for name in reports)], under_headings(lines))
+
+
+def violated_bounds(rows: Sequence[Row]) -> set[str]:
+    """The labels of the bounds that are violated in any of their rows. No other row of theirs can vouch for them."""
+    return {row.label for row in rows if row.verdict is Verdict.VIOLATED}
+
+
+def coverage(share: float | None) -> str:
+    return "" if share is None or share == 1 else f" (covers {math.floor(100 * share)}%)"
+
+
+def _mean_bounds(rows: Sequence[Row]) -> list[Cell]:
+    """The best valid mean for each predictor and target is bold. One over some of the splits is not ranked."""
+    violated = violated_bounds(rows)
+
+    def contest(row: Row) -> object:
+        judged = row.verdict in (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
+        valid = judged and row.status is Status.PROVED and row.label not in violated
+        ranked = valid and row.covered_share in (None, 1) and row.informative and row.margin is None
+        return (row.predictor, row.target) if ranked else None
+
+    cells = [Cell(row.mean_bound, vacuous=row.always_trivial, numeric=True) for row in rows]
+    return with_least_in_bold(cells, [contest(row) for row in rows])

@@ -1,0 +1,75 @@
+"""A report's rows as a terminal or a notebook shows them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from boundlab.checking.rows import Row
+from boundlab.checking.verdicts import CONFIDENCE, Verdict, quantile_name
+from boundlab.core.table import Cell, Column, Table
+from boundlab.core.text import Rounding, rounded_down, rounded_up
+from boundlab.core.vocabulary import Status
+
+_FEWEST_ON_ONE_LINE = 3
+
+
+def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iterator[str | Table]:
+    """A block for each route, predictor and target, the learner's fits first. Then what was not tested."""
+    tested = sorted((row for row in rows if row.route), key=lambda row: not row.about_a_fit)
+    for (route, predictor, target), block in _grouped(tested, "route", "predictor", "target").items():
+        yield from ("", f"By {route}: {target.words} of {predictor}", *_block(block, delta))
+    for why in omitted:
+        yield from ("", f"Left out: {why}.")
+    for (verdict,), untested in _grouped((row for row in rows if not row.route), "verdict").items():
+        yield from ("", verdict.capitalize())
+        for (reason,), same in _grouped(untested, "reason").items():
+            yield f"- {', '.join(row.name for row in same)}: {reason}"
+    if any(row.interval and not row.exact for row in tested):
+        yield from ("", f"Verdicts speak of this pool alone. The intervals hold together at {CONFIDENCE:.1%}.")
+
+
+def _grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(getattr(row, name) for name in fields)].append(row)
+    return groups
+
+
+def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
+    """A table from the tightest bound on. Three or more vacuous bounds are printed on one line."""
+    rows = sorted(rows, key=_rank)
+    vacuous = [row for row in rows if row.verdict is Verdict.VACUOUS and row.mean_bound and not _notes(row)]
+    on_one_line = [same for same in _grouped(vacuous, "quantile").values() if len(same) >= _FEWEST_ON_ONE_LINE]
+    if in_table := [row for row in rows if not any(row in same for same in on_one_line)]:
+        columns = [Column("bound"), Column("verdict"), Column("violations"), Column("violation rate", spec=".4f")]
+        columns += [Column("mean bound", Rounding.UP), Column(quantile_name(delta)), Column("note")]
+        yield Table(columns, [_cells(row) for row in in_table])
+    for same in on_one_line:
+        means = ", ".join(f"{row.name}={rounded_up(row.mean_bound or 0)}" for row in same)
+        yield f"vacuous, against a {quantile_name(delta)} of {same[0].quantile:.3g}: {means}"
+
+
+def _rank(row: Row) -> tuple[bool, bool, float]:
+    """Violated bounds first, then from the tightest."""
+    return row.verdict is not Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0
+
+
+def _cells(row: Row) -> list[object]:
+    rate = Cell(row.interval[0], note=" exactly") if row.interval and row.exact else row.interval or "-"
+    # The member nearest to failing differs by split, so its mean bound cannot be set beside a quantile.
+    values = ["-", "-"] if row.margin is not None else ["-" if row.mean_bound is None else row.mean_bound, row.quantile]
+    return [row.name, row.verdict, f"{row.violations:,} / {row.splits:,}", rate, *values, _notes(row)]
+
+
+def _notes(row: Row) -> str:
+    notes = [] if row.status is Status.PROVED else [f"status: {row.status}"]
+    if row.margin is not None and row.margin < 0:
+        notes.append(f"would have to be {rounded_up(-row.margin, 2)} higher")
+    elif row.margin is not None:
+        notes.append(f"could be {rounded_down(row.margin, 2)} lower before it fails")
+    if row.covered_share is not None and row.covered_share < 1:
+        notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
+    if row.trivial_share and row.verdict is not Verdict.VACUOUS:
+        notes.append(f"trivial on {100 * row.trivial_share:.3g}%")
+    return "; ".join(filter(None, [*notes, row.reason]))

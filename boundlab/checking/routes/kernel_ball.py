@@ -1,0 +1,50 @@
+"""Spectral bounds reach ERM over an RKHS ball, whose loss constants follow from the pool."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boundlab.bounds.statement import Bound
+from boundlab.checking.rows import Route
+from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.trial import Evidence, Trial
+from boundlab.core.vocabulary import Target
+
+
+def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    yield Trial(
+        route=Route.KERNEL_SPECTRUM,
+        predictor=f"the fit on all {setting.splits.m} labels",
+        known=setting.known | setting.shared(_pool_constants),
+        requests=(setting.full_fit,),
+        evidence=lambda run: Evidence({Target.EXCESS_RISK: run.excess_risk}),
+        supplies=(),
+        targets=(Target.EXCESS_RISK,),
+    )
+
+
+def _pool_constants(setting: Setting) -> dict[str, float]:
+    pool, m, u = setting.subject.bare, setting.splits.m, setting.splits.u
+    if (ball := setting.subject.learner.kernel_ball(pool)) is None:
+        raise NotApplicable("it is about ERM over an RKHS ball, which is KernelERM")
+
+    from boundlab.bounds.spectrum import least_r, one_sided_r
+    from boundlab.complexity.fixed_point import pool_spectrum
+    from boundlab.pools.kernels import FeatureKernel
+
+    kernel = ball.kernel
+    diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else kernel.gram(pool).diagonal()
+    if not diagonal.any():
+        raise NotApplicable("the kernel is zero, so the ball holds one function")
+    largest_residual = np.max(ball.radius * np.sqrt(diagonal.clip(0)) + abs(setting.subject.answers.astype(float)))
+    tails = pool_spectrum(pool, kernel, np.array([m, m, u]), np.array([u, m, u]))[0].upper
+    r_m, r_u = map(float, one_sided_r(tails / diagonal.max(), m, u))
+    return {
+        "fixed_point": float(least_r(tails, m, u)[0]),
+        "train_fixed_point": r_m,
+        "test_fixed_point": r_u,
+        "radius": ball.radius,
+        "L_0": largest_residual**2,
+        "lipschitz": 2 * largest_residual,
+        "localization": 1.0,  # the squared loss over a convex class, by the projection inequality
+    }

@@ -1,0 +1,57 @@
+"""Uniform bounds reach a learner whose labelings lie in a class that the unlabeled pool fixes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from boundlab.bounds.statement import Bound
+from boundlab.checking.class_facts import own_class
+from boundlab.checking.rows import Route
+from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.trial import RISKS, Evidence, Trial, risks_of
+from boundlab.core.vocabulary import Assumes
+from boundlab.simulation.run import Run
+
+
+def by_class(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    if bound.assumes is Assumes.CLUSTERING and _clusters(setting) is None:
+        raise NotApplicable("the learner does not give one label to each cluster of the unlabeled pool")
+    facts = setting.shared(own_class)
+    facts.require_hypotheses(bound)
+    if bound.target in RISKS:
+        known, sampled = facts.quantities(bound)
+        yield Trial(
+            route=Route.CLASS,
+            predictor=f"the fit on all {setting.splits.m} labels, one of the {facts.hypotheses}",
+            known=known,
+            requests=(setting.full_fit,),
+            evidence=_where_consistent if bound.assumes is Assumes.REALIZABLE_CLASS else risks_of,
+            sampled=sampled,
+        )
+
+
+def by_compression(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    """A point of each cluster, with its label, rebuilds a clustering. Other learners state their own size."""
+    m, classes = setting.splits.m, {"classes": setting.n_classes}
+    if (size := _clusters(setting)) is not None:
+        for trial in by_class(setting, bound):
+            yield replace(trial, known={**trial.known, "compression_size": size} | classes)
+    elif (size := setting.subject.learner.compression_size(m)) is not None:
+        setting.require_classifier()
+        kept = "each of which it keeps" if size == m else f"of which it keeps {size}"
+        yield Trial(
+            route=Route.COMPRESSION,
+            predictor=f"the fit on all {m} labels, {kept}",
+            known=setting.known | {"compression_size": size} | classes,
+            requests=(setting.full_fit,),
+        )
+    else:
+        raise NotApplicable("the learner is not known to be rebuilt from a few labeled points")
+
+
+def _clusters(setting: Setting) -> int | None:
+    hypotheses = setting.subject.hypothesis_class
+    return None if hypotheses is None else hypotheses.parts
+
+
+def _where_consistent(run: Run) -> Evidence:
+    return replace(risks_of(run), covered=run.train_errors == 0)

@@ -1,0 +1,143 @@
+"""A uniform bound speaks of every member of a class, so it is tested against the worst one on each split."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.adapting import adds_a_slack
+from boundlab.bounds.rates import least_constants
+from boundlab.bounds.statement import Bound
+from boundlab.bounds.targets import is_vacuous
+from boundlab.checking.class_facts import ClassFacts, own_class
+from boundlab.checking.rows import Route
+from boundlab.checking.setting import Setting, TooLarge
+from boundlab.checking.trial import OF_A_PREDICTOR, RISKS, Evidence, Trial
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Assumes, Target
+from boundlab.simulation.loop import Request
+from boundlab.simulation.run import Run
+
+_MAX_PROFILE = 200_000_000  # splits times training-error counts
+_CHUNK = 1 << 20
+
+
+def by_worst_member(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    yield from setting.shared(_own_tests).trials(bound)
+
+
+def _own_tests(setting: Setting) -> "WholeClassTests":
+    return WholeClassTests(setting.shared(own_class))
+
+
+class WholeClassTests:
+    """Plans the tests of one class. All bounds share its two measurements."""
+
+    def __init__(self, facts: ClassFacts) -> None:
+        from boundlab.complexity.suprema import Suprema, WorstMembers
+
+        if (adversary := facts.adversary) is None:
+            raise TooLarge(f"the {facts.hypotheses} can be neither listed nor searched, so their worst is not tested")
+        self.facts, self.complete, self.members = facts, adversary.complete, f"the {adversary.name}"
+        splits = facts.setting.splits
+        affordable = max(1, int(min(adversary.affordable_splits(splits.m), _MAX_PROFILE // (splits.m + 1))))
+        self.profile = Request("worst-members", WorstMembers(adversary, splits.n), splits.at_most(affordable))
+        self.suprema = Request("supremum", Suprema(adversary), splits) if self.complete else self.profile
+
+    def trials(self, bound: Bound) -> Iterator[Trial]:
+        self.facts.require_hypotheses(bound)
+        known, sampled = self.facts.quantities(bound)
+        worst = Trial(
+            route=Route.WORST_MEMBER if self.complete else Route.SEARCH,
+            predictor=f"the worst ERM {'among' if self.complete else 'found among'} {self.members}",
+            known=known,
+            requests=(self.suprema,),
+            sampled=sampled,
+        )
+        gap = replace(
+            worst,
+            route=Route.SUPREMUM if self.complete else Route.SEARCH,
+            predictor=self.members if self.complete else f"the worst found among {self.members}",
+            evidence=_gaps,
+            supplies=(),
+        )
+        if bound.assumes is Assumes.BERNSTEIN_CLASS:
+            if self.complete:
+                yield replace(worst, evidence=_excess_risk, supplies=(), targets=(Target.EXCESS_RISK,))
+        elif bound.target not in RISKS:
+            yield replace(gap, targets=(Target.SUP_GAP,))
+        elif bound.assumes is Assumes.REALIZABLE_CLASS:
+            yield replace(worst, evidence=_worst_consistent)
+        elif adds_a_slack(bound, known, varying=OF_A_PREDICTOR):
+            tested_as = Target.SUP_GAP if bound.target is Target.TEST_RISK else Target.SUP_POOL_GAP
+            yield replace(gap, known=known | {"train_risk": 0.0}, tested_as=tested_as)
+        else:
+            member = "the member" if self.complete else "the member found"
+            yield replace(
+                worst,
+                predictor=f"{member} nearest to failing, on each split, among {self.members}",
+                requests=(self.profile,),
+                evidence=partial(_nearest_to_failing, bound, known),
+                own_member=True,
+            )
+
+
+def _gaps(run: Run) -> Evidence:
+    """The largest gap, which also stands for each risk when a bound's training risk is set to 0."""
+    m, u = run.splits.m, run.splits.u
+    if "sup_gap" in run.columns:
+        gap = run.sup_gap
+    else:
+        most = run.most_test_errors
+        gap = np.where(most >= 0, m * most.astype(np.int64) - u * np.arange(m + 1), -m * u).max(axis=1) / (m * u)
+    return Evidence({Target.SUP_GAP: gap, Target.TEST_RISK: gap, Target.POOL_RISK: gap * u / (m + u)})
+
+
+def _excess_risk(run: Run) -> Evidence:
+    return Evidence({Target.EXCESS_RISK: run.excess_risk})
+
+
+def _worst_consistent(run: Run) -> Evidence:
+    """The member without a training error that has the most test errors. A search may not find one."""
+    m, u = run.splits.m, run.splits.u
+    if "test_risk" in run.columns:
+        return _member(np.zeros(len(run)), np.rint(run.test_risk * u), m, u)
+    most = run.most_test_errors[:, 0].astype(np.int64)
+    return replace(_member(np.zeros(len(run)), most.clip(0), m, u), covered=most >= 0)
+
+
+def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> Evidence:
+    pool_risk = (train_errors + test_errors) / (m + u)
+    truth = {Target.TEST_RISK: test_errors / u, Target.POOL_RISK: pool_risk}
+    return Evidence(truth, {"train_risk": train_errors / m, "pool_risk": pool_risk})
+
+
+def _nearest_to_failing(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
+    """On each split, the member that comes nearest to failing, or fails by most."""
+    most, m, u = run.most_test_errors, run.splits.m, run.splits.u
+    # Each pair of error counts is scored once, under a key. A test count of -1 is no member.
+    offsets = np.arange(m + 1) * (u + 2) + 1
+    chunks = np.array_split(most, -(-most.size // _CHUNK))
+    keys = np.unique(np.concatenate([np.unique(chunk + offsets) for chunk in chunks]))
+    train_errors, shifted = np.divmod(keys, u + 2)
+    scores, real = np.full(len(keys), -np.inf), shifted > 0
+    scores[real] = _danger(bound, known, _member(train_errors[real], shifted[real] - 1, m, u))
+    chosen = np.concatenate([scores[np.searchsorted(keys, chunk + offsets)].argmax(axis=1) for chunk in chunks])
+    return _member(chosen, most[np.arange(len(most)), chosen].astype(np.int64), m, u)
+
+
+def _danger(bound: Bound, known: Mapping[str, Any], members: Evidence) -> Array:
+    """Larger for a member that fails by more, or needs a larger constant. Trivial values come last."""
+    truth = members.truth[bound.target]
+    covered = np.broadcast_to(bound.applies(**bound.arguments({**known, **members.quantities})), truth.shape)
+    danger = np.full(len(truth), np.finfo(float).min)
+    if covered.any():
+        known = {**known, **{name: values[covered] for name, values in members.quantities.items()}}
+        if bound.needs_constant:
+            danger[covered] = least_constants(bound, bound.arguments(known), truth[covered])
+        else:
+            values = np.minimum(bound.at_each(bound.arguments(known)), 1e300)
+            danger[covered] = truth[covered] - values - is_vacuous(values, bound.target, known)
+    return danger

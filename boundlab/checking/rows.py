@@ -1,0 +1,68 @@
+"""A row of a report: one bound against one predictor, and the route by which they met."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from boundlab.checking.verdicts import Verdict
+from boundlab.core.vocabulary import Status, Target
+
+
+class Route(StrEnum):
+    """A way in which a bound meets a learner."""
+
+    HOLD_OUT = "hold-out"
+    CLASS = "class"
+    COMPRESSION = "compression"
+    LINEAR_SCORES = "linear scores"
+    KERNEL_SPECTRUM = "kernel spectrum"
+    SUPREMUM = "supremum"
+    WORST_MEMBER = "worst member"
+    SEARCH = "search"
+
+    @property
+    def tests_whole_class(self) -> bool:
+        """Whether it is about the worst member of a class, and not about a fit of the learner."""
+        return self in (Route.SUPREMUM, Route.WORST_MEMBER, Route.SEARCH)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One bound against one predictor. A row that is not applicable has a reason and no figures."""
+
+    name: str
+    status: Status
+    target: Target
+    verdict: Verdict
+    reason: str | None = None
+    route: Route | None = None
+    predictor: str | None = None
+    violations: int = 0
+    splits: int = 0
+    interval: tuple[float, float] | None = None  # on the violation rate
+    exact: bool = False
+    mean_bound: float | None = None  # over the splits that it covers, and not clipped
+    quantile: float | None = None  # the measured 1 - delta quantile of the target
+    margin: float | None = None  # for the member nearest to failing: the delta quantile of bound less risk
+    covered_share: float | None = None  # of splits on which the hypotheses hold
+    trivial_share: float | None = None  # of splits on which the bound says nothing
+
+    @property
+    def about_a_fit(self) -> bool:
+        """Whether it was tested on a fit of the learner, and not on the worst that a class allows."""
+        return self.route is not None and not self.route.tests_whole_class
+
+    @property
+    def always_trivial(self) -> bool:
+        return self.trivial_share == 1
+
+    @property
+    def informative(self) -> bool:
+        """Whether the mean bound says something. A mean of 1 or more does only for a loss that can exceed 1."""
+        if self.mean_bound is None or self.always_trivial:
+            return False
+        return self.mean_bound < 1 or not self.trivial_share
+
+    @property
+    def label(self) -> str:
+        """The bound's name, with its status unless it is proved."""
+        return self.name if self.status is Status.PROVED else f"{self.name} ({self.status})"

@@ -1,0 +1,70 @@
+"""What the routes plan from: a learner on a pool, its splits and the level."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from boundlab.learners.protocol import HypothesisClass
+from boundlab.simulation.loop import Request
+from boundlab.simulation.scoring import Subject
+from boundlab.simulation.splits import Splits
+
+Fact = TypeVar("Fact")
+
+
+class NotApplicable(Exception):
+    """The bound's hypotheses do not cover this learner or pool. The message says why, in a clause."""
+
+
+class TooLarge(NotApplicable):
+    """The route would apply, but costs too much. That is said even where another route tests the bound."""
+
+
+@dataclass(eq=False)
+class Setting:
+    """One cell of a check. It knows which runs can be asked for, and makes none of them."""
+
+    subject: Subject
+    splits: Splits
+    delta: float
+    fit_size: int  # labels that the hold-out predictor is fitted on
+    given: Mapping[str, Any] = field(default_factory=dict)  # further quantities, for every bound that takes them
+    _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
+
+    @property
+    def known(self) -> dict[str, Any]:
+        """The quantities that every route starts from."""
+        return {"m": self.splits.m, "u": self.splits.u, "delta": self.delta, **self.given}
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.subject.pool.classes)
+
+    @cached_property
+    def full_fit(self) -> Request:
+        return Request.full_fit(self.subject, self.splits)
+
+    @cached_property
+    def hold_out(self) -> Request:
+        return Request.hold_out(self.subject, self.splits, self.fit_size)
+
+    def shared(self, find: Callable[["Setting"], Fact]) -> Fact:
+        """`find(self)`, computed once for all the bounds."""
+        if find not in self._shared:
+            self._shared[find] = find(self)
+        return self._shared[find]
+
+    def require_classifier(self) -> None:
+        if self.subject.learner.regression:
+            raise NotApplicable("the learner is a regressor, and its loss is not known to lie in [0, 1]")
+
+    def require_two_classes(self) -> None:
+        if self.n_classes > 2:
+            raise NotApplicable(f"it is about two classes, and the pool has {self.n_classes}")
+
+    def require_class(self) -> HypothesisClass:
+        self.require_classifier()
+        if self.subject.hypothesis_class is None:
+            raise NotApplicable("the learner has no class of labelings that the unlabeled pool fixes")
+        return self.subject.hypothesis_class

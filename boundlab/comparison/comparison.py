@@ -1,0 +1,192 @@
+"""What `compare` found: curves over a sweep, where they cross, and their tables."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boundlab.bounds.quantities import quantity
+from boundlab.bounds.statement import Bound
+from boundlab.bounds.targets import exceeds, risk_named, trivial_value
+from boundlab.comparison.curves import Curve
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.result import Result
+from boundlab.core.table import Cell, Column, Table, with_least_in_bold
+from boundlab.core.vocabulary import Status
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PRINTED_ROWS = 30
+_MOST_COLUMNS = 6  # of numbers that fit across a page beside a bound's name
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """Somewhere between two points of the sweep, `falls` goes below `rises`."""
+
+    falls: str
+    rises: str
+    after: float
+    before: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Result):
+    """`comparison["serfling"]` holds that bound at each value of `x`, NaN where it does not apply; so does "exact"."""
+
+    varied: str
+    target: str
+    points: Mapping[str, Array]
+    limit: Curve
+    curves: tuple[Curve, ...]
+
+    def __getitem__(self, label: str) -> Array:
+        values = {curve.label: curve.values for curve in (self.limit, *self.curves)}
+        return values[checks.choice("The curve", label, values)]
+
+    @property
+    def x(self) -> Array:
+        return self.points[self.varied]
+
+    @property
+    def bounds(self) -> tuple[Bound, ...]:
+        return tuple(curve.bound for curve in (self.limit, *self.curves))
+
+    @property
+    def trivial(self) -> Array:
+        """The value from which a bound says nothing."""
+        return np.broadcast_to(trivial_value(risk_named(self.target), self.points), self.x.shape)
+
+    @cached_property
+    def crossings(self) -> tuple[Crossing, ...]:
+        """Changes of order between like curves, where both apply and one at least is not vacuous."""
+        found = []
+        for one, other in itertools.combinations(self.curves, 2):
+            above = exceeds(one.values, other.values)
+            apart = np.flatnonzero((above | exceeds(other.values, one.values)) & ~(one.vacuous & other.vacuous))
+            for i in np.flatnonzero(np.diff(above[apart]) & (one.unlike == other.unlike)):
+                labels = (one.label, other.label) if above[apart[i]] else (other.label, one.label)
+                found.append(Crossing(*labels, float(self.x[apart[i]]), float(self.x[apart[i + 1]])))
+        return tuple(sorted(found, key=lambda crossing: crossing.after))
+
+    def stretches(self, mask: Array) -> list[tuple[float, float]]:
+        """The first and the last x of each run of points in the mask."""
+        edges = np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2)
+        return [(float(self.x[first]), float(self.x[stop - 1])) for first, stop in edges]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each curve and point, the exact limit first."""
+        import pandas as pd
+
+        whole = {name: values.astype(int) for name, values in self.points.items() if quantity(name).whole}
+        points = {self.varied: self.x, **self.points, **whole}
+        rows = (
+            {"name": curve.label, **points, "value": curve.values, "vacuous": curve.vacuous}
+            | {"target": f"{self.target}_risk", "status": curve.bound.status.value}
+            | {"marks": "; ".join(curve.caveats + curve.unlike)}
+            for curve in (self.limit, *self.curves)
+        )
+        return pd.concat(map(pd.DataFrame, rows), ignore_index=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        def described(curve: Curve) -> dict[str, Any]:
+            masks = {"vacuous": curve.vacuous, "gaps": np.isnan(curve.values), "below_exact": curve.below_limit}
+            return {
+                "name": curve.label,
+                "status": curve.bound.status.value,
+                "values": [None if np.isnan(value) else value for value in curve.values.tolist()],
+                **{name: self.stretches(mask) for name, mask in masks.items()},
+                **{name: list(getattr(curve, name)) for name in ("unlike", "caveats", "notes", "needs")},
+            }
+
+        return {
+            "varied": self.varied,
+            "target": f"{self.target}_risk",
+            "points": {name: values.tolist() for name, values in self.points.items()},
+            "exact": described(self.limit),
+            "bounds": [described(curve) for curve in self.curves],
+            "crossings": [asdict(crossing) for crossing in self.crossings],
+        }
+
+    def to_table(self) -> Table:
+        """A column for each point of a short sweep, and a row for each point of a long one. The exact limit is last."""
+        curves = (*self.curves, self.limit)
+        contests = [True if curve is not self.limit and _ranked(curve) else None for curve in curves]
+        labels, xs = [curve.marked_label for curve in curves], [f"{x:.8g}" for x in self.x]
+        by_point = [with_least_in_bold([_cell(curve, i) for curve in curves], contests) for i in range(len(xs))]
+        if len(xs) > _MOST_COLUMNS:
+            rows = [[Cell(x, numeric=True), *cells] for x, cells in zip(xs, by_point, strict=True)]
+            return Table([Column(title) for title in (self.varied, *labels)], rows)
+        titles = ["Bound", f"{self.varied} = {xs[0]}", *xs[1:]]
+        return Table([Column(title) for title in titles], list(zip(labels, *by_point, strict=True)))
+
+    def parts(self) -> Sequence[str | Table]:
+        points, curves = self.points, (self.limit, *self.curves)
+        moving = list(dict.fromkeys([self.varied, *(name for name in ("m", "u") if np.ptp(points[name]))]))
+        fixed = [name for name, values in points.items() if name not in moving and not np.ptp(values) and values[0]]
+        if not points["train_risk"].any():
+            fixed.append("train_risk")
+        scope = "a class of G labelings" if points["log_labelings"].any() else "one fixed predictor"
+        shown = np.unique(np.linspace(0, len(self.x) - 1, _PRINTED_ROWS).round().astype(int))
+        rows = [[*(_number(points[name][i]) for name in moving), *(_cell(c, i) for c in curves)] for i in shown]
+        remarks = [f"{len(shown)} of {len(self.x):,} points are shown."] if len(shown) < len(self.x) else []
+        remarks += [f"{curve.label}: {said}." for curve in curves if (said := "; ".join(self._remarks(curve)))]
+        return [
+            f"Bounds on the {self.target} risk of {scope}",
+            ", ".join(f"{name} = {_number(points[name][0])}" for name in fixed),
+            "",
+            Table([Column(title) for title in (*moving, *(curve.marked_label for curve in curves))], rows),
+            "",
+            *remarks,
+            *self._crossing_remarks(),
+        ]
+
+    def _remarks(self, curve: Curve) -> Iterator[str]:
+        if curve is self.limit:
+            rivals = "union bound over the labelings" if self.points["log_labelings"].any() else "valid bound"
+            yield f"for the 0/1 loss, no {rivals} that grows with the training risk is lower"
+        if curve.unlike:
+            yield f"not on the shared terms ({', '.join(curve.unlike)})"
+        yield from curve.notes
+        if curve.below_limit.any():
+            yield f"BELOW THE EXACT LIMIT {self._where(curve.below_limit)}, so false if it grows with the training risk"
+        if np.isnan(curve.values).any():
+            yield f"not applicable (n/a) {self._where(np.isnan(curve.values))}, as it needs {' and '.join(curve.needs)}"
+        if curve.vacuous.any():
+            yield f"vacuous (*) {self._where(curve.vacuous)}"
+
+    def _where(self, mask: Array) -> str:
+        spans = [" to ".join(map(_number, dict.fromkeys(ends))) for ends in self.stretches(mask)]
+        more = f" and {len(spans) - 3} more stretches" if len(spans) > 3 else ""
+        return "throughout" if mask.all() else f"at {self.varied} = {', '.join(spans[:3])}{more}"
+
+    def _crossing_remarks(self) -> Iterator[str]:
+        pairs: dict[frozenset[str], list[Crossing]] = {}
+        for crossing in self.crossings:
+            pairs.setdefault(frozenset((crossing.falls, crossing.rises)), []).append(crossing)
+        for crossings in pairs.values():
+            for group in [crossings] if len(crossings) > 2 else [[crossing] for crossing in crossings]:
+                last, turns = group[-1], f", changing places {len(group)} times" if len(group) > 1 else ""
+                span = f"between {self.varied} = {_number(group[0].after)} and {_number(last.before)}"
+                yield f"Crossing: {last.falls} falls below {last.rises} {span}{turns}."
+
+
+def _number(value: Any) -> str:
+    return f"{value:,.0f}" if value == round(value) else f"{value:.4g}"
+
+
+def _cell(curve: Curve, point: int) -> Cell:
+    value = float(curve.values[point])
+    vacuous = bool(curve.vacuous[point])
+    return Cell(None if math.isnan(value) else value, vacuous=vacuous, rounding=curve.bound.rounding, numeric=True)
+
+
+def _ranked(curve: Curve) -> bool:
+    """Whether it competes for the best entry: a proved upper bound, on the shared terms."""
+    return (curve.bound.status, curve.bound.side) == (Status.PROVED, "upper") and not (curve.caveats or curve.unlike)

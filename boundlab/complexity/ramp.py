@@ -1,0 +1,50 @@
+"""The ramp loss of scores that are linear in the labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.core.compiled import vectorized
+from boundlab.simulation.scoring import Subject
+
+
+@dataclass(frozen=True)
+class RampRisk:
+    """Measures the ramp loss of the raw scores U y on the labeled points, and U's Frobenius norm."""
+
+    subject: Subject
+    margin: float
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        signed, frobenius = self._signed
+        margins = _labeled_margins(signed, np.sort(train, axis=1).astype(np.uint32))
+        ramp_risk = np.clip(1 - margins / self.margin, 0, 1).mean(axis=1)
+        return {"ramp_risk": ramp_risk, "frobenius": np.full(len(train), frobenius)}
+
+    @cached_property
+    def _signed(self) -> tuple[Array, float]:
+        """y_i U_ij y_j, and its Frobenius norm, which is U's."""
+        score_matrix = self.subject.learner.linear_scores(self.subject.bare)
+        assert score_matrix is not None
+        signs = 2.0 * self.subject.pool.codes - 1
+        signed = np.ascontiguousarray(score_matrix() * signs * signs[:, None])
+        return signed, float(np.linalg.norm(signed))
+
+
+@vectorized
+def _labeled_margins(signed: Array, train: Array) -> Array:
+    """The row sums of signed[rows][:, rows] for each split. The matrix is symmetric, so half of it is read."""
+    margins = np.zeros(train.shape)
+    for split in range(len(train)):
+        rows, sums = train[split], margins[split]
+        for i in range(len(rows)):
+            line = signed[rows[i]]
+            total = line[rows[i]]
+            for j in range(i):
+                entry = line[rows[j]]
+                total += entry
+                sums[j] += entry
+            sums[i] += total
+    return margins

@@ -1,0 +1,183 @@
+"""The one table model. Its columns know which way they round, so every format prints the same safe number."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Self
+
+from boundlab.core import markup
+from boundlab.core.markup import Line, Span
+from boundlab.core.text import Printable, Rounding, rounded, wrapped
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LARGE = 1e6  # from here on, a paper's table shows a power of ten
+_KEY_WIDTH = 11
+
+
+@dataclass(frozen=True)
+class Column:
+    """A title, and how the numbers under it are shown. A pair of floats is an interval, and is rounded outward.
+
+    `spec` formats floats on the screen, such as ".3g" or "+.4f". The spec "," groups the digits of whole numbers.
+    """
+
+    title: str
+    rounding: Rounding = Rounding.NEAREST
+    spec: str = ".3g"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A value with its marks. A value that needs none can stand in a row by itself; None is "not applicable"."""
+
+    value: object
+    bold: bool = False
+    vacuous: bool = False
+    prefix: str = ""
+    note: str = ""  # follows the value
+    rounding: Rounding | None = None  # in place of the column's
+    numeric: bool = False  # sets text, such as "3 / 500", as a number would be
+
+
+NOT_APPLICABLE = Cell(None, numeric=True)
+
+
+@dataclass(frozen=True, repr=False)
+class Table(Printable):
+    r"""Rows of values under columns. A row that is a string is a heading over the rows that follow.
+
+    `digits` sets every float to so many decimals, as in a paper. Without it each column follows its own spec.
+
+    >>> table = Table([Column("name"), Column("bound", Rounding.UP)], [["a_b", 0.1231]])
+    >>> table
+    name  bound
+    ----  -----
+    a_b   0.124
+    >>> print(table.latex().splitlines()[4])
+    a\_b & 0.124 \\
+    """
+
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[object] | str]
+
+    @classmethod
+    def of_frame(cls, frame: "pd.DataFrame", roundings: Mapping[str, Rounding] | None = None) -> Self:
+        """A DataFrame's values, with the direction in which some of its columns round."""
+        from boundlab.core.spreadsheet import with_index
+
+        frame = with_index(frame)
+        titles = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
+        columns = [Column(title, (roundings or {}).get(title, Rounding.NEAREST)) for title in titles]
+        values = frame.astype(object).where(frame.notna(), None)
+        return cls(columns, list(values.itertuples(index=False, name=None)))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The values at full precision, without the headings."""
+        import pandas as pd
+
+        rows = [[_as_cell(cell).value for cell in row] for row in self.rows if not isinstance(row, str)]
+        return pd.DataFrame(rows, columns=self._titles)
+
+    def head(self, count: int) -> Self:
+        """The first rows, and a line that counts the others."""
+        if len(self.rows) <= count:
+            return self
+        return replace(self, rows=[*self.rows[:count], f"and {len(self.rows) - count:,} more"])
+
+    def text(self, digits: int | None = None) -> str:
+        return markup.plain(self._titles, self._lines(digits))
+
+    def html(self, digits: int | None = None) -> str:
+        return markup.html(self._titles, self._lines(digits))
+
+    def markdown(self, digits: int | None = 3) -> str:
+        return markup.markdown(self._titles, self._lines(digits))
+
+    def latex(self, digits: int | None = 3) -> str:
+        return markup.latex(self._titles, self._lines(digits))
+
+    def csv(self) -> str:
+        from boundlab.core.spreadsheet import csv_text
+
+        return csv_text(self.to_frame())
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
+    @property
+    def _titles(self) -> list[str]:
+        return [column.title for column in self.columns]
+
+    def _lines(self, digits: int | None) -> list[Line]:
+        def spans(row: Sequence[object]) -> list[Span]:
+            return [_span(_as_cell(cell), column, digits) for cell, column in zip(row, self.columns, strict=True)]
+
+        return [row if isinstance(row, str) else spans(row) for row in self.rows]
+
+
+class Facts(Table):
+    """Short keys with a paragraph each, and no header."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        super().__init__([Column(""), Column("")], list(pairs))
+
+    def text(self, digits: int | None = None) -> str:
+        return "\n".join(wrapped(f"{key:<{_KEY_WIDTH}}{value}", _KEY_WIDTH) for key, value in self.rows)  # type: ignore[misc]
+
+
+def with_least_in_bold(cells: Sequence[Cell], contests: Sequence[object]) -> list[Cell]:
+    """Make the least value of each contest bold. A cell whose contest is None, or that is vacuous, takes no part."""
+    entries = {
+        place: (contest, float(cell.value))
+        for place, (cell, contest) in enumerate(zip(cells, contests, strict=True))
+        if contest is not None and isinstance(cell.value, Real) and not cell.vacuous
+    }
+    least: dict[object, float] = {}
+    for contest, value in entries.values():
+        least[contest] = min(value, least.get(contest, math.inf))
+    winners = {place for place, (contest, value) in entries.items() if value == least[contest]}
+    return [replace(cell, bold=place in winners) for place, cell in enumerate(cells)]
+
+
+def under_headings(blocks: Mapping[str, Sequence[Sequence[object]]]) -> list[Sequence[object] | str]:
+    """The rows of each block that has any, under its heading."""
+    return [row for heading, block in blocks.items() if block for row in (heading, *block)]
+
+
+def _as_cell(value: object) -> Cell:
+    return value if isinstance(value, Cell) else Cell(value)
+
+
+def _span(cell: Cell, column: Column, digits: int | None) -> Span:
+    value, numeric = cell.value, True
+
+    def number(value: float, rounding: Rounding) -> str:
+        return rounded(value, column.spec if digits is None else _paper_spec(value, digits), rounding)
+
+    if cell.vacuous and digits is not None:
+        return Span(f"vacuous{cell.note}", number=not cell.note, italic=True)
+    if value is None:
+        text, numeric = "n/a", cell.numeric
+    elif isinstance(value, Integral) and not isinstance(value, bool):
+        text = f"{int(value):,}" if column.spec == "," else str(value)
+    elif isinstance(value, float):
+        text = number(value, cell.rounding or column.rounding)
+    elif isinstance(value, tuple) and len(value) == 2 and all(isinstance(end, float) for end in value):
+        text = f"[{number(value[0], Rounding.DOWN)}, {number(value[1], Rounding.UP)}]"
+    else:
+        text, numeric = str(value), cell.numeric
+    mark = "*" if cell.vacuous else ""
+    return Span(
+        cell.prefix + text + mark + cell.note, number=numeric and not (cell.prefix or cell.note), bold=cell.bold
+    )
+
+
+def _paper_spec(value: float, digits: int) -> str:
+    """So many decimals, or a power of ten where they would show nothing."""
+    return f".{digits}f" if value == 0 or 10**-digits <= abs(value) < _LARGE else f".{digits - 1}e"

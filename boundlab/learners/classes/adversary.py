@@ -1,0 +1,87 @@
+"""The members of a class that do worst on each split. Finding them takes the test labels, so it is no learner."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+from boundlab.learners.classes.losses import Errors, Losses
+
+_SPREAD_ENTRIES = 1 << 22
+
+
+class Adversary(ABC):
+    """A class set against the labels of a pool."""
+
+    name: str  # of the members, such as "labelings of 50 clusters"
+    complete = True  # whether it considers every member; if not, what it finds is a lower limit
+    losses: Losses | None = None  # each member's, if the members are listed
+
+    @abstractmethod
+    def most_test_errors(self, train: Array) -> Array:
+        """(B, m + 1): the most test errors of a member with k training errors, or -1 if there is none."""
+
+    def suprema(self, train: Array) -> dict[str, Array]:
+        """`sup_gap`, and the `train_risk`, `test_risk` and `excess_risk` of the worst ERM. Complete ones only."""
+        raise NotImplementedError
+
+    def affordable_splits(self, m: int) -> float:
+        """On how many splits `most_test_errors` takes a reasonable time."""
+        return np.inf
+
+
+class Scan(Adversary):
+    """Goes through a list of members.
+
+    Among members with the same pool loss, the least training loss has the largest test loss, so the extremes
+    of each such group are enough.
+    """
+
+    losses: Losses
+
+    def __init__(self, losses: Losses, name: str) -> None:
+        self.losses, self.name = losses, name
+
+    def most_test_errors(self, train: Array) -> Array:
+        assert isinstance(self.losses, Errors)
+        return self.losses.most_test_errors(train)
+
+    def suprema(self, train: Array) -> dict[str, Array]:
+        return joined([self._suprema(part) for part in in_parts(train, len(self._groups[0]))])
+
+    @cached_property
+    def _groups(self) -> tuple[Array, Array]:
+        return np.unique(self.losses.totals, return_inverse=True)
+
+    def _suprema(self, train: Array) -> dict[str, Array]:
+        (totals, groups), m = self._groups, train.shape[1]
+        least, most = self.losses.extremes(train, groups)
+        return suprema_of_parts(
+            least[:, None], (totals - least)[:, None], (totals - most)[:, None], m, self.losses.n - m
+        )
+
+
+def suprema_of_parts(on_train: Array, on_test: Array, best_on_test: Array, m: int, u: int) -> dict[str, Array]:
+    """The suprema of a class whose members choose one option in each part, and add up the losses.
+
+    The arrays have shape (splits, parts, options). `best_on_test` is the least test loss within each option.
+    """
+    minimum = on_train.min(axis=2, keepdims=True)
+    minimizers = on_train <= minimum * (1 + 2 * m * np.finfo(float).eps)  # sums that differ by rounding are tied
+    worst_erm = np.where(minimizers, on_test, 0).max(axis=2).sum(axis=1)
+    return {
+        "sup_gap": (m * on_test - u * on_train).max(axis=2).sum(axis=1) / (m * u),
+        "train_risk": minimum.sum(axis=(1, 2)) / m,
+        "test_risk": worst_erm / u,
+        "excess_risk": np.maximum(0, worst_erm - best_on_test.min(axis=2).sum(axis=1)) / u,
+    }
+
+
+def in_parts(train: Array, entries: int) -> list[Array]:
+    """A batch in parts, for work that holds so many entries for each split."""
+    return np.array_split(train, min(len(train), -(-len(train) * entries // _SPREAD_ENTRIES)))
+
+
+def joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,94 @@
+"""`plot`: the table of the figures, by the type of the result that each one draws."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from boundlab.certification.planning import Plan
+from boundlab.checking.calibration_result import Calibration
+from boundlab.checking.report import Report
+from boundlab.comparison.comparison import Comparison
+from boundlab.complexity.fixed_point import FixedPoint
+from boundlab.complexity.local import LocalComplexity
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.result import Result
+from boundlab.learners.prediction import Prediction
+from boundlab.reporting.figures import figure
+from boundlab.reporting.plots import (
+    calibration,
+    comparison,
+    fixed_point,
+    local_complexity,
+    plan,
+    prediction,
+    report,
+    run,
+    sweep_summary,
+)
+from boundlab.reporting.venues import width_in_inches
+from boundlab.simulation.run import Run
+from boundlab.simulation.summary import SweepSummary, is_sweep, summarize
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Each function takes the result first, and the plot's options as keywords."""
+
+    draw: Callable[..., None]  # on the axes that it is given
+    layout: Callable[..., dict[str, Any]] | None = None  # from a width in inches to keywords for `figure`
+    data: Callable[..., pd.DataFrame] | None = None  # the numbers drawn, where `to_frame()` is not that
+
+
+PLOTS: dict[type, Plot] = {
+    Report: Plot(report.draw, report.layout, report.data),
+    Run: Plot(run.draw, data=run.data),
+    SweepSummary: Plot(sweep_summary.draw, sweep_summary.layout),
+    Comparison: Plot(comparison.draw, comparison.layout),
+    Calibration: Plot(calibration.draw, calibration.layout),
+    FixedPoint: Plot(fixed_point.draw, fixed_point.layout),
+    LocalComplexity: Plot(local_complexity.draw),
+    Plan: Plot(plan.draw),
+    Prediction: Plot(prediction.draw, data=prediction.data),
+}
+
+
+def plot(
+    result: Result | pd.DataFrame,
+    ax: Axes | Array | None = None,
+    *,
+    venue: str = "icml",
+    width: str | float = "column",
+    **options: object,
+) -> Axes | Array:
+    """Draw a result, or the table of a sweep, on your own axes or on a new figure of the venue's size.
+
+    Returns the axes, or an array of them for a figure with several panels.
+    """
+    result, chosen = _with_its_plot(result)
+    if ax is None:
+        layout = chosen.layout(result, width_in_inches(venue, width), **options) if chosen.layout else {}
+        _, ax = figure(venue, width, **layout)
+    chosen.draw(result, ax, **options)
+    return ax
+
+
+def plotted_data(result: Result | pd.DataFrame, **options: object) -> pd.DataFrame:
+    """The numbers that `plot` draws."""
+    result, chosen = _with_its_plot(result)
+    return chosen.data(result, **options) if chosen.data else result.to_frame()
+
+
+def _with_its_plot(result: Result | pd.DataFrame) -> tuple[Result, Plot]:
+    if is_sweep(result):
+        result = summarize(result)
+    for kind in type(result).__mro__:
+        if kind in PLOTS:
+            return result, PLOTS[kind]
+    kinds = ", ".join(kind.__name__ for kind in PLOTS)
+    raise InputError(
+        f"plot draws a sweep or one of {kinds}; got {type(result).__name__}. For your own, use bl.figure()."
+    )

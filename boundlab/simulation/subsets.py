@@ -1,0 +1,37 @@
+"""Subsets of a pool's rows, by their place in lexicographic order."""
+
+import math
+
+import numpy as np
+
+from boundlab.core.arrays import Array
+
+MAX_ENUMERATED = 10**7
+
+
+def complement(rows: Array, n: int) -> Array:
+    """For each line of indices, the rest of range(n), ascending."""
+    others = np.ones((len(rows), n), dtype=bool)
+    np.put_along_axis(others, rows, False, axis=1)
+    return np.nonzero(others)[1].reshape(len(rows), -1)
+
+
+def capped_comb(n: int, k: int) -> int:
+    """C(n, k), or just some number past the limit when it is astronomical."""
+    return math.comb(n, k) if min(k, n - k) < 64 else MAX_ENUMERATED + 1
+
+
+def subsets_at(ranks: Array, n: int, k: int) -> Array:
+    """The k-subsets of range(n) at these places in lexicographic order, by the combinatorial number system."""
+    remaining = math.comb(n, k) - 1 - ranks
+    if 2 * k > n:  # complements come in the reverse order, and keep the binomials small
+        return complement(subsets_at(remaining, n, n - k), n)
+    binomials = [np.arange(n)]  # binomials[j][c] = C(c, j + 1)
+    for _ in range(k - 1):
+        binomials.append(np.r_[0, np.cumsum(binomials[-1][:-1])])
+    subsets = np.empty((len(ranks), k), dtype=np.int64)
+    for place, column in enumerate(reversed(binomials)):
+        top = np.searchsorted(column, remaining, side="right") - 1
+        subsets[:, place] = n - 1 - top
+        remaining = remaining - column[top]
+    return subsets
