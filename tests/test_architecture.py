@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ MAY_IMPORT = {
     "bounds": {"core"},
     "pools": {"core"},
     "learners": {"core", "pools"},
-    "storage": {"core", "simulation"},
+    "storage": {"core"},
     "simulation": {"core", "pools", "learners", "storage"},
     "complexity": UP_TO_SIMULATION,
     **dict.fromkeys(sorted(COMMANDS), UP_TO_SIMULATION | {"complexity"} | COMMANDS),
@@ -48,6 +49,49 @@ def test_a_folder_imports_only_what_lies_below_it(folder):
 def test_the_scan_sees_every_form_of_import():
     source = "import boundlab as bl\nfrom boundlab import bounds\ndef f():\n    from boundlab.pools.pool import Pool"
     assert imported_folders(source) == {"public names", "bounds", "pools"}
+
+
+def import_graph(sources):
+    """The modules that each one imports, inside functions and for type checking too."""
+    graph = {}
+    for module, source in sources.items():
+        named = set()
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                named |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                submodules = [f"{node.module}.{alias.name}" for alias in node.names]
+                named |= {name if name in sources else node.module for name in submodules}
+        graph[module] = named & sources.keys()
+    return graph
+
+
+def package_sources():
+    paths = (path.relative_to(PACKAGE.parent) for path in PACKAGE.rglob("*.py"))
+    return {
+        ".".join(path.with_suffix("").parts).removesuffix(".__init__"): (PACKAGE.parent / path).read_text()
+        for path in paths
+    }
+
+
+def test_no_files_import_each_other_in_a_cycle():
+    graph = import_graph(package_sources())
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph) > 100
+
+
+def test_the_scan_finds_a_cycle_behind_a_late_import():
+    graph = import_graph({"p.a": "from p import b", "p.b": "def f():\n    from p.a import x", "p": ""})
+    with pytest.raises(graphlib.CycleError):
+        graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_the_commands_depend_on_each_other_one_way_only():
+    uses = {
+        folder: {each for path in (PACKAGE / folder).rglob("*.py") for each in imported_folders(path.read_text())}
+        for folder in COMMANDS
+    }
+    order = graphlib.TopologicalSorter({folder: uses[folder] & COMMANDS - {folder} for folder in COMMANDS})
+    assert set(order.static_order()) == COMMANDS
 
 
 def test_experiments_use_public_names_only():

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from boundlab.core import checks
-from boundlab.core.text import Printable
+from boundlab.core.result import Result
+from boundlab.core.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,7 +79,7 @@ def loose(name: str, place: str, claim: str, omission: str) -> Item:
 
 
 @dataclass(frozen=True, repr=False)
-class Audit(Printable):
+class Audit(Result):
     """The findings, in the sources' order. Index it by a finding's name."""
 
     findings: tuple[Finding, ...]
@@ -107,6 +108,9 @@ class Audit(Printable):
     def to_dict(self) -> dict[str, Any]:
         return {"counts": self.counts, "claims": [asdict(finding) for finding in self.findings]}
 
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
     def __str__(self) -> str:
         totals = ", ".join(f"{count} {result}" for result, count in self.counts.items())
         return "\n\n".join([*map(_paragraph, self.findings), f"Of {len(self.findings)} claims: {totals}."])
@@ -114,9 +118,8 @@ class Audit(Printable):
 
 def _paragraph(finding: Finding) -> str:
     verdict = finding.result.upper() if finding.result == FALSE else finding.result
-    heading = f"{finding.source} {finding.place}, {finding.name}: {verdict}" + f" ({finding.method})" * bool(
-        finding.method
-    )
+    method = f" ({finding.method})" if finding.method else ""
+    heading = f"{finding.source} {finding.place}, {finding.name}: {verdict}{method}"
     lines = [finding.claim, finding.evidence]
     if finding.correction:
         lines.append(f"Corrected: {finding.correction}")

@@ -153,6 +153,7 @@ QUANTITIES: Mapping[str, Quantity] = {
     "lipschitz": _positive("L"),
     "localization": _positive("B'"),
     "eigenvalues": Quantity(_eigenvalues, sequence=True),
+    "scaling": Quantity(partial(checks.choice, options=("K", "K/n"))),
 }
 _UNLISTED = Quantity(lambda name, value: value)
 

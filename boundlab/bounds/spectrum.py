@@ -109,7 +109,7 @@ class Spectrum:
 def _divisor(scaling: str | None, trace: float, n: int) -> int:
     """What turns the given eigenvalues into those of K/n. With k(x, x) near 1, K has a trace near n and K/n near 1."""
     if scaling is not None:
-        return n if checks.choice("scaling", scaling, ("K", "K/n")) == "K" else 1
+        return n if quantity("scaling").check("scaling", scaling) == "K" else 1
     if trace > max(math.sqrt(n), n / 10):
         raise InputError(
             f"These eigenvalues look like those of K, not of K/n: the trace is {trace:.6g}, and m + u is {n:,}. "

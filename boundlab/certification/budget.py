@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from boundlab import bounds
+from boundlab.bounds.lookup import BoundLike, get
 from boundlab.bounds.statement import Bound
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -14,7 +13,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 _DOUBT = 1e-9  # a tail this close to its level, relative, counts as above it
-_AVAILABLE = dict.fromkeys(("m", "u", "n", "delta", "train_risk", "losses"))
+_AVAILABLE = ("m", "u", "delta", "train_risk", "losses")
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,13 @@ class Budget:
     bound: Bound
 
     @classmethod
-    def of(cls, *, delta: Any, tried: Any, bound: Any) -> "Budget":
-        stated = bounds.get(bound)
+    def of(cls, *, delta: float, tried: int, bound: BoundLike) -> "Budget":
+        stated = get(bound)
         advice = "Leave it out for hypergeometric, which is exact."
         if stated.status is not Status.PROVED:
             raise InputError(f"A certificate needs a proved bound, and {stated.name} is {stated.status}. {advice}")
-        claim = (stated.assumes, stated.target, stated.side, stated.sense)
-        if claim != (Assumes.FIXED_PREDICTOR, Target.TEST_RISK, "upper", "probability") or stated.missing(_AVAILABLE):
+        about_one = (stated.assumes, stated.target) == (Assumes.FIXED_PREDICTOR, Target.TEST_RISK)
+        if not (about_one and stated.limits_a_split) or stated.lacks(_AVAILABLE):
             raise InputError(
                 "A certificate needs an upper bound on the test risk of one fixed predictor, from its held-out "
                 f"errors alone, and {stated.name} is not one. {advice}"
@@ -43,11 +42,11 @@ class Budget:
         """Limits that hold together for R hold-outs of one learner, from their (R, m) losses in the order drawn."""
         holdouts, m = losses.shape
         errors = losses.sum(axis=1)
-        if holdouts > 1 and self.bound is bounds.hypergeometric:
+        if holdouts > 1 and self.bound.exact:
             return ranked_limits(errors, m=m, u=u, log_delta=math.log(self.delta) - math.log(self.tried))
         share = self.delta / (self.tried * holdouts)
-        given = {"m": m, "u": u, "n": m + u, "delta": share, "train_risk": errors / m, "losses": losses}
-        risks = np.minimum(self.bound(**self.bound.pick(given)), 1)
+        given = {"m": m, "u": u, "delta": share, "train_risk": errors / m, "losses": losses}
+        risks = np.minimum(self.bound(**self.bound.arguments(given)), 1)
         return np.floor(risks * u * (1 + 1e-14)).astype(np.int64)
 
 

@@ -1,25 +1,26 @@
 """What a certificate says, and what it rests on."""
 
-import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from boundlab.bounds.targets import is_vacuous
 from boundlab.certification.budget import Budget
 from boundlab.core.arrays import Array
-from boundlab.core.text import Printable, printable, rounded_up
+from boundlab.core.result import Result
+from boundlab.core.table import Facts, Table
+from boundlab.core.text import rounded_up
+from boundlab.core.vocabulary import Target
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_WRAPPER = textwrap.TextWrapper(110, subsequent_indent=" " * 14, break_on_hyphens=False)
-
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Certificate(Printable):
+class Certificate(Result):
     """With probability at least 1 - delta, `labels` has at most `max_errors` errors on the `test` rows.
 
     The probability is over the split, and over whatever the certificate drew itself; `statement` names it.
@@ -45,7 +46,7 @@ class Certificate(Printable):
     ties: int = 0
     unreached: int = 0
     ids: Array | None = None
-    spellings: Mapping[Any, str] = field(default_factory=dict)
+    spellings: Mapping[object, str] = field(default_factory=dict)
 
     @property
     def u(self) -> int:
@@ -71,7 +72,7 @@ class Certificate(Printable):
 
     @property
     def vacuous(self) -> bool:
-        return self.max_errors == self.u
+        return bool(is_vacuous(self.bound, Target.TEST_RISK, {}))
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -143,7 +144,10 @@ class Certificate(Printable):
             "labels": self.labels[self.test].tolist(),
         }
 
-    def __str__(self) -> str:
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
+    def parts(self) -> Sequence[str | Table]:
         scored = f"{self.held_out_errors:,} of {len(self.held_out):,} held-out rows wrong"
         lines = [("Warning", text) for text in self.warnings]
         lines += [
@@ -162,8 +166,7 @@ class Certificate(Printable):
             lines += [("Flagged", f"in the scored fit, {self.ties:,} test rows tied and {self.unreached:,} unreached")]
         lines += [("Budget", self._spending())]
         lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
-        wrapped = (_WRAPPER.fill(f"{key:<11}{printable(text)}") for key, text in lines)
-        return "\n".join([self.statement, "", *wrapped])
+        return [self.statement, "", Facts(lines)]
 
     def _randomness(self) -> str:
         if self.fitted_on is not None:

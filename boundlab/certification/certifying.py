@@ -6,7 +6,9 @@ import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from boundlab.bounds.lookup import BoundLike
 from boundlab.certification.budget import Budget
 from boundlab.certification.certificate import Certificate
 from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs
@@ -15,9 +17,9 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
 from boundlab.learners.prediction import training_rows
-from boundlab.learners.protocol import Batch, Flag
+from boundlab.learners.protocol import Batch, Flag, LearnerLike
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
-from boundlab.pools.pool import Pool
+from boundlab.pools.pool import Pool, RowsLike
 from boundlab.simulation.designs import Sampled
 from boundlab.simulation.splits import Splits
 
@@ -26,18 +28,18 @@ MAX_HOLDOUTS = 256
 
 def certify(
     source: Pool | HeldOut | str | os.PathLike[str],
-    learner: Any = None,
+    learner: LearnerLike | None = None,
     *,
     delta: float = 0.05,
     seed: int = 0,
     tried: int = 1,
     uniform: bool = True,
     allow_skew: bool = False,
-    train: Any = None,
-    model: Any = None,
+    train: RowsLike | None = None,
+    model: ArrayLike | str | None = None,
     fit_size: int | None = None,
     holdouts: int | None = None,
-    bound: Any = "hypergeometric",
+    bound: BoundLike = "hypergeometric",
 ) -> Certificate:
     """Labels for the test rows, with a limit on how many are wrong that fails with probability at most delta.
 
@@ -68,7 +70,7 @@ def certify(
     budget, seed = Budget.of(delta=delta, tried=tried, bound=bound), checks.count("seed", seed, least=0)
     if isinstance(source, Pool) and learner is not None:
         rows = np.sort(training_rows(source, train))
-        fit_size, holdouts = _design(len(rows), source.n - len(rows), fit_size, holdouts, budget)
+        fit_size, holdouts = _holdout_sizes(len(rows), source.n - len(rows), fit_size, holdouts, budget)
         found = _from_learner(source, learner, rows, model, budget, seed=seed, fit_size=fit_size, holdouts=holdouts)
     elif isinstance(source, HeldOut | str | os.PathLike) and learner is None:
         unused = {"train": train, "model": model, "fit_size": fit_size, "holdouts": holdouts}
@@ -102,7 +104,7 @@ def random_orders(rows: Array, count: int, seed: int) -> tuple[Array, Array]:
     return np.stack([forward, forward[:, ::-1]], axis=1).reshape(-1, len(rows))[:count], draws.seeds(0, count)
 
 
-def _design(m: int, u: int, fit_size: Any, holdouts: Any, budget: Budget) -> tuple[int, int]:
+def _holdout_sizes(m: int, u: int, fit_size: Any, holdouts: Any, budget: Budget) -> tuple[int, int]:
     if m < 2:
         raise InputError("A certificate needs two labels or more, one to fit on and one to hold out; got 1.")
     fit_size = m // 2 if fit_size is None else checks.count("fit_size", fit_size)
@@ -110,7 +112,7 @@ def _design(m: int, u: int, fit_size: Any, holdouts: Any, budget: Budget) -> tup
         raise InputError(f"fit_size must leave one of the {m:,} labels or more to hold out, got {fit_size:,}.")
     if holdouts is None:
         # Choosing among hold-outs tames the noise of the held-out rows, but is paid for on that of the test rows too.
-        holdouts = 1 if budget.bound.name != "hypergeometric" else 16 if 3 * u >= m else 2
+        holdouts = (16 if 3 * u >= m else 2) if budget.bound.exact else 1
     if (holdouts := checks.count("holdouts", holdouts)) > MAX_HOLDOUTS:
         raise InputError(f"holdouts must be at most {MAX_HOLDOUTS}, got {holdouts:,}. Little is gained beyond 16.")
     return fit_size, holdouts
@@ -176,7 +178,7 @@ def _from_learner(
 
 def _from_predictions(given: HeldOut, budget: Budget, seed: int) -> Certificate:
     scored = given.predictions if given.reference is None else given.reference
-    ordered = "losses" in budget.bound.parameters
+    ordered = budget.bound.needs_order
     order = random_orders(given.held_out, 1, seed)[0] if ordered else given.held_out[None]
     losses = scored[order] != given.classes[given.codes[order]]
     differing = int(np.sum(given.predictions[given.test] != scored[given.test]))

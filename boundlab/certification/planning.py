@@ -1,17 +1,21 @@
 """How many labels certify a target error, with a stated probability."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.bounds.exact import hypergeometric, whole_count
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable
+from boundlab.core.result import Result
+from boundlab.core.table import Column, Table
+from boundlab.core.text import Rounding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,7 +79,7 @@ class Goal:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Plan(Printable):
+class Plan(Result):
     """Every number of labels that meets a goal, as `runs` of (first, last). They include the goal's `fit_size`.
 
     Success is not monotone: it rises and falls with the whole number of errors that may be seen, and ends where
@@ -103,7 +107,7 @@ class Plan(Printable):
     def _longest(self) -> tuple[int, int] | tuple[None, None]:
         return max(self.runs, key=lambda run: run[1] - run[0]) if self.runs else (None, None)
 
-    def success(self, m: Any) -> Any:
+    def success(self, m: ArrayLike) -> Array:
         """The exact probability that m labels certify the target."""
         sizes = checks.counts("m", m, least=self.goal.fit_size + 1)
         checks.require("m", sizes, sizes < self.goal.n, f"be less than n = {self.goal.n}")
@@ -122,6 +126,13 @@ class Plan(Printable):
         found |= {"success": self.m and self.success(self.m), "success_at_first": self.m and self.success(self.first)}
         return found | vars(self.goal) | {"runs": [list(run) for run in self.runs]}
 
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame(), {"success": Rounding.DOWN})
+
+    def parts(self) -> Sequence[str | Table]:
+        runs = Table([Column("labels from", spec=","), Column("to", spec=",")], self.runs)
+        return [str(self), runs] if self.runs else [str(self)]
+
     def __str__(self) -> str:
         goal = self.goal
         aim = f"a test risk of at most {goal.target:g} with probability {goal.probability} or more"
@@ -134,7 +145,7 @@ class Plan(Printable):
         fitted = (
             f", fitted on {goal.fit_size:,} of those labels," if goal.fit_size else ", fixed before they are drawn,"
         )
-        chosen = f" shared by {goal.tried:,} candidates" * (goal.tried > 1)
+        chosen = f" shared by {goal.tried:,} candidates" if goal.tried > 1 else ""
         lines += [
             f"Assumes one predictor{fitted} that is wrong on {goal.wrong:,} of {goal.rows:,} rows;",
             f"labels drawn uniformly; and an exact certificate at delta = {goal.delta:g}{chosen}.",

@@ -18,6 +18,8 @@ from boundlab.simulation.designs import Sampled
 if TYPE_CHECKING:
     from boundlab.complexity.local import LocalComplexity
 
+NO_CLUSTERS = "the learner does not give one label to each cluster of the unlabeled pool"
+
 _DRAWS = 2000
 _MAX_ENUMERATED = 200_000
 _MARGIN_SHARE = 0.1  # of delta, for each sampled complexity
@@ -41,6 +43,8 @@ class ClassFacts:
         return self.hypotheses.adversary(self.setting.subject.pool)
 
     def require_hypotheses(self, bound: Bound) -> None:
+        if bound.assumes is Assumes.CLUSTERING and self.hypotheses.parts is None:
+            raise NotApplicable(NO_CLUSTERS)
         if bound.assumes is Assumes.REALIZABLE_CLASS:
             self.setting.require_two_classes()
             if not self._realizable:

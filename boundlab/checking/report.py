@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 # Keyed by (route, predictor, target); and by the bound's name as well, where it has values of its own.
 Measured: TypeAlias = dict[tuple[str | None, ...], Array]
 
-_FLAGS = ("ties", "unreached", "missing_classes")
+_FLAGS = {
+    "ties": "ties",
+    "unreached": "unreached",
+    "missing_classes": "missing classes",
+    "one_class": "one class for every test row",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,7 +57,7 @@ class Report(Result):
 
     @property
     def flagged(self) -> dict[str, int]:
-        """How many splits had a tie, an unreached point, or a class with no label."""
+        """How many splits had a tie, an unreached point, a class with no label, or one class for every test row."""
         return {name: int((self.run.columns[name] > 0).sum()) for name in _FLAGS if name in self.run.columns}
 
     def to_frame(self) -> "pd.DataFrame":
@@ -85,7 +90,7 @@ class Report(Result):
             f"Fit on all {splits.m} labels: mean test risk {self.mean_test_risk:.4f}, "
             f"mean training risk {run.train_risk.mean():.4f}",
         ]
-        if flagged := [f"{name.replace('_', ' ')} {count:,}" for name, count in self.flagged.items() if count]:
+        if flagged := [f"{_FLAGS[name]} {count:,}" for name, count in self.flagged.items() if count]:
             lines.append(f"Splits with flags, all kept in the count: {', '.join(flagged)}")
         return [*lines, *report_text.every_row(self.rows, self.delta, self.omitted)]
 

@@ -1,10 +1,11 @@
 """The kernel fixed point min_Q r(u, m, Q), from a pool or from eigenvalues."""
 
-import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.bounds.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
 from boundlab.complexity.spectrum_dense import matrix_spectrum
@@ -12,7 +13,9 @@ from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectr
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable, rounded_down, rounded_up
+from boundlab.core.result import Result
+from boundlab.core.table import Column, Table
+from boundlab.core.text import Rounding
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel
 from boundlab.pools.pool import Pool
@@ -27,14 +30,14 @@ _OUTWARD = 1e-14  # rounding in r itself
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class FixedPoint(Printable):
+class FixedPoint(Result):
     """lower <= min_Q r(u, m, Q) <= value, and r(u, m, Q) <= value at this Q. Each is an array if m was one."""
 
-    m: Any
-    u: Any
-    value: Any
-    lower: Any
-    Q: Any
+    m: int | Array
+    u: int | Array
+    value: float | Array
+    lower: float | Array
+    Q: int | Array
     spectrum: Spectrum
     subject: str
     method: str
@@ -55,7 +58,7 @@ class FixedPoint(Printable):
         return bool(np.any(self.value > self.lower * (1 + _WIDE)))
 
     @property
-    def one_sided(self) -> tuple[Any, Any]:
+    def one_sided(self) -> tuple[float | Array, float | Array]:
         """Upper bounds on r_m and r_u, which `tbk_kernel_rate` takes for a kernel with k(x, x) <= 1."""
         return one_sided_r(self.spectrum.upper, self.m, self.u)
 
@@ -90,12 +93,17 @@ class FixedPoint(Printable):
             "definition": RECONSTRUCTION,
         }
 
-    def __str__(self) -> str:
-        rows = [
-            [f"{m:,}", f"{u:,}", rounded_up(value, 6), Q, rounded_down(lower, 6)]
-            for m, u, value, Q, lower in zip(*self._per_size().values(), strict=True)
-        ]
-        top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5]) + ", ..." * (len(self.eigenvalues) > 5)
+    def to_table(self) -> Table:
+        upper_bounds = dict.fromkeys(("value", "tail_sum", "head", "tail", "r"), Rounding.UP)
+        return Table.of_frame(self.to_frame(), upper_bounds | {"lower": Rounding.DOWN})
+
+    def parts(self) -> Sequence[str | Table]:
+        columns = [Column("m", spec=","), Column("u", spec=","), Column("min_Q r(u,m,Q)", Rounding.UP, ".6g")]
+        columns += [Column("at Q"), Column("at least", Rounding.DOWN, ".6g")]
+        sizes = Table(columns, list(zip(*self._per_size().values(), strict=True)))
+        top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5]) + (
+            ", ..." if len(self.eigenvalues) > 5 else ""
+        )
         notes = [f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."]
         if self.wide:
             advice = "Give more eigenvalues" if self.method in (_AS_GIVEN, _DIVIDED) else self._why_wide()
@@ -104,9 +112,7 @@ class FixedPoint(Printable):
                 f"{np.max(self.value / self.lower):.3g} times the truth. {advice} to narrow it."
             )
         notes += ["r(u,m,Q) = Q (1/u + 1/m) + sqrt(tail(Q)/u) + sqrt(tail(Q)/m) is a rate, not a certificate."]
-        lines = [printable(f"Kernel fixed point of {self.subject}")]
-        lines += [str(rows)]
-        return "\n".join([*lines, *(textwrap.fill(note, 110) for note in (*notes, RECONSTRUCTION))])
+        return [f"Kernel fixed point of {self.subject}", sizes, *notes, RECONSTRUCTION]
 
     def _why_wide(self) -> str:
         if self.spectrum.upper[-1] < 1e-10 * self.trace:
@@ -121,9 +127,9 @@ def kernel_fixed_point(
     pool: Pool | None = None,
     kernel: Kernel | None = None,
     *,
-    m: Any,
-    u: Any = None,
-    eigenvalues: Any = None,
+    m: ArrayLike,
+    u: ArrayLike | None = None,
+    eigenvalues: ArrayLike | None = None,
     trace: float | None = None,
     scaling: str | None = None,
 ) -> FixedPoint:

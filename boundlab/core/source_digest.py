@@ -1,4 +1,4 @@
-"""A hash of one of our modules and of all our modules that it imports, directly or not."""
+"""Hashes of our own source, by which compiled code and stored runs notice an upgrade or an edit."""
 
 import ast
 import hashlib
@@ -13,7 +13,10 @@ _ROOT = Path(__file__).parents[2]
 
 
 def source_digest(module: str) -> str | None:
-    """None if the files do not show what is running: they are absent, or changed after boundlab was imported."""
+    """A hash of a module and of all our modules that it imports, directly or not.
+
+    None if the files do not show what is running: they are absent, or changed after boundlab was imported.
+    """
     own = _file(module)
     if own is None:
         return None
@@ -21,6 +24,15 @@ def source_digest(module: str) -> str | None:
     while waiting:
         files |= waiting
         waiting = {imported for file in waiting for imported in _imported_files(file)} - files
+    return _digest(files)
+
+
+def package_digest() -> str:
+    """A hash of the whole package. If the files do not show what is running, it matches this process alone."""
+    return _digest(set(_ROOT.glob("boundlab/**/*.py"))) or f"edited after {IMPORTED_AT}"
+
+
+def _digest(files: set[Path]) -> str | None:
     sources = [file.read_bytes() for file in sorted(files)]
     if any(map(_changed_since_import, files)):
         return None

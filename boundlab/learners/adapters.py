@@ -11,11 +11,12 @@ import numpy as np
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.isolation import matrices_of, private_copy, watched
-from boundlab.learners.protocol import Batch, Fit, HypothesisClass, Learner, Predictions
+from boundlab.learners.protocol import Fit, HypothesisClass, Learner, LearnerLike
+from boundlab.learners.user_fit import Adapter, UserFit, split_by_split
 from boundlab.pools.pool import Pool
 
 
-def as_learner(given: Any) -> Learner:
+def as_learner(given: LearnerLike) -> Learner:
     """Accept a built-in learner, an object with `prepare`, a scikit-learn classifier or a function."""
     if isinstance(given, type):
         raise InputError(f"Pass a learner, not its class: {given.__name__}().")
@@ -35,22 +36,23 @@ def as_learner(given: Any) -> Learner:
     )
 
 
-def resolved_on(pool: Pool, given: Any) -> tuple[Learner, Pool]:
+def resolved_on(pool: Pool, given: LearnerLike) -> tuple[Learner, Pool]:
     """The learner with its defaults filled in, and the pool without labels to prepare it on."""
     learner, bare = as_learner(given), pool.without_labels()
-    if not type(learner).__module__.startswith("boundlab."):  # a user's subclass, which no adapter stands before
+    if learner.needs_own_pool:
         bare = private_copy(bare)
     return learner.resolved(bare), bare
 
 
 @dataclass(frozen=True, repr=False)
-class BatchedLearner(Learner):
+class BatchedLearner(Adapter):
     """An object whose prepare(pool) gives a function from (train, y_train, seeds) to (B, n) labels."""
 
     wrapped: Any
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "randomized", getattr(self.wrapped, "randomized", True))
+        object.__setattr__(self, "thread_safe", getattr(self.wrapped, "thread_safe", False))
 
     def prepare(self, pool: Pool) -> Fit:
         own = private_copy(pool)
@@ -60,12 +62,18 @@ class BatchedLearner(Learner):
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
         return self.wrapped.hypothesis_class(private_copy(pool)) if hasattr(self.wrapped, "hypothesis_class") else None
 
+    def compression_size(self, m: int) -> int | None:
+        return self.wrapped.compression_size(m) if hasattr(self.wrapped, "compression_size") else None
+
+    def linear_scores(self, pool: Pool) -> Callable[[], Array] | None:
+        return self.wrapped.linear_scores(private_copy(pool)) if hasattr(self.wrapped, "linear_scores") else None
+
     def __repr__(self) -> str:
         return type(self.wrapped).__name__ if type(self.wrapped).__repr__ is object.__repr__ else repr(self.wrapped)
 
 
 @dataclass(frozen=True, repr=False)
-class FunctionLearner(Learner):
+class FunctionLearner(Adapter):
     """A function (X, train, y_train) -> n labels. If it has a `seed` parameter, it gets the split's seed."""
 
     wrapped: Callable[..., Any]
@@ -89,12 +97,6 @@ class FunctionLearner(Learner):
         return getattr(self.wrapped, "__name__", type(self.wrapped).__name__)
 
 
-def split_by_split(label: Callable[..., Any], X: Matrix, train: Array, y_train: Array, seeds: Array) -> list[Array]:
-    """Each answer is copied at once, since the next call may write into the same array."""
-    splits = zip(train, y_train, seeds, strict=True)
-    return [np.asarray(label(X, rows, labels, int(seed))).copy() for rows, labels, seed in splits]
-
-
 def _with_distinct_answers(label: Callable[..., Any], train: Array, y_train: Array, seeds: Array) -> Any:
     """A batch's answers. If a list holds one array twice, a split may have overwritten another: ask for each alone."""
 
@@ -111,35 +113,3 @@ def _repeats_an_array(answers: Sequence[Any]) -> bool:
     arrays = [np.asarray(answer) for answer in answers]
     addresses = {array.ctypes.data for array in arrays}
     return len(addresses) < len(answers) or len(set(map(id, answers))) < len(answers)
-
-
-@dataclass
-class UserFit(Fit):
-    """Hands over labels as the user wrote them, and checks what comes back."""
-
-    name: str
-    n: int
-    label: Callable[[Array, Array, Array], Any]
-
-    def solve(self, batch: Batch) -> Predictions:
-        import pandas as pd
-
-        answers = self.label(batch.train.copy(), batch.classes[batch.y], batch.seeds.copy())
-        if not hasattr(answers, "__len__"):
-            raise InputError(f"{self.name} must return an array or a list of answers, got {type(answers).__name__}.")
-        if len(answers) != len(batch):
-            raise InputError(f"{self.name} must answer each of {len(batch)} splits, got {len(answers)} answers.")
-        for answer in answers:
-            if np.shape(answer) != (self.n,):
-                raise InputError(
-                    f"{self.name} must return a label for each of the {self.n} points, training rows included; "
-                    f"got shape {np.shape(answer)}."
-                )
-        flat = np.asarray(answers).ravel()
-        found, distinct = pd.factorize(flat, use_na_sentinel=False)
-        code_of = {label: code for code, label in enumerate(batch.classes.tolist())}
-        if strangers := [label for label in distinct.tolist() if label not in code_of]:
-            known = ", ".join(map(repr, batch.classes[:10].tolist()))
-            raise InputError(f"{self.name} returned the label {strangers[0]!r}, which is not a class ({known}).")
-        codes = np.array([code_of[label] for label in distinct.tolist()], dtype=np.int32)
-        return Predictions(codes[found].reshape(len(batch), self.n))

@@ -10,14 +10,14 @@ from sklearn.pipeline import Pipeline
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
-from boundlab.learners.adapters import UserFit, split_by_split
 from boundlab.learners.estimator_parts import parts, seeded
-from boundlab.learners.protocol import Fit, Learner
+from boundlab.learners.protocol import Fit
+from boundlab.learners.user_fit import Adapter, UserFit, split_by_split
 from boundlab.pools.pool import Pool
 
 
 @dataclass(frozen=True, repr=False)
-class EstimatorLearner(Learner):
+class EstimatorLearner(Adapter):
     """Cloned for each split. A semi-supervised one also sees the unlabeled rows."""
 
     wrapped: Any

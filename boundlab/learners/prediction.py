@@ -1,6 +1,6 @@
 """One fit, on one split."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,17 +9,19 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable
+from boundlab.core.result import Result
+from boundlab.core.table import Table
+from boundlab.core.text import printable
 from boundlab.learners.adapters import resolved_on
-from boundlab.learners.protocol import Batch, Flag, Learner
-from boundlab.pools.pool import Pool
+from boundlab.learners.protocol import Batch, Flag, Learner, LearnerLike
+from boundlab.pools.pool import Pool, RowsLike
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Prediction(Printable):
+class Prediction(Result):
     """A label for each of the n points. `scores` has a column for each of the pool's classes."""
 
     pool: Pool
@@ -48,6 +50,11 @@ class Prediction(Printable):
         return np.flatnonzero(self.flags == Flag.UNREACHED)
 
     @property
+    def one_class(self) -> bool:
+        """Whether a classifier gave every test row the same class."""
+        return not self.learner.regression and len(self.test) > 1 and len(np.unique(self.labels[self.test])) == 1
+
+    @property
     def train_risk(self) -> float | None:
         return self._risk(self.train)
 
@@ -67,9 +74,17 @@ class Prediction(Printable):
         words = np.array(["" if flag is Flag.NONE else flag.name.lower() for flag in Flag])
         return pd.DataFrame(columns | {"flag": words[self.flags[rows]]})
 
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
+    def parts(self) -> Sequence[str | Table]:
+        return [str(self), self.to_table()]
+
     def __str__(self) -> str:
         facts = [f"{len(self.test):,} rows labeled from {len(self.train):,}"]
         facts += [f"{len(self.ties):,} tied", f"{len(self.unreached):,} unreached"]
+        if self.one_class:
+            facts.append("all in one class")
         if (risk := self.test_risk) is not None:
             facts.append(f"test risk {risk:.4f}")
         facts += [f"{name.replace('_', ' ')} {value:.6g}" for name, value in self.details.items()]
@@ -104,7 +119,7 @@ def training_rows(pool: Pool, train: Any) -> Array:
     return rows
 
 
-def predict(pool: Pool, learner: Any, *, train: Any = None, seed: int = 0) -> Prediction:
+def predict(pool: Pool, learner: LearnerLike, *, train: RowsLike | None = None, seed: int = 0) -> Prediction:
     """Label all n points from the labels of the `train` rows: by default, the rows that have one.
 
     >>> import boundlab as bl

@@ -121,6 +121,16 @@ class Learner(ABC):
     randomized = False  # whether predictions depend on the per-split seed
     thread_safe = False  # whether threads can share its fit once that has been called, and gain by it
 
+    def __init_subclass__(cls) -> None:
+        """Thread safety is not inherited: a subclass may add code that lacks it."""
+        super().__init_subclass__()
+        cls.thread_safe = vars(cls).get("thread_safe", False)
+
+    @property
+    def needs_own_pool(self) -> bool:
+        """Whether it might change the pool that it is given. One that threads can share changes nothing."""
+        return not self.thread_safe
+
     @abstractmethod
     def prepare(self, pool: Pool) -> Fit:
         """Do the per-pool work. The pool has no labels."""

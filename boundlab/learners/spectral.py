@@ -27,6 +27,8 @@ class ClusterThenLabel(GraphLearner):
 
     clusters: int = field(default=10, kw_only=True)
 
+    thread_safe = True
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "clusters", checks.count("clusters", self.clusters, least=2))
 
@@ -55,6 +57,8 @@ class Eigenmap(GraphLearner):
     """
 
     dimensions: int = field(default=3, kw_only=True)
+
+    thread_safe = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dimensions", checks.count("dimensions", self.dimensions))

@@ -2,15 +2,18 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable, printable
+from boundlab.core.text import Printable, counted, printable
 from boundlab.pools import labels, matrices, scaling
+
+RowsLike: TypeAlias = ArrayLike | str  # row indices, a mask, or the name of one of a pool's splits
 
 
 class Checked(NamedTuple):
@@ -33,15 +36,15 @@ class Pool(Printable):
 
     def __init__(
         self,
-        X: Any = None,
-        y: Any = None,
+        X: Matrix | None = None,
+        y: ArrayLike | labels.Encoded | None = None,
         *,
-        graph: Any = None,
-        gram: Any = None,
+        graph: Matrix | None = None,
+        gram: Matrix | None = None,
         name: str = "pool",
-        splits: Mapping[str, Any] | None = None,
+        splits: Mapping[str, ArrayLike] | None = None,
         notes: Iterable[str] = (),
-        ids: Any = None,
+        ids: ArrayLike | None = None,
     ) -> None:
         self.X: Matrix | None = None
         if X is not None:
@@ -90,7 +93,7 @@ class Pool(Printable):
         names = [name for name in ("labeled", "train", "chapter") if name in self.splits]
         return names[0] if len(names) == 1 and len(self.labeled) == self.n else None
 
-    def written(self, label: Any) -> str:
+    def written(self, label: object) -> str:
         """A label as its file spelled it: "+1" for the class 1."""
         return self.spellings.get(label, str(label))
 
@@ -100,7 +103,7 @@ class Pool(Printable):
             raise InputError(f"{needed_by} needs features, and this pool has only {held}.")
         return self.X
 
-    def rows(self, name: str, given: Any) -> Array:
+    def rows(self, name: str, given: RowsLike) -> Array:
         """Row indices from indices, a mask or the name of one of the pool's splits; "name:3" picks one of several."""
         if not isinstance(given, str):
             return row_indices(name, given, self.n)
@@ -119,7 +122,7 @@ class Pool(Printable):
         bare.splits, bare.notes, bare.spellings, bare.ids = {}, (), {}, None
         return bare
 
-    def subset(self, rows: Any) -> "Pool":
+    def subset(self, rows: RowsLike) -> "Pool":
         """The pool of these rows, renumbered. Named splits do not carry over."""
         keep = self.rows("rows", rows)
         kept = labels.Encoded(self.classes, self.codes[keep], self.spellings)
@@ -135,7 +138,7 @@ class Pool(Printable):
         smaller.targets_standardized = self.targets_standardized
         return smaller
 
-    def keep_classes(self, *wanted: Any) -> "Pool":
+    def keep_classes(self, *wanted: object) -> "Pool":
         """The rows of these classes, and the unlabeled rows. A class may be named by its text: 3 or "3".
 
         >>> Pool(np.eye(4), [0, 1, 2, 2]).keep_classes(0, 2).y.tolist()
@@ -205,7 +208,7 @@ class Pool(Printable):
     def __str__(self) -> str:
         facts = [f"{self.n:,} points"]
         if self.X is not None:
-            facts.append(f"{self.X.shape[1]:,} feature{'s' * (self.X.shape[1] > 1)}")
+            facts.append(counted(self.X.shape[1], "feature"))
         if self.graph is not None:
             facts.append(f"a graph of {(self.graph != 0).sum() // 2:,} edges")
         if self.gram is not None:
@@ -214,7 +217,7 @@ class Pool(Printable):
             facts.append("real-valued targets")
         elif count := len(self.classes):
             listed = ", ".join(map(self.written, self.classes[:10])) + (", ..." if count > 10 else "")
-            facts.append(f"{count:,} class{'es' * (count > 1)} ({listed})")
+            facts.append(f"{counted(count, 'class', 'classes')} ({listed})")
         facts.append(f"{self.n - len(self.labeled):,} unlabeled")
         return printable("; ".join([f"{self.name}: {', '.join(facts)}", *self.notes, *self._scale_notes()]))
 

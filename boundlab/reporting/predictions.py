@@ -26,6 +26,7 @@ def prediction_record(prediction: Prediction) -> dict[str, Any]:
         "u": len(prediction.test),
         "ties": len(prediction.ties),
         "unreached": len(prediction.unreached),
+        "one_class": prediction.one_class,
         "test_risk": prediction.test_risk,
         "details": dict(prediction.details),
         "predictions": _with_ids(prediction).to_dict("records"),

@@ -78,7 +78,7 @@ class Risks:
         return self.score(self.subject.predict(train[:, : self.fit_size], seeds, planned), train)
 
     def score(self, found: Predictions, train: Array) -> dict[str, Array]:
-        from boundlab.simulation.tally import count_errors, count_missing_classes
+        from boundlab.simulation.tally import count_errors, count_missing_classes, gives_one_class
 
         subject, fitted_on, first_scored = self.subject, train[:, : self.fit_size], self.fit_size or 0
         counts = {}
@@ -95,6 +95,7 @@ class Risks:
                 "ties": _count_flags(found, Flag.TIE),
                 "unreached": _count_flags(found, Flag.UNREACHED),
                 "missing_classes": count_missing_classes(subject.answers[fitted_on], len(subject.pool.classes)),
+                "one_class": gives_one_class(found.labels, train),
             }
         m = train.shape[1]
         risks = {"train_risk": on_train / (m - first_scored), "test_risk": on_test / (subject.pool.n - m)}

@@ -64,6 +64,10 @@ class SweepSummary(Result):
             columns += [Column("baseline", spec=".4f"), Column("difference", spec="+.4f")]
             columns += [Column(self._level, spec="+.4f"), Column(_OUTCOMES)]
             notes.append("The difference is learner minus baseline on the same splits, so a negative one is a gain.")
+        for row in self.rows:
+            if "one_class" in row:
+                which = ", ".join(f"{key} {row[key]}" for key in self.keys if row[key] is not None)
+                notes.append(f"{which}: one class for every test row on {row['one_class']:,} splits.")
         notes.append("Each interval is Student's t over sampled splits, and speaks of its pool alone.")
 
         def cells(row: dict[str, Any]) -> list[object]:
@@ -112,6 +116,8 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
         independent = all(design_named(name).sampled for name in runs["sampling"].unique())
         risk, level = runs["test_risk"].to_numpy(), confidence if independent else None
         row |= {"splits": len(runs)} | _mean("test_risk", risk, level, least=0.0)
+        if "one_class" in runs and (alike := int(runs["one_class"].sum())):
+            row["one_class"] = alike
         if "baseline_risk" in runs:
             rival = runs["baseline_risk"].to_numpy()
             tied = np.isclose(risk, rival, rtol=TIE, atol=0)

@@ -30,3 +30,22 @@ def count_missing_classes(y_train: Array, n_classes: int) -> Array:
             missing[split] -= last_seen[y_train[split, place]] != split
             last_seen[y_train[split, place]] = split
     return missing
+
+
+@compiled
+def gives_one_class(labels: Array, train: Array) -> Array:
+    """1 for each split whose test rows, two or more, all have the same label."""
+    alike, is_test = np.zeros(len(labels), np.int32), np.ones(labels.shape[1], np.bool_)
+    for split in range(len(labels)):
+        for row in train[split]:
+            is_test[row] = False
+        first, alike[split] = -1, labels.shape[1] - train.shape[1] > 1
+        for point in range(labels.shape[1]):
+            if is_test[point] and first < 0:
+                first = labels[split, point]
+            elif is_test[point] and labels[split, point] != first:
+                alike[split] = 0
+                break
+        for row in train[split]:
+            is_test[row] = True
+    return alike

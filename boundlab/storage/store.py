@@ -15,7 +15,7 @@ import numpy as np
 from boundlab.core import paths
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.source import source_hash
+from boundlab.core.source_digest import package_digest
 from boundlab.storage import modules
 from boundlab.storage.chunks import StoredColumns
 from boundlab.storage.documents import json_bytes, json_checksum, reading_json
@@ -197,7 +197,7 @@ def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any], user
     from importlib.metadata import version
 
     with _locked(folder):
-        settings = settings | {"boundlab": version("boundlab"), "source": source_hash()}
+        settings = settings | {"boundlab": version("boundlab"), "source": package_digest()}
         versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
         stored = Store.read(folder) if (folder / _MANIFEST).exists() else None
         # A folder without a chunk has nothing to protect: a learner that failed at once can be mended and run again.
@@ -234,4 +234,6 @@ def _locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another run is writing to {folder}. Wait for it to end, or name another folder.") from None
     with held:
+        for leftover in folder.glob(f"**/.*{paths.PARTIAL}"):  # of a run that was killed as it wrote
+            leftover.unlink(missing_ok=True)
         yield

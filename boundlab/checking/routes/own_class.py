@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from boundlab.bounds.statement import Bound
-from boundlab.checking.class_facts import own_class
+from boundlab.checking.class_facts import NO_CLUSTERS, own_class
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import RISKS, Evidence, Trial, risks_of
@@ -14,7 +14,7 @@ from boundlab.simulation.run import Run
 
 def by_class(setting: Setting, bound: Bound) -> Iterator[Trial]:
     if bound.assumes is Assumes.CLUSTERING and _clusters(setting) is None:
-        raise NotApplicable("the learner does not give one label to each cluster of the unlabeled pool")
+        raise NotApplicable(NO_CLUSTERS)
     facts = setting.shared(own_class)
     facts.require_hypotheses(bound)
     if bound.target in RISKS:

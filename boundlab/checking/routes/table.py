@@ -15,10 +15,16 @@ from boundlab.core.vocabulary import Assumes
 # It yields the trials by which the bound can be tested, or raises NotApplicable. It simulates nothing.
 Planner = Callable[[Setting, Bound], Iterator[Trial]]
 
-_FOR_A_CLASS = {Assumes.FINITE_CLASS, Assumes.REALIZABLE_CLASS, Assumes.BOUNDED_CLASS}
+_FOR_A_CLASS = {
+    Assumes.FINITE_CLASS,
+    Assumes.REALIZABLE_CLASS,
+    Assumes.BOUNDED_CLASS,
+    Assumes.POSTERIOR,
+    Assumes.CLUSTERING,
+}
 
 ROUTES: list[tuple[Planner, set[Assumes]]] = [
-    (by_class, {*_FOR_A_CLASS, Assumes.POSTERIOR, Assumes.CLUSTERING}),
+    (by_class, _FOR_A_CLASS),
     (by_holdout, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
     (by_spectrum, {Assumes.KERNEL_BALL}),
     (by_compression, {Assumes.COMPRESSION}),

@@ -1,5 +1,6 @@
 """Whether labels can get everywhere on a graph."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,14 +9,15 @@ from scipy.special import gammaln
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.core.text import Printable
+from boundlab.core.result import Result, Verbatim
+from boundlab.core.table import Column, Table
 from boundlab.learners.graph.system import System
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
 from boundlab.pools.pool import Pool
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Connectivity(Printable):
+class Connectivity(Result):
     graph: str
     edges: int
     sizes: Array  # of the components, largest first
@@ -34,6 +36,13 @@ class Connectivity(Printable):
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"components": self.components, "isolated": self.isolated}
+
+    def to_table(self) -> Table:
+        columns = [Column("component"), Column("points", spec=",")]
+        return Table(columns, list(enumerate(self.sizes.tolist(), 1)))
+
+    def parts(self) -> Sequence[str | Table]:
+        return [Verbatim(self), self.to_table()]
 
     def __str__(self) -> str:
         sizes = ", ".join(map(str, self.sizes[:8])) + (", ..." if self.components > 8 else "")

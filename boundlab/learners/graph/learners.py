@@ -23,8 +23,6 @@ class GraphLearner(Learner):
 
     graph: Similarity | None = None
 
-    thread_safe = True
-
     def baseline(self) -> Learner:
         from boundlab.learners.neighbor import NearestNeighbor
 
@@ -50,6 +48,8 @@ class Harmonic(GraphLearner):
 
     class_mass: Any = field(default=None, kw_only=True)
 
+    thread_safe = True
+
     def __post_init__(self) -> None:
         if isinstance(self.class_mass, str):
             checks.choice("class_mass", self.class_mass, ["labeled"])
@@ -68,6 +68,8 @@ class Spreading(GraphLearner):
     """F = (1 - alpha) (I - alpha S)^-1 Y, with S = D^-1/2 W D^-1/2. A training row may change its label."""
 
     alpha: float = field(default=0.8, kw_only=True)
+
+    thread_safe = True
 
     def __post_init__(self) -> None:
         alpha = checks.levels("alpha", checks.level("alpha", self.alpha))

@@ -1,5 +1,6 @@
 """The graph learners as iterations, for watching them converge."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,14 +9,15 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import TIE, Array, Matrix
 from boundlab.core.errors import InputError
-from boundlab.core.text import Printable
+from boundlab.core.result import Result
+from boundlab.core.table import Table
 from boundlab.learners.graph.learners import Harmonic, Spreading
 from boundlab.learners.graph.system import System
 from boundlab.learners.prediction import predict
 from boundlab.learners.protocol import Flag
 from boundlab.pools.graphs import graph_for
 from boundlab.pools.matrices import dense
-from boundlab.pools.pool import Pool
+from boundlab.pools.pool import Pool, RowsLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +26,7 @@ _MAX_DENSE_EIGENPROBLEM = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Trace(Printable):
+class Trace(Result):
     """The last iterate and the way there. Its scores are raw: their rows need not sum to 1."""
 
     scores: Array
@@ -45,6 +47,12 @@ class Trace(Printable):
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("converged", "sweeps", "rho", "disagreements", "steps")}
 
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
+    def parts(self) -> Sequence[str | Table]:
+        return [str(self), self.to_table()]
+
     def __str__(self) -> str:
         outcome = "Converged in" if self.converged else "Not converged: stopped at the cap of"
         wrong = f" {self.disagreements:,} labels differ from the closed form." if self.disagreements else ""
@@ -52,7 +60,12 @@ class Trace(Printable):
 
 
 def propagate(
-    pool: Pool, learner: Harmonic | Spreading, *, train: Any = None, tolerance: float = 1e-9, max_sweeps: int = 1000
+    pool: Pool,
+    learner: Harmonic | Spreading,
+    *,
+    train: RowsLike | None = None,
+    tolerance: float = 1e-9,
+    max_sweeps: int = 1000,
 ) -> Trace:
     """Run propagate-and-clamp for Harmonic, or the spreading iteration, from the one-hot labels.
 

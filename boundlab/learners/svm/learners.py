@@ -67,6 +67,8 @@ class TSVM(SVM):
     positive_fraction: float | str | None = "labeled"
     exact: bool = False
 
+    thread_safe = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.single("C_star", checks.nonnegative("C_star", self.C_star))
