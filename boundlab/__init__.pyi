@@ -57,6 +57,7 @@ from .learners.classes.losses import Losses as Losses
 from .learners.erm import ERM as ERM
 from .learners.graph.connectivity import Connectivity as Connectivity
 from .learners.graph.connectivity import connectivity as connectivity
+from .learners.graph.extension import Extension as Extension
 from .learners.graph.extension import extend as extend
 from .learners.graph.learners import Harmonic as Harmonic
 from .learners.graph.learners import Spreading as Spreading

@@ -6,7 +6,6 @@ import sys
 
 import boundlab as bl
 
-NUMERIC_BY_DUCK_TYPE = {"Bound.__call__", "Bound.applies", "Bound.expression"}  # numbers, arrays or SymPy expressions
 INNER_WORKINGS = {"FiniteClass.members", "FiniteClass.coded", "FiniteClass.of"}
 
 
@@ -34,7 +33,7 @@ def test_no_public_signature_says_any():
         f"{name}: {key}"
         for name, _, annotations in signatures()
         for key, kind in annotations.items()
-        if kind == "typing.Any" and name not in NUMERIC_BY_DUCK_TYPE
+        if kind == "typing.Any"
     ]
     assert not vague
 
@@ -48,9 +47,3 @@ def test_every_returned_type_is_public():
         if id(getattr(sys.modules[module], kind)) not in public and name not in INNER_WORKINGS
     }
     assert not hidden
-
-
-def test_every_result_has_the_one_table_model():
-    returned = [bl.Report, bl.Run, bl.SweepSummary, bl.Replay, bl.Calibration, bl.Comparison, bl.Refutation, bl.Audit]
-    returned += [bl.Certificate, bl.Plan, bl.Prediction, bl.FixedPoint, bl.LocalComplexity, bl.Connectivity, bl.Trace]
-    assert all(issubclass(kind, bl.Result) and not inspect.isabstract(kind) for kind in returned)

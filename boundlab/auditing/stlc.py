@@ -194,7 +194,7 @@ def second_fixed_point(upper: float = 2) -> Outcome:
         majorizes &= bool(np.all(excess.envelope <= pairs.majorant(2 * excess.radii * (1 + 1e-12)) + 1e-12))
         second = 1.0
         for _ in range(100):  # iterating a sub-root function halves the error of the logarithm
-            second = pairs.majorant(2 * second)
+            second = float(pairs.majorant(2 * second))
         ratios.append(second / pairs.fixed_point)
     return majorizes and min(ratios) >= 1 - 1e-9 and max(ratios) <= upper + 1e-9, (
         f"On all splits of {_CLASSES} random classes, psi* {'is' if majorizes else 'is not'} a majorant, "

@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-Value: TypeAlias = Any  # a number, an array or a SymPy expression
+Value: TypeAlias = Annotated[Any, "a number, an array or a SymPy expression"]
 
 
 def _either(numeric: Callable[..., Value], symbolic_name: str) -> Callable[..., Value]:

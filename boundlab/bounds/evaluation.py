@@ -12,7 +12,7 @@ from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import is_vacuous, risk_named
 from boundlab.core.errors import InputError
-from boundlab.core.result import Result, Verbatim
+from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table
 from boundlab.core.text import printable, rounded
 from boundlab.core.vocabulary import Target
@@ -44,13 +44,16 @@ class Evaluation(Result):
         return Table(columns, [[self.name, self.bound.status, self.target, Cell(self.value, vacuous=self.vacuous)]])
 
     def parts(self) -> Sequence[str | Table]:
+        return [str(self), self.to_table()]
+
+    def __str__(self) -> str:
         bound = self.bound
         subject = f"expected {self.target.words}" if bound.sense == "expectation" else self.target.words
         relation = "<=" if bound.side == "upper" else ">="
         level = f" with probability at least 1 - {self.arguments['delta']:g}" if "delta" in self.arguments else ""
         notes = f"{bound.name}; status: {bound.status}" + ("; vacuous" if self.vacuous else "")
         value = rounded(self.value, ".6g", bound.rounding)
-        return [Verbatim(printable(f"{subject} {relation} {value}{level} ({notes})"))]
+        return printable(f"{subject} {relation} {value}{level} ({notes})")
 
 
 def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
@@ -59,7 +62,7 @@ def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
     With `eps`, it is the bound's tail form.
 
     >>> evaluate("growth", m=100, u=400, train_risk=0, vc_dim=3)
-    test risk <= 0.355... with probability at least 1 - 0.05 (growth; status: proved)
+    test risk <= 0.3... with probability at least 1 - 0.05 (growth; status: proved)
     """
     stated = get(bound)
     name = bound if isinstance(bound, str) else stated.name

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, sqrt
@@ -24,7 +25,7 @@ def head_and_tail(*, m: Value, u: Value, Q: Value, tail: Value) -> tuple[Value, 
     return Q * (1 / u + 1 / m), sqrt(tail / u) + sqrt(tail / m)
 
 
-def least_r(tails: Array, m: Any, u: Any) -> tuple[Array, Array]:
+def least_r(tails: Array, m: Value, u: Value) -> tuple[Array, Array]:
     """The minimum of r over Q = 0, 1, ..., and the first Q that attains it. r has local minima, so all are tried."""
     m, u = np.broadcast_arrays(m, u)
     values, minimizers, every_Q = np.empty(m.shape), np.empty(m.shape, dtype=np.int64), np.arange(len(tails))
@@ -34,7 +35,7 @@ def least_r(tails: Array, m: Any, u: Any) -> tuple[Array, Array]:
     return values, minimizers
 
 
-def one_sided_r(tails: Array, m: Any, u: Any) -> tuple[Array, Array]:
+def one_sided_r(tails: Array, m: Value, u: Value) -> tuple[Array, Array]:
     """r_m and r_u, where r_p = min_Q (Q/p + sqrt(tail(Q)/p)) is half the minimum of r(p, p, Q)."""
     return least_r(tails, m, m)[0] / 2, least_r(tails, u, u)[0] / 2
 
@@ -66,7 +67,7 @@ class Spectrum:
         return cls(kept, trace, _ending_at_zero(lower - allowance), upper)
 
     @classmethod
-    def given(cls, eigenvalues: Any, trace: Any, n: Any, scaling: str | None = None) -> "Spectrum":
+    def given(cls, eigenvalues: ArrayLike, trace: float | None, n: Value, scaling: str | None = None) -> "Spectrum":
         """From a user's eigenvalues, in any order: all n of them, or the top ones and the trace.
 
         `scaling` says whether both are those of "K" or of "K/n". Without it they must look like those of K/n.
@@ -100,7 +101,7 @@ class Spectrum:
             lower = np.r_[lower + rest, rest - steps * ceiling]
         return cls(kept, trace, _ending_at_zero(lower), _tail_sums(kept) + abs(rest))
 
-    def width(self, m: Any, u: Any) -> float:
+    def width(self, m: Value, u: Value) -> float:
         """The largest relative gap between the two sides of min_Q r."""
         low, high = least_r(self.lower, m, u)[0], least_r(self.upper, m, u)[0]
         return float(np.max(np.divide(high - low, low, out=np.zeros(low.shape), where=low > 0)))

@@ -71,7 +71,7 @@ class Bound(Printable):
         # help(), doctest and editors then show the formula's own documentation.
         vars(self).update(__doc__=self.formula.__doc__, __wrapped__=self.formula, __module__=self.formula.__module__)
 
-    def __call__(self, *positional: Any, **given: Any) -> Any:
+    def __call__(self, *positional: Value, **given: Value) -> Value:
         if positional:
             raise TypeError(f"{self.name} takes keywords only, so that m and u cannot be swapped: {self.usage}.")
         arguments = self._checked(given)
@@ -83,7 +83,7 @@ class Bound(Printable):
             raise InputError(f"{self.name} gave NaN. Look for a root or a logarithm of a negative number, or 0/0.")
         return values if values.ndim else float(values)
 
-    def applies(self, **given: Any) -> Array:
+    def applies(self, **given: Value) -> Array:
         """Where the conditions on the arguments hold, as a mask that broadcasts against the result."""
         arguments = self._checked(given)
         return np.asarray(np.all(np.broadcast_arrays(True, *(c.holds(arguments) for c in self.conditions)), axis=0))
@@ -169,7 +169,7 @@ class Bound(Printable):
     def summary(self) -> str:
         return self.statement.partition("\n")[0]
 
-    def expression(self, **fixed: Any) -> Any:
+    def expression(self, **fixed: Value) -> Value:
         """The formula in SymPy, over positive symbols named as the arguments; None if it has no closed form."""
         import sympy
 

@@ -122,8 +122,9 @@ class Plan(Result):
         return pd.DataFrame({"m": sizes, "success": self.success(sizes)})
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"m": self.m, "until": self.until, "first": self.first}
-        found |= {"success": self.m and self.success(self.m), "success_at_first": self.m and self.success(self.first)}
+        found: dict[str, object] = {"m": self.m, "until": self.until, "first": self.first}
+        for name, size in (("success", self.m), ("success_at_first", self.first)):
+            found[name] = None if size is None else self.success(size)
         return found | vars(self.goal) | {"runs": [list(run) for run in self.runs]}
 
     def to_table(self) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
 from boundlab.checking.routes.table import ROUTES
 from boundlab.checking.setting import NotApplicable, Setting
@@ -47,6 +48,11 @@ def make_runs(
 def _feasible(bound: Bound, trial: Trial) -> Trial | NotApplicable:
     if bound.target not in trial.targets:
         return NotApplicable(f"the {trial.route} route does not measure the {bound.target.words}")
-    if lacking := bound.lacks([*trial.known, *trial.supplies]):
+    lacking = bound.lacks([*trial.known, *trial.supplies])
+    if not bound.built_in and any(quantity(name).ordered for name in lacking):
+        return NotApplicable(
+            "a user's bound is given single numbers, such as train_risk and train_variance, not losses"
+        )
+    if lacking:
         return NotApplicable(f"it needs {', '.join(lacking)}, which this learner and pool do not supply")
     return trial

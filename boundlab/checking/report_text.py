@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from boundlab.checking.rows import Row
+from boundlab.checking.rows import Route, Row
 from boundlab.checking.verdicts import CONFIDENCE, Verdict, quantile_name
 from boundlab.core.table import Cell, Column, Table
 from boundlab.core.text import Rounding, rounded_down, rounded_up
@@ -15,10 +15,13 @@ _FEWEST_ON_ONE_LINE = 3
 
 
 def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iterator[str | Table]:
-    """A block for each route, predictor and target, the learner's fits first. Then what was not tested."""
-    tested = sorted((row for row in rows if row.route), key=lambda row: not row.about_a_fit)
-    for (route, predictor, target), block in _grouped(tested, "route", "predictor", "target").items():
+    """A block for each route, predictor and target of the learner's fits; the whole class; what was not tested."""
+    tested = [row for row in rows if row.route]
+    of_fits = _grouped((row for row in tested if row.about_a_fit), "route", "predictor", "target")
+    for (route, predictor, target), block in of_fits.items():
         yield from ("", f"By {route}: {target.words} of {predictor}", *_block(block, delta))
+    if whole := [row for row in tested if not row.about_a_fit]:
+        yield from ("", _whole_class_heading(whole), *_whole_class_block(whole, delta))
     for why in omitted:
         yield from ("", f"Left out: {why}.")
     for (verdict,), untested in _grouped((row for row in rows if not row.route), "verdict").items():
@@ -39,15 +42,43 @@ def _grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Ro
 def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
     """A table from the tightest bound on. Three or more vacuous bounds are printed on one line."""
     rows = sorted(rows, key=_rank)
-    vacuous = [row for row in rows if row.verdict is Verdict.VACUOUS and row.mean_bound and not _notes(row)]
+    vacuous = [row for row in rows if _plainly_vacuous(row)]
     on_one_line = [same for same in _grouped(vacuous, "quantile").values() if len(same) >= _FEWEST_ON_ONE_LINE]
     if in_table := [row for row in rows if not any(row in same for same in on_one_line)]:
-        columns = [Column("bound"), Column("verdict"), Column("violations"), Column("violation rate", spec=".4f")]
-        columns += [Column("mean bound", Rounding.UP), Column(quantile_name(delta)), Column("note")]
-        yield Table(columns, [_cells(row) for row in in_table])
+        yield _table(in_table, delta)
     for same in on_one_line:
-        means = ", ".join(f"{row.name}={rounded_up(row.mean_bound or 0)}" for row in same)
-        yield f"vacuous, against a {quantile_name(delta)} of {same[0].quantile:.3g}: {means}"
+        yield f"vacuous, against a {quantile_name(delta)} of {same[0].quantile:.3g}: {_means(same)}"
+
+
+def _whole_class_heading(rows: list[Row]) -> str:
+    if any(row.route is Route.SEARCH for row in rows):
+        return "By search: the worst member of the class that a search finds, which can only refute"
+    return "By supremum and worst member: every member of the class"
+
+
+def _whole_class_block(rows: list[Row], delta: float) -> Iterator[str | Table]:
+    """One table, in which each row's note says what it was compared with. The vacuous bounds follow on one line."""
+    rows = sorted(
+        rows, key=lambda row: (row.verdict is not Verdict.VIOLATED, row.target, row.margin is None, _rank(row))
+    )
+    if in_table := [row for row in rows if not _plainly_vacuous(row)]:
+        yield _table(in_table, delta)
+    if vacuous := [row for row in rows if _plainly_vacuous(row)]:
+        yield f"vacuous: {_means(sorted(vacuous, key=_rank))}"
+
+
+def _plainly_vacuous(row: Row) -> bool:
+    return row.verdict is Verdict.VACUOUS and bool(row.mean_bound) and not _notes(row)
+
+
+def _means(rows: list[Row]) -> str:
+    return ", ".join(f"{row.name}={rounded_up(row.mean_bound or 0)}" for row in rows)
+
+
+def _table(rows: list[Row], delta: float) -> Table:
+    columns = [Column("bound"), Column("verdict"), Column("violations"), Column("violation rate", spec=".4f")]
+    columns += [Column("mean bound", Rounding.UP), Column(quantile_name(delta)), Column("note")]
+    return Table(columns, [_cells(row) for row in rows])
 
 
 def _rank(row: Row) -> tuple[bool, bool, float]:
@@ -59,15 +90,20 @@ def _cells(row: Row) -> list[object]:
     rate = Cell(row.interval[0], note=" exactly") if row.interval and row.exact else row.interval or "-"
     # The member nearest to failing differs by split, so its mean bound cannot be set beside a quantile.
     values = ["-", "-"] if row.margin is not None else ["-" if row.mean_bound is None else row.mean_bound, row.quantile]
-    return [row.name, row.verdict, f"{row.violations:,} / {row.splits:,}", rate, *values, _notes(row)]
+    notes = "; ".join(filter(None, [_compared_with(row), _notes(row)]))
+    return [row.name, row.verdict, f"{row.violations:,} / {row.splits:,}", rate, *values, notes]
+
+
+def _compared_with(row: Row) -> str:
+    if row.margin is None:
+        return "" if row.about_a_fit else row.target.words
+    if row.margin < 0:
+        return f"would have to be {rounded_up(-row.margin, 2)} higher"
+    return f"could be {rounded_down(row.margin, 2)} lower before it fails"
 
 
 def _notes(row: Row) -> str:
     notes = [] if row.status is Status.PROVED else [f"status: {row.status}"]
-    if row.margin is not None and row.margin < 0:
-        notes.append(f"would have to be {rounded_up(-row.margin, 2)} higher")
-    elif row.margin is not None:
-        notes.append(f"could be {rounded_down(row.margin, 2)} lower before it fails")
     if row.covered_share is not None and row.covered_share < 1:
         notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
     if row.trivial_share and row.verdict is not Verdict.VACUOUS:

@@ -46,6 +46,12 @@ class Row:
     covered_share: float | None = None  # of splits on which the hypotheses hold
     trivial_share: float | None = None  # of splits on which the bound says nothing
 
+    def __post_init__(self) -> None:
+        """Plain strings, such as those of a stored run, become the words that they stand for."""
+        for name, kind in (("status", Status), ("target", Target), ("verdict", Verdict), ("route", Route)):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, kind(getattr(self, name)))
+
     @property
     def about_a_fit(self) -> bool:
         """Whether it was tested on a fit of the learner, and not on the worst that a class allows."""

@@ -1,6 +1,5 @@
 """Results to and from the folder of a stored run. Reading needs no pool and simulates nothing."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from boundlab.checking.report import Report
 from boundlab.checking.rows import Route, Row
 from boundlab.checking.trial import RISKS, risks_of
 from boundlab.checking.verdicts import Verdict, upper_quantile
-from boundlab.core.vocabulary import Status, Target
 from boundlab.simulation.run import Run
 from boundlab.simulation.stored_runs import (
     FULL_FIT,
@@ -68,15 +66,7 @@ def store_report(store: Store, report: Report) -> None:
 
 
 def _row(stored: dict[str, Any]) -> Row:
-    row = Row(**stored)
-    return replace(
-        row,
-        status=Status(row.status),
-        target=Target(row.target),
-        verdict=Verdict(row.verdict),
-        route=None if row.route is None else Route(row.route),
-        interval=stored["interval"] and tuple(stored["interval"]),
-    )
+    return Row(**stored | {"interval": stored["interval"] and tuple(stored["interval"])})
 
 
 def _require_consistent(report: Report) -> None:

@@ -43,7 +43,7 @@ class FigureOptions:
         import numpy as np
 
         axes = bl.plot(result, venue=self.venue, width=self.width)
-        bl.save_figure(np.ravel(axes)[0], self.figure, data=bl.reporting.plotted_data(result))
+        bl.save_figure(np.asarray(axes).flat[0], self.figure, data=bl.reporting.plotted_data(result))
         remark(f"Wrote {self.figure} and {paths.data_beside(self.figure)}")
 
 

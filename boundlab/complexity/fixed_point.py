@@ -150,6 +150,7 @@ def kernel_fixed_point(
     if pool is None:
         if u is None or kernel is not None:
             raise InputError("Eigenvalues go with u, the number of test points (u=, or --u), and without a kernel.")
+        assert eigenvalues is not None
         m, u = _sizes(m, u)
         spectrum = Spectrum.given(eigenvalues, trace, m + u, scaling)
         subject, method = "the given eigenvalues", _DIVIDED if scaling == "K" else _AS_GIVEN

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.complexity.bernstein import least_bernstein, pool_minimizer
 from boundlab.complexity.expectations import independent_seed, nested_suprema
@@ -68,7 +69,7 @@ class LocalComplexity(Result):
         """The largest of the eight complexities, at each radius."""
         return np.asarray(np.max(list(self.upper.values()), axis=0))
 
-    def majorant(self, r: Any) -> Any:
+    def majorant(self, r: ArrayLike) -> Array:
         """The least sub-root function above the envelope: max_j envelope_j min(1, sqrt(r / radius_j))."""
         r, values = checks.nonnegative("r", r), self.envelope
         passed = np.searchsorted(self.radii, r, side="right")

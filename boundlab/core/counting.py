@@ -1,11 +1,12 @@
 """Counts of subsets, and of the two-class labelings of n points, as natural logarithms."""
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.core import checks
+from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 
 _MAX_TERMS = 10**7
@@ -15,7 +16,7 @@ def log_comb(n: float, k: float) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
-def log_sauer(*, n: Any, vc_dim: Any) -> Any:
+def log_sauer(*, n: ArrayLike, vc_dim: ArrayLike) -> Array:
     """Sauer's count for a class of VC dimension d: ln sum_{i <= d} C(n, i).
 
     >>> round(math.exp(log_sauer(n=10, vc_dim=2)))
@@ -24,7 +25,7 @@ def log_sauer(*, n: Any, vc_dim: Any) -> Any:
     return _log_binomial_sum(checks.counts("n", n), checks.counts("vc_dim", vc_dim, least=0))[()]
 
 
-def log_cover(*, n: Any, dimension: Any) -> Any:
+def log_cover(*, n: ArrayLike, dimension: ArrayLike) -> Array:
     """Cover's count for affine half-spaces in R^p: ln 2 sum_{i <= p} C(n - 1, i). Exact in general position.
 
     >>> round(math.exp(log_cover(n=200, dimension=2)))

@@ -128,7 +128,7 @@ class Facts(Table):
         super().__init__([Column(""), Column("")], list(pairs))
 
     def text(self, digits: int | None = None) -> str:
-        return "\n".join(wrapped(f"{key:<{_KEY_WIDTH}}{value}", _KEY_WIDTH) for key, value in self.rows)  # type: ignore[misc]
+        return "\n".join(wrapped(f"{row[0]:<{_KEY_WIDTH}}{row[1]}", _KEY_WIDTH) for row in self.rows)
 
 
 def with_least_in_bold(cells: Sequence[Cell], contests: Sequence[object]) -> list[Cell]:

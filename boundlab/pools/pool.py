@@ -1,7 +1,7 @@
 """The fixed set of points that splits are drawn from."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -37,7 +37,7 @@ class Pool(Printable):
     def __init__(
         self,
         X: Matrix | None = None,
-        y: ArrayLike | labels.Encoded | None = None,
+        y: ArrayLike | Sequence[object] | None = None,
         *,
         graph: Matrix | None = None,
         gram: Matrix | None = None,

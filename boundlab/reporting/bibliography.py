@@ -20,7 +20,7 @@ _KINDS = (
 )
 
 
-def bibtex(*used: Any) -> str:
+def bibtex(*used: Report | Comparison | Bound | str | Iterable[object]) -> str:
     """A .bib file for reports, comparisons, bounds or their names: each source once, sorted by key.
 
     A report cites only the bounds that were tested, not those that did not apply.

@@ -13,6 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from boundlab.core import checks, paths
+from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.reporting.style import RC
 from boundlab.reporting.venues import width_in_inches
@@ -79,8 +80,8 @@ def figure(
     nrows: int = 1,
     ncols: int = 1,
     aspect: float | None = None,
-    **subplot_options: Any,
-) -> tuple[Figure, Any]:
+    **subplot_options: object,
+) -> tuple[Figure, Axes | Array]:
     """A figure of exactly the venue's width, and its axes, as `plt.subplots` returns them.
 
     `width` is "column", "page", "half" or inches. `aspect` is the height of one panel over its width, labels
@@ -98,7 +99,7 @@ def figure(
         height = checks.single("aspect", checks.positive("aspect", aspect)) * inches / ncols
     fig = PaperFigure(figsize=(inches, nrows * height), layout="constrained", facecolor="white")
     FigureCanvasAgg(fig)
-    return fig, fig.subplots(nrows, ncols, **subplot_options)
+    return fig, fig.subplots(nrows, ncols, **subplot_options)  # type: ignore[call-overload]
 
 
 def save_figure(fig: Figure | Axes, path: str | os.PathLike[str], *, data: "pd.DataFrame | None" = None) -> None:
@@ -111,9 +112,9 @@ def save_figure(fig: Figure | Axes, path: str | os.PathLike[str], *, data: "pd.D
         raise InputError(f"save_figure takes a figure or its axes, got {type(fig).__name__}. bl.plot draws a result.")
     files = {target: _render(fig.figure.figure, target.suffix[1:].lower(), _PRINT_DPI)}
     if data is not None:
-        from boundlab.core.spreadsheet import csv_text
+        from boundlab.reporting.tables import table
 
-        files[paths.data_beside(target)] = csv_text(data).encode()
+        files[paths.data_beside(target)] = table(data, format="csv").encode()
     for file, content in files.items():
         paths.write(file, content)
 

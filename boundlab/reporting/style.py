@@ -1,11 +1,14 @@
 """How figures look: fonts, colors, and one color and dash for each bound."""
 
 import zlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from matplotlib.rcsetup import cycler
 
 from boundlab.core.text import printable
+
+if TYPE_CHECKING:
+    from boundlab.bounds.statement import Bound
 
 # The colors of Okabe and Ito, with a wine red for their yellow, which is too faint for a line on white.
 BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = COLORS = (
@@ -114,7 +117,7 @@ RC: dict[Any, Any] = {
 }
 
 
-def bound_style(name: Any) -> dict[str, Any]:
+def bound_style(name: "str | Bound") -> dict[str, Any]:
     """The color and dash of a bound or any other curve, as keywords for `ax.plot`. They depend on the name alone.
 
     >>> bound_style("serfling")

@@ -14,7 +14,7 @@ from scipy.stats import binom, hypergeom
 import boundlab as bl
 from boundlab.bounds.inductive import best_ghost_size
 from boundlab.bounds.numerics.divergences import largest_risk, log_moment
-from boundlab.bounds.rademacher_bounds import finite_class_complexity
+from boundlab.bounds.quantities import value_of
 from tests.cases import CASES, PUBLISHED
 
 BEGIN = np.genfromtxt(PUBLISHED / "begin2014_figures.csv", delimiter=",", names=True)
@@ -198,7 +198,7 @@ def test_both_complexities_bound_the_exact_one(m):
         return (1 / m + 1 / u) * chance @ (signs @ vectors.T).max(axis=1)
 
     for vectors in (np.array(list(itertools.product([0, 1], repeat=n))), np.array([[0] * n, [1] * n])):
-        ours = finite_class_complexity(m=m, u=u, log_labelings=math.log(len(vectors)))
+        ours = value_of("complexity", {"m": m, "u": u, "log_labelings": math.log(len(vectors))})
         assert ours / 4 < exact(vectors) <= ours
     U = np.random.default_rng(0).random((n, n))
     sizes = {"m": m, "u": u, "delta": 0.05, "ramp_risk": 0}

@@ -101,14 +101,35 @@ def test_the_margin_is_what_a_bound_can_lose_and_still_hold_for_every_member():
     own, worst = report.rows
     at, beyond = (failing_splits(partial(claim, less=worst.margin + more), "test", 4) for more in (0, 1e-6))
     assert at <= 0.3 * worst.splits < beyond
-    assert own.margin is None and "nearest member: margin" in str(report)
+    assert own.margin is None and "would have to be" in str(report)
 
 
-def test_a_class_too_large_to_list_is_mentioned(tmp_path):
-    pool, learner = bl.Pool(np.random.default_rng(0).random((40, 5)), [0, 1] * 20), bl.SVM(bl.Linear())
+class Opaque(bl.HypothesisClass):
+    vc_dim = 1
+
+    def __str__(self):
+        return "constants"
+
+    def log_labelings(self, n_classes):
+        return math.log(n_classes)
+
+    def realizes(self, pool):
+        return False
+
+
+class Constant:
+    def prepare(self, pool):
+        return lambda train, y_train, seeds: y_train[:, :1].repeat(pool.n, axis=1)
+
+    def hypothesis_class(self, pool):
+        return Opaque()
+
+
+def test_a_class_that_can_be_neither_listed_nor_searched_is_mentioned(tmp_path):
+    pool, learner = bl.Pool(np.random.default_rng(0).random((40, 5)), [0, 1] * 20), Constant()
     report = bl.check(pool, learner, m=10, splits=20, bounds=["growth", "pac_mdl"], out=tmp_path)
     (why,) = report.omitted
-    assert "too many to list" in why and "Left out" in str(report)
+    assert "neither listed nor searched" in why and "Left out" in str(report)
     assert bl.load_run(tmp_path).to_dict()["omitted"] == [why]
     assert why in bl.calibrate("growth_rate", pool, learner, m=10, splits=20).skipped[0]
     assert not bl.check(POOL, bl.ERM("stumps"), m=4, splits=20, bounds="growth").omitted

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import binom, binomtest
 
-from boundlab.checking.verdicts import clopper_pearson, exceeds, upper_quantile, verdict
+from boundlab.bounds.targets import exceeds
+from boundlab.checking.verdicts import clopper_pearson, upper_quantile, verdict
 from tests.cases import CASES
 
 

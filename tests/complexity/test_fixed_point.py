@@ -116,7 +116,7 @@ def test_streaming_admits_a_wide_bracket(monkeypatch):
     pool = bl.moons(600)
     found = bl.kernel_fixed_point(pool, bl.RBF(0.05), m=300)
     assert_pins(found, truth(gaussian(pool.X, 0.05), 300)[0], rel=10)
-    assert found.to_dict()["wide"] and "falls too slowly" in str(found).replace("\n", " ")
+    assert found.to_dict()["wide"] and "falls too slowly" in " ".join(str(found).split())
 
 
 def test_a_rank_two_matrix_has_no_tail():

@@ -72,15 +72,15 @@ PROVED = {
     if form is not None and bound.status == "proved"
 }
 # These take a quantity that the searches do not vary, or are about something else than a tail or a risk.
-# tests/bounds/test_catalog_is_valid.py tests them, and the two below.
+# tests/bounds/test_catalog_is_valid.py tests them, and the three below.
 INEXPRESSIBLE = [
-    *("betting", "clustering", "compression", "rademacher", "rademacher_spectral"),
+    *("betting", "clustering", "compression", "rademacher_spectral"),
     *("inductive_hypergeometric", "minimax_lower", "realizable_vc_mean"),
     *("stlc_concentration", "stlc_concentration_sharper", "stlc_localized", "stlc_localized_sharper"),
     *("stlc_realizable", "stlc_realizable_sharper", "stlc_excess", "stlc_kernel", "tlc_concentration"),
     *("tbk_subgaussian", "tbk_talagrand", "tbk_uniform", "tbk_excess", "tbk_excess_talagrand"),
 ]
-VACUOUS_ON_SMALL_POOLS = ["stlc_vc", "stlc_vc_sharper"]
+VACUOUS_ON_SMALL_POOLS = ["rademacher", "stlc_vc", "stlc_vc_sharper"]
 
 
 @pytest.mark.parametrize("name", [name for name in PROVED if name not in INEXPRESSIBLE + VACUOUS_ON_SMALL_POOLS])

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 import boundlab as bl
 from boundlab.checking.verdicts import Verdict
-from boundlab.reporting.plots import plotted_data
+from boundlab.reporting import plotted_data
 
 
 def labels(ax):

@@ -149,7 +149,7 @@ def test_csv_keeps_a_meaningful_index_and_every_digit():
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        (pd.DataFrame({"a": [1]}), {"format": "html"}, "latex, markdown, csv"),
+        (pd.DataFrame({"a": [1]}), {"format": "word"}, "latex, markdown, html, text, csv"),
         (pd.DataFrame({"a": [1]}), {"digits": 0}, "digits"),
         (pd.DataFrame({"a": [1]}), {"digits": 40}, "at most 15"),
         (pd.DataFrame({"a": [1], "text": ["x"]}), {"bounds": ["text"]}, "one of a; got 'text'"),

@@ -7,11 +7,12 @@ import pytest
 from scipy.stats import chisquare
 
 import boundlab as bl
+from boundlab.simulation.designs import Sampled
 from boundlab.simulation.splits import Splits, make_splits
 
 
 def sampled(n, m, count, seed=0):
-    return Splits(n=n, m=m, count=count, seed=seed, kind="sampled")
+    return Splits(n=n, m=m, count=count, seed=seed, design=Sampled())
 
 
 def uniformity(draws, n):

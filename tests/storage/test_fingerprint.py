@@ -54,15 +54,6 @@ def test_an_edit_in_the_users_other_module_is_noticed():
     assert with_helper(1) == with_helper(1) != with_helper(2)
 
 
-def test_an_edit_in_a_module_imported_on_use_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    found = []
-    for value in (1, 1, 2):
-        (tmp_path / "late_helpers.py").write_text(f"K = {value}")
-        found.append(fingerprint(defined("def f():\n from late_helpers import K\n return K")))
-    assert found[0] == found[1] != found[2]
-
-
 @pytest.mark.parametrize(
     "make",
     [

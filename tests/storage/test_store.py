@@ -20,12 +20,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import boundlab as bl
-from boundlab.checking.trial import Trial
 from boundlab.simulation import workers
+from boundlab.simulation.loop import Request, record
 from boundlab.simulation.scoring import Subject
 from boundlab.simulation.splits import make_splits
+from boundlab.simulation.stored_runs import storing_run
 from boundlab.storage import chunks
-from boundlab.storage.store import storing_run
 from tests.cases import DATA
 from tests.simulation.helpers import POOL, nearest, noisy, same
 
@@ -110,8 +110,8 @@ def test_a_measurement_that_depends_on_delta_is_stored_once_for_each(tmp_path, m
     def at(delta, count):
         subject, splits = Subject(POOL, nearest), make_splits(POOL, m=4, splits=count, seed=0)
         with storing_run(tmp_path, subject, splits) as store:
-            trial = Trial(subject, splits, delta, 2, store=store)
-            return trial.run("own", lambda train, *_: {"level": np.full(len(train), trial.delta)}, splits).level
+            request = Request("own", lambda train, *_: {"level": np.full(len(train), delta)}, splits, depends_on=delta)
+            return record(subject, request, jobs=1, store=store, progress=False).level
 
     assert [set(at(*asked)) for asked in [(0.1, 10), (0.2, 10), (0.1, 15)]] == [{0.1}, {0.2}, {0.1}]
     assert len(measured) == 25
@@ -155,7 +155,7 @@ def test_a_chunk_of_pickled_objects_is_never_loaded(tmp_path):
     ("name", "text", "message"),
     [
         ("manifest.json", "{", "manifest.json is damaged"),
-        ("manifest.json", '{"format": 2}', "has format 2"),
+        ("manifest.json", '{"format": 99}', "has format 99"),
         ("result.json", "[]", "result.json is damaged"),
     ],
 )

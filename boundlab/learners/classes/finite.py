@@ -153,7 +153,7 @@ class FiniteClass(Printable, Enumerable):
     def enumerated(self, n_classes: int = 2) -> Self:
         return self
 
-    def adversary(self, pool: Pool | None = None) -> Scan:
+    def adversary(self, pool: Pool | None = None) -> Adversary:
         """A learner that was given a list scans it on every split anyway, so no list is too long."""
         return Scan(self.losses(pool), str(self))
 

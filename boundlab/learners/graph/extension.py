@@ -1,11 +1,10 @@
 """Labels for points that were not in the pool."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.choice import best_classes
 from boundlab.learners.graph.learners import Harmonic, Spreading
@@ -23,7 +22,7 @@ class Extension:
     ties: Array  # the new points whose label went to the first of several classes
 
 
-def extend(prediction: Prediction, points: Any) -> Extension:
+def extend(prediction: Prediction, points: Matrix) -> Extension:
     """The Nadaraya-Watson average of the pool's scores, with the learner's own weights. No bound covers it.
 
     >>> import boundlab as bl

@@ -1,6 +1,6 @@
 """Label propagation and label spreading, by their closed forms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -46,7 +46,7 @@ class Harmonic(GraphLearner):
     or one positive share for each class, in sorted order.
     """
 
-    class_mass: Any = field(default=None, kw_only=True)
+    class_mass: str | Sequence[float] | None = field(default=None, kw_only=True)
 
     thread_safe = True
 
