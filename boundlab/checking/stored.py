@@ -1,5 +1,6 @@
 """Results to and from the folder of a stored run. Reading needs no pool and simulates nothing."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,7 +67,7 @@ def store_report(store: Store, report: Report) -> None:
 
 
 def _row(stored: dict[str, Any]) -> Row:
-    return Row(**stored | {"interval": stored["interval"] and tuple(stored["interval"])})
+    return replace(Row(**stored), interval=stored["interval"] and tuple(stored["interval"]))
 
 
 def _require_consistent(report: Report) -> None:
