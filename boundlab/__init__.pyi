@@ -75,6 +75,7 @@ from .learners.protocol import KernelBall as KernelBall
 from .learners.protocol import Learner as Learner
 from .learners.protocol import LearnerLike as LearnerLike
 from .learners.protocol import Predictions as Predictions
+from .learners.ridge import KernelRidge as KernelRidge
 from .learners.spectral import ClusterThenLabel as ClusterThenLabel
 from .learners.spectral import Eigenmap as Eigenmap
 from .learners.svm.learners import SVM as SVM

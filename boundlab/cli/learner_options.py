@@ -20,6 +20,7 @@ _LEARNERS = {
     "eigenmap": "Eigenmap",
     "erm": "ERM",
     "kernel-erm": "KernelERM",
+    "kernel-ridge": "KernelRidge",
 }
 
 
@@ -67,6 +68,7 @@ class LearnerOptions(KernelOptions):
         str | None, typer.Option(help="erm: thresholds, intervals, stumps or half-planes.  [default: stumps]")
     ] = None
     radius: Annotated[float | None, typer.Option(help="kernel-erm: the radius of the RKHS ball.  [default: 1]")] = None
+    ridge: Annotated[float | None, typer.Option(help="kernel-ridge: added to the diagonal of K.  [default: 1]")] = None
 
     def build(self) -> Any:
         return self.build_each([self.learner])[self.learner]

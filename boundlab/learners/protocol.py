@@ -178,7 +178,7 @@ class Learner(ABC):
         if pool.real_valued:
             raise InputError(
                 f"{self!r} is a classifier, but the labels are {len(pool.classes):,} different real numbers. "
-                "Use KernelERM for regression, or pass classes as integers or text."
+                "Use KernelRidge or KernelERM for regression, or pass classes as integers or text."
             )
         return pool.codes
 
