@@ -16,6 +16,7 @@ PoolSource = Annotated[
 PoolSources = Annotated[
     list[str], typer.Argument(metavar="POOL", help="One or more files, or built-in pools such as digits.")
 ]
+FOR_PREDICTIONS = ("label", "unlabeled", "spelling", "count_from", "header", "decimal", "encoding", "sheet")
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,21 @@ class PoolOptions:
     unlabeled: Annotated[
         str | None, typer.Option(help="The label that marks unlabeled rows, such as -1 or NA; or 'none'.")
     ] = None
+    spelling: Annotated[
+        str | None, typer.Option(help="Whether labels such as dog and DOG are two classes (exact) or one (loose).")
+    ] = None
     kind: Annotated[str | None, typer.Option(help="What the file holds: features, graph or gram.")] = None
     ignore: Annotated[str, typer.Option(help="Columns or arrays to leave out, such as a,b.", show_default=False)] = ""
     keep: Annotated[str, typer.Option(help="Columns that are features, whatever their name.", show_default=False)] = ""
     nodes: Annotated[
         str | None, typer.Option(help="How many nodes an edge list has, or 'named' if its numbers are only names.")
     ] = None
+    weight: Annotated[str | None, typer.Option(help="The column or array of edge weights, or 'none'.")] = None
+    count_from: Annotated[int | None, typer.Option(help="The number that stands for the first row: 0 or 1.")] = None
     header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has one.")] = None
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: '.' or ','.")] = None
+    encoding: Annotated[str | None, typer.Option(help="That of text files, such as cp1252.  [default: UTF-8]")] = None
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None
     classes: Annotated[str | None, typer.Option(help="Keep only these classes, such as 3,8.")] = None
     standardize: Annotated[
         bool | None, typer.Option("--standardize", help="Give each feature mean 0 and variance 1.")
@@ -49,16 +57,13 @@ class PoolOptions:
         refuse_unused({name: value for name, value in options.items() if name not in names}, others_are_for)
         return {name: options[name] for name in names}
 
-    def load(self, source: str, *, square: str | None = None) -> "bl.Pool":
-        """Read the pool and say what was read.
-
-        A command that studies the points alone says in `square` how it reads a symmetric matrix. Others need labels.
-        """
+    def load(self, source: str, *, square: str | None = None, needs_labels: bool = True) -> "bl.Pool":
+        """Read the pool and say what was read. `square` is how the command reads a symmetric matrix."""
         options = asdict(self)
         options |= {"ignore": comma_separated(self.ignore), "keep": comma_separated(self.keep)}
         del options["classes"], options["standardize"], options["standardize_targets"]
         pool = bl.load(source, square=square, **options)
-        if square is None and not len(pool.classes):
+        if needs_labels and not len(pool.classes):
             raise bl.InputError(
                 f"There are no labels in {pool}. Name their column with --label, or their file with --labels."
             )

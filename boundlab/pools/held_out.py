@@ -1,7 +1,8 @@
 """A model's predictions, with the rows that it never saw the labels of."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
 from boundlab.pools import labels
 from boundlab.pools.pool import row_indices
-from boundlab.pools.readers.words import number
+from boundlab.pools.readers.words import folded, number, option
+from boundlab.pools.scores import top_classes
 
 
 class HeldOut(Printable):
@@ -21,6 +23,9 @@ class HeldOut(Printable):
     Predictions are labels, or scores with a column for each class. `held_out` and `test` are indices or masks;
     the test rows are by default those without a label. Other rows play no part. If the model did see the
     held-out labels, give as `reference` the predictions of one that did not.
+
+    `score_classes` gives the class of each column of scores, as scikit-learn's `classes_` does; a DataFrame's
+    columns may name them. `spelling` says whether a predicted DOG is the label dog ("loose") or not ("exact").
 
     >>> HeldOut(["a", "b", "b", "a"], ["a", "b", None, None], held_out=[0, 1])
     predictions: 4 rows, 2 held out, 2 to certify
@@ -34,6 +39,8 @@ class HeldOut(Printable):
         held_out: Any,
         test: Any = None,
         reference: Any = None,
+        score_classes: Sequence[Any] | Array | None = None,
+        spelling: str | None = None,
         name: str = "predictions",
         notes: Iterable[str] = (),
     ) -> None:
@@ -44,10 +51,18 @@ class HeldOut(Printable):
         checks.require("held_out", self.held_out, self.codes[self.held_out] >= 0, "hold labeled rows only")
         checks.require("test", self.test, ~np.isin(self.test, self.held_out), "share no row with held_out")
         needed = np.r_[self.held_out, self.test]
-        self.predictions = predicted_labels("predictions", predictions, self.classes, self.n, needed)
-        self.reference = (
-            None if reference is None else predicted_labels("reference", reference, self.classes, self.n, needed)
+        if spelling is not None:
+            checks.choice("spelling", spelling, labels.SPELLINGS)
+        read = partial(
+            predicted_labels,
+            classes=self.classes,
+            n=self.n,
+            needed=needed,
+            score_classes=score_classes,
+            spelling=spelling,
         )
+        self.predictions = read("predictions", predictions)
+        self.reference = None if reference is None else read("reference", reference)
         self.name, self.notes = name, tuple(notes)
 
     def _rows(self, name: str, given: Any) -> Array:
@@ -61,7 +76,16 @@ class HeldOut(Printable):
         return printable("; ".join([facts, *self.notes]))
 
 
-def predicted_labels(name: str, given: Any, classes: Array, n: int, needed: Array) -> Array:
+def predicted_labels(
+    name: str,
+    given: Any,
+    classes: Array,
+    n: int,
+    needed: Array,
+    *,
+    score_classes: Sequence[Any] | Array | None = None,
+    spelling: str | None = None,
+) -> Array:
     """n labels that can be compared with `classes`, from labels or scores. Only the `needed` rows must have one."""
     if not isinstance(given, labels.Encoded):
         try:
@@ -71,7 +95,7 @@ def predicted_labels(name: str, given: Any, classes: Array, n: int, needed: Arra
         if shape[:1] != (n,) or len(shape) > 2:
             raise InputError(f"{name} must hold a label or a row of scores for each of {n:,} rows, got shape {shape}.")
         if len(shape) == 2 and shape[1] > 1:
-            given = _top_classes(name, checks.numbers(name, given), classes)
+            given = top_classes(name, given, classes, score_classes)
     found, codes = labels.encode(given, n)
     if (missing := codes[needed] == labels.UNLABELED).any():
         raise InputError(f"{name} must cover each held-out and test row, and row {needed[missing.argmax()]} has none.")
@@ -84,6 +108,8 @@ def predicted_labels(name: str, given: Any, classes: Array, n: int, needed: Arra
             f"{name} and the labels must be both numbers or both text, got {_telling(found)!r:.40} and "
             f"{_telling(classes)!r:.40}. Correct that value, or write them the same way."
         )
+    if found.dtype.kind not in "biuf" and spelling != "exact":
+        found = _spelled_as(classes, found, merge=spelling == "loose")
     values = found[codes]
     return values if codes.min() >= 0 else np.where(codes < 0, None, values)  # type: ignore[call-overload]
 
@@ -93,16 +119,18 @@ def _telling(classes: Array) -> Any:
     return min(classes.tolist(), key=lambda label: number(str(label)) is not None and not str(label).isalpha())
 
 
-def _top_classes(name: str, scores: Array, classes: Array) -> labels.Encoded:
-    columns = np.arange(scores.shape[1])
-    if classes.dtype.kind in "iuf" and np.isin(classes, columns).all():
-        classes = columns
-    elif len(classes) != len(columns):
-        raise InputError(
-            f"{name} has {len(columns)} scores in a row, and the labels have {len(classes)} classes that are not "
-            "column numbers. Give the predicted labels in place of the scores."
-        )
-    return labels.Encoded(classes, np.where(np.isnan(scores).any(axis=1), labels.UNLABELED, scores.argmax(axis=1)), {})
+def _spelled_as(classes: Array, predicted: Array, merge: bool) -> Array:
+    """The predicted classes in the spelling of the labels. One that differs only in case would count as wrong."""
+    known = set(classes.tolist())
+    alike = {folded(str(label)): label for label in classes.tolist()}
+    twins = {
+        text: alike[folded(str(text))]
+        for text in predicted.tolist()
+        if text not in known and folded(str(text)) in alike
+    }
+    if twins and not merge:
+        raise labels.alike_labels(*next(iter(twins.items())))
+    return np.array([twins.get(text, text) for text in predicted.tolist()]) if twins else predicted
 
 
 def load_predictions(
@@ -113,30 +141,63 @@ def load_predictions(
     reference: str | None = None,
     held_out: str | None = None,
     test: str | None = None,
-    unlabeled: Any = None,
+    score_classes: str | Sequence[Any] | None = None,
+    unlabeled: str | float | None = None,
+    spelling: str | None = None,
+    count_from: int | None = None,
+    header: bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> HeldOut:
     """Read a table or a file of arrays that holds predictions, labels and splits.
 
-    predictions  their column or array; by default the one named like y_pred or logits
-    label        the column or array of true labels; by default the one named like label, y or y_true
-    reference    the predictions of a model that never saw the held-out labels, if the other did
-    held_out     the split that the model never saw: by default val; "labeled" for the labeled rows of no other split
-    test         the split to certify: by default test, else the rows without a label
-    unlabeled    the label that marks an unlabeled row, such as -1
-    decimal      "." or ","
+    predictions    their column or array; by default the one named like y_pred or logits
+    label          the column or array of true labels; by default the one named like label, y or y_true
+    reference      the predictions of a model that never saw the held-out labels, if the other did
+    held_out       the split that the model never saw: by default val, or the labeled rows of a file without splits;
+                   "labeled" for the labeled rows of no other split
+    test           the split to certify: by default test, else the rows without a label
+    score_classes  the class of each column of scores, as a list or as "1,2,3"
+
+    The other options are those of `load`.
     """
+    from boundlab.pools.readers.contents import Request
     from boundlab.pools.readers.predictions import PredictionsFile
 
-    file = PredictionsFile(path, [name for name in (predictions, label, reference) if name], decimal)
-    y = file.labels(label, unlabeled)
-    rows, test_rows = file.held_out_and_test(y, held_out, test)
-    return HeldOut(
-        file.predictions(predictions, other_than=reference),
+    request = Request(
+        label=label,
+        unlabeled=unlabeled,
+        spelling=spelling,
+        count_from=count_from,
+        header=header,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    file = PredictionsFile(path, [name for name in (predictions, label, reference) if name], request)
+    y = file.labels()
+    splits = file.splits(len(y.codes))
+    unmarked = held_out is None and not splits
+    rows, test_rows = file.held_out_and_test(y, splits, "labeled" if unmarked else held_out, test)
+    predicted = file.predictions(predictions, y, other_than=reference)
+    if isinstance(score_classes, str):
+        score_classes = [text.strip() for text in score_classes.split(",")]
+    found = HeldOut(
+        predicted,
         y,
         held_out=rows,
         test=test_rows,
-        reference=None if reference is None else file.predictions(reference),
+        reference=None if reference is None else file.predictions(reference, y),
+        score_classes=file.score_classes(predicted, y) if score_classes is None else score_classes,
+        spelling=spelling,
         name=file.name,
         notes=file.notes,
     )
+    scored = found.predictions if found.reference is None else found.reference
+    if unmarked and np.all(scored[rows] == y.classes[y.codes[rows]]):
+        raise InputError(
+            f"The predictions in {file.name} match every label, as those of a model that was fitted on them do, and "
+            f"errors on such rows prove nothing. If it never saw these labels pass {option('held_out', 'labeled')}."
+        )
+    return found

@@ -7,9 +7,11 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.pools.readers.words import option, several_labels
 
 UNLABELED = -1
 MANY_CLASSES = 20  # more distinct real numbers than this may be measurements
+SPELLINGS = ("exact", "loose")
 
 
 class Encoded(NamedTuple):
@@ -30,10 +32,21 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
     if isinstance(y, Encoded):
         _require_length(y.codes, n)
         return y.classes, y.codes
+    if getattr(y, "ndim", 0) == 2 and hasattr(y, "iloc") and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if hasattr(y, "isna") and y.ndim == 1 and not isinstance(y.dtype, np.dtype):
+        # Beside a missing value, NumPy would turn pandas' nullable integers into floats.
+        present = ~np.asarray(y.isna())
+        _require_length(present, n)
+        codes = np.full(n, UNLABELED, dtype=np.int32)
+        classes, codes[present] = encode(np.asarray(y[present]), int(present.sum()))
+        return classes, codes
     # NumPy would turn a list of text and NaN into the text "nan".
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
+    if values.ndim == 2 and np.isin(values, (0, 1)).all() and (several := values.sum(axis=1) > 1).any():
+        raise several_labels(f"Row {several.argmax()} of y")
     if values.ndim != 1:
         raise InputError(f"y must hold one label per point, got an array of shape {values.shape}.")
     _require_length(values, n)
@@ -50,6 +63,13 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
     codes = np.full(n, UNLABELED, dtype=np.int32)
     codes[labeled] = inverse
     return classes, codes
+
+
+def alike_labels(one: str, other: str) -> InputError:
+    return InputError(
+        f"The labels {one!r:.40} and {other!r:.40} are ambiguous: they may be one class or two. For one pass "
+        f"{option('spelling', 'loose')}; for two pass {option('spelling', 'exact')}."
+    )
 
 
 def _require_length(values: Array, n: int) -> None:

@@ -33,12 +33,14 @@ def graph(weights: Any) -> Matrix:
             f"The graph has negative weights, down to {matrix.min():.6g} (the first is at row {found[0]}, column "
             f"{found[1]}). Linear and cosine similarities are not graph weights: use an RBF or a k-NN graph."
         )
-    # Each weight counts however small it is, so each is compared with its own mirror image.
-    excess = abs(matrix - matrix.T) - ROUNDING * (matrix + matrix.T)
-    _require_symmetric("The graph", matrix, excess, "For an undirected graph pass max(W, W.T).")
-    matrix = matrix + (matrix.T - matrix) / 2
+    if (matrix != matrix.T).sum():
+        # Each weight counts however small it is, so each is compared with its own mirror image.
+        excess = abs(matrix - matrix.T) - ROUNDING * (matrix + matrix.T)
+        advice = "A graph here is undirected: keep one weight for each pair, as max(W, W.T) does."
+        _require_symmetric("The graph", matrix, excess, advice)
+        matrix = matrix + (matrix.T - matrix) / 2
     if sp.issparse(matrix):
-        return sp.csr_array(matrix - sp.diags_array(matrix.diagonal()))
+        return _narrow(sp.csr_array(matrix - sp.diags_array(matrix.diagonal())))
     np.fill_diagonal(matrix, 0)
     return matrix
 
@@ -79,7 +81,7 @@ def _finite_matrix(name: str, given: Any, least: int = 2) -> Matrix:
     if "complex" in str(getattr(given, "dtype", "")):
         raise InputError(f"{name} must be real, got complex numbers.")
     if sp.issparse(given):
-        matrix = sp.csr_array(given, dtype=float, copy=True)
+        matrix = _narrow(sp.csr_array(given, dtype=float, copy=True))
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
     else:
@@ -93,6 +95,14 @@ def _finite_matrix(name: str, given: Any, least: int = 2) -> Matrix:
     if (found := _first(matrix, lambda values: ~np.isfinite(values))) is not None:
         what = "NaN" if np.isnan(matrix[found]) else "an infinite value"
         raise InputError(f"{name} has {what} at row {found[0]}, column {found[1]}. Fill it in or drop the row.")
+    return matrix
+
+
+def _narrow(matrix: sp.csr_array) -> sp.csr_array:
+    """With 32-bit indices where they suffice, since scikit-learn refuses others."""
+    if max(matrix.nnz, *matrix.shape) < 2**31:
+        matrix.indices = matrix.indices.astype(np.int32, copy=False)
+        matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
     return matrix
 
 

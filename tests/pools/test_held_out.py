@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import savemat
 
@@ -59,6 +60,7 @@ def test_a_reference_is_scored_in_place_of_the_model(tmp_path):
         ("split,y,pred val,,1 val,1,1 test,,1", "labeled rows only"),
         ("split,y,pred val,1,1 val,0,1", "not empty"),
         ("val_mask,test_mask,y,pred 1,1,1,1 0,1,,1", "share no row"),
+        ("split,y,prob_1,prob_2,prob_3 val,1,1,0,0 val,2,0,1,0 val,4,0,0,1 test,,1,0,0", "--score-classes"),
         ("split,y,prob_0,prob_2 val,1,0.5,0.5 test,,0.5,0.5", "without gaps"),
     ],
 )
@@ -78,3 +80,56 @@ def test_bad_files(tmp_path, text, message):
 def test_bad_arrays(predictions, message):
     with pytest.raises(bl.InputError, match=message):
         bl.HeldOut(predictions, [0, 1, None], held_out=[0, 1])
+
+
+@pytest.mark.parametrize(
+    ("columns", "classes"),
+    [
+        ("prob_1,prob_2,prob_3", [1, 2, 3]),
+        ("score_10,score_11,score_15", [10, 11, 15]),
+        ("logit_+1,logit_-1,logit_2", [1, -1, 2]),
+        ("prob_dog,prob_cat,prob_ant", ["dog", "cat", "ant"]),
+        ("proba.Cat,proba.St.Bernard,proba.ant", ["cat", "St-Bernard", "ant"]),
+        ("dog_prob,cat_prob,ant_prob", ["dog", "cat", "ant"]),
+        ("dog,cat,ant", ["dog", "cat", "ant"]),
+    ],
+)
+def test_scores_are_matched_by_name_though_a_class_is_not_held_out(tmp_path, columns, classes):
+    text = f"split,label,{columns} val,{classes[0]},0.8,0.1,0.1 val,{classes[1]},0.1,0.8,0.1 test,,0.1,0.1,0.8"
+    assert read(tmp_path, text).predictions.tolist() == classes
+    frame = pd.DataFrame(np.eye(3), columns=columns.split(","))
+    assert bl.HeldOut(frame, [*classes[:2], None], held_out=[0, 1]).predictions.tolist() == classes
+
+
+def test_scores_without_names_that_may_count_from_zero_or_one(tmp_path):
+    y, splits = np.array([1, 2, np.nan]), {"val_mask": np.array([True, True, False])}
+    with pytest.raises(bl.InputError, match="score_classes"):
+        bl.HeldOut(np.eye(3), y, held_out=[0, 1])
+    np.savez(tmp_path / "a.npz", logits=np.eye(3), y=y, **splits)
+    assert bl.load_predictions(tmp_path / "a.npz", score_classes="2,1,3").predictions.tolist() == [2, 1, 3]
+    with pytest.raises(bl.InputError, match="each of the 3 columns"):
+        bl.load_predictions(tmp_path / "a.npz", score_classes=[1, 2])
+    np.savez(tmp_path / "a.npz", logits=np.eye(3), y=y, classes=[1, 2, 7], **splits)
+    savemat(tmp_path / "a.mat", {"logits": np.eye(3), "y": y, **splits})
+    assert [bl.load_predictions(tmp_path / name).predictions[2] for name in ("a.npz", "a.mat")] == [7, 3]
+
+
+def test_a_prediction_that_differs_from_its_label_in_case(tmp_path):
+    text = "pred,label,split DOG,dog,val cat,cat,val cat,,test"
+    with pytest.raises(bl.InputError, match="'DOG' and 'dog'.*--spelling loose"):
+        read(tmp_path, text)
+    assert [bl.certify(read(tmp_path, text, spelling=how)).held_out_errors for how in ("loose", "exact")] == [0, 1]
+
+
+def test_labels_that_would_merge_as_numbers(tmp_path):
+    given = read(tmp_path, "pred,label,split 1.1,1.1,val 1.1,1.10,val 2,,test", spelling="exact")
+    assert bl.certify(given).held_out_errors == 1
+
+
+def test_a_plain_file_of_predictions_and_partial_labels(tmp_path):
+    given = read(tmp_path, "pred,label 1,1 0, 0,1 1,")
+    assert (given.held_out.tolist(), given.test.tolist()) == ([0, 2], [1, 3])
+    flawless = "pred,label 1,1 0, 0,0 1,"
+    with pytest.raises(bl.InputError, match="fitted on them.*--held-out labeled"):
+        read(tmp_path, flawless)
+    assert read(tmp_path, flawless, held_out="labeled").held_out.tolist() == [0, 2]

@@ -85,13 +85,15 @@ def test_node_numbers_that_are_only_names():
 def test_labels_from_a_second_file(text):
     np.save("X.npy", X)
     for source in (DATA / "g08_precomputed.csv", DATA / "g08_precomputed.npz", "X.npy"):
-        assert bl.load(source, labels=saved(text)).y.tolist() == [None, "a", None, "b"]
+        assert bl.load(source, labels=saved(text), count_from=0).y.tolist() == [None, "a", None, "b"]
 
 
 def test_labels_settle_where_nodes_start_and_how_many_there_are():
     edges = saved("i,j\n1,2\n2,3\n")
     assert bl.load(edges, labels=[0, 1, 1]).graph[0, 1] == 1
-    assert bl.load(edges, labels=[0, 1, 1, 0]).graph[0, 1] == 0
+    with pytest.raises(bl.InputError, match="--count-from 0"):
+        bl.load(edges, labels=[0, 1, 1, 0])
+    assert [bl.load(edges, labels=[0, 1, 1, 0], count_from=first).graph[0, 1] for first in (0, 1)] == [0, 1]
     assert bl.load(DATA / "h08_orphan_component.csv", labels=[0, None, 1, None, None, None]).n == 6
     with pytest.raises(bl.InputError, match="from 0 or from 1"):
         bl.load(DATA / "g08_precomputed.mtx", labels=saved("1 a\n3 b\n"))

@@ -11,15 +11,6 @@ CLEAN = "x0,x1,label\n0.5,-1.25,a\n2,1e-3,\n-3.5,4,b\n"
 X, Y = [[0.5, -1.25], [2, 0.001], [-3.5, 4]], ["a", None, "b"]
 
 
-@pytest.fixture
-def load(tmp_path):
-    def from_text(text, name="pool.csv", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return bl.load(tmp_path / name, **options)
-
-    return from_text
-
-
 def labeled_by(*labels):
     return "x0,label\n" + "".join(f"{i}.5,{label}\n" for i, label in enumerate(labels))
 
@@ -127,7 +118,7 @@ def test_a_column_that_counts_rows_is_neither_kept_nor_dropped_in_silence(load):
     assert "counts the rows" in str(load(text.replace("day", "x0")))
 
 
-def test_a_sorted_whole_number_is_a_feature(load):
+def test_the_only_column_is_a_feature_even_if_sorted(load):
     pool = load("age,label\n" + "".join(f"{20 + 2 * i},{i % 2}\n" for i in range(30)))
     assert (pool.X[-1].tolist(), pool.notes) == ([78], ())
 

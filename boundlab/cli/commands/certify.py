@@ -11,7 +11,7 @@ from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Delta, FitSize, Seed, Train, Tried, Uniform, refuse_unused, with_option_groups
 from boundlab.cli.output import AsJson, emit, remark
 from boundlab.cli.output_files import LabelsPath, write_text
-from boundlab.cli.pool_options import PoolOptions, training_split
+from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, training_split
 
 app = typer.Typer()
 
@@ -38,6 +38,7 @@ class FileOptions:
     ] = None
     held_out: Annotated[str | None, typer.Option(help="The split that the model never saw.  [default: val]")] = None
     test: Annotated[str | None, typer.Option(help="The split to certify.  [default: test]")] = None
+    score_classes: Annotated[str | None, typer.Option(help="The class of each column of scores, such as 1,2,3.")] = None
 
 
 @app.command()
@@ -78,7 +79,7 @@ def certify(
     subject: list[Any]
     if learner_options == OptionalLearner():
         purpose = "a pool and a learner. Add --learner, or leave it out"
-        shared = pool_options.only("label", "unlabeled", "decimal", others_are_for=purpose)
+        shared = pool_options.only(*FOR_PREDICTIONS, others_are_for=purpose)
         refuse_unused({"refit": refit or None} | fitting, purpose)
         subject = [bl.load_predictions(source, **asdict(file_options), **shared)]
         remark(f"Read {subject[0]}")

@@ -36,7 +36,7 @@ def graph(
     learner = learner_options.build()
     if not hasattr(learner, "graph"):
         raise bl.InputError(f"The {learner_options.learner} learner has no graph.")
-    pool = pool_options.load(source)
+    pool = pool_options.load(source, needs_labels=max_sweeps is not None)
     results: dict[str, bl.Connectivity | bl.Trace] = {"connectivity": bl.connectivity(pool, learner.graph, m=m)}
     if max_sweeps is not None:
         results["iteration"] = bl.propagate(pool, learner, train=train, max_sweeps=max_sweeps)

@@ -41,14 +41,15 @@ def spectrum(
     """Compute the kernel fixed point min_Q r(u,m,Q). It comes from the spectrum of K/n."""
     kernel = kernel_options.similarity()
     undecided = eigenvalues is None and pool_options.kind is None
-    if source is not None and undecided and bl.holds_eigenvalues(source, decimal=pool_options.decimal):
+    for_lists = {"decimal": pool_options.decimal, "encoding": pool_options.encoding, "sheet": pool_options.sheet}
+    if source is not None and undecided and bl.holds_eigenvalues(source, **for_lists):
         eigenvalues, source = Path(source), None
     values = None
     if eigenvalues is not None:
-        reading = pool_options.only("decimal", others_are_for=f"a pool, and {eigenvalues.name} holds eigenvalues")
+        reading = pool_options.only(*for_lists, others_are_for=f"a pool, and {eigenvalues.name} holds eigenvalues")
         values = bl.load_eigenvalues(eigenvalues, **reading)
         remark(f"Read {len(values):,} eigenvalues from {eigenvalues.name}")
-    pool = None if source is None else pool_options.load(source, square="gram")
+    pool = None if source is None else pool_options.load(source, square="gram", needs_labels=False)
     found = bl.kernel_fixed_point(
         pool, kernel, m=_sizes(m), u=u and _sizes(u), eigenvalues=values, trace=trace, scaling=scaling
     )

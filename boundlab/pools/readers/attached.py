@@ -14,37 +14,72 @@ from boundlab.core.errors import InputError
 from boundlab.pools.labels import UNLABELED
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
-from boundlab.pools.readers.columns import row_names, take_annotations
+from boundlab.pools.readers.columns import row_names, table_contents, take_annotations
 from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.delimited import read_table
-from boundlab.pools.readers.opening import holds_arrays, open_text, suffix
-from boundlab.pools.readers.tables import Table
+from boundlab.pools.readers.delimited import LINQS_NODES
+from boundlab.pools.readers.formats import as_delimited
+from boundlab.pools.readers.numbering import first_number
+from boundlab.pools.readers.opening import holds_arrays, suffix
+from boundlab.pools.readers.tables import Table, as_names, as_text
 from boundlab.pools.readers.variables import take_array_labels, take_array_splits
-from boundlab.pools.readers.words import listed, option
+from boundlab.pools.readers.words import listed, option, several_labels
 
 _IN_MEMORY = "the labels"
 
 
-def read_labels(source: Any, request: Request) -> Contents:
+def read_labels(source: Any, request: Request, points: Contents) -> Contents:
     """The labels, with any splits, and with `ids` if they say which point each is for."""
     if isinstance(source, str | os.PathLike):
-        found = (_from_arrays if holds_arrays(Path(source)) else _from_text)(Path(source), request)
+        path = Path(source)
+        found = _from_arrays(path, request) if holds_arrays(path) else _from_text(path, request, points)
     elif isinstance(source, pd.DataFrame):
-        found = _from_table(Table.of(source), request)
+        found = _from_table(Table.of(source, _IN_MEMORY), request)
     else:
         found = Contents(_IN_MEMORY)
         if isinstance(source, Mapping):
-            found.ids, source = pd.Index(list(source), name="node"), list(source.values())
+            found.ids, source = pd.Index(as_names(pd.Series(list(source))), name="node"), list(source.values())
+        elif isinstance(source, pd.Series):
+            found.perhaps_ids = source.index
         found.take_labels(source, request)
+    if found.ids is None and found.perhaps_ids is not None and _name_the_points(found.perhaps_ids, points):
+        found.ids = found.perhaps_ids.rename("node")
+    if found.ids is not None and found.ids.hasnans:
+        raise InputError(f"Each label needs its point, but row {found.ids.isna().argmax()} of {found.name} names none.")
+    if found.ids is not None and found.ids.name == "0" and points.edges is not None:
+        _doubt_first_line(found, found.ids[0], points)
     return found
 
 
-def attach(found: Contents, extra: Contents, n: int) -> None:
-    """Give the n points of `found` the labels and splits of `extra`."""
+def _doubt_first_line(labels: Contents, node: object, points: Contents) -> None:
+    """A header in unknown words would pass for a node without edges, in a class of its own."""
+    assert labels.labels is not None
+    code, *others = labels.labels.codes.tolist()
+    if isinstance(node, str) and code != UNLABELED and code not in others and node not in points.point_names:
+        raise InputError(
+            f"{labels.name} starts with {node!r:.40}, which has no edge and a class of its own, so that line may be a "
+            f"header. If it is, name its second word with {option('label', 'NAME')}; if not, add the header node,label."
+        )
+
+
+def _name_the_points(keys: pd.Index, points: Contents) -> bool:
+    """Whether a first column or an index that has no telling name holds the points' ids."""
+    if _counts_from_zero(keys) or keys.nlevels > 1 or keys.has_duplicates:
+        return False
+    if points.edges is None and (points.ids is None or _counts_from_zero(points.ids)):
+        return False
+    known = as_text(keys).isin(points.point_names)
+    return bool(known.all() if points.edges is None else known.mean() > 0.5)  # some nodes may have no edge
+
+
+def _counts_from_zero(ids: pd.Index) -> bool:
+    """Whether these are the row numbers that pandas gives by default."""
+    return isinstance(ids, pd.RangeIndex) and (ids.start, ids.step) == (0, 1)
+
+
+def attach(found: Contents, extra: Contents, n: int, request: Request) -> None:
+    """Give the n points of `found` the labels and splits of `extra`, and its features if it has them for all."""
     assert extra.labels is not None
     codes = extra.labels.codes
-    if extra.ids is None and found.edges is not None and not isinstance(found.ids, pd.RangeIndex):
-        raise InputError(f"The nodes of {found.name} have names and no order. Give two columns, node and label.")
     if extra.ids is None and np.all(codes[n:] == UNLABELED):  # empty lines at the end
         codes = codes[:n]
     if extra.ids is None and len(codes) != n:
@@ -52,18 +87,31 @@ def attach(found: Contents, extra: Contents, n: int) -> None:
             f"The lengths do not match: {found.name} has {n:,} points, and there are {len(codes):,} labels in "
             f"{extra.name}. Give one for each point, or two columns, node and label. A header is named 'label'."
         )
-    rows = np.arange(n) if extra.ids is None else _rows(found, extra, extra.ids, n)
+    rows = np.arange(n) if extra.ids is None else _rows(found, extra, extra.ids, n, request)
     placed = np.full(n, UNLABELED, dtype=np.int32)
     placed[rows] = codes
     found.labels = extra.labels._replace(codes=placed)
     found.splits |= {name: rows[members] for name, members in extra.splits.items()}
-    found.notes += [f"labels from {extra.name}"] * (extra.name != _IN_MEMORY) + extra.notes
+    if extra.matrix is not None and "features" not in found.parts:
+        if len(rows) == n:
+            found.parts["features"] = extra.matrix[np.argsort(rows)]
+        else:
+            extra.notes.append(f"left out the features, which {n - len(rows):,} of the nodes lack")
+    if extra.name != _IN_MEMORY:
+        found.notes.append(f"labels from {extra.name}")
+    found.notes += [note for note in extra.notes if not note.endswith("(an index or id)")]  # here the id is used
 
 
-def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int) -> Array:
+def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int, request: Request) -> Array:
     if keys.has_duplicates:
+        assert extra.labels is not None
+        pairs = pd.DataFrame({"key": keys, "code": extra.labels.codes}).drop_duplicates().query("code >= 0")["key"]
+        if pairs.duplicated().any():
+            raise several_labels(f"Point {pairs[pairs.duplicated()].iloc[0]} is twice in {extra.name}, and so")
         raise InputError(f"Each point takes one label, but {keys[keys.duplicated()][0]} is twice in {extra.name}.")
     known = found.ids
+    if known is not None and found.edges is None and _counts_from_zero(known) and keys.name and keys.dtype.kind in "iu":
+        known = None
     if known is None:
         if keys.name is None and len(keys) == n and not keys.is_monotonic_increasing:
             raise InputError(
@@ -73,19 +121,17 @@ def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int) -> Array:
         if len(keys) == n and (keys.name is None or keys.dtype.kind not in "iu"):
             extra.notes.append("matched the labels to the points by their order")
             return np.arange(n)
-        first = int(keys.dtype.kind in "iu" and keys.min() > 0 and keys.max() == n)
-        in_doubt = keys.dtype.kind in "iu" and keys.min() > 0 and keys.max() < n
-        if in_doubt and extra.name != _IN_MEMORY and suffix(Path(found.name)) in (".mtx", ".mat"):
-            raise InputError(
-                f"{found.name} counts its points from 1, and {extra.name} may count from 0 or from 1. To settle it, "
-                f"list point 0 or point {n} too, with an empty label if it has none."
-            )
+        first = 0
+        if keys.dtype.kind in "iu":
+            usual = 0 if extra.name == _IN_MEMORY else None
+            what = f"The rows in {extra.name}"
+            first = first_number(what, keys.to_numpy(), n, stated=request.count_from, usual=usual)
         extra.notes.append(f"matched the labels to rows counted from {first}")
         known = pd.RangeIndex(first, first + n)
     if known.has_duplicates:
         raise InputError(f"Labels are matched by id, but {known[known.duplicated()][0]} is twice in {found.name}.")
     if not (known.dtype.kind in "iu" and keys.dtype.kind in "iu"):
-        known, keys = known.astype(str).str.strip(), keys.astype(str).str.strip()
+        known, keys = as_text(known), as_text(keys)
     rows = known.get_indexer(keys)
     if (rows < 0).any():
         raise InputError(
@@ -99,17 +145,27 @@ def _from_arrays(path: Path, request: Request) -> Contents:
     take_array_labels(arrays, replace(request, label=next(iter(arrays))) if len(arrays) == 1 else request, found)
     if found.labels is None:
         raise InputError(f"{path.name} has no array y or labels. It has {listed(arrays)}: {option('label', 'NAME')}.")
-    take_array_splits(arrays, len(found.labels.codes), found)
+    take_array_splits(arrays, len(found.labels.codes), request, found)
     return found
 
 
-def _from_text(path: Path, request: Request) -> Contents:
-    table = read_table(path, as_written=request.named_label or [-1], decimal=request.decimal)
-    if len(table.columns) == 1 and table.first_line:  # here an empty line is an unlabeled point
-        with open_text(path) as file:
-            lines = sum(1 for _ in file) - table.first_line + 1
-        table = replace(table, frame=table.frame.reindex(range(lines)))
-    return _from_table(table, request)
+def _from_text(path: Path, request: Request, points: Contents) -> Contents:
+    ids = points.ids if points.edges is None else points.edges.ends
+    names = points.point_names if ids is not None and ids.dtype.kind not in "iuf" else ()
+    table = replace(request, header=None).read_table(path, request.named_label or [-1], "labels", names)
+    if suffix(path) == LINQS_NODES:
+        return table_contents(table, replace(request, kind="features", ignore=(), keep=()))
+    return _from_table(table if len(table.columns) > 1 else _with_empty_lines(table, path, request), request)
+
+
+def _with_empty_lines(table: Table, path: Path, request: Request) -> Table:
+    """In a single column of labels, an empty line is an unlabeled point."""
+    if table.first_line is None:
+        return table
+    file = as_delimited(path, request.encoding, request.sheet)
+    with file.open_text() as text:
+        lines = file.lines_above + sum(1 for _ in text) - table.first_line + 1
+    return replace(table, frame=table.frame.reindex(range(lines)))
 
 
 def _from_table(table: Table, request: Request) -> Contents:
@@ -125,6 +181,7 @@ def _from_table(table: Table, request: Request) -> Contents:
         )
     if found.ids is None and rest and len(columns) == 2:
         found.ids = row_names(table, rest.pop())
-    found.notes = [note for note in found.notes if not note.endswith("(an index or id)")]
+    elif found.ids is None:
+        found.perhaps_ids = row_names(table, rest[0]) if rest else table.index
     found.notes += [f"left out {listed(rest)} of {table.name}"] if rest else []
     return found

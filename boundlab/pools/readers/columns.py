@@ -1,5 +1,7 @@
 """What each column of a table is for: labels, splits, row names or features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,13 +9,12 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES
 from boundlab.pools.readers import words
+from boundlab.pools.readers.bookkeeping import doubt_feature, without_totals
 from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.edges import edges_in_table
+from boundlab.pools.readers.edge_tables import edges_in_table
 from boundlab.pools.readers.masks import splits_in_table
 from boundlab.pools.readers.tables import Table, is_blank
 from boundlab.pools.readers.words import key, listed, matching, option
-
-_CHANCE_ROWS = 10  # in fewer rows than this, a feature may well count 0, 1, 2, ... by chance
 
 
 def table_contents(table: Table, request: Request) -> Contents:
@@ -25,7 +26,13 @@ def table_contents(table: Table, request: Request) -> Contents:
     if found.edges is not None:
         return found
 
+    above_totals = without_totals(table)
+    found.notes += above_totals.notes[len(table.notes) :]
+    table = above_totals
     undecided = take_annotations(table, _without(columns, kept), request, found)
+    if found.ids is None and table.index is not None:
+        found.ids = table.index[: len(table.frame)]
+    leading, alone = undecided[:1], len(undecided) + len(kept) == 1
     answers = matching(words.LABEL, undecided) + matching(words.PREDICTED, undecided)
     answers += [name for name in undecided if key(name) == "y" and not _is_coordinate(table, name)]
     undecided = _without(undecided, answers)
@@ -50,8 +57,8 @@ def table_contents(table: Table, request: Request) -> Contents:
     square = len(features) == len(table.frame)
     values = [table.numbers(name, _advice(name, found)) for name in features]
     for name, column in zip(features, values, strict=True):
-        if not square and name not in kept and _counts_rows(column):
-            _doubt_counter(table, name, len(features), found.notes)
+        if not square and not alone and name not in kept:
+            doubt_feature(table, name, column, leads=name in leading, notes=found.notes)
     found.matrix, found.checked = _side_by_side(values), True
     return found
 
@@ -76,6 +83,8 @@ def take_annotations(table: Table, columns: list[str], request: Request, found: 
     if (label := _label_column(table, columns, request)) is not None:
         if key(label) != "label":
             found.notes.append(f"labels from column {label!r}")
+        if label == table.label and request.unlabeled is None:  # the format declares its classes
+            request = replace(request, unlabeled="none")
         found.take_labels(table.frame[label], request, decimal=table.decimal)
         columns = _without(columns, [label])
     elif request.label is None and len(columns) != len(table.frame):  # a square matrix is not expected to have one
@@ -96,10 +105,7 @@ def take_annotations(table: Table, columns: list[str], request: Request, found: 
 
 
 def row_names(table: Table, column: str) -> pd.Index:
-    cells = table.frame[column]
-    if cells.dtype.kind == "f" and (cells % 1 == 0).all():  # whole numbers that an empty row turned into floats
-        cells = cells.astype(np.int64)
-    return pd.Index(cells.to_numpy(), name=None if column.startswith("Unnamed: ") else column)
+    return pd.Index(table.names(column), name=None if column.startswith("Unnamed: ") else column)
 
 
 def _label_column(table: Table, columns: list[str], request: Request) -> str | None:
@@ -114,7 +120,7 @@ def _label_column(table: Table, columns: list[str], request: Request) -> str | N
             f"Column {named[0]!r} of {table.name} may be a coordinate or the target. Pass {option('label', named[0])}, "
             f"name another column, or pass {option('label', 'none')} if there are no labels."
         )
-    return named[0] if named else None
+    return named[0] if named else table.label if table.label in columns else None
 
 
 def _is_coordinate(table: Table, name: str) -> bool:
@@ -126,23 +132,6 @@ def _has_fractions(table: Table, name: str) -> bool:
     """Whether a named column holds measurements, judged by its first cells."""
     values = (words.number(str(cell).replace(",", ".")) for cell in table.frame[name].iloc[:100])
     return not name.startswith("Unnamed: 0") and any(value and not value.is_integer() for value in values)
-
-
-def _counts_rows(values: Array) -> bool:
-    """Whether the values are consecutive whole numbers, in any order."""
-    if len(values) < 3 or values.dtype == bool or np.any(values[:20] % 1):
-        return False
-    return bool(np.ptp(values) == len(values) - 1 and np.all(np.diff(np.sort(values)) == 1))
-
-
-def _doubt_counter(table: Table, name: str, features: int, notes: list[str]) -> None:
-    if features == 1 or len(table.frame) < _CHANCE_ROWS or words.FEATURE.fullmatch(key(name)):
-        notes.append(f"kept {name!r} as a feature, though it counts the rows: else pass {option('ignore', name)}")
-        return
-    raise InputError(
-        f"Column {name!r} of {table.name} counts the rows, so it may be an index and not a feature. "
-        f"Pass {option('ignore', name)} or {option('keep', name)}."
-    )
 
 
 def _without(names: list[str], removed: list[str]) -> list[str]:

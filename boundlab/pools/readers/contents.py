@@ -1,13 +1,21 @@
 """What a caller asks of a reader, and what a reader finds."""
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
-from boundlab.pools.labels import Encoded
+from boundlab.core.errors import InputError
+from boundlab.pools.labels import SPELLINGS, Encoded
 from boundlab.pools.readers.classes import parse_labels
+from boundlab.pools.readers.delimited import read_table
+from boundlab.pools.readers.opening import Holds
+from boundlab.pools.readers.tables import Table, as_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,21 +25,39 @@ class Request:
     kind: str | None = None
     label: str | int | None = None
     unlabeled: Any = None
+    spelling: str | None = None
     ignore: tuple[str | int, ...] = ()
     keep: tuple[str | int, ...] = ()
     nodes: int | str | None = None
+    weight: str | int | None = None
+    count_from: int | None = None
     header: bool | None = None
     decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.spelling is not None:
+            checks.choice("spelling", self.spelling, SPELLINGS)
+        if self.count_from not in (None, 0, 1):
+            raise InputError(f"count_from must be 0 or 1, got {self.count_from!r}.")
 
     @property
     def named_label(self) -> list[str | int]:
         return [] if self.label is None or self.label == "none" else [self.label]
+
+    def read_table(
+        self, path: Path, as_written: Sequence[str | int], holds: Holds = None, points: Container[str] = ()
+    ) -> Table:
+        options: dict[str, Any] = {name: getattr(self, name) for name in ("header", "decimal", "encoding", "sheet")}
+        return read_table(path, as_written=as_written, holds=holds, points=points, **options)
 
 
 @dataclass(frozen=True)
 class Edges:
     ends: Array  # (2, edges), node numbers or names
     weights: Array | None
+    usual_first: int | None = None  # where the format counts from, if it has a habit
 
 
 @dataclass
@@ -43,11 +69,20 @@ class Contents:
     checked: bool = False  # whether `matrix` is new, finite, float64 and in C order
     parts: dict[str, Matrix] = field(default_factory=dict)  # by kind
     edges: Edges | None = None
+    points: int | None = None  # how many nodes the edges are among, if the file says
     labels: Encoded | None = None
     splits: dict[str, Array] = field(default_factory=dict)
     ids: pd.Index | None = None
+    perhaps_ids: pd.Index | None = None  # of labels: ids if they turn out to be those of the points
     notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def point_names(self) -> pd.Index:
+        """The ids or nodes so far, as text."""
+        if self.edges is not None:
+            return as_text(pd.unique(self.edges.ends.ravel()))
+        return as_text(() if self.ids is None else self.ids)
+
     def take_labels(self, values: Any, request: Request, **conventions: Any) -> None:
-        self.labels, notes = parse_labels(values, unlabeled=request.unlabeled, **conventions)
+        self.labels, notes = parse_labels(values, unlabeled=request.unlabeled, spelling=request.spelling, **conventions)
         self.notes += notes

@@ -2,10 +2,11 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,19 @@ import pandas as pd
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.pools.readers import words
+from boundlab.core.text import counted
+from boundlab.pools.readers import marks, words
+from boundlab.pools.readers.formats import as_delimited, read_parquet
 from boundlab.pools.readers.layout import Layout, Record, find_layout, split_rows
-from boundlab.pools.readers.opening import open_bytes, open_text, reading
+from boundlab.pools.readers.opening import PARQUET, Holds, TextFile, reading, suffix
 from boundlab.pools.readers.tables import Table, distinct_names, is_blank, position
 from boundlab.pools.readers.words import key, listed, number
 
 _WORD = 8  # bytes
+LINQS_NODES = ".content"  # id, features and class, with no header
+_BLOCK = 1 << 18  # bytes that stay in the cache
+_PADDED = re.compile(r"0\d+")
+_EDGE_LISTS = (".edges", ".edgelist", ".cites")
 
 
 def read_table(
@@ -31,47 +38,125 @@ def read_table(
     as_written: Sequence[str | int] = (),
     header: bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    holds: Holds = None,
+    points: Container[str] = (),
 ) -> Table:
-    """Read a table, whatever its separator. Empty rows and unnamed empty columns are dropped.
+    """Read a table, whatever its format or separator. Empty rows and unnamed empty columns are dropped.
 
     Columns of labels, predictions and splits, and those in `as_written`, are categorical text. An empty
-    cell is NaN.
+    cell is NaN. `holds` and `points` help to tell a header from data, as in `TextFile`.
     """
     path = Path(path)
     if decimal is not None:
         checks.choice("decimal", decimal, ".,")
-    with reading(path, "a table"), ThreadPoolExecutor(1) as aside:
-        layout = find_layout(path, header=header, decimal=decimal, expected=list(map(str, as_written)))
-        _require_rectangle(path.name, layout, layout.sample)
-        names = distinct_names(path.name, layout.header or [str(i) for i in range(layout.width)])
-        separators: Callable[[], tuple[int, bool]] = partial(_count_separators, path, layout)
+    if suffix(path) in PARQUET:
+        return read_parquet(path)
+    with reading(path, "a table"):
+        file = as_delimited(path, encoding, sheet)
+        if suffix(path) in _EDGE_LISTS:
+            file = replace(file, holds="edges")
+        if file.header is None:
+            file = replace(file, header=False if suffix(path) == LINQS_NODES and header is None else header)
+        table = _read(replace(file, holds=file.holds or holds, points=points), as_written, decimal)
+    return replace(table, holds=file.holds)
+
+
+def _read(file: TextFile, as_written: Sequence[str | int], decimal: str | None) -> Table:
+    layout = find_layout(file, decimal=decimal, expected=list(map(str, as_written)))
+    _require_rectangle(file, layout, layout.sample)
+    names = distinct_names(file.name, layout.header or [str(i) for i in range(layout.width)])
+    if suffix(file.path) == LINQS_NODES and not layout.header:
+        names[0], names[-1] = "id", "label"
+    text = _text_columns(layout, names, [*as_written, *filter(None, [file.label])])
+    with ThreadPoolExecutor(1) as aside:
+        separators: Callable[[], tuple[int, bool]] = partial(_count_separators, file, layout)
         if not all(row.cells[-1] for row in layout.sample):  # the count will be needed, and can overlap the parsing
             separators = aside.submit(separators).result
         try:
-            frame = _parse(path, layout, names, _text_columns(layout, names, as_written))
+            frame = _parse(file, layout, names, text)
         except pd.errors.ParserError:
-            _check_every_row(path, layout)
+            _check_every_row(file, layout)
             raise
         empty = _empty_rows(frame)
         if _may_have_short_rows(layout, frame, separators):
-            _check_every_row(path, layout)
+            _check_every_row(file, layout)
     if len(empty):
         frame = frame.drop(index=empty)
         if len(frame) and (inner := int((empty < frame.index[-1]).sum())) and layout.width > 1:
-            layout.notes.append(f"skipped {inner:,} empty row{'s' * (inner > 1)}")
+            layout.notes.append(f"skipped {counted(inner, 'empty row')}")
     unnamed = [name for name in names if name.startswith("Unnamed: ")] if layout.header else names[-1:]
     unused = [name for name in unnamed if is_blank(frame[name]).all()]
+    frame = frame.drop(columns=unused)
+
+    as_text = partial(_as_text, file, layout, names)
+    if decimal is not None:
+        frame = pd.DataFrame({name: marks.without_thousands(cells, decimal) for name, cells in frame.items()})
+    elif layout.decimal == "." and not file.converted and not marks.shows_decimals(layout.sample):
+        for _, cells in frame.items():
+            marks.doubt_points(file.name, cells, layout.separator, as_text)
+    for name in text if layout.quoted else ():
+        if name in frame and _has_missing_of_r(file, frame[name], name == names[0]):
+            frame[name] = frame[name].cat.remove_categories("NA")
     return Table(
-        path.name,
-        frame.drop(columns=unused),
+        file.name,
+        frame,
         bool(layout.header),
         layout.decimal,
-        len(layout.preamble) + 1,
+        file.lines_above + len(layout.preamble) + 1,
         layout.notes,
+        label=file.label,
+        as_written=partial(_as_written, as_text, cache(partial(_has_padded_number, file)), bool(len(empty))),
     )
 
 
-def _parse(path: Path, layout: Layout, names: list[str], text: list[str]) -> pd.DataFrame:
+def _as_text(file: TextFile, layout: Layout, names: list[str], cells: pd.Series) -> pd.Series:
+    """A column, read again with no cell taken for a number."""
+    with reading(file.path, "a table"):
+        frame = _read_csv(file, layout, names=names, usecols=[cells.name], dtype=object, skipinitialspace=True)
+    return frame[cells.name].reindex(cells.index)
+
+
+def _as_written(
+    as_text: Callable[[pd.Series], pd.Series], padded: Callable[[], bool], has_empty_rows: bool, cells: pd.Series
+) -> pd.Series:
+    """Text is slow to read, so whole numbers stand if the file has none like 007 or +7."""
+    if cells.dtype == "category" or pd.api.types.infer_dtype(cells) == "string":
+        return cells
+    # An empty row turns integers into floats.
+    if cells.dtype.kind == "i" or (cells.dtype.kind == "f" and has_empty_rows and words.is_whole(cells.to_numpy())):
+        rising = bool(np.all(np.diff(cells.to_numpy()) > 0))  # then padding would have shown in the first rows
+        if rising or not padded():
+            return cells
+    return as_text(cells)
+
+
+def _has_padded_number(file: TextFile) -> bool:
+    """Whether a cell may start with a plus, or with a zero before another digit."""
+    with file.open_bytes() as stream:
+        carried = b"\n"
+        while block := stream.read(_BLOCK):
+            letters = np.frombuffer(carried + block, np.uint8)
+            before, at, after = letters[:-2], letters[1:-1], letters[2:]
+            starts_cell = (before <= ord(",")) & (before != ord("+")) | (before == ord(";")) | (before == ord("|"))
+            before_digit = (after >= ord("0")) & (after <= ord("9"))
+            if (starts_cell & ((at == ord("0")) | (at == ord("+"))) & before_digit).any():
+                return True
+            carried = letters[-2:].tobytes()
+    return False
+
+
+def _has_missing_of_r(file: TextFile, cells: pd.Series, starts_lines: bool) -> bool:
+    """R puts text in quotation marks, and writes a missing value as NA without them."""
+    if cells.dtype != "category" or "NA" not in (texts := cells.cat.categories):
+        return False
+    content = file.read()
+    quoted = re.search(rb'[\r\n]"NA"' if starts_lines else rb'[ \t,;|]"NA"', content)
+    return not quoted and any(f'"{text}"'.encode() in content for text in texts[:3])
+
+
+def _parse(file: TextFile, layout: Layout, names: list[str], text: list[str]) -> pd.DataFrame:
     """Text columns become categorical by hand: as "category", pandas would read +1 and 01 as 1."""
     # Most labels are a few bytes with no space before them, and then no Python string is needed for each row.
     head = [(name, cell) for row in layout.sample for name, cell in zip(names, row.cells, strict=True) if cell]
@@ -79,12 +164,12 @@ def _parse(path: Path, layout: Layout, names: list[str], text: list[str]) -> pd.
         len(cell) < _WORD if name in text else number(cell, layout.decimal) is not None for name, cell in head
     ):
         with suppress(pd.errors.ParserError):
-            frame = _read_csv(path, layout, names=names, dtype=dict.fromkeys(text, f"S{_WORD}"))
+            frame = _read_csv(file, layout, names=names, dtype=dict.fromkeys(text, f"S{_WORD}"))
             packed = {name: _packed_categories(frame[name].to_numpy().astype(f"S{_WORD}", copy=False)) for name in text}
             numeric = all(frame[name].dtype.kind in "biuf" for name in names if name not in text)
             if numeric and all(column is not None for column in packed.values()):
                 return pd.DataFrame({name: packed.get(name, frame[name]) for name in names}, copy=False)
-    frame = _read_csv(path, layout, names=names, dtype=dict.fromkeys(text, object) or None, skipinitialspace=True)
+    frame = _read_csv(file, layout, names=names, dtype=dict.fromkeys(text, object) or None, skipinitialspace=True)
     for name in text:
         frame[name] = pd.Categorical.from_codes(*pd.factorize(frame[name].to_numpy()), validate=False)
     return frame
@@ -102,16 +187,17 @@ def _packed_categories(cells: Array) -> pd.Categorical | None:
     return pd.Categorical.from_codes(codes, pd.Index([cell.decode() for cell in spelled], dtype=object), validate=False)
 
 
-def _read_csv(path: Path, layout: Layout, **columns: Any) -> pd.DataFrame:
+def _read_csv(file: TextFile, layout: Layout, **columns: Any) -> pd.DataFrame:
     # pandas is fastest when given a path, but counts the lines of a long or odd preamble in its own way.
     plain = len(layout.preamble) <= 1 and all(line[-1] == "\n" and line.count('"') % 2 == 0 for line in layout.preamble)
-    with open_text(path) as file, warnings.catch_warnings():
+    plain = plain and file.content is None
+    with file.open_text() as text, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # Table.numbers finds the cell that mixes the types
         warnings.filterwarnings("ignore", "The 'float_precision' argument")  # pandas 3.1 is exact without it
         for _ in layout.preamble:
-            file.readline()
+            text.readline()
         return pd.read_csv(
-            path.absolute() if plain else file,
+            file.path.absolute() if plain else text,
             skiprows=len(layout.preamble) if plain else 0,
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.decimal,
@@ -134,7 +220,7 @@ def _text_columns(layout: Layout, names: list[str], asked: Sequence[str | int]) 
             values = {number(row.cells[i], layout.decimal) for row in layout.sample} - {None}
             if len(values) <= 50 or all(value is not None and value.is_integer() for value in values):
                 text.append(name)
-        elif words.IDENTIFIER.fullmatch(plain) and any(re.match(r"0\d", row.cells[i]) for row in layout.sample):
+        elif any(_PADDED.fullmatch(row.cells[i]) for row in layout.sample):
             text.append(name)
     return text
 
@@ -158,27 +244,29 @@ def _may_have_short_rows(layout: Layout, frame: pd.DataFrame, separators: Callab
     return quoted and any(layout.separator in "".join(map(str, distinct)) for distinct in texts)
 
 
-def _count_separators(path: Path, layout: Layout) -> tuple[int, bool]:
+def _count_separators(file: TextFile, layout: Layout) -> tuple[int, bool]:
     """How many there are below the preamble, and whether the file has a quotation mark."""
     count, quoted = -"".join(layout.preamble).count(layout.separator), False
-    with open_bytes(path) as file:
-        while block := file.read(1 << 18):
+    with file.open_bytes() as stream:
+        while block := stream.read(_BLOCK):
             count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(layout.separator)))
             quoted = quoted or b'"' in block
     return count, quoted
 
 
-def _check_every_row(path: Path, layout: Layout) -> None:
-    with open_text(path) as file:
-        lines = chain(["\n"] * len(layout.preamble), islice(file, len(layout.preamble), None))
-        _require_rectangle(path.name, layout, split_rows(lines, layout.separator))
+def _check_every_row(file: TextFile, layout: Layout) -> None:
+    with file.open_text() as text:
+        lines = chain(["\n"] * len(layout.preamble), islice(text, len(layout.preamble), None))
+        _require_rectangle(file, layout, split_rows(lines, layout.separator))
 
 
-def _require_rectangle(name: str, layout: Layout, rows: Iterable[Record]) -> None:
+def _require_rectangle(file: TextFile, layout: Layout, rows: Iterable[Record]) -> None:
     for line, cells in rows:
         if len(cells) != layout.width:
+            if file.holds == "labels" and not layout.header and min(len(cells), layout.width) > 1:
+                raise words.several_labels(f"The rows of {file.name} differ in length at line {line}, so a point")
             raise InputError(
-                f"Line {line} of {name} has {len(cells)} cell{'s' * (len(cells) > 1)} ({listed(cells, 4)}), where the "
-                f"{'header' if layout.header else 'first row'} has {layout.width}. Every row needs the same number; "
-                "an unlabeled row keeps its separator and leaves the label empty."
+                f"Line {line} of {file.name} has {counted(len(cells), 'cell')} "
+                f"({listed(cells, 4)}), where the {'header' if layout.header else 'first row'} has {layout.width}. "
+                "Every row needs the same number; an unlabeled row keeps its separator and leaves the label empty."
             )

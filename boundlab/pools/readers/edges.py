@@ -1,4 +1,6 @@
-"""Edge lists: finding one in a table, numbering its nodes, and making its graph undirected."""
+"""From the two ends of each edge to a graph: numbering its nodes, and making it undirected."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,115 +10,120 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools.matrices import ROUNDING
-from boundlab.pools.readers import words
 from boundlab.pools.readers.contents import Contents, Edges, Request
-from boundlab.pools.readers.opening import require_size
-from boundlab.pools.readers.tables import Table, is_blank
-from boundlab.pools.readers.words import listed, matching, option
-
-_SPARE_NODES = 1000  # numbers that an edge list may skip, besides as many as it uses
-
-
-def edges_in_table(table: Table, columns: list[str], request: Request, notes: list[str]) -> Edges | None:
-    """The edges, if the table is a list of them."""
-    if request.kind not in (None, "graph"):
-        return None
-    ends = matching(words.SOURCE, columns)[:1] + matching(words.TARGET, columns)[:1]
-    weight = matching(words.WEIGHT, columns)[:1]
-    others = [name for name in columns if name not in ends + weight]
-    if len(ends) < 2:
-        columns = [name for name in columns if not name.startswith("Unnamed: ")]
-        if len(columns) not in (2, 3) or not _is_unnamed_edge_list(table, columns, request):
-            return None
-        ends, weight, others = columns[:2], columns[2:], []
-    elif request.kind is None:
-        numeric = [name for name in others if not name.startswith("Unnamed: ") and not table.is_text(name)]
-        if matching(words.LABEL, others) or numeric or any(_is_measurement(table, name) for name in ends):
-            return None
-    if others:
-        notes.append(f"left out {listed(others)}")
-    notes.append(f"an edge list of {listed(ends)}, with {f'weights {weight[0]!r}' if weight else 'unit weights'}")
-    return Edges(_ends(table, ends), table.numbers(weight[0]).astype(float) if weight else None)
+from boundlab.pools.readers.numbering import first_number
+from boundlab.pools.readers.opening import require_size, suffix
+from boundlab.pools.readers.tables import as_text
+from boundlab.pools.readers.words import folded, is_whole, listed, number, option
 
 
-def _is_unnamed_edge_list(table: Table, columns: list[str], request: Request) -> bool:
-    if request.kind == "graph" or table.name.lower().endswith((".edges", ".edgelist")):
-        if len(table.frame) != len(columns) or any(table.is_text(name) for name in columns):
-            return True
-        square = np.array([table.numbers(name) for name in columns])
-        return not np.array_equal(square, square.T)
-    whole = all(table.frame[name].dtype.kind in "iuf" and not _is_measurement(table, name) for name in columns[:2])
-    if whole and not table.has_header and not request.named_label and len(table.frame) != len(columns):
-        raise InputError(
-            f"{table.name} has no header and starts with two columns of whole numbers, which may be edges or features. "
-            f"Pass {option('kind', 'graph')} or {option('kind', 'features')}."
-        )
-    return False
-
-
-def _is_measurement(table: Table, name: str) -> bool:
-    cells = table.frame[name]
-    fractions = cells.dtype.kind == "f" and (cells > np.floor(cells)).any()
-    return bool(fractions or (cells.dtype.kind in "if" and cells.min() < 0))
-
-
-def _ends(table: Table, columns: list[str]) -> Array:
-    if any(table.is_text(name) for name in columns):
-        for name in columns:
-            if (blank := is_blank(table.frame[name])).any():
-                raise InputError(f"An edge needs two nodes, but {table.place(int(blank.argmax()))} has no {name!r}.")
-        return np.array([table.frame[name].astype(str).str.strip().to_numpy(object) for name in columns])
-    return np.array([table.numbers(name, "Nodes are all numbers or all names.") for name in columns])
-
-
-def build_graph(found: Contents, edges: Edges, nodes: int | str | None, labeled: pd.Index | None) -> Matrix:
-    """The weights. `nodes` is how many there are, or "named"; `labeled` lists nodes that a file of labels names."""
-    if edges.ends.dtype.kind not in "iuf" or nodes == "named":
-        ends = edges.ends if edges.ends.dtype.kind not in "iuf" else _node_numbers(found.name, edges.ends)
-        names = pd.Index(ends.ravel())
-        if labeled is not None and (labeled.dtype.kind in "iu") == (ends.dtype.kind == "i"):
-            names = names.append(labeled)
-        codes, distinct = pd.factorize(names, sort=True)
-        found.ids = pd.Index(distinct, name="node")
-        ends, n = codes[: ends.size].reshape(2, -1), len(distinct)
-    else:
-        ends = _node_numbers(found.name, edges.ends)
-        first, n = _node_range(found, ends, None if nodes is None else checks.count("nodes", nodes, least=2), labeled)
-        ends = ends - first
-        found.ids = pd.RangeIndex(first, first + n, name="node")
-    return _undirected(found, ends, edges.weights, n)
-
-
-def _node_numbers(name: str, ends: Array) -> Array:
+def build_graph(found: Contents, edges: Edges, request: Request, rows: int | None, labeled: pd.Index | None) -> Matrix:
+    """The weights. `rows` is how many points come in order beside the edges; `labeled` lists nodes with a label."""
+    ends = edges.ends
     if not ends.size:
-        raise InputError(f"{name} has no edges.")
-    checks.require(
-        f"A node of {name}", ends, (ends >= 0) & (ends < 2**53) & (ends == np.floor(ends)), "be a whole number from 0"
-    )
-    return ends.astype(np.int64)
+        raise InputError(f"{found.name} has no edges.")
+    named = request.nodes == "named" or (request.nodes is None and suffix(Path(found.name)) == ".cites")
+    if ends.dtype.kind == "f" and is_whole(ends):
+        ends = ends.astype(np.int64)
+    if not named:
+        _refuse_measurements(found.name, ends)
+    numbers = ends.dtype.kind in "iu" and ends.max() < 2**53
+    if named or not numbers:
+        if rows is not None:
+            raise InputError(f"The nodes of {found.name} have names and no order. Give two columns, node and label.")
+        ends, found.ids = _named_nodes(found, ends, numbers, labeled, request)
+    else:
+        ends = ends.astype(np.int64, copy=False)
+        found.ids = _numbered_nodes(found, ends, edges.usual_first, request, rows, labeled)
+        ends = ends - found.ids[0]
+    return _undirected(found, ends, edges.weights, len(found.ids))
 
 
-def _node_range(found: Contents, ends: Array, count: int | None, labeled: pd.Index | None) -> tuple[int, int]:
-    """The number of the first node, and how many there are."""
-    named = ends.ravel() if labeled is None or labeled.dtype.kind not in "iu" else np.r_[ends.ravel(), labeled]
-    least, most = int(named.min()), int(named.max())
-    first = int(least > 0 and count in (None, most))
-    n = most + 1 - first if count is None else count
-    if most - first >= n:
-        raise InputError(f"{found.name} names node {most:,}, but there are only {n:,} nodes, by the labels or nodes=.")
-    if count is None and (
-        n > 2 * len(named) + _SPARE_NODES or n > 2 * np.count_nonzero(np.bincount(named - least)) + _SPARE_NODES
-    ):
+def _refuse_measurements(name: str, ends: Array) -> None:
+    """Fractions and negative numbers are sooner features than the names of nodes."""
+    sample = [ends.min()] if ends.dtype.kind in "iu" else ends[:, :100].ravel()
+    values = [number(str(node)) for node in sample]
+    if None not in values and (odd := [value for value in values if value and (value < 0 or value % 1)]):
         raise InputError(
-            f"{found.name} names node {most:,}, and most numbers below it never appear. If the numbers are only names "
-            f"pass {option('nodes', 'named')}; if the others are nodes without edges, give the count as nodes=."
+            f"A node of {name} must be a whole number from 0, got {odd[0]:.15g}. "
+            f"If such numbers are names pass {option('nodes', 'named')}."
         )
+
+
+def _named_nodes(
+    found: Contents, ends: Array, numbers: bool, labeled: pd.Index | None, request: Request
+) -> tuple[Array, pd.Index]:
+    """The ends as rows, and the sorted names. A node that only the labels name has no edge."""
+    codes, distinct = pd.factorize(ends.ravel())
+    if (codes < 0).any():
+        raise InputError(f"An edge needs two nodes, but edge {codes.argmin() % ends.shape[1]} of {found.name} has one.")
+    if numbers and (labeled is None or labeled.dtype.kind in "iu"):
+        names = pd.Index(distinct)
+    else:
+        names, labeled = as_text(distinct), None if labeled is None else as_text(labeled)
+    if labeled is not None and len(lone := labeled.difference(names, sort=False)):
+        _doubt_lone_nodes(found.name, lone, names, labeled, request)
+        found.notes.append(f"{len(lone):,} of the nodes in the labels, such as {listed(lone[:1])}, have no edge")
+        names = names.append(lone)
+    rows, ids = pd.factorize(names, sort=True)
+    return rows[codes].reshape(2, -1), pd.Index(ids, name="node")
+
+
+def _doubt_lone_nodes(name: str, lone: pd.Index, names: pd.Index, labeled: pd.Index, request: Request) -> None:
+    """Refuse a labeled node without edges that is sooner a slip than a node."""
+    if len(lone) == labeled.nunique():
+        raise InputError(f"There is a label for {listed(lone[:1])}, and no labeled node is in {name}.")
+    if request.spelling == "exact" or names.dtype.kind in "iu":
+        return
+    alike = {_loosely(node): node for node in names.difference(labeled)}
+    if twins := [(node, alike[_loosely(node)]) for node in lone if _loosely(node) in alike]:
+        raise InputError(
+            f"There is a label for {twins[0][0]!r:.40}, and {name} has only {twins[0][1]!r:.40}. Write them the same "
+            f"way, or pass {option('spelling', 'exact')} if they are two nodes."
+        )
+
+
+def _loosely(node: str) -> str:
+    return folded(node).removesuffix(".0").lstrip("+0")
+
+
+def _numbered_nodes(
+    found: Contents, ends: Array, usual: int | None, request: Request, rows: int | None, labeled: pd.Index | None
+) -> pd.RangeIndex:
+    used = ends.ravel() if labeled is None or labeled.dtype.kind not in "iu" else np.r_[ends.ravel(), labeled]
+    least, most = int(used.min()), int(used.max())
+    n = rows if request.nodes is None else checks.count("nodes", request.nodes, least=2)
+    if n is None:
+        first = min(max(least, 0), 1) if request.count_from is None else request.count_from
+        n = most + 1 - first
+        if labeled is not None and labeled.dtype.kind in "iu" and _one_apart(ends, labeled):
+            raise InputError(
+                f"The nodes of {found.name} count from {ends.min()}, and those in the labels from {labeled.min()}. "
+                f"Number both alike, or pass {option('nodes', n)} if they are."
+            )
+        if n > len(used) or not np.bincount(used[used >= first] - first, minlength=1).all():
+            raise InputError(
+                f"{found.name} names node {most:,}, and some numbers below it never appear. If the numbers are only "
+                f"names pass {option('nodes', 'named')}; if the others are nodes without edges, give their count, "
+                f"as with {option('nodes', n)}."
+            )
+    else:
+        # Unless rows come in order beside the edges, either start gives the same graph.
+        usual = 0 if rows is None and usual is None else usual
+        first = first_number(f"The nodes of {found.name}", used, n, stated=request.count_from, usual=usual)
+    if most - first >= n or ends.min() < first:
+        node = most if most - first >= n else least
+        raise InputError(f"{found.name} names node {node:,}, but there are only {n:,} nodes, counted from {first}.")
     require_size(found.name, n)
     if first:
-        found.notes.append(f"there is no node 0, so node 1 is row 0: else pass {option('nodes', n + 1)}")
-    elif least and count is not None:
-        found.notes.append("node 0 is row 0, and has no edge")
-    return first, n
+        found.notes.append("node 1 is row 0")
+    return pd.RangeIndex(first, first + n, name="node")
+
+
+def _one_apart(ends: Array, labeled: pd.Index) -> bool:
+    """Whether there is a label for each node, but one side counts from 0 and the other from 1."""
+    starts_differ = {int(ends.min()), int(labeled.min())} == {0, 1}
+    return starts_differ and len(labeled) == np.ptp(ends) + 1 == np.ptp(labeled.to_numpy()) + 1
 
 
 def _undirected(found: Contents, ends: Array, weights: Array | None, n: int) -> Matrix:

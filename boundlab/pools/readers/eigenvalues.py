@@ -11,31 +11,41 @@ from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.delimited import read_table
+from boundlab.pools.readers.formats import as_delimited
 from boundlab.pools.readers.layout import find_layout
-from boundlab.pools.readers.opening import holds_arrays, reading
+from boundlab.pools.readers.opening import PARQUET, holds_arrays, reading, suffix
 from boundlab.pools.readers.svmlight import is_svmlight
 from boundlab.pools.readers.words import listed, matching
 
 
-def is_list(path: Path, decimal: str | None) -> bool:
+def is_list(path: Path, decimal: str | None, encoding: str | None, sheet: str | None) -> bool:
     if holds_arrays(path):
         return _array(path) is not None
-    with reading(path, "a table"):
-        if is_svmlight(path):
-            return False
-        layout = find_layout(path, decimal=decimal)
+    if is_svmlight(path, encoding):
+        return False
+    if suffix(path) in PARQUET:
+        return _is_named_list(read_table(path).columns)
+    try:
+        with reading(path, "a table"):
+            layout = find_layout(as_delimited(path, encoding, sheet), decimal=decimal)
+    except InputError:  # left to the reader of pools, which has the options that may settle it
+        return False
     if layout.header is None:
         return len(layout.sample) == 1 or not any(any(row.cells[1:]) for row in layout.sample)
-    return (column := _column(layout.header)) is not None and not words.FEATURE.fullmatch(words.key(column))
+    return _is_named_list(layout.header)
 
 
-def read_list(path: Path, decimal: str | None) -> Array:
+def _is_named_list(names: list[str]) -> bool:
+    return (column := _column(names)) is not None and not words.FEATURE.fullmatch(words.key(column))
+
+
+def read_list(path: Path, decimal: str | None, encoding: str | None, sheet: str | None) -> Array:
     if holds_arrays(path):
         if (array := _array(path)) is None:
             raise InputError(f"{path.name} must hold one vector of real numbers, or one named 'eigenvalues'.")
         values = np.ravel(array).astype(float)
         return checks.require(f"An eigenvalue in {path.name}", values, np.isfinite(values), "be finite")
-    table = read_table(path, decimal=decimal)
+    table = read_table(path, decimal=decimal, encoding=encoding, sheet=sheet)
     if len(table.frame) == 1 and not table.has_header:
         return np.array([table.numbers(name)[0] for name in table.columns], dtype=float)
     if (column := _column(table.columns)) is None:

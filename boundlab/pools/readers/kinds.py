@@ -5,6 +5,7 @@ import scipy.sparse as sp
 
 from boundlab.core.arrays import Matrix
 from boundlab.core.errors import InputError
+from boundlab.core.text import counted
 from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.readers.contents import Contents
 from boundlab.pools.readers.words import option
@@ -24,12 +25,13 @@ def kind_of(found: Contents, matrix: Matrix, preferred: str | None) -> str:
                 f"what is extra, as with {option('label', -1)}; otherwise pass {option('kind', 'features')}."
             )
         return "features"
-    sparse, symmetric = sp.issparse(matrix), _is_symmetric(matrix)
-    if sparse and not matrix.diagonal().any() and (symmetric or _is_triangular(matrix)):
+    sparse, symmetric = sp.issparse(matrix), is_symmetric(matrix)
+    no_loops = not matrix.diagonal().any()
+    if sparse and no_loops:
         kind = "graph"  # a Gram matrix with a zero diagonal is zero
     elif symmetric and preferred:
         kind = preferred
-    elif symmetric or preferred or (sparse and found.labels is None):
+    elif symmetric or preferred or sparse or (no_loops and matrix.min() >= 0):
         raise InputError(
             f"The matrix in {found.name} is square {'and' if symmetric else 'but not'} symmetric: it may be a graph, "
             f"a Gram matrix or features. Pass {option('kind', 'graph')}, or likewise gram or features."
@@ -41,18 +43,23 @@ def kind_of(found: Contents, matrix: Matrix, preferred: str | None) -> str:
 
 
 def as_graph(found: Contents, matrix: Matrix) -> Matrix:
-    """The weights, mirrored if each edge is stored once."""
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
+    """The weights, undirected. As in an edge list, an edge may be stored once or in both directions."""
+    if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1] or matrix.dtype.kind not in "biuf":
         return matrix  # for the pool to refuse
+    matrix = sp.csr_array(matrix) if sp.issparse(matrix) else matrix
     if loops := int(np.count_nonzero(matrix.diagonal())):
-        found.notes.append(f"dropped {loops:,} self-loop{'s' * (loops != 1)}")
-    if not _is_triangular(matrix):
+        found.notes.append(f"dropped {counted(loops, 'self-loop')}")
+    if found.edges is not None or not matrix.min() >= 0:  # undirected already, or for the pool to refuse
         return matrix
-    found.notes.append("mirrored the one triangle that holds weights")
-    return matrix + matrix.T
+    present = matrix != 0
+    one_way = present > present.T
+    if not (count := int(one_way.sum())):
+        return matrix
+    found.notes.append(f"took {counted(count, 'edge')} stored in one direction as undirected")
+    return matrix + (matrix * one_way).T
 
 
-def _is_symmetric(matrix: Matrix) -> bool:
+def is_symmetric(matrix: Matrix) -> bool:
     matrix = sp.csr_array(matrix, dtype=float) if sp.issparse(matrix) else np.asarray(matrix, dtype=float)
     with np.errstate(invalid="ignore"):  # the pool itself reports NaN and infinity
         return not abs(matrix - matrix.T).max() > ROUNDING * abs(matrix).max()
@@ -63,11 +70,4 @@ def _is_nearly_symmetric(matrix: Matrix) -> bool:
     side = min(matrix.shape)
     if sp.issparse(matrix) or side < 4 or max(matrix.shape) > side + 1:
         return False
-    return _is_symmetric(matrix[:side, :side]) or _is_symmetric(matrix[-side:, -side:])
-
-
-def _is_triangular(matrix: Matrix) -> bool:
-    if sp.issparse(matrix):
-        rows, columns = matrix.nonzero()
-        return bool((rows < columns).any() != (rows > columns).any())
-    return bool(np.triu(matrix, 1).any() != np.tril(matrix, -1).any())
+    return is_symmetric(matrix[:side, :side]) or is_symmetric(matrix[-side:, -side:])

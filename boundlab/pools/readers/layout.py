@@ -3,21 +3,20 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
-from pathlib import Path
 from typing import NamedTuple
 
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
-from boundlab.pools.readers.opening import open_text, suffix
+from boundlab.pools.readers.marks import DECIMAL_COMMA, decimal_mark
+from boundlab.pools.readers.opening import TextFile, not_text, suffix
 from boundlab.pools.readers.words import key, number, option
 
 _HEAD_LINES = 100
+_TOP_ROWS = 10  # a header is among these, and this many rows show what a column is like
 _COMMENT = re.compile(r"(#(?![A-Z/0]+[!?]|N/A)|%|```|sep=.\s*$)")  # a spreadsheet's #DIV/0! is a cell
-_DECIMAL_COMMA = re.compile(r"[-+\N{MINUS SIGN}]?\d*,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _KNOWN_NAMES = (words.LABEL, words.SPLIT, words.EIGENVALUES, re.compile("y|node|id|source|src|from|i|node_?1"))
 ONE_COLUMN = "\x1f"  # a separator that text does not contain
 
@@ -37,6 +36,11 @@ class Layout:
     preamble: list[str]  # the lines above the data
     notes: list[str]
 
+    @property
+    def quoted(self) -> bool:
+        """Whether the header is in quotation marks, as R writes it."""
+        return _is_quoted(self.preamble)
+
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Record]:
     """The rows that are not empty."""
@@ -52,23 +56,23 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Record]:
         raise InputError(f"Line {line} opens a quotation that does not end, or is not text.") from None
 
 
-def find_layout(
-    path: Path, *, header: bool | None = None, decimal: str | None = None, expected: Sequence[str] = ()
-) -> Layout:
+def find_layout(file: TextFile, *, decimal: str | None = None, expected: Sequence[str] = ()) -> Layout:
     """Read the head of a file. `expected` lists names that the caller looks for in the header."""
-    with open_text(path) as file:
-        name, lines = path.name, list(islice(file, _HEAD_LINES))
+    with file.open_text() as text:
+        name, header, lines = file.name, file.header, list(islice(text, _HEAD_LINES))
     if any("\0" in line for line in lines):
-        raise InputError(f"{name} is not UTF-8 text. Save a table as UTF-8; arrays end in .npy, .npz or .mat.")
-    opening = takewhile(lambda line: not line.strip() or _COMMENT.match(line), lines)
+        raise not_text(name)
+    opening = takewhile(lambda line: not line.strip() or _is_comment(file, line, lines), lines)
     comments = max((i + 1 for i, line in enumerate(opening) if line.strip()), default=0)
     body = ["\n"] * comments + lines[comments:]
-    separator = _separator(body, decimal, suffix(path) in (".csv", ".tsv"))
+    separator = "," if file.converted else _separator(file, body, decimal)
     rows = list(split_rows(body, separator))
     if not rows:
         raise InputError(f"{name} has no rows of data.")
 
-    at = _header_position(name, rows, header, expected)
+    if header is None and len(rows[0].cells) > 1 and rows[0].cells[0] in file.points and not _all_known(rows[0]):
+        header = False
+    at = None if header is False else _header_position(file, rows, expected)
     if at is None:
         names, start = None, 0 if header is False else _titles(rows)
         skipped = rows[start].line - 1 if start else comments
@@ -83,18 +87,27 @@ def find_layout(
         names = _commented_header(lines[comments - 1], separator, len(sample[0].cells))
     if names and names[0] == "0":
         notes.append(f"took line {skipped} as column numbers, not data: else pass {option('header', False)}")
-    names = names and _completed(names, sample)
-    decimal = decimal or _decimal_mark(name, sample, separator)
+    names = names and _completed(names, sample, separator == " " or _is_quoted(lines[:skipped]))
+    decimal = decimal or decimal_mark(name, sample, separator)
     notes += ["decimal commas"] if decimal == "," else []
     return Layout(separator, decimal, names, sample, len(names or sample[0].cells), lines[:skipped], notes)
 
 
-def _separator(lines: list[str], decimal: str | None, delimited: bool) -> str:
+def _is_comment(file: TextFile, line: str, lines: list[str]) -> bool:
+    """In a list of edges or labels, "#ai #ml" is a row if it is like the last and one of its words comes again."""
+    if not file.holds or not re.match(r"#\w", line):
+        return bool(_COMMENT.match(line))
+    cells, *others = (re.split(r"[\s,;]+", each.strip()) for each in [line, *lines] if each)
+    again = sum(not set(cells[:2]).isdisjoint(other) for other in others) > 1
+    return not again or len(cells) != len(others[-1])
+
+
+def _separator(file: TextFile, lines: list[str], decimal: str | None) -> str:
     """The one that cuts the most lines into the same number of cells."""
     filled = [line.strip() for line in lines if line.strip()]
-    fractions = [line for line in filled if "," in line]
+    fractions = [line for line in filled if "," in line and file.holds != "edges"]
     # One column of 0,25 and 0,0625 is told from two columns of whole numbers by a zero after the comma.
-    if all(map(_DECIMAL_COMMA.fullmatch, fractions)) and (
+    if all(map(DECIMAL_COMMA.fullmatch, fractions)) and (
         fractions and (decimal == "," or any(re.search(r",0\d", line) for line in fractions))
     ):
         return ONE_COLUMN
@@ -107,24 +120,29 @@ def _separator(lines: list[str], decimal: str | None, delimited: bool) -> str:
                 agreeing[separator] = max(cut.values())
     if agreeing:
         return max(agreeing, key=lambda separator: agreeing[separator])
+    delimited = suffix(file.path) in (".csv", ".tsv") and file.holds != "edges" and '" "' not in "".join(filled)
     if delimited and all(_value(word) is None for line in filled for word in line.split()):
         return ONE_COLUMN  # of words, such as New York
     return " " if 2 * sum(len(line.split(None, 1)) > 1 for line in filled) > len(filled) else ONE_COLUMN
 
 
-def _header_position(name: str, rows: list[Record], header: bool | None, expected: Sequence[str]) -> int | None:
-    if header is False:
-        return None
+def _header_position(file: TextFile, rows: list[Record], expected: Sequence[str]) -> int | None:
+    header = file.header
+    if header and file.lines_above:  # the conversion wrote it
+        return 0
     width = max(_filled(row) for row in rows)
     first_data = next((i for i, row in enumerate(rows) if _looks_like_data(row, width)), len(rows))
     wanted = {key(text) for text in expected if _value(text) is None}
 
     def known(row: Record) -> bool:
-        return any(key(cell) in wanted or any(p.fullmatch(key(cell)) for p in _KNOWN_NAMES) for cell in row.cells)
+        named = any(key(cell) in wanted or any(p.fullmatch(key(cell)) for p in _KNOWN_NAMES) for cell in row.cells)
+        return bool(words.node_pair(row.cells)) or (named and file.holds != "edges")
 
-    if first_data == len(rows):  # only text, so only its words can tell a header from a row
-        found = (i for i, row in enumerate(rows[:10]) if _filled(row) >= width - 1 and known(row))
-        return next(found, _titles(rows) if header else None)
+    # Where names are the data, a row of text is no sign of a header.
+    only_names = file.holds and width > 1 and not any(_all_numbers(rows[first_data:], i) for i in range(2, width))
+    if first_data == len(rows) or (only_names and first_data > _titles(rows)):
+        found = _header_over_names(rows, known)
+        return _titles(rows) if found is None and header else found
     if first_data:
         fullest = max(range(first_data), key=lambda i: (_filled(rows[i]), known(rows[i]), width == 1 and i))
         if _filled(rows[fullest]) > 1 or len(rows[first_data].cells) == 1 or known(rows[fullest]):
@@ -132,8 +150,66 @@ def _header_position(name: str, rows: list[Record], header: bool | None, expecte
         if rows[fullest].cells[0] == "" and len(rows[fullest].cells) == 2:  # an index and one named column
             return fullest
     row, below = rows[first_data], rows[first_data + 1 :]
-    repeated = any(known(other) for other in below[:10])  # "class 1" may be a label, and "y" an answer
-    return first_data if header or (known(row) and not repeated) or _numbers_columns(name, row, below) else None
+    if header or _numbers_columns(file.name, row, below):
+        return first_data
+    if file.holds and width <= 3:
+        return None
+    if known(row) and not any(map(known, below[:_TOP_ROWS])):  # "class 1" may be a label, and "y" an answer
+        return first_data
+    if not file.holds and (odd := _unlike_the_rest(row, below)) is not None:
+        raise InputError(
+            f"There may be a header: line {row.line} of {file.name} (row 0) has {odd!r:.40}, unlike the rows below. "
+            f"Pass {option('header', True)} or {option('header', False)}, or correct the cell."
+        )
+    return None
+
+
+def _header_over_names(rows: list[Record], known: Callable[[Record], bool]) -> int | None:
+    """A header shows by its words, or by standing over numbers. A row whose cells come again below is data."""
+    width = len(rows[-1].cells)
+    top = [i for i, row in enumerate(rows[:_TOP_ROWS]) if _filled(row) >= width - 1 and len(row.cells) <= width]
+    for i in top:
+        row, below = rows[i], rows[i + 1 :]
+        filled = list(filter(None, row.cells))
+        again = any(cell in other.cells for other in below for cell in filled)
+        if i == top[0] and _all_known(row):
+            return i
+        if again or any(_value(cell) is not None for cell in filled):
+            return None
+        full = len(filled) > 1 or not row.cells[0] or width == 1
+        first_full = full and all(_filled(rows[above]) == 1 for above in range(i))
+        if (known(row) and full) or (first_full and any(_all_numbers(below, column) for column in range(width))):
+            return i
+    return None
+
+
+def _all_known(row: Record) -> bool:
+    """Whether two cells are the words of a header, as no edge or label is by chance. Nodes may be single letters."""
+    if pair := words.node_pair(row.cells):
+        return len(pair[0]) > 1
+    return bool(words.matching(words.IDENTIFIER, row.cells) and words.matching(words.LABEL_OR_Y, row.cells[1:]))
+
+
+def _unlike_the_rest(row: Record, below: list[Record]) -> str | None:
+    """A cell by which a row with numbers, such as the wavelengths "400,410,kind", may be a header."""
+    if any(len(other.cells) != len(row.cells) for other in below):
+        return None
+    columns = list(zip(*(other.cells for other in below), strict=True))
+    for i, (cell, column) in enumerate(zip(row.cells, columns, strict=False)):
+        if cell and _value(cell) is None and cell.casefold() not in words.NO_VALUE | words.PERHAPS_NO_VALUE:
+            no_class = len(below) >= _TOP_ROWS and cell not in column and 4 * len(set(column)) <= len(column)
+            if no_class or _all_numbers(below, i):
+                return cell
+    numbers = [i for i, cell in enumerate(row.cells) if _value(cell) is not None]
+    counted = len(numbers) > 1 and len({row.cells[i] for i in numbers if row.cells[i].isdecimal()}) == len(numbers)
+    if counted and len(below) >= _TOP_ROWS and not any(cell.isdecimal() for i in numbers for cell in columns[i]):
+        return row.cells[numbers[0]]
+    return None
+
+
+def _all_numbers(rows: list[Record], column: int) -> bool:
+    cells = [cell for row in rows for cell in row.cells[column : column + 1] if cell]
+    return bool(cells) and all(_value(cell) is not None for cell in cells)
 
 
 def _numbers_columns(name: str, row: Record, below: list[Record]) -> bool:
@@ -176,7 +252,7 @@ def _commented_header(line: str, separator: str, width: int) -> list[str] | None
     return None
 
 
-def _completed(names: list[str], sample: list[Record]) -> list[str]:
+def _completed(names: list[str], sample: list[Record], like_r: bool) -> list[str]:
     """The header with the cell that R leaves out over row names, or that a separator after each row calls for."""
     if any(len(row.cells) != len(names) + 1 for row in sample):
         return names
@@ -184,18 +260,14 @@ def _completed(names: list[str], sample: list[Record]) -> list[str]:
     counted = first == [str(i + 1) for i in range(len(first))]
     if not any(row.cells[-1] for row in sample):
         return [*names, ""]
-    named = len(set(first)) == len(first) and all(_value(cell) is None for cell in first)
+    # After rows were dropped or sorted, R's row numbers are any distinct whole numbers.
+    numbered = len(first) >= _TOP_ROWS and all(map(str.isdecimal, first))
+    named = len(set(first)) == len(first) and (like_r or numbered or all(_value(cell) is None for cell in first))
     return ["", *names] if counted or named else names
 
 
-def _decimal_mark(name: str, sample: list[Record], separator: str) -> str:
-    found = [(row.line, cell) for row in sample for cell in row.cells if "," in cell and _DECIMAL_COMMA.fullmatch(cell)]
-    if found and separator != ";" and all(_THOUSANDS.fullmatch(cell) for _, cell in found):
-        raise InputError(
-            f"Line {found[0][0]} of {name} has {found[0][1]!r}, where the comma may mark decimals or thousands. "
-            f"Pass {option('decimal', ',')}, or save the numbers without thousands separators."
-        )
-    return "," if found else "."
+def _is_quoted(preamble: list[str]) -> bool:
+    return bool(preamble) and preamble[-1].startswith('"')
 
 
 def _value(cell: str) -> float | None:

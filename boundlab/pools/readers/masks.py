@@ -9,14 +9,15 @@ import pandas as pd
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.pools.matrices import dense
 from boundlab.pools.pool import row_indices
 from boundlab.pools.readers import words
-from boundlab.pools.readers.classes import is_whole
+from boundlab.pools.readers.numbering import say_which
 from boundlab.pools.readers.tables import Table
-from boundlab.pools.readers.words import key
+from boundlab.pools.readers.words import is_whole, key
 
 _PART = r"train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|(?:un)?labell?ed|hold_?out|calib(?:ration)?"
-_MASK = re.compile(rf"(?:is|in|mask)_?({_PART})|({_PART})(?:_?mask)?|(.+)_mask")
+_MASK = re.compile(rf"(?:is|in|masks?)_?({_PART})|({_PART})(?:_?masks?)?|(.+)_mask")
 _ROWS = re.compile(rf"(?:idx|index|indices)_?({_PART})|({_PART})_?(?:idx|index|indices|ids|rows|nodes)")
 _USUAL = {"training": "train", "valid": "val", "validation": "val", "testing": "test", "labelled": "labeled"}
 _TRUTH = {"1": True, "1.0": True, "true": True, "t": True, "yes": True, "wahr": True}
@@ -62,14 +63,19 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
         mask, rows = _MASK.fullmatch(key(name)), _ROWS.fullmatch(key(name))
         if not (named := mask or rows) and not words.SPLIT.fullmatch(key(name)):
             continue
-        values = np.atleast_1d(np.squeeze(given))
-        if values.shape == (n,) and (not rows or values.dtype == bool):
+        values = np.atleast_1d(np.squeeze(dense(given)))
+        # A list of rows has no repeats, so n zeros and ones are a mask, as MATLAB's logical arrays arrive.
+        flags = values.dtype == bool or (values.dtype.kind in "iuf" and n > 2 and np.isin(values, (0, 1)).all())
+        if values.shape == (n,) and (not rows or flags):
             columns[f"{_split_name(rows)}_mask" if rows else name] = (
-                values if values.dtype == bool else values.astype(str)
+                values if flags or values.dtype == object else values.astype(str)
             )
-        elif named and values.ndim == 2 and len(values) == n and np.isin(values, (0, 1)).all():
-            columns |= {f"{_split_name(named)}_{i}_mask": column for i, column in enumerate(values.T)}
+        elif named and values.ndim == 2 and n in values.shape and flags:
+            several = values.T if len(values) == n else values
+            columns |= {f"{_split_name(named)}_{i}_mask": column for i, column in enumerate(several)}
         elif named and "mask" not in key(name) and values.dtype.kind in "iuf" and is_whole(values):
+            if values.size and (values.min() == first - 1 >= 0 or values.max() == n + first == n):
+                raise InputError(f"The rows in {name!r} cannot count from {first}, among {n:,}. {say_which()}")
             _add(splits, _split_name(named), row_indices(f"The array {name!r}", values.astype(np.int64) - first, n))
         else:
             raise InputError(f"The array {name!r} must have an entry for each of {n:,} points, got {values.shape}.")
@@ -77,6 +83,10 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
     for name, members in splits_in_table(Table("the arrays", pd.DataFrame(columns)))[0].items():
         _add(splits, name, members)
     return splits, used
+
+
+def lists_rows(names: Iterable[str]) -> bool:
+    return bool(words.matching(_ROWS, names))
 
 
 def _distinct_cells(cells: pd.Series) -> tuple[Array, list[str]]:

@@ -7,23 +7,29 @@ import io
 import lzma
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, Literal, TextIO
 from zipfile import BadZipFile
 
 from boundlab.core.errors import InputError
+from boundlab.pools.readers.words import option
 
 MAX_POINTS = 20_000_000
 MAX_FEATURES = 100_000_000
+WORKBOOKS = (".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
+
+Holds = Literal["edges", "labels"] | None  # what a table is known to be before it is read
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _NOT_READ = {
     **dict.fromkeys((".pkl", ".pickle", ".pt", ".pth", ".joblib"), "a pickle, and loading one can run any code"),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "a workbook"),
+    **dict.fromkeys((".xls", ".ods"), "a workbook that is not .xlsx"),
     **dict.fromkeys(
-        (".parquet", ".feather", ".h5", ".hdf5", ".rds", ".rdata", ".json", ".jsonl", ".arff", ".zip"),
+        (".feather", ".h5", ".hdf5", ".rds", ".rdata", ".json", ".jsonl", ".zip"),
         "in a format that boundlab does not read",
     ),
 }
@@ -49,17 +55,50 @@ def open_bytes(path: Path) -> BinaryIO:
     return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
 
 
-def open_text(path: Path) -> TextIO:
-    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline="")
+@dataclass(frozen=True)
+class TextFile:
+    """Text in UTF-8: the file itself, or `content` if it was decoded or converted. A format may tell more."""
+
+    path: Path
+    content: bytes | None = None
+    converted: bool = False  # whether `content` is CSV that stands for another format
+    lines_above: int = 0  # how many more lines the file has above its rows than `content` does
+    header: bool | None = None
+    label: str | None = None  # the column that the format takes for the labels
+    holds: Holds = None
+    points: Container[str] = ()  # names that start a row of data
+
+    @classmethod
+    def decoded(cls, path: Path, encoding: str | None) -> "TextFile":
+        if encoding is None:
+            return cls(path)
+        with reading(path, f"{encoding} text"), open_bytes(path) as file:
+            return cls(path, file.read().decode(encoding).encode())
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def open_bytes(self) -> BinaryIO:
+        return open_bytes(self.path) if self.content is None else io.BytesIO(self.content)
+
+    def open_text(self) -> TextIO:
+        return io.TextIOWrapper(self.open_bytes(), encoding="utf-8-sig", newline="")
+
+    def read(self, limit: int = -1) -> bytes:
+        """The content, or its start, without a byte-order mark."""
+        with reading(self.path, "a file"), self.open_bytes() as file:
+            content = file.read(limit).removeprefix(codecs.BOM_UTF8)
+        if not content or content.isspace():
+            raise InputError(f"{self.name} is empty.")
+        return content
 
 
-def read_bytes(path: Path, limit: int = -1) -> bytes:
-    """A file's content, or its start, without a byte-order mark."""
-    with reading(path, "a file"), open_bytes(path) as file:
-        content = file.read(limit).removeprefix(codecs.BOM_UTF8)
-    if not content or content.isspace():
-        raise InputError(f"{path.name} is empty.")
-    return content
+def not_text(name: str, encoding: str = "UTF-8") -> InputError:
+    return InputError(
+        f"{name} is not {encoding} text. Name its encoding, as with {option('encoding', 'cp1252')} or utf-16; "
+        "a file of arrays ends in .npy, .npz or .mat."
+    )
 
 
 @contextmanager
@@ -69,11 +108,13 @@ def reading(path: Path, form: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8 (in Excel: 'CSV UTF-8').") from None
+    except UnicodeDecodeError as error:
+        raise not_text(path.name, error.encoding.upper()) from None
+    except ImportError:
+        raise InputError(f"{path.name} is {form}. To read it, run: pip install 'boundlab[files]'") from None
     except (
         *(ValueError, TypeError, LookupError, OverflowError, EOFError, OSError, MemoryError),
-        *(BadZipFile, zlib.error, lzma.LZMAError),
+        *(BadZipFile, SyntaxError, zlib.error, lzma.LZMAError),
     ) as error:
         raise InputError(f"{path.name} cannot be read as {form}: {str(error).strip().rstrip('.'):.200}.") from None
 

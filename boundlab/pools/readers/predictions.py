@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -14,43 +15,49 @@ from boundlab.pools import builtin
 from boundlab.pools.labels import UNLABELED, Encoded
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
+from boundlab.pools.readers.bookkeeping import without_totals
 from boundlab.pools.readers.classes import parse_labels
-from boundlab.pools.readers.delimited import read_table
+from boundlab.pools.readers.contents import Request
 from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table
+from boundlab.pools.readers.numbering import usual_first
 from boundlab.pools.readers.opening import holds_arrays
 from boundlab.pools.readers.words import key, listed, matching, option
 
-_SCORE = re.compile(r"((?:logit|proba?|score)s?)_?(\d+)")  # one column of several: logit_0, logit_1, ...
+_SCORE = re.compile(r"((?:logit|prob(?:a|ability)?|score)s?)(?:_.+|\d+)")  # one of several: logit_0, prob_cat
+_CLASS_NAMES = re.compile(r"classes|class_(names|labels)")
+_UNNAMED = "the columns that sum to 1"
 _HELD_OUT = re.compile(r"val|dev|hold_?out|calib(ration)?")
 
 
 class PredictionsFile:
     """A table or a set of arrays, read once. `notes` records each choice that was made for the user."""
 
-    def __init__(self, path: str | os.PathLike[str], asked: list[str], decimal: str | None) -> None:
+    def __init__(self, path: str | os.PathLike[str], asked: list[str], request: Request) -> None:
         if builtin.is_pool_name(str(path)) and not os.path.exists(path):
             raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with --learner harmonic.")
-        self.name = Path(path).name
-        self.table = None if holds_arrays(Path(path)) else read_table(Path(path), as_written=asked, decimal=decimal)
+        self.name, self.request = Path(path).name, request
+        self.table = None if holds_arrays(Path(path)) else without_totals(request.read_table(Path(path), asked))
         self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
         self.notes = list(self.table.notes) if self.table else []
         self.decimal = self.table.decimal if self.table else "."
-        self.first = int(self.name.lower().endswith(".mat"))
+        self.first = usual_first(self.name) if request.count_from is None else request.count_from
+        self.class_names = None if self.table else self._take_class_names(asked)
         if not asked and not self._predicted():
             raise self._no_predictions()
 
-    def labels(self, name: str | None, unlabeled: Any) -> Encoded:
+    def labels(self) -> Encoded:
+        name = None if self.request.label is None else str(self.request.label)
         if name is None and not matching(words.LABEL_OR_Y, self.parts):
             raise InputError(
                 f"{self.name} has no true labels among {listed(self.parts)}. Pass {option('label', 'NAME')}."
             )
         name = self._named(name) if name else self._only(matching(words.LABEL_OR_Y, self.parts), "label")
-        found, notes = parse_labels(self.parts[name], unlabeled=unlabeled, decimal=self.decimal)
+        found, notes = self._parsed(self.parts[name], self.request.unlabeled)
         self.notes += [f"labels from {name!r}", *notes]
         return found
 
-    def predictions(self, name: str | None, *, other_than: str | None = None) -> Any:
-        """Labels, or an array of scores. In a table, "logit" names the columns logit_0, logit_1, ..."""
+    def predictions(self, name: str | None, y: Encoded, *, other_than: str | None = None) -> Any:
+        """Labels, or scores. In a table, "prob" names the columns prob_0, prob_1, ... or prob_cat, prob_dog, ..."""
         if name is None:
             if not (names := [each for each in self._predicted() if key(each) != key(other_than)]):
                 raise self._no_predictions()
@@ -58,18 +65,34 @@ class PredictionsFile:
                 names, "predictions", f" If you chose on these labels, say so with {option('tried', 'N')}."
             )
             self.notes.append(f"predictions from {name!r}")
-        if self.table and (columns := self._scores().get(name)):
-            if sorted(columns) not in ([*range(len(columns))], [*range(1, len(columns) + 1)]):
-                raise InputError(f"The scores {listed(columns.values())} must be numbered from 0 or 1, without gaps.")
-            return np.column_stack([self.table.numbers(columns[i]) for i in sorted(columns)])
+        if self.table and name not in self.parts and (columns := self._scores().get(name) or self._starting(name)):
+            return pd.DataFrame({column: self.table.numbers(column) for column in columns})
         values = self.parts[self._named(name)]
         if np.squeeze(values).ndim == 2:
             return np.squeeze(values)
-        return parse_labels(values, unlabeled="none", decimal=self.decimal)[0]
+        found = self._parsed(values, "none")[0]
+        # Beside 1.1, the label 1.10 is text. The predictions may hold just one of the two, and so be numbers.
+        written = np.array([found.spellings.get(each, str(each)) for each in found.classes.tolist()])
+        if y.classes.dtype.kind == "U" and np.isin(written, y.classes).any():
+            return Encoded(written, found.codes, {})
+        return found
 
-    def held_out_and_test(self, y: Encoded, held_out: str | None, test: str | None) -> tuple[Array, Array]:
-        n = len(y.codes)
-        splits, _ = splits_in_table(self.table) if self.table else splits_in_arrays(self.parts, n, first=self.first)
+    def score_classes(self, scores: Any, y: Encoded) -> list[Any] | None:
+        """The class of each column of an array of scores, if the file or its format tells."""
+        if not isinstance(scores, np.ndarray):
+            return None
+        counted = np.arange(1, scores.shape[1] + 1) if self.first else None
+        for classes in (self.class_names, counted):
+            if classes is not None and len(classes) == scores.shape[1] and set(y.classes) <= set(classes):
+                return list(classes)
+        return None
+
+    def splits(self, n: int) -> dict[str, Array]:
+        return (splits_in_table(self.table) if self.table else splits_in_arrays(self.parts, n, first=self.first))[0]
+
+    def held_out_and_test(
+        self, y: Encoded, splits: dict[str, Array], held_out: str | None, test: str | None
+    ) -> tuple[Array, Array]:
         train = splits.get("train", np.empty(0, int))
         if test is None and "test" not in splits:
             test_rows, about = np.setdiff1d(np.flatnonzero(y.codes == UNLABELED), train), "the rows without a label"
@@ -90,12 +113,35 @@ class PredictionsFile:
         self.notes.append(f"holding out {held_out!r} to certify {about}")
         return rows, test_rows
 
-    def _scores(self) -> dict[str, dict[int, str]]:
-        groups: dict[str, dict[int, str]] = {}
-        for name in self.parts if self.table else ():
-            if numbered := _SCORE.fullmatch(key(name)):
-                groups.setdefault(numbered[1], {})[int(numbered[2])] = name
-        return {stem: columns for stem, columns in groups.items() if len(columns) > 1}
+    def _parsed(self, values: Any, unlabeled: Any) -> tuple[Encoded, list[str]]:
+        return parse_labels(values, unlabeled=unlabeled, spelling=self.request.spelling, decimal=self.decimal)
+
+    def _take_class_names(self, asked: list[str]) -> Array | None:
+        """An array that lists each class once, as scikit-learn's classes_ does."""
+        for name in matching(_CLASS_NAMES, self.parts.keys() - asked):
+            if (names := np.ravel(self.parts[name])).size == len(set(map(str, names))):
+                del self.parts[name]
+                return names
+        return None
+
+    def _scores(self) -> dict[str, list[str]]:
+        """The groups of columns that hold a score for each class."""
+        if self.table is None:
+            return {}
+        groups: dict[str, list[str]] = {}
+        for name in self.parts:
+            if found := _SCORE.fullmatch(key(name)):
+                groups.setdefault(found[1], []).append(name)
+        if groups := {stem: columns for stem, columns in groups.items() if len(columns) > 1}:
+            return groups
+        # Columns that are named by their class alone show by being probabilities.
+        shares = [name for name, cells in self.parts.items() if cells.dtype.kind == "f" and cells.between(0, 1).all()]
+        sums = self.table.frame[shares].sum(axis=1)
+        return {_UNNAMED: shares} if len(shares) > 1 and np.allclose(sums, 1, atol=0.02) else {}
+
+    def _starting(self, stem: str) -> list[str]:
+        columns = [name for name in self.parts if re.fullmatch(rf"{re.escape(key(stem))}(_.+|\d+)", key(name))]
+        return columns if len(columns) > 1 and key(stem) not in map(key, self.parts) else []
 
     def _predicted(self) -> list[str]:
         """The names that may be the predictions. Labels come before scores."""

@@ -4,19 +4,26 @@ import io
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
+from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.opening import MAX_FEATURES, read_bytes, reading, require_size
+from boundlab.pools.readers.kinds import is_symmetric
+from boundlab.pools.readers.opening import MAX_FEATURES, PARQUET, WORKBOOKS, TextFile, reading, require_size, suffix
+from boundlab.pools.readers.words import is_whole, option, several_labels
 
 _VALUE = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _LINE = re.compile(rb"\s*%b(?:\s+(?:qid|\d+):%b)*\s*" % (_VALUE, _VALUE))
-_START = re.compile(rb"(?:\A|[\r\n]) *[-+]?\d[\d.,]*[ \t]+(?:qid|\d+):[-+.\d]+(?:[eE][-+]?\d+)?(?:\s|\Z)")
+_START = re.compile(rb"(?:\A|[\r\n]) *[-+]?\d[\d.,]*[ \t]+(?:qid|\d+):[-+.\d?]+(?:[eE][-+]?\d+)?(?:\s|\Z)")
 
 
-def is_svmlight(path: Path) -> bool:
-    return bool(_START.search(read_bytes(path, 1 << 14)))
+def is_svmlight(path: Path, encoding: str | None) -> bool:
+    if suffix(path) in (*WORKBOOKS, *PARQUET, ".arff"):
+        return False
+    return bool(_START.search(TextFile.decoded(path, encoding).read(1 << 14)))
 
 
 def svmlight_contents(path: Path, request: Request) -> Contents:
@@ -24,7 +31,7 @@ def svmlight_contents(path: Path, request: Request) -> Contents:
 
     if request.named_label or request.ignore or request.keep:
         raise InputError(f"{path.name} is an SVMlight file, which has no named columns for label, ignore or keep.")
-    lines = [line.partition(b"#")[0] for line in read_bytes(path).splitlines()]
+    lines = [line.partition(b"#")[0] for line in TextFile.decoded(path, request.encoding).read().splitlines()]
     with reading(path, "an SVMlight file"):
         try:
             X, _ = load_svmlight_file(io.BytesIO(b"\n".join(lines)))
@@ -32,17 +39,41 @@ def svmlight_contents(path: Path, request: Request) -> Contents:
             _point_at_fault(path.name, lines)
             raise
     require_size(path.name, *X.shape)
-    found = Contents(path.name, parts={"features": X.toarray() if 2 * X.nnz >= X.shape[0] * X.shape[1] else X})
-    if request.kind:
-        found.matrix = found.parts.pop("features")
+    found = Contents(path.name)
+    if request.kind != "features" and (kernel := _precomputed_kernel(path.name, X, lines)) is not None:
+        found.parts[request.kind or "gram"] = kernel
+        found.notes.append("a precomputed kernel of LIBSVM")
+    else:
+        found.parts[request.kind or "features"] = X.toarray() if 2 * X.nnz >= X.shape[0] * X.shape[1] else X
     if request.label != "none":
         targets = [first[0].decode() for line in lines if (first := line.split(None, 1))]
         found.take_labels(pd.Series(targets), request, zero_is_unlabeled=True)
     return found
 
 
+def _precomputed_kernel(name: str, X: sp.csr_matrix, lines: list[bytes]) -> Array | None:
+    """Each line of such a file starts with 0:serial, and then has the kernel's value for each serial number."""
+    if not all(re.match(rb"\s*\S+\s+0:", line) for line in lines if line.strip()):
+        return None
+    serials = X[:, 0].toarray().ravel()
+    if not is_whole(serials) or serials.min() < 1 or len(np.unique(serials)) < len(serials):
+        return None
+    if serials.max() < X.shape[1] and is_symmetric(kernel := X[:, serials.astype(int)]):
+        return np.asarray(kernel.toarray())
+    if np.ptp(serials) >= len(serials):
+        return None
+    raise InputError(
+        f"Index 0 of {name} counts the rows, as in LIBSVM's precomputed kernel format, but the rest is no symmetric "
+        f"matrix. Give the kernel between all points, or pass {option('kind', 'features')} if index 0 is a feature."
+    )
+
+
 def _point_at_fault(name: str, lines: list[bytes]) -> None:
     for position, line in enumerate(lines, start=1):
+        if re.match(rb"\s*\d+(,\d+)+(\s|$)", line) and not re.search(rb":-?\d+,", line):  # or else decimal commas
+            raise several_labels(f"Line {position} of {name}")
+        if re.search(rb"\s0:\?", line):
+            raise InputError(f"{name} has the test rows of LIBSVM's precomputed kernel. Give the kernel of all points.")
         indices = [int(index) for index in re.findall(rb"\s(\d{1,30}):", line)]
         if max(indices, default=0) > MAX_FEATURES:
             require_size(f"Line {position} of {name}", 1, max(indices))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,11 @@ import pandas as pd
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.pools.readers.words import key, listed, number, option
+from boundlab.pools.readers.opening import Holds
+from boundlab.pools.readers.words import IDENTIFIER, grouped, is_whole, key, listed, number, option
+
+_PLAIN = re.compile(r"(0|-?[1-9]\d{0,18})(\.0*)?")
+_SAVETXT = re.compile(r"\d\.\d{6,}e\+\d\d")  # as numpy.savetxt writes every number
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,23 @@ class Table:
     decimal: str = "."
     first_line: int | None = None  # the line of the file at which the frame's index is 0
     notes: list[str] = field(default_factory=list)
+    label: str | None = None  # the column that the file's format takes for the labels
+    holds: Holds = None
+    as_written: Callable[[pd.Series], pd.Series] | None = None  # a column's cells, as text if parsing changed any
+    index: pd.Index | None = None  # a DataFrame's own names for its rows
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Table":
-        names = distinct_names("the DataFrame", [str(column).strip() for column in frame.columns])
-        return cls("the DataFrame", frame.set_axis(names, axis=1), not isinstance(frame.columns, pd.RangeIndex))
+    def of(cls, frame: pd.DataFrame, name: str = "the DataFrame") -> "Table":
+        names = distinct_names(name, [str(column).strip() for column in frame.columns])
+        table = frame.set_axis(names, axis=1)
+        for column, cells in table.select_dtypes(include=[object], exclude=["string"]).items() if len(table) else ():
+            if pd.api.types.is_list_like(cells.iloc[0]):
+                raise InputError(
+                    f"Column {column!r} of {name} holds lists. Give each feature a column of its own. "
+                    "If it is multi-label data: each point needs one class."
+                )
+        index = frame.index if frame.index.nlevels == 1 else None
+        return cls(name, table, not isinstance(frame.columns, pd.RangeIndex), index=index)
 
     @property
     def columns(self) -> list[str]:
@@ -51,6 +68,19 @@ class Table:
             return False
         return not any(re.match(r"\W*\d|(True|False)$", str(cell)) for cell in cells.dropna().unique())
 
+    def head(self, column: str) -> list[Any]:
+        """The first cells that are not empty."""
+        return self.frame[column].iloc[:100].dropna().tolist()
+
+    def has_words(self, column: str) -> bool:
+        """Whether any of the first cells is not a number."""
+        return any(isinstance(cell, str) and number(cell, self.decimal) is None for cell in self.head(column))
+
+    def names(self, column: str) -> Array:
+        """A column that names things: integers if all are plain whole numbers, and otherwise the cells as written."""
+        cells = self.frame[column]
+        return as_names(self.as_written(cells) if self.as_written else cells)
+
     def numbers(self, column: str, advice: str = "") -> Array:
         """A column of finite numbers, or a message about its first cell that is not one."""
         cells = self.frame[column]
@@ -68,13 +98,40 @@ class Table:
             row = int(finite.argmin())
             cell = "" if pd.isna(cells.iloc[row]) else str(cells.iloc[row]).strip()
             found = repr(cell[:40]) if cell else "NaN" if self.first_line is None else "an empty cell"
-            if number(cell, ",") is not None and "," in cell:
+            if marks := [mark for mark in ",." if grouped(mark).fullmatch(cell)]:
+                advice = f"If it has thousands marks, name the decimal mark: {option('decimal', marks[0])}."
+            elif number(cell, ",") is not None and "," in cell:
                 advice = f"For decimal commas pass {option('decimal', ',')}."
             raise InputError(
                 f"Column {column!r} must hold finite numbers, but {self.place(row)} has {found}. "
                 + (advice or "Correct the cell or drop the row.")
             )
         return values
+
+
+def as_names(cells: pd.Series) -> Array:
+    """Integers if that loses nothing and merges nothing, and otherwise the cells themselves."""
+    if cells.dtype.kind in "iuf" and not cells.hasnans:
+        values = np.asarray(cells)
+        if is_whole(values) and values.max(initial=0) < 2**63:
+            return values.astype(np.int64, copy=False)
+    elif len(cells) and not cells.hasnans and _whole_number(cells.iloc[0]) is not None:
+        codes, distinct = pd.factorize(cells)
+        numbers = [_whole_number(cell) for cell in distinct]
+        if None not in numbers and len(set(numbers)) == len(numbers):
+            return np.array(numbers, dtype=np.int64)[codes]
+    return cells.to_numpy(object)
+
+
+def as_text(names: Iterable[object]) -> pd.Index:
+    return pd.Index([str(name).strip() for name in names], dtype=object)
+
+
+def _whole_number(cell: object) -> int | None:
+    text = str(cell).strip()
+    if plain := _PLAIN.fullmatch(text):
+        return int(plain[1]) if abs(int(plain[1])) < 2**63 else None
+    return int(float(text)) if _SAVETXT.fullmatch(text) and is_whole(np.array(float(text))) else None
 
 
 def factorized(cells: pd.Series) -> tuple[Any, Any]:
@@ -92,6 +149,8 @@ def is_blank(cells: pd.Series) -> Array:
 
 def distinct_names(source: str, names: list[str]) -> list[str]:
     names = [name or f"Unnamed: {i}" for i, name in enumerate(names)]
+    if names[:1] == names[1:2] != [] and IDENTIFIER.fullmatch(key(names[0])):  # Geom-GCN's edges: node_id, node_id
+        names[:2] = f"{names[0]}_1", f"{names[0]}_2"
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"The header of {source} has the column {repeated[0]!r} twice. Rename or remove one.")
     return names

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from boundlab.core import checks
+from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import SOLE
 from boundlab.pools.readers.contents import Contents, Edges, Request
-from boundlab.pools.readers.masks import splits_in_arrays
+from boundlab.pools.readers.masks import lists_rows, splits_in_arrays
+from boundlab.pools.readers.numbering import say_which, usual_first
 from boundlab.pools.readers.words import key, listed, matching, option
 
 _KINDS = {
-    "features": re.compile(r"x|fea|feats?|features|attr|attributes|node_feat(ures)?|embeddings?"),
-    "graph": re.compile(r"w|a|adj|adjacency|graph|network|affinity"),
+    "features": re.compile(r"x|fea|feats?|features|attr(_matrix)?|attributes|node_feat(ures)?|embeddings?"),
+    "graph": re.compile(r"w|a|adj(acency)?(_matrix)?|graph|network|affinity"),
     "gram": re.compile(r"k|gram|kernel|(gram|kernel)_matrix"),
 }
 _EDGES = re.compile(r"edge_index|edges|edge_list")
@@ -34,7 +36,11 @@ def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Co
         return None if chosen is None else rest.pop(chosen)
 
     if (ends := take(_EDGES, "the edges")) is not None:
-        found.edges = _edges(ends, take(_EDGE_WEIGHTS, "the edge weights"))
+        if request.weight is None:
+            weights = take(_EDGE_WEIGHTS, "the edge weights")
+        else:
+            weights = None if request.weight == "none" else rest.pop(checks.choice("weight", request.weight, rest))
+        found.edges = _edges(name, ends, weights, of_pyg="edge_index" in map(key, arrays.keys() - ignored))
     found.parts = {kind: part for kind, names in _KINDS.items() if (part := take(names, f"the {kind}")) is not None}
     if not found.parts and found.edges is None:
         matrices = [each for each, a in rest.items() if a.ndim == 2 and min(a.shape) > 1 and "mask" not in key(each)]
@@ -49,14 +55,22 @@ def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Co
             and found.matrix.ndim == 2
             and min(found.matrix.shape) == 2 < max(found.matrix.shape)
         ):
-            found.matrix, found.edges = None, _edges(found.matrix, None)
+            found.matrix, found.edges = None, _edges(name, found.matrix, None, of_pyg=False)
     elif list(found.parts) == ["features"] and found.edges is None and request.kind:
         found.matrix = found.parts.pop("features")
 
+    if found.edges is not None and "num_nodes" in rest and rest["num_nodes"].size == 1:
+        found.points = checks.count("num_nodes", rest.pop("num_nodes").item(), least=2)
+    elif found.edges is not None:
+        found.points = next(
+            (max(array.shape) for each, array in rest.items() if "mask" in key(each) and array.ndim), None
+        )
     sized = [found.labels and found.labels.codes, found.matrix, *found.parts.values()]
     sizes = [array.shape[0] for array in sized if array is not None and array.ndim]
-    if sizes:
-        take_array_splits(rest, sizes[0], found)
+    if sizes := sizes or ([found.points] if found.points else []):
+        if found.edges is not None and request.count_from is None and lists_rows(rest):
+            _require_one_numbering(name, found.edges.ends, sizes[0])
+        take_array_splits(rest, sizes[0], request, found)
     if rest or ignored:
         found.notes.append(f"left out {listed([*ignored, *rest])}")
     return found
@@ -72,11 +86,11 @@ def take_array_labels(rest: dict[str, Any], request: Request, found: Contents) -
         found.take_labels(rest.pop(label), request)
 
 
-def take_array_splits(rest: dict[str, Any], n: int, found: Contents) -> None:
-    matlab = found.name.lower().endswith(".mat")
-    found.splits, used = splits_in_arrays(rest, n, first=int(matlab))
+def take_array_splits(rest: dict[str, Any], n: int, request: Request, found: Contents) -> None:
+    first = usual_first(found.name) if request.count_from is None else request.count_from
+    found.splits, used = splits_in_arrays(rest, n, first=first)
     if used:
-        counted = " (rows counted from 1, as in MATLAB)" * matlab
+        counted = " (rows counted from 1)" if first else ""
         found.notes.append(f"named splits from {listed(used)}{counted}: {', '.join(found.splits)}")
     for each in used:
         del rest[each]
@@ -91,12 +105,21 @@ def _only(name: str, candidates: list[str], role: str) -> str | None:
     return candidates[0] if candidates else None
 
 
-def _edges(ends: Any, weights: Any) -> Edges:
+def _require_one_numbering(name: str, ends: Array, n: int) -> None:
+    """Edges that break the habit of their container leave its lists of rows in doubt."""
+    first = usual_first(name)
+    if ends.dtype.kind in "iuf" and ends.size and (ends.min() < first or ends.max() >= n + first):
+        raise InputError(f"The edges of {name} do not count from {first}, so its lists of rows may not. {say_which()}")
+
+
+def _edges(name: str, ends: Any, weights: Any, of_pyg: bool) -> Edges:
+    """PyG's edge_index has a column for each edge and counts from 0. Other lists mostly have a row for each."""
     if not isinstance(ends, np.ndarray) or ends.ndim != 2 or 2 not in ends.shape:
         raise InputError(f"The edges must be a dense array of shape (2, edges) or (edges, 2), got {ends.shape}.")
-    ends = ends if len(ends) == 2 else ends.T
+    ends = ends if ends.shape[1] != 2 or (of_pyg and len(ends) == 2) else ends.T
     if weights is not None:
         weights = checks.numbers("The edge weights", weights).ravel()
         if len(weights) != ends.shape[1]:
             raise InputError(f"The lengths do not match: {ends.shape[1]:,} edges and {len(weights):,} weights.")
-    return Edges(ends, weights)
+    first = usual_first(name)
+    return Edges(ends.astype(str) if ends.dtype.kind == "S" else ends, weights, None if of_pyg and first else first)

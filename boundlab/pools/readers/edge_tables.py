@@ -1,0 +1,220 @@
+"""Whether a table is an edge list, and which of its columns are the nodes and the weights."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.pools.labels import MANY_CLASSES
+from boundlab.pools.readers import words
+from boundlab.pools.readers.bookkeeping import CHANCE_ROWS, LEAST_TIMESTAMP, nearly_distinct
+from boundlab.pools.readers.contents import Edges, Request
+from boundlab.pools.readers.tables import Table, is_blank
+from boundlab.pools.readers.words import key, listed, matching, option
+
+_EDGE_ID = re.compile(r"(edge|link)_?(id|no|number|index)?|index")
+_MOST_COLUMNS = 6  # in a wider table, two unnamed columns of whole numbers are no sign of edges
+_SMALL_SCALE = 250  # ages, grades and the like stay below
+
+
+def edges_in_table(table: Table, columns: list[str], request: Request, notes: list[str]) -> Edges | None:
+    """The edges, if the table is a list of them. One that may be edges or features is refused."""
+    columns = [name for name in columns if not name.startswith("Unnamed: ")]
+    if request.kind not in (None, "graph") or len(columns) < 2:
+        return None
+    named = words.node_pair(columns)
+    ends = named or _leading_pair(table, columns)
+    others = [name for name in columns if name not in ends]
+    if not _lists_edges(table, ends, others, request):
+        return None
+
+    weight = _weight_column(table, others, request, by_position=not named)
+    nodes = _nodes(table, ends)
+    if request.header is None and not named:
+        _doubt_first_line(table, ends, nodes, weight)
+    if others := [name for name in others if name != weight]:
+        notes.append(f"left out {listed(others)}")
+    notes.append(f"an edge list of {listed(ends)}, with {f'weights {weight!r}' if weight else 'unit weights'}")
+    return Edges(nodes, table.numbers(weight).astype(float) if weight else None)
+
+
+def _leading_pair(table: Table, columns: list[str]) -> list[str]:
+    """The first two columns, after any that number or date the edges, and around one that names their relation."""
+    if len(columns) == 2 or matching(words.WEIGHT, columns[2:3]):
+        return columns[:2]
+    first = key(columns[0])
+    if _EDGE_ID.fullmatch(first) or _is_time(first) or (first == "id" and len(columns) > 3):
+        return _leading_pair(table, columns[1:])
+    if all(map(table.has_words, columns[:3])):
+        subjects, between, objects = (table.frame[name].iloc[:10_000].to_numpy(object) for name in columns[:3])
+        if not _share_names(subjects, between) and _share_names(subjects, objects):
+            return [columns[0], columns[2]]
+    return columns[:2]
+
+
+def _lists_edges(table: Table, ends: list[str], others: list[str], request: Request) -> bool:
+    named = bool(words.node_pair(ends + others))
+    if table.holds == "edges" or (named and (request.nodes is not None or request.weight is not None)):
+        return True
+    if request.kind == "graph":
+        return _is_no_matrix(table, ends, others, named, request)
+    if _are_no_nodes(table, ends, request) if named else not _resemble_nodes(table, ends, others, request):
+        return False
+    further = [name for name in others if name not in matching(words.WEIGHT, others)[:1] and not table.is_text(name)]
+    if named and not further and not matching(words.LABEL, others) and not _measured(table, ends):
+        return True
+    raise InputError(
+        f"The columns {listed(ends)} of {table.name} may be nodes, so its rows may be edges or features. "
+        f"Pass {option('kind', 'graph')} or {option('kind', 'features')}."
+    )
+
+
+def _is_no_matrix(table: Table, ends: list[str], others: list[str], named: bool, request: Request) -> bool:
+    """Whether a table that is known to hold a graph lists edges, and is not the matrix of weights."""
+    columns, rows = [name for name in table.columns if name in {*ends, *others}], len(table.frame)
+    if named and (ends == columns[:2] or len(ends[0]) > 1):  # i and j may also be two nodes of a, b, c, ...
+        return True
+    if all(map(table.has_words, ends)) and not matching(words.LABEL, ends):
+        return True
+    if len(columns) > 3:
+        few_nodes = len({str(cell) for name in ends for cell in table.frame[name].iloc[:10_000]}) <= 2
+        if few_nodes or _measured(table, ends) or len(columns) > max(_MOST_COLUMNS, rows - 2):
+            return False
+    annotations = [*matching(words.LABEL, columns), *matching(words.IDENTIFIER, columns)]
+    annotations += map(table.column, request.named_label)
+    numeric = [name for name in columns if name not in annotations and not table.has_words(name)]
+    if rows != len(numeric) or rows < 2:
+        return True
+    square = np.array([table.numbers(name) for name in numeric])
+    return not np.array_equal(square, square.T) and (rows == 2 or bool(square.diagonal().any()))
+
+
+def _are_no_nodes(table: Table, ends: list[str], request: Request) -> bool:
+    """Whether columns that are named like nodes hold something else: u and v of a wind, or a target to learn."""
+    if any(table.column(name) in ends for name in request.named_label):
+        return True
+    if _measured(table, ends):
+        return len(ends[0]) == 1 or not _share_names(*(table.frame[name].astype(str).to_numpy() for name in ends))
+    if not matching(words.LABEL, ends) or len(table.columns) == 2 or matching(words.WEIGHT, table.columns[2:3]):
+        return False
+    sources, targets = (table.frame[name].dropna().astype(str).unique() for name in ends)
+    few_pairs = len(targets) <= MANY_CLASSES and 2 * len(sources) * len(targets) <= len(table.frame)
+    looks_like_classes = few_pairs or bool(is_blank(table.frame[ends[1]]).any())
+    return looks_like_classes and set(sources).isdisjoint(targets)
+
+
+def _resemble_nodes(table: Table, ends: list[str], others: list[str], request: Request) -> bool:
+    """Whether two columns whose names do not tell may be the nodes of edges."""
+    labeled = bool(request.named_label or table.label or matching(words.LABEL_OR_Y, ends + others))
+    rows, width = len(table.frame), len(others) + 2
+    if labeled and width > _MOST_COLUMNS:
+        return False
+    if matching(words.LABEL_OR_Y, ends) or _measured(table, ends):
+        return False
+    if all(table.frame[name].dtype.kind in "iuf" for name in ends):
+        weighted = matching(words.WEIGHT, others[:1])
+        named_features = matching(words.FEATURE, ends) and key(ends[0]) != "v1"  # v1 and v2 may be vertices
+        if rows == width or named_features or (labeled and not weighted):
+            return False
+        if not table.has_header and width <= 3:
+            return True
+    if all(words.LIKE_ID.fullmatch(words.spaced(name)) for name in ends):
+        if labeled:
+            return False
+        if not any(nearly_distinct(table.names(name)) for name in ends):  # neither names the rows
+            return True
+    return _pair_up_like_nodes(table, ends, labeled, width)
+
+
+def _pair_up_like_nodes(table: Table, ends: list[str], labeled: bool, width: int) -> bool:
+    """Whether two columns draw on the same names, and pair them in ever new ways."""
+    sources, targets = map(table.names, ends)
+    if sources.dtype != targets.dtype:
+        sources, targets = sources.astype(str), targets.astype(str)
+    if not _share_names(sources, targets):
+        return False
+    codes, names = pd.factorize(np.concatenate([sources, targets]))
+    rows = len(sources)
+    pairs_differ = len(names) > 2 and nearly_distinct(codes[:rows] * len(names) + codes[rows:])
+    if names.dtype.kind != "i":
+        return pairs_differ or (len(names) > MANY_CLASSES and not labeled)
+    # Ages and grades also share their values, but do not start at 0 or 1.
+    small_scale = names.min() > 1 and names.max() < _SMALL_SCALE
+    return (
+        pairs_differ and width <= _MOST_COLUMNS and (not table.has_header or (rows >= CHANCE_ROWS and not small_scale))
+    )
+
+
+def _share_names(sources: Array, targets: Array) -> bool:
+    fewer, more = sorted((pd.Index(pd.unique(sources)), pd.Index(pd.unique(targets))), key=len)
+    return bool(fewer.isin(more).mean() >= 0.25)
+
+
+def _measured(table: Table, ends: list[str]) -> bool:
+    """Whether either column holds numbers with fractions or signs, judged by its first cells."""
+    for name in ends:
+        values = [words.number(str(cell), table.decimal if isinstance(cell, str) else ".") for cell in table.head(name)]
+        if None not in values and any(value and (value < 0 or value % 1) for value in values):
+            return True
+    return False
+
+
+def _weight_column(table: Table, others: list[str], request: Request, by_position: bool) -> str | None:
+    if request.weight is not None:
+        return None if request.weight == "none" else table.column(request.weight)
+    named = matching(words.WEIGHT, others)
+    if named := [name for name in named if key(name) in ("w", "weight")] or named:
+        candidates, sure = named, len(named) == 1
+    else:
+        numeric = [name for name in others if not table.has_words(name) or not table.is_text(name)]
+        candidates = [name for name in numeric if not _is_time(name) and not _names_or_labels(name)]
+        candidates = [name for name in candidates if table.head(name)]
+        # "node node weight ..." is the order of every format that does not name its columns.
+        third = by_position and candidates[:1] == others[:1] and (len(candidates) == 1 or not table.has_header)
+        sure = not candidates or (third and not _holds_times(table, candidates[0]))
+    if not sure:
+        raise InputError(
+            f"The weights of the edges in {table.name} may be in {listed(candidates)}. "
+            f"Pass {option('weight', candidates[0])}, or {option('weight', 'none')} for unit weights."
+        )
+    return candidates[0] if candidates else None
+
+
+def _is_time(name: str) -> bool:
+    return bool(words.TIMESTAMP.fullmatch(words.spaced(name)) or words.PERHAPS_TIME.fullmatch(words.spaced(name)))
+
+
+def _names_or_labels(name: str) -> bool:
+    return bool(words.LIKE_ID.fullmatch(words.spaced(name)) or _EDGE_ID.fullmatch(key(name)) or key(name) == "label")
+
+
+def _holds_times(table: Table, name: str) -> bool:
+    cells = table.frame[name]
+    return cells.dtype.kind in "iuf" and cells.min() >= LEAST_TIMESTAMP and words.is_whole(cells.to_numpy(float))
+
+
+def _nodes(table: Table, ends: list[str]) -> Array:
+    for name in ends:
+        if (blank := is_blank(table.frame[name])).any():
+            raise InputError(f"An edge needs two nodes, but {table.place(int(blank.argmax()))} has no {name!r}.")
+    sources, targets = map(table.names, ends)
+    return np.array([sources, targets], dtype=sources.dtype if sources.dtype == targets.dtype else object)
+
+
+def _doubt_first_line(table: Table, ends: list[str], nodes: Array, weight: str | None) -> None:
+    """A header's words are no nodes, and the nodes of a first edge mostly come again."""
+    if nodes.dtype != object and not table.has_header:
+        return
+    if table.has_header:
+        first, in_doubt = ends, nodes.dtype == object and any((nodes == name).any() for name in ends)
+    else:
+        first = [str(node) for node in nodes[:, 0]]
+        may_be_header = first == ["0", "1"] or (weight is None and all(words.number(node) is None for node in first))
+        in_doubt = may_be_header and nodes.shape[1] > 1 and not any((nodes[:, 1:] == n).any() for n in nodes[:, 0])
+    if in_doubt and table.first_line is not None:
+        raise InputError(
+            f"{table.name} starts with {listed(first)}, which may be a header or an edge. "
+            f"Pass {option('header', True)} or {option('header', False)}."
+        )

@@ -1,0 +1,123 @@
+"""Tables that are not delimited text: Parquet, workbooks, ARFF and networkx's edge lists.
+
+All but Parquet are rewritten as CSV, so that one reader decides what their cells mean.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+import pandas as pd
+
+from boundlab.core import checks
+from boundlab.core.errors import InputError
+from boundlab.pools.readers.opening import WORKBOOKS, TextFile, open_bytes, reading, suffix
+from boundlab.pools.readers.tables import Table
+from boundlab.pools.readers.words import listed, option, several_labels
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+_ARFF_CELL = re.compile(rf"{_QUOTED}|[^\s,]+")
+_NETWORKX_LINE = re.compile(r"([^\s,;]+)[\s,;]([^\s,;]+)[\s,;]\{([^{}]*)\}")
+_NETWORKX_START = re.compile(rb"\A(?:\s*#.*\n)*\s*[^{}\n]+[ \t,;]\{(?:\}|'[^\n]*': )")
+_NETWORKX_ITEM = re.compile(rf"({_QUOTED}): (?:np\.\w+\()?({_QUOTED}|[^,)]*)")
+
+
+def read_parquet(path: Path) -> Table:
+    with reading(path, "a Parquet file"), open_bytes(path) as file:
+        return Table.of(pd.read_parquet(file), path.name)
+
+
+def as_delimited(path: Path, encoding: str | None, sheet: str | None) -> TextFile:
+    if suffix(path) in WORKBOOKS:
+        return _workbook(path, sheet)
+    file = TextFile.decoded(path, encoding)
+    if suffix(path) == ".arff":
+        return _arff(file)
+    return _networkx(file) if _NETWORKX_START.match(file.read(1 << 14)) else file
+
+
+def _workbook(path: Path, sheet: str | None) -> TextFile:
+    with reading(path, "a workbook"), open_bytes(path) as file:
+        sheets = pd.read_excel(file, sheet_name=None, header=None, dtype=object, keep_default_na=False)
+    filled = [name for name, cells in sheets.items() if not cells.empty] or list(sheets)[:1]
+    if len(filled) > 1 and sheet is None:
+        raise InputError(f"{path.name} has the sheets {listed(filled)}. Choose one: {option('sheet', filled[0])}.")
+    chosen = filled[0] if len(sheets) == 1 or sheet is None else checks.choice("sheet", sheet, sheets)
+    return TextFile(path, sheets[chosen].to_csv(header=False, index=False).encode(), converted=True)
+
+
+def _arff(file: TextFile) -> TextFile:
+    with file.open_text() as text:
+        lines = ["" if line.lstrip().startswith("%") else line.strip() for line in text]
+    start = next((i + 1 for i, line in enumerate(lines) if line.lower().startswith("@data")), 0)
+    attributes = [found.groups() for line in lines[:start] if (found := _ATTRIBUTE.match(line))]
+    if not attributes:
+        raise InputError(f"{file.name} is not an ARFF file, which has @attribute lines and then @data.")
+    if any(re.match(r"(?i:@relation).*\s-C -?([2-9]|\d\d)", line) for line in lines[:start]):  # as MEKA marks them
+        raise several_labels(f"Each row of {file.name}")
+    names = [_unquoted(name) for name, _ in attributes]
+    # A sparse row leaves out zeros, and the first value of a nominal attribute.
+    declared = [_arff_cells(kind[1 : kind.rfind("}")]) if kind.startswith("{") else [] for _, kind in attributes]
+    omitted = [values[0] if values else "0" for values in declared]
+    rows = [_sparse_row(line, omitted) if line.startswith("{") else _arff_cells(line) for line in lines[start:]]
+    for position, (line, row) in enumerate(zip(lines[start:], rows, strict=True), start + 1):
+        if line and len(row) != len(names):
+            raise InputError(f"Line {position} of {file.name} must give its {len(names)} attributes, got {line!r:.80}.")
+        if line and declared[-1] and row[-1] not in ("", *declared[-1]):
+            raise InputError(f"Line {position} of {file.name} has {row[-1]!r:.40}, not one of {listed(declared[-1])}.")
+    table = _rewritten(file, names, rows, lines_above=start - 1)
+    return replace(table, label=names[-1] if declared[-1] else None)
+
+
+def _arff_cells(line: str) -> list[str]:
+    cells = takewhile(lambda cell: not cell.startswith("%"), _ARFF_CELL.findall(line))
+    return ["" if cell == "?" else _unquoted(cell) for cell in cells]
+
+
+def _sparse_row(line: str, omitted: list[str]) -> list[str]:
+    """The cells of "{1 0.5, 3 yes}", or none if it is damaged."""
+    row, cells = omitted.copy(), _arff_cells(line.strip("{}"))
+    if not line.endswith("}") or len(cells) % 2 or not all(i.isdecimal() and int(i) < len(row) for i in cells[::2]):
+        return []
+    for index, cell in zip(cells[::2], cells[1::2], strict=True):
+        row[int(index)] = cell
+    return row
+
+
+def _networkx(file: TextFile) -> TextFile:
+    """Lines such as `ann bo {'weight': 2}`. The attributes are matched as text, and never evaluated."""
+    edges: list[tuple[Sequence[str], dict[str, str]]] = []
+    with file.open_text() as text:
+        for position, line in enumerate(map(str.strip, text), 1):
+            if found := _NETWORKX_LINE.fullmatch(line):
+                items = _NETWORKX_ITEM.findall(found[3])
+                edges.append((found.groups()[:2], {_unquoted(name): _unquoted(value) for name, value in items}))
+            elif not line or line.startswith("#"):
+                edges.append(((), {}))
+            else:
+                raise InputError(
+                    f"Line {position} of {file.name} must read 'node node {{attributes}}', as networkx writes it, got "
+                    f"{line!r:.80}. For node names with blanks, save networkx.to_pandas_edgelist(G) as CSV."
+                )
+    names = list(dict.fromkeys(name for _, attributes in edges for name in attributes))
+    # networkx gives an edge without a weight the weight 1.
+    rows = (
+        [*ends, *(attributes.get(name, "1" if name == "weight" else "") for name in names)] if ends else []
+        for ends, attributes in edges
+    )
+    return replace(_rewritten(file, ["node 1", "node 2", *names], rows, lines_above=-1), holds="edges")
+
+
+def _rewritten(file: TextFile, header: list[str], rows: Iterable[list[str]], lines_above: int) -> TextFile:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    return TextFile(file.path, text.getvalue().encode(), converted=True, header=True, lines_above=lines_above)
+
+
+def _unquoted(cell: str) -> str:
+    return re.sub(r"\\(.)", r"\1", cell[1:-1]) if cell.startswith(("'", '"')) else cell
