@@ -134,6 +134,7 @@ def test_thousands_marks_are_read_once_the_decimal_mark_is_named(load, cells, ma
     with pytest.raises(bl.InputError, match=f"--decimal [{mark}]"):
         load(text)
     assert load(text, decimal=mark).X.tolist() == [[1234567.5, 2.25], [7, 8]]
+    assert load("id;x0\n1.100;2\n1100;3\n", decimal=",").ids.tolist() == ["1.100", "1100"]
     with pytest.raises(bl.InputError, match="'1.5'"):
         load("a;label\n1.5;x\n2,5;y\n", decimal=",")
 

@@ -63,13 +63,13 @@ def read_table(
     return replace(table, holds=file.holds)
 
 
-def _read(file: TextFile, as_written: Sequence[str | int], decimal: str | None) -> Table:
-    layout = find_layout(file, decimal=decimal, expected=list(map(str, as_written)))
+def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Table:
+    layout = find_layout(file, decimal=decimal, expected=list(map(str, asked)))
     _require_rectangle(file, layout, layout.sample)
     names = distinct_names(file.name, layout.header or [str(i) for i in range(layout.width)])
     if suffix(file.path) == LINQS_NODES and not layout.header:
         names[0], names[-1] = "id", "label"
-    text = _text_columns(layout, names, [*as_written, *filter(None, [file.label])])
+    text = _text_columns(layout, names, [*asked, *filter(None, [file.label])])
     with ThreadPoolExecutor(1) as aside:
         separators: Callable[[], tuple[int, bool]] = partial(_count_separators, file, layout)
         if not all(row.cells[-1] for row in layout.sample):  # the count will be needed, and can overlap the parsing
@@ -91,8 +91,11 @@ def _read(file: TextFile, as_written: Sequence[str | int], decimal: str | None) 
     frame = frame.drop(columns=unused)
 
     as_text = partial(_as_text, file, layout, names)
+    as_written = partial(_as_written, as_text, cache(partial(_has_padded_number, file)), bool(len(empty)))
     if decimal is not None:
-        frame = pd.DataFrame({name: marks.without_thousands(cells, decimal) for name, cells in frame.items()})
+        plain = {name: marks.without_thousands(cells, decimal) for name, cells in frame.items()}
+        if changed := {name: cells for name, cells in plain.items() if cells is not None}:
+            frame, as_written = frame.assign(**changed), as_text  # an id such as 1.100 keeps its mark
     elif layout.decimal == "." and not file.converted and not marks.shows_decimals(layout.sample):
         for _, cells in frame.items():
             marks.doubt_points(file.name, cells, layout.separator, as_text)
@@ -107,7 +110,7 @@ def _read(file: TextFile, as_written: Sequence[str | int], decimal: str | None) 
         file.lines_above + len(layout.preamble) + 1,
         layout.notes,
         label=file.label,
-        as_written=partial(_as_written, as_text, cache(partial(_has_padded_number, file)), bool(len(empty))),
+        as_written=as_written,
     )
 
 

@@ -51,14 +51,14 @@ def doubt_points(name: str, cells: pd.Series, separator: str, as_text: Callable[
         raise _in_doubt(f"Column {cells.name!r} of {name}", pointed[0])
 
 
-def without_thousands(cells: pd.Series, decimal: str) -> pd.Series:
-    """A column of numbers without its thousands marks. pandas' own option would also turn 1.5 into 15."""
+def without_thousands(cells: pd.Series, decimal: str) -> pd.Series | None:
+    """A column without its thousands marks, if it has any. pandas' own option would also turn 1.5 into 15."""
     mark, pattern = "." if decimal == "," else ",", grouped(decimal)
     if cells.dtype.kind in "biuf":
-        return cells
+        return None
     found = [cell for cell in cells.unique() if isinstance(cell, str) and pattern.fullmatch(cell.strip())]
     plain = {cell: cell.replace(mark, "") for cell in found}
-    return cells.astype(object).map(lambda cell: plain.get(cell, cell)) if plain else cells
+    return cells.astype(object).map(lambda cell: plain.get(cell, cell)) if plain else None
 
 
 def _in_doubt(place: str, cell: str) -> InputError:
