@@ -178,7 +178,7 @@ def load_predictions(
     file = PredictionsFile(path, [name for name in (predictions, label, reference) if name], request)
     y = file.labels()
     splits = file.splits(len(y.codes))
-    unmarked = held_out is None and not splits
+    unmarked = held_out is None and not splits and file.is_plain()
     rows, test_rows = file.held_out_and_test(y, splits, "labeled" if unmarked else held_out, test)
     predicted = file.predictions(predictions, y, other_than=reference)
     if isinstance(score_classes, str):

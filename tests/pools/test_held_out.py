@@ -129,6 +129,9 @@ def test_labels_that_would_merge_as_numbers(tmp_path):
 def test_a_plain_file_of_predictions_and_partial_labels(tmp_path):
     given = read(tmp_path, "pred,label 1,1 0, 0,1 1,")
     assert (given.held_out.tolist(), given.test.tolist()) == ([0, 2], [1, 3])
+    assert read(tmp_path, "id,pred,label a,1,1 b,0, c,0,1").held_out.tolist() == [0, 2]
+    with pytest.raises(bl.InputError, match="never saw"):
+        read(tmp_path, "phase,pred,label fit,1,1 later,0, check,0,1 fit,1,0")
     flawless = "pred,label 1,1 0, 0,0 1,"
     with pytest.raises(bl.InputError, match="fitted on them.*--held-out labeled"):
         read(tmp_path, flawless)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,13 @@ from boundlab.pools.readers.words import key, listed, matching, option
 
 _SCORE = re.compile(r"((?:logit|prob(?:a|ability)?|score)s?)(?:_.+|\d+)")  # one of several: logit_0, prob_cat
 _CLASS_NAMES = re.compile(r"classes|class_(names|labels)")
+_MOST_SPLITS = 10
 _UNNAMED = "the columns that sum to 1"
 _HELD_OUT = re.compile(r"val|dev|hold_?out|calib(ration)?")
+
+
+def _has_many_values(cells: pd.Series) -> bool:
+    return cells.nunique() > min(_MOST_SPLITS, len(cells) - 1)
 
 
 class PredictionsFile:
@@ -35,7 +41,7 @@ class PredictionsFile:
     def __init__(self, path: str | os.PathLike[str], asked: list[str], request: Request) -> None:
         if builtin.is_pool_name(str(path)) and not os.path.exists(path):
             raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with --learner harmonic.")
-        self.name, self.request = Path(path).name, request
+        self.name, self.asked, self.request = Path(path).name, asked, request
         self.table = None if holds_arrays(Path(path)) else without_totals(request.read_table(Path(path), asked))
         self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
         self.notes = list(self.table.notes) if self.table else []
@@ -89,6 +95,13 @@ class PredictionsFile:
 
     def splits(self, n: int) -> dict[str, Array]:
         return (splits_in_table(self.table) if self.table else splits_in_arrays(self.parts, n, first=self.first))[0]
+
+    def is_plain(self) -> bool:
+        """Whether it has only labels and predictions, and no column that might mark rows used for training."""
+        known = [*matching(words.LABEL_OR_Y, self.parts), *matching(words.PREDICTED, self.parts)]
+        known += [*self.asked, *chain(*self._scores().values())]
+        others = [cells for name, cells in self.parts.items() if name not in known]
+        return not others or (self.table is not None and all(map(_has_many_values, others)))
 
     def held_out_and_test(
         self, y: Encoded, splits: dict[str, Array], held_out: str | None, test: str | None

@@ -22,6 +22,7 @@ _KINDS = {
     "gram": re.compile(r"k|gram|kernel|(gram|kernel)_matrix"),
 }
 _EDGES = re.compile(r"edge_index|edges|edge_list")
+_NODE_MASK = re.compile(r"(train|val|test)_?masks?")
 _EDGE_WEIGHTS = re.compile(r"edge_weights?|weights?|edge_attr")
 
 
@@ -62,9 +63,8 @@ def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Co
     if found.edges is not None and "num_nodes" in rest and rest["num_nodes"].size == 1:
         found.points = checks.count("num_nodes", rest.pop("num_nodes").item(), least=2)
     elif found.edges is not None:
-        found.points = next(
-            (max(array.shape) for each, array in rest.items() if "mask" in key(each) and array.ndim), None
-        )
+        masks = [rest[each] for each in matching(_NODE_MASK, rest) if rest[each].ndim]
+        found.points = max(masks[0].shape) if masks else None
     sized = [found.labels and found.labels.codes, found.matrix, *found.parts.values()]
     sizes = [array.shape[0] for array in sized if array is not None and array.ndim]
     if sizes := sizes or ([found.points] if found.points else []):
