@@ -44,6 +44,9 @@ class PoolOptions:
     encoding: Annotated[str | None, typer.Option(help="That of text files, such as cp1252.  [default: UTF-8]")] = None
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None
     classes: Annotated[str | None, typer.Option(help="Keep only these classes, such as 3,8.")] = None
+    largest_component: Annotated[
+        bool | None, typer.Option("--largest-component", help="Keep only the largest connected part of the graph.")
+    ] = None
     standardize: Annotated[
         bool | None, typer.Option("--standardize", help="Give each feature mean 0 and variance 1.")
     ] = None
@@ -61,7 +64,7 @@ class PoolOptions:
         """Read the pool and say what was read. `square` is how the command reads a symmetric matrix."""
         options = asdict(self)
         options |= {"ignore": comma_separated(self.ignore), "keep": comma_separated(self.keep)}
-        del options["classes"], options["standardize"], options["standardize_targets"]
+        del options["classes"], options["largest_component"], options["standardize"], options["standardize_targets"]
         pool = bl.load(source, square=square, **options)
         if needs_labels and not len(pool.classes):
             raise bl.InputError(
@@ -69,6 +72,8 @@ class PoolOptions:
             )
         if self.classes is not None:
             pool = pool.keep_classes(*comma_separated(self.classes))
+        if self.largest_component:
+            pool = pool.largest_component()
         if self.standardize:
             pool = pool.standardized()
         if self.standardize_targets:

@@ -15,6 +15,7 @@ from boundlab.pools.pool import Pool
 _MAX_MOONS = 10**7
 # The benchmark of Chapelle, Schoelkopf and Zien, by the numbers of its files.
 _BENCHMARK = {"digit1": 1, "usps": 2, "coil2": 3, "bci": 4, "g241c": 5, "coil": 6, "g241d": 7, "text": 9}
+_CITATION_GRAPHS = {"cora": "McCallum et al. 2000", "citeseer": "Giles et al. 1998"}
 
 
 def moons(n: int = 200, *, noise: float = 0.12, gap: float = 0.5, seed: int = 0) -> Pool:
@@ -37,6 +38,20 @@ def _chapter_moons() -> Pool:
     with resources.files("boundlab.pools").joinpath("data/two_moons.csv").open() as file:
         table = np.loadtxt(file, delimiter=",", skiprows=1)
     return Pool(table[:, :2], table[:, 2].astype(int), name="two-moons", splits={"chapter": table[:, 3] == 1})
+
+
+def _citation_graph(name: str) -> Pool:
+    """Papers with their words, citations and topics, and the public split. data/README.md has the full credit."""
+    import scipy.sparse as sp
+
+    with resources.files("boundlab.pools").joinpath(f"data/{name}.npz").open("rb") as file, np.load(file) as arrays:
+        X, y, ends = arrays["x"], arrays["y"].astype(int), arrays["edge_index"]
+        splits = {part: arrays[f"{part}_mask"] for part in ("train", "val", "test")}
+    one_way = sp.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(y), len(y)))
+    credit = f"data of {_CITATION_GRAPHS[name]} and Sen et al. 2008, with the public split of Yang et al. 2016"
+    pool = Pool(X, y, graph=one_way + one_way.T, name=name, splits=splits, notes=[credit])
+    pool.splits_are_public = True
+    return pool
 
 
 def _from_scikit_learn(name: str) -> Pool:
@@ -65,6 +80,7 @@ BUILT_IN: Mapping[str, Callable[[], Pool]] = {
     "two-moons": _chapter_moons,
     "moons": moons,
     **{name: partial(_from_scikit_learn, name) for name in ("digits", "wine", "breast-cancer", "diabetes")},
+    **{name: partial(_citation_graph, name) for name in _CITATION_GRAPHS},
     **{name: partial(_from_benchmark, name) for name in _BENCHMARK},
 }
 

@@ -33,6 +33,7 @@ class Pool(Printable):
     """
 
     targets_standardized = False  # if so, each label depends on all the others
+    splits_are_public = False  # if so, they are a benchmark's fixed rows, which no certificate can take as a draw
 
     def __init__(
         self,
@@ -136,6 +137,33 @@ class Pool(Printable):
             ids=None if self.ids is None else self.ids[keep],
         )
         smaller.targets_standardized = self.targets_standardized
+        return smaller
+
+    def largest_component(self) -> "Pool":
+        """The largest connected part of the pool's graph; of equal ones, that with the first row. Labels play no part.
+
+        Named splits keep the rows that remain, and `ids` gives the former row numbers if the rows had no names.
+
+        >>> Pool(graph=[[0, 0, 0], [0, 0, 1], [0, 1, 0]]).largest_component().ids.tolist()
+        [1, 2]
+        """
+        import scipy.sparse as sp
+        from scipy.sparse.csgraph import connected_components
+
+        if self.graph is None:
+            raise InputError(f"The largest component is that of a pool's own graph, and {self.name} has none.")
+        components = connected_components(sp.csr_array(self.graph > 0), directed=False)[1]
+        kept = components == components[np.bincount(components)[components].argmax()]
+        if kept.sum() < 2:
+            raise InputError(f"The graph of {self.name} has no edges, so its largest component is a single point.")
+        smaller, new_rows = self.subset(kept), np.cumsum(kept) - 1
+        smaller.notes = (*self.notes, f"kept the largest component, {smaller.n:,} of {self.n:,} rows")
+        smaller.ids = np.flatnonzero(kept) if self.ids is None else smaller.ids
+        smaller.splits_are_public = self.splits_are_public
+        for name, rows in self.splits.items():
+            remaining = np.atleast_2d(kept[rows]).sum(axis=1)
+            if remaining.min() == remaining.max() > 0:  # several splits under one name must keep one size
+                smaller.splits[name] = new_rows[rows[kept[rows]]].reshape(*rows.shape[:-1], -1)
         return smaller
 
     def keep_classes(self, *wanted: object) -> "Pool":
