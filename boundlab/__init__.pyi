@@ -107,6 +107,7 @@ from .reporting.plots.dispatch import plot as plot
 from .reporting.style import bound_style as bound_style
 from .reporting.tables import table as table
 from .simulation.designs import Design as Design
+from .simulation.designs import PerClass as PerClass
 from .simulation.loop import simulate as simulate
 from .simulation.replaying import Replay as Replay
 from .simulation.replaying import replay as replay

@@ -19,6 +19,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Status, Target
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
+from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
@@ -33,6 +34,7 @@ def check(
     learner: LearnerLike,
     *,
     m: int | None = None,
+    design: Design | None = None,
     delta: float = 0.05,
     splits: SplitsLike = 10_000,
     seed: int = 0,
@@ -47,6 +49,7 @@ def check(
 
     `bounds` defaults to the whole catalog. A hold-out fits on `fit_size` of the m labels, by default half.
     Given splits get a verdict only if `uniform` affirms that they are independent uniform draws.
+    Under a `design` such as `PerClass(20, held_out=500)`, only bounds on its uniform rows get one.
     `jobs` and `out` are as in `simulate`; a stored run can be checked again with another delta or other bounds.
 
     >>> import boundlab as bl
@@ -58,7 +61,7 @@ def check(
     named = [bounds] if isinstance(bounds, str) or callable(bounds) else bounds
     chosen = [get(bound) for bound in (catalog() if named is None else named)]
     subject = Subject(pool, learner)
-    drawn = make_splits(pool, m=m, splits=splits, seed=seed)
+    drawn = make_splits(pool, m=m, splits=splits, seed=seed, design=design)
     if uniform:
         drawn = replace(drawn, design=drawn.design.affirmed_uniform())
     if fit_size is not None and not checks.count("fit_size", fit_size) < drawn.m:
@@ -67,7 +70,7 @@ def check(
 
     with storing_run(out, subject, drawn, fit_size=setting.fit_size) as store:
         agendas = [Agenda(bound, []) if _why_no_verdict(bound) else plan_trials(setting, bound) for bound in chosen]
-        requests = [setting.full_fit, *(request for agenda in agendas for request in agenda.requests)]
+        requests = [setting.main_fit, *(request for agenda in agendas for request in agenda.requests)]
         runs = make_runs(setting, requests, jobs=jobs, store=store, progress=progress)
         report = _judged(setting, agendas, runs)
         if store:
@@ -103,4 +106,4 @@ def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[Request, 
                 measured[*key, row.name] = values
     by_name = {request.name: run for request, run in runs.items()}
     judged = judging.with_verdicts(rows, setting.delta)
-    return Report(setting.delta, judged, runs[setting.full_fit], by_name, measured, tuple(dict.fromkeys(omitted)))
+    return Report(setting.delta, judged, runs[setting.main_fit], by_name, measured, tuple(dict.fromkeys(omitted)))

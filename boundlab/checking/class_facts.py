@@ -112,7 +112,7 @@ class ClassFacts:
         from boundlab.complexity.local import localized
 
         splits, losses = self.setting.splits, self._losses
-        if not (splits.exhaustive and splits.count <= _MAX_ENUMERATED):
+        if not (splits.exhaustive and splits.uniform_from(0) and splits.count <= _MAX_ENUMERATED):
             splits = replace(splits, design=Sampled(), count=_DRAWS, seed=independent_seed(splits.seed))
         return localized(losses, losses.totals / losses.n, splits, delta=self._margin, subject=str(self.hypotheses))
 

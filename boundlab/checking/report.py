@@ -30,7 +30,10 @@ _FLAGS = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Result):
-    """`report["serfling"]` is that bound's first row. `run` is the fit on all m labels; `runs` has every run."""
+    """`report["serfling"]` is that bound's first row. `runs` has every run.
+
+    `run` is the one that `simulate` gives: the fit on all m labels, or on those that the design does not hold out.
+    """
 
     delta: float
     rows: tuple[Row, ...]
@@ -83,12 +86,13 @@ class Report(Result):
 
     def parts(self) -> Sequence[str | Table]:
         run, splits = self.run, self.run.splits
+        fitted, scored = (run.fit_size, "held-out") if run.fit_size else (f"all {splits.m}", "training")
         lines = [
             f"{run.learner_name} on {run.pool_name}",
             f"m = {splits.m}, u = {splits.u}, delta = {self.delta:g}, "
             f"{splits.count:,} splits ({splits.design.describe(splits.seed)})",
-            f"Fit on all {splits.m} labels: mean test risk {self.mean_test_risk:.4f}, "
-            f"mean training risk {run.train_risk.mean():.4f}",
+            f"Fit on {fitted} labels: mean test risk {self.mean_test_risk:.4f}, "
+            f"mean {scored} risk {run.train_risk.mean():.4f}",
         ]
         if flagged := [f"{_FLAGS[name]} {count:,}" for name, count in self.flagged.items() if count]:
             lines.append(f"Splits with flags, all kept in the count: {', '.join(flagged)}")

@@ -49,6 +49,11 @@ class Setting:
     def hold_out(self) -> Request:
         return Request.hold_out(self.subject, self.splits, self.fit_size)
 
+    @property
+    def main_fit(self) -> Request:
+        """The fit that a report leads with: on all m labels, unless the design holds some out."""
+        return self.hold_out if self.splits.design.held_out else self.full_fit
+
     def shared(self, find: Callable[["Setting"], Fact]) -> Fact:
         """`find(self)`, computed once for all the bounds."""
         if find not in self._shared:

@@ -37,15 +37,17 @@ def load_run(out: Folder) -> "Report | Run | pd.DataFrame":
         if store.settings["command"] == "sweep":
             return load_sweep(store, result)
         splits = stored_splits(store, result["splits"])
-        runs = {FULL_FIT: stored_run(store, splits)}
-        if "rows" in result and result["hold_out"]:
+        main, runs = HOLD_OUT if splits.design.held_out else FULL_FIT, {}
+        if main == FULL_FIT or result.get("full_fit"):
+            runs[FULL_FIT] = stored_run(store, splits)
+        if main == HOLD_OUT or ("rows" in result and result["hold_out"]):
             runs[HOLD_OUT] = stored_run(store, splits, hold_out=True)
         require_own_runs(store, result, runs.values())
         if "rows" not in result:
-            return runs[FULL_FIT]
+            return runs[main]
         measured = {tuple(each["of"]): np.repeat(each["values"], each["counts"]) for each in result["measured"]}
         rows, omitted = tuple(map(_row, result["rows"])), tuple(result.get("omitted", ()))
-        report = Report(float(result["delta"]), rows, runs[FULL_FIT], runs, measured, omitted)
+        report = Report(float(result["delta"]), rows, runs[main], runs, measured, omitted)
         if store.format == 1:
             _require_consistent(report)
         return report
@@ -63,6 +65,7 @@ def store_report(store: Store, report: Report) -> None:
         measured.append({"of": of, "values": distinct.tolist(), "counts": counts.tolist()})
     runs = checksum_of(report.runs[name] for name in (FULL_FIT, HOLD_OUT) if name in report.runs)
     facts = {"splits": len(report.run), "runs": runs, "delta": report.delta, "hold_out": HOLD_OUT in report.runs}
+    facts["full_fit"] = FULL_FIT in report.runs
     store.finish(facts | {"rows": rows, "measured": measured, "omitted": list(map(anonymous, report.omitted))})
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from boundlab.cli.options import Seed, whole
+import boundlab as bl
+from boundlab.cli.options import Seed, comma_separated, refuse_unused, size_option, whole
 
 StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
 Splits = Annotated[str, typer.Option(help="How many splits to draw, 'all', or the name of one of the pool's splits.")]
@@ -28,3 +29,27 @@ class RunOptions:
 
     def keywords(self, splits: str) -> dict[str, Any]:
         return asdict(self) | {"splits": count_or_name(splits), "progress": True}
+
+
+@dataclass(frozen=True)
+class DesignOptions:
+    per_class: Annotated[
+        str | None, typer.Option(metavar="N", help="In place of --m, label so many rows of each class.")
+    ] = None
+    held_out: Annotated[
+        int | None, size_option("With --per-class: score on so many more rows, drawn uniformly from the rest.")
+    ] = None
+
+    def designs(self) -> "list[bl.PerClass]":
+        """One for each number of --per-class."""
+        if self.per_class is None:
+            refuse_unused({"held_out": self.held_out}, "--per-class. With --m, --fit-size says how many are fitted on")
+            return []
+        sizes = comma_separated(self.per_class) or [self.per_class]
+        return [bl.PerClass(whole(size), held_out=self.held_out or 0) for size in sizes]
+
+    def design(self) -> "bl.PerClass | None":
+        designs = self.designs()
+        if len(designs) > 1:
+            raise bl.InputError(f"--per-class takes one number here, got {self.per_class!r}. sweep takes several.")
+        return designs[0] if designs else None

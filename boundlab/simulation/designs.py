@@ -4,13 +4,21 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.simulation.subsets import subsets_at
+from boundlab.core.errors import InputError
+from boundlab.pools.pool import Pool
+from boundlab.simulation.subsets import capped_comb, complement, subsets_at
+
+
+def keys_of(seed: int) -> Array:
+    """Two independent keys: one for a design's draws, and one for the learner's own randomness."""
+    return np.random.SeedSequence(checks.count("seed", seed, least=0)).generate_state(2, np.uint64)
 
 
 class Design(ABC):
@@ -20,6 +28,8 @@ class Design(ABC):
     exhaustive: ClassVar[bool] = False  # its splits are all that there are, once each, so a rate over them is exact
     sampled: ClassVar[bool] = False  # its splits are independent draws, each with its rows in the order drawn
     why_not_uniform: ClassVar[str] = "these rows are not a uniform draw"  # for a row that gets no verdict
+
+    held_out: int = 0  # the last so many rows of a split are only for scoring: `simulate` does not fit on them
 
     @abstractmethod
     def draw(self, n: int, m: int, key: np.uint64, start: int, stop: int) -> Array:
@@ -32,6 +42,22 @@ class Design(ABC):
     def uniform_rows(self, m: int) -> range:
         """The places in a split, up to its last, whose rows are a uniform draw from those not drawn before them."""
         return range(m, m)
+
+    def on(self, pool: Pool) -> Self:
+        """The design, ready to draw from this pool."""
+        return self
+
+    def labeled_size(self) -> int | None:
+        """m, if the design fixes it once it is on a pool."""
+        return None
+
+    def enumerated(self) -> "Design":
+        """The design that lists each of its splits once."""
+        raise InputError(f"The splits of {self!r} cannot be listed. Pass a count, such as splits=10000.")
+
+    def as_sample(self) -> "Design":
+        """The design whose first splits are a fair sample of this one's. Those of an enumeration are not."""
+        return self
 
     def affirmed_uniform(self) -> Self:
         """The design after a user vouches that its splits are uniform. That counts only where it cannot know."""
@@ -66,6 +92,9 @@ class Sampled(Design):
     def describe(self, seed: int) -> str:
         return f"sampled with seed {seed}"
 
+    def enumerated(self) -> Design:
+        return Enumerated()
+
     def uniform_rows(self, m: int) -> range:
         return range(m)
 
@@ -86,8 +115,11 @@ class Enumerated(Design):
     def uniform_rows(self, m: int) -> range:
         return range(m)
 
+    def as_sample(self) -> Design:
+        return Sampled()
+
     def count(self, n: int, m: int) -> int:
-        return math.comb(n, m)
+        return capped_comb(n, m)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +157,136 @@ class Given(Design):
         return cls(array)
 
 
-DESIGNS: list[type[Design]] = [Sampled, Enumerated, Given]
+@dataclass(frozen=True)
+class PerClass(Design):
+    """So many rows from each class, and then `held_out` rows drawn uniformly from the rest.
+
+    m is the number of both together. The per-class rows are no uniform draw, so a bound on them gets counts and no
+    verdict. The learner is fitted on them alone; given them, every bound for one fixed predictor applies to the
+    held-out rows and the test rows.
+
+    >>> import boundlab as bl
+    >>> run = bl.simulate(bl.moons(100), bl.NearestNeighbor(), design=PerClass(3, held_out=20), splits=10)
+    >>> run.fit_size, run.splits.m, run.splits.u
+    (6, 26, 74)
+    """
+
+    per_class: int
+    held_out: int = field(default=0, kw_only=True)
+    codes: Array | None = field(default=None, kw_only=True, repr=False, compare=False)  # each row's class; see `on`
+
+    name = "per-class"
+    sampled = True
+    why_not_uniform = "per-class rows are not a uniform draw"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "per_class", checks.count("per_class", self.per_class))
+        object.__setattr__(self, "held_out", checks.count("held_out", self.held_out, least=0))
+
+    def split(self, pool: Pool, *, seed: int = 0) -> tuple[Array, Array]:
+        """The per-class rows and the held-out rows of one split: the first that `simulate` draws with this seed."""
+        design = self.on(pool)
+        rows = design.draw(pool.n, design.labeled_size(), keys_of(seed)[0], 0, 1)[0]
+        return rows[: design._fitted], rows[design._fitted :]
+
+    def on(self, pool: Pool) -> Self:
+        if not isinstance(pool, Pool):
+            raise InputError(f"Expected a pool, from bl.load(...) or bl.Pool(X, y), got {type(pool).__name__}.")
+        if unlabeled := pool.n - len(pool.labeled):
+            raise InputError(f"Drawing from each class needs every label, and {unlabeled:,} rows have none.")
+        if pool.real_valued:
+            raise InputError(f"Drawing from each class needs classes, and {pool.name} has real-valued targets.")
+        present, codes, sizes = np.unique(pool.codes, return_inverse=True, return_counts=True)
+        if sizes.min() < self.per_class:
+            smallest = pool.written(pool.classes[present[sizes.argmin()]])
+            raise InputError(
+                f"per_class must be at most {sizes.min():,}, the size of the class {smallest!r:.40}; "
+                f"got {self.per_class:,}."
+            )
+        design = replace(self, codes=codes.astype(np.min_scalar_type(len(sizes))))
+        if design.labeled_size() >= pool.n:
+            raise InputError(
+                f"{self.per_class:,} rows from each of {len(sizes):,} classes and {self.held_out:,} held out leave "
+                f"none of the {pool.n:,} rows to test on. Ask for fewer."
+            )
+        return design
+
+    def labeled_size(self) -> int:
+        return self._fitted + self.held_out
+
+    def draw(self, n: int, m: int, key: np.uint64, start: int, stop: int) -> Array:
+        from boundlab.simulation.draws import per_class_heads
+
+        sizes = np.array([len(rows) for rows in self._members])
+        return per_class_heads(key, start, stop, np.concatenate(self._members), sizes, self.per_class, self.held_out)
+
+    def describe(self, seed: int) -> str:
+        return f"{self._sizes_in_words}, sampled with seed {seed}"
+
+    def uniform_rows(self, m: int) -> range:
+        return range(m - self.held_out, m)
+
+    def enumerated(self) -> Design:
+        return EnumeratedPerClass(self.per_class, held_out=self.held_out, codes=self.codes)
+
+    def stored(self) -> tuple[dict[str, Any], Array | None]:
+        return {"per_class": self.per_class, "held_out": self.held_out}, self.codes
+
+    @classmethod
+    def restored(cls, settings: Mapping[str, Any], array: Array | None) -> Self:
+        if array is None or array.shape != (settings["n"],):
+            raise ValueError("n is not the number of the stored classes")
+        design = cls(settings["per_class"], held_out=settings["held_out"], codes=array)
+        if design.labeled_size() != settings["m"] or min(map(len, design._members)) < design.per_class:
+            raise ValueError("m does not follow from per_class, held_out and the stored classes")
+        return design
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        """The rows of each class."""
+        if self.codes is None:
+            raise InputError(f"{self!r} is not on a pool yet. Pass it as design=, or call its split(pool).")
+        return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1])
+
+    @property
+    def _fitted(self) -> int:
+        return self.per_class * len(self._members)
+
+    @property
+    def _sizes_in_words(self) -> str:
+        return f"{self.per_class:,} per class" + (f" and {self.held_out:,} held out" if self.held_out else "")
+
+
+@dataclass(frozen=True)
+class EnumeratedPerClass(PerClass):
+    """Every choice of the per-class rows, with every choice of the held-out rows from the rest."""
+
+    name = "all per-class"
+    exhaustive = True
+    sampled = False
+
+    def draw(self, n: int, m: int, key: np.uint64, start: int, stop: int) -> Array:
+        ranks, parts = np.arange(start, stop), []
+        for rows in self._members:
+            ranks, own = np.divmod(ranks, math.comb(len(rows), self.per_class))
+            parts.append(rows[subsets_at(own, len(rows), self.per_class)])
+        if self.held_out:
+            rest = complement(np.hstack(parts), n)
+            parts.append(np.take_along_axis(rest, subsets_at(ranks, n - self._fitted, self.held_out), axis=1))
+        return np.hstack(parts)
+
+    def describe(self, seed: int) -> str:
+        return f"{self._sizes_in_words}, all there are"
+
+    def as_sample(self) -> Design:
+        return PerClass(self.per_class, held_out=self.held_out, codes=self.codes)
+
+    def count(self, n: int, m: int) -> int:
+        choices = math.prod(capped_comb(len(rows), self.per_class) for rows in self._members)
+        return choices * capped_comb(n - self._fitted, self.held_out)
+
+
+DESIGNS: list[type[Design]] = [Sampled, Enumerated, Given, PerClass, EnumeratedPerClass]
 
 
 def design_named(name: str) -> type[Design]:

@@ -20,6 +20,17 @@ def _hash(key: np.uint64, counter: int) -> np.uint64:
 
 
 @compiled
+def _below(limit: int, stream: np.uint64, counter: int) -> tuple[int, int]:
+    """A uniform whole number under the limit, and the counter for the next one."""
+    size = np.uint64(limit)
+    while True:  # Lemire's rejection removes the bias of a plain multiply-and-shift
+        product = (_hash(stream, counter) >> _HALF) * size
+        counter += 1
+        if product & _LOW >= size or product & _LOW >= (_LOW + np.uint64(1)) % size:
+            return int(np.int64(product >> _HALF)), counter
+
+
+@compiled
 def split_seeds(key: np.uint64, start: int, stop: int) -> Array:
     """A 32-bit seed for each split."""
     seeds = np.empty(stop - start, np.int64)
@@ -36,15 +47,43 @@ def permutation_heads(key: np.uint64, start: int, stop: int, n: int, m: int) -> 
     for i in range(start, stop):
         stream, counter = _hash(key, i), 0
         for j in range(m):
-            size = np.uint64(n - j)
-            while True:  # Lemire's rejection removes the bias of a plain multiply-and-shift
-                product = (_hash(stream, counter) >> _HALF) * size
-                counter += 1
-                if product & _LOW >= size or product & _LOW >= (_LOW + np.uint64(1)) % size:
-                    break
-            pick = swapped[j] = j + np.int64(product >> _HALF)
+            offset, counter = _below(n - j, stream, counter)
+            pick = swapped[j] = j + offset
             heads[i - start, j] = deck[pick]
             deck[pick] = deck[j]
         for j in range(m):
             deck[swapped[j]] = swapped[j]
     return heads
+
+
+@compiled
+def per_class_heads(
+    key: np.uint64, start: int, stop: int, by_class: Array, sizes: Array, each: int, held_out: int
+) -> Array:
+    """For each split, `each` rows of every class in a random order, and then `held_out` uniform rows of the rest.
+
+    `by_class` lists the rows class by class, and `sizes` says how many each class has.
+    """
+    fitted = each * len(sizes)
+    heads = np.empty((stop - start, fitted + held_out), np.int64)
+    for i in range(start, stop):
+        deck, stream, counter, first = by_class.copy(), _hash(key, i), 0, 0
+        for code, size in enumerate(sizes):
+            counter = _shuffle_head(deck[first : first + size], each, stream, counter)
+            for j in range(each):  # to the front, in exchange for rows of classes that are done
+                deck[code * each + j], deck[first + j] = deck[first + j], deck[code * each + j]
+            first += size
+        counter = _shuffle_head(deck[:fitted], fitted, stream, counter)
+        _shuffle_head(deck[fitted:], held_out, stream, counter)
+        for j in range(fitted + held_out):
+            heads[i - start, j] = deck[j]
+    return heads
+
+
+@compiled
+def _shuffle_head(deck: Array, count: int, stream: np.uint64, counter: int) -> int:
+    """Bring a uniform draw of so many entries to the front, and return the next counter."""
+    for j in range(count):
+        offset, counter = _below(len(deck) - j, stream, counter)
+        deck[j], deck[j + offset] = deck[j + offset], deck[j]
+    return counter

@@ -14,6 +14,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.progress import progress_bar
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
+from boundlab.simulation.designs import Design
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
@@ -63,6 +64,7 @@ def simulate(
     learner: LearnerLike,
     *,
     m: int | None = None,
+    design: Design | None = None,
     splits: SplitsLike = 10_000,
     seed: int = 0,
     jobs: int = 1,
@@ -74,18 +76,27 @@ def simulate(
     `splits` is a count, "all", a (B, m) index array or the name of one of the pool's splits. `jobs` workers share
     them (-1: every core). With `out`, the run is stored in that folder, and resumes from what is there.
 
+    The labels are m uniform rows, or those of a `design` such as `PerClass(20)`. If the design holds rows out, the
+    learner is not fitted on them, `train_risk` is its risk on them, and the test rows are those that remain.
+
     >>> import boundlab as bl
     >>> len(simulate(bl.moons(10), bl.NearestNeighbor(), m=3, splits="all").test_errors)
     120
     """
     subject = Subject(pool, learner)
-    drawn = make_splits(pool, m=m, splits=splits, seed=seed)
-    return full_fit(subject, drawn, jobs=checked_jobs(jobs), out=out, progress=progress)
+    drawn = make_splits(pool, m=m, splits=splits, seed=seed, design=design)
+    return simulated(subject, drawn, jobs=checked_jobs(jobs), out=out, progress=progress)
 
 
-def full_fit(subject: Subject, splits: Splits, *, jobs: int, out: Folder | None, progress: bool) -> Run:
-    with storing_run(out, subject, splits) as store:
-        run = record(subject, Request.full_fit(subject, splits), jobs=jobs, store=store, progress=progress)
+def simulated(subject: Subject, splits: Splits, *, jobs: int, out: Folder | None, progress: bool) -> Run:
+    """The learner fitted on all the labels but those that the design holds out."""
+    if splits.design.held_out:
+        fit_size = splits.m - splits.design.held_out
+        request, settings = Request.hold_out(subject, splits, fit_size), {"fit_size": fit_size}
+    else:
+        request, settings = Request.full_fit(subject, splits), {}
+    with storing_run(out, subject, splits, **settings) as store:
+        run = record(subject, request, jobs=jobs, store=store, progress=progress)
         if store:
             store.finish({"splits": splits.count, "runs": checksum_of([run])})
     return run

@@ -62,7 +62,8 @@ class Replay(Result):
 def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, holdout: bool = False) -> Replay:
     """Fit one split again, with the rows and the seed that it had. `run` is a Run or a stored run's folder.
 
-    A folder need not be finished, and refuses another pool or learner. `holdout` picks its hold-out fit.
+    A folder need not be finished, and refuses another pool or learner. `holdout` picks its hold-out fit,
+    which is the default where the design holds rows out.
 
     >>> import boundlab as bl
     >>> pool, learner = bl.moons(60), bl.NearestNeighbor()
@@ -108,7 +109,9 @@ def _from_folder(out: Folder, subject: Subject, split: int, holdout: bool) -> tu
     if store.settings.get("command") == "sweep":
         raise InputError(f"{store.folder} holds a sweep. Name the folder of one of its runs, inside it.")
     store.require(*identify(subject), "Give the pool and the learner that made it.")
-    splits, fit_size = stored_splits(store), stored_fit_size(store) if holdout else None
+    splits = stored_splits(store)
+    holdout = holdout or splits.design.held_out > 0
+    fit_size = stored_fit_size(store) if holdout else None
     if fit_size:
         splits = splits.for_holdout(fit_size)
     return splits, fit_size, stored_split(store.folder / (HOLD_OUT if holdout else FULL_FIT), split)

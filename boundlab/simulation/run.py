@@ -53,7 +53,7 @@ class Run(Result):
         splits = self.splits
         sizes = {"n": splits.n, "m": splits.m, "u": splits.u, "splits": splits.count}
         names = {"pool": self.pool_name, "learner": self.learner_name}
-        return names | sizes | {"sampling": splits.design.name, "seed": splits.seed}
+        return names | sizes | {"sampling": splits.design.name, "seed": splits.seed} | splits.design.stored()[0]
 
     @property
     def _scalar_columns(self) -> dict[str, Array]:
@@ -66,7 +66,7 @@ class Run(Result):
         splits = self.splits
         sizes = f"m = {splits.m}, u = {splits.u}, {len(self):,} splits ({splits.design.name})"
         if self.fit_size:
-            sizes += f", fitted on the first {self.fit_size} labels"
+            sizes += f", fitted on the first {self.fit_size} labels; the train_ columns are of the other labels"
         columns = [Column(title, spec=".4g") for title in ("column", "mean", "min", "median", "max")]
         rows = [
             [name, *map(float, (values.mean(), values.min(), np.median(values), values.max()))]

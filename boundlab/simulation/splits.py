@@ -12,7 +12,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import Pool
-from boundlab.simulation.designs import Design, Enumerated, Given, Sampled
+from boundlab.simulation.designs import Design, Given, Sampled, keys_of
 from boundlab.simulation.subsets import MAX_ENUMERATED, capped_comb, complement, subsets_at
 
 SplitsLike: TypeAlias = int | str | ArrayLike  # a count, "all", the name of a pool's split, or (B, m) row indices
@@ -75,15 +75,17 @@ class Splits:
 
     def for_holdout(self, fit_size: int) -> Self:
         """The same sets of rows, ordered so that the first `fit_size` are the ones to fit on."""
+        if fit_size == self.m - self.design.held_out:
+            return self
         if self.exhaustive and (count := self.count * capped_comb(self.m, fit_size)) <= MAX_ENUMERATED:
             return replace(self, leading=fit_size, count=count)
         return self.in_random_order()
 
     def at_most(self, count: int) -> Self:
-        """The first so many. Those of an enumeration would be no fair sample, so uniform draws stand in for them."""
+        """The first so many. Those of an enumeration would be no fair sample, so random draws stand in for them."""
         if count >= self.count:
             return self
-        return replace(self, count=count, design=Sampled() if self.design.exhaustive else self.design)
+        return replace(self, count=count, design=self.design.as_sample())
 
     def _drawn(self, start: int, stop: int) -> Array:
         return self.design.draw(self.n, self.m, self._keys[0], start, stop)
@@ -96,18 +98,20 @@ class Splits:
 
     @cached_property
     def _keys(self) -> Array:
-        return np.random.SeedSequence(self.seed).generate_state(2, np.uint64)
+        return keys_of(self.seed)
 
 
-def make_splits(pool: Pool, *, m: int | None, splits: SplitsLike, seed: int) -> Splits:
-    """Read the `splits` argument of a command, and choose its design."""
+def make_splits(pool: Pool, *, m: int | None, splits: SplitsLike, seed: int, design: Design | None = None) -> Splits:
+    """Read the `m`, `splits` and `design` arguments of a command."""
     n, seed = pool.n, checks.count("seed", seed, least=0)
+    if not isinstance(design, Design | None):
+        raise InputError(f"design must be one such as PerClass(20, held_out=500), got {design!r:.60}.")
     everything = isinstance(splits, str) and checks.choice("splits", splits, ["all", *pool.splits]) == "all"
     if everything or isinstance(splits, int | float | np.number):
-        if m is None:
-            raise InputError("m, the number of labeled points, is needed to draw splits.")
-        m = checks.labeled_size(m, n)
-        count = capped_comb(n, m) if everything else checks.count("splits", splits)
+        design = (design or Sampled()).on(pool)
+        m = _labeled_size(design, m, n)
+        design = design.enumerated() if everything else design
+        count = design.count(n, m) or checks.count("splits", splits)
         if everything and count > MAX_ENUMERATED:
             raise InputError(
                 f"There are more than {MAX_ENUMERATED:,} ways to choose {m} of {n} points, which is the limit for "
@@ -115,10 +119,22 @@ def make_splits(pool: Pool, *, m: int | None, splits: SplitsLike, seed: int) -> 
             )
         if count > MAX_SPLITS:
             raise InputError(f"splits must be at most {MAX_SPLITS:,}, got {count:,}. Use several runs and seeds.")
-        return Splits(design=Enumerated() if everything else Sampled(), n=n, m=m, count=count, seed=seed)
+        return Splits(design=design, n=n, m=m, count=count, seed=seed)
 
+    if design is not None:
+        raise InputError(f"{design!r} draws its own splits, so splits must be a count or 'all'. Leave one of them out.")
     given = np.atleast_2d(pool.rows("splits", splits))
     size = checks.labeled_size(given.shape[1], n)
     if m is not None and m != size:
         raise InputError(f"m is {m}, but each of the given splits has {size} rows. Leave m out.")
     return Splits(design=Given(given), n=n, m=size, count=checks.count("The number of splits", len(given)), seed=seed)
+
+
+def _labeled_size(design: Design, m: int | None, n: int) -> int:
+    fixed = design.labeled_size()
+    if fixed is None and m is None:
+        raise InputError("m, the number of labeled points, is needed to draw splits.")
+    size = checks.labeled_size(fixed if m is None else m, n)
+    if fixed not in (None, size):
+        raise InputError(f"m is {size}, but {design!r} labels {fixed} rows of this pool. Leave m out.")
+    return size

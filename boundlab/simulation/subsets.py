@@ -23,6 +23,8 @@ def capped_comb(n: int, k: int) -> int:
 
 def subsets_at(ranks: Array, n: int, k: int) -> Array:
     """The k-subsets of range(n) at these places in lexicographic order, by the combinatorial number system."""
+    if k == 0:
+        return np.empty((len(ranks), 0), dtype=np.int64)
     remaining = math.comb(n, k) - 1 - ranks
     if 2 * k > n:  # complements come in the reverse order, and keep the binomials small
         return complement(subsets_at(remaining, n, n - k), n)

@@ -68,6 +68,8 @@ class SweepSummary(Result):
             if "one_class" in row:
                 which = ", ".join(f"{key} {row[key]}" for key in self.keys if row[key] is not None)
                 notes.append(f"{which}: one class for every test row on {row['one_class']:,} splits.")
+        for held_out in dict.fromkeys(row["held_out"] for row in self.rows if "held_out" in row):
+            notes.append(f"m counts {held_out:,} held-out labels, which the learners were not fitted on.")
         notes.append("Each interval is Student's t over sampled splits, and speaks of its pool alone.")
 
         def cells(row: dict[str, Any]) -> list[object]:
@@ -116,6 +118,8 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
         independent = all(design_named(name).sampled for name in runs["sampling"].unique())
         risk, level = runs["test_risk"].to_numpy(), confidence if independent else None
         row |= {"splits": len(runs)} | _mean("test_risk", risk, level, least=0.0)
+        if "held_out" in runs and runs["held_out"].notna().all():
+            row["held_out"] = int(runs["held_out"].iloc[0])
         if "one_class" in runs and (alike := int(runs["one_class"].sum())):
             row["one_class"] = alike
         if "baseline_risk" in runs:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from boundlab.core.errors import InputError
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
-from boundlab.simulation.loop import full_fit, slug
+from boundlab.simulation.designs import Design
+from boundlab.simulation.loop import simulated, slug
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_ROWS = 2 * 10**7
-_OWN_COLUMNS = ("pool", "learner", "m", "split", "settings", "sampling", "baseline", "baseline_risk")
+_OWN_COLUMNS = ("pool", "learner", "m", "split", "settings", "sampling", "held_out", "baseline", "baseline_risk")
 
 
 def sweep(
@@ -31,6 +32,7 @@ def sweep(
     learners: LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike],
     *,
     m: int | Iterable[int] | None = None,
+    design: Design | Sequence[Design] | None = None,
     grid: Mapping[str, object] | None = None,
     baseline: bool | LearnerLike | None = False,
     splits: SplitsLike = 1000,
@@ -43,7 +45,8 @@ def sweep(
 
     Pools and learners come singly, in lists, or in dicts that name them. `grid` maps a parameter, such as "sigma",
     to its values. `baseline=True` sets each learner's supervised baseline beside it, split by split; or pass a learner
-    to compare with. `summarize` turns the table into means and paired differences.
+    to compare with. `summarize` turns the table into means and paired differences. In place of m, `design` takes
+    one design or several, such as `[PerClass(1), PerClass(20)]`.
 
     >>> import boundlab as bl
     >>> table = sweep(bl.moons(40), bl.NearestNeighbor(), m=[2, 8], splits=50)
@@ -59,7 +62,7 @@ def sweep(
         name: [_pair(pool, variant.learner, baseline, out) for variant in varied] for name, pool in named.items()
     }
     labeled = _labels(named, varied)
-    drawn = {name: _splits(pool, m, splits, seed) for name, pool in named.items()}
+    drawn = {name: _splits(pool, m, design, splits, seed) for name, pool in named.items()}
     rows = len(varied) * sum(each.count for of_pool in drawn.values() for each in of_pool)
     if rows > MAX_ROWS:
         raise InputError(
@@ -74,7 +77,7 @@ def sweep(
             key = f"{slug(' '.join(map(str, labels)))}-m{splits.m}-{fingerprint(labels)[:8]}"
             if key not in runs:
                 folder = store.folder / key if store else None
-                runs[key] = full_fit(subject, splits, jobs=jobs, out=folder, progress=progress)
+                runs[key] = simulated(subject, splits, jobs=jobs, out=folder, progress=progress)
             return key
 
         cells = []
@@ -100,7 +103,8 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
     for cell in result["cells"]:
         for key in filter(None, (cell["run"], cell.get("baseline"))):
             inner = Store.read(store.folder / Path(key).name)
-            runs[key] = stored_run(inner, stored_splits(inner, cell["splits"]))
+            splits = stored_splits(inner, cell["splits"])
+            runs[key] = stored_run(inner, splits, hold_out=splits.design.held_out > 0)
     require_own_runs(store, result, runs.values())
     return _table(result["cells"], runs)
 
@@ -122,9 +126,14 @@ def _labels(pools: Iterable[str], varied: list[Variant]) -> dict[str, list[dict[
     return labeled
 
 
-def _splits(pool: Pool, m: Any, splits: Any, seed: int) -> list[Splits]:
-    drawn = (make_splits(pool, m=size, splits=splits, seed=seed) for size in as_list(m) or [None])
-    return list({each.m: each for each in drawn}.values())
+def _splits(pool: Pool, m: Any, designs: Any, splits: Any, seed: int) -> list[Splits]:
+    """The splits of each size. Their m tells them apart in the table."""
+    by_size: dict[int, tuple[Design | None, Splits]] = {}
+    for size, design in product(as_list(m) or [None], as_list(designs) or [None]):
+        drawn = make_splits(pool, m=size, splits=splits, seed=seed, design=design)
+        if (earlier := by_size.setdefault(drawn.m, (design, drawn))[0]) != design:
+            raise InputError(f"{earlier!r} and {design!r} both give m = {drawn.m}. Sweep them one at a time.")
+    return [drawn for _, drawn in by_size.values()]
 
 
 def _pair(pool: Pool, learner: Any, baseline: Any, out: Folder | None) -> tuple[Subject, Subject | None]:
@@ -163,6 +172,8 @@ def _table(cells: list[dict[str, Any]], runs: Mapping[str, Run]) -> "pd.DataFram
     for cell in cells:
         run = runs[cell["run"]]
         more = {"m": run.splits.m, "settings": anonymous(run.learner_name), "sampling": run.splits.design.name}
+        if held_out := run.splits.design.held_out:
+            more["held_out"] = held_out
         if rival := runs.get(cell.get("baseline", "")):
             more |= {"baseline": anonymous(rival.learner_name), "baseline_risk": rival.test_risk}
         frames.append(run.to_frame().reset_index().assign(**cell["labels"], **more))

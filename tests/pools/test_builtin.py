@@ -51,7 +51,7 @@ def test_the_citation_graphs_come_with_their_split_and_their_credit(name, sizes,
     assert "Sen et al. 2008" in str(pool)
     part = pool.largest_component()
     assert (part.n, bl.connectivity(part).components) == (largest, 1)
-    assert (part.X == pool.X[part.ids]).all() and (part.y == pool.y[part.ids]).all()
+    assert (pool.X[part.ids] == part.X).all() and (part.y == pool.y[part.ids]).all()
     assert part.ids[part.splits["test"]].tolist() == np.intersect1d(pool.splits["test"], part.ids).tolist()
 
 

@@ -10,7 +10,7 @@ from boundlab.cli.options import Delta, FitSize, Labeled, Uniform, comma_separat
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSource
-from boundlab.cli.run_options import RunOptions, Splits
+from boundlab.cli.run_options import DesignOptions, RunOptions, Splits
 
 app = typer.Typer()
 
@@ -21,6 +21,7 @@ def check(
     source: PoolSource,
     *,
     m: Labeled = None,
+    design_options: DesignOptions,
     delta: Delta = 0.05,
     bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,growth.")] = None,
     fit_size: FitSize = None,
@@ -40,6 +41,7 @@ def check(
         pool_options.load(source),
         learner,
         m=m,
+        design=design_options.design(),
         delta=delta,
         bounds=None if bounds is None else comma_separated(bounds),
         fit_size=fit_size,

@@ -10,7 +10,7 @@ from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import FigureOptions, TablePath, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
-from boundlab.cli.run_options import RunOptions, Splits
+from boundlab.cli.run_options import DesignOptions, RunOptions, Splits
 
 app = typer.Typer()
 
@@ -21,6 +21,7 @@ def sweep(
     sources: PoolSources,
     *,
     m: Annotated[str | None, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")] = None,
+    design_options: DesignOptions,
     vary: Annotated[
         list[str] | None, typer.Option(help="A parameter and its values, such as sigma=0.1,0.3. May repeat.")
     ] = None,
@@ -34,7 +35,7 @@ def sweep(
     learner_options: LearnerOptions,
     pool_options: PoolOptions,
 ) -> None:
-    """Compare learners on the same splits. --learner takes several, such as harmonic,spreading."""
+    """Compare learners on the same splits. --learner takes several, such as harmonic,spreading; so does --per-class."""
     if rows and table is None:
         raise bl.InputError("--rows says what --table writes. Add --table FILE.csv.")
     learners = learner_options.build_each(comma_separated(learner_options.learner))
@@ -43,6 +44,7 @@ def sweep(
         [pool_options.load(source) for source in sources],
         learners,
         m=None if m is None else _values(m),
+        design=design_options.designs(),
         grid=grid,
         baseline=baseline,
         **run_options.keywords(splits),

@@ -116,9 +116,10 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
     default = Target.TEST_RISK.value if Target.TEST_RISK in targets or not targets else targets[0]
     target = checks.choice("target", target or default, dict.fromkeys([Target.TEST_RISK.value, *targets]))
 
-    full_fit = _Band(f"the fit on all {report.run.splits.m} labels", np.sort(report.run.test_risk))
+    fitted = report.run.fit_size or f"all {report.run.splits.m}"
+    main_fit = _Band(f"the fit on {fitted} labels", np.sort(report.run.test_risk))
     violated = violated_bounds(report.rows)
-    bands = [full_fit] if target == Target.TEST_RISK else []
+    bands = [main_fit] if target == Target.TEST_RISK else []
     for row in sorted((row for row in tested if row.target == target), key=_mean):
         values = report.tested_against(row)
         predictor = _predictor(report, row)

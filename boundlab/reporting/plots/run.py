@@ -16,7 +16,8 @@ def data(run: Run) -> "pd.DataFrame":
 
 def draw(run: Run, ax: Any) -> None:
     for name, values in data(run).items():
-        ax.ecdf(values, complementary=True, linestyle=_CURVES[name], label=name.replace("_", " "))
+        label = "held-out risk" if run.fit_size and name == "train_risk" else name.replace("_", " ")
+        ax.ecdf(values, complementary=True, linestyle=_CURVES[name], label=label)
     ax.set(xlabel="Risk", ylabel="Share of splits above", yscale="log", ylim=(0.8 / len(run), 1.3))
     ax.use_sticky_edges = False
     ax.legend()
