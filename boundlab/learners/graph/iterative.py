@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,11 +35,7 @@ class ConjugateGradients:
         # About 1' A 1: the conductance from the free points to the labels, or to ground.
         drains = system.degrees[batch.train].sum(axis=1) * system.clamped + system.leak * system.degrees.sum()
         if previous is None or previous.hitting_times is None:
-            times = np.zeros(scale.shape)
-            shortfall = self._solve(
-                times, np.repeat(diagonal[:, None], len(batch), axis=1), scale, drains, np.full(len(batch), 0.5)
-            )
-            longest = np.where(shortfall < 1, times.max(axis=0, initial=1) / np.maximum(1 - shortfall, EPS), np.inf)
+            longest = self._longest_walks(scale, drains)
             previous = Estimate(seeds * system.clamped, np.full(len(batch), np.inf), longest)
         assert previous.hitting_times is not None
         if np.isinf(previous.hitting_times).all():
@@ -58,6 +55,32 @@ class ConjugateGradients:
             scores[:, -1] = 1 - scores[:, :-1].sum(axis=1)
         worst = residuals.sum(axis=1) if system.clamped else residuals.max(axis=1)
         return Estimate(scores, (worst + system.underflow_error) * previous.hitting_times, previous.hitting_times)
+
+    def potentials(self, charges: Array) -> tuple[Array, Array]:
+        """The potentials of each row of charges while the roots are held at 0, and a bound on each row's error."""
+        scale, drain, longest = self._to_the_roots
+        count, x = len(charges), np.zeros(charges.shape[::-1])
+        if np.isinf(longest):
+            return np.zeros(charges.shape), np.full(count, np.inf)
+        tolerances = self.accuracy / longest * (charges * scale.T).max(axis=1)
+        right, scales = np.ascontiguousarray(charges.T), np.repeat(scale, count, axis=1)
+        residuals = self._solve(x, right, scales, np.repeat(drain, count), tolerances)
+        return np.ascontiguousarray(x.T), (residuals + self.system.underflow_error) * longest
+
+    @cached_property
+    def _to_the_roots(self) -> tuple[Array, Array, float]:
+        """The scale, the drain and the longest walk when the roots alone are clamped."""
+        system = self.system
+        scale, drain = 1 / system.degrees[:, None], system.degrees[system.roots].sum(keepdims=True)
+        scale[system.roots] = 0
+        return scale, drain, float(self._longest_walks(scale, drain)[0])
+
+    def _longest_walks(self, scale: Array, drains: Array) -> Array:
+        """For each column, a bound on the expected time until a walk is absorbed; infinite if none was verified."""
+        diagonal, times = self.system.degrees * (1 + self.system.leak), np.zeros(scale.shape)
+        right = np.repeat(diagonal[:, None], len(drains), axis=1)
+        shortfall = self._solve(times, right, scale, drains, np.full(len(drains), 0.5))
+        return np.where(shortfall < 1, times.max(axis=0, initial=1) / np.maximum(1 - shortfall, EPS), np.inf)
 
     def _solve(self, x: Array, right: Array, scale: Array, drains: Array, tolerances: Array) -> Array:
         """Improve each column of x where `scale`, the inverse diagonal, is not zero. Bound its scaled residual.

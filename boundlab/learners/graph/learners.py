@@ -1,4 +1,4 @@
-"""Label propagation and label spreading, by their closed forms."""
+"""Label propagation, label spreading and Poisson learning, by their closed forms."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -96,3 +96,26 @@ class Spreading(GraphLearner):
             logs[edges.row, edges.col] = edges.data
         operator = np.eye(pool.n) - self.alpha * np.exp(logs - half - half[:, None])
         return np.asarray((1 - self.alpha) * inv(operator, overwrite_a=True, check_finite=False))
+
+
+@dataclass(frozen=True)
+class Poisson(GraphLearner):
+    """Poisson learning (Calder, Cook, Thorpe and Slepcev, 2020): labels are sources and sinks, not boundary values.
+
+    On each component, solve (D - W) F = B with sum_i d_i F_i = 0. A labeled row of B is its one-hot label less the
+    mean one-hot label on that component, and the other rows are 0. A point gets the class with the largest score,
+    among those that have a label on its component. A training row may change its label.
+
+    >>> import boundlab as bl
+    >>> path = bl.Pool(graph=np.eye(4, k=1) + np.eye(4, k=-1), y=["a", None, None, "b"])
+    >>> bl.predict(path, Poisson()).scores[:, 0].round(6).tolist()
+    [0.75, 0.25, -0.25, -0.75]
+    """
+
+    thread_safe = True
+
+    def prepare(self, pool: Pool) -> Fit:
+        from boundlab.learners.graph.poisson import PoissonFit
+        from boundlab.learners.graph.system import System
+
+        return PoissonFit(System(graph_for(pool, self.graph)))

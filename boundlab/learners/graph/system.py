@@ -1,4 +1,4 @@
-"""The linear system behind both graph learners, and the form in which a solver answers it."""
+"""The linear system behind the graph learners, and the form in which a solver answers it."""
 
 from dataclasses import dataclass
 from functools import cached_property

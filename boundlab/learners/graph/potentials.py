@@ -1,0 +1,72 @@
+"""Solvers for the potentials that nonnegative charges create on a graph that is grounded at the root of each component.
+
+Nothing is subtracted in an elimination, so each of its potentials has a small relative error.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import scipy.sparse as sp
+
+from boundlab.core.arrays import Array
+from boundlab.learners.graph.costs import Costs
+from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.iterative import ConjugateGradients
+from boundlab.learners.graph.sparse import Factor, SparseElimination, substitute
+from boundlab.learners.graph.system import System
+
+
+class Grounded(Protocol):
+    def potentials(self, charges: Array) -> tuple[Array, Array]:
+        """A row of n potentials for each row of charges, and a bound on each row's error beyond that of rounding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factored:
+    """One sparse factor for all splits. With `logs`, the charges and the potentials are logarithms."""
+
+    elimination: SparseElimination
+
+    @cached_property
+    def factor(self) -> Factor:
+        system = self.elimination.system
+        ground = system.ground
+        if self.elimination.logs:
+            ground = np.full(system.n, -np.inf)
+            ground[system.roots] = system.log_degrees[system.roots]
+        return self.elimination.factor(np.ones(system.n, dtype=bool), ground)
+
+    def potentials(self, charges: Array) -> tuple[Array, Array]:
+        elimination = self.elimination
+        right = charges.take(elimination.order, axis=1)
+        substitute(self.factor, right, elimination.logs)
+        return right.take(elimination.places, axis=1), np.full(len(charges), elimination.system.underflow_error)
+
+
+@dataclass(frozen=True, eq=False)
+class Inverted:
+    green: DenseGreen
+
+    def potentials(self, charges: Array) -> tuple[Array, Array]:
+        return sp.csr_array(charges) @ self.green.inverse, np.full(len(charges), self.green.system.underflow_error)
+
+
+class GroundedSolvers:
+    """The solvers of one system."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.in_logarithms = Factored(SparseElimination(system, logs=True))
+        self._exact = Factored(SparseElimination(system)) if system.graph.is_sparse else Inverted(DenseGreen(system))
+
+    def in_floats(self, n_classes: int, splits: int) -> list[Grounded]:
+        """Iteration if it is cheaper for the whole run, then elimination."""
+        system = self.system
+        if not system.fits_floats:
+            return []
+        costs = Costs(system, m=1, n_classes=n_classes, splits=splits, precise=False)  # the root is its one label
+        if costs.iteration < (costs.sparse_green if system.graph.is_sparse else costs.dense_green):
+            return [ConjugateGradients(system, 0.01 / system.n, costs.patience), self._exact]
+        return [self._exact]
