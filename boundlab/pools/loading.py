@@ -42,6 +42,8 @@ def load(
 ) -> Pool:
     """A pool from a built-in name, a file, a DataFrame, an array, a sparse matrix or a dict of arrays.
 
+    A PyG `Data` and a networkx graph are read by their attributes.
+
     `pool.notes` says what was left out or assumed. Where the source is ambiguous, an error names the option:
 
     label       the column or array that holds the labels: a name, a position, or "none"
@@ -115,10 +117,12 @@ def _read(source: Any, request: "Request") -> "Contents":
     import numpy as np
     import pandas as pd
 
-    from boundlab.pools.readers import arrays, columns, opening, svmlight, tables, variables
+    from boundlab.pools.readers import arrays, columns, graph_objects, opening, svmlight, tables, variables
 
     if isinstance(source, pd.DataFrame):
         return columns.table_contents(tables.Table.of(source), request)
+    if graph_objects.is_graph_object(source):
+        return graph_objects.graph_contents(source, request)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         if not os.path.exists(path) and not path.suffix and len(path.parts) <= 1:

@@ -79,7 +79,12 @@ def _counts_from_zero(ids: pd.Index) -> bool:
 def attach(found: Contents, extra: Contents, n: int, request: Request) -> None:
     """Give the n points of `found` the labels and splits of `extra`, and its features if it has them for all."""
     assert extra.labels is not None
-    codes = extra.labels.codes
+    codes, nodes = extra.labels.codes, None if found.edges is None else found.edges.nodes
+    if extra.ids is None and nodes is not None and nodes.dtype.kind in "iu" and not nodes.is_monotonic_increasing:
+        raise InputError(
+            f"The nodes of {found.name} are not listed by number, so a sequence of labels may follow either order. "
+            "Pass a dict from node to label."
+        )
     if extra.ids is None and np.all(codes[n:] == UNLABELED):  # empty lines at the end
         codes = codes[:n]
     if extra.ids is None and len(codes) != n:

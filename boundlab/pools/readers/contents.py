@@ -58,6 +58,7 @@ class Edges:
     ends: Array  # (2, edges), node numbers or names
     weights: Array | None
     usual_first: int | None = None  # where the format counts from, if it has a habit
+    nodes: pd.Index | None = None  # if the source lists its nodes in order; the ends are then rows
 
 
 @dataclass
@@ -80,7 +81,7 @@ class Contents:
     def point_names(self) -> pd.Index:
         """The ids or nodes so far, as text."""
         if self.edges is not None:
-            return as_text(pd.unique(self.edges.ends.ravel()))
+            return as_text(pd.unique(self.edges.ends.ravel()) if self.edges.nodes is None else self.edges.nodes)
         return as_text(() if self.ids is None else self.ids)
 
     def take_labels(self, values: Any, request: Request, **conventions: Any) -> None:

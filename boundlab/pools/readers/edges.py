@@ -22,6 +22,9 @@ def build_graph(found: Contents, edges: Edges, request: Request, rows: int | Non
     ends = edges.ends
     if not ends.size:
         raise InputError(f"{found.name} has no edges.")
+    if edges.nodes is not None:
+        found.ids = edges.nodes
+        return _undirected(found, ends, edges.weights, len(edges.nodes))
     named = request.nodes == "named" or (request.nodes is None and suffix(Path(found.name)) == ".cites")
     if ends.dtype.kind == "f" and is_whole(ends):
         ends = ends.astype(np.int64)
