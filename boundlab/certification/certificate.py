@@ -40,6 +40,7 @@ class Certificate(Result):
     skew: tuple[str, ...]  # class counts or shares that a uniform draw would not show
     patterns: tuple[str, ...]  # row positions that it would not show
     fitted_on: Array | None = None  # this and the rest only where the reference is a learner's fit
+    fixed_rows: Array | None = None  # in place of `fitted_on`, if the fit's rows need not be a uniform draw
     holdouts: int = 1
     kept: int = 1  # which of them, counted from 1
     seed: int | None = None
@@ -82,7 +83,7 @@ class Certificate(Result):
     def route(self) -> str:
         if self.disagreements is not None:
             return "disagreement"
-        return "predictions" if self.fitted_on is None else "hold-out"
+        return "predictions" if self.fitted_on is None and self.fixed_rows is None else "hold-out"
 
     @property
     def statement(self) -> str:

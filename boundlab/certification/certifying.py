@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from boundlab.bounds.lookup import BoundLike
 from boundlab.certification.budget import Budget
 from boundlab.certification.certificate import Certificate
+from boundlab.certification.fixed_fit import WAY_OUT, FixedFit, fixed_split, refuse_public_split
 from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -20,7 +21,7 @@ from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import Batch, Flag, LearnerLike
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
 from boundlab.pools.pool import Pool, RowsLike
-from boundlab.simulation.designs import Sampled
+from boundlab.simulation.designs import Design, Sampled
 from boundlab.simulation.splits import Splits
 
 MAX_HOLDOUTS = 256
@@ -36,6 +37,8 @@ def certify(
     uniform: bool = True,
     allow_skew: bool = False,
     train: RowsLike | None = None,
+    held_out: RowsLike | int | None = None,
+    design: Design | None = None,
     model: ArrayLike | str | None = None,
     fit_size: int | None = None,
     holdouts: int | None = None,
@@ -49,6 +52,9 @@ def certify(
     tried       how many learners, settings, checkpoints or seeds were compared on these labels
     allow_skew  class counts or shares that a uniform draw would not show are an error; this makes them a warning
     train       the labeled rows, if not all that have a label: indices, a mask or the name of a split
+    held_out    fit on `train`, however it was chosen, and score on these rows, a uniform draw from the rest; or on so
+                many, drawn here from a fully labeled pool
+    design      draw both sets of rows from a fully labeled pool, as `PerClass(20, held_out=500)` does
     model       certify other labels through their disagreement with the learner's: "refit" for the learner on all
                 the labels, or a prediction for each row, from a model that may have seen them all
     fit_size    labels that each hold-out fits on; by default half
@@ -68,12 +74,23 @@ def certify(
     if not isinstance(allow_skew, bool | np.bool_):
         raise InputError(f"allow_skew must be True or False, got {allow_skew!r:.40}.")
     budget, seed = Budget.of(delta=delta, tried=tried, bound=bound), checks.count("seed", seed, least=0)
-    if isinstance(source, Pool) and learner is not None:
+    if isinstance(source, Pool) and learner is not None and (design is not None or held_out is not None):
+        if fit_size is not None or holdouts is not None:
+            raise InputError("With design or held_out there is one hold-out. Leave out fit_size and holdouts.")
+        split = fixed_split(source, design=design, train=train, held_out=held_out, seed=seed)
+        if not allow_skew:
+            refuse_public_split(source, split.held_out)
+        fit = FixedFit(source, learner, split, model)
+        found = fit.described(_from_predictions(fit.predictions, budget, seed))
+    elif isinstance(source, Pool) and learner is not None:
         rows = np.sort(training_rows(source, train))
+        if not allow_skew:
+            refuse_public_split(source, rows)
         fit_size, holdouts = _holdout_sizes(len(rows), source.n - len(rows), fit_size, holdouts, budget)
         found = _from_learner(source, learner, rows, model, budget, seed=seed, fit_size=fit_size, holdouts=holdouts)
     elif isinstance(source, HeldOut | str | os.PathLike) and learner is None:
-        unused = {"train": train, "model": model, "fit_size": fit_size, "holdouts": holdouts}
+        unused: dict[str, object] = {"train": train, "model": model, "fit_size": fit_size, "holdouts": holdouts}
+        unused |= {"held_out": held_out, "design": design}
         if stray := [name for name, value in unused.items() if value is not None]:
             raise InputError(f"{stray[0]} is for a pool and a learner, and these are ready predictions. Leave it out.")
         found = _from_predictions(source if isinstance(source, HeldOut) else load_predictions(source), budget, seed)
@@ -86,7 +103,7 @@ def certify(
         raise InputError(
             f"A certificate needs labeled rows that were drawn uniformly at random. {' '.join(found.skew)} Label a "
             "uniform sample of the rows. If you know that this draw was uniform, pass --allow-skew "
-            "(allow_skew=True)."
+            f"(allow_skew=True). {WAY_OUT if learner is not None and found.fixed_rows is None else ''}".strip()
         )
     for doubt in found.warnings:
         warnings.warn(f"This certificate may be false. {doubt}", stacklevel=2)

@@ -39,7 +39,7 @@ def test_pool_and_learner(cli, pool_file, refit):
 def test_options_of_the_other_route_are_refused(cli, pool_file):
     for arguments, message in [
         ((GNN, "--refit"), "--refit is for a pool"),
-        ((GNN, "--learner", "1nn", "--held-out", "val"), "--held-out is for a file of predictions"),
+        ((GNN, "--learner", "1nn", "--test", "val"), "--test is for a file of predictions"),
         ((GNN, "--bound", "hoeffding_fpc"), "proved"),
         ((pool_file, "--learner", "1nn", "--classes", "1,-1"), "not a uniform draw"),
         ((pool_file,), "--learner"),

@@ -8,10 +8,21 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, FitSize, Seed, Train, Tried, Uniform, refuse_unused, with_option_groups
+from boundlab.cli.options import (
+    Delta,
+    FitSize,
+    Seed,
+    Train,
+    Tried,
+    Uniform,
+    refuse_unused,
+    size_option,
+    with_option_groups,
+)
 from boundlab.cli.output import AsJson, emit, remark
 from boundlab.cli.output_files import LabelsPath, write_text
 from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, training_split
+from boundlab.cli.run_options import count_or_name
 
 app = typer.Typer()
 
@@ -36,7 +47,6 @@ class FileOptions:
     reference: Annotated[
         str | None, typer.Option(help="If the model saw the held-out labels: predictions of one that did not.")
     ] = None
-    held_out: Annotated[str | None, typer.Option(help="The split that the model never saw.  [default: val]")] = None
     test: Annotated[str | None, typer.Option(help="The split to certify.  [default: test]")] = None
     score_classes: Annotated[str | None, typer.Option(help="The class of each column of scores, such as 1,2,3.")] = None
 
@@ -59,6 +69,14 @@ def certify(
     as_json: AsJson = False,
     file_options: FileOptions,
     train: Train = None,
+    per_class: Annotated[int | None, size_option("Fit on so many rows of each class, drawn here.")] = None,
+    held_out: Annotated[
+        str | None,
+        typer.Option(
+            help="The split that the model never saw; with a learner, also a number of rows to draw uniformly from "
+            "those that it is not fitted on.  [default for predictions: val]"
+        ),
+    ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Certify the learner's fit on all the labels.")] = False,
     fit_size: FitSize = None,
     holdouts: Annotated[
@@ -68,7 +86,10 @@ def certify(
     pool_options: PoolOptions,
 ) -> None:
     """Limit how many predictions are wrong, without test labels."""
-    if not uniform:
+    scored = None if held_out is None else count_or_name(held_out)
+    has_learner = learner_options != OptionalLearner()
+    drawn_here = has_learner and (per_class is not None or isinstance(scored, int))
+    if not (uniform or drawn_here):
         raise bl.InputError(_UNAFFIRMED)
     fitting: dict[str, Any] = {
         "train": train,
@@ -77,11 +98,11 @@ def certify(
         "holdouts": holdouts,
     }
     subject: list[Any]
-    if learner_options == OptionalLearner():
+    if not has_learner:
         purpose = "a pool and a learner. Add --learner, or leave it out"
         shared = pool_options.only(*FOR_PREDICTIONS, others_are_for=purpose)
-        refuse_unused({"refit": refit or None} | fitting, purpose)
-        subject = [bl.load_predictions(source, **asdict(file_options), **shared)]
+        refuse_unused({"refit": refit or None, "per_class": per_class} | fitting, purpose)
+        subject = [bl.load_predictions(source, held_out=held_out, **asdict(file_options), **shared)]
         remark(f"Read {subject[0]}")
     else:
         refuse_unused(asdict(file_options), "a file of predictions, which needs no learner. Leave out one of the two")
@@ -92,7 +113,14 @@ def certify(
                 "--classes drops the labeled rows of other classes and cannot drop their unlabeled rows, so what is "
                 "left is not a uniform draw. Leave it out."
             )
-        fitting["train"] = training_split(pool, train)
+        if per_class is None:
+            fitting |= {"train": training_split(pool, train), "held_out": scored}
+        elif isinstance(scored, int):
+            fitting["design"] = bl.PerClass(per_class, held_out=scored)
+        else:
+            raise bl.InputError(
+                "--per-class rows are not a uniform draw. Add a number of rows that are: --held-out 500."
+            )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This certificate may be false")  # the certificate prints them itself
         found = bl.certify(*subject, delta=delta, seed=seed, tried=tried, allow_skew=allow_skew, bound=bound, **fitting)
