@@ -60,6 +60,7 @@ from .learners.graph.connectivity import connectivity as connectivity
 from .learners.graph.extension import Extension as Extension
 from .learners.graph.extension import extend as extend
 from .learners.graph.learners import Harmonic as Harmonic
+from .learners.graph.learners import Poisson as Poisson
 from .learners.graph.learners import Spreading as Spreading
 from .learners.graph.propagation import Trace as Trace
 from .learners.graph.propagation import propagate as propagate
@@ -76,12 +77,14 @@ from .learners.protocol import Learner as Learner
 from .learners.protocol import LearnerLike as LearnerLike
 from .learners.protocol import Predictions as Predictions
 from .learners.ridge import KernelRidge as KernelRidge
+from .learners.ridge_classifier import RidgeClassifier as RidgeClassifier
 from .learners.spectral import ClusterThenLabel as ClusterThenLabel
 from .learners.spectral import Eigenmap as Eigenmap
 from .learners.svm.learners import SVM as SVM
 from .learners.svm.learners import TSVM as TSVM
 from .pools.builtin import moons as moons
 from .pools.graph_kernels import Diffusion as Diffusion
+from .pools.graph_kernels import Propagated as Propagated
 from .pools.graphs import KNN as KNN
 from .pools.held_out import HeldOut as HeldOut
 from .pools.held_out import load_predictions as load_predictions

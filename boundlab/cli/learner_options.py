@@ -9,10 +9,19 @@ import typer
 import boundlab as bl
 from boundlab.cli.options import flag
 
-_KERNELS = {"linear": "Linear", "rbf": "RBF", "polynomial": "Polynomial", "cosine": "Cosine", "diffusion": "Diffusion"}
+_KERNELS = {
+    "linear": "Linear",
+    "rbf": "RBF",
+    "polynomial": "Polynomial",
+    "cosine": "Cosine",
+    "diffusion": "Diffusion",
+    "propagated": "Propagated",
+}
 _LEARNERS = {
     "harmonic": "Harmonic",
     "spreading": "Spreading",
+    "poisson": "Poisson",
+    "ridge": "RidgeClassifier",
     "tsvm": "TSVM",
     "svm": "SVM",
     "1nn": "NearestNeighbor",
@@ -30,11 +39,14 @@ class KernelOptions:
     sigma: Annotated[float | None, typer.Option(help="Use an RBF kernel or graph with this bandwidth.")] = None
     knn: Annotated[int | None, typer.Option(help="Use the graph of so many nearest neighbors.")] = None
     degree: Annotated[int | None, typer.Option(help="Use a polynomial kernel of this degree.")] = None
+    hops: Annotated[int | None, typer.Option(help="Use the kernel of features averaged over so many hops.")] = None
 
     def similarity(self) -> Any:
         """The kernel or graph asked for, or None for the default."""
         from boundlab.core.checks import choice
 
+        if self.hops is not None or self.kernel == "propagated":
+            return self._propagated()
         implied = {"rbf": self.sigma, "knn": self.knn, "polynomial": self.degree}
         asked = {name: value for name, value in implied.items() if value is not None}
         named = self.kernel and choice("--kernel", self.kernel, _KERNELS)
@@ -44,6 +56,13 @@ class KernelOptions:
         if named and named not in asked:  # a diffusion kernel is built on the graph that the other options name
             return getattr(bl, _KERNELS[named])(*built)
         return built[0] if built else None
+
+    def _propagated(self) -> Any:
+        """The features move along the graph that the other options name."""
+        if self.kernel not in (None, "propagated"):
+            raise bl.InputError(f"--hops is for the propagated kernel, got --kernel {self.kernel}. Give one.")
+        graph = KernelOptions(sigma=self.sigma, knn=self.knn, degree=self.degree).similarity()
+        return bl.Propagated(bl.Propagated.hops if self.hops is None else self.hops, graph=graph)
 
 
 @dataclass(frozen=True)
@@ -68,7 +87,9 @@ class LearnerOptions(KernelOptions):
         str | None, typer.Option(help="erm: thresholds, intervals, stumps or half-planes.  [default: stumps]")
     ] = None
     radius: Annotated[float | None, typer.Option(help="kernel-erm: the radius of the RKHS ball.  [default: 1]")] = None
-    ridge: Annotated[float | None, typer.Option(help="kernel-ridge: added to the diagonal of K.  [default: 1]")] = None
+    ridge: Annotated[
+        float | None, typer.Option(help="ridge, kernel-ridge: added to the diagonal of K.  [default: 1]")
+    ] = None
 
     def build(self) -> Any:
         return self.build_each([self.learner])[self.learner]

@@ -99,22 +99,18 @@ class RidgeSolver:
         return predictions.reshape(count, columns, -1), np.linalg.norm(weights, axis=2)
 
     def _in_points(self, train: Array, targets: Array) -> tuple[Array, Array]:
+        from boundlab.learners.rows import combine_rows, principal_blocks
+
         K, (count, columns, m), n = self._gram, targets.shape, self.pool.n
         dual = np.empty(targets.shape)
+        for some in _chunks(count, m * m):
+            dual[some] = self._ridge_solve(principal_blocks(K, train[some]), targets[some])
         if columns * n < _COPY_COST * m and count >= _FEW_SPLITS:
-            for some in _chunks(count, m * m):
-                blocks = K.take(train[some, :, None] * n + train[some, None, :])
-                dual[some] = self._ridge_solve(blocks, targets[some])
             spread = np.zeros((count, columns, n))
             np.put_along_axis(spread, train[:, None], dual, axis=2)
             predictions = (spread.reshape(-1, n) @ K).reshape(spread.shape)
         else:
-            predictions = np.empty((count, columns, n))
-            for some in _chunks(count, m * n):
-                rows = K[train[some]]
-                blocks = np.stack([each.take(kept, axis=1) for each, kept in zip(rows, train[some], strict=True)])
-                dual[some] = self._ridge_solve(blocks, targets[some])
-                predictions[some] = dual[some] @ rows
+            predictions = combine_rows(K, train, dual)
         fitted = np.take_along_axis(predictions, train[:, None], axis=2)
         return predictions, np.sqrt(np.maximum(0, np.vecdot(dual, fitted)))
 

@@ -3,7 +3,9 @@
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import vectorized
+from boundlab.core.compiled import compiled, vectorized
+
+_GROUP, _TILE = 8, 384  # so many rows and columns stay in the first-level cache while they serve every sum
 
 
 @vectorized
@@ -33,3 +35,32 @@ def add_rows(total: Array, matrix: Array, rows: Array, weights: Array, first: in
         a, p = rows[place], weights[place]
         for i in columns:
             total[i] += p * matrix[a, i]
+
+
+@compiled
+def combine_rows(matrix: Array, rows: Array, weights: Array) -> Array:
+    """weights @ matrix[rows], for (B, m) rows and (B, sums, m) weights, without a copy of the rows."""
+    (count, sums, m), n = weights.shape, matrix.shape[1]
+    totals = np.zeros((count, sums, n))
+    for split in range(count):
+        for first in range(0, m, _GROUP):
+            for column in range(0, n, _TILE):
+                for each in range(sums):
+                    total = totals[split, each, : column + _TILE]
+                    add_rows(total, matrix, rows[split], weights[split, each], first, min(m, first + _GROUP), column)
+    return totals
+
+
+@compiled
+def principal_blocks(matrix: Array, rows: Array) -> Array:
+    """The (B, m, m) blocks of a symmetric matrix on (B, m) rows. Only one triangle is read."""
+    count, m = rows.shape
+    blocks = np.empty((count, m, m))
+    for split in range(count):
+        block, order = blocks[split], np.argsort(rows[split])
+        ascending = rows[split][order]
+        for i in range(m):
+            line = matrix[ascending[i]]
+            for j in range(i, m):
+                block[order[i], order[j]] = block[order[j], order[i]] = line[ascending[j]]
+    return blocks

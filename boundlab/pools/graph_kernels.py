@@ -1,15 +1,21 @@
 """Kernels on the nodes of a graph."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, Matrix
+from boundlab.core.errors import InputError
+from boundlab.pools.distances import squared_norms
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
-from boundlab.pools.kernels import RBF, Kernel, kernel_for
+from boundlab.pools.kernels import RBF, Kernel, Linear, kernel_for
 from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
+
+_MAX_HOPS = 1000
+_SPARSE_SHARE = 0.05  # of nonzero features, under which a sparse product is the faster
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,68 @@ class Diffusion(Kernel):
         connected = degrees > 0
         roots = np.sqrt(np.where(connected, degrees, 1))
         return np.asarray(np.diag(connected) - weights / roots[:, None] / roots)
+
+
+@dataclass(frozen=True)
+class Propagated(Kernel):
+    """The linear kernel of features that were averaged along the graph: K = S^hops X X' S^hops.
+
+    S = (D + I)^-1/2 (W + I) (D + I)^-1/2, and the rows of X are first scaled to unit length if `unit_rows`. With
+    `RidgeClassifier` this is SGC (Wu et al., 2019) under the squared loss. Without `graph`: the pool's own, else the
+    10-NN graph.
+
+    >>> Propagated(hops=1).gram(Pool(np.eye(2), graph=[[0, 1], [1, 0]])).round(3).tolist()
+    [[0.5, 0.5], [0.5, 0.5]]
+    """
+
+    hops: int = 2
+    graph: Similarity | None = field(default=None, kw_only=True)
+    unit_rows: bool = field(default=True, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "hops", checks.count("hops", self.hops, least=0))
+        if self.hops > _MAX_HOPS:
+            raise InputError(f"hops must be at most {_MAX_HOPS:,}, got {self.hops:,}.")
+
+    def resolved(self, pool: Pool) -> "Propagated":
+        pool.features("Propagated")
+        return replace(self, graph=similarity_for(pool, self.graph))
+
+    def gram(self, pool: Pool) -> Array:
+        checks.fits_densely(pool.n, repr(self), "Use a subset of the pool.")
+        X, step = self._rows(pool), self._step(pool)
+        if not sp.issparse(X):
+            features = self._after_hops(step, X)
+            return np.asarray(features @ features.T)
+        K = self._after_hops(step, self._after_hops(step, dense(X @ X.T)).T)
+        return np.asarray((K + K.T) / 2)
+
+    def feature_map(self, pool: Pool) -> Array | None:
+        if pool.features("Propagated").shape[1] >= pool.n:
+            return None
+        return self._after_hops(self._step(pool), dense(self._rows(pool)))
+
+    def mean_diagonal(self, pool: Pool) -> float:
+        features = self.feature_map(pool)
+        return super().mean_diagonal(pool) if features is None else float(squared_norms(features).mean())
+
+    def _rows(self, pool: Pool) -> Matrix:
+        """The features before any hop; sparse if they are mostly zero, as counts of words are."""
+        X = pool.features("Propagated")
+        if not sp.issparse(X) and np.count_nonzero(X) < _SPARSE_SHARE * X.size:
+            X = sp.csr_array(X)
+        lengths = np.sqrt(Linear().checked_diagonal(X))
+        return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X if self.unit_rows else X
+
+    def _step(self, pool: Pool) -> Matrix:
+        looped = graph_for(pool, self.graph).weights + sp.eye_array(pool.n)
+        scale = sp.diags_array(looped.sum(axis=1) ** -0.5)
+        return scale @ looped @ scale
+
+    def _after_hops(self, step: Matrix, columns: Array) -> Array:
+        for _ in range(self.hops):
+            columns = step @ columns
+        return columns
 
 
 def natural_kernel(pool: Pool, kernel: Kernel | None) -> Kernel:

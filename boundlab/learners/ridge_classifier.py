@@ -1,0 +1,79 @@
+"""Classification by ridge regression on one-hot labels."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from boundlab.core import checks
+from boundlab.learners.choice import one_hot
+from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
+from boundlab.learners.ridge import RidgeSolver
+from boundlab.pools.graph_kernels import natural_kernel
+from boundlab.pools.kernels import FeatureKernel, Kernel
+from boundlab.pools.pool import Pool
+
+_SCORES_HELD = 1 << 18
+_NOISE = 1e-13
+
+
+@dataclass(frozen=True)
+class RidgeClassifier(Learner):
+    """Fit kernel ridge regression to each class's indicator, and take the class with the largest score.
+
+    Parameters
+    ----------
+    kernel : Kernel, optional
+        By default the pool's Gram matrix, else diffusion on its graph, else RBF. `Propagated(hops=2)` gives SGC.
+    ridge : float
+        Added to the diagonal of K, as `alpha` is in scikit-learn's RidgeClassifier.
+
+    Notes
+    -----
+    The scores are K[:, train] (K[train, train] + ridge I)^-1 Y, for one-hot labels Y. There is no intercept.
+    A class without a training label is never predicted.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> pool = bl.Pool([[1.0, 0.0], [0.0, 1.0], [0.2, 0.9]], ["a", "b", None])
+    >>> bl.predict(pool, RidgeClassifier(bl.Linear())).scores[2].round(6).tolist()
+    [0.1, 0.45]
+    """
+
+    kernel: Kernel | None = None
+    ridge: float = 1.0
+
+    thread_safe = True
+
+    def __post_init__(self) -> None:
+        checks.single("ridge", checks.positive("ridge", self.ridge))
+
+    def resolved(self, pool: Pool) -> Self:
+        return replace(self, kernel=natural_kernel(pool, self.kernel))
+
+    def prepare(self, pool: Pool) -> Fit:
+        return _OneHotFit(RidgeSolver(pool, natural_kernel(pool, self.kernel), float(self.ridge)))
+
+
+@dataclass(frozen=True)
+class _OneHotFit(Fit):
+    solver: RidgeSolver
+
+    def solve(self, batch: Batch) -> Predictions:
+        from boundlab.learners.leaders import label_by_scores
+
+        # A formula gives even tiny entries of K to full precision. Any other K is rounded on the scale of its largest.
+        noise = 0.0 if isinstance(self.solver.kernel, FeatureKernel) else _NOISE
+        n, n_classes = self.solver.pool.n, len(batch.classes)
+        labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
+        kept = np.empty((len(batch), n, n_classes)) if batch.wants_scores else None
+        step = max(1, _SCORES_HELD // (n * n_classes))
+        for start in range(0, len(batch), step):
+            some = slice(start, start + step)
+            targets = one_hot(batch.select(some))
+            scores = self.solver.solve(batch.train[some], targets)[0]
+            if kept is not None:
+                kept[some] = scores.transpose(0, 2, 1)
+            label_by_scores(scores, targets.sum(axis=2) > 0, noise, labels[some], flags[some])
+        return Predictions(labels, flags, kept)
