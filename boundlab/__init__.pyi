@@ -33,6 +33,7 @@ from .comparison.comparison import Crossing as Crossing
 from .comparison.curves import Curve as Curve
 from .complexity.bernstein import bernstein_constant as bernstein_constant
 from .complexity.bernstein import counted_fixed_point as counted_fixed_point
+from .complexity.excess_bound import ExcessBound as ExcessBound
 from .complexity.fixed_point import FixedPoint as FixedPoint
 from .complexity.fixed_point import kernel_fixed_point as kernel_fixed_point
 from .complexity.local import LocalComplexity as LocalComplexity
@@ -76,6 +77,7 @@ from .learners.protocol import KernelBall as KernelBall
 from .learners.protocol import Learner as Learner
 from .learners.protocol import LearnerLike as LearnerLike
 from .learners.protocol import Predictions as Predictions
+from .learners.protocol import ScoreKernel as ScoreKernel
 from .learners.ridge import KernelRidge as KernelRidge
 from .learners.ridge_classifier import RidgeClassifier as RidgeClassifier
 from .learners.spectral import ClusterThenLabel as ClusterThenLabel

@@ -17,7 +17,7 @@ BoundLike: TypeAlias = str | Bound  # a name from the catalog, a typed formula, 
 _STATEMENT_MODULES = (
     *("subgaussian", "variance", "exact", "implicit", "inductive", "vc"),
     *("priors", "posteriors", "rademacher_bounds"),
-    *("stlc", "stlc_sharper", "local_rivals", "spectrum", "kernel"),
+    *("stlc", "stlc_sharper", "local_rivals", "spectrum", "kernel", "kernel_sharper"),
 )
 
 

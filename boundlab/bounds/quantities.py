@@ -148,12 +148,26 @@ QUANTITIES: Mapping[str, Quantity] = {
     # Scores and kernels
     "ramp_risk": _share(r"L_m^\gamma"),
     "margin": _positive(r"\gamma"),
+    "margins_tried": _count("J"),
+    "trace": _nonnegative(r"\mathrm{tr}(K/n)"),
     "frobenius": _nonnegative(r"\|U\|_F"),
     "radius": _positive(r"\mu"),
     "lipschitz": _positive("L"),
     "localization": _positive("B'"),
     "eigenvalues": Quantity(_eigenvalues, sequence=True),
     "scaling": Quantity(partial(checks.choice, options=("K", "K/n"))),
+    # Least squares over a ball
+    "ridge": _positive("l"),
+    "pool_ridge": _nonnegative(r"l^\ast"),
+    "fit_ridge": _nonnegative(r"\hat l"),
+    "train_distortion": _positive("k_m"),
+    "test_distortion": _positive("k_u"),
+    "curvature": _nonnegative("c"),
+    "noise_trace": _nonnegative(),
+    "noise_top": _nonnegative(),
+    "noise_max": _nonnegative(),
+    "noise_frobenius": _nonnegative(),
+    "noise_fourth": _nonnegative(),
 }
 _UNLISTED = Quantity(lambda name, value: value)
 

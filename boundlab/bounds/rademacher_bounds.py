@@ -1,4 +1,4 @@
-"""El-Yaniv and Pechyony's transductive Rademacher bounds."""
+"""El-Yaniv and Pechyony's transductive Rademacher bounds. docs/margins.md proves them."""
 
 import math
 from typing import Any
@@ -7,6 +7,7 @@ from boundlab.bounds.algebra import Value, log, maximum, minimum, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.bounds.subgaussian import UNIT_LOSS
+from boundlab.core.margins import margin_price
 from boundlab.core.vocabulary import Assumes, Status
 
 EL_YANIV_PECHYONY = Source(
@@ -21,7 +22,7 @@ _C_0 = math.sqrt(32 * math.log(4 * math.e) / 3)
 _CLAIM: dict[str, Any] = {
     "status": Status.PROVED,
     "sources": (EL_YANIV_PECHYONY,),
-    "constants": "published, but recalled: the paper was not at hand to confirm them",
+    "constants": "proved in docs/margins.md, which needs only 1/2 in place of c_0",
 }
 
 
@@ -44,9 +45,15 @@ def rademacher(*, m: Value, u: Value, delta: Value, train_risk: Value, complexit
     >>> round(rademacher(m=1000, u=9000, delta=0.05, train_risk=0.0, complexity=0.1), 3)
     0.318
     """
+    Q = 1 / m + 1 / u
+    return train_risk + complexity + _C_0 * Q * sqrt(minimum(m, u)) + _concentration(m, u, log(1 / delta))
+
+
+def _concentration(m: Value, u: Value, x: Value) -> Value:
+    """How far the supremum of the gap can lie above its mean, but for a chance of exp(-x)."""
     n, Q, larger = m + u, 1 / m + 1 / u, maximum(m, u)
     S = 4 * n * larger / ((2 * n - 1) * (2 * larger - 1))
-    return train_risk + complexity + _C_0 * Q * sqrt(minimum(m, u)) + sqrt(S * Q * log(1 / delta) / 2)
+    return sqrt(S * Q * x / 2)
 
 
 @define(
@@ -73,3 +80,44 @@ def rademacher_spectral(
     """
     complexity = frobenius * sqrt(2 / u) / margin
     return rademacher.formula(m=m, u=u, delta=delta, train_risk=ramp_risk, complexity=complexity)
+
+
+@define(
+    status=Status.PROVED,
+    sources=(EL_YANIV_PECHYONY,),
+    constants="derived here, and not peer reviewed; docs/margins.md has the proof",
+    assumes=Assumes.KERNEL_SCORES,
+    hypotheses=("the unlabeled pool fixes the kernel", "the ratios radius / margin are listed before the split"),
+    zero_one_only=True,
+    display=r"L_u \leq L_m^\gamma + \kappa_C \frac{\mu}{\gamma} \sqrt{2 Q\, \mathrm{tr}(K/n)} + \frac{\sqrt{Q}}{2} + "
+    r"\sqrt{\frac{S Q \ln(J/\delta)}{2}}, \quad Q = \frac{1}{m} + \frac{1}{u}",
+)
+def rademacher_margin(
+    *,
+    m: Value,
+    u: Value,
+    delta: Value,
+    ramp_risk: Value,
+    radius: Value,
+    trace: Value,
+    margin: Value = 1,
+    classes: Value = 2,
+    margins_tried: Value = 1,
+) -> Value:
+    """The margin bound for scores in an RKHS ball, such as those of an SVM, a TSVM or label spreading.
+
+    With two classes, one score f of norm at most `radius` leads by y f. With C classes, sum_c |f_c|^2 <= radius^2,
+    and a point leads by its own class's score less the best other. ramp_risk is the labeled points' mean of
+    clip(1 - lead / margin, 0, 1). With probability at least 1 - delta, for all such scores at once,
+
+        test_risk <= ramp_risk + kappa (radius / margin) sqrt(2 Q trace) + sqrt(Q) / 2 + sqrt(S Q ln(J/delta) / 2).
+
+    `trace` is that of K/n, and Q and S are as in `rademacher`. kappa is 1 for two classes, else sqrt(pi (C - 1)).
+    C counts the pool's classes, with or without a training label. A tie counts as an error. The fit may choose
+    radius / margin among J = margins_tried values that were listed before the split.
+
+    >>> round(rademacher_margin(m=1000, u=9000, delta=0.05, ramp_risk=0.02, radius=4, trace=1), 3)
+    0.266
+    """
+    complexity = margin_price(m, u, classes) * radius * sqrt(trace) / margin
+    return ramp_risk + complexity + sqrt(1 / m + 1 / u) / 2 + _concentration(m, u, log(margins_tried) - log(delta))

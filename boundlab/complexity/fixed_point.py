@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.bounds.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
+from boundlab.complexity.excess_bound import ExcessBound, excess_bound
 from boundlab.complexity.spectrum_dense import matrix_spectrum
 from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectrum
 from boundlab.core import checks
@@ -26,7 +27,12 @@ if TYPE_CHECKING:
 _EXACT, _WIDE = 5e-7, 1e-2  # the relative width aimed at where K could be formed, and where it could not
 _FEW_POINTS = 400
 _AS_GIVEN, _DIVIDED = "as given", "the given ones over m + u"
+_PER_SIZE = ("m", "u", "value", "Q", "lower")
 _OUTWARD = 1e-14  # rounding in r itself
+_NO_MODEL_CHOICE = (
+    "min_Q r alone must not choose a bandwidth: it ignores the approximation error, and so favors the widest kernel. "
+    "So does any bound on the excess risk. Compare held-out errors."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,6 +47,7 @@ class FixedPoint(Result):
     spectrum: Spectrum
     subject: str
     method: str
+    excess_bound: ExcessBound | None = None  # if a radius and a range of targets were given
 
     @property
     def eigenvalues(self) -> Array:
@@ -73,6 +80,8 @@ class FixedPoint(Result):
         head, tail = head_and_tail(m=m, u=u, Q=Q, tail=sums)
         columns = {"m": m, "u": u, "Q": Q, "eigenvalue": eigenvalues, "tail_sum": sums}
         columns |= {"head": head, "tail": tail, "r": head + tail}
+        if self.excess_bound:
+            columns["excess_bound"] = np.reshape(self.excess_bound.mean, (-1, 1))
         return pd.DataFrame({name: np.broadcast_to(values, head.shape).ravel() for name, values in columns.items()})
 
     def to_frame(self) -> "pd.DataFrame":
@@ -84,22 +93,26 @@ class FixedPoint(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "subject": self.subject,
-            **{name: np.asarray(getattr(self, name)).tolist() for name in self._per_size()},
+            **{name: np.asarray(getattr(self, name)).tolist() for name in _PER_SIZE},
+            **({"excess_bound": self.excess_bound.to_dict()} if self.excess_bound else {}),
             "wide": self.wide,
             "method": self.method,
             "scaling": "K/n",
             "trace": self.trace,
             "eigenvalues": self.eigenvalues.tolist(),
             "definition": RECONSTRUCTION,
+            "caution": _NO_MODEL_CHOICE,
         }
 
     def to_table(self) -> Table:
-        upper_bounds = dict.fromkeys(("value", "tail_sum", "head", "tail", "r"), Rounding.UP)
+        upper_bounds = dict.fromkeys(("value", "tail_sum", "head", "tail", "r", "excess_bound"), Rounding.UP)
         return Table.of_frame(self.to_frame(), upper_bounds | {"lower": Rounding.DOWN})
 
     def parts(self) -> Sequence[str | Table]:
         columns = [Column("m", spec=","), Column("u", spec=","), Column("min_Q r(u,m,Q)", Rounding.UP, ".6g")]
         columns += [Column("at Q"), Column("at least", Rounding.DOWN, ".6g")]
+        if self.excess_bound:
+            columns.append(Column("excess risk bound", Rounding.UP, ".4g"))
         sizes = Table(columns, list(zip(*self._per_size().values(), strict=True)))
         top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5]) + (
             ", ..." if len(self.eigenvalues) > 5 else ""
@@ -112,7 +125,9 @@ class FixedPoint(Result):
                 f"{np.max(self.value / self.lower):.3g} times the truth. {advice} to narrow it."
             )
         notes += ["r(u,m,Q) = Q (1/u + 1/m) + sqrt(tail(Q)/u) + sqrt(tail(Q)/m) is a rate, not a certificate."]
-        return [f"Kernel fixed point of {self.subject}", sizes, *notes, RECONSTRUCTION]
+        if self.excess_bound:
+            notes.append(str(self.excess_bound))
+        return [f"Kernel fixed point of {self.subject}", sizes, *notes, _NO_MODEL_CHOICE, RECONSTRUCTION]
 
     def _why_wide(self) -> str:
         if self.spectrum.upper[-1] < 1e-10 * self.trace:
@@ -120,7 +135,8 @@ class FixedPoint(Result):
         return "The spectrum falls too slowly for a low-rank factor; use a wider kernel or fewer points"
 
     def _per_size(self) -> dict[str, Array]:
-        return {name: np.ravel(getattr(self, name)) for name in ("m", "u", "value", "Q", "lower")}
+        columns = {name: np.ravel(getattr(self, name)) for name in _PER_SIZE}
+        return columns | ({"excess_bound": np.ravel(self.excess_bound.mean)} if self.excess_bound else {})
 
 
 def kernel_fixed_point(
@@ -132,6 +148,11 @@ def kernel_fixed_point(
     eigenvalues: ArrayLike | None = None,
     trace: float | None = None,
     scaling: str | None = None,
+    radius: float | None = None,
+    target_range: ArrayLike | None = None,
+    delta: float = 0.05,
+    splits: int = 200,
+    seed: int = 0,
 ) -> FixedPoint:
     """Bracket min_Q r(u, m, Q) for the eigenvalues of K/n. An array of m shares one spectrum.
 
@@ -141,13 +162,25 @@ def kernel_fixed_point(
     until `scaling` says "K" or "K/n".
     The definition of r is a reconstruction: see `bl.bounds.kernel_fixed_point`.
 
+    With a pool, a `radius` and a `target_range` (low, high), the result also has `excess_bound`: the mean over so many
+    sampled `splits` of `stlc_kernel_sharper`, which bounds the excess risk of `KernelERM` without reading a label.
+    Neither number sees the approximation error, so neither may choose a bandwidth alone.
+
     >>> found = kernel_fixed_point(eigenvalues=[0.5, 0.25, 0.125, 0.0625, 0.0625], trace=1, m=20, u=80)
     >>> round(found.value, 6), found.Q
     (0.292705, 2)
     """
     if (pool is None) == (eigenvalues is None):
         raise InputError("Give either a pool or eigenvalues: the fixed point needs exactly one spectrum.")
+    if (radius is None) != (target_range is None):
+        raise InputError(
+            "The excess risk bound needs both a radius and a range of the targets, such as radius=1 and "
+            "target_range=(-1, 1), or --radius 1 --target-range -1,1."
+        )
+    excess = None
     if pool is None:
+        if radius is not None:
+            raise InputError("The excess risk bound needs the kernel's eigenvectors too: give a pool, not eigenvalues.")
         if u is None or kernel is not None:
             raise InputError("Eigenvalues go with u, the number of test points (u=, or --u), and without a kernel.")
         assert eigenvalues is not None
@@ -161,13 +194,17 @@ def kernel_fixed_point(
         if scaling is not None:
             raise InputError("A scaling goes with eigenvalues. A pool's Gram matrix is always K itself: leave it out.")
         kernel = natural_kernel(pool, kernel)
+        if radius is not None and target_range is not None:
+            excess = excess_bound(
+                pool, kernel, m, radius=radius, target_range=target_range, delta=delta, splits=splits, seed=seed
+            )
         spectrum, method = pool_spectrum(pool, kernel, m, u)
         subject = f"{'the Gram matrix of' if isinstance(kernel, GivenGram) else f'{kernel!r} on'} {pool.name}"
     value, Q = least_r(spectrum.upper, m, u)
     lower = np.minimum(value, least_r(spectrum.lower, m, u)[0])
     found: tuple[Any, ...] = (m.astype(np.int64), u.astype(np.int64), value * (1 + _OUTWARD), lower * (1 - _OUTWARD), Q)
     m, u, value, lower, Q = (array if m.ndim else array.item() for array in found)
-    return FixedPoint(m, u, value, lower, Q, spectrum, subject, method)
+    return FixedPoint(m, u, value, lower, Q, spectrum, subject, method, excess)
 
 
 def pool_spectrum(pool: Pool, kernel: Kernel, m: Any, u: Any) -> tuple[Spectrum, str]:

@@ -42,5 +42,6 @@ class Assumes(StrEnum):
     COMPRESSION = "compression scheme"
     CLUSTERING = "clustering"
     LINEAR_SCORES = "linear scores"
+    KERNEL_SCORES = "kernel scores"
     INDEPENDENT_SAMPLE = "independent sample"
     WORST_POOL = "worst pool"

@@ -33,7 +33,7 @@ class FeatureBall:
     def _fit(self, rows: Array, y: Array) -> Solution:
         left, singular, right = np.linalg.svd(self.F[rows], full_matrices=False)
         singular[singular <= max(left.shape[1:]) * _EPS * singular[:, :1]] = 0
-        dual, norms, _ = _shrink(singular**2, _times(y, left), self.radius)
+        dual, norms, _ = shrink(singular**2, _times(y, left), self.radius)
         return _times(singular * dual, right) @ self.F.T, norms
 
 
@@ -72,7 +72,7 @@ class GramBall:
     def _decompose(self, rows: Array, y: Array) -> Solution:
         values, vectors = np.linalg.eigh(self._blocks(rows))
         noise = np.maximum(rows.shape[1] * _EPS * values[:, -1:], -2 * values[:, :1])
-        dual, norms, _ = _shrink(np.where(values > noise, values, 0), _times(y, vectors), self.radius)
+        dual, norms, _ = shrink(np.where(values > noise, values, 0), _times(y, vectors), self.radius)
         return _times(dual, vectors.mT), norms
 
     def _iterate(self, rows: Array, y: Array) -> Solution:
@@ -110,14 +110,14 @@ class GramBall:
         tridiagonal[:, index, index], tridiagonal[:, index[1:], index[:-1]] = alpha, beta[:, :-1]
         values, vectors = np.linalg.eigh(tridiagonal)
         values = np.maximum(values, np.finfo(float).tiny ** 0.25)  # none is dropped: the residual speaks of them all
-        dual, norms, ridge = _shrink(values, lengths[:, None] * vectors[:, 0], self.radius)
+        dual, norms, ridge = shrink(values, lengths[:, None] * vectors[:, 0], self.radius)
         dual, top = _times(dual, vectors.mT), values[:, -1]
         residual = beta[:, -1] * abs(dual[:, -1])
         accurate = residual * np.sqrt(top) <= _ACCURACY * lengths * np.sqrt(ridge)
         return dual, norms, accurate & (ridge > 1e-6 * top)
 
 
-def _shrink(values: Array, targets: Array, radius: float) -> tuple[Array, Array, Array]:
+def shrink(values: Array, targets: Array, radius: float) -> tuple[Array, Array, Array]:
     """targets / (values + ridge), its RKHS norm and the ridge. A direction of value zero gets nothing."""
     targets, values = np.where(values > 0, targets, 0), np.where(values > 0, values, 1)
     pull = np.sqrt(values) * abs(targets) / radius

@@ -110,6 +110,20 @@ class KernelBall(NamedTuple):
     radius: float
 
 
+class ScoreKernel(ABC):
+    """A positive semidefinite K, fixed by the unlabeled pool, for a learner whose scores are K times one-hot labels."""
+
+    iterative = False  # whether it solves a system for each split, and estimates its trace from random draws
+
+    @abstractmethod
+    def trace(self, miss: float) -> float:
+        """An upper bound on tr(K/n). If it is estimated, it fails with probability at most `miss`."""
+
+    @abstractmethod
+    def labeled_scores(self, train: Array, y: Array, classes: int) -> tuple[Array, float]:
+        """The (B, classes, m) scores on the labeled points, and the lead that rounding or a tie may hide anywhere."""
+
+
 class Learner(ABC):
     """The base of all learners. Each built-in one is a frozen dataclass whose repr names its settings.
 
@@ -119,6 +133,7 @@ class Learner(ABC):
 
     regression = False
     randomized = False  # whether predictions depend on the per-split seed
+    reports_margins = False  # whether its fit gives the columns of learners/margins.py
     thread_safe = False  # whether threads can share its fit once that has been called, and gain by it
 
     def __init_subclass__(cls) -> None:
@@ -149,6 +164,10 @@ class Learner(ABC):
 
     def linear_scores(self, pool: Pool) -> Callable[[], Array] | None:
         """If its scores are U Y for one-hot labels Y and a fixed symmetric U: a function that computes U."""
+        return None
+
+    def score_kernel(self, pool: Pool) -> ScoreKernel | None:
+        """The kernel K, if each label is the largest of the scores K Y, for one-hot labels Y."""
         return None
 
     def kernel_ball(self, pool: Pool) -> KernelBall | None:

@@ -45,6 +45,7 @@ _STYLES: dict[str, tuple[str, Any]] = {
     "vapnik_relative": (SKY, _LONG),
     "rademacher": (ORANGE, _DASHED),
     "rademacher_spectral": (ORANGE, _SOLID),
+    "rademacher_margin": (ORANGE, _DASH_DOT_DOT),
     "inductive_hypergeometric": (GREEN, _DASH_DOT),
     "compression": (ORANGE, _LONG),
     "clustering": (BLUE, _DASH_DOT_DOT),
@@ -73,6 +74,7 @@ _STYLES: dict[str, tuple[str, Any]] = {
     "tlc_excess_rate": (GREEN, _SPARSE),
     "kernel_fixed_point": (ORANGE, _SPARSE),
     "stlc_kernel": (WINE, _SOLID),
+    "stlc_kernel_sharper": (PINK, _DASH_DOT),
     "stlc_kernel_rate": (WINE, _SPARSE),
     "tbk_kernel_rate": (BLUE, _SPARSE),
     # PAC-Bayes

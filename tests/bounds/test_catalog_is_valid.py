@@ -79,6 +79,12 @@ def mean_label():
     return Setting(one.arguments | {"ramp_risk": one.arguments["train_risk"], "frobenius": 1, "margin": 0.2}, one.truth)
 
 
+def constant_score():
+    """The score 1 has norm 1 under the kernel k = 1, and errs on a tenth of the pool."""
+    one = unions(m=20_000, u=30_000, size=5000, blocks=1)
+    return Setting(one.arguments | {"ramp_risk": one.arguments["train_risk"], "radius": 1, "trace": 1}, one.truth)
+
+
 def realizable(m=50_000_000, u=450_000_000, size=12):
     """The worst member without a training error is wrong on every block that has no label."""
     missed = (labeled_counts([size] * BLOCKS, m, u) == 0).sum(axis=1, keepdims=True)
@@ -104,6 +110,14 @@ def constant_kernel(m=200_000_000, u=200_000_000):
     return Setting(arguments, {"excess_risk": (ones / m - (m - ones) / u) ** 2})
 
 
+def constant_kernel_noise():
+    """In a smaller such pool every residual is 1/2 or -1/2, and no split distorts the one feature."""
+    setting = constant_kernel(m=2000, u=2000)
+    noise = {"noise_trace": 0.25, "noise_top": 0.25, "noise_max": 0.5}
+    exact = {"ridge": 1e-9, "train_distortion": 1, "test_distortion": 1}
+    return Setting(setting.arguments | noise | exact, setting.truth)
+
+
 # The setting, and a share of the slack that is too little there. A tiny share shows how loose a bound is: these
 # pools then say little about its constants, which test_stlc_chain.py and test_kernel.py work out by hand.
 CLAIMS = {
@@ -123,6 +137,7 @@ CLAIMS = {
     "pac_bayes_explicit": (small, 0.2),
     "pac_mdl": (small, 0.7),
     "rademacher": (small, 0.08),
+    "rademacher_margin": (constant_score, 0.1),
     "rademacher_spectral": (mean_label, 0.02),
     "realizable_vc": (realizable, 0.01),
     "serfling": (small, 0.4),
@@ -130,6 +145,7 @@ CLAIMS = {
     "stlc_concentration_sharper": (large, 0.1),
     "stlc_excess": (majorities, 7e-6),
     "stlc_kernel": (constant_kernel, 4e-8),
+    "stlc_kernel_sharper": (constant_kernel_noise, 0.4),
     "stlc_localized": (large, 0.005),
     "stlc_localized_sharper": (large, 0.1),
     "stlc_realizable": (realizable, 9e-5),

@@ -74,7 +74,7 @@ PROVED = {
 # These take a quantity that the searches do not vary, or are about something else than a tail or a risk.
 # tests/bounds/test_catalog_is_valid.py tests them, and the three below.
 INEXPRESSIBLE = [
-    *("betting", "clustering", "compression", "rademacher_spectral"),
+    *("betting", "clustering", "compression", "rademacher_spectral", "rademacher_margin", "stlc_kernel_sharper"),
     *("inductive_hypergeometric", "minimax_lower", "realizable_vc_mean"),
     *("stlc_concentration", "stlc_concentration_sharper", "stlc_localized", "stlc_localized_sharper"),
     *("stlc_realizable", "stlc_realizable_sharper", "stlc_excess", "stlc_kernel", "tlc_concentration"),

@@ -8,7 +8,10 @@ from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Evidence, Trial
+from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Target
+from boundlab.learners.protocol import KernelBall
+from boundlab.pools.kernels import FeatureKernel
 
 
 def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:
@@ -23,28 +26,39 @@ def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:
     )
 
 
-def _pool_constants(setting: Setting) -> dict[str, float]:
-    pool, m, u = setting.subject.bare, setting.splits.m, setting.splits.u
+def ball_and_diagonal(setting: Setting) -> tuple[KernelBall, Array]:
+    """The learner's ball, and k(x, x) on the pool."""
+    pool = setting.subject.bare
     if (ball := setting.subject.learner.kernel_ball(pool)) is None:
         raise NotApplicable("it is about ERM over an RKHS ball, which is KernelERM")
-
-    from boundlab.bounds.spectrum import least_r, one_sided_r
-    from boundlab.complexity.fixed_point import pool_spectrum
-    from boundlab.pools.kernels import FeatureKernel
-
     kernel = ball.kernel
     diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else kernel.gram(pool).diagonal()
     if not diagonal.any():
         raise NotApplicable("the kernel is zero, so the ball holds one function")
-    largest_residual = np.max(ball.radius * np.sqrt(diagonal.clip(0)) + abs(setting.subject.answers.astype(float)))
-    tails = pool_spectrum(pool, kernel, np.array([m, m, u]), np.array([u, m, u]))[0].upper
+    return ball, diagonal.clip(0)
+
+
+def largest_residual(setting: Setting) -> float:
+    """Of any function in the ball, at any point of the pool."""
+    ball, diagonal = setting.shared(ball_and_diagonal)
+    return float(np.max(ball.radius * np.sqrt(diagonal) + abs(setting.subject.answers.astype(float))))
+
+
+def _pool_constants(setting: Setting) -> dict[str, float]:
+    pool, m, u = setting.subject.bare, setting.splits.m, setting.splits.u
+    (ball, diagonal), residual = setting.shared(ball_and_diagonal), largest_residual(setting)
+
+    from boundlab.bounds.spectrum import least_r, one_sided_r
+    from boundlab.complexity.fixed_point import pool_spectrum
+
+    tails = pool_spectrum(pool, ball.kernel, np.array([m, m, u]), np.array([u, m, u]))[0].upper
     r_m, r_u = map(float, one_sided_r(tails / diagonal.max(), m, u))
     return {
         "fixed_point": float(least_r(tails, m, u)[0]),
         "train_fixed_point": r_m,
         "test_fixed_point": r_u,
         "radius": ball.radius,
-        "L_0": largest_residual**2,
-        "lipschitz": 2 * largest_residual,
+        "L_0": residual**2,
+        "lipschitz": 2 * residual,
         "localization": 1.0,  # the squared loss over a convex class, by the projection inequality
     }

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from boundlab.bounds.statement import Bound
+from boundlab.checking.routes.ball_noise import by_noise
 from boundlab.checking.routes.holdout import by_holdout
 from boundlab.checking.routes.kernel_ball import by_spectrum
 from boundlab.checking.routes.linear_scores import by_linear_scores
+from boundlab.checking.routes.margins import by_margins
 from boundlab.checking.routes.own_class import by_class, by_compression
 from boundlab.checking.routes.whole_class import by_worst_member
 from boundlab.checking.setting import Setting
@@ -26,8 +28,10 @@ _FOR_A_CLASS = {
 ROUTES: list[tuple[Planner, set[Assumes]]] = [
     (by_class, _FOR_A_CLASS),
     (by_holdout, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
+    (by_noise, {Assumes.KERNEL_BALL}),
     (by_spectrum, {Assumes.KERNEL_BALL}),
     (by_compression, {Assumes.COMPRESSION}),
     (by_linear_scores, {Assumes.LINEAR_SCORES}),
+    (by_margins, {Assumes.KERNEL_SCORES}),
     (by_worst_member, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
 ]

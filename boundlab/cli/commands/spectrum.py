@@ -7,7 +7,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import KernelOptions
-from boundlab.cli.options import comma_separated, with_option_groups
+from boundlab.cli.options import Delta, Seed, comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit, remark
 from boundlab.cli.output_files import FigureOptions
 from boundlab.cli.pool_options import PoolOptions
@@ -33,6 +33,15 @@ def spectrum(
     scaling: Annotated[
         str | None, typer.Option(help="Whether the eigenvalues and the trace are those of K or of K/n.")
     ] = None,
+    radius: Annotated[
+        float | None, typer.Option(help="With --target-range: also bound the excess risk over this RKHS ball.")
+    ] = None,
+    target_range: Annotated[
+        str | None, typer.Option(metavar="LOW,HIGH", help="What every target is known to lie in, such as -1,1.")
+    ] = None,
+    delta: Delta = 0.05,
+    splits: Annotated[int, typer.Option(help="The sampled splits over which the excess risk bound is averaged.")] = 200,
+    seed: Seed = 0,
     as_json: AsJson = False,
     kernel_options: KernelOptions,
     figure_options: FigureOptions,
@@ -51,7 +60,18 @@ def spectrum(
         remark(f"Read {len(values):,} eigenvalues from {eigenvalues.name}")
     pool = None if source is None else pool_options.load(source, square="gram", needs_labels=False)
     found = bl.kernel_fixed_point(
-        pool, kernel, m=_sizes(m), u=u and _sizes(u), eigenvalues=values, trace=trace, scaling=scaling
+        pool,
+        kernel,
+        m=_sizes(m),
+        u=u and _sizes(u),
+        eigenvalues=values,
+        trace=trace,
+        scaling=scaling,
+        radius=radius,
+        target_range=None if target_range is None else comma_separated(target_range),
+        delta=delta,
+        splits=splits,
+        seed=seed,
     )
     emit(found, as_json)
     figure_options.write(found)

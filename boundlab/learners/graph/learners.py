@@ -5,12 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
-
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.learners.protocol import Fit, Learner
+from boundlab.learners.protocol import Fit, Learner, ScoreKernel
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
 from boundlab.pools.pool import Pool
 
@@ -83,19 +81,17 @@ class Spreading(GraphLearner):
     def linear_scores(self, pool: Pool) -> Callable[[], Array]:
         return partial(self._score_matrix, pool)
 
-    def _score_matrix(self, pool: Pool) -> Array:
-        """U = (1 - alpha) (I - alpha S)^-1."""
-        from scipy.linalg import inv
-
+    def score_kernel(self, pool: Pool) -> ScoreKernel:
+        from boundlab.learners.graph.score_kernel import spreading_kernel
         from boundlab.learners.graph.system import System
 
-        system = System(graph_for(pool, self.graph))
-        logs, half = system.log_weights, system.log_degrees / 2
-        if system.graph.is_sparse:
-            edges, logs = logs.tocoo(), np.full(logs.shape, -np.inf)
-            logs[edges.row, edges.col] = edges.data
-        operator = np.eye(pool.n) - self.alpha * np.exp(logs - half - half[:, None])
-        return np.asarray((1 - self.alpha) * inv(operator, overwrite_a=True, check_finite=False))
+        return spreading_kernel(System(graph_for(pool, self.graph)), self.alpha)
+
+    def _score_matrix(self, pool: Pool) -> Array:
+        from boundlab.learners.graph.score_kernel import score_matrix
+        from boundlab.learners.graph.system import System
+
+        return score_matrix(System(graph_for(pool, self.graph)), self.alpha)
 
 
 @dataclass(frozen=True)
@@ -106,6 +102,7 @@ class Poisson(GraphLearner):
     mean one-hot label on that component, and the other rows are 0. A point gets the class with the largest score,
     among those that have a label on its component. A training row may change its label.
 
+    >>> import numpy as np
     >>> import boundlab as bl
     >>> path = bl.Pool(graph=np.eye(4, k=1) + np.eye(4, k=-1), y=["a", None, None, "b"])
     >>> bl.predict(path, Poisson()).scores[:, 0].round(6).tolist()

@@ -10,8 +10,11 @@ from boundlab.core import checks
 from boundlab.core.arrays import Matrix
 from boundlab.learners.classes.halfspaces import HalfSpaces
 from boundlab.learners.protocol import Fit, HypothesisClass, Learner
-from boundlab.pools.kernels import Kernel, Linear, kernel_for
+from boundlab.pools.kernels import FeatureKernel, Kernel, Linear, kernel_for
+from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.pool import Pool
+
+_FORMULA_ROUNDING = 1e-10  # in a Gram matrix that is computed here. One that is given may be in single precision.
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class SVM(Learner):
     _: KW_ONLY
     C: float = 1.0
 
+    reports_margins = True
     thread_safe = True
 
     def __post_init__(self) -> None:
@@ -47,11 +51,14 @@ class SVM(Learner):
 
     def _fit(self, pool: Pool, **transduction: Any) -> Fit:
         from boundlab.learners.svm.fit import MachineFit
+        from boundlab.learners.svm.geometry import Geometry
 
         kernel = kernel_for(pool, self.kernel, Linear())
         if isinstance(kernel, Linear):
             pool = Pool(_centered(pool.features("A linear kernel")))
-        return MachineFit(np.ascontiguousarray(kernel.gram(pool)), float(self.C), **transduction)
+        K = np.ascontiguousarray(kernel.gram(pool))
+        geometry = Geometry.of(K, _FORMULA_ROUNDING if isinstance(kernel, FeatureKernel) else ROUNDING)
+        return MachineFit(K, geometry, float(self.C), **transduction)
 
 
 @dataclass(frozen=True, kw_only=True)

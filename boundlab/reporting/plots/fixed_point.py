@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from boundlab.core.errors import InputError
-from boundlab.reporting.style import BLACK, BLUE, GRAY, LIGHT_GRAY, VERMILION
+from boundlab.reporting.style import BLACK, BLUE, GRAY, LIGHT_GRAY, VERMILION, bound_style
 
 if TYPE_CHECKING:
     from boundlab.complexity.fixed_point import FixedPoint
 
 _SIDE_BY_SIDE = 4.5  # inches
+_BOUND_LABEL = "excess risk bound"
 
 
 def layout(result: "FixedPoint", inches: float) -> dict[str, Any]:
@@ -51,6 +52,8 @@ def _head_and_tail(result: "FixedPoint", ax: Any) -> None:
     ax.plot(Q, value, "o", color=BLACK, clip_on=False, label=f"least: {value:.3g} at $Q = {Q}$")
     if result.wide:
         ax.axhspan(lower, value, color=LIGHT_GRAY, linewidth=0, label="bracket")
+    if result.excess_bound:
+        ax.axhline(np.ravel(result.excess_bound.mean)[0], label=_BOUND_LABEL, **bound_style("stlc_kernel_sharper"))
     ax.set(xlabel="Eigenvalues in the head, $Q$", ylabel="$r$ = head + tail", ylim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0.1)
@@ -58,8 +61,13 @@ def _head_and_tail(result: "FixedPoint", ax: Any) -> None:
 
 def _sweep(result: "FixedPoint", ax: Any) -> None:
     table = result.to_frame().sort_values("m")
-    ax.plot(table.m, table.value, "o-", color=BLACK, label="upper end")
+    least = r"$\mathrm{min}_Q\, r(u, m, Q)$"
+    ax.plot(table.m, table.value, "o-", color=BLACK, label=least if result.excess_bound else "upper end")
     if result.wide:
         ax.plot(table.m, table.lower, "--", color=GRAY, label="lower end")
+    if result.excess_bound:
+        ax.plot(table.m, table.excess_bound, marker="s", label=_BOUND_LABEL, **bound_style("stlc_kernel_sharper"))
+    if result.wide or result.excess_bound:
         ax.legend()
-    ax.set(xlabel="Labeled points $m$", ylabel=r"$\mathrm{min}_Q\, r(u, m, Q)$", xscale="log", ylim=(0, None))
+    ylabel = "Rate, and bound without labels" if result.excess_bound else least
+    ax.set(xlabel="Labeled points $m$", ylabel=ylabel, xscale="log", ylim=(0, None))

@@ -1,0 +1,61 @@
+"""The margin bound reaches a classifier whose scores lie in an RKHS that the unlabeled pool fixes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from boundlab.bounds.statement import Bound
+from boundlab.checking.routes.first_splits import first_splits, on_splits_of
+from boundlab.checking.rows import Route
+from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.trial import OF_A_PREDICTOR, Evidence, Trial, risks_of
+from boundlab.core import checks
+from boundlab.core.margins import margin_grid
+from boundlab.simulation.loop import Request
+from boundlab.simulation.run import Run
+
+_TRACE_SHARE = 0.01  # of delta, for a trace that is estimated
+_ITERATED_SPLITS = 500
+
+
+def by_margins(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    yield setting.shared(_trial)
+
+
+def _trial(setting: Setting) -> Trial:
+    splits, classes = setting.splits, setting.n_classes
+    setting.require_classifier()
+    if classes < 2:
+        raise NotApplicable("a margin needs two classes, and the pool has one")
+    # A relative margin is that of the scores scaled to norm 1, under the kernel scaled to tr(K/n) = 1.
+    scales = {"radius": 1.0, "trace": 1.0}
+    tried = len(margin_grid(splits.m, splits.u, classes))
+    trial = Trial(
+        route=Route.MARGIN,
+        predictor=f"the fit on all {splits.m} labels, by its margin",
+        known=setting.known | scales | {"classes": classes, "margins_tried": tried},
+        requests=(setting.full_fit, setting.full_fit),
+        evidence=_with_margins,
+        supplies=(*OF_A_PREDICTOR, "ramp_risk", "margin"),
+    )
+    return trial if setting.subject.learner.reports_margins else _from_score_kernel(setting, trial)
+
+
+def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
+    from boundlab.complexity.margins import KernelMargins
+
+    subject, splits, miss = setting.subject, setting.splits, 0.0
+    if (kernel := subject.learner.score_kernel(subject.bare)) is None:
+        raise NotApplicable("the scores are not known to lie in an RKHS, as those of an SVM or of spreading do")
+    if kernel.iterative:
+        splits, miss = first_splits(splits, _ITERATED_SPLITS), _TRACE_SHARE * setting.delta
+    elif splits.n > checks.MAX_DENSE_POINTS:
+        raise NotApplicable(f"it inverts a dense matrix, which is done for up to {checks.MAX_DENSE_POINTS:,} points")
+    margins = Request("margins", KernelMargins(subject, miss), splits, depends_on=miss)
+    known = {**trial.known, "delta": setting.delta - miss}
+    return replace(trial, known=known, requests=(margins, setting.full_fit), sampled=kernel.iterative)
+
+
+def _with_margins(margins: Run, fit: Run) -> Evidence:
+    evidence = risks_of(on_splits_of(margins, fit))
+    further = {"ramp_risk": margins.ramp_risk, "margin": margins.relative_margin}
+    return replace(evidence, quantities={**evidence.quantities, **further})

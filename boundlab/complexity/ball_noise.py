@@ -1,0 +1,128 @@
+"""What `stlc_kernel_sharper` takes from a pool: the ridge, the noise at that ridge, and each split's distortions."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from boundlab.bounds.kernel_sharper import stlc_kernel_sharper
+from boundlab.complexity.eigenbasis import Eigenbasis, Whitened
+from boundlab.core.arrays import Array
+from boundlab.learners.ball import shrink
+from boundlab.simulation.scoring import Subject
+
+_RIDGES = 2.0 ** np.arange(-30, 7, 0.5)  # in units of the trace
+_MAX_DOUBT = 0.02
+_HEAD = 64
+_SOLVER_ERROR = 1e-7  # of a fit's predictions, relative to the targets, where the Gram matrix is singular
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A pool's noise at any ridge, and a lower bound on the ridge at which the pool's minimizer meets the radius."""
+
+    moments: Callable[[float], dict[str, float]]
+    pool_ridge: float = 0.0
+
+
+def noise_of_targets(basis: Eigenbasis, radius: float, targets: Array) -> Noise:
+    """From every label of the pool."""
+    n, features = len(targets), basis.features
+    lengths = np.sqrt(n * basis.values)
+    dual, _, ridge = shrink(n * basis.values[None], (targets @ features / lengths)[None], radius)
+    residuals = targets - features @ (lengths * dual[0])
+    vectors = residuals[:, None] * features
+    vectors -= vectors.mean(axis=0)
+    return Noise(partial(_exact_moments, basis.values, vectors**2, vectors.T @ vectors / n), ridge[0] / n)
+
+
+def _exact_moments(values: Array, squares: Array, covariance: Array, ridge: float) -> dict[str, float]:
+    """From the noise vectors' squared entries and their covariance, both before they are whitened."""
+    norms, scales = squares @ (1 / (values + ridge)), (values + ridge) ** -0.5
+    whitened = scales[:, None] * covariance * scales
+    frobenius = float(np.linalg.norm(whitened))
+    # The norm of a positive semidefinite matrix is at most the sum of those of its diagonal blocks.
+    top = np.linalg.eigvalsh(whitened[:_HEAD, :_HEAD])[-1] + np.linalg.norm(whitened[_HEAD:, _HEAD:])
+    return {
+        "noise_trace": norms.mean(),
+        "noise_top": min(frobenius, top),
+        "noise_max": math.sqrt(norms.max()),
+        "noise_frobenius": frobenius,
+        "noise_fourth": np.mean(norms**2),
+    }
+
+
+def noise_in_range(basis: Eigenbasis, radius: float, largest_target: float) -> Noise:
+    """From no label: for any targets of at most that size."""
+    residuals = largest_residuals(basis, radius, largest_target)
+    return Noise(partial(_worst_moments, basis.values, basis.features**2, residuals, largest_target))
+
+
+def largest_residuals(basis: Eigenbasis, radius: float, largest_target: float) -> Array:
+    """At each point, over the functions of the ball."""
+    return np.asarray(largest_target + radius * np.linalg.norm(basis.features, axis=1))
+
+
+def _worst_moments(values: Array, squares: Array, residuals: Array, target: float, ridge: float) -> dict[str, float]:
+    """No residual exceeds `residuals`. Their mean square is at most target^2, since the zero function's is."""
+    n, shares, leverages = len(squares), values / (values + ridge), squares @ (1 / (values + ridge))
+    order = np.argsort(-leverages)
+    spent = np.minimum(np.cumsum(residuals[order] ** 2), n * target**2)
+    trace = np.diff(spent, prepend=0) @ leverages[order] / n  # the worst residuals sit on the largest leverages
+    top = min(trace, residuals.max() ** 2 * shares[0])
+    return {
+        "noise_trace": trace,
+        "noise_top": top,
+        "noise_max": np.max(residuals * np.sqrt(leverages)) + target * math.sqrt(shares[0]),
+        "noise_frobenius": min(math.sqrt(top * trace), residuals.max() ** 2 * math.sqrt(shares @ shares)),
+    }
+
+
+def before_the_split(basis: Eigenbasis, noise: Noise, *, m: int, delta: float, radius: float) -> dict[str, float]:
+    """The bound's arguments that no split changes, at the ridge that is best for distortions of the usual size."""
+    u = len(basis.features) - m
+    ridges = [*(basis.values.sum() * _RIDGES), *([noise.pool_ridge] if noise.pool_ridge else [])]
+    ridges = [ridge for ridge in ridges if basis.doubt(m, ridge) <= _MAX_DOUBT] or [max(ridges)]
+
+    def arguments(ridge: float) -> dict[str, float]:
+        doubt = basis.doubt(m, ridge)
+        powers = {"noise_max": 1, "noise_fourth": 4}
+        moments = {name: value * (1 + doubt) ** powers.get(name, 2) for name, value in noise.moments(ridge).items()}
+        pool_ridge = noise.pool_ridge * max(0.0, 1 - basis.doubt(m, noise.pool_ridge)) if noise.pool_ridge else 0.0
+        return {"radius": radius, "ridge": ridge, "pool_ridge": pool_ridge} | moments
+
+    def forecast(known: dict[str, float]) -> float:
+        shares = basis.values / (basis.values + known["ridge"])
+        k_m, k_u = (1 + 2 * math.sqrt(shares[0] * shares.sum() * (1 / size - 1 / (m + u))) for size in (m, u))
+        split = {"train_distortion": k_m, "test_distortion": k_u, "fit_ridge": known["pool_ridge"]}
+        return float(stlc_kernel_sharper.formula(m=m, u=u, delta=delta, **known, **split))
+
+    return min(map(arguments, ridges), key=forecast)
+
+
+@dataclass(frozen=True, eq=False)
+class Distortions:
+    """Measures the bound's arguments that change with the split. Of the labels it reads the training ones, if any."""
+
+    whitened: Whitened
+    known: dict[str, float]  # from `before_the_split`
+    subject: Subject | None = None
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        r = train.shape[1] / (len(self.whitened.head) - train.shape[1])
+        fit_ridges = self._fit_ridges(train, seeds, planned)
+        bends = (r * self.known["pool_ridge"] + (1 + r) * fit_ridges) / self.known["ridge"]
+        found = [self.whitened.distortions(rows, bend or None) for rows, bend in zip(train, bends, strict=True)]
+        names = ("train_distortion", "test_distortion", "curvature")
+        return dict(zip(names, np.transpose(found), strict=True)) | {"fit_ridge": fit_ridges}
+
+    def _fit_ridges(self, train: Array, seeds: Array, planned: int) -> Array:
+        """At the minimizer f over the ball, the ridge times radius^2 is the training mean of f (y - f)."""
+        if self.subject is None:
+            return np.zeros(len(train))
+        fitted = np.take_along_axis(self.subject.predict(train, seeds, planned).labels, train, axis=1)
+        y = self.subject.answers[train].astype(float)
+        pull = np.mean(fitted * (y - fitted) - _SOLVER_ERROR * y**2, axis=1)
+        return np.asarray(pull.clip(0) / self.known["radius"] ** 2)
