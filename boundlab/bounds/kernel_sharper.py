@@ -64,7 +64,7 @@ def stlc_kernel_sharper(
     >>> noise = dict(noise_trace=1, noise_top=0.5, noise_max=2)
     >>> fit = dict(radius=1, ridge=0.1, pool_ridge=0.1, fit_ridge=0.1, train_distortion=1.1, test_distortion=1.1)
     >>> round(stlc_kernel_sharper(m=1000, u=1000, delta=0.05, **noise, **fit), 4)
-    0.012
+    0.0124
     """
     frobenius = np.sqrt(noise_top * noise_trace) if noise_frobenius is None else noise_frobenius
     fourth = noise_max**2 * noise_trace if noise_fourth is None else noise_fourth

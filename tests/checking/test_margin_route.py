@@ -125,6 +125,14 @@ def test_a_memorizer_is_caught_if_the_complexity_is_left_out(learner, monkeypatc
     assert bl.check(pools[0], learner, m=200, splits=10, bounds=NAME)[NAME].violations == 10
 
 
+def test_scores_that_the_learner_takes_for_ties_have_no_margin():
+    """They separate the classes, and only their scale differs. At the smaller, every label is the first class."""
+    pool, options = blobs((200, 200)), {"splits": [np.arange(0, 400, 2)], "bounds": NAME}
+    clear, tied = (bl.check(pool, bl.SVM(C=C), **options) for C in (1e-4, 1e-14))
+    assert clear.run.test_risk[0] == 0 < clear[NAME].mean_bound < 0.5
+    assert (tied.run.test_risk[0], tied.run.ramp_risk[0]) == (0.5, 1)
+
+
 def test_a_slightly_indefinite_gram_matrix_is_lifted_to_a_kernel():
     pool, train, random = blobs((200, 200)), np.arange(0, 400, 2), np.random.default_rng(0)
     noise = random.normal(0, 0.002, (400, 400))

@@ -11,6 +11,7 @@ from boundlab.checking.routes.kernel_ball import ball_and_diagonal, largest_resi
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Evidence, Trial
+from boundlab.core.text import Rounding, rounded
 from boundlab.core.vocabulary import Target
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
@@ -42,11 +43,10 @@ def _trials(setting: Setting) -> list[Trial]:
     targets, fit = setting.subject.answers.astype(float), f"the fit on all {setting.splits.m} labels"
     largest = float(np.max(abs(targets)))
     from_labels, from_range = noise_of_targets(basis, ball.radius, targets), noise_in_range(basis, ball.radius, largest)
+    knowing = f"knowing of the others only |y| <= {rounded(largest, '.3g', Rounding.UP)}"
     return [
         _trial(setting, basis, from_labels, Route.POOL_RESIDUALS, fit),
-        _trial(
-            setting, basis, from_range, Route.TARGET_RANGE, f"{fit}, knowing of the others only |y| <= {largest:.3g}"
-        ),
+        _trial(setting, basis, from_range, Route.TARGET_RANGE, f"{fit}, {knowing}"),
     ]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from boundlab.core.errors import InputError
+from boundlab.core.text import Rounding, rounded
 from boundlab.reporting.style import BLACK, BLUE, GRAY, LIGHT_GRAY, VERMILION, bound_style
 
 if TYPE_CHECKING:
@@ -52,8 +53,9 @@ def _head_and_tail(result: "FixedPoint", ax: Any) -> None:
     ax.plot(Q, value, "o", color=BLACK, clip_on=False, label=f"least: {value:.3g} at $Q = {Q}$")
     if result.wide:
         ax.axhspan(lower, value, color=LIGHT_GRAY, linewidth=0, label="bracket")
-    if result.excess_bound:
-        ax.axhline(np.ravel(result.excess_bound.mean)[0], label=_BOUND_LABEL, **bound_style("stlc_kernel_sharper"))
+    if result.excess_bound:  # as a line it would flatten the others
+        bound = rounded(np.ravel(result.excess_bound.mean)[0], ".3g", Rounding.UP)
+        ax.plot([], [], " ", label=f"{_BOUND_LABEL}: {bound}")
     ax.set(xlabel="Eigenvalues in the head, $Q$", ylabel="$r$ = head + tail", ylim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0.1)
