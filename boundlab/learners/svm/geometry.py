@@ -30,17 +30,20 @@ class Geometry:
 
     def margins(self, batch: Batch, scores: Array, weights: Array) -> dict[str, Array]:
         """From (B, classes, n) scores K beta + b and their beta. A class without a label has the score -inf."""
-        present = np.isfinite(scores[:, :, :1])
-        doubts = 2 * TIE * np.max(abs(scores), axis=(1, 2), where=present, initial=1)
-        doubts += _DRIFT * self.largest * abs(weights).sum(axis=(1, 2))
-        scores, weights = _less_their_mean(scores, present), _less_their_mean(weights, present)
-        offsets = scores.mean(axis=2)
-        scores -= offsets[:, :, None]
-        squared_norms = np.vecdot(weights, scores + self.lift * weights).sum(axis=1)
-        squared_sizes = (1 + _OFFSET_SHARE) * (self.spread * squared_norms + (offsets**2).sum(axis=1) / _OFFSET_SHARE)
+        present, n = np.isfinite(scores[:, :, :1]), scores.shape[2]
+        if not present.all():
+            scores = np.where(present, scores, 0)
+        counts, squared_weights = present.sum(axis=(1, 2)), np.vecdot(weights, weights).sum(axis=1)
+        doubts = 2 * TIE * np.maximum(1, np.maximum(scores.max(axis=(1, 2)), -scores.min(axis=(1, 2))))
+        doubts += _DRIFT * self.largest * np.sqrt(counts * n * squared_weights)
+        # Each beta sums to 0, so beta'f is beta'K beta. The mean over the classes is taken off at the end.
+        common = np.vecdot(weights.sum(axis=1), scores.sum(axis=1)) / counts
+        squared_norms = np.vecdot(weights, scores).sum(axis=1) - common + self.lift * squared_weights
         doubts[squared_norms < 0] = np.inf  # the kernel is not what it must be
-        labeled = np.take_along_axis(scores, batch.train[:, None], axis=2) + offsets[:, :, None]
-        u = max(1, scores.shape[2] - batch.train.shape[1])
+        offsets = _less_their_mean(scores.mean(axis=2, keepdims=True), present)[:, :, 0]
+        squared_sizes = (1 + _OFFSET_SHARE) * (self.spread * squared_norms + (offsets**2).sum(axis=1) / _OFFSET_SHARE)
+        labeled = _less_their_mean(np.take_along_axis(scores, batch.train[:, None], axis=2), present)
+        u = max(1, n - batch.train.shape[1])
         return margin_columns(labeled, batch.y, sizes=np.sqrt(abs(squared_sizes)), doubts=doubts, u=u)
 
 
