@@ -67,7 +67,9 @@ def fixed_split(
             )
         if count >= len(rest):
             raise InputError(f"held_out must leave one of the other {len(rest):,} rows to certify, got {count:,}.")
-        splits = Splits(design=Sampled(), n=len(rest), m=count, count=1, seed=seed)
+        # The fitted rows enter the key, since they may have been drawn with this same seed.
+        key = int(np.random.SeedSequence([seed, *np.sort(fitted_on).tolist()]).generate_state(1, np.uint64)[0])
+        splits = Splits(design=Sampled(), n=len(rest), m=count, count=1, seed=key)
         return FixedSplit(fitted_on, rest[splits.take(0, 1)[0]], True, seed, splits.seeds(0, 1))
 
     assert held_out is not None

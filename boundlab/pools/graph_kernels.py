@@ -96,7 +96,7 @@ class Propagated(Kernel):
         return replace(self, graph=similarity_for(pool, self.graph))
 
     def gram(self, pool: Pool) -> Array:
-        checks.fits_densely(pool.n, repr(self), "Use a subset of the pool.")
+        checks.fits_densely(pool.n, repr(self), "Use fewer features, or a subset of the pool.")
         X, step = self._rows(pool), self._step(pool)
         if not sp.issparse(X):
             features = self._after_hops(step, X)
@@ -105,7 +105,8 @@ class Propagated(Kernel):
         return np.asarray((K + K.T) / 2)
 
     def feature_map(self, pool: Pool) -> Array | None:
-        if pool.features("Propagated").shape[1] >= pool.n:
+        width = pool.features("Propagated").shape[1]
+        if width >= pool.n or width * pool.n > checks.MAX_DENSE_POINTS**2:  # hops fill in sparse features
             return None
         return self._after_hops(self._step(pool), dense(self._rows(pool)))
 

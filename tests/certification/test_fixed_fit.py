@@ -45,6 +45,14 @@ def test_only_the_fitted_and_the_held_out_labels_are_needed():
         bl.certify(partly, NEAREST, train=fitted, held_out=10)
 
 
+def test_the_held_out_rows_are_independent_of_fitted_rows_that_had_the_same_seed():
+    beside = []
+    for seed in range(200):
+        [row] = bl.simulate(POOL, NEAREST, m=1, splits=1, seed=seed).train(0)
+        beside.append(abs(bl.certify(POOL, NEAREST, train=[row], held_out=1, seed=seed).held_out[0] - row) <= 1)
+    assert sum(beside) < 10
+
+
 def test_a_model_that_saw_the_held_out_labels_pays_for_its_disagreements():
     plain, refit = (bl.certify(POOL, NEAREST, design=DESIGN, model=model) for model in (None, "refit"))
     assert refit.max_errors - plain.max_errors == (plain.labels != refit.labels)[plain.test].sum() > 0

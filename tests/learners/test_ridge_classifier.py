@@ -82,7 +82,7 @@ def test_the_accuracies_of_sgc_reproduce(name, published):
 def test_sgc_on_cora_is_certified_under_a_fifth():
     cora, generator = bl.load("cora"), np.random.default_rng(0)
     pool = bl.Pool(gram=bl.Propagated().gram(cora), y=cora.y)
-    found = [bl.certify(pool, bl.RidgeClassifier(), train=generator.permutation(2708)[:640]) for _ in range(10)]
+    found = [bl.certify(pool, bl.RidgeClassifier(), train=generator.permutation(2708)[:640]) for _ in range(100)]
     assert np.mean([each.bound for each in found]) <= 0.20
 
 

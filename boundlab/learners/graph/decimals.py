@@ -30,7 +30,7 @@ class DecimalFactor:
     def __init__(self, system: System, digits: int) -> None:
         elimination, n = SparseElimination(system, logs=True), system.n
         self.places, self.digits = elimination.places, digits
-        starts, later, _ = elimination.factor(np.ones(n, dtype=bool), np.zeros(n)).shares
+        starts, later, _ = elimination.whole.shares
         if (np.diff(starts) ** 2.0).sum() / 2 * max(1, digits / _SHORT) ** 2 > _MAX_WORK:
             raise InputError(
                 f"Poisson's scores cancel on this graph, and solving for them on {n:,} points with {digits:,} digits "

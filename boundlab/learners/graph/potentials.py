@@ -4,7 +4,6 @@ Nothing is subtracted in an elimination, so each of its potentials has a small r
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +13,7 @@ from boundlab.core.arrays import Array
 from boundlab.learners.graph.costs import Costs
 from boundlab.learners.graph.green import DenseGreen
 from boundlab.learners.graph.iterative import ConjugateGradients
-from boundlab.learners.graph.sparse import Factor, SparseElimination, substitute
+from boundlab.learners.graph.sparse import SparseElimination, substitute
 from boundlab.learners.graph.system import System
 
 
@@ -29,19 +28,10 @@ class Factored:
 
     elimination: SparseElimination
 
-    @cached_property
-    def factor(self) -> Factor:
-        system = self.elimination.system
-        ground = system.ground
-        if self.elimination.logs:
-            ground = np.full(system.n, -np.inf)
-            ground[system.roots] = system.log_degrees[system.roots]
-        return self.elimination.factor(np.ones(system.n, dtype=bool), ground)
-
     def potentials(self, charges: Array) -> tuple[Array, Array]:
         elimination = self.elimination
         right = charges.take(elimination.order, axis=1)
-        substitute(self.factor, right, elimination.logs)
+        substitute(elimination.whole, right, elimination.logs)
         return right.take(elimination.places, axis=1), np.full(len(charges), elimination.system.underflow_error)
 
 

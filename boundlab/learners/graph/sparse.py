@@ -191,6 +191,16 @@ class SparseElimination:
             np.r_[0, present.sum(axis=1).cumsum()], present.nonzero()[1].astype(np.uint32), weights[present]
         )
 
+    @cached_property
+    def whole(self) -> Factor:
+        """The factor of the whole grounded graph, which serves every split."""
+        system = self.system
+        ground = system.ground
+        if self.logs:  # a degree may have underflowed
+            with np.errstate(divide="ignore"):
+                ground = system.log_degrees + np.log(ground / system.degrees)
+        return self.factor(np.ones(system.n, dtype=bool), ground)
+
     def factor(self, free: Array, ground: Array) -> Factor:
         """Eliminate the free points; edges to the others count as ground. The factor numbers points by turn."""
         lists, feeders, parents = _feeders(self.edges, free[self.order])

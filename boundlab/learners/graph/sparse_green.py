@@ -17,10 +17,9 @@ from boundlab.learners.protocol import Batch
 class SparseGreen:
     elimination: SparseElimination
 
-    @cached_property
+    @property
     def factor(self) -> Factor:
-        system = self.elimination.system
-        return self.elimination.factor(np.ones(system.n, dtype=bool), system.ground)
+        return self.elimination.whole
 
     @cached_property
     def depths(self) -> tuple[Array, Array]:
