@@ -17,6 +17,7 @@ from .certification.certifying import certify as certify
 from .certification.planning import Goal as Goal
 from .certification.planning import Plan as Plan
 from .certification.planning import plan as plan
+from .certification.regression_certificate import RegressionCertificate as RegressionCertificate
 from .checking.calibration import calibrate as calibrate
 from .checking.calibration_result import Calibration as Calibration
 from .checking.calibration_result import CalibrationPoint as CalibrationPoint
@@ -78,6 +79,7 @@ from .learners.protocol import Learner as Learner
 from .learners.protocol import LearnerLike as LearnerLike
 from .learners.protocol import Predictions as Predictions
 from .learners.protocol import ScoreKernel as ScoreKernel
+from .learners.regression import Clipped as Clipped
 from .learners.ridge import KernelRidge as KernelRidge
 from .learners.ridge_classifier import RidgeClassifier as RidgeClassifier
 from .learners.spectral import ClusterThenLabel as ClusterThenLabel
@@ -93,6 +95,7 @@ from .pools.held_out import load_predictions as load_predictions
 from .pools.kernels import RBF as RBF
 from .pools.kernels import Cosine as Cosine
 from .pools.kernels import Kernel as Kernel
+from .pools.kernels import KernelLike as KernelLike
 from .pools.kernels import Linear as Linear
 from .pools.kernels import Polynomial as Polynomial
 from .pools.loading import holds_eigenvalues as holds_eigenvalues

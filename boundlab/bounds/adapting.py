@@ -26,6 +26,11 @@ def covers_one_predictor(bound: Bound) -> bool:
     return bound.assumes is Assumes.FIXED_PREDICTOR or (size is not None and size.default == 0)
 
 
+def sees_test_losses(bound: Bound) -> bool:
+    """Whether it draws on the losses of the whole pool when it is offered their mean, as only a simulation can."""
+    return "pool_risk" in bound.draws_on(["pool_risk"])
+
+
 def delta_for_each(bound: Bound, known: Mapping[str, Array]) -> Array | None:
     """delta / G, at which a bound for one predictor holds for G at once. None if the bound has no delta."""
     return np.exp(np.log(known["delta"]) - known["log_labelings"]) if "delta" in bound.parameters else None

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -25,9 +26,12 @@ class Budget:
     bound: Bound
 
     @classmethod
-    def of(cls, *, delta: float, tried: int, bound: BoundLike) -> "Budget":
-        stated = get(bound)
-        advice = "Leave it out for hypergeometric, which is exact."
+    def of(cls, *, delta: float, tried: int, bound: BoundLike | None, regression: bool = False) -> "Budget":
+        """Without a bound: the exact one for the 0/1 loss, or for a regressor one that gains from a low variance."""
+        stated = get(("betting" if regression else "hypergeometric") if bound is None else bound)
+        advice = "Leave it out for betting." if regression else "Leave it out for hypergeometric, which is exact."
+        if regression and stated.zero_one_only:
+            raise InputError(f"{stated.name} is for the 0/1 loss, and a regressor has the squared loss. {advice}")
         if stated.status is not Status.PROVED:
             raise InputError(f"A certificate needs a proved bound, and {stated.name} is {stated.status}. {advice}")
         about_one = (stated.assumes, stated.target) == (Assumes.FIXED_PREDICTOR, Target.TEST_RISK)
@@ -38,16 +42,33 @@ class Budget:
             )
         return cls(checks.level("delta", delta), checks.count("tried", tried), stated)
 
+    @property
+    def chance(self) -> str:
+        """1 - delta, in words that round nothing."""
+        return f"{(100 - 100 * Decimal(str(self.delta))).normalize():f}%" if self.delta >= 1e-6 else f"1 - {self.delta}"
+
+    def spending(self, holdouts: int) -> str:
+        counts = {"candidates tried": self.tried, "hold-outs": holdouts}
+        shares = [f"{count:,} {what}" for what, count in counts.items() if count > 1]
+        share = self.delta / (self.tried * holdouts)
+        each = f"{share:.3g} each on average" if holdouts > 1 else f"{share:.3g} each"
+        spent = f"shared by {' x '.join(shares)}, {each}" if shares else "all on one predictor"
+        return f"delta = {self.delta:g}, {spent} ({self.bound.name})"
+
     def most_test_errors(self, losses: Array, u: int) -> Array:
         """Limits that hold together for R hold-outs of one learner, from their (R, m) losses in the order drawn."""
         holdouts, m = losses.shape
         errors = losses.sum(axis=1)
         if holdouts > 1 and self.bound.exact:
             return ranked_limits(errors, m=m, u=u, log_delta=math.log(self.delta) - math.log(self.tried))
-        share = self.delta / (self.tried * holdouts)
-        given = {"m": m, "u": u, "delta": share, "train_risk": errors / m, "losses": losses}
-        risks = np.minimum(self.bound(**self.bound.arguments(given)), 1)
-        return np.floor(risks * u * (1 + 1e-14)).astype(np.int64)
+        return np.floor(self.most_test_risk(losses, u) * u * (1 + 1e-14)).astype(np.int64)
+
+    def most_test_risk(self, losses: Array, u: int) -> Array:
+        """The same for the mean of any losses in [0, 1], by a union bound."""
+        holdouts, m = losses.shape
+        known = {"m": m, "u": u, "delta": self.delta / (self.tried * holdouts), "losses": losses}
+        known |= {"train_risk": losses.mean(axis=1), "train_variance": np.minimum(losses.var(axis=1), 0.25)}
+        return np.asarray(np.minimum(self.bound(**self.bound.arguments(known)), 1))
 
 
 def ranked_limits(errors: Array, *, m: int, u: int, log_delta: float) -> Array:

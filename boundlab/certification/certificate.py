@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -87,10 +86,9 @@ class Certificate(Result):
 
     @property
     def statement(self) -> str:
-        chance = f"{(100 - 100 * Decimal(str(self.delta))).normalize():f}%" if self.delta >= 1e-6 else None
         return (
             f"At most {self.max_errors:,} of these {self.u:,} {'is' if self.max_errors == 1 else 'are'} wrong, "
-            f"with probability {chance or f'1 - {self.delta}'} over {self._randomness()}."
+            f"with probability {self.budget.chance} over {self._randomness()}."
         )
 
     @property
@@ -118,13 +116,9 @@ class Certificate(Result):
 
     def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
         """A line for each certified row. `as_written` spells labels as the pool's file did."""
-        import pandas as pd
-
-        frame = pd.DataFrame({"row": self.test, "label": self.labels[self.test]})
+        frame = labeled_rows(self.labels, self.test, self.ids)
         if as_written and self.spellings:
             frame["label"] = [self.spellings.get(label, str(label)) for label in frame["label"]]
-        if self.ids is not None and not np.array_equal(self.ids, np.arange(len(self.ids))):
-            frame["id"] = self.ids[self.test]
         return frame
 
     def to_dict(self) -> dict[str, Any]:
@@ -165,7 +159,7 @@ class Certificate(Result):
             ]
         if self.ties or self.unreached:
             lines += [("Flagged", f"in the scored fit, {self.ties:,} test rows tied and {self.unreached:,} unreached")]
-        lines += [("Budget", self._spending())]
+        lines += [("Budget", self.budget.spending(self.holdouts))]
         lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
         return [self.statement, "", Facts(lines)]
 
@@ -174,10 +168,11 @@ class Certificate(Result):
             return f"the split and the draw of the {'hold-outs' if self.holdouts > 1 else 'hold-out'}"
         return "the split" if self.seed is None else "the split and the order drawn for the held-out rows"
 
-    def _spending(self) -> str:
-        counts = {"candidates tried": self.budget.tried, "hold-outs": self.holdouts}
-        shares = [f"{count:,} {what}" for what, count in counts.items() if count > 1]
-        share = self.delta / (self.budget.tried * self.holdouts)
-        each = f"{share:.3g} each on average" if self.holdouts > 1 else f"{share:.3g} each"
-        spent = f"shared by {' x '.join(shares)}, {each}" if shares else "all on one predictor"
-        return f"delta = {self.delta:g}, {spent} ({self.budget.bound.name})"
+
+def labeled_rows(labels: Array, rows: Array, ids: Array | None) -> "pd.DataFrame":
+    import pandas as pd
+
+    frame = pd.DataFrame({"row": rows, "label": labels[rows]})
+    if ids is not None and not np.array_equal(ids, np.arange(len(ids))):
+        frame["id"] = ids[rows]
+    return frame

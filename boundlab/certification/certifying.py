@@ -12,11 +12,13 @@ from boundlab.bounds.lookup import BoundLike
 from boundlab.certification.budget import Budget
 from boundlab.certification.certificate import Certificate
 from boundlab.certification.fixed_fit import WAY_OUT, FixedFit, fixed_split, refuse_public_split
+from boundlab.certification.regression_certificate import RegressionCertificate
+from boundlab.certification.regressors import certify_regressor
 from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.learners.adapters import resolved_on
+from boundlab.learners.adapters import learner_for, resolved_on
 from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import Batch, Flag, LearnerLike
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
@@ -42,12 +44,13 @@ def certify(
     model: ArrayLike | str | None = None,
     fit_size: int | None = None,
     holdouts: int | None = None,
-    bound: BoundLike = "hypergeometric",
-) -> Certificate:
+    bound: BoundLike | None = None,
+) -> Certificate | RegressionCertificate:
     """Labels for the test rows, with a limit on how many are wrong that fails with probability at most delta.
 
     Pass a partly labeled pool and a learner; or, without a learner, any model's predictions as a `HeldOut` or a
     file. The labeled rows must be a uniform draw: the certificate assumes it, and `uniform=False` refuses.
+    A `Clipped` regressor gets a limit on its mean squared error.
 
     tried       how many learners, settings, checkpoints or seeds were compared on these labels
     allow_skew  class counts or shares that a uniform draw would not show are an error; this makes them a warning
@@ -59,7 +62,8 @@ def certify(
                 the labels, or a prediction for each row, from a model that may have seen them all
     fit_size    labels that each hold-out fits on; by default half
     holdouts    how many to draw; the best is kept and the choice is paid for
-    bound       a proved bound for one fixed predictor; choosing among several counts toward `tried`
+    bound       a proved bound for one fixed predictor, by default hypergeometric, or betting for a regressor;
+                choosing among several counts toward `tried`
 
     >>> y = np.random.default_rng(0).permutation([0] * 6 + [1] * 54 + [np.nan] * 120)
     >>> certify(HeldOut(np.ones(180), y, held_out=~np.isnan(y))).statement
@@ -73,7 +77,9 @@ def certify(
         )
     if not isinstance(allow_skew, bool | np.bool_):
         raise InputError(f"allow_skew must be True or False, got {allow_skew!r:.40}.")
-    budget, seed = Budget.of(delta=delta, tried=tried, bound=bound), checks.count("seed", seed, least=0)
+    regression = isinstance(source, Pool) and learner is not None and learner_for(source, learner).regression
+    budget = Budget.of(delta=delta, tried=tried, bound=bound, regression=regression)
+    seed = checks.count("seed", seed, least=0)
     if isinstance(source, Pool) and learner is not None and (design is not None or held_out is not None):
         if fit_size is not None or holdouts is not None:
             raise InputError("With design or held_out there is one hold-out. Leave out fit_size and holdouts.")
@@ -137,12 +143,13 @@ def _holdout_sizes(m: int, u: int, fit_size: Any, holdouts: Any, budget: Budget)
 
 def _from_learner(
     pool: Pool, learner: Any, rows: Array, model: Any, budget: Budget, *, seed: int, fit_size: int, holdouts: int
-) -> Certificate:
+) -> Certificate | RegressionCertificate:
     if pool.targets_standardized:
         raise InputError("A certificate may not use test labels, and standardizing the targets does. Leave it out.")
     learner, bare = resolved_on(pool, learner)
     if learner.regression:
-        raise InputError(f"A certificate counts wrong labels, and {learner!r} is a regressor. Pass a classifier.")
+        draws = random_orders(rows, holdouts, seed)
+        return certify_regressor(pool, learner, bare, draws, model=model, budget=budget, seed=seed, fit_size=fit_size)
     answers, test = learner.answers(pool), np.delete(np.arange(pool.n), rows)
     refit = isinstance(model, str) and bool(checks.choice("model", model, ["refit"]))
     labels = None if model is None or refit else predicted_labels("model", model, pool.classes, pool.n, test)

@@ -43,6 +43,13 @@ def prediction_signs(predicted: Array, held_out: Array, test: Array) -> Iterator
     return _share_signs(predicted, held_out, test, rows="held-out", what="predicted classes")
 
 
+def value_signs(values: Array, drawn: Array, test: Array, *, rows: str, what: str) -> Iterator[str]:
+    """The same for real numbers, sorted into quarters. The cuts do not depend on which of the rows were drawn."""
+    cuts = np.quantile(values[np.r_[drawn, test]], [0.25, 0.5, 0.75])
+    quarters = np.array([f"the {place} quarter" for place in ("lowest", "second", "third", "highest")])
+    return _share_signs(quarters[np.searchsorted(cuts, values)], drawn, test, rows=rows, what=what)
+
+
 def _share_signs(labels: Array, drawn: Array, test: Array, *, rows: str, what: str) -> Iterator[str]:
     """Test each class's count on either side, with a union bound over those hypergeometric tails."""
     from boundlab.bounds.numerics.hypergeometric import log_cdfs

@@ -115,8 +115,8 @@ def _sample(hearing: Hearing, pool: str) -> _Sample:
     offset = at_constant(rate, inputs, _NEARLY_ZERO)
     # Where the hypotheses fail the rate says nothing: those splits need no constant, and stay in the count.
     constants, deviations = np.zeros(len(truth)), np.zeros(len(truth))
-    constants[covered] = least_constants(rate, inputs, truth[covered])
-    deviations[covered] = np.maximum(0, truth[covered] - offset)
+    constants[covered] = least_constants(rate, inputs, truth[covered] / trial.loss_scale)
+    deviations[covered] = np.maximum(0, truth[covered] - trial.loss_scale * offset)
     facts = {
         "pool": pool,
         "m": trial.splits.m,
@@ -125,7 +125,7 @@ def _sample(hearing: Hearing, pool: str) -> _Sample:
         "predictor": trial.predictor,
         "splits": len(truth),
         "covered_share": float(covered.mean()),
-        "unit_rate": float(np.mean(at_constant(rate, inputs, 1.0) - offset)),
+        "unit_rate": trial.loss_scale * float(np.mean(at_constant(rate, inputs, 1.0) - offset)),
     }
     return _Sample(constants, deviations, hearing.exact, facts)
 

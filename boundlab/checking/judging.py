@@ -71,6 +71,7 @@ def counted_row(hearing: Hearing, delta: float) -> Row:
     bound, trial, truth, covered = hearing.bound, hearing.trial, hearing.truth, hearing.covered
     values = np.broadcast_to(bound.at_each(hearing.arguments), int(covered.sum())) if covered.any() else np.empty(0)
     informative = ~is_vacuous(values, bound.target, hearing.known)
+    values = values * trial.loss_scale
     uniform = trial.splits.uniform_from(trial.scored_from)
     return replace(
         untested_row(bound, Verdict.NONE, None if uniform else trial.splits.design.why_not_uniform),
@@ -85,6 +86,7 @@ def counted_row(hearing: Hearing, delta: float) -> Row:
         margin=_margin(truth, covered, values, delta) if trial.own_member else None,
         covered_share=float(covered.mean()) if hearing.conditional or not covered.all() else None,
         trivial_share=float(1 - informative.sum() / len(truth)),
+        loss_scale=trial.loss_scale,
     )
 
 

@@ -48,6 +48,7 @@ class Row:
     margin: float | None = None  # for the member nearest to failing: the delta quantile of bound less risk
     covered_share: float | None = None  # of splits on which the hypotheses hold
     trivial_share: float | None = None  # of splits on which the bound says nothing
+    loss_scale: float = 1.0  # what a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss
 
     def __post_init__(self) -> None:
         """Plain strings, such as those of a stored run, become the words that they stand for."""
@@ -69,7 +70,7 @@ class Row:
         """Whether the mean bound says something. A mean of 1 or more does only for a loss that can exceed 1."""
         if self.mean_bound is None or self.always_trivial:
             return False
-        return self.mean_bound < 1 or not self.trivial_share
+        return self.mean_bound < self.loss_scale or not self.trivial_share
 
     @property
     def label(self) -> str:

@@ -62,7 +62,7 @@ class Setting:
 
     def require_classifier(self) -> None:
         if self.subject.learner.regression:
-            raise NotApplicable("the learner is a regressor, and its loss is not known to lie in [0, 1]")
+            raise NotApplicable("it is tested on classifiers, and the learner is a regressor")
 
     def require_two_classes(self) -> None:
         if self.n_classes > 2:

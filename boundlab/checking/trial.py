@@ -45,6 +45,7 @@ class Trial:
     sampled: bool = False  # some quantity is drawn at random, so no count of violations is exact
     own_member: bool = False  # the predictor on each split is picked for this bound
     scored_from: int = 0  # the bound needs the rows of a split to be uniform from this place on
+    loss_scale: float = 1.0  # the quantities are of the loss divided by this; the truth is of the loss itself
 
     @property
     def splits(self) -> Splits:

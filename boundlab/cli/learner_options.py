@@ -8,6 +8,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.options import flag
+from boundlab.cli.user_files import defined, labels, names_a_file
 
 _KERNELS = {
     "linear": "Linear",
@@ -35,7 +36,7 @@ _LEARNERS = {
 
 @dataclass(frozen=True)
 class KernelOptions:
-    kernel: Annotated[str | None, typer.Option(help=f"One of {', '.join(_KERNELS)}.")] = None
+    kernel: Annotated[str | None, typer.Option(help=f"One of {', '.join(_KERNELS)}; or file.py:name.")] = None
     sigma: Annotated[float | None, typer.Option(help="Use an RBF kernel or graph with this bandwidth.")] = None
     knn: Annotated[int | None, typer.Option(help="Use the graph of so many nearest neighbors.")] = None
     degree: Annotated[int | None, typer.Option(help="Use a polynomial kernel of this degree.")] = None
@@ -49,9 +50,12 @@ class KernelOptions:
             return self._propagated()
         implied = {"rbf": self.sigma, "knn": self.knn, "polynomial": self.degree}
         asked = {name: value for name, value in implied.items() if value is not None}
-        named = self.kernel and choice("--kernel", self.kernel, _KERNELS)
+        own = self.kernel is not None and names_a_file(self.kernel)
+        named = self.kernel if own else self.kernel and choice("--kernel", self.kernel, _KERNELS)
         if len(asked) > 1 or (named and asked and named not in (*asked, "diffusion")):
             raise bl.InputError("--kernel, --sigma, --knn and --degree name different similarities. Give one.")
+        if named and own:
+            return defined(named)
         built = [getattr(bl, _KERNELS.get(name, "KNN"))(value) for name, value in asked.items()]
         if named and named not in asked:  # a diffusion kernel is built on the graph that the other options name
             return getattr(bl, _KERNELS[named])(*built)
@@ -67,7 +71,7 @@ class KernelOptions:
 
 @dataclass(frozen=True)
 class LearnerOptions(KernelOptions):
-    learner: Annotated[str, typer.Option(help=f"One of {', '.join(_LEARNERS)}.")] = "harmonic"
+    learner: Annotated[str, typer.Option(help=f"One of {', '.join(_LEARNERS)}; or file.py:name.")] = "harmonic"
     alpha: Annotated[float | None, typer.Option(help="spreading: the weight of the graph.  [default: 0.8]")] = None
     class_mass: Annotated[
         str | None, typer.Option(help="harmonic: normalize to 'labeled' or to shares such as 0.9,0.1.")
@@ -90,19 +94,31 @@ class LearnerOptions(KernelOptions):
     ridge: Annotated[
         float | None, typer.Option(help="ridge, kernel-ridge: added to the diagonal of K.  [default: 1]")
     ] = None
+    clip: Annotated[
+        str | None,
+        typer.Option(metavar="LOW,HIGH", help="Any regressor: the range of the targets, which opens bounds to it."),
+    ] = None
 
     def build(self) -> Any:
-        return self.build_each([self.learner])[self.learner]
+        [learner] = self.build_each([self.learner]).values()
+        return learner
 
     def build_each(self, names: list[str]) -> dict[str, Any]:
-        """Each learner gets the options that it takes. One that none of them takes is refused."""
+        """Each learner gets the options that it takes. One that none of them takes is refused.
+
+        A learner from a file takes none but --clip.
+        """
         from boundlab.core.checks import choice
 
         own = dataclasses.fields(self)[len(dataclasses.fields(KernelOptions)) + 1 :]
         settings = {f.name: parsed(value) for f in own if (value := getattr(self, f.name)) is not None}
+        limits = settings.pop("clip", None)
+        if self.clip is not None and not (isinstance(limits, tuple) and len(limits) == 2):
+            raise bl.InputError(f"--clip takes the two ends of the range, as in 0,100; got {self.clip!r}.")
         similarity = self.similarity()
         offered = settings if similarity is None else settings | {"graph": similarity, "kernel": similarity}
-        kinds = {name: getattr(bl, _LEARNERS[choice("--learner", name, _LEARNERS)]) for name in names or [""]}
+        built_in = [name for name in names or [""] if not names_a_file(name)]
+        kinds = {name: getattr(bl, _LEARNERS[choice("--learner", name, _LEARNERS)]) for name in built_in}
         taken = {
             name: {f.name: offered[f.name] for f in dataclasses.fields(kind) if f.name in offered}
             for name, kind in kinds.items()
@@ -112,7 +128,8 @@ class LearnerOptions(KernelOptions):
             raise bl.InputError(f"{flag(stray[0])} is not an option of the {chosen} learner.")
         if similarity is not None and not {"graph", "kernel"} & used:
             raise bl.InputError(f"The {chosen} learner takes no kernel or graph.")
-        return {name: kind(**taken[name]) for name, kind in kinds.items()}
+        built = [kinds[name](**taken[name]) if name in kinds else defined(name) for name in names]
+        return dict(zip(labels(names), [bl.Clipped(each, *limits) if limits else each for each in built], strict=True))
 
 
 def parsed(value: Any) -> Any:

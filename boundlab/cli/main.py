@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import boundlab as bl
+from boundlab.cli.user_files import for_one_command
 from boundlab.core.errors import InputError
 from boundlab.core.text import printable
 
@@ -48,7 +49,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _log_to_terminal()
-        app(arguments, prog_name="boundlab")
+        with for_one_command():
+            app(arguments, prog_name="boundlab")
     except SystemExit as stop:
         # Typer and Rich also exit with 1 on a closed pipe or an EOFError, and so may a user's learner.
         if isinstance(stop.__context__, BrokenPipeError):

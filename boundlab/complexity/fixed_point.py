@@ -18,7 +18,7 @@ from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
 from boundlab.pools.graph_kernels import natural_kernel
-from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel
+from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel, KernelLike
 from boundlab.pools.pool import Pool
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ class FixedPoint(Result):
 
 def kernel_fixed_point(
     pool: Pool | None = None,
-    kernel: Kernel | None = None,
+    kernel: KernelLike | None = None,
     *,
     m: ArrayLike,
     u: ArrayLike | None = None,

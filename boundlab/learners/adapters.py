@@ -1,5 +1,6 @@
 """Users' own learners, behind the same protocol as the built-in ones."""
 
+import copy
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,12 +13,31 @@ from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.isolation import matrices_of, private_copy, watched
 from boundlab.learners.protocol import Fit, HypothesisClass, Learner, LearnerLike
-from boundlab.learners.user_fit import Adapter, UserFit, split_by_split
+from boundlab.learners.user_fit import Adapter, split_by_split
 from boundlab.pools.pool import Pool
 
 
 def as_learner(given: LearnerLike) -> Learner:
-    """Accept a built-in learner, an object with `prepare`, a scikit-learn classifier or a function."""
+    """Accept a built-in learner, an object with `prepare`, a scikit-learn estimator or a function."""
+    learner = _adapted(given)
+    return as_regressor(learner) if isinstance(learner, Adapter) and learner.declared_regression else learner
+
+
+def as_regressor(learner: Learner) -> Learner:
+    """A user's learner as a regressor, unless it says that it is a classifier. Any other stays what it is."""
+    if not isinstance(learner, Adapter) or learner.declared_regression is False:
+        return learner
+    regressor = copy.copy(learner)
+    object.__setattr__(regressor, "regression", True)
+    return regressor
+
+
+def learner_for(pool: Pool, given: LearnerLike) -> Learner:
+    """A user's learner that does not say what it is counts as a regressor if the pool has real-valued targets."""
+    return as_regressor(as_learner(given)) if pool.real_valued else as_learner(given)
+
+
+def _adapted(given: LearnerLike) -> Learner:
     if isinstance(given, type):
         raise InputError(f"Pass a learner, not its class: {given.__name__}().")
     if isinstance(given, Learner):
@@ -31,14 +51,14 @@ def as_learner(given: LearnerLike) -> Learner:
     if callable(given):
         return FunctionLearner(given)
     raise InputError(
-        "A learner is a built-in one such as Harmonic(), a scikit-learn classifier, "
+        "A learner is a built-in one such as Harmonic(), a scikit-learn estimator, "
         f"or a function (X, train, y_train) -> n labels; got {given!r:.80}."
     )
 
 
 def resolved_on(pool: Pool, given: LearnerLike) -> tuple[Learner, Pool]:
     """The learner with its defaults filled in, and the pool without labels to prepare it on."""
-    learner, bare = as_learner(given), pool.without_labels()
+    learner, bare = learner_for(pool, given), pool.without_labels()
     if learner.needs_own_pool:
         bare = private_copy(bare)
     return learner.resolved(bare), bare
@@ -54,10 +74,14 @@ class BatchedLearner(Adapter):
         object.__setattr__(self, "randomized", getattr(self.wrapped, "randomized", True))
         object.__setattr__(self, "thread_safe", getattr(self.wrapped, "thread_safe", False))
 
+    @property
+    def declared_regression(self) -> bool | None:
+        return getattr(self.wrapped, "regression", None)
+
     def prepare(self, pool: Pool) -> Fit:
         own = private_copy(pool)
         label = partial(_with_distinct_answers, self.wrapped.prepare(own))
-        return UserFit(repr(self), pool.n, watched(repr(self), label, partial(matrices_of, own)))
+        return self.checked_fit(pool.n, watched(repr(self), label, partial(matrices_of, own)))
 
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
         return self.wrapped.hypothesis_class(private_copy(pool)) if hasattr(self.wrapped, "hypothesis_class") else None
@@ -81,13 +105,18 @@ class FunctionLearner(Adapter):
     def __post_init__(self) -> None:
         object.__setattr__(self, "randomized", "seed" in inspect.signature(self.wrapped).parameters)
 
+    @property
+    def declared_regression(self) -> bool | None:
+        declaring = inspect.unwrap(self.wrapped, stop=lambda function: hasattr(function, "regression"))
+        return getattr(declaring, "regression", None)
+
     def prepare(self, pool: Pool) -> Fit:
         points = matrices_of(pool)[0].copy()
         label = partial(split_by_split, self._label, points)
         if isinstance(points, np.ndarray):  # shared by the splits: copying a Gram matrix can cost far more than a fit
             points.flags.writeable = False
-            return UserFit(repr(self), pool.n, watched(repr(self), label, lambda: [points]))
-        return UserFit(repr(self), pool.n, label)
+            return self.checked_fit(pool.n, watched(repr(self), label, lambda: [points]))
+        return self.checked_fit(pool.n, label)
 
     def _label(self, points: Matrix, train: Array, y_train: Array, seed: int) -> Any:
         X = points.view() if isinstance(points, np.ndarray) else points.copy()

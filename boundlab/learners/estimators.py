@@ -1,18 +1,19 @@
-"""A scikit-learn classifier as a learner."""
+"""A scikit-learn classifier or regressor as a learner."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.estimator_parts import parts, seeded
 from boundlab.learners.protocol import Fit
-from boundlab.learners.user_fit import Adapter, UserFit, split_by_split
+from boundlab.learners.user_fit import Adapter, split_by_split
 from boundlab.pools.pool import Pool
 
 
@@ -27,6 +28,13 @@ class EstimatorLearner(Adapter):
             raise InputError(f"{self!r} cannot be cloned for each split: derive it from sklearn.base.BaseEstimator.")
         object.__setattr__(self, "randomized", seeded(self.wrapped, 0) is not self.wrapped)
 
+    @property
+    def declared_regression(self) -> bool | None:
+        with suppress(AttributeError):  # it has none of scikit-learn's tags
+            if is_regressor(self.wrapped) or is_classifier(self.wrapped):
+                return bool(is_regressor(self.wrapped))
+        return getattr(self.wrapped, "regression", None)
+
     def prepare(self, pool: Pool) -> Fit:
         semi_supervised = _is_semi_supervised(_last_step(self.wrapped))
         if not semi_supervised and any(map(_is_semi_supervised, parts(self.wrapped))):
@@ -40,13 +48,13 @@ class EstimatorLearner(Adapter):
             raise InputError(f"{self!r} needs kernel='precomputed' on a pool with a Gram matrix: Pool(gram=K, y=y).")
         X = pool.gram if precomputed else pool.features(repr(self))
         label = partial(self._label, semi_supervised=semi_supervised, precomputed=bool(precomputed))
-        return UserFit(repr(self), pool.n, partial(split_by_split, label, X))
+        return self.checked_fit(pool.n, partial(split_by_split, label, X))
 
     def _label(
         self, X: Matrix, train: Array, y_train: Array, seed: int, *, semi_supervised: bool, precomputed: bool
     ) -> Any:
         classes, codes = np.unique(y_train, return_inverse=True)
-        if len(classes) == 1:  # many estimators refuse this split, and dropping it would bias the run
+        if len(classes) == 1 and not self.regression:  # many refuse this split, and dropping it would bias the run
             return np.repeat(classes, X.shape[0])
         model = seeded(clone(self.wrapped), seed)
         if not semi_supervised:

@@ -13,7 +13,7 @@ from boundlab.core.errors import InputError
 from boundlab.learners.ball import FeatureBall, GramBall
 from boundlab.learners.protocol import Batch, Fit, KernelBall, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
-from boundlab.pools.kernels import Kernel
+from boundlab.pools.kernels import KernelLike
 from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
@@ -35,7 +35,7 @@ class KernelERM(Learner):
     [1.5, 3.0, 4.5]
     """
 
-    kernel: Kernel | None = None
+    kernel: KernelLike | None = None
     radius: float = 1.0
 
     regression = True

@@ -129,7 +129,7 @@ def predict(pool: Pool, learner: LearnerLike, *, train: RowsLike | None = None, 
     learner, bare = resolved_on(pool, learner)
     rows = training_rows(pool, train)
     seeds = np.array([checks.count("seed", seed, least=0)])
-    batch = Batch(rows[None], learner.answers(pool)[rows][None], pool.classes, seeds, wants_scores=True)
+    batch = Batch(rows[None], learner.answers(pool)[rows][None], learner.classes_shown(pool), seeds, wants_scores=True)
     found = learner.prepare(bare).solve(batch)
     return Prediction(
         pool=pool,

@@ -26,7 +26,7 @@ class Flag(IntEnum):
 
 @dataclass(frozen=True)
 class Batch:
-    """B splits. `y` holds indices into `classes`, or the targets themselves for a regression learner."""
+    """B splits. `y` holds indices into `classes`, or for a regressor the targets, and `classes` is empty."""
 
     train: Array  # (B, m), in the order drawn
     y: Array  # (B, m)
@@ -128,7 +128,7 @@ class Learner(ABC):
     """The base of all learners. Each built-in one is a frozen dataclass whose repr names its settings.
 
     Only `prepare` is required. The other methods declare what a learner offers, and each opens further bounds to it.
-    Every pool that a learner is given has no labels, except in `test_oracle` and `answers`.
+    Every pool that a learner is given has no labels, except in `test_oracle`, `answers` and `classes_shown`.
     """
 
     regression = False
@@ -145,6 +145,18 @@ class Learner(ABC):
     def needs_own_pool(self) -> bool:
         """Whether it might change the pool that it is given. One that threads can share changes nothing."""
         return not self.thread_safe
+
+    @property
+    def target_range(self) -> tuple[float, float] | None:
+        """For a regressor with the squared loss: a range, stated in advance, that holds every target and prediction."""
+        return None
+
+    @property
+    def largest_loss(self) -> float | None:
+        """What no loss can exceed, if that is known before any label is seen."""
+        if not self.regression:
+            return 1.0
+        return None if self.target_range is None else (self.target_range[1] - self.target_range[0]) ** 2
 
     @abstractmethod
     def prepare(self, pool: Pool) -> Fit:
@@ -175,7 +187,7 @@ class Learner(ABC):
         return None
 
     def baseline(self) -> "Learner | None":
-        """The supervised learner to compare with on the same labels. Without one, a sweep takes 1-NN."""
+        """The supervised learner to compare with on the same labels. By default 1-NN, or the mean of the targets."""
         return None
 
     def losses(self, predictions: Array, targets: Array) -> Array:
@@ -193,13 +205,17 @@ class Learner(ABC):
         if self.regression:
             if pool.classes.dtype.kind not in "biuf":
                 raise InputError(f"{self!r} needs numbers as targets, got labels such as {str(pool.classes[0])!r}.")
-            return np.where(pool.codes < 0, np.nan, pool.classes[pool.codes])
+            return np.where(pool.codes < 0, np.nan, pool.classes[pool.codes].astype(float))
         if pool.real_valued:
             raise InputError(
                 f"{self!r} is a classifier, but the labels are {len(pool.classes):,} different real numbers. "
-                "Use KernelRidge or KernelERM for regression, or pass classes as integers or text."
+                "Use a regressor such as KernelRidge, or pass classes as integers or text."
             )
         return pool.codes
+
+    def classes_shown(self, pool: Pool) -> Array:
+        """The classes for its batches. A regressor gets none: they would be the targets of the test rows."""
+        return np.empty(0) if self.regression else pool.classes
 
 
 class Preparable(Protocol):
@@ -209,7 +225,7 @@ class Preparable(Protocol):
 
 
 class Estimator(Protocol):
-    """A scikit-learn classifier."""
+    """A scikit-learn classifier or regressor."""
 
     def fit(self, X: Array, y: Array) -> object: ...
 

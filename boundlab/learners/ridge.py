@@ -12,7 +12,7 @@ from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
-from boundlab.pools.kernels import Kernel
+from boundlab.pools.kernels import Kernel, KernelLike
 from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
@@ -46,7 +46,7 @@ class KernelRidge(Learner):
     [1.0, 2.0, 3.0]
     """
 
-    kernel: Kernel | None = None
+    kernel: KernelLike | None = None
     ridge: float = 1.0
 
     regression = True

@@ -1,11 +1,13 @@
 """What the adapters for users' learners share: asking for labels, and checking the answers."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
@@ -17,6 +19,14 @@ class Adapter(Learner):
     @property
     def needs_own_pool(self) -> bool:
         return False
+
+    @property
+    @abstractmethod
+    def declared_regression(self) -> bool | None:
+        """Whether the user's code says that it is a regressor, or a classifier; None if it says neither."""
+
+    def checked_fit(self, n: int, label: Callable[[Array, Array, Array], Any]) -> Fit:
+        return UserFit(repr(self), n, label, self.regression)
 
 
 def split_by_split(label: Callable[..., Any], X: Matrix, train: Array, y_train: Array, seeds: Array) -> list[Array]:
@@ -32,11 +42,11 @@ class UserFit(Fit):
     name: str
     n: int
     label: Callable[[Array, Array, Array], Any]
+    regression: bool
 
     def solve(self, batch: Batch) -> Predictions:
-        import pandas as pd
-
-        answers = self.label(batch.train.copy(), batch.classes[batch.y], batch.seeds.copy())
+        y_train = batch.y.copy() if self.regression else batch.classes[batch.y]
+        answers = self.label(batch.train.copy(), y_train, batch.seeds.copy())
         if not hasattr(answers, "__len__"):
             raise InputError(f"{self.name} must return an array or a list of answers, got {type(answers).__name__}.")
         if len(answers) != len(batch):
@@ -47,11 +57,28 @@ class UserFit(Fit):
                     f"{self.name} must return a label for each of the {self.n} points, training rows included; "
                     f"got shape {np.shape(answer)}."
                 )
-        flat = np.asarray(answers).ravel()
-        found, distinct = pd.factorize(flat, use_na_sentinel=False)
-        code_of = {label: code for code, label in enumerate(batch.classes.tolist())}
+        found = np.asarray(answers)
+        return Predictions(self._numbers(found) if self.regression else self._codes(found, batch.classes))
+
+    def _numbers(self, answers: Array) -> Array:
+        if answers.dtype.kind not in "biufO":
+            raise InputError(
+                f"{self.name} is a regressor and must return real numbers, got {answers.flat[0].item()!r}."
+            )
+        name = f"A prediction of {self.name}"
+        values = checks.numbers(name, answers).copy()
+        return checks.require(name, values, np.isfinite(values), "be finite")
+
+    def _codes(self, answers: Array, classes: Array) -> Array:
+        import pandas as pd
+
+        found, distinct = pd.factorize(answers.ravel(), use_na_sentinel=False)
+        code_of = {label: code for code, label in enumerate(classes.tolist())}
         if strangers := [label for label in distinct.tolist() if label not in code_of]:
-            known = ", ".join(map(repr, batch.classes[:10].tolist()))
-            raise InputError(f"{self.name} returned the label {strangers[0]!r}, which is not a class ({known}).")
+            known = ", ".join(map(repr, classes[:10].tolist()))
+            advice = " If it is a regressor, set its attribute regression = True." if answers.dtype.kind == "f" else ""
+            raise InputError(
+                f"{self.name} returned the label {strangers[0]!r}, which is not a class ({known}).{advice}"
+            )
         codes = np.array([code_of[label] for label in distinct.tolist()], dtype=np.int32)
-        return Predictions(codes[found].reshape(len(batch), self.n))
+        return np.asarray(codes[found].reshape(answers.shape))

@@ -10,7 +10,7 @@ from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools.distances import squared_norms
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
-from boundlab.pools.kernels import RBF, Kernel, Linear, kernel_for
+from boundlab.pools.kernels import RBF, Kernel, KernelLike, Linear, kernel_for
 from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
@@ -133,6 +133,6 @@ class Propagated(Kernel):
         return columns
 
 
-def natural_kernel(pool: Pool, kernel: Kernel | None) -> Kernel:
+def natural_kernel(pool: Pool, kernel: KernelLike | None) -> Kernel:
     """The kernel asked for, else the pool's Gram matrix, else diffusion on its graph, else RBF on its features."""
     return kernel_for(pool, kernel, RBF() if pool.graph is None else Diffusion())

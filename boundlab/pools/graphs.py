@@ -11,7 +11,7 @@ from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools import matrices
 from boundlab.pools.distances import nearest
-from boundlab.pools.kernels import RBF, FeatureKernel, Kernel
+from boundlab.pools.kernels import RBF, FeatureKernel, FunctionKernel, Kernel, KernelLike, is_kernel_function
 from boundlab.pools.pool import Pool
 
 _BANDWIDTH_NEIGHBOR = 10
@@ -29,7 +29,7 @@ class KNN:
         object.__setattr__(self, "k", checks.count("k", self.k))
 
 
-Similarity = KNN | Kernel
+Similarity = KNN | KernelLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +75,13 @@ def components_of(edges: Matrix) -> Array:
     return np.asarray(connected_components(sp.csr_array(edges), connection="strong")[1])
 
 
-def similarity_for(pool: Pool, similarity: Similarity | None) -> Similarity | None:
+def similarity_for(pool: Pool, similarity: Similarity | None) -> KNN | Kernel | None:
     """The similarity with its label-free defaults filled in; None stands for the pool's own matrix."""
     if similarity is None:
         return KNN(min(KNN.k, pool.n - 1)) if pool.graph is None and pool.gram is None else None
-    if not isinstance(similarity, Similarity):
+    if is_kernel_function(similarity):
+        return FunctionKernel(similarity)
+    if not isinstance(similarity, KNN | Kernel):
         raise InputError(
             f"Expected a graph such as KNN(k=10) or RBF(sigma=0.3), got {similarity!r:.60}. "
             "A ready matrix goes into the pool: Pool(graph=W, y=y)."
@@ -102,7 +104,9 @@ def graph_for(pool: Pool, similarity: Similarity | None) -> Graph:
         underflows = exponents.min() < LOG_TINY
         np.fill_diagonal(exponents, -np.inf)
         return Graph(np.exp(exponents), exponents if underflows else None)
-    if similarity is not None:
+    if isinstance(similarity, FunctionKernel):
+        weights = matrices.graph(similarity.unchecked(pool))
+    elif similarity is not None:
         weights = matrices.graph(similarity.gram(pool))
     else:
         weights = matrices.graph(pool.gram) if pool.graph is None else pool.graph
@@ -114,7 +118,7 @@ def graph_for(pool: Pool, similarity: Similarity | None) -> Graph:
 def weights_to_pool(pool: Pool, similarity: Similarity | None, points: Matrix) -> Matrix:
     """Weights from new points to the pool's, each row up to a factor."""
     similarity = similarity_for(pool, similarity)
-    if not isinstance(similarity, KNN | FeatureKernel):
+    if not isinstance(similarity, KNN | FeatureKernel | FunctionKernel):
         raise InputError("New points need a rule for their weights: give the learner a KNN or an RBF graph.")
     X = pool.features("Labeling new points")
     if points.shape[1] != X.shape[1]:

@@ -3,16 +3,21 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
+from boundlab.pools import matrices
 from boundlab.pools.distances import squared_distances, squared_norms
+from boundlab.pools.kernel_functions import function_name, kernel_values
 from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
@@ -199,13 +204,49 @@ class RBF(FeatureKernel):
         return np.ones(X.shape[0])
 
 
-def kernel_for(pool: Pool, kernel: Kernel | None, default: Kernel) -> Kernel:
+@dataclass(frozen=True, repr=False, eq=False)
+class FunctionKernel(Kernel):
+    """A user's function of two matrices of rows, or of two rows. Its whole matrix is formed, so as to check it."""
+
+    function: Callable[..., ArrayLike]
+
+    def between(self, A: Matrix, B: Matrix) -> Array:
+        return kernel_values(self.function, A, B)
+
+    def unchecked(self, pool: Pool) -> Array:
+        """Its values on the pool. As the weights of a graph, they need not be positive semidefinite."""
+        X = pool.features(f"The kernel {self!r}")
+        checks.fits_densely(pool.n, f"The kernel {self!r}", "Use a built-in kernel, or a subset of the pool.")
+        return self.between(X, X)
+
+    def gram(self, pool: Pool) -> Array:
+        values = self.unchecked(pool)
+        try:
+            return matrices.gram(values)
+        except InputError as defect:
+            raise InputError(f"{self!r} is not a kernel on this pool. {defect}") from None
+
+    def __repr__(self) -> str:
+        return function_name(self.function)
+
+
+KernelLike: TypeAlias = Kernel | Callable[..., ArrayLike]
+
+
+def is_kernel_function(given: object) -> TypeGuard[Callable[..., ArrayLike]]:
+    """A class, such as RBF without its parentheses, is callable too."""
+    return callable(given) and not isinstance(given, Kernel | type)
+
+
+def kernel_for(pool: Pool, kernel: KernelLike | None, default: Kernel) -> Kernel:
     """The kernel asked for, else the pool's own Gram matrix, else the default; with its defaults filled in."""
     if kernel is None:
         kernel = default if pool.gram is None else GivenGram()
+    if is_kernel_function(kernel):
+        kernel = FunctionKernel(kernel)
     if not isinstance(kernel, Kernel):
         raise InputError(
-            f"Expected a kernel such as RBF(sigma=0.3) or Linear(), got {kernel!r:.60}. A graph becomes a kernel "
+            f"Expected a kernel such as RBF(sigma=0.3), or a function, got {kernel!r:.60}. A graph becomes a kernel "
             "through Diffusion(graph), or --kernel diffusion; a ready matrix goes into the pool: Pool(gram=K)."
         )
     return kernel.resolved(pool)

@@ -56,8 +56,8 @@ class Subject:
         return self.learner.test_oracle(self.pool)
 
     def predict(self, train: Array, seeds: Array, planned: int, wants_scores: bool = False) -> Predictions:
-        train = np.ascontiguousarray(train)
-        return self.fit.solve(Batch(train, self.answers[train], self.pool.classes, seeds, planned, wants_scores))
+        train, classes = np.ascontiguousarray(train), self.learner.classes_shown(self.pool)
+        return self.fit.solve(Batch(train, self.answers[train], classes, seeds, planned, wants_scores))
 
 
 def _on_worker(token: bytes, pool: Pool, learner: Any) -> Subject:
@@ -81,15 +81,18 @@ class Risks:
         from boundlab.simulation.tally import count_errors, count_missing_classes, gives_one_class
 
         subject, fitted_on, first_scored = self.subject, train[:, : self.fit_size], self.fit_size or 0
-        counts = {}
+        details = {}
         if subject.learner.regression:
             losses = subject.learner.losses(found.labels, subject.answers)
-            on_train = np.take_along_axis(losses, train[:, first_scored:], axis=1).sum(axis=1)
+            scored = np.take_along_axis(losses, train[:, first_scored:], axis=1)
+            on_train = scored.sum(axis=1)
+            if self.fit_size and subject.learner.largest_loss is not None:
+                details = {"train_variance": scored.var(axis=1), "pool_variance": _variance_without(losses, fitted_on)}
             np.put_along_axis(losses, train, 0, axis=1)
             on_test = losses.sum(axis=1)
         else:
             on_train, on_test = count_errors(found.labels, subject.answers, train, first_scored)
-            counts = {
+            details = {
                 "train_errors": on_train,
                 "test_errors": on_test,
                 "ties": _count_flags(found, Flag.TIE),
@@ -101,7 +104,13 @@ class Risks:
         risks = {"train_risk": on_train / (m - first_scored), "test_risk": on_test / (subject.pool.n - m)}
         if self.fit_size is None and subject.test_oracle is not None:
             risks["excess_risk"] = np.maximum(0, risks["test_risk"] - subject.test_oracle(train))
-        return risks | counts | dict(found.columns)
+        return risks | details | dict(found.columns)
+
+
+def _variance_without(losses: Array, rows: Array) -> Array:
+    kept = np.ones(losses.shape, dtype=bool)
+    np.put_along_axis(kept, rows, False, axis=1)
+    return np.asarray(losses.var(axis=1, where=kept))
 
 
 def _count_flags(found: Predictions, flag: Flag) -> Array:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from boundlab.core.errors import InputError
+from boundlab.learners.adapters import learner_for
 from boundlab.learners.protocol import LearnerLike
+from boundlab.learners.regression import TrainingMean
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import simulated, slug
@@ -148,11 +150,12 @@ def _baseline(subject: Subject, baseline: Any) -> Subject:
     from boundlab.learners.neighbor import NearestNeighbor
 
     pool = subject.pool
-    chosen = (subject.learner.baseline() or NearestNeighbor()) if baseline is True else baseline
+    default = TrainingMean() if subject.learner.regression else NearestNeighbor()
+    chosen = (subject.learner.baseline() or default) if baseline is True else learner_for(pool, baseline)
     way_out = "Pass another learner as baseline=, or go without (--no-baseline)."
     if baseline is True and pool.X is None and pool.gram is None:
         raise InputError(f"A baseline needs features or a Gram matrix, and {pool.name} has only a graph. {way_out}")
-    if getattr(chosen, "regression", False) != subject.learner.regression:
+    if chosen.regression != subject.learner.regression:
         raise InputError(f"{subject.learner!r} and the baseline {chosen!r} have different losses. {way_out}")
     return Subject(pool, chosen)
 

@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from boundlab.bounds.adapting import covers_one_predictor
+from boundlab.bounds.adapting import covers_one_predictor, sees_test_losses
 from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Evidence, Trial, risks_of
 from boundlab.core.arrays import Array
+from boundlab.simulation.held_out_losses import HeldOutLosses
+from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 
-_MAX_LOSSES = 1 << 28  # a byte each
+_MAX_LOSS_BYTES = 1 << 28
 _ORDER_STREAM = 1  # keeps the orders independent of the splits, which the bare seed draws
 
 
 def by_holdout(setting: Setting, bound: Bound) -> Iterator[Trial]:
     if not covers_one_predictor(bound):
         return
-    setting.require_classifier()
     if setting.splits.m < 2:
         raise NotApplicable("a hold-out needs two labels or more")
     held_out = setting.splits.m - setting.fit_size
@@ -31,22 +33,64 @@ def by_holdout(setting: Setting, bound: Bound) -> Iterator[Trial]:
         requests=(setting.hold_out,),
         scored_from=setting.fit_size,
     )
-    if bound.needs_order:
-        if trial.splits.count * held_out > _MAX_LOSSES:
-            raise NotApplicable(
-                f"it needs every held-out loss, which fits for up to {_MAX_LOSSES // held_out:,} splits"
-            )
-        trial = replace(trial, evidence=_with_losses, supplies=(*trial.supplies, "losses"), sampled=True)
+    if setting.subject.learner.regression:
+        trial = _for_a_regressor(setting, bound, trial)
+    elif bound.needs_order:
+        trial = replace(_in_order(trial, bytes_each=1), evidence=_with_zero_one_losses)
     yield trial
 
 
-def _with_losses(run: Run) -> Evidence:
+def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
+    """The bound takes the losses over their largest value, and measured variances where a classifier's are derived."""
+    if bound.zero_one_only:
+        raise NotApplicable("it is for the 0/1 loss, and the learner is a regressor")
+    if (scale := setting.subject.learner.largest_loss) is None:
+        raise NotApplicable(
+            "a regressor's loss has no limit until its range is stated: bl.Clipped(learner, low, high), "
+            "or --clip LOW,HIGH"
+        )
+    variances = ["train_variance", "pool_variance"] if sees_test_losses(bound) else ["train_variance"]
+    trial = replace(
+        trial,
+        evidence=partial(_rescaled, scale, variances),
+        supplies=(*trial.supplies, *variances),
+        loss_scale=scale,
+    )
+    if bound.needs_order:
+        trial = replace(_in_order(trial, bytes_each=8), requests=(setting.hold_out, setting.shared(_each_loss)))
+    return trial
+
+
+def _in_order(trial: Trial, *, bytes_each: int) -> Trial:
+    """The trial, promising the held-out losses in a random order."""
+    if trial.splits.count > (most := _MAX_LOSS_BYTES // (bytes_each * trial.known["m"])):
+        raise NotApplicable(f"it needs every held-out loss, which fits for up to {most:,} splits")
+    return replace(trial, supplies=(*trial.supplies, "losses"), sampled=True)
+
+
+def _each_loss(setting: Setting) -> Request:
+    measurement = HeldOutLosses(setting.subject, setting.fit_size)
+    return replace(setting.hold_out, name="held-out losses", measurement=measurement, depends_on=setting.fit_size)
+
+
+def _rescaled(scale: float, variances: list[str], hold_out: Run, with_losses: Run | None = None) -> Evidence:
+    """The truth on the loss's own scale, and the quantities for a loss in [0, 1]. The caps only undo rounding."""
+    run = hold_out if with_losses is None else with_losses
+    evidence = risks_of(run)
+    quantities = {name: np.minimum(risks / scale, 1) for name, risks in evidence.quantities.items()}
+    quantities |= {name: np.minimum(run.columns[name] / scale**2, 0.25) for name in variances}
+    if with_losses is not None:
+        quantities["losses"] = _shuffled(np.minimum(run.losses / scale, 1), run.splits.seed)
+    return replace(evidence, quantities=quantities)
+
+
+def _with_zero_one_losses(run: Run) -> Evidence:
+    """In a random order, the count of errors is all that it takes."""
     evidence, held_out = risks_of(run), run.splits.m - (run.fit_size or 0)
-    losses = _losses_in_random_order(run.train_errors, held_out, run.splits.seed)
+    losses = _shuffled(np.arange(held_out) < run.train_errors[:, None], run.splits.seed)
     return replace(evidence, quantities={**evidence.quantities, "losses": losses})
 
 
-def _losses_in_random_order(errors: Array, held_out: int, seed: int) -> Array:
-    """Each split's 0/1 losses, in an independent shuffle. The count of errors is all that it takes."""
-    losses = np.arange(held_out) < errors[:, None]
+def _shuffled(losses: Array, seed: int) -> Array:
+    """Each split's losses in an independent order, in place. Enumerated and given splits come in no random one."""
     return np.random.default_rng([seed, _ORDER_STREAM]).permuted(losses, axis=1, out=losses)

@@ -11,6 +11,7 @@ from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import FigureOptions, TablePath, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
 from boundlab.cli.run_options import Jobs, count_or_name
+from boundlab.cli.user_files import bound_named
 
 app = typer.Typer()
 
@@ -18,7 +19,9 @@ app = typer.Typer()
 @app.command()
 @with_option_groups
 def calibrate(
-    rate: Annotated[str, typer.Argument(metavar="RATE", help="A rate from `boundlab list`, or a formula in constant.")],
+    rate: Annotated[
+        str, typer.Argument(metavar="RATE", help="A rate from `boundlab list`, a formula in constant, or file.py:name.")
+    ],
     sources: PoolSources,
     *,
     m: Annotated[str, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")],
@@ -35,7 +38,7 @@ def calibrate(
     """Measure the constant and the exponent of a rate."""
     learner = learner_options.build()
     found = bl.calibrate(
-        rate,
+        bound_named(rate),
         [pool_options.load(source) for source in sources],
         learner,
         m=comma_separated(m),

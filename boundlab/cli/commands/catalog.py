@@ -7,10 +7,11 @@ import typer
 import boundlab as bl
 from boundlab.cli.options import Labeled, Unlabeled
 from boundlab.cli.output import AsJson, emit, emit_json
+from boundlab.cli.user_files import bound_named
 
 app = typer.Typer()
 
-BoundName = Annotated[str, typer.Argument(metavar="NAME", help="A name from `boundlab list`.")]
+BoundName = Annotated[str, typer.Argument(metavar="NAME", help="A name from `boundlab list`, or file.py:name.")]
 
 
 @app.command("list")
@@ -28,7 +29,7 @@ def list_bounds(as_json: AsJson = False) -> None:
 @app.command()
 def show(name: BoundName, as_json: AsJson = False) -> None:
     """Show a bound's statement, hypotheses, status, source and LaTeX."""
-    emit(bl.bounds.get(name), as_json)
+    emit(bl.bounds.get(bound_named(name)), as_json)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -45,7 +46,7 @@ def bound(
     """Compute one bound. Any other argument that `show` lists is an option too: --vc-dim 3, --target pool."""
     common = {"delta": delta, "m": m, "u": u, "train_risk": train_risk, "eps": eps}
     arguments = {key: value for key, value in common.items() if value is not None} | _further_arguments(context.args)
-    emit(bl.bounds.evaluate(name, **arguments), as_json)
+    emit(bl.bounds.evaluate(bound_named(name), **arguments), as_json)
 
 
 def _further_arguments(words: list[str]) -> dict[str, Any]:

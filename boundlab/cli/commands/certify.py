@@ -23,6 +23,7 @@ from boundlab.cli.output import AsJson, emit, remark
 from boundlab.cli.output_files import LabelsPath, write_text
 from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, training_split
 from boundlab.cli.run_options import count_or_name
+from boundlab.cli.user_files import bound_named
 
 app = typer.Typer()
 
@@ -37,7 +38,8 @@ _UNAFFIRMED = (
 @dataclass(frozen=True)
 class OptionalLearner(LearnerOptions):
     learner: Annotated[
-        str | None, typer.Option(help="Fit this learner, such as harmonic. Without one, FILE holds predictions.")
+        str | None,
+        typer.Option(help="Fit this learner, such as harmonic or file.py:name. Without one, FILE holds predictions."),
     ] = None  # type: ignore[assignment]
 
 
@@ -64,7 +66,10 @@ def certify(
     tried: Tried = 1,
     delta: Delta = 0.05,
     seed: Seed = 0,
-    bound: Annotated[str, typer.Option(help="A proved bound for one fixed predictor.")] = "hypergeometric",
+    bound: Annotated[
+        str | None,
+        typer.Option(help="A proved bound for one fixed predictor.  [default: hypergeometric; with --clip, betting]"),
+    ] = None,
     out: LabelsPath = None,
     as_json: AsJson = False,
     file_options: FileOptions,
@@ -85,7 +90,7 @@ def certify(
     learner_options: OptionalLearner,
     pool_options: PoolOptions,
 ) -> None:
-    """Limit how many predictions are wrong, without test labels."""
+    """Limit how many predictions are wrong, or their mean squared error, without test labels."""
     scored = None if held_out is None else count_or_name(held_out)
     has_learner = learner_options != OptionalLearner()
     drawn_here = has_learner and (per_class is not None or isinstance(scored, int))
@@ -121,9 +126,12 @@ def certify(
             raise bl.InputError(
                 "--per-class rows are not a uniform draw. Add a number of rows that are: --held-out 500."
             )
+    chosen = None if bound is None else bound_named(bound)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This certificate may be false")  # the certificate prints them itself
-        found = bl.certify(*subject, delta=delta, seed=seed, tried=tried, allow_skew=allow_skew, bound=bound, **fitting)
+        found = bl.certify(
+            *subject, delta=delta, seed=seed, tried=tried, allow_skew=allow_skew, bound=chosen, **fitting
+        )
     if out:
         write_text(bl.reporting.csv_text(found.to_frame(as_written=True)), out)
     elif len(subject) > 1 and not as_json:

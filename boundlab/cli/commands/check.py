@@ -6,11 +6,12 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, FitSize, Labeled, Uniform, comma_separated, with_option_groups
+from boundlab.cli.options import Delta, FitSize, Labeled, Uniform, with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSource
 from boundlab.cli.run_options import DesignOptions, RunOptions, Splits
+from boundlab.cli.user_files import bounds_listed
 
 app = typer.Typer()
 
@@ -23,7 +24,7 @@ def check(
     m: Labeled = None,
     design_options: DesignOptions,
     delta: Delta = 0.05,
-    bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,growth.")] = None,
+    bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,mine.py:ours.")] = None,
     fit_size: FitSize = None,
     uniform: Uniform = False,
     splits: Splits = "10000",
@@ -43,7 +44,7 @@ def check(
         m=m,
         design=design_options.design(),
         delta=delta,
-        bounds=None if bounds is None else comma_separated(bounds),
+        bounds=None if bounds is None else bounds_listed(bounds),
         fit_size=fit_size,
         uniform=uniform,
         **run_options.keywords(splits),

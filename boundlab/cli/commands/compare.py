@@ -9,6 +9,7 @@ import boundlab as bl
 from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
+from boundlab.cli.user_files import bound_named, told_apart, with_settings
 
 app = typer.Typer()
 
@@ -22,7 +23,9 @@ def _values(meaning: str, *names: str) -> Any:
 def compare(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="BOUND", help="Names from `boundlab list`, or pac_bayes:divergence=dstar."),
+        typer.Argument(
+            metavar="BOUND", help="Names from `boundlab list`, file.py:name, or pac_bayes:divergence=dstar."
+        ),
     ] = None,
     *,
     formula: Annotated[
@@ -56,8 +59,9 @@ def compare(
     texts |= {"log_labelings": log_labelings, "constant": constant}
     arguments = {name: _parsed(name, text) for name, text in texts.items() if text is not None}
     arguments = {"target": target} | arguments | _settings(further or [])
-    specs = [item.split(":") for name in names or [] for item in comma_separated(name)]
-    chosen: list[Any] = [(name, _settings(own)) for name, *own in specs]
+    specs = [with_settings(item) for name in names or [] for item in comma_separated(name)]
+    bounds = told_apart([bound_named(name) for name, _ in specs], [name for name, _ in specs])
+    chosen: list[Any] = [(bound, _settings(own)) for bound, (_, own) in zip(bounds, specs, strict=True)]
     result = bl.compare(chosen or None, also=map(bl.formula_bound, formula or []), **arguments)
     emit(result, as_json)
     write_table(result, table)

@@ -7,13 +7,16 @@ import typer
 import boundlab as bl
 from boundlab.cli.options import Seed, size_option
 from boundlab.cli.output import AsJson, emit
+from boundlab.cli.user_files import bound_named
 
 app = typer.Typer()
 
 
 @app.command()
 def refute(
-    claim: Annotated[str, typer.Argument(help='A formula such as "exp(-2*m*eps^2)", or a name from `boundlab list`.')],
+    claim: Annotated[
+        str, typer.Argument(help='A formula such as "exp(-2*m*eps^2)", a name from `boundlab list`, or file.py:name.')
+    ],
     delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: search over it]")] = None,
     where: Annotated[list[str] | None, typer.Option(help='A side condition such as "u >= m". May repeat.')] = None,
     max_n: Annotated[int | None, size_option("Search every 0/1 pool up to this size.  [default: 100]")] = None,
@@ -37,7 +40,7 @@ def refute(
     more. A formula in m, u, n, delta and train_risk bounds the test risk.
     """
     result = bl.refute(
-        claim,
+        bound_named(claim),
         delta=delta,
         where=where or (),
         max_n=max_n,

@@ -10,7 +10,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Matrix
 from boundlab.learners.classes.halfspaces import HalfSpaces
 from boundlab.learners.protocol import Fit, HypothesisClass, Learner
-from boundlab.pools.kernels import FeatureKernel, Kernel, Linear, kernel_for
+from boundlab.pools.kernels import FeatureKernel, KernelLike, Linear, kernel_for
 from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.pool import Pool
 
@@ -24,7 +24,7 @@ class SVM(Learner):
     Without a kernel: the pool's own Gram matrix, else the linear kernel. Scores are the outputs f.
     """
 
-    kernel: Kernel | None = None
+    kernel: KernelLike | None = None
     _: KW_ONLY
     C: float = 1.0
 

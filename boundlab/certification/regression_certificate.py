@@ -1,0 +1,152 @@
+"""What a regressor's certificate says, and what it rests on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from boundlab.bounds.targets import is_vacuous
+from boundlab.certification.budget import Budget
+from boundlab.certification.certificate import labeled_rows
+from boundlab.core.arrays import Array
+from boundlab.core.result import Result
+from boundlab.core.table import Facts, Table
+from boundlab.core.text import Rounding, rounded
+from boundlab.core.vocabulary import Target
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class RegressionCertificate(Result):
+    """With probability at least 1 - delta, `labels` has a mean squared error of at most `bound` on the `test` rows.
+
+    The *reference* is the fit that was scored on the `held_out` rows. If `labels` come from another predictor,
+    `distance` is the root mean square of their difference on the test rows, which is added to the root of the limit.
+    """
+
+    labels: Array
+    test: Array
+    held_out: Array
+    fitted_on: Array
+    bound: float
+    held_out_risk: float
+    reference_limit: float  # on the reference's mean squared test error
+    distance: float | None
+    low: float
+    high: float
+    budget: Budget
+    predictor: str
+    reference: str
+    skew: tuple[str, ...]  # shares of large and small values that a uniform draw would not show
+    patterns: tuple[str, ...]  # row positions that it would not show
+    holdouts: int
+    kept: int  # which of them, counted from 1
+    seed: int
+    ids: Array | None = None
+
+    @property
+    def u(self) -> int:
+        return len(self.test)
+
+    @property
+    def m(self) -> int:
+        """The labels that the certificate used, to fit and to score."""
+        return len(self.held_out) + len(self.fitted_on)
+
+    @property
+    def delta(self) -> float:
+        return self.budget.delta
+
+    @property
+    def largest_loss(self) -> float:
+        return (self.high - self.low) ** 2
+
+    @property
+    def vacuous(self) -> bool:
+        return bool(is_vacuous(self.bound / self.largest_loss, Target.TEST_RISK, {}))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.skew, *self.patterns)
+
+    @property
+    def route(self) -> str:
+        return "hold-out" if self.distance is None else "distance"
+
+    @property
+    def statement(self) -> str:
+        drawn = "hold-outs" if self.holdouts > 1 else "hold-out"
+        return (
+            f"The mean squared error on these {self.u:,} is at most {_up(self.bound)}, with probability "
+            f"{self.budget.chance} over the split and the draw of the {drawn}."
+        )
+
+    @property
+    def assumptions(self) -> list[str]:
+        return [
+            f"The {self.m:,} labeled rows are a uniform draw from all {self.m + self.u:,}, and their number was fixed "
+            "before any label was seen.",
+            f"Every target lies between {self.low:.15g} and {self.high:.15g}, those of the test rows too, and that "
+            "range was stated without a look at the labels.",
+            "The features and the kernel do not depend on which rows are labeled or on their targets, and each fit "
+            "reads only the targets handed to it.",
+            "No other learner, bandwidth, ridge, range, seed or bound was tried on these labels. If some were, give "
+            "their number as --tried (tried=)."
+            if self.budget.tried == 1
+            else f"At most {self.budget.tried:,} candidates were tried, all listed before these labels were seen.",
+            "The error is from the target that the row would have been given. Nothing is claimed for new rows.",
+        ]
+
+    def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
+        """A line for each certified row. Numbers have one spelling, so `as_written` changes nothing."""
+        return labeled_rows(self.labels, self.test, self.ids)
+
+    def to_dict(self) -> dict[str, Any]:
+        claim = (
+            "statement",
+            "bound",
+            "u",
+            "m",
+            "delta",
+            "vacuous",
+            "low",
+            "high",
+            "largest_loss",
+            "route",
+            "predictor",
+        )
+        evidence = ("reference", "held_out_risk", "reference_limit", "distance", "holdouts", "kept", "seed")
+        return {name: getattr(self, name) for name in (*claim, *evidence)} | {
+            "held_out": len(self.held_out),
+            "inequality": self.budget.bound.name,
+            "tried": self.budget.tried,
+            "assumptions": self.assumptions,
+            "warnings": list(self.warnings),
+            "rows": self.test.tolist(),
+            "labels": self.labels[self.test].tolist(),
+        }
+
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
+    def parts(self) -> Sequence[str | Table]:
+        worth = "which says nothing" if self.vacuous else f"where the range alone gives {_up(self.largest_loss)}"
+        scored = f"mean squared error {self.held_out_risk:.4g} on {len(self.held_out):,} held-out rows"
+        lines = [("Warning", text) for text in self.warnings]
+        lines += [("Test risk", f"at most {_up(self.bound)}, {worth}"), ("Labels", self.predictor)]
+        if self.distance is None:
+            lines += [("Evidence", scored)]
+        else:
+            lines += [
+                ("Reference", self.reference),
+                ("Evidence", f"the reference has {scored}, so at most {_up(self.reference_limit)} on the test rows"),
+                ("", f"the labels are {_up(self.distance)} from it in root mean square, which is added to the root"),
+            ]
+        lines += [("Budget", self.budget.spending(self.holdouts))]
+        lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
+        return [self.statement, "", Facts(lines)]
+
+
+def _up(value: float) -> str:
+    return rounded(value, ".6g", Rounding.UP)
