@@ -8,7 +8,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.options import flag
-from boundlab.cli.user_files import defined, labels, names_a_file
+from boundlab.cli.user_files import defined, labels, learner_named, names_a_file
 
 _KERNELS = {
     "linear": "Linear",
@@ -128,7 +128,7 @@ class LearnerOptions(KernelOptions):
             raise bl.InputError(f"{flag(stray[0])} is not an option of the {chosen} learner.")
         if similarity is not None and not {"graph", "kernel"} & used:
             raise bl.InputError(f"The {chosen} learner takes no kernel or graph.")
-        built = [kinds[name](**taken[name]) if name in kinds else defined(name) for name in names]
+        built = [kinds[name](**taken[name]) if name in kinds else learner_named(name) for name in names]
         return dict(zip(labels(names), [bl.Clipped(each, *limits) if limits else each for each in built], strict=True))
 
 

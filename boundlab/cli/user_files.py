@@ -46,6 +46,12 @@ def defined(argument: str) -> Any:
         return members[name]() if isinstance(members[name], type) else members[name]
 
 
+def learner_named(argument: str) -> Any:
+    if isinstance(found := defined(argument), bl.Bound):
+        raise InputError(f"{argument} is a bound, and --learner takes a learner.")
+    return found
+
+
 def bound_named(argument: str) -> Any:
     """A bound from a file, or else the name or formula as it is."""
     found = defined(argument)
