@@ -10,7 +10,7 @@ from boundlab.learners.choice import one_hot
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.learners.ridge import RidgeSolver
 from boundlab.pools.graph_kernels import natural_kernel
-from boundlab.pools.kernels import FeatureKernel, Kernel
+from boundlab.pools.kernels import FeatureKernel, KernelLike
 from boundlab.pools.pool import Pool
 
 _SCORES_HELD = 1 << 18
@@ -23,7 +23,7 @@ class RidgeClassifier(Learner):
 
     Parameters
     ----------
-    kernel : Kernel, optional
+    kernel : Kernel or callable, optional
         By default the pool's Gram matrix, else diffusion on its graph, else RBF. `Propagated(hops=2)` gives SGC.
     ridge : float
         Added to the diagonal of K, as `alpha` is in scikit-learn's RidgeClassifier.
@@ -41,7 +41,7 @@ class RidgeClassifier(Learner):
     [0.1, 0.45]
     """
 
-    kernel: Kernel | None = None
+    kernel: KernelLike | None = None
     ridge: float = 1.0
 
     thread_safe = True
