@@ -80,6 +80,7 @@ def certify(
     regression = isinstance(source, Pool) and learner is not None and learner_for(source, learner).regression
     budget = Budget.of(delta=delta, tried=tried, bound=bound, regression=regression)
     seed = checks.count("seed", seed, least=0)
+    found: Certificate | RegressionCertificate
     if isinstance(source, Pool) and learner is not None and (design is not None or held_out is not None):
         if fit_size is not None or holdouts is not None:
             raise InputError("With design or held_out there is one hold-out. Leave out fit_size and holdouts.")
@@ -106,10 +107,11 @@ def certify(
             f"{type(source).__name__} and {'no' if learner is None else 'a'} learner."
         )
     if found.skew and not allow_skew:
+        can_hold_out = learner is not None and isinstance(found, Certificate) and found.fixed_rows is None
         raise InputError(
             f"A certificate needs labeled rows that were drawn uniformly at random. {' '.join(found.skew)} Label a "
             "uniform sample of the rows. If you know that this draw was uniform, pass --allow-skew "
-            f"(allow_skew=True). {WAY_OUT if learner is not None and found.fixed_rows is None else ''}".strip()
+            f"(allow_skew=True). {WAY_OUT if can_hold_out else ''}".strip()
         )
     for doubt in found.warnings:
         warnings.warn(f"This certificate may be false. {doubt}", stacklevel=2)

@@ -132,7 +132,9 @@ def test_thread_safety_is_declared_and_not_inherited():
     built_in = [
         kind for name in bl.__all__ if isinstance(kind := getattr(bl, name), type) and issubclass(kind, bl.Learner)
     ]
-    assert [kind for kind in [*built_in, Changed] if not kind.thread_safe] == [bl.Learner, Changed]
+    assert [kind for kind in [*built_in, Changed] if not kind.thread_safe] == [bl.Clipped, bl.Learner, Changed]
+    assert bl.Clipped(bl.KernelRidge(), 0, 1).thread_safe
+    assert not bl.Clipped(lambda X, train, y_train: X[:, 0], 0, 1).thread_safe
 
 
 def test_a_fit_that_gives_every_test_row_one_class_is_counted():

@@ -30,7 +30,7 @@ def test_bounds_for_one_predictor_share_one_holdout_run():
 
 def test_betting_gets_each_splits_errors_in_a_uniform_order():
     errors = np.tile([0, 2, 5], 4000)
-    losses = holdout._losses_in_random_order(errors, 5, seed=0)
+    losses = holdout._shuffled(np.arange(5) < errors[:, None], seed=0)
     assert (losses.sum(axis=1) == errors).all()
     assert np.unique(losses[errors == 2], axis=0, return_counts=True)[1] == pytest.approx([400] * 10, abs=70)
     assert (holdout._losses_in_random_order(errors[:7], 5, seed=0) == losses[:7]).all()
@@ -42,7 +42,7 @@ def test_enumerating_the_splits_does_not_make_the_betting_rate_exact():
 
 
 def test_too_many_losses_to_hold_is_a_reason(monkeypatch):
-    monkeypatch.setattr(holdout, "_MAX_LOSSES", 1000)
+    monkeypatch.setattr(holdout, "_MAX_LOSS_BYTES", 1000)
     assert "100 splits" in bl.check(MOONS, bl.NearestNeighbor(), m=20, splits=101, bounds="betting")["betting"].reason
 
 

@@ -90,7 +90,7 @@ def certify(
     learner_options: OptionalLearner,
     pool_options: PoolOptions,
 ) -> None:
-    """Limit how many predictions are wrong, or their mean squared error, without test labels."""
+    """Limit the errors of predictions, without test labels."""
     scored = None if held_out is None else count_or_name(held_out)
     has_learner = learner_options != OptionalLearner()
     drawn_here = has_learner and (per_class is not None or isinstance(scored, int))
