@@ -33,7 +33,7 @@ def test_betting_gets_each_splits_errors_in_a_uniform_order():
     losses = holdout._shuffled(np.arange(5) < errors[:, None], seed=0)
     assert (losses.sum(axis=1) == errors).all()
     assert np.unique(losses[errors == 2], axis=0, return_counts=True)[1] == pytest.approx([400] * 10, abs=70)
-    assert (holdout._losses_in_random_order(errors[:7], 5, seed=0) == losses[:7]).all()
+    assert (holdout._shuffled(np.arange(5) < errors[:7, None], seed=0) == losses[:7]).all()
 
 
 def test_enumerating_the_splits_does_not_make_the_betting_rate_exact():
