@@ -1,5 +1,6 @@
 """What a learner is: prepared once on the unlabeled pool, then asked for a batch of splits at a time."""
 
+from boundlab.pools.graphs import Similarity
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -168,6 +169,10 @@ class Learner(ABC):
 
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
         """A class that contains every labeling of all n points that the learner can output, if it has one."""
+        return None
+
+    def similarity(self) -> Similarity | None:
+        """The graph that it works on, if it names one. The default reference class is built on the same."""
         return None
 
     def compression_size(self, m: int) -> int | None:

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import Array, complementLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design, Given, Sampled, keys_of
-from boundlab.simulation.subsets import MAX_ENUMERATED, capped_comb, complement, subsets_at
+from boundlab.simulation.subsets import MAX_ENUMERATED, capped_comb, subsets_at
 
 SplitsLike: TypeAlias = int | str | ArrayLike  # a count, "all", the name of a pool's split, or (B, m) row indices
 

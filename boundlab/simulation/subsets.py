@@ -4,16 +4,9 @@ import math
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, complement
 
 MAX_ENUMERATED = 10**7
-
-
-def complement(rows: Array, n: int) -> Array:
-    """For each line of indices, the rest of range(n), ascending."""
-    others = np.ones((len(rows), n), dtype=bool)
-    np.put_along_axis(others, rows, False, axis=1)
-    return np.nonzero(others)[1].reshape(len(rows), -1)
 
 
 def capped_comb(n: int, k: int) -> int:

@@ -21,6 +21,9 @@ class GraphLearner(Learner):
 
     graph: Similarity | None = None
 
+    def similarity(self) -> Similarity | None:
+        return self.graph
+
     def baseline(self) -> Learner:
         from boundlab.learners.neighbor import NearestNeighbor
 

@@ -1,0 +1,72 @@
+"""A binary tree of clusters over the nodes of a sparse graph, in near-linear time."""
+
+from boundlab.pools.graphs import components_of
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from boundlab.core.arrays import Array, Matrix
+from boundlab.learners.references.coarsening import coarsened
+
+_FEWEST_LEAVES, _MOST_LEAVES, _POINTS_IN_A_LEAF = 400, 2000, 16
+_LEAVES_FOR_A_DIMENSION = 10
+_LEAK = 0.01  # the share of a random walk that ends at each step, which sets how far the embedding looks
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Node 0 is the root, and the nodes that are split come first, from the most important split on.
+
+    With L leaves there are L - 1 of those, and node L - 1 + i is leaf i. A child comes after its parent.
+    """
+
+    leaf_of: Array  # for each point
+    children: Array  # (L - 1, 2)
+
+    @property
+    def leaves(self) -> int:
+        return len(self.children) + 1
+
+    def top(self, leaves: int) -> Self:
+        """The tree of the first splits only. Its leaves are a cut of this one."""
+        splits = min(leaves, self.leaves) - 1
+        if not splits:
+            return type(self)(np.zeros_like(self.leaf_of), self.children[:0])
+        children = self.children[:splits].copy()
+        is_leaf = children >= splits
+        leaf_above = np.full(2 * self.leaves - 1, -1)
+        leaf_above[children[is_leaf]] = np.arange(splits + 1)
+        for node in range(splits, len(self.children)):
+            leaf_above[self.children[node]] = leaf_above[node]
+        children[is_leaf] = splits + np.arange(splits + 1)
+        return type(self)(leaf_above[len(self.children) + self.leaf_of], children)
+
+
+def hierarchy_of(weights: Matrix) -> Hierarchy:
+    """Merge close nodes into leaves, embed the graph of the leaves, and join them by average linkage."""
+    from scipy.cluster.hierarchy import linkage
+    from threadpoolctl import threadpool_limits
+
+    most = min(max(_FEWEST_LEAVES, weights.shape[0] // _POINTS_IN_A_LEAF), _MOST_LEAVES)
+    leaf_of, coarse = coarsened(weights, most)
+    if (leaves := coarse.shape[0]) == 1:
+        return Hierarchy(leaf_of, np.empty((0, 2), np.int64))
+    with threadpool_limits(1):  # the same tree on every call
+        points = _embedding(coarse, most // _LEAVES_FOR_A_DIMENSION)
+    merges = linkage(points, "average")[::-1, :2].astype(np.int64)
+    return Hierarchy(leaf_of, np.where(merges < leaves, merges + leaves - 1, 2 * leaves - 2 - merges))
+
+
+def _embedding(weights: Matrix, dimensions: int) -> Array:
+    """The leading eigenvectors of the walk, each over its distance from 1, with rows of unit length."""
+    from scipy.linalg import eigh
+
+    dense = weights.toarray()
+    dense += np.diag(dense.sum(axis=1) == 0)  # a node without an edge stays where it is
+    roots, n = np.sqrt(dense.sum(axis=1)), len(dense)
+    count = min(n, dimensions + components_of(weights).max())  # every component has an eigenvalue 1
+    values, vectors = eigh(dense / roots / roots[:, None], driver="evd")
+    points = vectors[:, -count:] / (1 + _LEAK - values[-count:])
+    return np.asarray(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).tiny))

@@ -1,0 +1,47 @@
+"""The default reference class: the prunings of a tree of clusters."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from boundlab.core import checks
+from boundlab.learners.classes.clusters import ClusterLabelings
+from boundlab.learners.classes.finite import ClassLike
+from boundlab.learners.references.hierarchy import Hierarchy, hierarchy_of
+from boundlab.pools.graphs import Similarity, similarity_for
+from boundlab.pools.pool import Pool
+
+
+@dataclass(frozen=True)
+class ClusterTree:
+    """A binary tree over the points of a pool, built without labels. A member is a pruning with a class on each part.
+
+    Each member has a length, in nats, and the exp(-length) sum to 1. So the length can stand in for ln G, and it is
+    short where the classes follow the clusters. The tree does not depend on the order of the rows.
+
+    `graph` is a KNN graph or a kernel. Without one it is the learner's graph, else the pool's own graph or Gram
+    matrix, else the 10-NN graph of the features.
+
+    >>> import boundlab as bl
+    >>> pool = bl.load("two-moons")
+    >>> ClusterTree().cut(pool, 2).realizes(pool)
+    True
+    """
+
+    graph: Similarity | None = None
+
+    def hierarchy(self, pool: Pool, *, seed: int = 0) -> Hierarchy:
+        """The tree on this pool. The seed orders those nodes of a given graph that nothing else tells apart."""
+        from boundlab.learners.references.canonical import canonical_graph
+
+        if not isinstance(self.graph, Similarity | None):
+            similarity_for(pool, self.graph)  # refuses it, and says what a graph is
+        weights, node_of = canonical_graph(pool.without_labels(), self.graph, seed)
+        tree = hierarchy_of(weights)
+        return Hierarchy(tree.leaf_of[node_of], tree.children)
+
+    def cut(self, pool: Pool, clusters: int) -> ClusterLabelings:
+        """The labelings of the tree's top so many clusters, or of all its leaves if those are fewer."""
+        return ClusterLabelings(self.hierarchy(pool).top(checks.count("clusters", clusters)).leaf_of)
+
+
+ReferenceLike: TypeAlias = ClusterTree | ClassLike
