@@ -79,6 +79,8 @@ from .learners.protocol import Learner as Learner
 from .learners.protocol import LearnerLike as LearnerLike
 from .learners.protocol import Predictions as Predictions
 from .learners.protocol import ScoreKernel as ScoreKernel
+from .learners.references.hierarchy import Hierarchy as Hierarchy
+from .learners.references.tree import ClusterTree as ClusterTree
 from .learners.regression import Clipped as Clipped
 from .learners.ridge import KernelRidge as KernelRidge
 from .learners.ridge_classifier import RidgeClassifier as RidgeClassifier

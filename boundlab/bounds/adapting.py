@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.exact import error_count
 from boundlab.bounds.statement import Bound, Condition
+from boundlab.bounds.targets import RISKS
 from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes
 
 ORDERS = 32
@@ -53,6 +56,31 @@ def adds_a_slack(bound: Bound, known: Mapping[str, Any], varying: Collection[str
         if not np.allclose(slack, slack[0], rtol=0, atol=1e-14):
             return False
     return True
+
+
+def takes_a_length(bound: Bound, known: Mapping[str, Any]) -> bool:
+    """Whether a member's length under a prior can stand in for the size of a class.
+
+    A PAC-Bayes bound says so itself. A bound for G members does if G enters only by dividing delta, since it then
+    holds for each member alone at delta exp(-length). That is read off its values, so it serves a user's bound too.
+    """
+    if bound.assumes is Assumes.CLUSTERING:
+        return bound.built_in
+    if bound.target not in RISKS.values() or bound.lacks([*known, "train_risk", "log_labelings"]):
+        return False
+    if bound.assumes is Assumes.POSTERIOR or bound.exact:
+        return True
+    if bound.assumes is not Assumes.FINITE_CLASS:
+        return False
+    point = {**known, "train_risk": np.rint(known["m"] * np.array([[0], [0.1], [0.4]])) / known["m"]}
+    lengths = np.array([0.7, 6.0, 90.0])
+    as_a_class = point | {"log_labelings": lengths}
+    each_alone = point | {"log_labelings": 0.0, "delta": known["delta"] * np.exp(-lengths)}
+    try:
+        first, second = (values_where_claimed(bound, bound.arguments(each)) for each in (as_a_class, each_alone))
+    except InputError:  # it is not defined for one member, or at so small a delta
+        return False
+    return bool(np.allclose(first, second, rtol=1e-9, atol=0))
 
 
 def over_orders(bound: Bound) -> Bound:

@@ -2,6 +2,7 @@
 
 import html
 import inspect
+import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -89,12 +90,12 @@ class Bound(Printable):
         return np.asarray(np.all(np.broadcast_arrays(True, *(c.holds(arguments) for c in self.conditions)), axis=0))
 
     def at_each(self, arguments: Mapping[str, Value]) -> Array:
-        """Its values at many points. A training risk takes few distinct values, and each is computed once."""
-        if [name for name, value in arguments.items() if np.ndim(value)] != ["train_risk"]:
+        """Its values at many points, of which few are distinct."""
+        if self.needs_order:
             return np.asarray(self(**arguments))
-        distinct = np.unique(arguments["train_risk"])
-        values = np.broadcast_to(self(**{**arguments, "train_risk": distinct}), distinct.shape)
-        return np.asarray(values[np.searchsorted(distinct, arguments["train_risk"])])
+        return at_distinct_points(
+            lambda few: self(**few), arguments, np.broadcast_shapes(*map(np.shape, arguments.values()))
+        )
 
     def pick(self, available: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the available inputs that this bound takes."""
@@ -253,6 +254,25 @@ class Bound(Printable):
             lengths = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items() if shape)
             raise InputError(f"The arguments of {self.name} have mismatched lengths: {lengths}.") from None
         return arguments
+
+
+def at_distinct_points(
+    compute: Callable[[dict[str, Any]], Value], arguments: Mapping[str, Value], shape: tuple[int, ...]
+) -> Array:
+    """`compute(arguments)` in this shape, with each distinct point computed once. Risks and lengths repeat a lot."""
+    varying = {name: np.broadcast_to(value, shape).ravel() for name, value in arguments.items() if np.ndim(value)}
+    if not varying:
+        return np.broadcast_to(compute(dict(arguments)), shape)
+    import pandas as pd
+
+    point_of = np.zeros(math.prod(shape), np.int64)
+    for values in varying.values():
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        point_of, points = pd.factorize(point_of * len(distinct) + codes)
+    examples = np.empty(len(points), np.int64)
+    examples[point_of] = np.arange(len(point_of))
+    values = compute({**arguments, **{name: values[examples] for name, values in varying.items()}})
+    return np.asarray(np.broadcast_to(values, len(points))[point_of].reshape(shape))
 
 
 def define(**claim: Any) -> Callable[[Callable[..., Value]], Bound]:

@@ -72,7 +72,9 @@ def calibrate(
 
     samples, skipped = [], []
     for name, drawn in cells:
-        setting = Setting(subjects[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0})
+        setting = Setting(
+            subjects[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0}, uses_references=False
+        )
         agenda = plan_trials(setting, chosen)
         runs = make_runs(setting, agenda.requests, jobs=jobs, store=None, progress=progress)
         hearings, refusals = hear(setting, agenda, runs)

@@ -18,6 +18,7 @@ from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Status, Target
 from boundlab.learners.protocol import LearnerLike
+from boundlab.learners.references.tree import ReferenceLike
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import Request
@@ -39,6 +40,7 @@ def check(
     splits: SplitsLike = 10_000,
     seed: int = 0,
     bounds: BoundLike | Iterable[BoundLike] | None = None,
+    reference: ReferenceLike | None = None,
     fit_size: int | None = None,
     uniform: bool = False,
     jobs: int = 1,
@@ -48,6 +50,7 @@ def check(
     """Count how often each bound fails for this learner on this pool, and give a verdict.
 
     `bounds` defaults to the whole catalog. A hold-out fits on `fit_size` of the m labels, by default half.
+    A bound for a class reaches any classifier through the nearest member of `reference`, by default a `ClusterTree`.
     Given splits get a verdict only if `uniform` affirms that they are independent uniform draws.
     Under a `design` such as `PerClass(20, held_out=500)`, only bounds on its uniform rows get one.
     `jobs` and `out` are as in `simulate`; a stored run can be checked again with another delta or other bounds.
@@ -66,7 +69,7 @@ def check(
         drawn = replace(drawn, design=drawn.design.affirmed_uniform())
     if fit_size is not None and not checks.count("fit_size", fit_size) < drawn.m:
         raise InputError(f"fit_size must be less than m = {drawn.m}, to leave a label to hold out; got {fit_size}.")
-    setting = Setting(subject, drawn, delta, int(fit_size or drawn.default_fit_size))
+    setting = Setting(subject, drawn, delta, int(fit_size or drawn.default_fit_size), reference=reference)
 
     with storing_run(out, subject, drawn, fit_size=setting.fit_size) as store:
         agendas = [Agenda(bound, []) if _why_no_verdict(bound) else plan_trials(setting, bound) for bound in chosen]
@@ -96,7 +99,7 @@ def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[Request, 
         if reason := _why_no_verdict(agenda.bound):
             rows.append(judging.untested_row(agenda.bound, Verdict.NONE, reason))
         elif not hearings:
-            rows.append(judging.untested_row(agenda.bound, Verdict.NOT_APPLICABLE, str(refusals[0])))
+            rows.append(judging.untested_row(agenda.bound, Verdict.NOT_APPLICABLE, judging.telling_reason(refusals)))
         else:
             omitted += judging.omissions(refusals)
         for hearing in hearings:

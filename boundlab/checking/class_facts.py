@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 NO_CLUSTERS = "the learner does not give one label to each cluster of the unlabeled pool"
 
+_COMPLEXITIES = (
+    *("second_moment", "variance", "iid_complexity"),
+    *("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity"),
+)
 _DRAWS = 2000
 _MAX_ENUMERATED = 200_000
 _MARGIN_SHARE = 0.1  # of delta, for each sampled complexity
@@ -43,7 +47,7 @@ class ClassFacts:
         return self.hypotheses.adversary(self.setting.subject.pool)
 
     def require_hypotheses(self, bound: Bound) -> None:
-        if bound.assumes is Assumes.CLUSTERING and self.hypotheses.parts is None:
+        if bound.assumes is Assumes.CLUSTERING and self.hypotheses.n_clusters is None:
             raise NotApplicable(NO_CLUSTERS)
         if bound.assumes is Assumes.REALIZABLE_CLASS:
             self.setting.require_two_classes()
@@ -56,9 +60,7 @@ class ClassFacts:
         known, spent = self.setting.known | self._sizes, 0.0
         wanted = bound.draws_on([*known, *OF_A_PREDICTOR, *(name for names, _ in sources for name in names)])
         for names, find in sources:
-            if needed := [name for name in names if name in wanted]:
-                if self.adversary is None or self.adversary.losses is None:
-                    raise NotApplicable(f"it needs {', '.join(needed)}, and the {self.hypotheses} are too many to list")
+            if wanted.intersection(names):
                 values, cost = find()
                 known, spent = known | values, spent + cost
         return known | {"delta": self.setting.delta - spent}, spent > 0
@@ -67,6 +69,8 @@ class ClassFacts:
         def local() -> tuple[dict[str, float], float]:
             return {name: getattr(self._local, name) for name in localized}, self._local.delta
 
+        if self.adversary is None or self.adversary.losses is None:
+            return [(_COMPLEXITIES, lambda: (self._counted, 0.0))]
         localized = ("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity")
         return [
             (("second_moment", "variance"), lambda: (self._moments, 0.0)),
@@ -76,7 +80,7 @@ class ClassFacts:
 
     def _excess_sources(self) -> list[_Source]:
         names = ("bernstein", "fixed_point", "excess_fixed_point", "train_fixed_point", "test_fixed_point")
-        return [self._sources()[0], (names, lambda: (self._excess_terms, 0.0))]
+        return [(("second_moment", "variance"), self._sources()[0][1]), (names, lambda: (self._excess_terms, 0.0))]
 
     @cached_property
     def _sizes(self) -> dict[str, float]:
@@ -84,8 +88,8 @@ class ClassFacts:
         sizes = {"log_labelings": hypotheses.log_labelings(n_classes), "classes": n_classes}
         if n_classes <= 2:
             sizes["vc_dim"] = max(1, hypotheses.vc_dim)
-        if hypotheses.parts is not None:
-            sizes["clusters"] = hypotheses.parts
+        if hypotheses.n_clusters is not None:
+            sizes["clusters"] = hypotheses.n_clusters
         return sizes
 
     @cached_property
@@ -100,6 +104,13 @@ class ClassFacts:
     @property
     def _margin(self) -> float:
         return _MARGIN_SHARE * self.setting.delta
+
+    @cached_property
+    def _counted(self) -> dict[str, float]:
+        """For a class too large to list."""
+        from boundlab.complexity.counted import counted_complexities
+
+        return counted_complexities(self._sizes["log_labelings"], m=self.setting.splits.m, u=self.setting.splits.u)
 
     @cached_property
     def _moments(self) -> dict[str, float]:
@@ -128,10 +139,14 @@ class ClassFacts:
         """Fixed points from the size of the class, because its pairs are too many to scan."""
         from boundlab.complexity.bernstein import counted_fixed_point, least_bernstein
 
-        bernstein = max(1.0, least_bernstein(self._losses))
+        if self.adversary is None or not self.adversary.complete:
+            raise NotApplicable(f"it needs a Bernstein constant, and the {self.hypotheses} are too many to compare")
+        listed = self.adversary.losses
+        bernstein = max(1.0, self.adversary.bernstein() if listed is None else least_bernstein(listed))
         if math.isinf(bernstein):
             raise NotApplicable("two pool minimizers have different losses, so there is no Bernstein constant")
-        m, u, log_members = self.setting.splits.m, self.setting.splits.u, math.log(len(self._losses))
+        m, u = self.setting.splits.m, self.setting.splits.u
+        log_members = self._sizes["log_labelings"] if listed is None else math.log(len(listed))
         fixed_points = {
             "fixed_point": counted_fixed_point(log_members=2 * log_members, draws=min(m, u)),
             "excess_fixed_point": counted_fixed_point(log_members=log_members, draws=min(m, u)),

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import exceeds, is_vacuous
+from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous
 from boundlab.checking import verdicts
 from boundlab.checking.pipeline import Agenda
 from boundlab.checking.rows import Route, Row
-from boundlab.checking.setting import NotApplicable, Setting, TooLarge
+from boundlab.checking.setting import NotApplicable, NotOffered, Setting, TooLarge
 from boundlab.checking.trial import Trial
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Target
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 
@@ -30,6 +31,9 @@ class Hearing:
     known: Mapping[str, Any]  # the quantities, on those splits only
     exact: bool
     conditional: bool  # the route has hypotheses of its own, even if they held throughout
+    target: Target  # of the truth
+    disagreement: Array | None  # this and the length, too, on the covered splits only
+    length: Array | None
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -44,13 +48,19 @@ def hear(setting: Setting, agenda: Agenda, runs: Mapping[Request, Run]) -> tuple
     return [each for each in heard if isinstance(each, Hearing)], [e for e in heard if isinstance(e, NotApplicable)]
 
 
+def telling_reason(refusals: Sequence[NotApplicable]) -> str:
+    return str(min(refusals, key=lambda refusal: isinstance(refusal, NotOffered)))
+
+
 def omissions(refusals: Sequence[NotApplicable]) -> list[str]:
     return [str(refusal) for refusal in refusals if isinstance(refusal, TooLarge)]
 
 
 def _heard(setting: Setting, bound: Bound, trial: Trial, runs: Mapping[Request, Run]) -> Hearing | NotApplicable:
     evidence = trial.evidence(*(runs[request] for request in trial.requests))
-    truth, known = evidence.truth[bound.target], {**trial.known, **evidence.quantities}
+    through_reference = evidence.disagreement is not None
+    target = Target.TEST_RISK if through_reference and bound.target in CONVERTIBLE else bound.target
+    truth, known = evidence.truth[target], {**trial.known, **evidence.quantities}
     covered = np.broadcast_to(bound.applies(**bound.arguments(known)), truth.shape)
     if not covered.any():
         return NotApplicable(f"it needs {' and '.join(condition.text for condition in bound.conditions)}")
@@ -59,7 +69,12 @@ def _heard(setting: Setting, bound: Bound, trial: Trial, runs: Mapping[Request, 
     if not covered.all():
         known |= {name: value[covered] for name, value in evidence.quantities.items() if np.ndim(value)}
     exact = trial.splits.exhaustive and not (trial.sampled or setting.subject.learner.randomized)
-    return Hearing(bound, trial, truth, covered, known, exact, conditional=evidence.covered is not None)
+    disagreement, length = (
+        None if each is None else each[covered] for each in (evidence.disagreement, evidence.length)
+    )
+    return Hearing(
+        bound, trial, truth, covered, known, exact, evidence.covered is not None, target, disagreement, length
+    )
 
 
 def untested_row(bound: Bound, verdict: Verdict, reason: str | None) -> Row:
@@ -70,14 +85,21 @@ def counted_row(hearing: Hearing, delta: float) -> Row:
     """The row without its verdict, which depends on how many rows the report has."""
     bound, trial, truth, covered = hearing.bound, hearing.trial, hearing.truth, hearing.covered
     values = np.broadcast_to(bound.at_each(hearing.arguments), int(covered.sum())) if covered.any() else np.empty(0)
-    informative = ~is_vacuous(values, bound.target, hearing.known)
+    parts: dict[str, Any] = {}
+    if hearing.disagreement is not None and len(values):
+        values = converted(values, bound.target, hearing.target, hearing.known)
+        parts = _parts(hearing, values, hearing.disagreement)
+        values = values + hearing.disagreement
+    informative = ~is_vacuous(values, hearing.target, hearing.known)
     values = values * trial.loss_scale
     uniform = trial.splits.uniform_from(trial.scored_from)
     return replace(
         untested_row(bound, Verdict.NONE, None if uniform else trial.splits.design.why_not_uniform),
-        target=trial.tested_as or bound.target,
+        target=trial.tested_as or hearing.target,
         route=trial.route,
         predictor=trial.predictor,
+        reference=trial.reference,
+        **parts,
         violations=int(exceeds(truth[covered], values).sum()),
         splits=len(truth),
         exact=hearing.exact,
@@ -88,6 +110,17 @@ def counted_row(hearing: Hearing, delta: float) -> Row:
         trivial_share=float(1 - informative.sum() / len(truth)),
         loss_scale=trial.loss_scale,
     )
+
+
+def _parts(hearing: Hearing, of_reference: Array, disagreement: Array) -> dict[str, float | None]:
+    """A bound on an excess risk has no training risk in it, and is all slack."""
+    risk = float(np.mean(hearing.known["train_risk"])) if hearing.target is Target.TEST_RISK else 0.0
+    return {
+        "reference_risk": risk,
+        "slack": float(of_reference.mean()) - risk,
+        "disagreement": float(disagreement.mean()),
+        "length": None if hearing.length is None else float(hearing.length.mean()),
+    }
 
 
 def with_verdicts(rows: Sequence[Row], delta: float) -> tuple[Row, ...]:

@@ -1,5 +1,6 @@
 """The first two steps of a check: plan which bound is tested how, then make each run that the plans need, once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -41,8 +42,14 @@ def plan_trials(setting: Setting, bound: Bound) -> Agenda:
 def make_runs(
     setting: Setting, requests: Iterable[Request], *, jobs: int, store: Store | None, progress: bool
 ) -> dict[Request, Run]:
-    distinct = dict.fromkeys(requests)
-    return {each: record(setting.subject, each, jobs=jobs, store=store, progress=progress) for each in distinct}
+    """Requests on the same splits are measured in one pass."""
+    by_splits = defaultdict(list)
+    for request in dict.fromkeys(requests):
+        by_splits[request.splits].append(request)
+    runs: dict[Request, Run] = {}
+    for together in by_splits.values():
+        runs |= zip(together, record(setting.subject, together, jobs=jobs, store=store, progress=progress), strict=True)
+    return runs
 
 
 def _feasible(bound: Bound, trial: Trial) -> Trial | NotApplicable:

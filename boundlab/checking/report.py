@@ -1,11 +1,12 @@
 """What `check` found: a row for each bound and route."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from boundlab.checking import report_tables, report_text
+from boundlab.checking.report_brief import in_brief
 from boundlab.checking.rows import Row
 from boundlab.checking.verdicts import Verdict, worst_of
 from boundlab.core import checks
@@ -30,9 +31,10 @@ _FLAGS = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Result):
-    """`report["serfling"]` is that bound's first row. `runs` has every run.
+    """`report["serfling"]` is that bound's first row, and `report["serfling", route]` its row by that route.
 
-    `run` is the one that `simulate` gives: the fit on all m labels, or on those that the design does not hold out.
+    `runs` has every run. `run` is the one that `simulate` gives: the fit on all m labels, or on those that the
+    design does not hold out.
     """
 
     delta: float
@@ -41,9 +43,19 @@ class Report(Result):
     runs: dict[str, Run] = field(default_factory=dict)
     measured: Measured = field(default_factory=dict)
     omitted: tuple[str, ...] = ()  # the tests that could not be made
+    brief: bool = True  # whether it prints as a summary
 
-    def __getitem__(self, name: str) -> Row:
-        return self._rows_of(name)[0]
+    def __getitem__(self, key: str | tuple[str, str]) -> Row:
+        if not isinstance(key, tuple):
+            return self._rows_of(key)[0]
+        name, route = key
+        rows = [row for row in self._rows_of(name) if row.route]
+        checks.choice(f"The route of {name}", route, dict.fromkeys(str(row.route) for row in rows))
+        return next(row for row in rows if row.route == route)
+
+    def in_full(self) -> Self:
+        """The same report, printing every row with its interval, and every reason."""
+        return replace(self, brief=False)
 
     def verdict(self, name: str) -> Verdict:
         """One verdict for a bound: the worst of its rows."""
@@ -96,6 +108,9 @@ class Report(Result):
         ]
         if flagged := [f"{_FLAGS[name]} {count:,}" for name, count in self.flagged.items() if count]:
             lines.append(f"Splits with flags, all kept in the count: {', '.join(flagged)}")
+        if self.brief:
+            lines += [f"Left out: {why}." for why in self.omitted]
+            return [*lines, *in_brief(self.rows, self.delta, hold_out_first=bool(run.fit_size))]
         return [*lines, *report_text.every_row(self.rows, self.delta, self.omitted)]
 
     def _rows_of(self, name: str) -> list[Row]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from boundlab.checking.rows import Route, Row
+from boundlab.checking.rows import LENGTH_MARK, Route, Row
 from boundlab.checking.verdicts import CONFIDENCE, Verdict, quantile_name
 from boundlab.core.table import Cell, Column, Table
 from boundlab.core.text import Rounding, rounded_down, rounded_up
@@ -17,22 +17,25 @@ _FEWEST_ON_ONE_LINE = 3
 def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iterator[str | Table]:
     """A block for each route, predictor and target of the learner's fits; the whole class; what was not tested."""
     tested = [row for row in rows if row.route]
-    of_fits = _grouped((row for row in tested if row.about_a_fit), "route", "predictor", "target")
-    for (route, predictor, target), block in of_fits.items():
-        yield from ("", f"By {route}: {target.words} of {predictor}", *_block(block, delta))
-    if whole := [row for row in tested if not row.about_a_fit]:
+    of_fits = grouped((row for row in tested if row.about_a_fit), "route", "predictor", "target", "reference")
+    for (route, predictor, target, reference), block in sorted(
+        of_fits.items(), key=lambda item: item[1][0].about_the_hold_out
+    ):
+        through = f", through {reference}" if reference else ""
+        yield from ("", f"By {route}: {target.words} of {predictor}{through}", *_block(block, delta))
+    for whole in grouped((row for row in tested if not row.about_a_fit), "reference").values():
         yield from ("", _whole_class_heading(whole), *_whole_class_block(whole, delta))
     for why in omitted:
         yield from ("", f"Left out: {why}.")
-    for (verdict,), untested in _grouped((row for row in rows if not row.route), "verdict").items():
+    for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
         yield from ("", verdict.capitalize())
-        for (reason,), same in _grouped(untested, "reason").items():
+        for (reason,), same in grouped(untested, "reason").items():
             yield f"- {', '.join(row.name for row in same)}: {reason}"
     if any(row.interval and not row.exact for row in tested):
         yield from ("", f"Verdicts speak of this pool alone. The intervals hold together at {CONFIDENCE:.1%}.")
 
 
-def _grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:
+def grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:
     groups = defaultdict(list)
     for row in rows:
         groups[tuple(getattr(row, name) for name in fields)].append(row)
@@ -41,38 +44,38 @@ def _grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Ro
 
 def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
     """A table from the tightest bound on. Three or more vacuous bounds are printed on one line."""
-    rows = sorted(rows, key=_rank)
+    rows = sorted(rows, key=rank)
     vacuous = [row for row in rows if _plainly_vacuous(row)]
-    on_one_line = [same for same in _grouped(vacuous, "quantile").values() if len(same) >= _FEWEST_ON_ONE_LINE]
+    on_one_line = [same for same in grouped(vacuous, "quantile").values() if len(same) >= _FEWEST_ON_ONE_LINE]
     if in_table := [row for row in rows if not any(row in same for same in on_one_line)]:
         yield _table(in_table, delta)
     for same in on_one_line:
-        yield f"vacuous, against a {quantile_name(delta)} of {same[0].quantile:.3g}: {_means(same)}"
+        yield f"vacuous, against a {quantile_name(delta)} of {same[0].quantile:.3g}: {means_of(same)}"
 
 
 def _whole_class_heading(rows: list[Row]) -> str:
     if any(row.route is Route.SEARCH for row in rows):
         return "By search: the worst member of the class that a search finds, which can only refute"
-    return "By supremum and worst member: every member of the class"
+    return f"By supremum and worst member: every member of {rows[0].reference or 'the class'}"
 
 
 def _whole_class_block(rows: list[Row], delta: float) -> Iterator[str | Table]:
     """One table, in which each row's note says what it was compared with. The vacuous bounds follow on one line."""
     rows = sorted(
-        rows, key=lambda row: (row.verdict is not Verdict.VIOLATED, row.target, row.margin is None, _rank(row))
+        rows, key=lambda row: (row.verdict is not Verdict.VIOLATED, row.target, row.margin is None, rank(row))
     )
     if in_table := [row for row in rows if not _plainly_vacuous(row)]:
         yield _table(in_table, delta)
     if vacuous := [row for row in rows if _plainly_vacuous(row)]:
-        yield f"vacuous: {_means(sorted(vacuous, key=_rank))}"
+        yield f"vacuous: {means_of(sorted(vacuous, key=rank))}"
 
 
 def _plainly_vacuous(row: Row) -> bool:
-    return row.verdict is Verdict.VACUOUS and bool(row.mean_bound) and not _notes(row)
+    return row.verdict is Verdict.VACUOUS and bool(row.mean_bound) and not (_status(row) or _caveats(row))
 
 
-def _means(rows: list[Row]) -> str:
-    return ", ".join(f"{row.name}={rounded_up(row.mean_bound or 0)}" for row in rows)
+def means_of(rows: list[Row]) -> str:
+    return ", ".join(f"{row.marked_label}={rounded_up(row.mean_bound or 0)}" for row in rows)
 
 
 def _table(rows: list[Row], delta: float) -> Table:
@@ -81,7 +84,7 @@ def _table(rows: list[Row], delta: float) -> Table:
     return Table(columns, [_cells(row) for row in rows])
 
 
-def _rank(row: Row) -> tuple[bool, bool, float]:
+def rank(row: Row) -> tuple[bool, bool, float]:
     """Violated bounds first, then from the tightest."""
     return row.verdict is not Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0
 
@@ -90,8 +93,15 @@ def _cells(row: Row) -> list[object]:
     rate = Cell(row.interval[0], note=" exactly") if row.interval and row.exact else row.interval or "-"
     # The member nearest to failing differs by split, so its mean bound cannot be set beside a quantile.
     values = ["-", "-"] if row.margin is not None else ["-" if row.mean_bound is None else row.mean_bound, row.quantile]
-    notes = "; ".join(filter(None, [_compared_with(row), _notes(row)]))
-    return [row.name, row.verdict, f"{row.violations:,} / {row.splits:,}", rate, *values, notes]
+    notes = "; ".join(filter(None, [_compared_with(row), parts_of(row), _status(row), *_caveats(row)]))
+    return [
+        row.name if row.length is None else f"{row.name} ({LENGTH_MARK})",
+        row.verdict,
+        f"{row.violations:,} / {row.splits:,}",
+        rate,
+        *values,
+        notes,
+    ]
 
 
 def _compared_with(row: Row) -> str:
@@ -102,10 +112,25 @@ def _compared_with(row: Row) -> str:
     return f"could be {rounded_down(row.margin, 2)} lower before it fails"
 
 
-def _notes(row: Row) -> str:
-    notes = [] if row.status is Status.PROVED else [f"status: {row.status}"]
+def route_heading(row: Row) -> str:
+    if row.reference is None:
+        return f"By {row.route}: {row.predictor}"
+    return f"By {row.route}: {row.reference}"
+
+
+def parts_of(row: Row) -> str:
+    """The three parts of a bound through a reference."""
+    return "" if row.slack is None else f"{row.reference_risk:.3f} + {row.slack:.3f} + {row.disagreement:.3f}"
+
+
+def _status(row: Row) -> str:
+    return "" if row.status is Status.PROVED else f"status: {row.status}"
+
+
+def _caveats(row: Row) -> list[str]:
+    notes = []
     if row.covered_share is not None and row.covered_share < 1:
         notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
     if row.trivial_share and row.verdict is not Verdict.VACUOUS:
         notes.append(f"trivial on {100 * row.trivial_share:.3g}%")
-    return "; ".join(filter(None, [*notes, row.reason]))
+    return [*notes, row.reason] if row.reason else notes

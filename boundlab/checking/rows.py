@@ -6,6 +6,8 @@ from enum import StrEnum
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.vocabulary import Status, Target
 
+LENGTH_MARK = "ln G = length"
+
 
 class Route(StrEnum):
     """A way in which a bound meets a learner."""
@@ -18,6 +20,8 @@ class Route(StrEnum):
     KERNEL_SPECTRUM = "kernel spectrum"
     POOL_RESIDUALS = "pool residuals"
     TARGET_RANGE = "target range"
+    REFERENCE = "reference"
+    HOLD_OUT_REFERENCE = "hold-out reference"
     SUPREMUM = "supremum"
     WORST_MEMBER = "worst member"
     SEARCH = "search"
@@ -49,6 +53,12 @@ class Row:
     covered_share: float | None = None  # of splits on which the hypotheses hold
     trivial_share: float | None = None  # of splits on which the bound says nothing
     loss_scale: float = 1.0  # what a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss
+    reference: str | None = None  # what stood in for the fit, or the reference class that was tested as a whole
+    # The three parts of a mean bound through a reference
+    reference_risk: float | None = None  # the reference's risk on the labels that it was scored on
+    slack: float | None = None  # what the bound adds to that
+    disagreement: float | None = None  # the share of test rows on which the fit differs from the reference
+    length: float | None = None  # the reference's mean length in nats, where that stands in for ln G
 
     def __post_init__(self) -> None:
         """Plain strings, such as those of a stored run, become the words that they stand for."""
@@ -60,6 +70,10 @@ class Row:
     def about_a_fit(self) -> bool:
         """Whether it was tested on a fit of the learner, and not on the worst that a class allows."""
         return self.route is not None and not self.route.tests_whole_class
+
+    @property
+    def about_the_hold_out(self) -> bool:
+        return self.route is Route.HOLD_OUT
 
     @property
     def always_trivial(self) -> bool:
@@ -76,3 +90,8 @@ class Row:
     def label(self) -> str:
         """The bound's name, with its status unless it is proved."""
         return self.name if self.status is Status.PROVED else f"{self.name} ({self.status})"
+
+    @property
+    def marked_label(self) -> str:
+        """The label, saying so where a length stands in for ln G."""
+        return self.label if self.length is None else f"{self.label} ({LENGTH_MARK})"

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from boundlab.learners.protocol import HypothesisClass
+from boundlab.learners.references.tree import ReferenceLike
 from boundlab.simulation.loop import Request
 from boundlab.simulation.scoring import Subject
 from boundlab.simulation.splits import Splits
@@ -21,6 +22,10 @@ class TooLarge(NotApplicable):
     """The route would apply, but costs too much. That is said even where another route tests the bound."""
 
 
+class NotOffered(NotApplicable):
+    """The learner does not offer what the route needs. If another route has a reason, that one says more."""
+
+
 @dataclass(eq=False)
 class Setting:
     """One cell of a check. It knows which runs can be asked for, and makes none of them."""
@@ -30,6 +35,8 @@ class Setting:
     delta: float
     fit_size: int  # labels that the hold-out predictor is fitted on
     given: Mapping[str, Any] = field(default_factory=dict)  # further quantities, for every bound that takes them
+    reference: ReferenceLike | None = None  # None for the default
+    uses_references: bool = True
     _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
 
     @property
@@ -71,5 +78,5 @@ class Setting:
     def require_class(self) -> HypothesisClass:
         self.require_classifier()
         if self.subject.hypothesis_class is None:
-            raise NotApplicable("the learner has no class of labelings that the unlabeled pool fixes")
+            raise NotOffered("the learner has no class of labelings that the unlabeled pool fixes")
         return self.subject.hypothesis_class

@@ -22,6 +22,8 @@ class Evidence:
     truth: Mapping[Target, Array]
     quantities: Mapping[str, Any] = field(default_factory=dict)
     covered: Array | None = None  # where the route's own hypotheses hold; elsewhere the bound is trivial
+    disagreement: Array | None = None  # if the quantities are a reference's: how far the fit differs from it
+    length: Array | None = None  # the reference's, if that stands in for ln G
 
 
 def risks_of(run: Run) -> Evidence:
@@ -36,6 +38,7 @@ def risks_of(run: Run) -> Evidence:
 class Trial:
     route: Route
     predictor: str  # what the row is about, in words for the reader
+    reference: str | None = None  # what stands in for the predictor, also in words
     known: Mapping[str, Any]  # the quantities that are the same on every split
     requests: tuple[Request, ...]
     evidence: Callable[..., Evidence] = risks_of  # takes a Run for each request

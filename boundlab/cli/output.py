@@ -9,6 +9,7 @@ import typer
 from boundlab.core.text import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Everything = Annotated[bool, typer.Option("--all", help="Print every row of a report, and not a summary.")]
 
 
 def emit(result: Any, as_json: bool) -> None:

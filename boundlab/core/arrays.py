@@ -16,5 +16,3 @@ def complement(rows: Array, n: int) -> Array:
     others = np.ones((len(rows), n), dtype=bool)
     np.put_along_axis(others, rows, False, axis=1)
     return np.nonzero(others)[1].reshape(len(rows), -1)
-
-

@@ -5,7 +5,7 @@ import textwrap
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from enum import Enum
 
-WIDTH = 110
+WIDTH = 100
 
 
 class Printable:

@@ -1,6 +1,5 @@
 """What a learner is: prepared once on the unlabeled pool, then asked for a batch of splits at a time."""
 
-from boundlab.pools.graphs import Similarity
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.classes.adversary import Adversary
+from boundlab.pools.graphs import Similarity
 from boundlab.pools.kernels import Kernel
 from boundlab.pools.pool import Pool
 
@@ -95,7 +95,7 @@ class HypothesisClass(ABC):
         """Whether one member has every label of the pool right. Doubt means no."""
 
     @property
-    def parts(self) -> int | None:
+    def n_clusters(self) -> int | None:
         """If the members are the labelings that are constant on each of some clusters, their number."""
         return None
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Self
@@ -19,6 +19,7 @@ from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT, checksum_of, storing_run
+from boundlab.simulation.together import JointColumns, Together
 from boundlab.simulation.workers import Measurement, checked_jobs, measured_ranges
 from boundlab.storage.chunks import Columns, StoredColumns, same_columns
 from boundlab.storage.fingerprint import fingerprint
@@ -96,35 +97,46 @@ def simulated(subject: Subject, splits: Splits, *, jobs: int, out: Folder | None
     else:
         request, settings = Request.full_fit(subject, splits), {}
     with storing_run(out, subject, splits, **settings) as store:
-        run = record(subject, request, jobs=jobs, store=store, progress=progress)
+        (run,) = record(subject, [request], jobs=jobs, store=store, progress=progress)
         if store:
             store.finish({"splits": splits.count, "runs": checksum_of([run])})
     return run
 
 
-def record(subject: Subject, request: Request, *, jobs: int, store: Store | None, progress: bool) -> Run:
-    """The requested run, taken from the store as far as it goes."""
-    stored, splits = None, request.splits
+def record(
+    subject: Subject, requests: Sequence[Request], *, jobs: int, store: Store | None, progress: bool
+) -> list[Run]:
+    """The runs of these requests, which share their splits. They are taken from the store as far as it goes."""
+    splits = requests[0].splits
+    stored = [store.columns(request.folder_name, splits.count) for request in requests] if store else []
     if store:
-        stored = store.columns(request.folder_name, splits.count)
-        _spot_check(request, stored, store)
-        stored.discard_damaged()
+        _spot_check(subject, requests, stored, store)
+    for columns in stored:
+        columns.discard_damaged()
+    kept: Sequence[Columns] = stored if store else [Columns(splits.count) for _ in requests]
+    unfinished = [place for place, columns in enumerate(kept) if columns.gaps]
     try:
-        columns = measure(
-            request.measurement,
-            splits,
-            jobs=jobs,
-            thread_safe=subject.learner.thread_safe,
-            into=stored,
-            note_modules=store.note_modules if store else None,
-            progress=progress,
-        )
+        if unfinished:
+            measure(
+                Together(subject, [requests[place].measurement for place in unfinished]),
+                splits,
+                jobs=jobs,
+                thread_safe=subject.learner.thread_safe,
+                into=JointColumns([kept[place] for place in unfinished]),
+                note_modules=store.note_modules if store else None,
+                progress=progress,
+            )
     except KeyboardInterrupt:
-        if stored:
-            kept = f"{stored.stored:,} of {splits.count:,} splits are kept in {stored.folder}"
-            logging.getLogger("boundlab").warning("Stopped. %s; the same command resumes.", kept)
+        if store:
+            done = f"{min(stored[place].stored for place in unfinished):,} of {splits.count:,} splits"
+            logging.getLogger("boundlab").warning(
+                "Stopped. %s are kept in %s; the same command resumes.", done, store.folder
+            )
         raise
-    return Run(subject.pool.name, repr(subject.learner), splits, columns, request.fit_size)
+    names = subject.pool.name, repr(subject.learner)
+    return [
+        Run(*names, splits, columns.values, request.fit_size) for request, columns in zip(requests, kept, strict=True)
+    ]
 
 
 def measure(
@@ -159,17 +171,19 @@ def measure(
     return columns.values
 
 
-def _spot_check(request: Request, stored: StoredColumns, store: Store) -> None:
+def _spot_check(subject: Subject, requests: Sequence[Request], stored: Sequence[StoredColumns], store: Store) -> None:
     """Measure a few stored splits again. That catches what no fingerprint sees, such as a file that is read."""
-    if not len(chosen := stored.spread(_SPOT_CHECKS)):
-        return
-    train = np.vstack([request.splits.take(split, split + 1) for split in chosen])
-    seeds = np.concatenate([request.splits.seeds(split, split + 1) for split in chosen])
-    again = request.measurement(train, seeds, len(chosen))
-    store.require_unedited_modules()  # the fit may have loaded some that could not be found before
-    if not same_columns(stored.rows(chosen), again):
+    splits, agreed = requests[0].splits, []
+    with subject.sharing_fits():
+        for request, columns in zip(requests, stored, strict=True):
+            if len(chosen := columns.spread(_SPOT_CHECKS)):
+                train = np.vstack([splits.take(split, split + 1) for split in chosen])
+                seeds = np.concatenate([splits.seeds(split, split + 1) for split in chosen])
+                agreed.append(same_columns(columns.rows(chosen), request.measurement(train, seeds, len(chosen))))
+    store.require_unedited_modules()  # the fits may have loaded some that could not be found before
+    if not all(agreed):
         raise InputError(
-            f"The splits stored in {stored.folder} come out differently when they are fitted again. Either a file or "
+            f"The splits stored in {store.folder} come out differently when they are fitted again. Either a file or "
             "a setting that the learner reads has changed, or it draws random numbers that do not come from its "
             "`seed` parameter. Nothing was changed. Name a new folder."
         )

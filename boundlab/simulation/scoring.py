@@ -1,9 +1,13 @@
 """From a batch of splits to the columns of a run. Test labels stop here: the learner gets training labels only."""
 
+import copy
 import os
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +18,8 @@ from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, Learne
 from boundlab.pools.pool import Pool
 from boundlab.simulation.workers import kept_by_worker
 from boundlab.storage.fingerprint import Fingerprint
+
+Built = TypeVar("Built")
 
 
 class Subject:
@@ -31,6 +37,8 @@ class Subject:
         self.learner, self.bare = resolved_on(pool, learner)
         self.answers = self.learner.answers(pool)
         self._token = os.urandom(16)
+        self._once: dict[Hashable, Any] = {}
+        self._this_thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker gets the pool and the learner, and keeps its per-pool work from one run to the next."""
@@ -55,7 +63,29 @@ class Subject:
     def test_oracle(self) -> Any:
         return self.learner.test_oracle(self.pool)
 
+    def once(self, key: Hashable, build: Callable[[], Built]) -> Built:
+        """Further per-pool work, such as a reference tree, kept for every m."""
+        if key not in self._once:
+            self._once[key] = build()
+        return self._once[key]
+
+    @contextmanager
+    def sharing_fits(self) -> Iterator[None]:
+        """Within the block, the same splits are fitted once, however many measurements ask for them."""
+        self._this_thread.fits = {}
+        try:
+            yield
+        finally:
+            del self._this_thread.fits
+
     def predict(self, train: Array, seeds: Array, planned: int, wants_scores: bool = False) -> Predictions:
+        fits, key = getattr(self._this_thread, "fits", {}), (train.tobytes(), seeds.tobytes(), wants_scores)
+        if key not in fits:
+            found = self._solved(train, seeds, planned, wants_scores)
+            fits[key] = copy.deepcopy(found) if self.learner.needs_own_pool else found  # it may reuse its arrays
+        return fits[key]
+
+    def _solved(self, train: Array, seeds: Array, planned: int, wants_scores: bool) -> Predictions:
         train, classes = np.ascontiguousarray(train), self.learner.classes_shown(self.pool)
         return self.fit.solve(Batch(train, self.answers[train], classes, seeds, planned, wants_scores))
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
-from numpy.typing import Array, complementLike
+from numpy.typing import ArrayLike
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design, Given, Sampled, keys_of

@@ -111,7 +111,7 @@ def test_a_measurement_that_depends_on_delta_is_stored_once_for_each(tmp_path, m
         subject, splits = Subject(POOL, nearest), make_splits(POOL, m=4, splits=count, seed=0)
         with storing_run(tmp_path, subject, splits) as store:
             request = Request("own", lambda train, *_: {"level": np.full(len(train), delta)}, splits, depends_on=delta)
-            return record(subject, request, jobs=1, store=store, progress=False).level
+            return record(subject, [request], jobs=1, store=store, progress=False)[0].level
 
     assert [set(at(*asked)) for asked in [(0.1, 10), (0.2, 10), (0.1, 15)]] == [{0.1}, {0.2}, {0.1}]
     assert len(measured) == 25

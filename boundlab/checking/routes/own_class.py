@@ -6,7 +6,7 @@ from dataclasses import replace
 from boundlab.bounds.statement import Bound
 from boundlab.checking.class_facts import NO_CLUSTERS, own_class
 from boundlab.checking.rows import Route
-from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.setting import NotOffered, Setting
 from boundlab.checking.trial import RISKS, Evidence, Trial, risks_of
 from boundlab.core.vocabulary import Assumes
 from boundlab.simulation.run import Run
@@ -14,7 +14,7 @@ from boundlab.simulation.run import Run
 
 def by_class(setting: Setting, bound: Bound) -> Iterator[Trial]:
     if bound.assumes is Assumes.CLUSTERING and _clusters(setting) is None:
-        raise NotApplicable(NO_CLUSTERS)
+        raise NotOffered(NO_CLUSTERS)
     facts = setting.shared(own_class)
     facts.require_hypotheses(bound)
     if bound.target in RISKS:
@@ -45,12 +45,12 @@ def by_compression(setting: Setting, bound: Bound) -> Iterator[Trial]:
             requests=(setting.full_fit,),
         )
     else:
-        raise NotApplicable("the learner is not known to be rebuilt from a few labeled points")
+        raise NotOffered("the learner is not known to be rebuilt from a few labeled points")
 
 
 def _clusters(setting: Setting) -> int | None:
     hypotheses = setting.subject.hypothesis_class
-    return None if hypotheses is None else hypotheses.parts
+    return None if hypotheses is None else hypotheses.n_clusters
 
 
 def _where_consistent(run: Run) -> Evidence:

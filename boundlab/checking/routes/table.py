@@ -1,4 +1,4 @@
-"""The routes, in the order of a bound's rows. If none applies, the report gives the reason of the first."""
+"""The routes, in the order of a bound's rows. If none applies, the report gives the first telling reason."""
 
 from collections.abc import Callable, Iterator
 
@@ -9,6 +9,7 @@ from boundlab.checking.routes.kernel_ball import by_spectrum
 from boundlab.checking.routes.linear_scores import by_linear_scores
 from boundlab.checking.routes.margins import by_margins
 from boundlab.checking.routes.own_class import by_class, by_compression
+from boundlab.checking.routes.reference import by_class_reference, by_holdout_reference, by_worst_of_reference
 from boundlab.checking.routes.whole_class import by_worst_member
 from boundlab.checking.setting import Setting
 from boundlab.checking.trial import Trial
@@ -34,4 +35,7 @@ ROUTES: list[tuple[Planner, set[Assumes]]] = [
     (by_linear_scores, {Assumes.LINEAR_SCORES}),
     (by_margins, {Assumes.KERNEL_SCORES}),
     (by_worst_member, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
+    (by_class_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS, Assumes.COMPRESSION, Assumes.FIXED_PREDICTOR}),
+    (by_holdout_reference, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
+    (by_worst_of_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
 ]

@@ -19,6 +19,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Target
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
+from boundlab.simulation.splits import Splits
 
 _MAX_PROFILE = 200_000_000  # splits times training-error counts
 _CHUNK = 1 << 20
@@ -29,22 +30,25 @@ def by_worst_member(setting: Setting, bound: Bound) -> Iterator[Trial]:
 
 
 def _own_tests(setting: Setting) -> "WholeClassTests":
-    return WholeClassTests(setting.shared(own_class))
+    return WholeClassTests(setting.shared(own_class), setting.splits)
 
 
 class WholeClassTests:
     """Plans the tests of one class. All bounds share its two measurements."""
 
-    def __init__(self, facts: ClassFacts) -> None:
+    def __init__(self, facts: ClassFacts, splits: Splits, *, prefix: str = "", depends_on: object = ()) -> None:
         from boundlab.complexity.suprema import Suprema, WorstMembers
 
         if (adversary := facts.adversary) is None:
             raise TooLarge(f"the {facts.hypotheses} can be neither listed nor searched, so their worst is not tested")
         self.facts, self.complete, self.members = facts, adversary.complete, f"the {adversary.name}"
-        splits = facts.setting.splits
         affordable = max(1, int(min(adversary.affordable_splits(splits.m), _MAX_PROFILE // (splits.m + 1))))
-        self.profile = Request("worst-members", WorstMembers(adversary, splits.n), splits.at_most(affordable))
-        self.suprema = Request("supremum", Suprema(adversary), splits) if self.complete else self.profile
+        self.profile = Request(
+            f"{prefix}worst-members", WorstMembers(adversary, splits.n), splits.at_most(affordable), depends_on
+        )
+        self.suprema = (
+            Request(f"{prefix}supremum", Suprema(adversary), splits, depends_on) if self.complete else self.profile
+        )
 
     def trials(self, bound: Bound) -> Iterator[Trial]:
         self.facts.require_hypotheses(bound)
@@ -117,14 +121,19 @@ def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> Evidence
 def _nearest_to_failing(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
     """On each split, the member that comes nearest to failing, or fails by most."""
     most, m, u = run.most_test_errors, run.splits.m, run.splits.u
-    # Each pair of error counts is scored once, under a key. A test count of -1 is no member.
-    offsets = np.arange(m + 1) * (u + 2) + 1
+    # Each pair of error counts that occurs is scored once, at its own place in a table. -1 test errors is no member.
     chunks = np.array_split(most, -(-most.size // _CHUNK))
-    keys = np.unique(np.concatenate([np.unique(chunk + offsets) for chunk in chunks]))
-    train_errors, shifted = np.divmod(keys, u + 2)
-    scores, real = np.full(len(keys), -np.inf), shifted > 0
-    scores[real] = _danger(bound, known, _member(train_errors[real], shifted[real] - 1, m, u))
-    chosen = np.concatenate([scores[np.searchsorted(keys, chunk + offsets)].argmax(axis=1) for chunk in chunks])
+    fewest, largest = most.min(axis=0).astype(np.int64), most.max(axis=0).astype(np.int64)
+    starts = np.r_[0, np.cumsum(largest - fewest + 1)]
+    offsets, occurs = starts[:-1] - fewest, np.zeros(starts[-1], dtype=bool)
+    for chunk in chunks:
+        occurs[chunk + offsets] = True
+    occurs[starts[:-1][fewest < 0]] = False
+    places = np.flatnonzero(occurs)
+    train_errors = np.searchsorted(starts, places, side="right") - 1
+    scores = np.full(starts[-1], -np.inf)
+    scores[places] = _danger(bound, known, _member(train_errors, places - offsets[train_errors], m, u))
+    chosen = np.concatenate([scores[chunk + offsets].argmax(axis=1) for chunk in chunks])
     return _member(chosen, most[np.arange(len(most)), chosen].astype(np.int64), m, u)
 
 

@@ -7,7 +7,7 @@ import typer
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Delta, FitSize, Labeled, Uniform, with_option_groups
-from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output import AsJson, Everything, emit
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSource
 from boundlab.cli.run_options import DesignOptions, RunOptions, Splits
@@ -25,10 +25,14 @@ def check(
     design_options: DesignOptions,
     delta: Delta = 0.05,
     bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,mine.py:ours.")] = None,
+    reference: Annotated[
+        str | None, typer.Option(help="A class such as stumps, to reach the fit through.  [default: a cluster tree]")
+    ] = None,
     fit_size: FitSize = None,
     uniform: Uniform = False,
     splits: Splits = "10000",
     run_options: RunOptions,
+    everything: Everything = False,
     as_json: AsJson = False,
     figure_options: FigureOptions,
     table: TablePath = None,
@@ -45,11 +49,12 @@ def check(
         design=design_options.design(),
         delta=delta,
         bounds=None if bounds is None else bounds_listed(bounds),
+        reference=reference,
         fit_size=fit_size,
         uniform=uniform,
         **run_options.keywords(splits),
     )
-    emit(report, as_json)
+    emit(report.in_full() if everything else report, as_json)
     figure_options.write(report)
     write_table(report, table)
     write_bibliography(report, bib)

@@ -26,6 +26,10 @@ class Adversary(ABC):
         """`sup_gap`, and the `train_risk`, `test_risk` and `excess_risk` of the worst ERM. Complete ones only."""
         raise NotImplementedError
 
+    def bernstein(self) -> float:
+        """The Bernstein constant of the excess losses. Only complete ones that have no list of losses are asked."""
+        raise NotImplementedError
+
     def affordable_splits(self, m: int) -> float:
         """On how many splits `most_test_errors` takes a reasonable time."""
         return np.inf

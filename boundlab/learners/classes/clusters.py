@@ -33,7 +33,7 @@ class ClusterLabelings(Enumerable):
         return self.clusters
 
     @property
-    def parts(self) -> int:
+    def n_clusters(self) -> int:
         return self.clusters
 
     def realizes(self, pool: Pool) -> bool:

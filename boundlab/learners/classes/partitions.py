@@ -62,6 +62,14 @@ class WorstLabelings(Adversary):
         errors = map(self._errors, in_parts(train, self._on_pool.size))
         return np.vstack([best_choices(on_train, self._on_pool - on_train, train.shape[1]) for on_train in errors])
 
+    def bernstein(self) -> float:
+        """A ratio of sums is at most the largest ratio, so the worst member changes one cluster to its second class."""
+        errors, sizes = np.sort(self._on_pool[0], axis=1), np.bincount(self._cells // self._shape[1])
+        if errors.shape[1] < 2:
+            return 0.0
+        first, second = sizes - errors[:, 0], sizes - errors[:, 1]
+        return math.inf if (first == second).any() else float(((first + second) / (first - second)).max())
+
     def affordable_splits(self, m: int) -> float:
         return _KNAPSACK_STEPS / (self._on_pool.size + m * min(self._on_pool.size, 2 * m))
 

@@ -23,6 +23,7 @@ _WEIGHTS = np.array([1.0, 2.5])
 _PRICES = np.array([[1.0, 2.0, 4.0, 8.0], [0.5, 1.0, 2.0, 4.0]])
 _NEEDED_SPLIT, _FURTHER_SPLIT = 0.9, 0.35  # the prior chance of one of the first C - 1 splits, and of a later one
 _LENGTH_BITS = 10
+_LABELS_FOR_A_NAT = 50
 
 
 class Finder(ABC):
@@ -32,11 +33,18 @@ class Finder(ABC):
 
     @abstractmethod
     def __call__(self, train: Array, y: Array, labels: Array) -> dict[str, Array]:
-        """(B, candidates) `train_errors`, and `disagreements` with the (B, n) labels on the test rows."""
+        """(B, candidates) `train_errors`, and `disagreements` with the (B, n) labels on the test rows.
+
+        In a class of equal members, `members` says which they are, and the last has the fewest training errors.
+        """
+
+    def pool_errors(self, members: Array, answers: Array) -> Array:
+        """For testing a theorem that speaks of them: the errors of these members on the fully labeled pool."""
+        raise NotImplementedError
 
 
 class Prunings(Finder):
-    """The candidates also have a `length`, and a number of `parts`.
+    """The candidates also have a `length`, and a number of `clusters`.
 
     A member's length is minus the logarithm of its chance under this prior: from the root down, split a node or stop,
     and give each part one of the C classes. The tree's depth follows from m and C, so all is fixed before the split.
@@ -60,15 +68,13 @@ class Prunings(Finder):
             code = self.tree.children, self.to_split, self.to_stop
             found = best_prunings(*code, *counts, scale * _WEIGHTS, scale * _PRICES).reshape(len(splits), -1, 4)
             errors, disagreements, length, parts = np.moveaxis(found, 2, 0)
-            whole = {"train_errors": errors, "disagreements": disagreements, "parts": parts}
+            whole = {"train_errors": errors, "disagreements": disagreements, "clusters": parts}
             return {name: values.astype(np.int32) for name, values in whole.items()} | {"length": _rounded_up(length)}
 
         return joined([nearest(part) for part in in_parts(np.arange(len(train)), len(self.to_stop) * self.n_classes)])
 
 
 class ClusterMembers(Finder):
-    """The last candidate has the fewest training errors."""
-
     def __init__(self, hypotheses: ClusterLabelings, n_classes: int) -> None:
         self.hypotheses, self.n_classes, self.name = hypotheses, n_classes, f"one of the {hypotheses}"
 
@@ -79,15 +85,20 @@ class ClusterMembers(Finder):
         def nearest(splits: Array) -> dict[str, Array]:
             on_train, on_test = _counts(assignment, clusters, self.n_classes, train[splits], y[splits], labels[splits])
             choices = np.stack([(weight * on_train + on_test).argmax(axis=2) for weight in _weights(m, u)], axis=2)
-            right, agreeing = (np.take_along_axis(counts, choices, axis=2).sum(axis=1) for counts in (on_train, on_test))
-            return {"train_errors": m - right, "disagreements": u - agreeing}
+            right, agreeing = (
+                np.take_along_axis(counts, choices, axis=2).sum(axis=1) for counts in (on_train, on_test)
+            )
+            return {"train_errors": m - right, "disagreements": u - agreeing, "members": choices}
 
         return joined([nearest(part) for part in in_parts(np.arange(len(train)), clusters * self.n_classes)])
 
+    def pool_errors(self, members: Array, answers: Array) -> Array:
+        shape = self.hypotheses.clusters, self.n_classes
+        right = np.bincount(self.hypotheses.assignment * self.n_classes + answers, minlength=math.prod(shape))
+        return np.asarray(len(answers) - right.reshape(shape)[np.arange(shape[0])[:, None], members].sum(axis=1))
+
 
 class ListedMembers(Finder):
-    """The last candidate has the fewest training errors."""
-
     def __init__(self, hypotheses: FiniteClass, classes: Array) -> None:
         self.members, self.name = hypotheses.coded(classes), f"one of the {hypotheses}"
 
@@ -95,18 +106,28 @@ class ListedMembers(Finder):
         test = complement(train, labels.shape[1])
         weights, splits = _weights(train.shape[1], test.shape[1]), np.arange(len(train))
         least = np.full((len(train), len(weights)), np.inf)
-        found = {name: np.zeros(least.shape, np.int32) for name in ("train_errors", "disagreements")}
+        found = {name: np.zeros(least.shape, np.int32) for name in ("train_errors", "disagreements", "members")}
         # Both counts must come in the same blocks of members, which depend on the number of splits alone.
         on_train, on_test = self.members.mistakes(train, y), self.members.mistakes(test, labels[splits[:, None], test])
-        for (_, errors), (_, disagreements) in zip(on_train, on_test, strict=True):
+        for (start, errors), (_, disagreements) in zip(on_train, on_test, strict=True):
             for place, weight in enumerate(weights):
                 costs = weight * errors + disagreements
                 best = costs.argmin(axis=0)
                 better = costs[best, splits] < least[:, place]
                 least[better, place] = costs[best, splits][better]
+                found["members"][better, place] = start + best[better]
                 for name, counts in (("train_errors", errors), ("disagreements", disagreements)):
                     found[name][better, place] = counts[best, splits][better]
         return found
+
+    def pool_errors(self, members: Array, answers: Array) -> Array:
+        distinct, inverse = np.unique(members, return_inverse=True)
+        return np.asarray((self.members.labelings(distinct) != answers).sum(axis=1)[inverse.reshape(members.shape)])
+
+
+def cut_size(m: int, n_classes: int) -> int:
+    """How many clusters stand in for the tree where a bound needs equal members. More labels pay for more."""
+    return min(m, n_classes + int(m / (_LABELS_FOR_A_NAT * math.log(max(2, n_classes)))))
 
 
 def finder_for(given: ClassLike, pool: Pool, n_classes: int) -> tuple[HypothesisClass, Finder]:
@@ -124,11 +145,15 @@ def _weights(m: int, u: int) -> Array:
     return np.r_[u / m * _WEIGHTS, u + 1]
 
 
-def _counts(cluster_of: Array, clusters: int, n_classes: int, train: Array, y: Array, labels: Array) -> tuple[Array, Array]:
+def _counts(
+    cluster_of: Array, clusters: int, n_classes: int, train: Array, y: Array, labels: Array
+) -> tuple[Array, Array]:
     from boundlab.learners.references.pruning import count_labels
 
     on_train, on_test = np.zeros((2, len(train), clusters, n_classes), np.int32)
-    count_labels(cluster_of.astype(np.uint32), train, y.astype(np.int32), np.asarray(labels, np.int32), on_train, on_test)
+    count_labels(
+        cluster_of.astype(np.uint32), train, y.astype(np.int32), np.asarray(labels, np.int32), on_train, on_test
+    )
     return on_train, on_test
 
 

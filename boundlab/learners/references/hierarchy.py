@@ -1,14 +1,13 @@
 """A binary tree of clusters over the nodes of a sparse graph, in near-linear time."""
 
-from boundlab.pools.graphs import components_of
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.learners.references.coarsening import coarsened
+from boundlab.pools.graphs import components_of
 
 _FEWEST_LEAVES, _MOST_LEAVES, _POINTS_IN_A_LEAF = 400, 2000, 16
 _LEAVES_FOR_A_DIMENSION = 10

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from boundlab.core import checks
 from boundlab.learners.classes.clusters import ClusterLabelings
 from boundlab.learners.classes.finite import ClassLike
+from boundlab.learners.protocol import Learner
 from boundlab.learners.references.hierarchy import Hierarchy, hierarchy_of
 from boundlab.pools.graphs import Similarity, similarity_for
 from boundlab.pools.pool import Pool
@@ -42,6 +43,11 @@ class ClusterTree:
     def cut(self, pool: Pool, clusters: int) -> ClusterLabelings:
         """The labelings of the tree's top so many clusters, or of all its leaves if those are fewer."""
         return ClusterLabelings(self.hierarchy(pool).top(checks.count("clusters", clusters)).leaf_of)
+
+
+def with_graph_of(learner: Learner, tree: ClusterTree) -> ClusterTree:
+    """The tree on the learner's graph, unless it has its own."""
+    return tree if tree.graph is not None else ClusterTree(learner.similarity())
 
 
 ReferenceLike: TypeAlias = ClusterTree | ClassLike

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage, violated_bounds
-from boundlab.checking.rows import Route, Row
+from boundlab.checking.rows import LENGTH_MARK, Route, Row
 from boundlab.checking.verdicts import quantile_name, upper_quantile
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -22,6 +22,7 @@ from boundlab.simulation.stored_runs import HOLD_OUT
 
 # Heights are in lines of text, counted down from the top.
 _QUANTILE, _HISTOGRAM, _GAP = 0.9, 2.0, 0.6
+_ALWAYS_SHOWN = "growth"  # Eq. 61.1
 _HEADING_LETTERS = 44
 _LINE_INCHES, _MARGIN_INCHES = 0.14, 0.45
 _BINS, _WIDEST_BAR = 90, 0.04  # across the axis, and as a share of it
@@ -58,7 +59,7 @@ def layout(report: Report, inches: float, **options: Any) -> dict[str, Any]:
 
 
 def draw(report: Report, ax: Axes, **options: Any) -> None:
-    """Show the `most` tightest bounds on each predictor, and every violated one. `target` picks the quantity."""
+    """Show the `most` tightest bounds on each predictor, each violated one, and Eq. 61.1, for one `target`."""
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     labels: dict[float, str] = {}
@@ -126,7 +127,7 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
         same = (band for band in bands if band.predictor == predictor and np.array_equal(band.values, values))
         if (band := next(same, None)) is None:
             bands.append(band := _Band(predictor, values))
-        if len(band.rows) < most or row.label in violated:
+        if len(band.rows) < most or row.label in violated or (row.name == _ALWAYS_SHOWN and row.informative):
             band.rows.append(row)
         else:
             band.left_out.append(row)
@@ -164,6 +165,8 @@ def _histogram(values: Array, span: float) -> tuple[Array, Array]:
 def _label(row: Row, violated: set[str]) -> str:
     """A bound that any of its rows found violated is marked so, even beside a fit on which it held."""
     remarks = [] if row.status is Status.PROVED else [str(row.status)]
+    if row.about_a_fit and row.reference:
+        remarks.append(str(row.route) if row.length is None else LENGTH_MARK)
     if row.label in violated:
         remarks.append("violated")
     return plain(f"{row.name} ({', '.join(remarks)})" if remarks else row.name) + coverage(row.covered_share)

@@ -1,0 +1,164 @@
+"""Any classifier's fit on all labels is within its disagreement of a reference that a bound does cover.
+
+If L_u(h) <= B(h) for the reference h, then L_u(f) <= B(h) + d(f, h), where d is the share of test rows on which the two
+differ. That takes no test label and no delta. For a class it holds for all members at once, so any may be chosen.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.adapting import takes_a_length
+from boundlab.bounds.custom import values_where_claimed
+from boundlab.bounds.statement import Bound, at_distinct_points
+from boundlab.bounds.targets import CONVERTIBLE, converted
+from boundlab.checking.references import ReferenceClass
+from boundlab.checking.routes.holdout import by_holdout
+from boundlab.checking.routes.whole_class import WholeClassTests
+from boundlab.checking.rows import Route
+from boundlab.checking.setting import Setting
+from boundlab.checking.trial import Evidence, Trial
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Assumes, Target
+from boundlab.simulation.loop import Request
+from boundlab.simulation.nearest_members import Disagreements
+from boundlab.simulation.run import Run
+
+_LARGEST_LOG = 700.0  # of a count that a float can hold
+
+
+def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    """The reference is the hold-out fit."""
+    if not setting.uses_references or setting.subject.learner.regression:
+        return
+    for trial in by_holdout(setting, bound):
+        yield replace(
+            trial,
+            route=Route.HOLD_OUT_REFERENCE,
+            predictor=_full_fit(setting),
+            reference=trial.predictor,
+            requests=(setting.shared(_disagreements), *trial.requests),
+            evidence=partial(_beside_the_holdout, trial.evidence),
+        )
+
+
+def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    """The reference is the member of the reference class that gives this bound its least value."""
+    if not setting.uses_references or (bound.assumes is Assumes.FIXED_PREDICTOR and not bound.exact):
+        return
+    reference = setting.shared(ReferenceClass)
+    known = setting.known | {"classes": setting.n_classes}
+    if reference.prunings and takes_a_length(bound, known):
+        yield Trial(
+            route=Route.REFERENCE,
+            predictor=_full_fit(setting),
+            reference=reference.prunings.name,
+            known=known,
+            requests=(reference.nearest_prunings,),
+            evidence=partial(_best_pruning, bound, known),
+            supplies=("train_risk", "log_labelings", "clusters", "partitions"),
+        )
+    else:
+        yield _by_equal_members(setting, bound, reference)
+
+
+def by_worst_of_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    """A claim about a class is tested on a whole class: this one, if the learner has none or the user names it."""
+    if setting.uses_references and (setting.subject.hypothesis_class is None or setting.reference is not None):
+        for trial in setting.shared(_whole_class).trials(bound):
+            yield replace(trial, reference=f"the {setting.shared(ReferenceClass).facts.hypotheses}")
+
+
+def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass) -> Trial:
+    reference.facts.require_hypotheses(bound)
+    known, sampled = reference.facts.quantities(bound)
+    if (clusters := reference.facts.hypotheses.n_clusters) is not None:
+        known["compression_size"] = clusters  # a point of each cluster, with its label
+    trial = Trial(
+        route=Route.REFERENCE,
+        predictor=_full_fit(setting),
+        reference=reference.finder.name,
+        known=known,
+        requests=(reference.nearest_members,),
+        evidence=partial(_best_member, bound, known),
+        targets=CONVERTIBLE,
+        sampled=sampled,
+    )
+    if bound.assumes is Assumes.BERNSTEIN_CLASS:
+        requests = (*trial.requests, setting.shared(_whole_class).suprema)
+        return replace(trial, requests=requests, evidence=_excess_over_the_class, targets=(Target.EXCESS_RISK,))
+    return trial
+
+
+def _full_fit(setting: Setting) -> str:
+    return f"the fit on all {setting.splits.m} labels"
+
+
+def _whole_class(setting: Setting) -> WholeClassTests:
+    reference = setting.shared(ReferenceClass)
+    return WholeClassTests(reference.facts, reference.splits, prefix="reference ", depends_on=reference.finder)
+
+
+def _disagreements(setting: Setting) -> Request:
+    measurement = Disagreements(setting.subject, setting.fit_size)
+    return Request("disagreements", measurement, setting.hold_out.splits, depends_on=setting.fit_size)
+
+
+def _beside_the_holdout(of_holdout: Callable[..., Evidence], both: Run, *runs: Run) -> Evidence:
+    u = both.splits.u
+    return replace(
+        of_holdout(*runs), truth={Target.TEST_RISK: both.fit_errors / u}, disagreement=both.disagreements / u
+    )
+
+
+def _best_pruning(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
+    length = run.length.astype(float)
+    candidates, usable = {"train_risk": run.train_errors / run.splits.m, "log_labelings": length}, None
+    if bound.assumes is Assumes.CLUSTERING:  # the length of the shape alone counts as a choice among partitions
+        shape = np.maximum(0, length - run.clusters * math.log(known["classes"]))
+        candidates |= {"clusters": run.clusters, "partitions": np.ceil(np.exp(np.minimum(shape, _LARGEST_LOG)))}
+        usable = shape <= _LARGEST_LOG
+    evidence = _best(bound, known, run, candidates, usable)
+    return replace(evidence, length=evidence.quantities["log_labelings"])
+
+
+def _best_member(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
+    candidates = {"train_risk": run.train_errors / run.splits.m, "pool_risk": run.pool_errors / run.splits.n}
+    return _best(
+        bound, known, run, candidates, run.train_errors == 0 if bound.assumes is Assumes.REALIZABLE_CLASS else None
+    )
+
+
+def _best(
+    bound: Bound, known: Mapping[str, Any], run: Run, candidates: Mapping[str, Array], usable: Array | None
+) -> Evidence:
+    """On each split, the candidate with the least bound on the fit's test risk. The arrays are (splits, candidates)."""
+    offered = {**known, **candidates}
+    claimed = at_distinct_points(
+        partial(values_where_claimed, bound), bound.arguments(offered), run.disagreements.shape
+    )
+    totals = converted(claimed, bound.target, Target.TEST_RISK, offered) + run.disagreements / run.splits.u
+    best = np.arange(len(run)), (totals if usable is None else np.where(usable, totals, np.inf)).argmin(axis=1)
+    return Evidence(
+        truth={Target.TEST_RISK: run.fit_errors / run.splits.u},
+        quantities={name: values[best] for name, values in candidates.items()},
+        covered=None if usable is None else usable[best],
+        disagreement=run.disagreements[best] / run.splits.u,
+    )
+
+
+def _excess_over_the_class(run: Run, suprema: Run) -> Evidence:
+    """The reference is an ERM, and the fit's excess risk is over the best member on the test rows."""
+    u, least_test_risk = run.splits.u, suprema.test_risk - suprema.excess_risk
+    return Evidence(
+        truth={Target.EXCESS_RISK: np.rint(run.fit_errors - u * least_test_risk) / u},
+        quantities={
+            "train_risk": run.train_errors[:, -1] / run.splits.m,
+            "pool_risk": run.pool_errors[:, -1] / run.splits.n,
+        },
+        disagreement=run.disagreements[:, -1] / u,
+    )
