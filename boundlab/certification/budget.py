@@ -1,6 +1,7 @@
 """From errors on held-out rows to a limit on test errors, with delta shared among all that was tried."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -61,14 +62,26 @@ class Budget:
         errors = losses.sum(axis=1)
         if holdouts > 1 and self.bound.exact:
             return ranked_limits(errors, m=m, u=u, log_delta=math.log(self.delta) - math.log(self.tried))
-        return np.floor(self.most_test_risk(losses, u) * u * (1 + 1e-14)).astype(np.int64)
+        return _whole_errors(self.most_test_risk(losses, u), u)
 
     def most_test_risk(self, losses: Array, u: int) -> Array:
         """The same for the mean of any losses in [0, 1], by a union bound."""
         holdouts, m = losses.shape
         known = {"m": m, "u": u, "delta": self.delta / (self.tried * holdouts), "losses": losses}
         known |= {"train_risk": losses.mean(axis=1), "train_variance": np.minimum(losses.var(axis=1), 0.25)}
+        return self._risks(known)
+
+    def most_errors_of_members(self, errors: Array, lengths: Array, *, m: int, u: int) -> Array:
+        """Limits that hold together for all the members of a class whose exp(-length) sum to at most 1."""
+        known = {"m": m, "u": u, "delta": self.delta / self.tried, "train_risk": errors / m, "log_labelings": lengths}
+        return _whole_errors(self._risks(known), u)
+
+    def _risks(self, known: Mapping[str, object]) -> Array:
         return np.asarray(np.minimum(self.bound(**self.bound.arguments(known)), 1))
+
+
+def _whole_errors(risks: Array, u: int) -> Array:
+    return np.floor(risks * u * (1 + 1e-14)).astype(np.int64)
 
 
 def ranked_limits(errors: Array, *, m: int, u: int, log_delta: float) -> Array:

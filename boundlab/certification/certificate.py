@@ -17,6 +17,12 @@ from boundlab.core.vocabulary import Target
 if TYPE_CHECKING:
     import pandas as pd
 
+ALWAYS_ASSUMED = (
+    "The number m was fixed before the labels were seen: no labels were added, and labeling did not stop, "
+    "because of an earlier certificate or error count.",
+    "Wrong means: differs from the label that the row would have been given. Nothing is claimed for new rows.",
+)
+
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Certificate(Result):
@@ -99,8 +105,7 @@ class Certificate(Result):
         subject = "model" if self.disagreements is None else "reference"
         choice = "model, checkpoint, threshold, seed or bound" if given else "learner, setting, seed or bound"
         return [
-            f"The {self.m:,} {rows} rows are a uniform draw from the {self.m + self.u:,} {among}: not a fixed number "
-            "from each class, the first rows of a sorted file, or the easy ones.",
+            self._uniform_draw(rows, among),
             f"The {subject} was fitted without any held-out or test label, and without knowing which rows are which."
             if given
             else "The features, the graph and the list of classes do not depend on which rows are labeled or on "
@@ -109,9 +114,7 @@ class Certificate(Result):
             "as --tried (tried=)."
             if tried == 1
             else f"At most {tried:,} candidates (each {choice}) were tried, all listed before these labels were seen.",
-            "The number m was fixed before the labels were seen: no labels were added, and labeling did not stop, "
-            "because of an earlier certificate or error count.",
-            "Wrong means: differs from the label that the row would have been given. Nothing is claimed for new rows.",
+            *ALWAYS_ASSUMED,
         ]
 
     def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
@@ -143,7 +146,7 @@ class Certificate(Result):
         return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
-        scored = f"{self.held_out_errors:,} of {len(self.held_out):,} held-out rows wrong"
+        scored = self._score()
         lines = [("Warning", text) for text in self.warnings]
         lines += [
             ("Test risk", "at most 1, which says nothing" if self.vacuous else f"at most {rounded_up(self.bound)}")
@@ -162,6 +165,15 @@ class Certificate(Result):
         lines += [("Budget", self.budget.spending(self.holdouts))]
         lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
         return [self.statement, "", Facts(lines)]
+
+    def _uniform_draw(self, rows: str, among: str) -> str:
+        return (
+            f"The {self.m:,} {rows} rows are a uniform draw from the {self.m + self.u:,} {among}: not a fixed number "
+            "from each class, the first rows of a sorted file, or the easy ones."
+        )
+
+    def _score(self) -> str:
+        return f"{self.held_out_errors:,} of {len(self.held_out):,} held-out rows wrong"
 
     def _randomness(self) -> str:
         if self.fitted_on is not None:

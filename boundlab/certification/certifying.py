@@ -1,6 +1,5 @@
 """The ways to a certificate. The arguments and the sizes fix the route; no label has a say in it."""
 
-import hashlib
 import os
 import warnings
 from typing import Any
@@ -14,6 +13,8 @@ from boundlab.certification.certificate import Certificate
 from boundlab.certification.fixed_fit import WAY_OUT, FixedFit, fixed_split, refuse_public_split
 from boundlab.certification.regression_certificate import RegressionCertificate
 from boundlab.certification.regressors import certify_regressor
+from boundlab.certification.class_reference import through_a_class
+from boundlab.certification.keys import key_of
 from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -21,6 +22,7 @@ from boundlab.core.errors import InputError
 from boundlab.learners.adapters import learner_for, resolved_on
 from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import Batch, Flag, LearnerLike
+from boundlab.learners.references.tree import ReferenceLike
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
 from boundlab.pools.pool import Pool, RowsLike
 from boundlab.simulation.designs import Design, Sampled
@@ -45,6 +47,8 @@ def certify(
     fit_size: int | None = None,
     holdouts: int | None = None,
     bound: BoundLike | None = None,
+    reference: ReferenceLike | None = None,
+    n_classes: int | None = None,
 ) -> Certificate | RegressionCertificate:
     """Labels for the test rows, with a limit on how many are wrong that fails with probability at most delta.
 
@@ -64,6 +68,8 @@ def certify(
     holdouts    how many to draw; the best is kept and the choice is paid for
     bound       a proved bound for one fixed predictor, by default hypergeometric, or betting for a regressor;
                 choosing among several counts toward `tried`
+    reference   a class such as ClusterTree(), through which the fit on all labels is certified with no hold-out
+    n_classes   with `reference`: how many classes there are, known before the labels were drawn
 
     >>> y = np.random.default_rng(0).permutation([0] * 6 + [1] * 54 + [np.nan] * 120)
     >>> certify(HeldOut(np.ones(180), y, held_out=~np.isnan(y))).statement
@@ -81,7 +87,16 @@ def certify(
     budget = Budget.of(delta=delta, tried=tried, bound=bound, regression=regression)
     seed = checks.count("seed", seed, least=0)
     found: Certificate | RegressionCertificate
-    if isinstance(source, Pool) and learner is not None and (design is not None or held_out is not None):
+    if reference is not None or n_classes is not None:
+        unused = {"fit_size": fit_size, "holdouts": holdouts, "design": design, "held_out": held_out}
+        if stray := [name for name, value in unused.items() if value is not None]:
+            raise InputError(f"{stray[0]} is for a hold-out, and a reference class needs none. Leave it out.")
+        if regression:
+            raise InputError("A reference class is for classifiers. Certify a regressor by a hold-out.")
+        found = through_a_class(source, learner, model, reference, n_classes, budget, train=train, seed=seed)
+        if isinstance(source, Pool) and not allow_skew:
+            refuse_public_split(source, found.held_out)
+    elif isinstance(source, Pool) and learner is not None and (design is not None or held_out is not None):
         if fit_size is not None or holdouts is not None:
             raise InputError("With design or held_out there is one hold-out. Leave out fit_size and holdouts.")
         split = fixed_split(source, design=design, train=train, held_out=held_out, seed=seed)
@@ -119,12 +134,8 @@ def certify(
 
 
 def random_orders(rows: Array, count: int, seed: int) -> tuple[Array, Array]:
-    """`count` uniform orderings of the rows, every second one the reverse of the last, and a learner's seed for each.
-
-    The rows enter the key: under the seed alone, everybody who keeps the default would share one pattern of positions.
-    """
-    key = hashlib.sha256(f"{seed}:".encode() + rows.astype("<i8").tobytes()).digest()
-    draws = Splits(n=len(rows), m=len(rows), count=count, seed=int.from_bytes(key), design=Sampled())
+    """`count` uniform orderings of the rows, every second one the reverse of the last, and a seed for each fit."""
+    draws = Splits(n=len(rows), m=len(rows), count=count, seed=key_of(rows, seed), design=Sampled())
     forward = rows[draws.take(0, (count + 1) // 2)]
     return np.stack([forward, forward[:, ::-1]], axis=1).reshape(-1, len(rows))[:count], draws.seeds(0, count)
 

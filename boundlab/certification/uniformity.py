@@ -50,6 +50,11 @@ def value_signs(values: Array, drawn: Array, test: Array, *, rows: str, what: st
     return _share_signs(quarters[np.searchsorted(cuts, values)], drawn, test, rows=rows, what=what)
 
 
+def cluster_signs(clusters: Array, drawn: Array, test: Array) -> Iterator[str]:
+    """Shares of clusters, found without labels, that a uniform draw would not show."""
+    return _share_signs(clusters, drawn, test, rows="labeled", what="clusters of the reference")
+
+
 def _share_signs(labels: Array, drawn: Array, test: Array, *, rows: str, what: str) -> Iterator[str]:
     """Test each class's count on either side, with a union bound over those hypergeometric tails."""
     from boundlab.bounds.numerics.hypergeometric import log_cdfs

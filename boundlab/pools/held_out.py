@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -33,12 +34,12 @@ class HeldOut(Printable):
 
     def __init__(
         self,
-        predictions: Any,
-        y: Any,
+        predictions: ArrayLike,
+        y: ArrayLike | Sequence[object],
         *,
-        held_out: Any,
-        test: Any = None,
-        reference: Any = None,
+        held_out: ArrayLike,
+        test: ArrayLike | None = None,
+        reference: ArrayLike | None = None,
         score_classes: Sequence[Any] | Array | None = None,
         spelling: str | None = None,
         name: str = "predictions",

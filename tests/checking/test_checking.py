@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import binomtest
 
 import boundlab as bl
+from tests.checking.helpers import direct_rows
 from tests.simulation.helpers import POOL, nearest, noisy
 
 TINY = bl.moons(9, noise=0.8)
@@ -41,7 +42,7 @@ def exact_rate(pool, m, fit_size, slack, target, choices=itertools.combinations)
 )
 def test_an_enumerated_holdout_gives_the_exact_rate(m, fit_size, slack, target):
     mine = claim(float(slack), target=target)
-    (row,) = bl.check(TINY, bl.NearestNeighbor(), m=m, splits="all", fit_size=fit_size, bounds=[mine]).rows
+    (row,) = direct_rows(bl.check(TINY, bl.NearestNeighbor(), m=m, splits="all", fit_size=fit_size, bounds=[mine]))
     rate = exact_rate(TINY, m, fit_size, slack, target)
     assert row.exact and Fraction(row.violations, row.splits) == rate and row.interval == (float(rate),) * 2
 
@@ -52,12 +53,12 @@ def test_the_oracle_tells_a_holdout_on_sorted_rows_from_a_uniform_one():
 
 
 def test_sampling_brackets_the_exact_rate():
-    (row,) = bl.check(TINY, bl.NearestNeighbor(), m=5, splits=30_000, bounds=claim(1 / 6)).rows
+    (row,) = direct_rows(bl.check(TINY, bl.NearestNeighbor(), m=5, splits=30_000, bounds=claim(1 / 6)))
     assert not row.exact and row.interval[0] < exact_rate(TINY, 5, 2, Fraction(1, 6), "test") < row.interval[1]
 
 
 def test_a_randomized_learner_is_never_called_exact():
-    (row,) = bl.check(bl.moons(6), noisy, m=2, splits="all", bounds=[claim(0.1)]).rows
+    (row,) = direct_rows(bl.check(bl.moons(6), noisy, m=2, splits="all", bounds=[claim(0.1)]))
     assert not row.exact and row.interval[0] < row.interval[1]
 
 
@@ -88,7 +89,8 @@ def test_a_pool_risk_bound_is_vacuous_when_it_allows_every_test_point_to_be_wron
 
 def test_intervals_share_the_confidence_over_the_rows():
     report = bl.check(POOL, bl.NearestNeighbor(), m=10, splits=400, bounds=[claim(0.1), "serfling", "hoeffding"])
-    expected = binomtest(report["mine"].violations, 400).proportion_ci(1 - 0.001 / 3)
+    assert len(report.rows) == 6
+    expected = binomtest(report["mine"].violations, 400).proportion_ci(1 - 0.001 / len(report.rows))
     assert report["mine"].interval == pytest.approx(tuple(expected))
 
 
@@ -104,7 +106,7 @@ def test_s03_a_memorizer_meets_a_fixed_predictor_bound_only_through_a_holdout():
     assert (
         row.route == "hold-out" and "25 labels" in row.predictor and row.verdict != "violated" and row.mean_bound > 0.5
     )
-    assert report["growth"].verdict == "not applicable" and "no class" in report["growth"].reason
+    assert report["growth"].route == "reference" and report["growth"].mean_bound > 0.5
 
 
 def test_each_row_has_the_quantile_of_its_own_predictor():
@@ -122,7 +124,7 @@ def test_bounds_with_their_own_worst_members_keep_their_own_values(tmp_path):
     tested = [row for row in report.rows if row.route]
     assert all(report.tested_against(row)[-6] == row.quantile for row in tested)
     assert any(len(key) == 4 for key in report.measured)
-    assert all(name in str(report) for name in bl.bounds.catalog())
+    assert all(name in str(report.in_full()) for name in bl.bounds.catalog())
 
 
 def test_given_splits_get_a_verdict_only_when_affirmed():

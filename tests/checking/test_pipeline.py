@@ -12,6 +12,7 @@ from boundlab.checking import judging, pipeline
 from boundlab.checking.setting import Setting
 from boundlab.simulation import designs, splits, workers
 from boundlab.simulation.scoring import Subject
+from tests.checking.helpers import direct_rows
 
 MOONS = bl.load("two-moons")
 
@@ -25,8 +26,14 @@ def test_planning_and_judging_simulate_nothing_and_each_run_is_made_once(monkeyp
     assert not calls
     requests = [request for agenda in agendas for request in agenda.requests]
     runs = pipeline.make_runs(setting, requests, jobs=1, store=None, progress=False)
-    assert [request.name for request in runs] == ["hold-out", "full-fit", "supremum"] and len(calls) == 3
-    assert [len(judging.hear(setting, agenda, runs)[0]) for agenda in agendas] == [1, 1, 2] and len(calls) == 3
+    assert [request.name for request in runs] == [
+        "hold-out",
+        "disagreements",
+        "full-fit",
+        "supremum",
+        "nearest prunings",
+    ]
+    assert [len(judging.hear(setting, agenda, runs)[0]) for agenda in agendas] == [2, 2, 3] and len(calls) == 1
 
 
 def test_one_bound_for_one_predictor_loads_no_complexity():
@@ -53,7 +60,9 @@ def test_a_derived_quantity_has_one_value_in_every_command(size):
 
 def test_a_typed_formula_in_kl_is_checked():
     report = bl.check(MOONS, bl.ERM("half-planes"), m=50, splits=500, bounds="train_risk + sqrt((kl + ln(1/delta))/m)")
-    assert [(row.route, row.verdict) for row in report.rows] == [("class", "holds"), ("supremum", "holds")]
+    assert [(row.route, row.verdict) for row in report.rows] == [
+        (route, "holds") for route in ("class", "supremum", "reference")
+    ]
 
 
 @pytest.mark.parametrize(("u", "vacuous"), [(10, True), (100, False)])
@@ -62,7 +71,7 @@ def test_a_pool_bound_is_vacuous_in_every_command_or_in_none(cli, u, vacuous):
     printed = cli("bound", "hoeffding", "--m", 100, "--u", u, "--train-risk", 0, "--target", "pool").out
     on_pool = bl.bound(assumes="fixed predictor", target="pool")(lambda m, delta: np.sqrt(np.log(1 / delta) / (2 * m)))
     pool = bl.Pool(np.zeros((101 + u, 1)), np.zeros(101 + u, int))
-    (row,) = bl.check(pool, bl.NearestNeighbor(), m=101, fit_size=1, splits=200, bounds=on_pool).rows
+    (row,) = direct_rows(bl.check(pool, bl.NearestNeighbor(), m=101, fit_size=1, splits=200, bounds=on_pool))
     assert (compared, "vacuous" in printed, row.verdict == "vacuous") == (vacuous,) * 3
 
 
@@ -121,8 +130,8 @@ def test_a_learner_of_your_own_can_declare_linear_scores_and_a_compression_set()
 
     options = {"m": 20, "splits": 30, "bounds": ["rademacher_spectral", "compression"]}
     own, built_in = (bl.check(MOONS, learner, **options) for learner in (Declaring(), spreading))
-    assert own["rademacher_spectral"] == built_in["rademacher_spectral"]
-    assert (own["compression"].route, built_in["compression"].route) == (bl.Route.COMPRESSION, None)
+    assert own["rademacher_spectral"].mean_bound == built_in["rademacher_spectral"].mean_bound > 0
+    assert (own["compression"].route, built_in["compression"].route) == (bl.Route.COMPRESSION, bl.Route.REFERENCE)
 
 
 def test_thread_safety_is_declared_and_not_inherited():

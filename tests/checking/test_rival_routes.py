@@ -7,6 +7,7 @@ import pytest
 import boundlab as bl
 from boundlab.checking.routes import holdout
 from boundlab.learners.classes.clusters import ClusterLabelings
+from tests.checking.helpers import direct_rows
 
 MOONS = bl.load("two-moons")
 FOR_A_CLASS = ["pac_mdl", "rademacher", "pac_bayes", "pac_bayes_dstar", "pac_bayes_explicit", "pac_bayes_derbeko"]
@@ -21,8 +22,8 @@ def noisy(n, seed=0):
 def test_bounds_for_one_predictor_share_one_holdout_run():
     names = ["hoeffding_kl", "bernstein_serfling", "empirical_bernstein_serfling", "vapnik", "vapnik_relative"]
     report = bl.check(noisy(150), bl.NearestNeighbor(), m=60, delta=0.2, splits=3000, bounds=[*names, "betting"])
-    assert set(report.runs) == {"full-fit", "hold-out"}
-    assert {(row.route, row.verdict) for row in report.rows} == {("hold-out", "holds")}
+    assert [name for name, run in report.runs.items() if run.fit_size] == ["hold-out"]
+    assert {(row.route, row.verdict) for row in direct_rows(report)} == {("hold-out", "holds")}
     for name in names:
         values = bl.bounds.get(name)(m=30, u=90, delta=0.2, train_risk=report.runs["hold-out"].train_risk)
         assert report[name].mean_bound == pytest.approx(values.mean())
@@ -38,7 +39,7 @@ def test_betting_gets_each_splits_errors_in_a_uniform_order():
 
 def test_enumerating_the_splits_does_not_make_the_betting_rate_exact():
     report = bl.check(noisy(9), bl.NearestNeighbor(), m=5, splits="all", bounds=["betting", "hoeffding_kl"])
-    assert [row.exact for row in report.rows] == [False, True]
+    assert [row.exact for row in report.rows] == [False, False, True, True]
 
 
 def test_too_many_losses_to_hold_is_a_reason(monkeypatch):
@@ -61,13 +62,12 @@ def test_a_users_bound_is_not_handed_losses_one_at_a_time():
     assert "single numbers" in bl.check(MOONS, bl.NearestNeighbor(), m=20, splits=5, bounds=[mine]).rows[0].reason
 
 
-def test_a_learner_without_a_class_is_told_why_not():
+def test_a_learner_without_a_class_meets_class_bounds_through_the_reference_alone():
     names = [*FOR_A_CLASS, "majority_vote", "clustering", "compression", "rademacher_spectral"]
     report = bl.check(MOONS, bl.Harmonic(), m=50, splits=20, bounds=[*names, "inductive_hypergeometric"])
-    assert {row.verdict for row in report.rows} == {"not applicable"}
-    assert all("no class" in report[name].reason for name in FOR_A_CLASS)
-    assert "cluster" in report["clustering"].reason
-    assert "rebuilt" in report["compression"].reason
+    assert {report[name].route for name in names[:-1]} == {"reference"}
+    assert [row.name for row in direct_rows(report) if not row.route][-1] == "inductive_hypergeometric"
+    assert not [row for row in direct_rows(report) if row.route]
     assert "matrix" in report["rademacher_spectral"].reason
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import boundlab as bl
+from tests.checking.helpers import direct_rows
 
 POOL = bl.Pool(np.random.default_rng(3).random((10, 2)), [0, 1] * 5)
 LOSSES = bl.FiniteClass.stumps(POOL).labelings() != POOL.y
@@ -33,7 +34,7 @@ def failing_splits(claim, target, m):
 )
 def test_the_row_counts_the_splits_on_which_some_member_fails(claim, route, target):
     bound = bl.bound(assumes="finite class", target=target, name="mine")(claim)
-    own, worst = bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", bounds=[bound]).rows
+    own, worst = direct_rows(bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", bounds=[bound]))
     assert (own.route, worst.route, worst.exact) == ("class", route, True)
     gap = {"test": "sup_gap", "pool": "sup_pool_gap"}[target]
     assert (own.target, worst.target) == (f"{target}_risk", gap if route == "supremum" else f"{target}_risk")
@@ -46,7 +47,7 @@ def test_the_supremum_refutes_what_one_learner_lets_pass():
         return train_risk + math.sqrt((m + u) * math.log(1 / delta) / (2 * m * u))
 
     report = bl.check(bl.load("two-moons"), bl.ERM("half-planes"), m=50, splits=1000, bounds=[no_union])
-    assert [row.verdict for row in report.rows] == ["holds", "violated"]
+    assert [row.verdict for row in direct_rows(report)] == ["holds", "violated"]
 
 
 def test_a_sampled_complexity_is_paid_for_from_delta():
@@ -58,9 +59,9 @@ def test_a_sampled_complexity_is_paid_for_from_delta():
         return 1.0
 
     truth = bl.supremum("stumps", POOL, m=4, splits="all").sup_gap.mean()
-    assert bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", bounds=[spy]).rows[0].exact
+    assert bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", bounds=[spy], reference="stumps").rows[0].exact
     assert seen == pytest.approx({"delta": 0.05, "expected_gap": truth})
-    bl.check(POOL, bl.ERM("stumps"), m=4, splits=50, bounds=[spy])
+    bl.check(POOL, bl.ERM("stumps"), m=4, splits=50, bounds=[spy], reference="stumps")
     assert seen["delta"] == pytest.approx(0.045)
     assert truth < seen["expected_gap"] < truth + 0.06
 
@@ -80,7 +81,9 @@ def test_no_proved_bound_for_a_class_fails_too_often_on_all_splits(m):
 def test_reasons_when_the_hypotheses_fail():
     pool = bl.Pool(np.eye(4), [0, 0, 1, 1])
     tied = bl.ERM(bl.FiniteClass([[1, 0, 1, 1], [0, 1, 1, 1]]))
-    report = bl.check(pool, tied, m=2, splits="all", bounds=["stlc_excess", "stlc_realizable"])
+    report = bl.check(
+        pool, tied, m=2, splits="all", bounds=["stlc_excess", "stlc_realizable"], reference=tied.hypotheses
+    )
     assert "no Bernstein constant" in report["stlc_excess"].reason
     assert "not realizable" in report["stlc_realizable"].reason
 
@@ -98,10 +101,10 @@ def test_the_margin_is_what_a_bound_can_lose_and_still_hold_for_every_member():
 
     bound = bl.bound(assumes="finite class")(lambda train_risk: claim(train_risk))
     report = bl.check(POOL, bl.ERM("stumps"), m=4, splits="all", delta=0.3, bounds=[bound])
-    own, worst = report.rows
+    own, worst = direct_rows(report)
     at, beyond = (failing_splits(partial(claim, less=worst.margin + more), "test", 4) for more in (0, 1e-6))
     assert at <= 0.3 * worst.splits < beyond
-    assert own.margin is None and "would have to be" in str(report)
+    assert own.margin is None and "would have to be" in str(report.in_full())
 
 
 class Opaque(bl.HypothesisClass):
@@ -135,9 +138,9 @@ def test_a_class_that_can_be_neither_listed_nor_searched_is_mentioned(tmp_path):
     assert not bl.check(POOL, bl.ERM("stumps"), m=4, splits=20, bounds="growth").omitted
 
 
-def test_a_report_with_a_class_names_every_bound_and_stays_short():
+def test_a_report_stays_short_and_names_every_bound_in_full():
     report = bl.check(bl.load("two-moons"), bl.ERM("half-planes"), m=50, splits=300)
-    text = str(report)
-    assert len(text.splitlines()) < 70
+    text, lines = str(report.in_full()), str(report).splitlines()
+    assert len(lines) <= 25 and max(map(len, lines)) <= 100
     assert all(len(re.findall(rf"\b{name}\b", text)) >= n for name, n in Counter(r.name for r in report.rows).items())
     assert "calibrate" not in report["kernel_fixed_point"].reason

@@ -9,6 +9,7 @@ import pytest
 import boundlab as bl
 from boundlab.learners.classes.halfspace_search import HalfSpaceSearch
 from boundlab.learners.classes.partitions import Partition, WorstLabelings
+from tests.checking.helpers import direct_rows
 
 
 def random_splits(rng, count, n, m):
@@ -60,7 +61,7 @@ def test_a_false_claim_about_sixty_clusters_is_violated_though_the_fit_obeys_it(
     assignment = np.arange(1200) % 60
     pool, claim = bl.Pool(np.zeros((1200, 1)), assignment % 2), bl.bound(assumes=assumes)(too_small)
     report = bl.check(pool, Majority(assignment), m=150, splits=400, bounds=[claim, "growth", "pac_mdl"])
-    assert [(row.route, row.verdict) for row in report.rows] == [
+    assert [(row.route, row.verdict) for row in direct_rows(report)] == [
         *[("class", "holds"), ("supremum", "violated")],
         *[("class", "holds"), ("supremum", "holds")],
         *[("class", "holds"), ("worst member", "holds")],

@@ -10,9 +10,10 @@ def test_json_is_the_python_report_whatever_the_workers(cli):
     report = bl.check(bl.load("wine"), bl.NearestNeighbor(), m=30, splits=300, seed=4, delta=0.1, bounds="serfling")
     assert found["mean_test_risk"] == report.mean_test_risk
     assert found["bounds"][0]["mean_bound"] == report["serfling"].mean_bound
-    assert [(row["name"], row["verdict"], row["violations"], row["splits"]) for row in found["bounds"]] == [
-        ("serfling", "holds", report["serfling"].violations, 300),
-        ("growth", "not applicable", 0, 0),
+    assert [(row["name"], row["route"], row["violations"], row["splits"]) for row in found["bounds"]][:3] == [
+        ("serfling", "hold-out", report["serfling"].violations, 300),
+        ("serfling", "hold-out reference", report["serfling", "hold-out reference"].violations, 300),
+        ("growth", "reference", 0, 300),
     ]
 
 

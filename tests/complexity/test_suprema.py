@@ -61,7 +61,7 @@ def test_more_training_errors_than_sixteen_bits_hold():
 
 def test_the_chapters_supremum_beside_eq_61_1():
     report = bl.check(bl.load("two-moons"), bl.ERM("half-planes"), m=50, splits=3000, bounds=["growth"])
-    own, worst = report.rows
+    own, worst = report["growth", "class"], report["growth", "supremum"]
     assert (own.route, worst.route) == ("class", "supremum")
     assert worst.quantile == pytest.approx(0.28, abs=0.01)
     assert worst.mean_bound == pytest.approx(0.43, abs=0.005)

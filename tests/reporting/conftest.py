@@ -9,8 +9,10 @@ import boundlab as bl
 
 @pytest.fixture(scope="session")
 def report():
-    bounds = ["hoeffding", "hoeffding_fpc", "serfling", "hypergeometric", "growth"]
-    return bl.check(bl.moons(120, gap=-0.5, noise=0.25), bl.NearestNeighbor(), m=40, splits=300, bounds=bounds)
+    """Four bounds on a hold-out, and one that does not apply."""
+    bounds = ["hoeffding", "hoeffding_fpc", "serfling", "hypergeometric", "stlc_kernel"]
+    found = bl.check(bl.moons(120, gap=-0.5, noise=0.25), bl.NearestNeighbor(), m=40, splits=300, bounds=bounds)
+    return replace(found, rows=tuple(row for row in found.rows if row.reference is None))
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ def test_of_twenty_rows_the_tightest_and_the_violated_are_drawn_and_no_text_over
 
 def test_a_risk_that_never_varies_and_a_report_with_no_tested_bound_are_drawn():
     pool = bl.Pool(np.repeat([[0.0], [9.0]], 5, axis=0), np.repeat([0, 1], 5))
-    report = bl.check(pool, bl.NearestNeighbor(), m=8, splits=20, bounds=["growth"])
+    report = bl.check(pool, bl.NearestNeighbor(), m=8, splits=20, bounds=["stlc_kernel"])
     assert labels(bl.plot(report)) == ["measured"]
     assert plotted_data(report).test_risk.tolist() == [0, 0]
 

@@ -93,7 +93,7 @@ def test_each_worker_prepares_once_for_all_the_runs_of_a_check(backend, dask, tm
     with joblib.parallel_config(backend=backend):
         report = bl.check(POOL, Counting(), m=6, splits=300, bounds="serfling", jobs=2)
     processes = [path.name.split()[0] for path in tmp_path.iterdir()]
-    assert len(report.runs) == 2 and 1 <= len(processes) == len(set(processes)) <= 2
+    assert len(report.runs) == 3 and 1 <= len(processes) == len(set(processes)) <= 2
 
 
 def test_an_error_on_a_worker_reaches_the_caller():

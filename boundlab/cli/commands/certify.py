@@ -83,6 +83,12 @@ def certify(
         ),
     ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Certify the learner's fit on all the labels.")] = False,
+    cluster_tree: Annotated[
+        bool, typer.Option("--cluster-tree", help="Certify that fit through a tree of clusters, with no hold-out.")
+    ] = False,
+    n_classes: Annotated[
+        int | None, typer.Option(help="With --cluster-tree: how many classes there are, known before labeling.")
+    ] = None,
     fit_size: FitSize = None,
     holdouts: Annotated[
         int | None, typer.Option(help="How many hold-outs to choose the best of.  [default: 16, or 2 if 3u < m]")
@@ -101,12 +107,13 @@ def certify(
         "model": "refit" if refit else None,
         "fit_size": fit_size,
         "holdouts": holdouts,
+        "n_classes": n_classes,
     }
     subject: list[Any]
     if not has_learner:
         purpose = "a pool and a learner. Add --learner, or leave it out"
         shared = pool_options.only(*FOR_PREDICTIONS, others_are_for=purpose)
-        refuse_unused({"refit": refit or None, "per_class": per_class} | fitting, purpose)
+        refuse_unused({"refit": refit or None, "per_class": per_class, "cluster_tree": cluster_tree or None} | fitting, purpose)
         subject = [bl.load_predictions(source, held_out=held_out, **asdict(file_options), **shared)]
         remark(f"Read {subject[0]}")
     else:
@@ -118,6 +125,7 @@ def certify(
                 "--classes drops the labeled rows of other classes and cannot drop their unlabeled rows, so what is "
                 "left is not a uniform draw. Leave it out."
             )
+        fitting["reference"] = bl.ClusterTree() if cluster_tree else None
         if per_class is None:
             fitting |= {"train": training_split(pool, train), "held_out": scored}
         elif isinstance(scored, int):
@@ -134,6 +142,6 @@ def certify(
         )
     if out:
         write_text(bl.reporting.csv_text(found.to_frame(as_written=True)), out)
-    elif len(subject) > 1 and not as_json:
+    elif len(subject) > 1 and not (as_json or cluster_tree):
         remark("The certificate is for these labels only, not those of `predict`. Write them with --out labels.csv.")
     emit(found, as_json)

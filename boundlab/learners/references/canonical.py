@@ -25,16 +25,18 @@ class CanonicalGraph(NamedTuple):
 
 def canonical_graph(pool: Pool, similarity: Similarity | None, seed: int) -> CanonicalGraph:
     """The seed orders the nodes of a given graph or Gram matrix that look alike from every side."""
-    only_features = pool.graph is None and pool.gram is None
-    if isinstance(similarity, KNN):
-        return _from_features(pool.features("KNN"), similarity.k)
-    if isinstance(similarity, RBF) or (similarity is None and only_features):
-        return _from_features(pool.features("RBF"), KNN.k)
+    if is_by_neighbors(pool, similarity):
+        return _from_features(pool.features(repr(similarity)), similarity.k if isinstance(similarity, KNN) else KNN.k)
     if similarity is None and pool.graph is not None:
         weights, node_of = _in_canonical_order(pool.graph, seed)
         return CanonicalGraph(_thinned(weights), node_of)
-    gram, node_of = _in_canonical_order(pool.gram if similarity is None else _gram(pool, similarity), seed)
+    gram, node_of = _in_canonical_order(_gram(pool, similarity) if isinstance(similarity, Kernel) else pool.gram, seed)
     return CanonicalGraph(_nearest_in_kernel(gram), node_of)
+
+
+def is_by_neighbors(pool: Pool, similarity: Similarity | None) -> bool:
+    """Whether the graph joins the nearest neighbors in the features, which then decide the whole order."""
+    return isinstance(similarity, KNN | RBF) or (similarity is None and pool.graph is None and pool.gram is None)
 
 
 def _gram(pool: Pool, kernel: Kernel) -> Array:

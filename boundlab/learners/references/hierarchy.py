@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from boundlab.core.arrays import Array, Matrix
-from boundlab.learners.references.coarsening import coarsened
 from boundlab.pools.graphs import components_of
 
 _FEWEST_LEAVES, _MOST_LEAVES, _POINTS_IN_A_LEAF = 400, 2000, 16
@@ -47,6 +46,8 @@ def hierarchy_of(weights: Matrix) -> Hierarchy:
     """Merge close nodes into leaves, embed the graph of the leaves, and join them by average linkage."""
     from scipy.cluster.hierarchy import linkage
     from threadpoolctl import threadpool_limits
+
+    from boundlab.learners.references.coarsening import coarsened
 
     most = min(max(_FEWEST_LEAVES, weights.shape[0] // _POINTS_IN_A_LEAF), _MOST_LEAVES)
     leaf_of, coarse = coarsened(weights, most)

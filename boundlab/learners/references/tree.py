@@ -7,6 +7,7 @@ from boundlab.core import checks
 from boundlab.learners.classes.clusters import ClusterLabelings
 from boundlab.learners.classes.finite import ClassLike
 from boundlab.learners.protocol import Learner
+from boundlab.learners.references.canonical import canonical_graph, is_by_neighbors
 from boundlab.learners.references.hierarchy import Hierarchy, hierarchy_of
 from boundlab.pools.graphs import Similarity, similarity_for
 from boundlab.pools.pool import Pool
@@ -32,13 +33,15 @@ class ClusterTree:
 
     def hierarchy(self, pool: Pool, *, seed: int = 0) -> Hierarchy:
         """The tree on this pool. The seed orders those nodes of a given graph that nothing else tells apart."""
-        from boundlab.learners.references.canonical import canonical_graph
-
         if not isinstance(self.graph, Similarity | None):
             similarity_for(pool, self.graph)  # refuses it, and says what a graph is
         weights, node_of = canonical_graph(pool.without_labels(), self.graph, seed)
         tree = hierarchy_of(weights)
         return Hierarchy(tree.leaf_of[node_of], tree.children)
+
+    def draws_an_order(self, pool: Pool) -> bool:
+        """Whether the seed can matter."""
+        return not is_by_neighbors(pool, self.graph)
 
     def cut(self, pool: Pool, clusters: int) -> ClusterLabelings:
         """The labelings of the tree's top so many clusters, or of all its leaves if those are fewer."""

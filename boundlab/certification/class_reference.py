@@ -1,0 +1,168 @@
+"""A certificate with no hold-out: the exact bound for a member of a label-free class, plus the labels' disagreement."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boundlab.certification.budget import Budget
+from boundlab.certification.certificate import ALWAYS_ASSUMED, Certificate
+from boundlab.certification.keys import key_of
+from boundlab.certification.uniformity import cluster_signs, label_signs, position_signs
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.learners.adapters import resolved_on
+from boundlab.learners.prediction import predict, training_rows
+from boundlab.learners.protocol import LearnerLike
+from boundlab.learners.references.finders import Finder, Prunings, cut_size, finder_for
+from boundlab.learners.references.tree import ClusterTree, ReferenceLike, with_graph_of
+from boundlab.pools.held_out import predicted_labels
+from boundlab.pools.pool import Pool, RowsLike
+
+_MAX_CLASSES = 10_000
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ClassCertificate(Certificate):
+    """The reference is a member of a class, and `held_out` holds all the labeled rows, on which it was scored."""
+
+    n_classes: int
+    length: float  # the member's, in nats; ln G in a class of G equal members
+
+    @property
+    def route(self) -> str:
+        return "reference"
+
+    @property
+    def assumptions(self) -> list[str]:
+        tried = self.budget.tried
+        return [
+            self._uniform_draw("labeled", "rows of the pool"),
+            f"There are at most {self.n_classes:,} classes. That number, the features, the graph and the reference "
+            "class do not depend on which rows are labeled or on their labels. The certified labels may.",
+            "No other reference class, graph or seed was tried on these labels. If some were, give their number as "
+            "--tried (tried=). Trying learners costs nothing, if they share one graph."
+            if tried == 1
+            else f"At most {tried:,} reference classes were tried, all listed before these labels were seen.",
+            *ALWAYS_ASSUMED,
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"n_classes": self.n_classes, "length": self.length}
+
+    def _score(self) -> str:
+        return f"{self.held_out_errors:,} of {self.m:,} labeled rows wrong and a length of {self.length:.3g} nats"
+
+    def _randomness(self) -> str:
+        return "the split" if self.seed is None else "the split and the order drawn for nodes that look alike"
+
+    def _spending(self) -> str:
+        shared = f" of {self.budget.tried:,} classes tried" if self.budget.tried > 1 else ""
+        return f"delta = {self.delta:g}, shared among the members{shared} by their lengths ({self.budget.bound.name})"
+
+
+def through_a_class(
+    pool: object,
+    learner: LearnerLike | None,
+    model: ArrayLike | str | None,
+    reference: ReferenceLike | None,
+    n_classes: int | None,
+    budget: Budget,
+    *,
+    train: RowsLike | None,
+    seed: int,
+) -> ClassCertificate:
+    """Certify the learner's fit on all the labels, or else the `model`'s labels."""
+    if not isinstance(pool, Pool) or reference is None:
+        raise InputError("n_classes goes with a reference class (--cluster-tree), and that with a pool, from load.")
+    if not budget.bound.exact:
+        raise InputError(f"A reference class is certified by the exact bound, not {budget.bound.name}. Leave it out.")
+    rows, n_classes = np.sort(training_rows(pool, train)), _stated_classes(pool, n_classes)
+    test, m = np.delete(np.arange(pool.n), rows), len(rows)
+    labels, predictor = _labels(pool, learner, model, rows, test, seed)
+    if isinstance(reference, ClusterTree) and learner is not None:
+        reference = with_graph_of(resolved_on(pool, learner)[0], reference)
+    finder, log_labelings, clusters = _finder(reference, pool, rows, n_classes, seed)
+
+    codes = np.zeros(pool.n, np.int32)
+    codes[test] = _codes(labels[test], pool, n_classes)
+    found = {name: values[0] for name, values in finder(rows[None], pool.codes[rows][None], codes[None]).items()}
+    lengths = np.broadcast_to(found.get("length", log_labelings), found["train_errors"].shape).astype(float)
+    limits = budget.most_errors_of_members(found["train_errors"], lengths, m=m, u=len(test))
+    best = int(np.argmin(limits + found["disagreements"]))
+    skew = list(label_signs(pool.classes, pool.codes, rows, test, rows="labeled"))
+    if clusters is not None:
+        skew += cluster_signs(clusters, rows, test)
+    return ClassCertificate(
+        labels=labels,
+        test=test,
+        held_out=rows,
+        held_out_errors=int(found["train_errors"][best]),
+        reference_limit=int(limits[best]),
+        disagreements=int(found["disagreements"][best]),
+        budget=budget,
+        predictor=predictor,
+        reference=finder.name,
+        skew=tuple(skew),
+        patterns=tuple(position_signs(rows, test, rows="labeled")),
+        seed=seed if isinstance(reference, ClusterTree) and reference.draws_an_order(pool) else None,
+        ids=pool.ids,
+        spellings=pool.spellings,
+        n_classes=n_classes,
+        length=float(lengths[best]),
+    )
+
+
+def _stated_classes(pool: Pool, n_classes: int | None) -> int:
+    if n_classes is None:
+        raise InputError(
+            "A reference class needs the number of classes, as n_classes= (--n-classes). State it from what you knew "
+            "before labeling: the training labels may miss a class, and counting theirs voids the certificate."
+        )
+    stated = checks.count("n_classes", n_classes, least=2)
+    if not len(pool.classes) <= stated <= _MAX_CLASSES:
+        raise InputError(
+            f"n_classes must lie between the {len(pool.classes):,} classes that the labels show and {_MAX_CLASSES:,}, "
+            f"got {stated:,}."
+        )
+    return stated
+
+
+def _labels(
+    pool: Pool, learner: LearnerLike | None, model: ArrayLike | str | None, rows: Array, test: Array, seed: int
+) -> tuple[Array, str]:
+    """The labels to certify, and their name."""
+    if model is not None and not (isinstance(model, str) and checks.choice("model", model, ["refit"])):
+        return predicted_labels("model", model, pool.classes, pool.n, test), "the model given"
+    if learner is None:
+        raise InputError("A reference class certifies the labels of a learner, or those of model=. Give one of them.")
+    fit = predict(pool, learner, train=rows, seed=seed)
+    if fit.learner.regression:
+        raise InputError(f"A reference class is for classifiers, and {fit.learner!r} is a regressor. Leave it out.")
+    labels = fit.labels.copy()
+    labels[rows] = pool.classes[pool.codes[rows]]
+    return labels, f"{fit.learner!r} fitted on all labels"
+
+
+def _codes(labels: Array, pool: Pool, n_classes: int) -> Array:
+    """Class numbers. The prior treats all classes alike, so one that no training label shows takes any free number."""
+    numbers = {label: code for code, label in enumerate(pool.classes.tolist())}
+    codes = np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()], dtype=np.int32)
+    if len(numbers) > n_classes:
+        raise InputError(f"The labels and the predictions hold {len(numbers):,} classes, and n_classes is {n_classes}.")
+    return codes
+
+
+def _finder(
+    reference: ReferenceLike, pool: Pool, rows: Array, n_classes: int, seed: int
+) -> tuple[Finder, float, Array | None]:
+    """The finder; ln G, if the members are equal; and clusters whose shares can show a skewed draw."""
+    if isinstance(reference, ClusterTree):
+        hierarchy = reference.hierarchy(pool, seed=key_of(rows, seed))
+        clusters = hierarchy.top(cut_size(len(rows), n_classes)).leaf_of
+        return Prunings(hierarchy, m=len(rows), n_classes=n_classes), math.nan, clusters
+    hypotheses, finder = finder_for(reference, pool, n_classes)
+    return finder, hypotheses.log_labelings(n_classes), getattr(hypotheses, "assignment", None)
