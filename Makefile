@@ -14,8 +14,8 @@ DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometri
 	touch $@
 
 demo: .venv/.installed
-	$(BIN)/boundlab check digits --learner harmonic --m 50 --bounds $(DEMO_BOUNDS) --figure demo_output/digits.png
-	$(BIN)/boundlab spectrum digits --m 50
+	$(BIN)/boundlab check digits --learner harmonic --m 500 --splits 2000 --bounds $(DEMO_BOUNDS) --figure demo_output/digits.png
+	$(BIN)/boundlab spectrum digits --m 500
 	$(BIN)/boundlab check two-moons --learner tsvm --m 50 --bounds $(DEMO_BOUNDS) --figure demo_output/two-moons.png
 	$(BIN)/boundlab spectrum two-moons --sigma 0.3 --m 50
 

@@ -1,15 +1,14 @@
 """A row of a report: one bound against one predictor, and the route by which they met."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 from boundlab.checking.verdicts import Verdict
-from boundlab.core.vocabulary import Status, Target
+from boundlab.core.vocabulary import Status, Target, Word
 
 LENGTH_MARK = "ln G = length"
 
 
-class Route(StrEnum):
+class Route(Word):
     """A way in which a bound meets a learner."""
 
     HOLD_OUT = "hold-out"

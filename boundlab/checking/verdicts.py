@@ -1,17 +1,17 @@
 """From a count of violations to a verdict."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 
 import numpy as np
 
 from boundlab.bounds.targets import ROUNDING
 from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Word
 
 CONFIDENCE = 0.999  # of a whole report
 
 
-class Verdict(StrEnum):
+class Verdict(Word):
     """What the splits of this one pool say about a bound."""
 
     VIOLATED = "violated"

@@ -3,7 +3,14 @@
 from enum import StrEnum
 
 
-class Target(StrEnum):
+class Word(StrEnum):
+    """One of a fixed set of words. It equals its text, and prints as that in a list too."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Target(Word):
     """What a bound is about. In a simulation, the value names a column of the run."""
 
     TEST_RISK = "test_risk"
@@ -20,7 +27,7 @@ class Target(StrEnum):
         return self.replace("_", " ")
 
 
-class Status(StrEnum):
+class Status(Word):
     """How far a bound can be trusted. A rate has a constant that nobody has published."""
 
     PROVED = "proved"
@@ -29,7 +36,7 @@ class Status(StrEnum):
     RATE = "rate"
 
 
-class Assumes(StrEnum):
+class Assumes(Word):
     """The kind of predictor that a bound covers, which decides how it can meet a learner."""
 
     FIXED_PREDICTOR = "fixed predictor"

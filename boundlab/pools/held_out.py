@@ -45,7 +45,7 @@ class HeldOut(Printable):
         name: str = "predictions",
         notes: Iterable[str] = (),
     ) -> None:
-        self.n = len(y.codes if isinstance(y, labels.Encoded) else np.atleast_1d(y))
+        self.n = len(y.codes if isinstance(y, labels.Encoded) else np.atleast_1d(np.asarray(y, dtype=object)))
         self.classes, self.codes = labels.encode(y, self.n)
         self.held_out = self._rows("held_out", held_out)
         self.test = self._rows("test", self.codes == labels.UNLABELED if test is None else test)
