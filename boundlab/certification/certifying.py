@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from boundlab.bounds.lookup import BoundLike
 from boundlab.certification.budget import Budget
 from boundlab.certification.certificate import Certificate
+from boundlab.certification.class_reference import through_a_class
 from boundlab.certification.fixed_fit import WAY_OUT, FixedFit, fixed_split, refuse_public_split
+from boundlab.certification.keys import key_of
 from boundlab.certification.regression_certificate import RegressionCertificate
 from boundlab.certification.regressors import certify_regressor
-from boundlab.certification.class_reference import through_a_class
-from boundlab.certification.keys import key_of
 from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array

@@ -32,8 +32,8 @@ _LARGEST_LOG = 700.0  # of a count that a float can hold
 
 
 def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
-    """The reference is the hold-out fit."""
-    if not setting.uses_references or setting.subject.learner.regression:
+    """The reference is the hold-out fit. Labels that the design itself holds out are never fitted on."""
+    if not setting.uses_references or setting.subject.learner.regression or setting.splits.design.held_out:
         return
     for trial in by_holdout(setting, bound):
         yield replace(

@@ -113,7 +113,9 @@ def certify(
     if not has_learner:
         purpose = "a pool and a learner. Add --learner, or leave it out"
         shared = pool_options.only(*FOR_PREDICTIONS, others_are_for=purpose)
-        refuse_unused({"refit": refit or None, "per_class": per_class, "cluster_tree": cluster_tree or None} | fitting, purpose)
+        refuse_unused(
+            {"refit": refit or None, "per_class": per_class, "cluster_tree": cluster_tree or None} | fitting, purpose
+        )
         subject = [bl.load_predictions(source, held_out=held_out, **asdict(file_options), **shared)]
         remark(f"Read {subject[0]}")
     else:
