@@ -88,8 +88,8 @@ def certify(
     seed = checks.count("seed", seed, least=0)
     found: Certificate | RegressionCertificate
     if reference is not None or n_classes is not None:
-        unused = {"fit_size": fit_size, "holdouts": holdouts, "design": design, "held_out": held_out}
-        if stray := [name for name, value in unused.items() if value is not None]:
+        for_a_holdout = {"fit_size": fit_size, "holdouts": holdouts, "design": design, "held_out": held_out}
+        if stray := [name for name, value in for_a_holdout.items() if value is not None]:
             raise InputError(f"{stray[0]} is for a hold-out, and a reference class needs none. Leave it out.")
         if regression:
             raise InputError("A reference class is for classifiers. Certify a regressor by a hold-out.")
