@@ -3,7 +3,7 @@
 import copy
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,7 +37,7 @@ class Subject:
         self.learner, self.bare = resolved_on(pool, learner)
         self.answers = self.learner.answers(pool)
         self._token = os.urandom(16)
-        self._once: dict[Hashable, Any] = {}
+        self._once: list[tuple[object, Any]] = []
         self._this_thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -63,11 +63,13 @@ class Subject:
     def test_oracle(self) -> Any:
         return self.learner.test_oracle(self.pool)
 
-    def once(self, key: Hashable, build: Callable[[], Built]) -> Built:
+    def once(self, key: object, build: Callable[[], Built]) -> Built:
         """Further per-pool work, such as a reference tree, kept for every m."""
-        if key not in self._once:
-            self._once[key] = build()
-        return self._once[key]
+        for known, built in self._once:  # a user's kernel need not be hashable
+            if known == key:
+                return built
+        self._once.append((key, build()))
+        return self._once[-1][1]
 
     @contextmanager
     def sharing_fits(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.pools.graphs import KNN, Similarity, graph_for
+from boundlab.pools.kernel_functions import FunctionKernel
 from boundlab.pools.kernels import RBF, Kernel
 from boundlab.pools.pool import Pool
 
@@ -41,7 +42,7 @@ def is_by_neighbors(pool: Pool, similarity: Similarity | None) -> bool:
 
 def _gram(pool: Pool, kernel: Kernel) -> Array:
     """In single precision, since the last digits of a product of matrices depend on the order of the rows."""
-    gram = kernel.gram(pool)
+    gram = kernel.unchecked(pool) if isinstance(kernel, FunctionKernel) else kernel.gram(pool)
     return np.asarray((gram / (abs(gram).max() or 1)).astype(np.float32).astype(float))
 
 

@@ -9,7 +9,8 @@ from boundlab.learners.classes.finite import ClassLike
 from boundlab.learners.protocol import Learner
 from boundlab.learners.references.canonical import canonical_graph, is_by_neighbors
 from boundlab.learners.references.hierarchy import Hierarchy, hierarchy_of
-from boundlab.pools.graphs import Similarity, similarity_for
+from boundlab.pools.graphs import KNN, Similarity, similarity_for
+from boundlab.pools.kernels import Kernel
 from boundlab.pools.pool import Pool
 
 
@@ -33,9 +34,8 @@ class ClusterTree:
 
     def hierarchy(self, pool: Pool, *, seed: int = 0) -> Hierarchy:
         """The tree on this pool. The seed orders those nodes of a given graph that nothing else tells apart."""
-        if not isinstance(self.graph, Similarity | None):
-            similarity_for(pool, self.graph)  # refuses it, and says what a graph is
-        weights, node_of = canonical_graph(pool.without_labels(), self.graph, seed)
+        graph = self.graph if isinstance(self.graph, KNN | Kernel | None) else similarity_for(pool, self.graph)
+        weights, node_of = canonical_graph(pool.without_labels(), graph, seed)
         tree = hierarchy_of(weights)
         return Hierarchy(tree.leaf_of[node_of], tree.children)
 
