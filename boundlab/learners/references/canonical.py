@@ -10,8 +10,7 @@ import scipy.sparse as sp
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.pools.graphs import KNN, Similarity, graph_for
-from boundlab.pools.kernel_functions import FunctionKernel
-from boundlab.pools.kernels import RBF, Kernel
+from boundlab.pools.kernels import RBF, FunctionKernel, Kernel
 from boundlab.pools.pool import Pool
 
 _MOST_NEIGHBORS = 50  # on average; a denser graph is cut down to each point's strongest edges
