@@ -63,7 +63,7 @@ def test_check_takes_a_learner_and_a_bound(cli, name):
     outcome = cli("check", *SMALL, "--learner", f"code/mine.py:{name}", "--bounds", "serfling,code/mine.py:ours")
     built_in = cli("check", *SMALL, "--learner", "1nn", "--bounds", "serfling,train_risk+0.25").json()
     assert [row["mean_bound"] for row in outcome.json()["bounds"]] == [row["mean_bound"] for row in built_in["bounds"]]
-    assert outcome.json()["bounds"][1]["name"] == "ours"
+    assert outcome.json()["bounds"][-1]["name"] == "ours"
     assert outcome.err.count("loading") == 1
 
 
@@ -135,7 +135,8 @@ def test_files_of_one_name_stay_apart_and_hide_no_library(cli):
         Path(f"v{slack}").mkdir()
         Path(f"v{slack}/json.py").write_text(f"import boundlab\nf = boundlab.formula_bound('{slack}', name='f')")
     rows = cli("check", *SMALL, "--bounds", "v1/json.py:f,v2/json.py:f").json()["bounds"]
-    assert [(row["name"], row["mean_bound"]) for row in rows] == [("v1/json.py:f", 1), ("v2/json.py:f", 2)]
+    held_out = [(row["name"], row["mean_bound"]) for row in rows if row["route"] == "hold-out"]
+    assert held_out == [("v1/json.py:f", 1), ("v2/json.py:f", 2)]
     assert sys.modules["json"] is json
 
 
