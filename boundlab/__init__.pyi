@@ -7,6 +7,7 @@ from .bounds.custom import bound as bound
 from .bounds.custom import formula_bound as formula_bound
 from .bounds.evaluation import Evaluation as Evaluation
 from .bounds.lookup import BoundLike as BoundLike
+from .bounds.lookup import BoundsLike as BoundsLike
 from .bounds.sources import Source as Source
 from .bounds.spectrum import Spectrum as Spectrum
 from .bounds.statement import Bound as Bound
@@ -43,6 +44,7 @@ from .complexity.suprema import supremum as supremum
 from .core.counting import log_cover as log_cover
 from .core.counting import log_sauer as log_sauer
 from .core.errors import InputError as InputError
+from .core.markup import Latex as Latex
 from .core.result import Result as Result
 from .core.table import Cell as Cell
 from .core.table import Column as Column

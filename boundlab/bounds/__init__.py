@@ -10,6 +10,7 @@ import importlib.util
 from boundlab.bounds.evaluation import evaluate as evaluate
 from boundlab.bounds.lookup import catalog as catalog
 from boundlab.bounds.lookup import get as get
+from boundlab.bounds.lookup import resolve as resolve
 from boundlab.bounds.statement import Bound
 
 
@@ -21,4 +22,4 @@ def __getattr__(name: str) -> Bound:
 
 
 def __dir__() -> list[str]:
-    return ["catalog", "evaluate", "get", *catalog()]
+    return ["catalog", "evaluate", "get", "resolve", *catalog()]

@@ -65,7 +65,7 @@ def takes_a_length(bound: Bound, known: Mapping[str, Any]) -> bool:
     holds for each member alone at delta exp(-length). That is read off its values, so it serves a user's bound too.
     """
     if bound.assumes is Assumes.CLUSTERING:
-        return bound.built_in
+        return bound.builtin
     if bound.target not in RISKS.values() or bound.lacks([*known, "train_risk", "log_labelings"]):
         return False
     if bound.assumes is Assumes.POSTERIOR or bound.exact:

@@ -198,6 +198,8 @@ def _target(stated: Bound, target: str | None) -> Target:
 
 
 def _closed_form(stated: Bound, target: Target) -> Formula | None:
+    if stated.fixed:
+        return None
     if isinstance(typed := inspect.unwrap(stated.formula), Formula):
         return typed
     defaults = {name: p.default for name, p in stated.parameters.items() if name not in VARIABLES}

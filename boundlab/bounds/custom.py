@@ -13,6 +13,7 @@ from boundlab.bounds.statement import Bound, Condition
 from boundlab.bounds.subgaussian import on_target
 from boundlab.core import checks
 from boundlab.core.errors import InputError
+from boundlab.core.markup import Latex
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 CLASS_SIZES = frozenset({"log_labelings", "kl", "vc_dim"})
@@ -50,9 +51,10 @@ def bound(
             return _point_by_point(function, title, arguments)
 
         conditions = side_conditions(where)
-        return conjecture(
+        stated = conjecture(
             formula, name=title, assumes=assumes, target=target, conditions=conditions, zero_one_only=zero_one_only
         )
+        return with_label(stated, name) if name else stated
 
     return declare
 
@@ -77,7 +79,7 @@ def formula_bound(
     0.153
     """
     formula = parse(text)
-    return conjecture(
+    stated = conjecture(
         formula,
         name=name or formula.text,
         assumes=assumes,
@@ -85,6 +87,13 @@ def formula_bound(
         conditions=side_conditions(where),
         zero_one_only=zero_one_only,
     )
+    return with_label(stated, name) if name else stated
+
+
+def with_label(stated: Bound, label: object) -> Bound:
+    if not str(label).strip():
+        raise InputError(f"The label of {stated.name} is blank. Give it one, or list the bound without a label.")
+    return replace(stated, label=label if isinstance(label, Latex) else str(label), labeled=True)
 
 
 def _point_by_point(function: Callable[..., float], title: str, arguments: dict[str, Any]) -> Any:
@@ -126,7 +135,6 @@ def conjecture(
         constants="the user's",
         zero_one_only=zero_one_only,
         display="",
-        built_in=False,
     )
     if not stated.parameters and inspect.signature(formula).parameters:
         raise InputError(f"{name} must name its arguments, as in def mine(*, m, delta, train_risk); got * or ** only.")

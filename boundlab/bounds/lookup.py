@@ -1,18 +1,23 @@
-"""The catalog of built-in bounds, and finding a bound by its name or its formula."""
+"""The catalog of built-in bounds, and reading bounds in each of the forms that users give them in."""
 
 import functools
 import importlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from types import MappingProxyType
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from boundlab.bounds.custom import formula_bound
+from boundlab.bounds.custom import formula_bound, with_label
 from boundlab.bounds.formula import is_name
 from boundlab.bounds.statement import Bound
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 
 BoundLike: TypeAlias = str | Bound  # a name from the catalog, a typed formula, or a Bound
+BoundEntry: TypeAlias = BoundLike | tuple[BoundLike, Mapping[str, object]]  # perhaps with its own arguments
+BoundsLike: TypeAlias = BoundEntry | Iterable[BoundEntry] | Mapping[str, BoundEntry]  # a dict's keys are labels
+
+_SHARED = ("m", "u", "n", "share", "delta", "train_risk", "vc_dim", "log_labelings", "target")
 
 _STATEMENT_MODULES = (
     *("subgaussian", "variance", "exact", "implicit", "inductive", "vc"),
@@ -39,3 +44,54 @@ def get(bound: BoundLike) -> Bound:
     if isinstance(bound, str) and not is_name(bound):
         return formula_bound(bound)
     return catalog()[checks.choice("The bound", bound, catalog())]
+
+
+def resolve(bounds: BoundsLike) -> list[Bound]:
+    """Bounds in any form, as a list in which no two have the same key or label. A plain repeat is dropped.
+
+    A bound is a name, a formula, a Bound, or one of these paired with its own arguments. Give one, a list, or a dict
+    from labels to them.
+
+    >>> [bound.label for bound in resolve(["serfling", ("pac_bayes", {"divergence": "dstar"}), {"Exact": "pac_mdl"}])]
+    ['Serfling (1974)', 'Bégin et al. (2014), divergence = dstar', 'Exact']
+    """
+    found = list(dict.fromkeys(_each(bounds)))
+    for names in ([bound.key for bound in found], [bound.label for bound in found]):
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(
+                f"Two bounds are called {repeated[0]!r}. Drop one, or name them in a dict: {{label: bound}}."
+            )
+    return found
+
+
+def _each(given: Any) -> Iterator[Bound]:
+    if isinstance(given, Mapping):
+        for label, entry in given.items():
+            if len(found := list(_each(entry))) != 1:
+                raise InputError(f"A label names one bound, and {label!r} has {len(found)}. Give each its own label.")
+            yield with_label(found[0], label)
+    elif isinstance(given, str) or not isinstance(given, Iterable):
+        yield get(given)
+    elif _is_pair(given):
+        yield _with_arguments(*given)
+    else:
+        for entry in given:
+            yield from _each(entry)
+
+
+def _is_pair(given: Any) -> bool:
+    """A list of a bound and a dict is a pair only if the dict names arguments. Otherwise it labels further bounds."""
+    if not (isinstance(given, tuple | list) and len(given) == 2 and isinstance(given[1], Mapping)):
+        return False
+    if not (isinstance(given[0], str) or callable(given[0])):
+        return False
+    return isinstance(given, tuple) or given[1].keys() <= {*get(given[0]).parameters, *_SHARED}
+
+
+def _with_arguments(bound: BoundLike, arguments: Mapping[str, object]) -> Bound:
+    stated = get(bound)
+    for name in arguments:
+        if name in _SHARED:
+            raise InputError(f"{name} is the same for every bound, and cannot be given to {stated.name} alone.")
+        checks.choice(f"An argument of {stated.name}", name, stated.parameters)
+    return replace(stated, fixed={**stated.fixed, **arguments}) if arguments else stated

@@ -6,11 +6,13 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 
 from boundlab.bounds.algebra import Value
+from boundlab.bounds.names import Named, default_label
 from boundlab.bounds.quantities import QUANTITIES, origins, quantity, value_of
 from boundlab.bounds.sources import Source
 from boundlab.core.arrays import Array
@@ -43,11 +45,12 @@ class Condition:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Bound(Printable):
+class Bound(Named, Printable):
     """A claim about a random split. Call it with keyword arguments; it broadcasts over arrays.
 
     The formula's docstring is the statement. A formula written with `algebra` also gives the LaTeX;
-    any other spells it out in `display`.
+    any other spells it out in `display`. `label` is what figures and LaTeX print: the user's label, or else a
+    built-in's display name, or else `name`.
     """
 
     name: str
@@ -64,11 +67,19 @@ class Bound(Printable):
     zero_one_only: bool = False
     display: str | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)  # where they differ from the table of quantities
-    built_in: bool = True
+    builtin: bool = False  # it is in the catalog
+    label: str = ""
+    labeled: bool = False
+    fixed: Mapping[str, Value] = field(default_factory=dict)  # the arguments that it was paired with
+    settings: str = field(init=False)
     exact: bool = False  # it inverts the hypergeometric tail itself
     tail_form: "Bound | None" = None
 
     def __post_init__(self) -> None:
+        plain = {name: value for name, value in self.fixed.items() if isinstance(value, str | Real)}
+        vars(self).update(settings="".join(f":{name}={value}" for name, value in plain.items()))
+        if not self.labeled:
+            vars(self).update(label=default_label(self.name, self.settings, builtin=self.builtin))
         # help(), doctest and editors then show the formula's own documentation.
         vars(self).update(__doc__=self.formula.__doc__, __wrapped__=self.formula, __module__=self.formula.__module__)
 
@@ -99,7 +110,7 @@ class Bound(Printable):
 
     def pick(self, available: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the available inputs that this bound takes."""
-        return {name: available[name] for name in self.parameters if name in available}
+        return {name: available[name] for name in self.parameters if name in available and name not in self.fixed}
 
     def missing(self, available: Mapping[str, Any]) -> list[str]:
         """The required arguments that are not among the available inputs."""
@@ -120,7 +131,13 @@ class Bound(Printable):
     def _supplied(self, offered: Collection[str]) -> dict[str, set[str]]:
         """The origins of each argument. One that defaults to None is not derived: the formula has its own way."""
         wanted = [name for name, p in self.parameters.items() if name in offered or p.default is not None]
-        return {name: found for name in wanted if (found := origins(name, offered)) is not None}
+        return {
+            name: found for name in wanted if name not in self.fixed and (found := origins(name, offered)) is not None
+        }
+
+    def overrides(self, offered: Collection[str]) -> bool:
+        """Whether it was paired with an argument that the offered quantities would have given."""
+        return any(origins(name, offered) is not None for name in self.fixed)
 
     @property
     def limits_a_split(self) -> bool:
@@ -134,7 +151,7 @@ class Bound(Printable):
     @property
     def needs_order(self) -> bool:
         """Whether it takes the losses one by one, in the order drawn. A user's bound is given single numbers only."""
-        return self.built_in and any(quantity(name).ordered for name in self.parameters)
+        return self.builtin and any(quantity(name).ordered for name in self.parameters)
 
     @property
     def takes_target(self) -> bool:
@@ -148,7 +165,8 @@ class Bound(Printable):
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         declared = inspect.signature(self.formula).parameters
-        return {name: p for name, p in declared.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+        named = {name: p for name, p in declared.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+        return {name: p.replace(default=self.fixed.get(name, p.default)) for name, p in named.items()}
 
     @property
     def usage(self) -> str:
@@ -195,6 +213,7 @@ class Bound(Printable):
         loss = ["the 0/1 loss"] if self.zero_one_only else []
         return {
             "name": self.name,
+            "label": self.label,
             "statement": self.statement,
             "status": self.status.value,
             "target": self.target.value,
@@ -244,7 +263,7 @@ class Bound(Printable):
         arguments = {name: given.get(name, p.default) for name, p in self.parameters.items()}
         for name, value in arguments.items():
             left_out = value is None and self.parameters[name].default is None
-            if not left_out and (self.built_in or quantity(name).reserved):
+            if not left_out and (self.builtin or quantity(name).reserved):
                 arguments[name] = quantity(name).check(name, value)
         arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
         shapes = {name: value.shape for name, value in arrays.items() if not quantity(name).sequence}
@@ -278,4 +297,4 @@ def at_distinct_points(
 def define(**claim: Any) -> Callable[[Callable[..., Value]], Bound]:
     """Turn a vectorized formula into a Bound. The keywords are Bound's fields."""
     name = claim.pop("name", None)
-    return lambda formula: Bound(name=name or formula.__name__, formula=formula, **claim)
+    return lambda formula: Bound(name=name or formula.__name__, formula=formula, builtin=True, **claim)

@@ -36,8 +36,8 @@ def _from_variance(name: str, variance: Callable[[Value, Value], Value], stateme
 
     risk.__doc__ = statement
     claim = {"assumes": Assumes.FIXED_PREDICTOR, "status": Status.PROVED, "hypotheses": (UNIT_LOSS,)} | claim
-    tail_form = Bound(name=f"{name}.tail", formula=tail, target=Target.TAIL, **claim)
-    return Bound(name=name, formula=risk, tail_form=tail_form, **claim)
+    tail_form = Bound(name=f"{name}.tail", formula=tail, target=Target.TAIL, builtin=True, **claim)
+    return Bound(name=name, formula=risk, tail_form=tail_form, builtin=True, **claim)
 
 
 hoeffding = _from_variance(

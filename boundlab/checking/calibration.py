@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.bounds.lookup import BoundLike, catalog, get
+from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.rates import at_constant, least_constants
 from boundlab.bounds.statement import Bound
 from boundlab.checking import verdicts
@@ -39,7 +39,7 @@ class _Sample:
 
 
 def calibrate(
-    rate: BoundLike,
+    rate: BoundsLike,
     pools: Pool | Sequence[Pool] | Mapping[str, Pool],
     learner: LearnerLike,
     *,
@@ -86,11 +86,13 @@ def calibrate(
         raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
     miss = (1 - verdicts.CONFIDENCE) / (2 * len(samples))
     points = tuple(_point(sample, delta, miss) for sample in samples)
-    return Calibration(chosen.name, repr(next(iter(subjects.values())).learner), delta, points, tuple(skipped))
+    return Calibration(chosen.key, repr(next(iter(subjects.values())).learner), delta, points, tuple(skipped))
 
 
-def _as_rate(rate: BoundLike) -> Bound:
-    chosen = get(rate)
+def _as_rate(rate: BoundsLike) -> Bound:
+    if len(given := resolve(rate)) != 1:
+        raise InputError(f"calibrate measures the constant of one rate, got {len(given)}. Call it once for each.")
+    chosen = given[0]
     if not (chosen.needs_constant and chosen.limits_a_split):
         rates = [name for name, bound in catalog().items() if bound.needs_constant]
         raise InputError(

@@ -1,11 +1,11 @@
 """`check`: bounds against a real learner, split by split."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from boundlab.bounds.lookup import BoundLike, catalog, get
+from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.statement import Bound
 from boundlab.checking import judging
 from boundlab.checking.pipeline import Agenda, make_runs, plan_trials
@@ -16,7 +16,7 @@ from boundlab.checking.stored import store_report
 from boundlab.checking.verdicts import Verdict
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.core.vocabulary import Status, Target
+from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.references.tree import ReferenceLike
 from boundlab.pools.pool import Pool
@@ -39,7 +39,7 @@ def check(
     delta: float = 0.05,
     splits: SplitsLike = 10_000,
     seed: int = 0,
-    bounds: BoundLike | Iterable[BoundLike] | None = None,
+    bounds: BoundsLike | None = None,
     reference: ReferenceLike | None = None,
     fit_size: int | None = None,
     uniform: bool = False,
@@ -61,8 +61,7 @@ def check(
     holds
     """
     delta, jobs = checks.level("delta", delta), checked_jobs(jobs)
-    named = [bounds] if isinstance(bounds, str) or callable(bounds) else bounds
-    chosen = [get(bound) for bound in (catalog() if named is None else named)]
+    chosen = resolve(list(catalog()) if bounds is None else bounds)
     subject = Subject(pool, learner)
     drawn = make_splits(pool, m=m, splits=splits, seed=seed, design=design)
     if uniform:
@@ -84,7 +83,7 @@ def check(
 def _why_no_verdict(bound: Bound) -> str | None:
     if bound.target is Target.FIXED_POINT:
         return "a complexity, not a bound on a risk; `boundlab spectrum` computes it"
-    if bound.status is Status.RATE:
+    if bound.needs_constant:
         return "a rate has no published constant; calibrate measures one"
     return None
 
@@ -106,7 +105,7 @@ def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[Request, 
             rows.append(row := judging.counted_row(hearing, setting.delta))
             key, values = (row.route, row.predictor, row.target), np.sort(hearing.truth)
             if not np.array_equal(measured.setdefault(key, values), values):
-                measured[*key, row.name] = values
+                measured[*key, row.key] = values
     by_name = {request.name: run for request, run in runs.items()}
     judged = judging.with_verdicts(rows, setting.delta)
     return Report(setting.delta, judged, runs[setting.main_fit], by_name, measured, tuple(dict.fromkeys(omitted)))

@@ -15,7 +15,7 @@ from boundlab.checking.setting import NotApplicable, NotOffered, Setting, TooLar
 from boundlab.checking.trial import Trial
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.arrays import Array
-from boundlab.core.vocabulary import Target
+from boundlab.core.vocabulary import Status, Target
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 
@@ -78,7 +78,17 @@ def _heard(setting: Setting, bound: Bound, trial: Trial, runs: Mapping[Request, 
 
 
 def untested_row(bound: Bound, verdict: Verdict, reason: str | None) -> Row:
-    return Row(name=bound.name, status=bound.status, target=bound.target, verdict=verdict, reason=reason)
+    return Row(
+        name=bound.name,
+        label=bound.label,
+        builtin=bound.builtin,
+        labeled=bound.labeled,
+        settings=bound.settings,
+        status=bound.status,
+        target=bound.target,
+        verdict=verdict,
+        reason=reason,
+    )
 
 
 def counted_row(hearing: Hearing, delta: float) -> Row:
@@ -93,8 +103,10 @@ def counted_row(hearing: Hearing, delta: float) -> Row:
     informative = ~is_vacuous(values, hearing.target, hearing.known)
     values = values * trial.loss_scale
     uniform = trial.splits.uniform_from(trial.scored_from)
+    unproved = bound.status is Status.PROVED and bound.overrides(hearing.known)
     return replace(
         untested_row(bound, Verdict.NONE, None if uniform else trial.splits.design.why_not_uniform),
+        status=Status.CONJECTURED if unproved else bound.status,
         target=trial.tested_as or hearing.target,
         route=trial.route,
         predictor=trial.predictor,

@@ -56,7 +56,7 @@ def _feasible(bound: Bound, trial: Trial) -> Trial | NotApplicable:
     if bound.target not in trial.targets:
         return NotApplicable(f"the {trial.route} route does not measure the {bound.target.words}")
     lacking = bound.lacks([*trial.known, *trial.supplies])
-    if not bound.built_in and any(quantity(name).ordered for name in lacking):
+    if not bound.builtin and any(quantity(name).ordered for name in lacking):
         return NotApplicable(
             "a user's bound is given single numbers, such as train_risk and train_variance, not losses"
         )

@@ -11,6 +11,7 @@ from boundlab.checking.rows import Row
 from boundlab.checking.verdicts import Verdict, worst_of
 from boundlab.core import checks
 from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Table
 from boundlab.simulation.run import Run
@@ -18,7 +19,7 @@ from boundlab.simulation.run import Run
 if TYPE_CHECKING:
     import pandas as pd
 
-# Keyed by (route, predictor, target); and by the bound's name as well, where it has values of its own.
+# Keyed by (route, predictor, target); and by the bound's key as well, where it has values of its own.
 Measured: TypeAlias = dict[tuple[str | None, ...], Array]
 
 _FLAGS = {
@@ -32,6 +33,7 @@ _FLAGS = {
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Result):
     """`report["serfling"]` is that bound's first row, and `report["serfling", route]` its row by that route.
+    A bound is found by its label, or by its name if no other bound here has that name.
 
     `runs` has every run. `run` is the one that `simulate` gives: the fit on all m labels, or on those that the
     design does not hold out.
@@ -64,7 +66,7 @@ class Report(Result):
     def tested_against(self, row: Row) -> Array:
         """The values that a row's bound was compared with, ascending."""
         key = row.route, row.predictor, row.target
-        return self.measured.get((*key, row.name), self.measured[key])
+        return self.measured.get((*key, row.key), self.measured[key])
 
     @property
     def mean_test_risk(self) -> float:
@@ -114,5 +116,11 @@ class Report(Result):
         return [*lines, *report_text.every_row(self.rows, self.delta, self.omitted)]
 
     def _rows_of(self, name: str) -> list[Row]:
-        checks.choice("The bound", name, dict.fromkeys(row.name for row in self.rows))
-        return [row for row in self.rows if row.name == name]
+        for attribute in ("key", "label", "name"):
+            rows = [row for row in self.rows if getattr(row, attribute) == name]
+            if len(keys := dict.fromkeys(row.key for row in rows)) > 1:
+                raise InputError(f"{name} is here more than once. Ask for one of {', '.join(map(repr, keys))}.")
+            if rows:
+                return rows
+        checks.choice("The bound", name, dict.fromkeys(row.key for row in self.rows))
+        return []

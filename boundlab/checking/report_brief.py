@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from boundlab.bounds.lookup import catalog
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.report_text import grouped, means_of, parts_of, rank, route_heading
 from boundlab.checking.rows import Row
@@ -33,10 +32,10 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
         yield from _block(block)
     yield from _whole_class([row for row in rows if row.route and not row.about_a_fit], shown)
     untested = [row for row in rows if not row.route]
-    few = len({row.name for row in rows}) <= _MOST_EXPLAINED
+    few = len({row.key for row in rows}) <= _MOST_EXPLAINED
     explained = [row for row in untested if few or _is_users(row) or row.name in _ALWAYS_EXPLAINED]
     for (verdict, reason), same in grouped(explained, "verdict", "reason").items():
-        yield f"{verdict.capitalize()}: {', '.join(row.name for row in same)}: {reason}."
+        yield f"{verdict.capitalize()}: {', '.join(row.key for row in same)}: {reason}."
     hidden = len(rows) - len(shown) - len(explained)
     more = f" See {counted(hidden, 'more row')} with --all, or report.in_full()." if hidden else ""
     yield f"Verdicts speak of this pool alone.{more}"
@@ -45,7 +44,7 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
 def _chosen(tested: list[Row], hold_out_first: bool) -> list[Row]:
     """Each bound's nearest and tightest row comes before any second one."""
     ordered = sorted(tested, key=lambda row: (_remoteness(row, hold_out_first), rank(row)))
-    leads = [same[0] for same in grouped(ordered, "name").values()]
+    leads = [same[0] for same in grouped(ordered, "key").values()]
     needed = [row for row in ordered if row.verdict is Verdict.VIOLATED]
     needed += [row for row in leads if row.name in HEADLINE or _is_users(row)]
     nearest = _remoteness(ordered[0], hold_out_first) if ordered else None
@@ -66,7 +65,7 @@ def _remoteness(row: Row, hold_out_first: bool) -> tuple[bool, bool, bool]:
 
 
 def _is_users(row: Row) -> bool:
-    return row.name not in catalog() or row.status is not catalog()[row.name].status
+    return not row.builtin or row.key != row.name
 
 
 def _on_one_line(row: Row) -> bool:
@@ -90,7 +89,7 @@ def _block(rows: list[Row]) -> Iterator[str | Table]:
             Column(explained),
         ]
         yield Table(columns, list(map(_cells, in_table)) if in_table[0].about_the_hold_out else under_headings(blocks))
-    if vacuous := [same[0] for same in grouped(filter(_on_one_line, rows), "name").values()]:
+    if vacuous := [same[0] for same in grouped(filter(_on_one_line, rows), "key").values()]:
         yield f"Vacuous: {means_of(vacuous)}"
     for reason in dict.fromkeys(row.reason for row in rows if row.reason):
         yield f"No verdict: {reason}."
@@ -110,4 +109,4 @@ def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
         yield f"Against the worst member of the whole class: {counts}."
     for row in rows:
         if row in shown:
-            yield f"- {row.label}: {row.verdict}, {row.violations:,} / {row.splits:,}, for {row.predictor}."
+            yield f"- {row.marked()}: {row.verdict}, {row.violations:,} / {row.splits:,}, for {row.predictor}."

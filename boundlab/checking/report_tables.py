@@ -26,8 +26,8 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
             heading = f"{row.target.words.capitalize()} of {row.predictor}"
             if row.about_a_fit and row.reference:
                 heading += f", by {row.route}"
-            blocks[heading].append([row.marked_label, row.verdict + coverage(row.covered_share), violations, *values])
-    untested = [(row.label, row.verdict) for row in rows if not row.route]
+            blocks[heading].append([row.paper_label, row.verdict + coverage(row.covered_share), violations, *values])
+    untested = [(row.paper_label, row.verdict) for row in rows if not row.route]
     if len(untested) > _MOST_UNTESTED:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
     blocks["Not tested"] = [[label, verdict, *[NOT_APPLICABLE] * 3] for label, verdict in untested]
@@ -45,7 +45,7 @@ def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Ta
             if row.about_a_fit:
                 heading = f"{row.target.words.capitalize()}, by {row.route}"
                 note = (" (violated)" if row.label in violated else "") + coverage(row.covered_share)
-                blocks[heading][row.marked_label][column] = replace(mean, note=note)
+                blocks[heading][row.paper_label][column] = replace(mean, note=note)
                 truths[heading][column] = Cell(row.quantile, rounding=Rounding.NEAREST)
     truth = f"measured {quantile_name(min(deltas)) if len(deltas) == 1 else '1 - δ quantile'}"
     lines = {

@@ -30,7 +30,7 @@ def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iter
     for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
         yield from ("", verdict.capitalize())
         for (reason,), same in grouped(untested, "reason").items():
-            yield f"- {', '.join(row.name for row in same)}: {reason}"
+            yield f"- {', '.join(row.key for row in same)}: {reason}"
     if any(row.interval and not row.exact for row in tested):
         yield from ("", f"Verdicts speak of this pool alone. The intervals hold together at {CONFIDENCE:.1%}.")
 
@@ -95,7 +95,7 @@ def _cells(row: Row) -> list[object]:
     values = ["-", "-"] if row.margin is not None else ["-" if row.mean_bound is None else row.mean_bound, row.quantile]
     notes = "; ".join(filter(None, [_compared_with(row), parts_of(row), _status(row), *_caveats(row)]))
     return [
-        row.name if row.length is None else f"{row.name} ({LENGTH_MARK})",
+        row.key if row.length is None else f"{row.key} ({LENGTH_MARK})",
         row.verdict,
         f"{row.violations:,} / {row.splits:,}",
         rate,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from boundlab.bounds.names import Named, default_label
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.vocabulary import Status, Target, Word
 
@@ -32,10 +33,14 @@ class Route(Word):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class Row(Named):
     """One bound against one predictor. A row that is not applicable has a reason and no figures."""
 
     name: str
+    label: str = ""  # what figures and LaTeX print
+    builtin: bool = False
+    labeled: bool = False  # the label is the user's
+    settings: str = ""  # the arguments that the bound was paired with, as in ":divergence=dstar"
     status: Status
     target: Target
     verdict: Verdict
@@ -64,6 +69,8 @@ class Row:
         for name, kind in (("status", Status), ("target", Target), ("verdict", Verdict), ("route", Route)):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, kind(getattr(self, name)))
+        if not self.labeled:
+            object.__setattr__(self, "label", default_label(self.name, self.settings, builtin=self.builtin))
 
     @property
     def about_a_fit(self) -> bool:
@@ -86,11 +93,11 @@ class Row:
         return self.mean_bound < self.loss_scale or not self.trivial_share
 
     @property
-    def label(self) -> str:
-        """The bound's name, with its status unless it is proved."""
-        return self.name if self.status is Status.PROVED else f"{self.name} ({self.status})"
+    def marked_label(self) -> str:
+        """The key with its status, for a terminal. It says so where a length stands in for ln G."""
+        return self.marked() if self.length is None else self.marked(LENGTH_MARK)
 
     @property
-    def marked_label(self) -> str:
-        """The label, saying so where a length stands in for ln G."""
-        return self.label if self.length is None else f"{self.label} ({LENGTH_MARK})"
+    def paper_label(self) -> str:
+        """The same with the label, for a figure or a paper's table."""
+        return self.marked(paper=True) if self.length is None else self.marked(LENGTH_MARK, paper=True)

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from boundlab.bounds.lookup import catalog
 from boundlab.checking.judging import with_verdicts
 from boundlab.checking.report import Report
 from boundlab.checking.rows import Route, Row
 from boundlab.checking.trial import RISKS, risks_of
 from boundlab.checking.verdicts import Verdict, upper_quantile
+from boundlab.core.markup import Latex
 from boundlab.simulation.run import Run
 from boundlab.simulation.stored_runs import (
     FULL_FIT,
@@ -54,14 +56,11 @@ def load_run(out: Folder) -> "Report | Run | pd.DataFrame":
 
 
 def store_report(store: Store, report: Report) -> None:
-    rows = [
-        {key: anonymous(value) if isinstance(value, str) else value for key, value in row.items()}
-        for row in report.to_dict()["bounds"]
-    ]
+    rows = [_stored_row(row) for row in report.to_dict()["bounds"]]
     measured = []
     for key, values in report.measured.items():
         distinct, counts = np.unique(values, return_counts=True)
-        of = [anonymous(str(part)) for part in key]
+        of = [*(anonymous(str(part)) for part in key[:3]), *key[3:]]
         measured.append({"of": of, "values": distinct.tolist(), "counts": counts.tolist()})
     runs = checksum_of(report.runs[name] for name in (FULL_FIT, HOLD_OUT) if name in report.runs)
     facts = {"splits": len(report.run), "runs": runs, "delta": report.delta, "hold_out": HOLD_OUT in report.runs}
@@ -69,7 +68,18 @@ def store_report(store: Store, report: Report) -> None:
     store.finish(facts | {"rows": rows, "measured": measured, "omitted": list(map(anonymous, report.omitted))})
 
 
+def _stored_row(row: dict[str, Any]) -> dict[str, Any]:
+    """What tells a bound from the others is kept letter for letter."""
+    stored = {key: anonymous(value) if isinstance(value, str) else value for key, value in row.items()}
+    return stored | {"label": row["label"], "settings": row["settings"], "latex": isinstance(row["label"], Latex)}
+
+
 def _row(stored: dict[str, Any]) -> Row:
+    stored = dict(stored)
+    if "builtin" not in stored:  # format 1, where a user's bound may bear a built-in name, but not its status
+        stored["builtin"] = stored["name"] in catalog() and catalog()[stored["name"]].status == stored["status"]
+    if stored.pop("latex", False):
+        stored["label"] = Latex(stored["label"])
     return replace(Row(**stored), interval=stored["interval"] and tuple(stored["interval"]))
 
 

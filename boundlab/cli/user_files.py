@@ -71,7 +71,9 @@ def told_apart(bounds: list[Any], arguments: list[str]) -> list[Any]:
     names = {argument: getattr(bound, "name", argument) for bound, argument in zip(bounds, arguments, strict=True)}
     shared = {name for name in names.values() if list(names.values()).count(name) > 1}
     return [
-        dataclasses.replace(bound, name=label) if isinstance(bound, bl.Bound) and bound.name in shared else bound
+        dataclasses.replace(bound, name=label, labeled=False)
+        if isinstance(bound, bl.Bound) and bound.name in shared
+        else bound
         for bound, label in zip(bounds, labels(arguments), strict=True)
     ]
 

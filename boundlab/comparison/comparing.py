@@ -1,13 +1,11 @@
 """`compare`: bounds side by side over a sweep, on the same target, the same class and the same total delta."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.bounds.lookup import BoundLike, get
-from boundlab.bounds.statement import Bound
+from boundlab.bounds.lookup import BoundsLike, resolve
 from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import EXACT, against_limit, exact_limit, trace
 from boundlab.comparison.points import SHARED, is_range, sweep_points
@@ -15,7 +13,6 @@ from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes
 
-Entry: TypeAlias = BoundLike | tuple[BoundLike, Mapping[str, object]]  # a bound, perhaps with its own arguments
 Swept: TypeAlias = ArrayLike | str | None  # a number, a list of them, or a range "FIRST:LAST[:POINTS]"
 
 _FOR_ONE_PREDICTOR = ("hoeffding", "serfling", "hoeffding_kl", "bernstein_serfling", "empirical_bernstein_serfling")
@@ -24,9 +21,9 @@ _FOR_A_VC_CLASS = (*_FOR_A_CLASS, "stlc_vc", "inductive_hypergeometric")
 
 
 def compare(
-    bounds: Entry | Iterable[Entry] | Mapping[str, Entry] | None = None,
+    bounds: BoundsLike | None = None,
     *,
-    also: Entry | Iterable[Entry] | Mapping[str, Entry] = (),
+    also: BoundsLike = (),
     m: Swept = None,
     u: Swept = None,
     n: Swept = None,
@@ -54,12 +51,16 @@ def compare(
     """
     checks.choice("target", target, ("test", "pool"))
     shared = dict(zip(SHARED, (m, u, n, share, delta, train_risk, vc_dim, log_labelings), strict=True))
-    entries = _entries([*_labeled(also), *_labeled(_default_bounds(shared) if bounds is None else bounds)])
+    chosen = resolve([*resolve(also), *resolve(_default_bounds(shared) if bounds is None else bounds)])
+    if not chosen:
+        raise InputError("There is no bound to compare. Name some, or leave `bounds` out for the default ones.")
+    if any(bound.key == EXACT for bound in chosen):
+        raise InputError(f"Two curves are called {EXACT!r}: the exact limit is always shown. Give yours another label.")
     for name in further:
-        if not any(name in bound.parameters for bound, _ in entries.values()):
+        if not any(name in bound.parameters for bound in chosen):
             raise InputError(f"None of these bounds takes {name}. `boundlab show NAME` lists a bound's arguments.")
     if train_risk is None:
-        realizable = any(bound.assumes is Assumes.REALIZABLE_CLASS for bound, _ in entries.values())
+        realizable = any(bound.assumes is Assumes.REALIZABLE_CLASS for bound in chosen)
         shared["train_risk"] = 0 if realizable else 0.05
     if not is_range(delta):
         checks.levels("delta", delta)
@@ -67,7 +68,7 @@ def compare(
     varied, points = sweep_points(shared | numeric)
     further = {name: points.get(name, value) for name, value in further.items() if value is not None}
     limit = exact_limit(points, target)
-    curves = (trace(label, bound, bound.pick(further) | own, points, target) for label, (bound, own) in entries.items())
+    curves = (trace(bound, bound.pick(further), points, target) for bound in chosen)
     return Comparison(varied, target, points, limit, tuple(against_limit(curve, limit) for curve in curves))
 
 
@@ -75,29 +76,3 @@ def _default_bounds(terms: Mapping[str, Any]) -> tuple[str, ...]:
     if terms.get("vc_dim") is not None:
         return _FOR_A_VC_CLASS
     return _FOR_ONE_PREDICTOR if terms.get("log_labelings") is None else _FOR_A_CLASS
-
-
-def _labeled(bounds: Any) -> Iterable[tuple[Any, Any]]:
-    listed = bounds if isinstance(bounds, Iterable) and not isinstance(bounds, str) else [bounds]
-    return listed.items() if isinstance(listed, Mapping) else ((None, item) for item in listed)
-
-
-def _entries(labeled: Iterable[tuple[Any, Any]]) -> dict[str, tuple[Bound, dict[str, Any]]]:
-    """By label, each bound with its own arguments."""
-    entries = {}
-    for label, item in labeled:
-        paired = isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Mapping)
-        bound, own = get(item[0] if paired else item), dict(item[1]) if paired else {}
-        for name, value in own.items():
-            if name in (*SHARED, "target"):
-                raise InputError(f"{name} is the same for every bound. Give it to compare, not to {bound.name} alone.")
-            checks.choice(f"An argument of {bound.name}", name, bound.parameters)
-            own[name] = value.tolist() if isinstance(value, np.ndarray) else value  # it is no column of the sweep
-        settings = [f"{name}={value}" for name, value in own.items() if not np.ndim(value)]
-        label = ":".join([bound.name, *settings]) if label is None else str(label)
-        if label in entries or label == EXACT:
-            raise InputError(f"Two curves are called {label!r}. Drop one, or name them in a dict: {{label: bound}}.")
-        entries[label] = bound, own
-    if not entries:
-        raise InputError("There is no bound to compare. Name some, or leave `bounds` out for the default ones.")
-    return entries

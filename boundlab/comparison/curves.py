@@ -14,7 +14,7 @@ from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous, risk_named
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.vocabulary import Assumes, Status
+from boundlab.core.vocabulary import Assumes
 
 EXACT = "exact"
 _LEAST_DELTA = 1e-300
@@ -40,12 +40,13 @@ class Curve:
 
     @property
     def marked_label(self) -> str:
-        marks = [
-            *([] if self.bound.status is Status.PROVED else [self.bound.status.value]),
-            *self.caveats,
-            *self.unlike,
-        ]
-        return f"{self.label} ({', '.join(marks)})" if marks else self.label
+        """The label with its caveats, for a terminal."""
+        return self.label if self.label == EXACT else self.bound.marked(*self.caveats, *self.unlike)
+
+    @property
+    def paper_label(self) -> str:
+        """The same for a figure or a paper's table, where a built-in bound has its display name."""
+        return "Exact limit" if self.label == EXACT else self.bound.marked(*self.caveats, *self.unlike, paper=True)
 
 
 def exact_limit(points: Mapping[str, Array], target: str) -> Curve:
@@ -64,8 +65,9 @@ def exact_limit(points: Mapping[str, Array], target: str) -> Curve:
     )
 
 
-def trace(label: str, bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str) -> Curve:
+def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str) -> Curve:
     """`given` holds the caller's further arguments for this bound; `points` holds the shared ones."""
+    label, given = bound.key, {**given, **bound.fixed}
     known, count = {**points, **given, "target": target}, len(points["m"])
     constants = {name: quantity(name).check(name, value) for name, value in given.items() if quantity(name).unpublished}
     unlike = [f"given {name}" for name, value in given.items() if name not in constants and not isinstance(value, str)]

@@ -1,4 +1,4 @@
-"""Lines of finished text, set as a table in plain text, HTML, Markdown or LaTeX. Text stays text in each."""
+"""Lines of finished text, set as a table in plain text, HTML, Markdown or LaTeX. Only `Latex` is not escaped."""
 
 import html as html_library
 import re
@@ -7,6 +7,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from boundlab.core.text import printable
+
+
+class Latex(str):
+    r"""A string that is LaTeX already. Its math and citations pass into tables, and its math into figures.
+
+    Plain text that is added to it with + is escaped. An f-string gives plain text.
+
+    >>> print(latex_text(Latex(r"$\ell_1$") + " at 5%"))
+    $\ell_1$ at 5\%
+    """
+
+    def __add__(self, other: str) -> "Latex":
+        return Latex("".join([self, latex_text(other)]))
+
+    def __radd__(self, other: str) -> "Latex":
+        return Latex("".join([latex_text(other), self]))
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,8 @@ def latex_text(text: str) -> str:
     >>> print(latex_text("50% of Rémi's_δ"))
     50\% of R{\'e}mi's\_$\delta$
     """
+    if isinstance(text, Latex):
+        return text
     escaped = re.sub("-(?=-)", "-{}", unicodedata.normalize("NFC", printable(text)).translate(_LATEX))
     return re.sub(r"[^\x00-\x7f]", lambda found: _latex_letter(found[0]), escaped)
 

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Self
 
 from boundlab.core import markup
-from boundlab.core.markup import Line, Span
+from boundlab.core.markup import Latex, Line, Span
 from boundlab.core.text import Printable, Rounding, rounded, wrapped
 
 if TYPE_CHECKING:
@@ -162,6 +162,8 @@ def _span(cell: Cell, column: Column, digits: int | None) -> Span:
 
     if cell.vacuous and digits is not None:
         return Span(f"vacuous{cell.note}", number=not cell.note, italic=True)
+    if isinstance(value, Latex):
+        return Span(cell.prefix + value + cell.note, bold=cell.bold)
     if value is None:
         text, numeric = "n/a", cell.numeric
     elif isinstance(value, Integral) and not isinstance(value, bool):

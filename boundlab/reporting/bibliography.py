@@ -38,10 +38,7 @@ def _bounds(used: Any) -> Iterator[Bound]:
     elif isinstance(used, Comparison):
         yield from used.bounds
     elif isinstance(used, Report):
-        known = built_in.catalog()
-        # A user's own bound may bear a built-in name, but not its status.
-        tested = (row for row in used.rows if row.route and row.name in known and row.status == known[row.name].status)
-        yield from (known[row.name] for row in tested)
+        yield from (built_in.get(row.name) for row in used.rows if row.route and row.builtin)
     elif isinstance(used, Iterable):
         for item in used.values() if isinstance(used, dict) else used:
             yield from _bounds(item)

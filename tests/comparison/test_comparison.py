@@ -165,7 +165,7 @@ def test_the_frame_has_a_row_for_each_curve_and_point():
         ("betting", {"losses": [0, 1, 0]}, "not a sweep"),
         (bl.bound(assumes="fixed predictor")(lambda losses: 1), {}, "needs losses"),
         ("serflin", {}, "Did you mean 'serfling'"),
-        (["serfling", "serfling"], {}, "Two curves"),
+        (["serfling", {"serfling": "hoeffding"}], {}, "Two bounds"),
         ([("serfling", {"delta": 0.5})], {}, "same for every bound"),
         ([("pac_bayes", {"divergance": "kl"})], {}, "Did you mean 'divergence'"),
         ("stlc_vc", {}, "--vc-dim"),

@@ -93,7 +93,7 @@ def test_a_refuted_column_of_a_frame_is_never_bold():
 
 
 def test_a_report_marks_vacuous_and_not_applicable_differently(report, report_of):
-    assert ["stlc\\_kernel", "not applicable", "n/a", "n/a", "n/a"] in markdown_rows(report)
+    assert ["STLC kernel", "not applicable", "n/a", "n/a", "n/a"] in markdown_rows(report)
     assert markdown_rows(report_of({"mean_bound": 17.0, "trivial_share": 1.0}))[1][3] == "*vacuous*"
 
 

@@ -16,7 +16,7 @@ from boundlab.checking.verdicts import quantile_name, upper_quantile
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_up
-from boundlab.core.vocabulary import Status, Target
+from boundlab.core.vocabulary import Target
 from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
 from boundlab.simulation.stored_runs import HOLD_OUT
 
@@ -164,12 +164,12 @@ def _histogram(values: Array, span: float) -> tuple[Array, Array]:
 
 def _label(row: Row, violated: set[str]) -> str:
     """A bound that any of its rows found violated is marked so, even beside a fit on which it held."""
-    remarks = [] if row.status is Status.PROVED else [str(row.status)]
+    remarks = []
     if row.about_a_fit and row.reference:
         remarks.append(str(row.route) if row.length is None else LENGTH_MARK)
     if row.label in violated:
         remarks.append("violated")
-    return plain(f"{row.name} ({', '.join(remarks)})" if remarks else row.name) + coverage(row.covered_share)
+    return plain(row.marked(*remarks, paper=True)) + coverage(row.covered_share)
 
 
 def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float) -> None:
