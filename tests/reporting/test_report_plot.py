@@ -60,7 +60,7 @@ def test_a_risk_that_never_varies_and_a_report_with_no_tested_bound_are_drawn():
 
 def test_the_worst_member_of_a_class_is_not_drawn_as_the_learners_risk(report_of):
     stressed = report_of({}, {"name": "growth", "route": "worst member", "predictor": "the worst"})
-    assert labels(bl.plot(stressed)) == ["measured", "measured", "serfling"]
+    assert labels(bl.plot(stressed)) == ["measured", "measured", "Serfling (1974)"]
 
 
 def test_a_target_that_was_not_measured_is_refused(report):

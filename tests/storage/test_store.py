@@ -329,4 +329,4 @@ def test_the_format_1_fixture_opens_whole():
         with np.load(chunk) as columns:
             assert same(report.runs[name], SimpleNamespace(columns=dict(columns)))
         assert report.runs[name].train(13).tolist() == train
-    assert "serfling" in str(report) and "serfling" in bl.table(report)
+    assert "serfling" in str(report) and "Serfling (1974)" in bl.table(report)
