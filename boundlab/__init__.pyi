@@ -28,6 +28,7 @@ from .checking.report import Report as Report
 from .checking.rows import Route as Route
 from .checking.rows import Row as Row
 from .checking.stored import load_run as load_run
+from .checking.study import Study as Study
 from .checking.verdicts import Verdict as Verdict
 from .comparison.comparing import compare as compare
 from .comparison.comparison import Comparison as Comparison
@@ -124,6 +125,7 @@ from .simulation.loop import simulate as simulate
 from .simulation.replaying import Replay as Replay
 from .simulation.replaying import replay as replay
 from .simulation.run import Run as Run
+from .simulation.series import PoolLike as PoolLike
 from .simulation.splits import Splits as Splits
 from .simulation.summary import SweepSummary as SweepSummary
 from .simulation.summary import summarize as summarize

@@ -1,7 +1,8 @@
 """`check`: bounds against a real learner, split by split."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -12,31 +13,45 @@ from boundlab.checking.pipeline import Agenda, make_runs, plan_trials
 from boundlab.checking.report import Measured, Report
 from boundlab.checking.rows import Row
 from boundlab.checking.setting import Setting
-from boundlab.checking.stored import store_report
+from boundlab.checking.stored import store_report, store_study
+from boundlab.checking.study import Study
 from boundlab.checking.verdicts import Verdict
 from boundlab.core import checks
 from boundlab.core.errors import InputError
+from boundlab.core.progress import progress_heading
 from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.references.tree import ReferenceLike
-from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
-from boundlab.simulation.splits import SplitsLike, make_splits
+from boundlab.simulation.series import (
+    Learners,
+    Pools,
+    Series,
+    Sizes,
+    count_splits,
+    folder_name,
+    loaded,
+    plan_series,
+    storing_series,
+    used_up,
+)
+from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 from boundlab.simulation.stored_runs import storing_run
+from boundlab.simulation.variants import as_list, is_several
 from boundlab.simulation.workers import checked_jobs
 from boundlab.storage.store import Folder
 
 
 def check(
-    pool: Pool,
-    learner: LearnerLike,
+    pool: Pools,
+    learner: Learners,
     *,
-    m: int | None = None,
-    design: Design | None = None,
-    delta: float = 0.05,
+    m: Sizes | None = None,
+    design: Design | Sequence[Design] | None = None,
+    delta: float | Sequence[float] = 0.05,
     splits: SplitsLike = 10_000,
     seed: int = 0,
     bounds: BoundsLike | None = None,
@@ -46,7 +61,7 @@ def check(
     jobs: int = 1,
     out: Folder | None = None,
     progress: bool = False,
-) -> Report:
+) -> Report | Study:
     """Count how often each bound fails for this learner on this pool, and give a verdict.
 
     `bounds` defaults to the whole catalog. A hold-out fits on `fit_size` of the m labels, by default half.
@@ -55,29 +70,94 @@ def check(
     Under a `design` such as `PerClass(20, held_out=500)`, only bounds on its uniform rows get one.
     `jobs` and `out` are as in `simulate`; a stored run can be checked again with another delta or other bounds.
 
+    A list for the pool, the learner, m, the design or delta gives a `Study`, with a report for each combination.
+    A dict names the pools or the learners, or gives each pool its own m. All learners get the same splits.
+
     >>> import boundlab as bl
     >>> report = check(bl.load("two-moons"), bl.NearestNeighbor(), m=50, splits=1000, bounds=["serfling"])
     >>> print(report["serfling"].verdict)
     holds
+    >>> study = check("two-moons", {"1-NN": bl.NearestNeighbor()}, m=[20, 50], splits=1000, bounds=["serfling"])
+    >>> list(study.reports)
+    [('two-moons', '1-NN', 20, 0.05), ('two-moons', '1-NN', 50, 0.05)]
     """
-    delta, jobs = checks.level("delta", delta), checked_jobs(jobs)
+    deltas = list(dict.fromkeys(checks.level("delta", each) for each in as_list(delta)))
+    if not deltas:
+        raise InputError("delta needs at least one value, got none.")
     chosen = resolve(list(catalog()) if bounds is None else bounds)
-    subject = Subject(pool, learner)
-    drawn = make_splits(pool, m=m, splits=splits, seed=seed, design=design)
-    if uniform:
-        drawn = replace(drawn, design=drawn.design.affirmed_uniform())
-    if fit_size is not None and not checks.count("fit_size", fit_size) < drawn.m:
-        raise InputError(f"fit_size must be less than m = {drawn.m}, to leave a label to hold out; got {fit_size}.")
-    setting = Setting(subject, drawn, delta, int(fit_size or drawn.default_fit_size), reference=reference)
+    checker = _Checker(chosen, deltas, reference, fit_size, uniform, checked_jobs(jobs), progress)
+    if any(is_several(given) or isinstance(given, Mapping) for given in (pool, learner, m, design, delta)):
+        planned = plan_series(pool, learner, grid={}, m=m, design=design, splits=splits, seed=seed)
+        return checker.study(planned, out)
+    subject = Subject(loaded(pool), cast(LearnerLike, learner))
+    drawn = make_splits(subject.pool, m=cast(int, m), splits=splits, seed=seed, design=cast(Design, design))
+    return checker.reports(subject, checker.prepared(drawn), out)[0]
 
-    with storing_run(out, subject, drawn, fit_size=setting.fit_size) as store:
-        agendas = [Agenda(bound, []) if _why_no_verdict(bound) else plan_trials(setting, bound) for bound in chosen]
-        requests = [setting.main_fit, *(request for agenda in agendas for request in agenda.requests)]
-        runs = make_runs(setting, requests, jobs=jobs, store=store, progress=progress)
-        report = _judged(setting, agendas, runs)
-        if store:
-            store_report(store, report)
-    return report
+
+@dataclass(frozen=True)
+class _Checker:
+    """What is the same for every pool, learner and size."""
+
+    bounds: Sequence[Bound]
+    deltas: Sequence[float]
+    reference: ReferenceLike | None
+    fit_size: int | None
+    uniform: bool
+    jobs: int
+    progress: bool
+
+    def prepared(self, splits: Splits) -> Splits:
+        """The splits as they are checked, once the options are known to suit them."""
+        if self.fit_size is not None and not checks.count("fit_size", self.fit_size) < splits.m:
+            raise InputError(
+                f"fit_size must be less than m = {splits.m}, to leave a label to hold out; got {self.fit_size}."
+            )
+        return replace(splits, design=splits.design.affirmed_uniform()) if self.uniform else splits
+
+    def study(self, planned: list[Series], out: Folder | None) -> Study:
+        if not self.bounds:
+            raise InputError("A study needs at least one bound, got none. To measure risks alone, use sweep.")
+        planned[:] = [replace(series, sizes=list(map(self.prepared, series.sizes))) for series in planned]
+        total, reports, folders = count_splits(planned), {}, {}
+        with storing_series(out, "study", planned) as store:
+            for series in used_up(planned):
+                for splits in series.sizes:
+                    name = folder_name(splits, *series.labels.values())
+                    with progress_heading(series.heading(splits)):
+                        found = self.reports(series.subject, splits, store.folder / name if store else None)
+                    for report in found:
+                        key = series.labels["pool"], series.labels["learner"], splits.m, report.delta
+                        reports[key], folders[key] = report, name
+            study = Study(reports, {bound.key: bound.assumes for bound in self.bounds})
+            if store:
+                store_study(store, study, folders, splits=total)
+        return study
+
+    def reports(self, subject: Subject, splits: Splits, out: Folder | None) -> list[Report]:
+        """One for each delta. They share every run that does not depend on delta. The folder keeps the first."""
+        fit_size, reports = int(self.fit_size or splits.default_fit_size), []
+        earlier: dict[Request, Run] = {}
+        with storing_run(out, subject, splits, fit_size=fit_size) as store:
+            for delta in self.deltas:
+                setting = Setting(subject, splits, delta, fit_size, reference=self.reference)
+                agendas = [Agenda(b, []) if _why_no_verdict(b) else plan_trials(setting, b) for b in self.bounds]
+                requests = [setting.main_fit, *(request for agenda in agendas for request in agenda.requests)]
+                runs = _made_already(requests, earlier)
+                missing = (request for request in requests if request not in runs)
+                earlier = runs | make_runs(setting, missing, jobs=self.jobs, store=store, progress=self.progress)
+                reports.append(_judged(setting, agendas, earlier))
+            if store:
+                store_report(store, reports[0])
+        return reports
+
+
+def _made_already(requests: Sequence[Request], runs: Mapping[Request, Run]) -> dict[Request, Run]:
+    """Two requests on one cell give the same run if a store would keep them in the same folder."""
+    if not runs:
+        return {}
+    known = {(request.folder_name, request.splits.count): run for request, run in runs.items()}
+    keys = {request: (request.folder_name, request.splits.count) for request in dict.fromkeys(requests)}
+    return {request: known[key] for request, key in keys.items() if key in known}
 
 
 def _why_no_verdict(bound: Bound) -> str | None:

@@ -1,5 +1,6 @@
 """Results to and from the folder of a stored run. Reading needs no pool and simulates nothing."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +10,13 @@ from boundlab.bounds.lookup import catalog
 from boundlab.checking.judging import with_verdicts
 from boundlab.checking.report import Report
 from boundlab.checking.rows import Route, Row
+from boundlab.checking.study import Study
 from boundlab.checking.trial import RISKS, risks_of
 from boundlab.checking.verdicts import Verdict, upper_quantile
 from boundlab.core.markup import Latex
+from boundlab.core.vocabulary import Assumes
 from boundlab.simulation.run import Run
+from boundlab.simulation.series import inner_store
 from boundlab.simulation.stored_runs import (
     FULL_FIT,
     HOLD_OUT,
@@ -29,7 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def load_run(out: Folder) -> "Report | Run | pd.DataFrame":
+def load_run(out: Folder) -> "Report | Study | Run | pd.DataFrame":
     """What `check`, `simulate` or `sweep` returned when it was given this folder.
 
     The manifest, the result and the chunks must agree with each other.
@@ -38,24 +42,58 @@ def load_run(out: Folder) -> "Report | Run | pd.DataFrame":
     with store.result() as result:
         if store.settings["command"] == "sweep":
             return load_sweep(store, result)
-        splits = stored_splits(store, result["splits"])
-        main, runs = HOLD_OUT if splits.design.held_out else FULL_FIT, {}
-        if main == FULL_FIT or result.get("full_fit"):
-            runs[FULL_FIT] = stored_run(store, splits)
-        if main == HOLD_OUT or ("rows" in result and result["hold_out"]):
-            runs[HOLD_OUT] = stored_run(store, splits, hold_out=True)
-        require_own_runs(store, result, runs.values())
-        if "rows" not in result:
-            return runs[main]
-        measured = {tuple(each["of"]): np.repeat(each["values"], each["counts"]) for each in result["measured"]}
-        rows, omitted = tuple(map(_row, result["rows"])), tuple(result.get("omitted", ()))
-        report = Report(float(result["delta"]), rows, runs[main], runs, measured, omitted)
-        if store.format == 1:
-            _require_consistent(report)
-        return report
+        if store.settings["command"] == "study":
+            return _load_study(store, result)
+        return _load_single(store, result)
+
+
+def _load_single(store: Store, result: dict[str, Any]) -> Report | Run:
+    splits = stored_splits(store, result["splits"])
+    main, runs = HOLD_OUT if splits.design.held_out else FULL_FIT, {}
+    if main == FULL_FIT or result.get("full_fit"):
+        runs[FULL_FIT] = stored_run(store, splits)
+    if main == HOLD_OUT or ("rows" in result and result["hold_out"]):
+        runs[HOLD_OUT] = stored_run(store, splits, hold_out=True)
+    require_own_runs(store, result, runs.values())
+    if "rows" not in result:
+        return runs[main]
+    measured = {tuple(each["of"]): np.repeat(each["values"], each["counts"]) for each in result["measured"]}
+    rows, omitted = tuple(map(_row, result["rows"])), tuple(result.get("omitted", ()))
+    report = Report(float(result["delta"]), rows, runs[main], runs, measured, omitted)
+    if store.format == 1:
+        _require_consistent(report)
+    return report
+
+
+def _load_study(store: Store, result: dict[str, Any]) -> Study:
+    reports = {}
+    for cell in result["cells"]:
+        report = _load_single(inner_store(store, cell["run"]), cell["report"])
+        if not isinstance(report, Report):
+            raise ValueError("a cell has no rows")
+        pool, learner = (Latex(name["text"]) if name["latex"] else name["text"] for name in cell["names"])
+        reports[pool, learner, report.run.splits.m, report.delta] = report
+    return Study(reports, {key: Assumes(word) for key, word in result["assumes"].items()})
+
+
+def store_study(store: Store, study: Study, folders: Mapping[tuple[str, str, int, float], str], *, splits: int) -> None:
+    """The result holds every report. The runs that each one rests on are in the folder of its key."""
+    cells = [
+        {
+            "names": [{"text": name, "latex": isinstance(name, Latex)} for name in key[:2]],
+            "run": folders[key],
+            "report": _document(report),
+        }
+        for key, report in study.reports.items()
+    ]
+    store.finish({"splits": splits, "cells": cells, "assumes": dict(study.assumes)})
 
 
 def store_report(store: Store, report: Report) -> None:
+    store.finish(_document(report))
+
+
+def _document(report: Report) -> dict[str, Any]:
     rows = [_stored_row(row) for row in report.to_dict()["bounds"]]
     measured = []
     for key, values in report.measured.items():
@@ -65,7 +103,7 @@ def store_report(store: Store, report: Report) -> None:
     runs = checksum_of(report.runs[name] for name in (FULL_FIT, HOLD_OUT) if name in report.runs)
     facts = {"splits": len(report.run), "runs": runs, "delta": report.delta, "hold_out": HOLD_OUT in report.runs}
     facts["full_fit"] = FULL_FIT in report.runs
-    store.finish(facts | {"rows": rows, "measured": measured, "omitted": list(map(anonymous, report.omitted))})
+    return facts | {"rows": rows, "measured": measured, "omitted": list(map(anonymous, report.omitted))}
 
 
 def _stored_row(row: dict[str, Any]) -> dict[str, Any]:

@@ -31,10 +31,13 @@ class FigureOptions:
 
     figure: FigurePath = None
     venue: Annotated[str, typer.Option(help=f"Size the figure for one of {', '.join(bl.reporting.VENUES)}.")] = "icml"
-    width: Annotated[str, typer.Option(help="The figure's width: column, page, half, or inches.")] = "column"
+    width: Annotated[
+        str | None,
+        typer.Option(help="The figure's width: column, page, half, or inches.  [default: column; page for a study]"),
+    ] = None
 
     def __post_init__(self) -> None:
-        bl.reporting.width_in_inches(self.venue, self.width)
+        bl.reporting.width_in_inches(self.venue, "column" if self.width is None else self.width)
 
     def write(self, result: Any) -> None:
         """Draw the result, with its data beside it."""

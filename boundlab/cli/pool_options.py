@@ -81,6 +81,13 @@ class PoolOptions:
         remark(f"Read {pool}")
         return pool
 
+    def load_each(self, sources: list[str]) -> "list[bl.Pool] | dict[str, bl.Pool]":
+        """Pools that share a name, such as moons:100 and moons:200, are called by their arguments."""
+        pools = [self.load(source) for source in sources]
+        if len({pool.name for pool in pools}) < len(pools) == len(set(sources)):
+            return dict(zip(sources, pools, strict=True))
+        return pools
+
 
 def training_split(pool: "bl.Pool", train: str | None) -> str | None:
     """The split that --train names, or else the one that a fully labeled pool marks."""

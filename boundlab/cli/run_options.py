@@ -47,9 +47,3 @@ class DesignOptions:
             return []
         sizes = comma_separated(self.per_class) or [self.per_class]
         return [bl.PerClass(whole(size), held_out=self.held_out or 0) for size in sizes]
-
-    def design(self) -> "bl.PerClass | None":
-        designs = self.designs()
-        if len(designs) > 1:
-            raise bl.InputError(f"--per-class takes one number here, got {self.per_class!r}. sweep takes several.")
-        return designs[0] if designs else None

@@ -35,6 +35,15 @@ class Span:
     italic: bool = False
 
 
+@dataclass(frozen=True)
+class Group:
+    """A title over the columns from `start` to `stop` - 1."""
+
+    title: str
+    start: int
+    stop: int
+
+
 Line = Sequence[Span] | str  # a string is a heading over the lines that follow
 
 _LATEX = str.maketrans(
@@ -78,7 +87,7 @@ def _latex_letter(letter: str) -> str:
     return rf"$\{_GREEK[letter]}$" if letter in _GREEK else letter
 
 
-def latex(header: Sequence[str], lines: Sequence[Line]) -> str:
+def latex(header: Sequence[str], lines: Sequence[Line], groups: Sequence[Group] = ()) -> str:
     """A bare booktabs tabular."""
 
     def row(texts: Sequence[str]) -> str:
@@ -94,6 +103,10 @@ def latex(header: Sequence[str], lines: Sequence[Line]) -> str:
             body.append(row([_latex_cell(cell) for cell in line]))
     alignment = "".join("r" if right else "l" for right in _flush_right(header, lines))
     top = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", row([latex_text(name) for name in header]), r"\midrule"]
+    if groups:
+        titles = [rf"\multicolumn{{{group.stop - group.start}}}{{c}}{{{latex_text(group.title)}}}" for group in groups]
+        rules = [rf"\cmidrule(lr){{{group.start + 1}-{group.stop}}}" for group in groups if group.title]
+        top[2:2] = [row(titles), " ".join(rules)]
     return "\n".join([*top, *body, r"\bottomrule", r"\end{tabular}", ""])
 
 
@@ -120,18 +133,24 @@ def _markdown_cell(cell: Span) -> str:
     return f"**{text}**" if cell.bold else text
 
 
-def plain(header: Sequence[str], lines: Sequence[Line]) -> str:
+def plain(header: Sequence[str], lines: Sequence[Line], groups: Sequence[Group] = ()) -> str:
     """Left-aligned columns under a ruled header."""
     rows = [[printable(cell.text) for cell in line] for line in lines if not isinstance(line, str)]
     titles = [printable(title) for title in header]
     widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
+    above = []
+    for group in groups:  # a long title widens the last of its columns
+        room = sum(widths[group.start : group.stop]) + 2 * (group.stop - group.start - 1)
+        above.append(printable(group.title).ljust(room))
+        widths[group.stop - 1] += len(above[-1]) - room
 
     def aligned(texts: Sequence[str]) -> str:
         return "  ".join(map(str.ljust, texts, widths)).rstrip()
 
     remaining = iter(rows)
     body = [printable(line) if isinstance(line, str) else aligned(next(remaining)) for line in lines]
-    return "\n".join([aligned(titles), aligned(["-" * width for width in widths]), *body])
+    top = ["  ".join(above).rstrip()] if groups else []
+    return "\n".join([*top, aligned(titles), aligned(["-" * width for width in widths]), *body])
 
 
 def html(header: Sequence[str], lines: Sequence[Line]) -> str:

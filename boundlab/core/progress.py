@@ -3,6 +3,21 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+from boundlab.core.text import printable
+
+_heading: ContextVar[str | None] = ContextVar("heading", default=None)
+
+
+@contextmanager
+def progress_heading(text: str) -> Iterator[None]:
+    """Within the block, a bar says which part of a larger job it belongs to."""
+    token = _heading.set(text)
+    try:
+        yield
+    finally:
+        _heading.reset(token)
 
 
 @contextmanager
@@ -17,5 +32,5 @@ def progress_bar(description: str, total: int, wanted: bool) -> Iterator[Callabl
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(description), total=total)
+        task = bar.add_task(escape(printable(_heading.get() or description)), total=total)
         yield lambda steps: bar.advance(task, steps)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Self
 
 from boundlab.core import markup
-from boundlab.core.markup import Latex, Line, Span
+from boundlab.core.markup import Group, Latex, Line, Span
 from boundlab.core.text import Printable, Rounding, rounded, wrapped
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Column:
     title: str
     rounding: Rounding = Rounding.NEAREST
     spec: str = ".3g"
+    group: str = ""  # a title over this column and its neighbors of the same group
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Table(Printable):
         import pandas as pd
 
         rows = [[_as_cell(cell).value for cell in row] for row in self.rows if not isinstance(row, str)]
-        return pd.DataFrame(rows, columns=self._titles)
+        return pd.DataFrame(rows, columns=self._full_titles)
 
     def head(self, count: int) -> Self:
         """The first rows, and a line that counts the others."""
@@ -88,16 +90,16 @@ class Table(Printable):
         return replace(self, rows=[*self.rows[:count], f"and {len(self.rows) - count:,} more"])
 
     def text(self, digits: int | None = None) -> str:
-        return markup.plain(self._titles, self._lines(digits))
+        return markup.plain(self._titles, self._lines(digits), self._groups)
 
     def html(self, digits: int | None = None) -> str:
-        return markup.html(self._titles, self._lines(digits))
+        return markup.html(self._full_titles, self._lines(digits))
 
     def markdown(self, digits: int | None = 3) -> str:
-        return markup.markdown(self._titles, self._lines(digits))
+        return markup.markdown(self._full_titles, self._lines(digits))
 
     def latex(self, digits: int | None = 3) -> str:
-        return markup.latex(self._titles, self._lines(digits))
+        return markup.latex(self._titles, self._lines(digits), self._groups)
 
     def csv(self) -> str:
         from boundlab.core.spreadsheet import csv_text
@@ -113,6 +115,17 @@ class Table(Printable):
     @property
     def _titles(self) -> list[str]:
         return [column.title for column in self.columns]
+
+    @property
+    def _full_titles(self) -> list[str]:
+        """For the formats that have one line of titles."""
+        return [column.group + ", " + column.title if column.group else column.title for column in self.columns]
+
+    @property
+    def _groups(self) -> list[Group]:
+        runs = [list(places) for _, places in groupby(range(len(self.columns)), lambda at: self.columns[at].group)]
+        groups = [Group(self.columns[places[0]].group, places[0], places[-1] + 1) for places in runs]
+        return groups if any(group.title for group in groups) else []
 
     def _lines(self, digits: int | None) -> list[Line]:
         def spans(row: Sequence[object]) -> list[Span]:

@@ -8,6 +8,7 @@ from boundlab import bounds as built_in
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Bound
 from boundlab.checking.report import Report
+from boundlab.checking.study import Study
 from boundlab.comparison.comparison import Comparison
 from boundlab.core.errors import InputError
 from boundlab.core.markup import latex_text
@@ -20,7 +21,7 @@ _KINDS = (
 )
 
 
-def bibtex(*used: Report | Comparison | Bound | str | Iterable[object]) -> str:
+def bibtex(*used: Report | Study | Comparison | Bound | str | Iterable[object]) -> str:
     """A .bib file for reports, comparisons, bounds or their names: each source once, sorted by key.
 
     A report cites only the bounds that were tested, not those that did not apply.
@@ -39,6 +40,8 @@ def _bounds(used: Any) -> Iterator[Bound]:
         yield from used.bounds
     elif isinstance(used, Report):
         yield from (built_in.get(row.name) for row in used.rows if row.route and row.builtin)
+    elif isinstance(used, Study):
+        yield from _bounds(used.reports.values())
     elif isinstance(used, Iterable):
         for item in used.values() if isinstance(used, dict) else used:
             yield from _bounds(item)

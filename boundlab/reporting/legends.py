@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
 
 from boundlab.reporting.style import plain
 
@@ -15,18 +16,32 @@ _AXES_SHARE = 0.775  # of a figure's width, before it is laid out
 
 def legend_aspect(labels: Sequence[str], inches: float) -> float:
     """The aspect of a figure that has room for a plot under these labels."""
+    return (_PLOT_INCHES + legend_inches(labels, inches)) / inches
+
+
+def legend_inches(labels: Sequence[str], inches: float) -> float:
+    """The height of a legend of this width."""
     wrapped, columns = _arranged(labels, inches)
-    lines = math.ceil(len(labels) / columns) + sum(len(label) - 1 for label in wrapped)
-    return (_PLOT_INCHES + _LINE_INCHES * lines) / inches
+    return _LINE_INCHES * (math.ceil(len(labels) / columns) + sum(len(label) - 1 for label in wrapped))
 
 
-def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
+def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, clear_of_title: bool = False) -> None:
     """The labels are users' text, and are drawn letter for letter."""
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi / _AXES_SHARE
+    texts, columns = _texts(labels, inches)
+    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1), "borderpad": 0}
+    ax.legend(handles, texts, ncols=columns, borderaxespad=2.0 if clear_of_title else 0.3, **place)
+
+
+def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    """One legend for the whole figure."""
+    texts, columns = _texts(labels, fig.bbox.width / fig.dpi)
+    fig.legend(handles, texts, ncols=columns, loc="outside upper center", borderaxespad=0.3, borderpad=0.1)
+
+
+def _texts(labels: Sequence[str], inches: float) -> tuple[list[str], int]:
     wrapped, columns = _arranged(labels, inches)
-    texts = ["\n".join(map(plain, label)) for label in wrapped]
-    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1), "borderaxespad": 0.3, "borderpad": 0}
-    ax.legend(handles, texts, ncols=columns, **place)
+    return ["\n".join(map(plain, label)) for label in wrapped], columns
 
 
 def _arranged(labels: Sequence[str], inches: float) -> tuple[list[list[str]], int]:

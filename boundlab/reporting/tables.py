@@ -10,6 +10,7 @@ from boundlab.bounds.lookup import catalog
 from boundlab.bounds.targets import is_vacuous
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import side_by_side
+from boundlab.checking.study import Study
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.result import Result
@@ -25,12 +26,20 @@ _FORMATS = {"latex": Table.latex, "markdown": Table.markdown, "html": Table.html
 _MOST_DIGITS = 15
 
 
-def table(source: Tabular, *, format: str = "latex", digits: int = 3, bounds: Sequence[str] = ()) -> str:
+def table(
+    source: Tabular,
+    *,
+    format: str = "latex",
+    digits: int = 3,
+    bounds: Sequence[str] = (),
+    route: str | None = None,
+    target: str | None = None,
+) -> str:
     r"""A result, a dict of named reports or a DataFrame, as a bare booktabs tabular or in another format.
 
     The formats are "latex", "markdown", "html", "text" and "csv". Bounds are rounded outward to `digits` decimals,
     and the best valid one is bold. CSV keeps full precision. For a DataFrame, `bounds` names the columns that hold
-    upper bounds on one and the same risk.
+    upper bounds on one and the same risk. For a study, `route` and `target` are as in `Study.showing`.
 
     >>> frame = pd.DataFrame({"pool": ["a_b"], "ours": [0.1231], "theirs": [1.7]})
     >>> print(table(frame, format="markdown", bounds=["ours", "theirs"]).splitlines()[-1])
@@ -41,6 +50,10 @@ def table(source: Tabular, *, format: str = "latex", digits: int = 3, bounds: Se
         raise InputError(f"digits must be at most {_MOST_DIGITS}, got {digits}. The csv format keeps every digit.")
     if len(bounds) and not isinstance(source, pd.DataFrame):
         raise InputError(f"bounds= names columns of a DataFrame, and a {type(source).__name__} knows its own bounds.")
+    if isinstance(source, Study):
+        source = source.showing(route=route, target=target)
+    elif route or target:
+        raise InputError(f"route= and target= choose among the rows of a study, got a {type(source).__name__}.")
     reports = isinstance(source, Mapping) and len(source) > 0 and all(isinstance(r, Report) for r in source.values())
     if not reports and not isinstance(source, Result | Table | pd.DataFrame):
         raise InputError(f"table takes a result, a dict of reports or a DataFrame; got {type(source).__name__}.")

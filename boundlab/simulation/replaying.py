@@ -106,8 +106,8 @@ def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, h
 
 def _from_folder(out: Folder, subject: Subject, split: int, holdout: bool) -> tuple[Splits, int | None, dict[str, Any]]:
     store = Store.read(out)
-    if store.settings.get("command") == "sweep":
-        raise InputError(f"{store.folder} holds a sweep. Name the folder of one of its runs, inside it.")
+    if (command := store.settings.get("command")) in ("sweep", "study"):
+        raise InputError(f"{store.folder} holds a {command}. Name the folder of one of its runs, inside it.")
     store.require(*identify(subject), "Give the pool and the learner that made it.")
     splits = stored_splits(store)
     holdout = holdout or splits.design.held_out > 0

@@ -1,39 +1,45 @@
 """`sweep`: pools, learners, their parameters and m, on shared splits."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from boundlab.core.errors import InputError
+from boundlab.core.progress import progress_heading
 from boundlab.learners.adapters import learner_for
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.regression import TrainingMean
-from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design
-from boundlab.simulation.loop import simulated, slug
+from boundlab.simulation.loop import simulated
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Subject
-from boundlab.simulation.splits import Splits, SplitsLike, make_splits
+from boundlab.simulation.series import (
+    Learners,
+    Pools,
+    Sizes,
+    count_splits,
+    folder_name,
+    inner_store,
+    plan_series,
+    storing_series,
+    used_up,
+)
+from boundlab.simulation.splits import Splits, SplitsLike
 from boundlab.simulation.stored_runs import checksum_of, require_own_runs, stored_run, stored_splits
-from boundlab.simulation.variants import Variant, as_list, by_name, variants
 from boundlab.simulation.workers import checked_jobs
 from boundlab.storage.documents import anonymous
-from boundlab.storage.fingerprint import fingerprint
-from boundlab.storage.store import Folder, Store, storing
+from boundlab.storage.store import Folder, Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_ROWS = 2 * 10**7
 _OWN_COLUMNS = ("pool", "learner", "m", "split", "settings", "sampling", "held_out", "baseline", "baseline_risk")
 
 
 def sweep(
-    pools: Pool | Sequence[Pool] | Mapping[str, Pool],
-    learners: LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike],
+    pools: Pools,
+    learners: Learners,
     *,
-    m: int | Iterable[int] | None = None,
+    m: Sizes | None = None,
     design: Design | Sequence[Design] | None = None,
     grid: Mapping[str, object] | None = None,
     baseline: bool | LearnerLike | None = False,
@@ -55,46 +61,33 @@ def sweep(
     >>> table.groupby("m").size().to_dict()
     {2: 50, 8: 50}
     """
-    jobs, named = checked_jobs(jobs), by_name("pools", pools, lambda pool: getattr(pool, "name", ""))
+    jobs = checked_jobs(jobs)
     if taken := [key for key in grid or {} if key in _OWN_COLUMNS]:
         raise InputError(f"The grid cannot vary {taken[0]!r}, which names a column of the table. For m, pass m=[...].")
-    varied = variants(learners, grid or {})
-    # Everything is checked before anything is measured.
-    subjects = {
-        name: [_pair(pool, variant.learner, baseline, out) for variant in varied] for name, pool in named.items()
-    }
-    labeled = _labels(named, varied)
-    drawn = {name: _splits(pool, m, design, splits, seed) for name, pool in named.items()}
-    rows = len(varied) * sum(each.count for of_pool in drawn.values() for each in of_pool)
-    if rows > MAX_ROWS:
-        raise InputError(
-            f"A sweep has at most {MAX_ROWS:,} rows, and this one {rows:,}. Use fewer splits, or divide it."
-        )
+    planned = plan_series(pools, learners, grid=grid or {}, m=m, design=design, splits=splits, seed=seed)
+    rivals, rows = [_rival(series.subject, baseline, out) for series in planned], count_splits(planned)
 
-    first = next(iter(drawn.values()))[0]
-    with storing(out, {}, {"command": "sweep", "seed": first.seed, "sampling": first.design.name}) as store:
+    with storing_series(out, "sweep", planned) as store:
         runs: dict[str, Run] = {}
 
         def measured(subject: Subject, splits: Splits, *labels: Any) -> str:
-            key = f"{slug(' '.join(map(str, labels)))}-m{splits.m}-{fingerprint(labels)[:8]}"
-            if key not in runs:
+            if (key := folder_name(splits, *labels)) not in runs:
                 folder = store.folder / key if store else None
                 runs[key] = simulated(subject, splits, jobs=jobs, out=folder, progress=progress)
             return key
 
         cells = []
-        for pool_name, pairs in subjects.items():
-            for labels in labeled[pool_name]:
-                subject, rival = pairs.pop(0)  # so that its per-pool work is freed after use
-                for each in drawn[pool_name]:
-                    cell = {"labels": labels, "splits": each.count, "run": measured(subject, each, *labels.values())}
+        for series, rival in zip(used_up(planned), used_up(rivals), strict=True):
+            for each in series.sizes:
+                cell: dict[str, Any] = {"labels": series.labels, "splits": each.count}
+                with progress_heading(series.heading(each)):
+                    cell["run"] = measured(series.subject, each, *series.labels.values())
                     if rival:
-                        name = anonymous(repr(rival.learner))
-                        own = (
-                            [rival.fingerprints["learner"].digest[:8]] if baseline is True else []
-                        )  # two may share a name
-                        cell["baseline"] = measured(rival, each, labels["pool"], "baseline", name, *own)
-                    cells.append(cell)
+                        names = [series.labels["pool"], "baseline", anonymous(repr(rival.learner))]
+                        if baseline is True:  # the baselines of two learners may share a name
+                            names.append(rival.fingerprints["learner"].digest[:8])
+                        cell["baseline"] = measured(rival, each, *names)
+                cells.append(cell)
         if store:
             store.finish({"splits": rows, "cells": cells, "runs": checksum_of(runs.values())})
     return _table(cells, runs)
@@ -104,46 +97,20 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
     runs = {}
     for cell in result["cells"]:
         for key in filter(None, (cell["run"], cell.get("baseline"))):
-            inner = Store.read(store.folder / Path(key).name)
+            inner = inner_store(store, key)
             splits = stored_splits(inner, cell["splits"])
             runs[key] = stored_run(inner, splits, hold_out=splits.design.held_out > 0)
     require_own_runs(store, result, runs.values())
     return _table(result["cells"], runs)
 
 
-def _labels(pools: Iterable[str], varied: list[Variant]) -> dict[str, list[dict[str, Any]]]:
-    """What tells each pool's runs apart, in the table and on disk."""
-    labeled: dict[str, list[dict[str, Any]]] = {pool: [] for pool in pools}
-    seen = set()
-    for pool, variant in product(labeled, varied):
-        given = {"pool": pool, "learner": variant.name} | variant.parameters
-        labels = {key: _plain(value) for key, value in given.items()}
-        if (key := tuple(labels.items())) in seen:
-            raise InputError(
-                f"Two runs would both be labeled {labels}; a label drops folders and shortens arrays. "
-                "Name the pools or learners in a dict, {'first': ..., 'second': ...}, with a learner for each value."
-            )
-        seen.add(key)
-        labeled[pool].append(labels)
-    return labeled
-
-
-def _splits(pool: Pool, m: Any, designs: Any, splits: Any, seed: int) -> list[Splits]:
-    """The splits of each size. Their m tells them apart in the table."""
-    by_size: dict[int, tuple[Design | None, Splits]] = {}
-    for size, design in product(as_list(m) or [None], as_list(designs) or [None]):
-        drawn = make_splits(pool, m=size, splits=splits, seed=seed, design=design)
-        if (earlier := by_size.setdefault(drawn.m, (design, drawn))[0]) != design:
-            raise InputError(f"{earlier!r} and {design!r} both give m = {drawn.m}. Sweep them one at a time.")
-    return [drawn for _, drawn in by_size.values()]
-
-
-def _pair(pool: Pool, learner: Any, baseline: Any, out: Folder | None) -> tuple[Subject, Subject | None]:
-    subject = Subject(pool, learner)
-    rival = None if baseline is False or baseline is None else _baseline(subject, baseline)
-    if out is not None:  # hashed now, since a user's learner may change as it runs, and a resumed sweep skips runs
-        _ = subject.fingerprints, rival and rival.fingerprints
-    return subject, rival
+def _rival(subject: Subject, baseline: Any, out: Folder | None) -> Subject | None:
+    if baseline is False or baseline is None:
+        return None
+    rival = _baseline(subject, baseline)
+    if out is not None:  # hashed before anything runs, as the learners are
+        _ = rival.fingerprints
+    return rival
 
 
 def _baseline(subject: Subject, baseline: Any) -> Subject:
@@ -158,13 +125,6 @@ def _baseline(subject: Subject, baseline: Any) -> Subject:
     if chosen.regression != subject.learner.regression:
         raise InputError(f"{subject.learner!r} and the baseline {chosen!r} have different losses. {way_out}")
     return Subject(pool, chosen)
-
-
-def _plain(value: Any) -> Any:
-    """A parameter as a cell of a table."""
-    if isinstance(value, bool | int | float):
-        return value
-    return anonymous(value if isinstance(value, str) else repr(value))
 
 
 def _table(cells: list[dict[str, Any]], runs: Mapping[str, Run]) -> "pd.DataFrame":

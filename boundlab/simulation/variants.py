@@ -1,7 +1,7 @@
-"""The learners of a sweep: named, and copied for each point of a grid of parameters."""
+"""The learners of a sweep or a study: named, and copied for each point of a grid of parameters."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set, ValuesView
 from dataclasses import fields, is_dataclass, replace
 from functools import partial, update_wrapper
 from itertools import product
@@ -21,18 +21,24 @@ class Variant(NamedTuple):
     learner: Learner
 
 
+def is_several(given: object) -> bool:
+    """Whether an argument lists its values, even if it lists just one."""
+    listed = isinstance(given, list | tuple | range | Iterator | Set | ValuesView)
+    return listed or (hasattr(given, "tolist") and np.ndim(given) > 0)  # type: ignore[arg-type]
+
+
 def as_list(given: Any) -> list[Any]:
     """One value or several, as a list."""
-    several = isinstance(given, list | tuple | range | Iterator) or (isinstance(given, np.ndarray) and given.ndim)
-    return [item.item() if isinstance(item, np.generic) else item for item in (given if several else [given])]
+    return [item.item() if isinstance(item, np.generic) else item for item in (given if is_several(given) else [given])]
 
 
 def by_name(what: str, given: Any, *namings: Any) -> dict[str, Any]:
     """A mapping as it is; else the items under the first naming that tells them apart."""
     items = list(given.values()) if isinstance(given, Mapping) else as_list(given)
     if not items:
-        raise InputError(f"A sweep needs at least one of its {what}, got none.")
-    for names in [list(map(str, given))] if isinstance(given, Mapping) else (list(map(f, items)) for f in namings):
+        raise InputError(f"A sweep or a study needs at least one of its {what}, got none.")
+    keys = [key if isinstance(key, str) else str(key) for key in given] if isinstance(given, Mapping) else None
+    for names in [keys] if keys else (list(map(naming, items)) for naming in namings):
         if len(set(names)) == len(items):
             return dict(zip(names, items, strict=True))
     twice = next(name for name in names if names.count(name) > 1)

@@ -35,3 +35,42 @@ def test_a_named_split_gets_no_verdict(cli):
 def test_bad_input_exits_with_2_and_makes_no_folder(cli, tmp_path, options, message):
     outcome = cli(*CHECK, *options, "--out", tmp_path / "run")
     assert outcome.code == 2 and message in outcome.err and not outcome.out and not (tmp_path / "run").exists()
+
+
+STUDY = ("check", "wine", "moons:60", "--learner", "1nn,harmonic", "--m", "10,30", "--bounds", "serfling,growth")
+
+
+def test_lists_give_the_python_study(cli):
+    found = cli(*STUDY, "--delta", "0.05,0.1", "--splits", 30, "--json").json()
+    learners = {"1nn": bl.NearestNeighbor(), "harmonic": bl.Harmonic()}
+    options = {"m": [10, 30], "delta": [0.05, 0.1], "splits": 30, "bounds": ["serfling", "growth"]}
+    frame = bl.check(["wine", "moons:60"], learners, **options).to_frame()
+    columns = ["pool", "learner", "m", "delta", "route", "mean_bound"]
+    assert [[row[name] for name in columns] for row in found["rows"]] == frame[columns].to_numpy().tolist()
+
+
+def test_report_redraws_a_study_to_the_byte(cli, tmp_path):
+    def outputs(name):
+        return "--route", "hold-out", "--figure", tmp_path / f"{name}.pdf", "--table", tmp_path / f"{name}.tex"
+
+    made = cli(*STUDY, "--splits", 30, "--out", tmp_path / "run", *outputs("made"), "--bib", tmp_path / "made.bib")
+    again = cli("report", tmp_path / "run", *outputs("again"))
+    assert made.code == again.code == 0 and made.out == again.out and "hold-out fit" in made.out
+    for suffix in ("pdf", "tex", "plot-data.csv"):
+        assert (tmp_path / f"made.{suffix}").read_bytes() == (tmp_path / f"again.{suffix}").read_bytes()
+    assert "serfling1974" in (tmp_path / "made.bib").read_text()
+    assert cli("report", tmp_path / "run", "--all").out.count("By hold-out:") == 8
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((*STUDY, "--m", "10,x"), "--m"),
+        ((*STUDY, "--delta", "0.1,y"), "--delta"),
+        ((*STUDY, "--route", "holdout"), "--route must be one of"),
+        ((*CHECK, "--route", "hold-out"), "--route is for a study"),
+    ],
+)
+def test_bad_lists_exit_with_2(cli, arguments, message):
+    outcome = cli(*arguments)
+    assert outcome.code == 2 and message in outcome.err and not outcome.out

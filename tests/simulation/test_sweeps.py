@@ -93,7 +93,8 @@ def test_learners_of_one_kind_are_told_apart_by_their_settings():
     ("options", "message"),
     [
         ({"pools": [POOL, bl.moons(9)]}, "both called moons"),
-        ({"pools": "digits"}, "Expected a pool"),
+        ({"pools": 3}, "Expected a pool"),
+        ({"pools": "digitz"}, "Did you mean 'digits'"),
         ({"learners": []}, "at least one"),
         ({"learners": [nearest, nearest]}, "both called nearest"),
         ({"grid": {"alpha": [1]}}, "not a parameter of nearest"),

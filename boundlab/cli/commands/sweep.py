@@ -41,7 +41,7 @@ def sweep(
     learners = learner_options.build_each(comma_separated(learner_options.learner))
     grid = _grid(vary or [])
     found = bl.sweep(
-        [pool_options.load(source) for source in sources],
+        pool_options.load_each(sources),
         learners,
         m=None if m is None else _values(m),
         design=design_options.designs(),

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from boundlab.certification.planning import Plan
 from boundlab.checking.calibration_result import Calibration
 from boundlab.checking.report import Report
+from boundlab.checking.study import Study
 from boundlab.comparison.comparison import Comparison
 from boundlab.complexity.fixed_point import FixedPoint
 from boundlab.complexity.local import LocalComplexity
@@ -27,6 +28,7 @@ from boundlab.reporting.plots import (
     prediction,
     report,
     run,
+    study,
     sweep_summary,
 )
 from boundlab.reporting.venues import width_in_inches
@@ -41,10 +43,12 @@ class Plot:
     draw: Callable[..., None]  # on the axes that it is given
     layout: Callable[..., dict[str, Any]] | None = None  # from a width in inches to keywords for `figure`
     data: Callable[..., pd.DataFrame] | None = None  # the numbers drawn, where `to_frame()` is not that
+    width: Callable[..., str] | None = None  # of a new figure, where that is not always a column
 
 
 PLOTS: dict[type, Plot] = {
     Report: Plot(report.draw, report.layout, report.data),
+    Study: Plot(study.draw, study.layout, study.data, study.width),
     Run: Plot(run.draw, data=run.data),
     SweepSummary: Plot(sweep_summary.draw, sweep_summary.layout),
     Comparison: Plot(comparison.draw, comparison.layout),
@@ -61,15 +65,18 @@ def plot(
     ax: Axes | Array | None = None,
     *,
     venue: str = "icml",
-    width: str | float = "column",
+    width: str | float | None = None,
     **options: object,
 ) -> Axes | Array:
     """Draw a result, or the table of a sweep, on your own axes or on a new figure of the venue's size.
 
+    `width` is as in `figure`: by default a column, and the page for a study with several panels.
     Returns the axes, or an array of them for a figure with several panels.
     """
     result, chosen = _with_its_plot(result)
     if ax is None:
+        if width is None:
+            width = chosen.width(result, **options) if chosen.width else "column"
         layout = chosen.layout(result, width_in_inches(venue, width), **options) if chosen.layout else {}
         _, ax = figure(venue, width, **layout)
     chosen.draw(result, ax, **options)

@@ -1,0 +1,152 @@
+"""A study's panels as a paper's table, and as a short text."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from string import ascii_lowercase
+
+from boundlab.checking.panels import Panel, Point, bounds_of, leading, violated_in, way_of
+from boundlab.checking.report import Report
+from boundlab.checking.report_tables import coverage
+from boundlab.checking.report_text import grouped
+from boundlab.checking.verdicts import Verdict, quantile_name
+from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
+from boundlab.core.text import Rounding, counted
+from boundlab.core.vocabulary import Status
+
+_MOST_COLUMNS = 9  # of numbers; with more, the pools go one under the other
+_MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell the routes out
+_MOST_IN_BRIEF = 8  # bounds
+_MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one that applies nowhere gets no line
+_JUDGED = (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
+_NOT_RUN = Cell("", numeric=True)
+
+
+def paper_table(panels: Sequence[Panel]) -> Table:
+    """Mean bounds by pools and m, with a block for each learner."""
+    bounds, violated = bounds_of(panels), violated_in(panels)
+    shown = violated | {row.key for panel in panels for row in panel.rows}
+    labels = {
+        name: row.marked("violated", paper=True) if name in violated else row.marked(paper=True)
+        for name, row in bounds.items()
+        if len(bounds) <= _MOST_UNTESTED or name in shown or not row.builtin
+    }
+    table = _table(panels, labels, _MOST_COLUMNS)
+    return _with_route_letters(table) if len(table.columns) - 2 > _MOST_BESIDE_ROUTES else table
+
+
+def _with_route_letters(table: Table) -> Table:
+    """A letter for each route, which the last line explains."""
+    ways = dict.fromkeys(line[1] for line in table.rows if not isinstance(line, str) and line[1])
+    letters = dict(zip(ways, ascii_lowercase, strict=False))
+    lines = [line if isinstance(line, str) else [line[0], letters.get(line[1], ""), *line[2:]] for line in table.rows]
+    key = "Routes: " + "; ".join(f"({letter}) {way}" for way, letter in letters.items())
+    return replace(table, rows=[*lines, key]) if letters else table
+
+
+def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str | Table]:
+    """Every violated bound is shown, and so is each of the user's own."""
+    keys, splits = [point.key for panel in panels for point in panel.points], reports[0].run.splits
+    counts = sorted({len(report.run) for report in reports})
+    each = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
+    designs = dict.fromkeys(report.run.splits.design.describe(splits.seed) for report in reports)
+    learners, pools = len({key.learner for key in keys}), len({key.pool for key in keys})
+    deltas = ", ".join(f"{delta:g}" for delta in sorted({key.delta for key in keys}))
+    yield (
+        f"{counted(learners, 'learner')} on {counted(pools, 'pool')}, delta = {deltas}: "
+        f"{counted(len(reports), 'check')} of {each} splits ({'; '.join(designs)})"
+    )
+    names, bounds = leading(panels, _MOST_IN_BRIEF), bounds_of(panels)
+    rows = [row for panel in panels for row in panel.rows if row.key in names]
+    shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
+    yield from ("", _table(panels, shown, _MOST_BESIDE_ROUTES), "")
+    if any(not row.informative for row in rows):
+        yield "* Vacuous."
+    yield from _violations(panels)
+    yield from (f"Not shown: {name}: {_why_not_shown(name, reports)}." for name in names if name not in shown)
+    yield from (f"No verdict: {reason}." for reason in dict.fromkeys(row.reason for row in rows if row.reason))
+    yield from (f"Left out: {why}." for why in dict.fromkeys(why for report in reports for why in report.omitted))
+    hidden = f"{counted(len(bounds) - len(names), 'more bound')} and " if len(names) < len(bounds) else ""
+    yield f"Verdicts speak of these pools alone. See {hidden}every row with --all, or study.in_full()."
+
+
+def _violations(panels: Sequence[Panel]) -> Iterator[str]:
+    points = [point for panel in panels for point in panel.points]
+    for name in bounds_of(panels):
+        found = [(p.key, r) for p in points for r in p.report.rows if (r.key, r.verdict) == (name, Verdict.VIOLATED)]
+        if found:
+            key, row = max(found, key=lambda pair: pair[1].violations / pair[1].splits)
+            yield (
+                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. The worst is {row.violations:,} / "
+                f"{row.splits:,} splits, by {row.route}, for {key.learner} on {key.pool} at m = {key.m} and "
+                f"delta = {key.delta:g}."
+            )
+    if not violated_in(panels) and any(row.interval for point in points for row in point.report.rows):
+        yield "No bound was found violated."
+
+
+def _why_not_shown(name: str, reports: Sequence[Report]) -> str:
+    rows = [row for report in reports for row in report.rows if row.key == name]
+    tested = grouped((row for row in rows if row.route), "target", "route")
+    if not tested:
+        return str(rows[0].reason)
+    return f"it was tested on {', '.join(f'the {target.words} by {route}' for target, route in tested)}"
+
+
+def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int) -> Table:
+    """`labels` has the bounds to show, by their keys."""
+    over = panels[0].over
+    places = list(dict.fromkeys((panel.key.pool, x) for panel in panels for x in panel.x))
+    side_by_side = len(places) <= most_columns and len({panel.key.pool for panel in panels}) > 1
+    if not side_by_side:
+        places = [("", x) for x in sorted({x for _, x in places})]
+    pools = list(dict.fromkeys(pool for pool, _ in places))
+    places.sort(key=lambda place: (pools.index(place[0]), place[1]))
+
+    blocks: dict[str, dict[tuple[str, float], Point]] = {}
+    for panel in panels:
+        subject = panel.key.learner if side_by_side else panel.subject
+        heading = subject + f": {panel.about.words}, {panel.fixed}"
+        pool = panel.key.pool if side_by_side else ""
+        blocks.setdefault(heading, {}).update({(pool, x): p for x, p in zip(panel.x, panel.points, strict=True)})
+
+    violated = violated_in(panels)
+    lines: list[Sequence[object] | str] = []
+    for heading, points in blocks.items():
+        lines += [heading, *_block([points.get(place) for place in places], labels, violated)]
+    symbol = "m" if over == "m" else "δ"
+    numbers = [Column(f"{symbol} = {x:.12g}", Rounding.UP, group=pool) for pool, x in places]
+    return Table([Column("Mean bound"), Column("Route"), *numbers], lines)
+
+
+def _block(points: Sequence[Point | None], labels: Mapping[str, str], violated: Collection[str]) -> list[list[object]]:
+    """A line for each bound and one for each measured figure. `points` has one for each column, or None."""
+    present = [point for point in points if point]
+    lines = [
+        (name, way)
+        for name in labels
+        for way in dict.fromkeys(way_of(p.rows[name]) for p in present if name in p.rows) or [""]
+    ]
+    columns = [_column(point, lines, violated) if point else [_NOT_RUN] * (len(lines) + 2) for point in points]
+    deltas = {point.key.delta for point in present}
+    quantile = quantile_name(min(deltas)) if len(deltas) == 1 else "1 - δ quantile"
+    heads = [*((labels[name], way) for name, way in lines), (f"Measured {quantile}", ""), ("Measured mean", "")]
+    return [[*head, *cells] for head, *cells in zip(heads, *columns, strict=True)]
+
+
+def _column(point: Point, lines: Sequence[tuple[str, str]], violated: Collection[str]) -> list[Cell]:
+    """The least valid entry is bold. A bound that is violated anywhere in the study is valid nowhere."""
+    cells, contests = [], []
+    for name, way in lines:
+        row = point.rows.get(name)
+        if row is None or way_of(row) != way:
+            cell, valid = _NOT_RUN if row else NOT_APPLICABLE, False
+        else:
+            cell = Cell(row.mean_bound, vacuous=not row.informative, note=coverage(row.covered_share))
+            cell = replace(cell, note=f"{cell.note} (no verdict)") if row.verdict is Verdict.NONE else cell
+            valid = row.verdict in _JUDGED and row.status is not Status.REFUTED and row.covered_share in (None, 1)
+        if point.is_violated(name) and cell is not _NOT_RUN:
+            cell = Cell(Verdict.VIOLATED.value, numeric=True)
+        cells.append(cell)
+        contests.append(True if valid and name not in violated else None)
+    measured = [Cell(value, rounding=Rounding.NEAREST, numeric=True) for value in (point.quantile, point.mean)]
+    return [*with_least_in_bold(cells, contests), *measured]

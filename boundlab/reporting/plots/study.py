@@ -1,0 +1,306 @@
+"""A study: a panel for each pool and learner, with the mean bounds over the measured risk."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from boundlab.checking.panels import Panel, bounds_of, leading, violated_in, way_of
+from boundlab.checking.rows import Route
+from boundlab.checking.study import Study, panels_of
+from boundlab.checking.verdicts import Verdict, quantile_name
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
+from boundlab.core.text import counted
+from boundlab.reporting.legends import legend_above, legend_inches, legend_over_panels
+from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
+
+_MOST_NAMED = 10
+_MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
+_PANEL_INCHES, _AXIS_INCHES = (1.5, 2.1), 0.2
+_HEADROOM = 1.15  # the top of a panel, over the value from which a bound is vacuous
+_MOST_TICKS, _LOG_RATIO = 7, 4
+
+# No bound is gray, has no markers, or is filled below.
+_QUANTILE: dict[str, Any] = {"color": "#4D4D4D", "linewidth": 1.0, "zorder": 1.5}
+_MEAN: dict[str, Any] = {"facecolor": "#A6A6A6", "linewidth": 0, "zorder": 1}
+_SPREAD: dict[str, Any] = {"facecolor": "#D4D4D4", "linewidth": 0, "zorder": 1}
+_OTHERS: dict[str, Any] = {"color": "#B5CBE0", "linewidth": 0.6, "zorder": 1.8}
+_STANDING_OUT = ("#D7191C", "#5E2CA5", "#1B7837", "#8C510A")  # none is the color of a built-in bound
+_ROUTE_MARKERS = {Route.HOLD_OUT: "o", Route.HOLD_OUT_REFERENCE: "o", Route.REFERENCE: "s", Route.CLASS: "D"}
+_FURTHER_MARKERS = "vp<>hP"
+_RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
+_MARKS: dict[str, dict[str, Any]] = {
+    "violated": {"marker": "x", "markersize": 7, "color": BLACK, "markeredgewidth": 1.3},
+    "on some splits only": _RING | {"marker": "o"},
+    "no verdict": _RING | {"marker": "s"},
+}
+
+
+@dataclass
+class _Drawing:
+    """The panels, and what is the same in all of them."""
+
+    panels: list[Panel]
+    styles: dict[str, dict[str, Any]]  # of the bounds that the legend names
+    others: list[str]  # drawn faintly, under one entry
+    markers: dict[str, str] = field(default_factory=dict)  # of each route
+
+
+def width(study: Study, **options: Any) -> str:
+    return "page" if len(_drawing(study, **options).panels) > 1 else "column"
+
+
+def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
+    drawing = _drawing(study, **options)
+    panels = drawing.panels
+    columns = _across(panels, max(1, min(_MOST_ACROSS, int(inches / _NARROWEST))))
+    rows = math.ceil(len(panels) / columns)
+    height = float(np.clip(0.8 * inches / columns, *_PANEL_INCHES))
+    legend = legend_inches(list(_legend(drawing)[1]), inches) if options.get("legend", True) else 0
+    aspect = (height + (legend + _AXIS_INCHES) / rows) / (inches / columns)
+    return {"nrows": rows, "ncols": columns, "aspect": aspect}
+
+
+def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
+    """The options are those of `_drawing`."""
+    drawing, grid = _drawing(study, **options), list(np.ravel(np.asarray(axes, dtype=object)))
+    panels = drawing.panels
+    if len(grid) < len(panels):
+        raise InputError(f"This study has {len(panels)} panels, and ax= has {len(grid)}. Pass an array of axes.")
+    used = grid[: len(panels)]
+    alike = len({(panel.about, _vacuous_from(panel)) for panel in panels}) == 1
+    for ax, panel in zip(used, panels, strict=True):
+        _draw_panel(ax, panel, drawing, _top(panels if alike else [panel], drawing))
+        ax.set_title(plain(_title(panel, panels)), pad=3)
+        ax.set_xlabel("Labeled points $m$" if panel.over == "m" else r"Failure probability $\delta$")
+        ax.set_ylabel(_risk(panel))
+    _drop_inner_labels(used, alike)
+    for ax in grid[len(panels) :]:
+        if not ax.has_data():
+            ax.set_axis_off()
+    if options.get("legend", True):
+        handles, labels = _legend(drawing)
+        if len(used) == 1 and len(used[0].figure.axes) > 1:
+            legend_above(used[0], handles, labels, clear_of_title=True)
+        else:
+            legend_over_panels(used[0].figure, handles, labels)
+
+
+def data(study: Study, **options: Any) -> pd.DataFrame:
+    """A line for each point of each bound, with the measured figures beside it."""
+    drawing, lines = _drawing(study, **options), []
+    for panel in drawing.panels:
+        for point in panel.points:
+            measured = {"about": panel.about.words, "measured_mean": point.mean, "quantile": point.quantile}
+            bounds = [
+                {"label": row.label, "name": row.name, "route": way_of(row), "mean_bound": row.mean_bound}
+                | {"verdict": str(Verdict.VIOLATED if point.is_violated(name) else row.verdict)}
+                for name, row in point.rows.items()
+                if name in drawing.styles or name in drawing.others
+            ]
+            lines += [point.key._asdict() | bound | measured for bound in bounds or [{}]]
+    return pd.DataFrame(lines)
+
+
+def _drawing(
+    study: Study,
+    *,
+    x: str | None = None,
+    route: str | None = None,
+    target: str | None = None,
+    bounds: str | Iterable[str] | None = None,
+    highlight: str | Iterable[str] | None = None,
+    most: int = _MOST_NAMED,
+    legend: bool = True,
+) -> _Drawing:
+    """`bounds` are the only ones to draw. Without it `most` are named, and the others are faint.
+
+    `highlight` names those that stand out, by default the user's.
+    """
+    panels = _in_reading_order(panels_of(study.showing(route=route, target=target), x))
+    if len(panels) > _MOST_PANELS:
+        raise InputError(
+            f"A figure has at most {_MOST_PANELS} panels, and this study {len(panels)}. Draw from study.to_frame()."
+        )
+    known, report = bounds_of(panels), panels[0].points[0].report
+
+    def names(given: str | Iterable[str]) -> list[str]:
+        return [report[name].key for name in ([given] if isinstance(given, str) else given)]
+
+    own = [name for name, row in known.items() if not row.builtin]
+    strong = own if highlight is None else names(highlight)
+    if bounds is None:
+        named = {*leading(panels, checks.count("most", most)), *strong}
+        others = list(dict.fromkeys(row.key for panel in panels for row in panel.rows if row.key not in named))
+    else:
+        named, others = set(names(bounds)), []
+
+    styles: dict[str, dict[str, Any]] = {}
+    for name, row in known.items():  # a second setting of a built-in bound must not look like the first
+        style = bound_style(row.name if row.builtin and not row.settings else name)
+        styles[name] = style | {"linewidth": 1.0, "markerfacecolor": "white"}
+    dashes = cycle(dash for dash in ("-", (0, (3, 1)), (0, (1, 0.7))) for _ in _STANDING_OUT)
+    for name, color, dash in zip(strong, cycle(_STANDING_OUT), dashes):
+        styles[name] = {"color": color, "linestyle": dash, "linewidth": 2.2, "markersize": 4.2, "zorder": 3}
+    in_order = sorted((name for name in known if name in named), key=lambda name: name not in strong)
+    drawing = _Drawing(panels, {name: styles[name] for name in in_order}, others)
+    further = cycle(_FURTHER_MARKERS)
+    for row in (row for panel in panels for row in panel.rows if row.key in named):
+        if way_of(row) not in drawing.markers:
+            usual = _ROUTE_MARKERS.get(row.route) if row.route else None
+            drawing.markers[way_of(row)] = usual if usual and usual not in drawing.markers.values() else next(further)
+    return drawing
+
+
+def _in_reading_order(panels: list[Panel]) -> list[Panel]:
+    """A column for each pool, unless a row for each pool makes the figure wider."""
+    pools = len({panel.key.pool for panel in panels})
+    if not len(panels) / pools <= pools <= _MOST_ACROSS:
+        return panels
+    kinds = list(dict.fromkeys((panel.key.learner, panel.fixed) for panel in panels))
+    return sorted(panels, key=lambda panel: kinds.index((panel.key.learner, panel.fixed)))
+
+
+def _across(panels: Sequence[Panel], most: int) -> int:
+    """Whole rows of pools, or of one pool's panels, if they fit. Else the panels fill even rows."""
+    pools = len({panel.key.pool for panel in panels})
+    by_pool = len(panels) == 1 or panels[0].key.pool == panels[1].key.pool
+    natural = len(panels) // pools if by_pool else pools
+    return natural if natural <= most else math.ceil(len(panels) / math.ceil(len(panels) / most))
+
+
+def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) -> None:
+    x = np.array(panel.x, dtype=float)
+    _scale_x(ax, x)
+    if top is None:
+        ax.set_yscale("log", nonpositive="clip")
+
+    def along(values: Sequence[float | None]) -> tuple[Array, Array]:
+        """A single point becomes a level line, so that its dash shows."""
+        y = np.array(values, dtype=float)
+        return (x, y) if len(x) > 1 else (x[0] * np.array([0.85, 1, 1.15]), y.repeat(3))
+
+    at, quantile = along([point.quantile for point in panel.points])
+    mean = along([point.mean for point in panel.points])[1]
+    if top is None:  # a logarithmic axis has no place for 0
+        mean, quantile = (np.where(values > 0, values, np.nan) for values in (mean, quantile))
+    ax.plot(at, quantile, label="measured quantile", **_QUANTILE)
+    ax.plot(at, mean, label="measured mean", color=_MEAN["facecolor"], linewidth=0.6, zorder=1.2)
+
+    for name in (*drawing.others, *drawing.styles):
+        rows = [point.rows.get(name) for point in panel.points]
+        values = [row.mean_bound if row else None for row in rows]
+        if name in drawing.others:
+            ax.plot(*along(values), **_OTHERS)
+        elif any(rows):
+            first = next(filter(None, rows))
+            style: dict[str, Any] = {"markersize": 3, "markeredgewidth": 0.7} | drawing.styles[name]
+            every = None if len(x) > 1 else [1]
+            marker = drawing.markers[way_of(first)]
+            ax.plot(*along(values), label=plain(first.label), marker=marker, markevery=every, **style)
+            if top is not None and (beyond := np.array(values, dtype=float) > top).any():
+                ax.plot(x[beyond], [top] * beyond.sum(), "^", color=style["color"], markersize=3, clip_on=False)
+
+    bottom, top = (0.0, top) if top else ax.get_ylim()
+    ax.fill_between(at, bottom, mean, **_MEAN)
+    ax.fill_between(at, mean, np.maximum(mean, quantile), **_SPREAD)
+    for mark, places in _marks(panel, drawing).items():
+        heights = [min(top, top if height is None else height) for _, height in places]
+        ax.plot([place for place, _ in places], heights, linestyle="", clip_on=False, zorder=4, **_MARKS[mark])
+    ax.set_ylim(bottom, top)
+    if (level := _vacuous_from(panel)) and level < top:
+        ax.axhspan(level, top, color=LIGHT_GRAY, alpha=0.6, linewidth=0, zorder=0)
+        middle: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center", "zorder": 1}
+        ax.annotate(
+            "vacuous", (0.98, (level + top) / 2 - 0.01 * top), color=GRAY, fontsize=6.5, style="italic", **middle
+        )
+
+
+def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
+    """Where each mark goes. A bound that is violated where it is not drawn has no height."""
+    found: dict[str, list[tuple[float, float | None]]] = {mark: [] for mark in _MARKS}
+    for x, point in zip(panel.x, panel.points, strict=True):
+        for name in drawing.styles:
+            row = point.rows.get(name)
+            if point.is_violated(name):
+                found["violated"].append((x, row.mean_bound if row else None))
+            if row and row.covered_share not in (None, 1):
+                found["on some splits only"].append((x, row.mean_bound))
+            if row and row.verdict is Verdict.NONE:
+                found["no verdict"].append((x, row.mean_bound))
+    return {mark: places for mark, places in found.items() if places}
+
+
+def _scale_x(ax: Axes, x: Array) -> None:
+    if x[-1] >= _LOG_RATIO * x[0]:
+        ax.set_xscale("log")
+    ticks = x[:: math.ceil(len(x) / _MOST_TICKS)]
+    ax.set_xticks(ticks, [f"{tick:.12g}" for tick in ticks])
+    ax.set_xticks([], minor=True)
+    ax.margins(x=0.04)
+
+
+def _vacuous_from(panel: Panel) -> float | None:
+    """The largest loss. None for a regressor's full fit, whose bounds are on a scale of their own."""
+    if "test_errors" in panel.points[0].report.run.columns:
+        return 1.0
+    return panel.rows[0].loss_scale if panel.about.hold_out and panel.rows else None
+
+
+def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
+    """The top of a linear axis that shows the named bounds until they are vacuous. None for a logarithmic axis."""
+    if (level := _vacuous_from(panels[0])) is None:
+        return None
+    values = [row.mean_bound or 0 for panel in panels for row in panel.rows if row.key in drawing.styles]
+    values += [max(point.quantile or 0, point.mean or 0) for panel in panels for point in panel.points]
+    return _HEADROOM * level if 1.08 * max(values) > level else 1.08 * max(values) or level
+
+
+def _title(panel: Panel, panels: Sequence[Panel]) -> str:
+    same = len({other.fixed for other in panels}) == 1 and panel.over == "m"
+    return panel.subject if same else panel.subject + f", {panel.fixed}"
+
+
+def _risk(panel: Panel) -> str:
+    words = panel.about.target.words.capitalize()
+    return f"{words}, hold-out fit" if panel.about.hold_out else words
+
+
+def _drop_inner_labels(axes: Sequence[Axes], same_y: bool) -> None:
+    """Keep the label of the x axis under each column, and a shared y axis at the left."""
+    specs = [ax.get_subplotspec() for ax in axes]
+    places = [(spec.rowspan.start, spec.colspan.start) if spec else None for spec in specs]
+    for ax, place in zip(axes, places, strict=True):
+        if place and (place[0] + 1, place[1]) in places:
+            ax.set_xlabel("")
+        if place and same_y and (place[0], place[1] - 1) in places:
+            ax.set_ylabel("")
+            ax.tick_params(labelleft=ax.get_yscale() == "log")
+
+
+def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
+    panels, known = drawing.panels, bounds_of(drawing.panels)
+    drawn, violated = {row.key for panel in panels for row in panel.rows}, violated_in(panels)
+    entries: list[tuple[Any, str]] = []
+    for name, style in drawing.styles.items():
+        remark = ": violated" if name in violated else "" if name in drawn else ": does not apply"
+        entries.append((Line2D([], [], **style), known[name].marked(paper=True) + remark))
+    if drawing.others:
+        entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
+    deltas = {point.key.delta for panel in panels for point in panel.points}
+    quantile = quantile_name(min(deltas)) if len(deltas) == 1 else "1 \N{MINUS SIGN} δ quantile"
+    entries += [(Line2D([], [], **_QUANTILE), f"measured {quantile}"), (Patch(**_MEAN), "measured mean")]
+    hollow: dict[str, Any] = {"color": GRAY, "markerfacecolor": "white", "markersize": 3.5, "markeredgewidth": 0.7}
+    entries += [(Line2D([], [], ls="", marker=shape, **hollow), f"by {way}") for way, shape in drawing.markers.items()]
+    marks = {mark for panel in panels for mark in _marks(panel, drawing)}
+    entries += [(Line2D([], [], linestyle="", **style), mark) for mark, style in _MARKS.items() if mark in marks]
+    return [handle for handle, _ in entries], [label for _, label in entries]

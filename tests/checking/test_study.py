@@ -1,0 +1,231 @@
+"""A study against the single checks that it stands for, and what it picks to show."""
+
+import math
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import boundlab as bl
+from boundlab.checking import pipeline
+from tests.simulation.helpers import nearest, noisy, same
+
+POOLS = {"near": bl.moons(60, noise=0.3), "far": bl.moons(80, gap=1, seed=1)}
+LEARNERS = {"LP": bl.Harmonic(), "noisy": noisy}
+BOUNDS = ["serfling", "hypergeometric", "growth", "stlc_concentration_sharper"]
+
+
+@bl.bound(assumes="finite class")
+def ours(*, m, u, delta, train_risk, log_labelings):
+    return train_risk + math.sqrt((log_labelings - math.log(delta)) * (1 / m + 1 / u) / 2)
+
+
+@bl.bound(assumes="fixed predictor")
+def hopeful(*, train_risk):
+    return train_risk
+
+
+def lines_of(study, **options):
+    """The cells of each line of the table, by the first."""
+    rows = [line.strip("| ").split(" | ") for line in bl.table(study, format="markdown", **options).splitlines()]
+    return {first: cells for first, *cells in rows}
+
+
+def assert_same_reports(first, second):
+    assert first.rows == second.rows and first.omitted == second.omitted and same(first.run, second.run)
+    assert all(np.array_equal(first.tested_against(row), second.tested_against(row)) for row in first.rows if row.route)
+
+
+@pytest.fixture(scope="module")
+def study():
+    return bl.check(POOLS, LEARNERS, m=[8, 30], delta=[0.05, 0.2], splits=60, seed=3, bounds=[*BOUNDS, ours])
+
+
+def test_each_cell_is_the_single_check(study):
+    assert len(study.reports) == 16
+    for (pool, learner, m, delta), report in study.reports.items():
+        alone = bl.check(POOLS[pool], LEARNERS[learner], m=m, delta=delta, splits=60, seed=3, bounds=[*BOUNDS, ours])
+        assert_same_reports(report, alone)
+    assert study.reports["near", "LP", 8, 0.05].rows != study.reports["near", "LP", 8, 0.2].rows
+
+
+@pytest.mark.parametrize(
+    ("pool", "learner"),
+    [
+        (POOLS["near"], bl.Spreading()),
+        (POOLS["near"], bl.ERM("stumps")),
+        (bl.Pool(POOLS["near"].X, 2.0 * POOLS["near"].codes - 1), bl.KernelERM(bl.RBF(1))),
+    ],
+)
+def test_the_whole_catalog_on_two_workers_is_the_single_check(pool, learner):
+    found = bl.check(pool, learner, m=[10, 20], delta=[0.05, 0.3], splits=20, jobs=2)
+    last, alone = list(found.reports.values())[-1], bl.check(pool, learner, m=20, delta=0.3, splits=20)
+    # A regressor's last bit depends on how the splits fall into batches.
+    pd.testing.assert_frame_equal(last.to_frame(), alone.to_frame(), rtol=1e-12, atol=1e-14)
+
+
+def test_pool_work_is_done_once_and_deltas_share_their_fits(monkeypatch):
+    prepared, made, record = [], [], pipeline.record
+
+    class Counting:
+        def prepare(self, pool):
+            prepared.append(pool.n)
+            return lambda train, y, seeds: np.array([nearest(pool.X, *each) for each in zip(train, y, strict=True)])
+
+    def recording(subject, requests, **options):
+        made.extend((request.name, request.splits.m) for request in requests)
+        return record(subject, requests, **options)
+
+    monkeypatch.setattr(pipeline, "record", recording)
+    bl.check([POOLS["near"]], Counting(), m=[6, 10, 14], delta=[0.05, 0.1], splits=10, bounds=BOUNDS)
+    assert prepared == [60] and len(made) == len(set(made)) and ("full-fit", 14) in made
+
+
+def test_single_values_give_a_report_and_any_list_a_study():
+    options = {"splits": 5, "bounds": "serfling"}
+    assert isinstance(bl.check("two-moons", nearest, m=10, **options), bl.Report)
+    for given in ({"m": [10]}, {"m": np.array([10])}, {"m": pd.Series([10])}, {"m": 10, "delta": (0.05,)}):
+        assert list(bl.check("two-moons", nearest, **given, **options).reports) == [("two-moons", "nearest", 10, 0.05)]
+    own = bl.check(["moons:40", "moons:60"], nearest, m={"moons:40": 5, "moons:60": [6, 7]}, **options)
+    assert [(key[0], key[2]) for key in own.reports] == [("moons:40", 5), ("moons:60", 6), ("moons:60", 7)]
+    assert len(bl.check(POOLS, nearest, m=iter([5, 6]), **options).reports) == 4
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"m": [10, 70]}, "On near: m must"),
+        ({"m": [10, 4], "fit_size": 5}, "less than m = 4"),
+        ({"m": {"near": 5}}, "sizes of each pool"),
+        ({"m": 5, "delta": [0.05, 95]}, "between 0 and 1"),
+        ({"m": 5, "delta": []}, "at least one value"),
+        ({"m": 5, "bounds": []}, "at least one bound"),
+        ({"m": []}, "m, the number"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(tmp_path, options, message):
+    with pytest.raises(bl.InputError, match=message):
+        bl.check(POOLS, nearest, out=tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_frame_has_every_row(study):
+    frame = study.to_frame()
+    assert list(frame)[:9] == ["pool", "learner", "m", "delta", "label", "name", "route", "verdict", "mean_bound"]
+    assert len(frame) == sum(len(report.rows) for report in study.reports.values())
+    line = frame.query("pool == 'far' and learner == 'noisy' and m == 30 and delta == 0.2 and route == 'hold-out'")
+    report = study.reports["far", "noisy", 30, 0.2]
+    assert line.mean_bound.iloc[0] == report["serfling", "hold-out"].mean_bound
+    assert line.measured_mean.iloc[0] == pytest.approx(report.runs["hold-out"].test_risk.mean())
+
+
+def test_a_column_is_about_the_full_fit_and_a_class_bound_keeps_its_class():
+    study = bl.check(POOLS["near"], bl.Harmonic(), m=[2, 30], splits=100, bounds=[*BOUNDS[:2], "vapnik", "stlc_kernel"])
+    report, lines = study.reports["moons", "Harmonic", 30, 0.05], lines_of(study)
+
+    def entry(name, route):
+        return f"{math.ceil(round(1000 * report[name, route].mean_bound, 9)) / 1000:.3f}"
+
+    assert lines["Serfling (1974)"] == ["hold-out reference", "*vacuous*", entry("serfling", "hold-out reference")]
+    assert report["vapnik", "hold-out reference"].mean_bound < report["vapnik", "reference"].mean_bound
+    assert lines[bl.bounds.vapnik.label][::2] == ["reference, ln G = length", entry("vapnik", "reference")]
+    assert lines["Hypergeometric"][2].startswith("**") and lines["STLC kernel"][1:] == ["n/a", "n/a"]
+    assert lines_of(study, route="hold-out")[bl.bounds.vapnik.label][::2] == ["hold-out", entry("vapnik", "hold-out")]
+    assert lines_of(study, route="reference")["Serfling (1974)"][1:] == ["n/a", "n/a"]
+    with pytest.raises(bl.InputError, match="route must be one of"):
+        bl.table(study, route="supremum")
+
+
+def test_a_design_with_a_hold_out_and_a_regressor_show_the_fit_that_has_bounds():
+    designs = [bl.PerClass(size, held_out=20) for size in (2, 5)]
+    per_class = bl.check(POOLS["far"], nearest, design=designs, splits=50, bounds=BOUNDS)
+    clipped = bl.Clipped(bl.KernelRidge(), 0, 350)
+    regression = bl.check("diabetes", clipped, m=[100, 200], splits=20, bounds=["serfling", "growth"])
+    for study in (per_class, regression):
+        assert "test risk of the hold-out fit" in str(study) and "no verdict" not in str(study).lower()
+        assert lines_of(study)["Serfling (1974)"][0] == "hold-out" and "vacuous" not in bl.table(study)
+
+
+def test_the_users_bound_can_be_bold_but_not_once_it_is_violated_anywhere():
+    exact = {"Ours": ours, "Hopeful": hopeful, "Loose": "stlc_concentration_sharper"}
+    pools = {"noisy": POOLS["near"], "clean": bl.moons(80, noise=0.01, gap=3)}
+    study = bl.check(pools, bl.NearestNeighbor(), m=30, splits=400, bounds=exact)
+    verdicts = [report.verdict("Hopeful") for report in study.reports.values()]
+    assert verdicts[0] == study.verdict("Hopeful") == "violated" and verdicts[1] != "violated"
+    lines = lines_of(study)
+    assert lines["Hopeful (violated)"][1:] == ["violated", "0.000"]
+    assert all(cell.startswith("**") for cell in lines["Ours"][1:])
+    assert "Violated: Hopeful, in 1 of 2 checks" in str(study)
+
+
+def test_rows_without_a_verdict_are_never_bold():
+    study = bl.check(POOLS["far"], nearest, design=[bl.PerClass(15)], splits=30, bounds=BOUNDS[:2])
+    assert "(no verdict)" in bl.table(study) and "textbf" not in bl.table(study)
+
+
+def test_pools_stand_side_by_side_under_their_labels():
+    pools = {bl.Latex(r"$\mathcal{D}_1$"): POOLS["near"], "50% of_2": POOLS["far"]}
+    latex = bl.table(bl.check(pools, {bl.Latex("$f$"): nearest}, m=[10, 20, 30], splits=20, bounds="serfling"))
+    assert r"\multicolumn{3}{c}{$\mathcal{D}_1$} & \multicolumn{3}{c}{50\% of\_2}" in latex
+    assert r"\cmidrule(lr){3-5} \cmidrule(lr){6-8}" in latex and r"\textit{$f$: test risk" in latex
+    assert "Serfling (1974) & a &" in latex and "(a) hold-out reference" in latex
+
+
+def test_a_stored_study_opens_whole_and_refuses_edits(tmp_path):
+    pools, bounds = {bl.Latex("$D$"): POOLS["near"], "far": POOLS["far"]}, {bl.Latex("$B$"): ours, "S": "serfling"}
+    made = bl.check(pools, LEARNERS, m=[8, 30], delta=[0.05, 0.2], splits=20, bounds=bounds, out=tmp_path)
+    loaded = bl.load_run(tmp_path)
+    assert list(loaded.reports) == list(made.reports) and bl.table(loaded) == bl.table(made)
+    for key, report in made.reports.items():
+        assert_same_reports(loaded.reports[key], report)
+    cell = next(tmp_path.glob("far-lp-m8-*"))
+    assert_same_reports(bl.load_run(cell), made.reports["far", "LP", 8, 0.05])
+    with pytest.raises(bl.InputError, match="holds a study"):
+        bl.replay(tmp_path, POOLS["far"], bl.Harmonic(), split=0)
+    with pytest.raises(bl.InputError, match="other settings"):
+        bl.check({"far": POOLS["near"]}, LEARNERS, m=8, splits=20, bounds=bounds, out=tmp_path)
+    next((cell / "full-fit").iterdir()).unlink()
+    with pytest.raises(bl.InputError, match="0 of its 20 splits"):
+        bl.load_run(tmp_path)
+
+
+def larger_study(out):
+    pools = POOLS | {"mixed": bl.moons(50, gap=-0.5)}
+    return bl.check(pools, LEARNERS, m=[4, 8, 12, 20, 30], splits=40, bounds=BOUNDS[:3], out=out)
+
+
+KILLED_MIDWAY = """
+import os, signal, sys
+from boundlab.storage import chunks, store
+from tests.checking.test_study import larger_study
+
+chunks._SAVE_SECONDS, write, written = (0, 0), store._write, []
+
+def write_or_die(path, content):
+    written.append(path)
+    if len({each.parents[1] for each in written if each.suffix == ".npz"}) > 13 and path.parent.name == "hold-out":
+        os.kill(os.getpid(), signal.SIGKILL)
+    write(path, content)
+
+store._write = write_or_die
+larger_study(sys.argv[1])
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_a_killed_study_resumes_to_the_same_result(tmp_path):
+    child = subprocess.run([sys.executable, "-c", KILLED_MIDWAY, tmp_path], cwd=Path(__file__).parents[2])
+    assert child.returncode == -signal.SIGKILL and len(list(tmp_path.glob("*/result.json"))) == 13
+    with pytest.raises(bl.InputError, match="unfinished"):
+        bl.load_run(tmp_path)
+    kept = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.npz")}
+    resumed, straight = larger_study(tmp_path), larger_study(None)
+    assert kept == {path: path.stat().st_mtime_ns for path in kept} and len(straight.reports) == 30
+    for key, report in straight.reports.items():
+        assert_same_reports(resumed.reports[key], report)
+    assert bl.load_run(tmp_path).to_frame().equals(straight.to_frame())
