@@ -10,8 +10,8 @@ import boundlab as bl
 SPLITS, DELTA, RADIUS = 400, 0.05, 1.0
 SHARPER = bl.bound_style("stlc_kernel_sharper")
 CURVES = {
-    "from_range": ("bound, without test labels", SHARPER | {"marker": "s", "markerfacecolor": "white"}),
-    "from_residuals": ("bound, from the pool's residuals", SHARPER | {"marker": "s"}),
+    "target range": ("bound, without test labels", SHARPER | {"marker": "s", "markerfacecolor": "white"}),
+    "pool residuals": ("bound, from the pool's residuals", SHARPER | {"marker": "s"}),
     "fixed_point": (r"$\mathrm{min}_Q\, r(u, m, Q)$, a rate", bl.bound_style("kernel_fixed_point")),
     "quantile": (f"excess risk, {1 - DELTA:.0%} quantile", bl.bound_style("measured") | {"marker": "o"}),
 }
@@ -24,15 +24,13 @@ def compute() -> pd.DataFrame:
         r"3,000 moons, $\sigma = 1$": (bl.Pool(moons.X, 2.0 * moons.codes - 1), bl.RBF(1), [30, 100, 300, 1000]),
         "diabetes, 442 points": (bl.load("diabetes").with_standardized_targets(), bl.RBF(), [30, 60, 120, 221]),
     }
-    rows = []
+    parts = []
     for name, (pool, kernel, sizes) in settings.items():
         learner = bl.KernelERM(kernel, RADIUS)
-        for m, fixed_point in zip(sizes, bl.kernel_fixed_point(pool, kernel, m=sizes).value, strict=True):
-            report = bl.check(pool, learner, m=m, delta=DELTA, splits=SPLITS, bounds="stlc_kernel_sharper")
-            by_route = {row.route: row for row in report.rows}
-            sharp, blind = by_route[bl.Route.POOL_RESIDUALS], by_route[bl.Route.TARGET_RANGE]
-            rows.append((name, m, blind.mean_bound, sharp.mean_bound, fixed_point, sharp.quantile))
-    return pd.DataFrame(rows, columns=["pool", "m", *CURVES])
+        rows = bl.check(pool, learner, m=sizes, delta=DELTA, splits=SPLITS, bounds="stlc_kernel_sharper").to_frame()
+        part = rows.pivot(index=["m", "quantile"], columns="route", values="mean_bound").reset_index()
+        parts.append(part.assign(pool=name, fixed_point=bl.kernel_fixed_point(pool, kernel, m=sizes).value))
+    return pd.concat(parts)[["pool", "m", *CURVES]]
 
 
 def draw(table: pd.DataFrame) -> Figure:

@@ -61,7 +61,7 @@ def draw(table: pd.DataFrame) -> Figure:
     fig, axes = bl.figure(width="page", ncols=2, aspect=1.0)
     for ax, (label, names), lowest in zip(axes, PANELS.items(), (1e-10, 1e-5), strict=True):
         for name in names:
-            ax.plot(table.m, table[name], label=name, **bl.bound_style(name))
+            ax.plot(table.m, table[name], label=bl.bounds.get(name).label, **bl.bound_style(name))
         ax.axhspan(1, 1e6, color="0.93", zorder=0)
         ax.set(xscale="log", yscale="log", xlim=(10, 1e12), ylim=(lowest, lowest**-0.6), ylabel=label)
         ax.set_xlabel(f"Labeled points $m = u$, at VC dimension {VC_DIM}")

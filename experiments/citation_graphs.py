@@ -1,0 +1,20 @@
+"""What does each bound that applies certify on Cora and Citeseer, for propagation, Poisson learning and SGC?"""
+
+from pathlib import Path
+
+import boundlab as bl
+
+POOLS = {"Cora": "cora", "Citeseer": "citeseer"}
+LEARNERS = {"Propagation": bl.Harmonic(), "Poisson": bl.Poisson(), "SGC": bl.RidgeClassifier(bl.Propagated(hops=2))}
+SIZES, SPLITS, DELTA = (80, 160, 320, 640, 1280), 300, 0.05
+OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+
+
+def compute() -> bl.Study:
+    return bl.check(POOLS, LEARNERS, m=SIZES, delta=DELTA, splits=SPLITS)
+
+
+if __name__ == "__main__":
+    study = compute()
+    for suffix in (".pdf", ".png"):
+        bl.save_figure(bl.plot(study), OUTPUT.with_suffix(suffix), data=bl.reporting.plotted_data(study))
