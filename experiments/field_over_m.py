@@ -20,7 +20,7 @@ def compute() -> pd.DataFrame:
     for panel, (bounds, vc_dim) in PANELS.items():
         result = bl.compare(bounds, m=LABELED, share=SHARE, train_risk=TRAIN_RISK, delta=DELTA, vc_dim=vc_dim)
         frame = result.to_frame()
-        label = frame["name"].map(lambda name: bl.bounds.get(name).label)
+        label = frame["name"].replace({name: bl.bounds.get(name).label for name in bounds})
         label = label.where(frame.marks == "", label + " (" + frame.marks + ")")
         frame = frame[["name", "m", "u", "value"]].assign(label=label)
         exact = frame.m.map(dict(zip(LABELED, result["exact"], strict=True)))

@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from boundlab.bounds.statement import Bound
-from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.setting import Fact, NotApplicable, Setting
 from boundlab.checking.trial import OF_A_PREDICTOR
 from boundlab.core.vocabulary import Assumes
 from boundlab.learners.classes.adversary import Adversary
 from boundlab.learners.classes.losses import Losses
 from boundlab.learners.protocol import HypothesisClass
+from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Sampled
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class ClassFacts:
 
     @cached_property
     def adversary(self) -> Adversary | None:
-        return self.hypotheses.adversary(self.setting.subject.pool)
+        return self._for_every_m(self.hypotheses.adversary)
 
     def require_hypotheses(self, bound: Bound) -> None:
         if bound.assumes is Assumes.CLUSTERING and self.hypotheses.n_clusters is None:
@@ -94,7 +95,14 @@ class ClassFacts:
 
     @cached_property
     def _realizable(self) -> bool:
-        return self.hypotheses.realizes(self.setting.subject.pool)
+        return self._for_every_m(self.hypotheses.realizes)
+
+    def _for_every_m(self, find: Callable[[Pool], Fact]) -> Fact:
+        """What is found about the learner's own class is kept. A reference class may change with m."""
+        subject = self.setting.subject
+        if self.hypotheses is subject.hypothesis_class:
+            return subject.once(find, lambda: find(subject.pool))
+        return find(subject.pool)
 
     @property
     def _losses(self) -> Losses:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 from boundlab.checking.report import Report
@@ -11,7 +12,7 @@ from boundlab.checking.report_text import grouped
 from boundlab.checking.rows import LENGTH_MARK, Route, Row
 from boundlab.checking.verdicts import Verdict, upper_quantile
 from boundlab.core import checks
-from boundlab.core.vocabulary import Assumes, Target
+from boundlab.core.vocabulary import Assumes, Status, Target
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT
 
 
@@ -132,20 +133,25 @@ def violated_in(panels: Sequence[Panel]) -> set[str]:
 
 
 def leading(panels: Sequence[Panel], most: int) -> list[str]:
-    """The user's bounds and the violated ones; then up to `most` with the best-known and the tightest of the rest."""
+    """The user's bounds and the violated ones; then, up to `most`, the best-known and the tightest of each route."""
     bounds, violated = bounds_of(panels), violated_in(panels)
     if len(bounds) <= most:
         return list(bounds)
-    by_name = {name: rows for (name,), rows in grouped((r for p in panels for r in p.rows), "key").items()}
-    ranked = sorted(by_name, key=lambda name: _looseness(by_name[name]))
-    chosen = [name for name, row in bounds.items() if not row.builtin or name in violated]
-    known = [name for name in ranked if bounds[name].name in HEADLINE and by_name[name][-1].informative][: most // 2]
+    shown = {name: rows for (name,), rows in grouped((r for p in panels for r in p.rows), "key").items()}
+
+    def says_nothing(name: str) -> bool:
+        return bounds[name].status is Status.REFUTED or not any(row.informative for row in shown[name])
+
+    by_way: dict[str, list[str]] = {}
     curves = set()
-    for name in (*known, *ranked):
-        curve = tuple(row.mean_bound for row in by_name[name])  # some bounds are one bound under two names
-        if len(chosen) < most and name not in chosen and curve not in curves:
-            chosen.append(name)
+    for name in sorted(shown, key=lambda n: (says_nothing(n), bounds[n].name not in HEADLINE, _looseness(shown[n]))):
+        curve = tuple(round(row.mean_bound or 0, 9) for row in shown[name])
+        if curve not in curves:  # some bounds are one bound under two names
+            by_way.setdefault(way_of(shown[name][0]), []).append(name)
         curves.add(curve)
+    in_turns = sorted((name for turn in zip_longest(*by_way.values()) for name in turn if name), key=says_nothing)
+    needed = [name for name, row in bounds.items() if not row.builtin or name in violated]
+    chosen = list(dict.fromkeys(needed + in_turns))[: max(most, len(needed))]
     return [name for name in bounds if name in chosen]
 
 

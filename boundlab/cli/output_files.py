@@ -43,10 +43,8 @@ class FigureOptions:
         """Draw the result, with its data beside it."""
         if self.figure is None:
             return
-        import numpy as np
-
         axes = bl.plot(result, venue=self.venue, width=self.width)
-        bl.save_figure(np.asarray(axes).flat[0], self.figure, data=bl.reporting.plotted_data(result))
+        bl.save_figure(axes, self.figure, data=bl.reporting.plotted_data(result))
         remark(f"Wrote {self.figure} and {paths.data_beside(self.figure)}")
 
 

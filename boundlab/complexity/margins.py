@@ -29,6 +29,6 @@ class KernelMargins:
 
     @cached_property
     def _kernel_and_trace(self) -> tuple[ScoreKernel, float]:
-        kernel = self.subject.learner.score_kernel(self.subject.bare)
+        kernel = self.subject.score_kernel
         assert kernel is not None
-        return kernel, kernel.trace(self.miss)
+        return kernel, self.subject.once(("trace", self.miss), lambda: kernel.trace(self.miss))

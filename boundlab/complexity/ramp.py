@@ -1,7 +1,6 @@
 """The ramp loss of scores that are linear in the labels."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -18,12 +17,11 @@ class RampRisk:
     margin: float
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        signed, frobenius = self._signed
+        signed, frobenius = self.subject.once("signed scores", self._signed)
         margins = _labeled_margins(signed, np.sort(train, axis=1).astype(np.uint32))
         ramp_risk = np.clip(1 - margins / self.margin, 0, 1).mean(axis=1)
         return {"ramp_risk": ramp_risk, "frobenius": np.full(len(train), frobenius)}
 
-    @cached_property
     def _signed(self) -> tuple[Array, float]:
         """y_i U_ij y_j, and its Frobenius norm, which is U's."""
         score_matrix = self.subject.learner.linear_scores(self.subject.bare)

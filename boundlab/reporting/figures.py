@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -73,6 +74,18 @@ class PaperFigure(Figure):
         return _render(self, "png", _SCREEN_DPI)
 
 
+class _Panels(np.ndarray[Any, Any]):
+    """An array of axes that has a `figure`, as one has, and shows it in a notebook."""
+
+    @property
+    def figure(self) -> Figure:
+        first: Axes = self.flat[0]
+        return first.figure.figure
+
+    def _repr_png_(self) -> bytes:
+        return _render(self.figure, "png", _SCREEN_DPI)
+
+
 def figure(
     venue: str = "icml",
     width: str | float = "column",
@@ -99,15 +112,20 @@ def figure(
         height = checks.single("aspect", checks.positive("aspect", aspect)) * inches / ncols
     fig = PaperFigure(figsize=(inches, nrows * height), layout="constrained", facecolor="white")
     FigureCanvasAgg(fig)
-    return fig, fig.subplots(nrows, ncols, **subplot_options)  # type: ignore[call-overload]
+    axes = fig.subplots(nrows, ncols, **subplot_options)  # type: ignore[call-overload]
+    return fig, axes.view(_Panels) if isinstance(axes, np.ndarray) else axes
 
 
-def save_figure(fig: Figure | Axes, path: str | os.PathLike[str], *, data: "pd.DataFrame | None" = None) -> None:
+def save_figure(
+    fig: Figure | Axes | Array, path: str | os.PathLike[str], *, data: "pd.DataFrame | None" = None
+) -> None:
     """Write a figure, or the figure of some axes, as .pdf, .svg or .png. `data` goes to NAME.plot-data.csv.
 
     The file has the figure's exact size, no Type 3 font and no date. Missing folders are made.
     """
     target = paths.output_path("figure", path, paths.FIGURE_SUFFIXES)
+    if isinstance(fig, np.ndarray) and fig.size:  # the panels that `plot` returns
+        fig = fig.flat[0]
     if not isinstance(fig, Figure | Axes):
         raise InputError(f"save_figure takes a figure or its axes, got {type(fig).__name__}. bl.plot draws a result.")
     files = {target: _render(fig.figure.figure, target.suffix[1:].lower(), _PRINT_DPI)}

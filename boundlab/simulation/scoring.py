@@ -14,7 +14,7 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
-from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, LearnerLike, Predictions
+from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, LearnerLike, Predictions, ScoreKernel
 from boundlab.pools.pool import Pool
 from boundlab.simulation.workers import kept_by_worker
 from boundlab.storage.fingerprint import Fingerprint
@@ -54,6 +54,10 @@ class Subject:
     @cached_property
     def hypothesis_class(self) -> HypothesisClass | None:
         return self.learner.hypothesis_class(self.bare)
+
+    @cached_property
+    def score_kernel(self) -> ScoreKernel | None:
+        return self.learner.score_kernel(self.bare)
 
     @cached_property
     def fit(self) -> Fit:

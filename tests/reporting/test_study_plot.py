@@ -70,6 +70,14 @@ def test_the_whole_catalog_has_a_short_legend_and_runs_over_delta(tmp_path):
     bl.save_figure(ax, tmp_path / "f.pdf", data=bl.reporting.plotted_data(study))
 
 
+def test_the_panels_save_and_show_as_one_figure(study, tmp_path):
+    axes = bl.plot(study)
+    bl.save_figure(axes, tmp_path / "axes.pdf")
+    bl.save_figure(axes.figure, tmp_path / "figure.pdf")
+    assert (tmp_path / "axes.pdf").read_bytes() == (tmp_path / "figure.pdf").read_bytes()
+    assert axes._repr_png_().startswith(b"\x89PNG")
+
+
 def test_your_own_axes_must_be_enough(study):
     _, axes = bl.figure(width="page", ncols=4)
     assert bl.plot(study, axes, legend=False) is axes and not axes[0].figure.legends

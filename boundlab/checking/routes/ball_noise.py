@@ -35,7 +35,7 @@ def _trials(setting: Setting) -> list[Trial]:
 
     ball, _ = setting.shared(ball_and_diagonal)
     try:
-        basis = eigenbasis(setting.subject.bare, ball.kernel)
+        basis = setting.subject.once("eigenbasis", lambda: eigenbasis(setting.subject.bare, ball.kernel))
     except NoEigenbasis:
         raise NotApplicable(
             f"it needs every eigenvector, which is done for up to {MAX_POINTS:,} points or a kernel of low rank"

@@ -44,7 +44,7 @@ def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
     from boundlab.complexity.margins import KernelMargins
 
     subject, splits, miss = setting.subject, setting.splits, 0.0
-    if (kernel := subject.learner.score_kernel(subject.bare)) is None:
+    if (kernel := subject.score_kernel) is None:
         raise NotApplicable("the scores are not known to lie in an RKHS, as those of an SVM or of spreading do")
     if kernel.iterative:
         splits, miss = first_splits(splits, _ITERATED_SPLITS), _TRACE_SHARE * setting.delta
