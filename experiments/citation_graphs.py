@@ -17,4 +17,4 @@ def compute() -> bl.Study:
 if __name__ == "__main__":
     study = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(bl.plot(study), OUTPUT.with_suffix(suffix), data=bl.reporting.plotted_data(study))
+        bl.save_figure(bl.plot(study, most=6), OUTPUT.with_suffix(suffix), data=bl.reporting.plotted_data(study))

@@ -66,7 +66,7 @@ def draw(table: pd.DataFrame) -> Figure:
         ax.set(xscale="log", yscale="log", xlim=(10, 1e12), ylim=(lowest, lowest**-0.6), ylabel=label)
         ax.set_xlabel(f"Labeled points $m = u$, at VC dimension {VC_DIM}")
         ax.text(0.98, 0.95, "vacuous", ha="right", va="top", transform=ax.transAxes)
-        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
+        ax.legend(loc="upper center", bbox_to_anchor=(0.42, -0.2), ncols=2, fontsize=7, columnspacing=0.8)
     return fig
 
 

@@ -16,7 +16,7 @@ from boundlab.core.vocabulary import Status
 _MOST_COLUMNS = 9  # of numbers; with more, the pools go one under the other
 _MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell the routes out
 _MOST_IN_BRIEF = 8  # bounds
-_MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one that applies nowhere gets no line
+_MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one gets no line in a block where it does not apply
 _JUDGED = (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
 _NOT_RUN = Cell("", numeric=True)
 
@@ -24,12 +24,7 @@ _NOT_RUN = Cell("", numeric=True)
 def paper_table(panels: Sequence[Panel]) -> Table:
     """Mean bounds by pools and m, with a block for each learner."""
     bounds, violated = bounds_of(panels), violated_in(panels)
-    shown = violated | {row.key for panel in panels for row in panel.rows}
-    labels = {
-        name: row.marked("violated", paper=True) if name in violated else row.marked(paper=True)
-        for name, row in bounds.items()
-        if len(bounds) <= _MOST_UNTESTED or name in shown or not row.builtin
-    }
+    labels = {name: row.marked(*(["violated"] if name in violated else []), paper=True) for name, row in bounds.items()}
     table = _table(panels, labels, _MOST_COLUMNS)
     return _with_route_letters(table) if len(table.columns) - 2 > _MOST_BESIDE_ROUTES else table
 
@@ -48,12 +43,13 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str
     keys, splits = [point.key for panel in panels for point in panel.points], reports[0].run.splits
     counts = sorted({len(report.run) for report in reports})
     each = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
-    designs = dict.fromkeys(report.run.splits.design.describe(splits.seed) for report in reports)
+    designs = {report.run.splits.design.describe(splits.seed) for report in reports}
+    drawn = min(designs) if len(designs) == 1 else f"{splits.design.name}, with seed {splits.seed}"
     learners, pools = len({key.learner for key in keys}), len({key.pool for key in keys})
     deltas = ", ".join(f"{delta:g}" for delta in sorted({key.delta for key in keys}))
     yield (
         f"{counted(learners, 'learner')} on {counted(pools, 'pool')}, delta = {deltas}: "
-        f"{counted(len(reports), 'check')} of {each} splits ({'; '.join(designs)})"
+        f"{counted(len(reports), 'check')} of {each} splits ({drawn})"
     )
     names, bounds = leading(panels, _MOST_IN_BRIEF), bounds_of(panels)
     rows = [row for panel in panels for row in panel.rows if row.key in names]
@@ -109,10 +105,13 @@ def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int
         pool = panel.key.pool if side_by_side else ""
         blocks.setdefault(heading, {}).update({(pool, x): p for x, p in zip(panel.x, panel.points, strict=True)})
 
-    violated = violated_in(panels)
+    bounds, violated = bounds_of(panels), violated_in(panels)
+    always = {name for name, row in bounds.items() if len(bounds) <= _MOST_UNTESTED or not row.builtin} | violated
     lines: list[Sequence[object] | str] = []
     for heading, points in blocks.items():
-        lines += [heading, *_block([points.get(place) for place in places], labels, violated)]
+        listed = always.union(*(point.rows for point in points.values()))
+        own = {name: label for name, label in labels.items() if name in listed}
+        lines += [heading, *_block([points.get(place) for place in places], own, violated)]
     symbol = "m" if over == "m" else "δ"
     numbers = [Column(f"{symbol} = {x:.12g}", Rounding.UP, group=pool) for pool, x in places]
     return Table([Column("Mean bound"), Column("Route"), *numbers], lines)
@@ -145,7 +144,7 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], violated: Collection
             cell = replace(cell, note=f"{cell.note} (no verdict)") if row.verdict is Verdict.NONE else cell
             valid = row.verdict in _JUDGED and row.status is not Status.REFUTED and row.covered_share in (None, 1)
         if point.is_violated(name) and cell is not _NOT_RUN:
-            cell = Cell(Verdict.VIOLATED.value, numeric=True)
+            cell = Cell(Verdict.VIOLATED.value)
         cells.append(cell)
         contests.append(True if valid and name not in violated else None)
     measured = [Cell(value, rounding=Rounding.NEAREST, numeric=True) for value in (point.quantile, point.mean)]

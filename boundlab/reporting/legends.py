@@ -11,16 +11,21 @@ from matplotlib.figure import Figure, SubFigure
 from boundlab.reporting.style import plain
 
 _PLOT_INCHES, _LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.14, 0.047, 0.5
+_SNUG = 1.1  # with shorter handles and gaps, a legend holds as much as one that is so much wider
 _AXES_SHARE = 0.775  # of a figure's width, before it is laid out
 
 
 def legend_aspect(labels: Sequence[str], inches: float) -> float:
     """The aspect of a figure that has room for a plot under these labels."""
-    return (_PLOT_INCHES + legend_inches(labels, inches)) / inches
+    return (_PLOT_INCHES + _height(labels, inches)) / inches
 
 
-def legend_inches(labels: Sequence[str], inches: float) -> float:
-    """The height of a legend of this width."""
+def panel_legend_inches(labels: Sequence[str], inches: float) -> float:
+    """The height of `legend_over_panels` on a figure of this width."""
+    return _height(labels, _SNUG * inches)
+
+
+def _height(labels: Sequence[str], inches: float) -> float:
     wrapped, columns = _arranged(labels, inches)
     return _LINE_INCHES * (math.ceil(len(labels) / columns) + sum(len(label) - 1 for label in wrapped))
 
@@ -35,8 +40,18 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, cle
 
 def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """One legend for the whole figure."""
-    texts, columns = _texts(labels, fig.bbox.width / fig.dpi)
-    fig.legend(handles, texts, ncols=columns, loc="outside upper center", borderaxespad=0.3, borderpad=0.1)
+    texts, columns = _texts(labels, _SNUG * fig.bbox.width / fig.dpi)
+    fig.legend(
+        handles,
+        texts,
+        ncols=columns,
+        loc="outside upper center",
+        borderaxespad=0.3,
+        borderpad=0.1,
+        handlelength=2.2,
+        columnspacing=0.9,
+        handletextpad=0.6,
+    )
 
 
 def _texts(labels: Sequence[str], inches: float) -> tuple[list[str], int]:

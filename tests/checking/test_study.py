@@ -160,6 +160,7 @@ def test_the_users_bound_can_be_bold_but_not_once_it_is_violated_anywhere():
     lines = lines_of(study)
     assert lines["Hopeful (violated)"][1:] == ["violated", "0.000"]
     assert all(cell.startswith("**") for cell in lines["Ours"][1:])
+    assert "& violated &" in bl.table(study)
     assert "Violated: Hopeful, in 1 of 2 checks" in str(study)
 
 

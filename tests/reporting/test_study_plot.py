@@ -44,7 +44,7 @@ def test_violations_are_marked_even_if_the_drawn_route_hides_them(study):
     reports = {m: study.reports["near", "1-NN", m, 0.05] for m in (6, 20, 40)}
     [marks] = [line for line in ax.lines if line.get_marker() == "x"]
     assert list(marks.get_xdata()) == [m for m, report in reports.items() if report.verdict("Hopeful") == "violated"]
-    assert "Hopeful: violated" in legend_of(ax)
+    assert "Hopeful (violated)" in legend_of(ax)
 
 
 def test_the_users_bounds_stand_out_and_none_looks_measured(study):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
@@ -13,20 +13,21 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from boundlab.checking.panels import Panel, bounds_of, leading, violated_in, way_of
-from boundlab.checking.rows import Route
+from boundlab.checking.rows import LENGTH_MARK, Route
 from boundlab.checking.study import Study, panels_of
 from boundlab.checking.verdicts import Verdict, quantile_name
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
-from boundlab.reporting.legends import legend_above, legend_inches, legend_over_panels
+from boundlab.reporting.legends import legend_above, legend_over_panels, panel_legend_inches
 from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
 
 _MOST_NAMED = 10
 _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
 _PANEL_INCHES, _AXIS_INCHES = (1.5, 2.1), 0.2
 _HEADROOM = 1.15  # the top of a panel, over the value from which a bound is vacuous
+_EDGE = 0.975  # of the top: where a mark stands for what lies above it
 _MOST_TICKS, _LOG_RATIO = 7, 4
 
 # No bound is gray, has no markers, or is filled below.
@@ -35,8 +36,13 @@ _MEAN: dict[str, Any] = {"facecolor": "#A6A6A6", "linewidth": 0, "zorder": 1}
 _SPREAD: dict[str, Any] = {"facecolor": "#D4D4D4", "linewidth": 0, "zorder": 1}
 _OTHERS: dict[str, Any] = {"color": "#B5CBE0", "linewidth": 0.6, "zorder": 1.8}
 _STANDING_OUT = ("#D7191C", "#5E2CA5", "#1B7837", "#8C510A")  # none is the color of a built-in bound
-_ROUTE_MARKERS = {Route.HOLD_OUT: "o", Route.HOLD_OUT_REFERENCE: "o", Route.REFERENCE: "s", Route.CLASS: "D"}
-_FURTHER_MARKERS = "vp<>hP"
+_MARKERS = {
+    Route.HOLD_OUT: "o",
+    Route.HOLD_OUT_REFERENCE: "o",
+    f"{Route.REFERENCE}, {LENGTH_MARK}": "s",
+    Route.CLASS: "D",
+}
+_FURTHER_MARKERS = "vp<>hP"  # for the other routes
 _RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
 _MARKS: dict[str, dict[str, Any]] = {
     "violated": {"marker": "x", "markersize": 7, "color": BLACK, "markeredgewidth": 1.3},
@@ -45,18 +51,19 @@ _MARKS: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Drawing:
     """The panels, and what is the same in all of them."""
 
     panels: list[Panel]
     styles: dict[str, dict[str, Any]]  # of the bounds that the legend names
     others: list[str]  # drawn faintly, under one entry
-    markers: dict[str, str] = field(default_factory=dict)  # of each route
+    markers: dict[str, str]  # of each route
 
 
 def width(study: Study, **options: Any) -> str:
-    return "page" if len(_drawing(study, **options).panels) > 1 else "column"
+    drawing = _drawing(study, **options)
+    return "page" if len(drawing.panels) > 1 or drawing.others else "column"
 
 
 def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
@@ -65,7 +72,7 @@ def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
     columns = _across(panels, max(1, min(_MOST_ACROSS, int(inches / _NARROWEST))))
     rows = math.ceil(len(panels) / columns)
     height = float(np.clip(0.8 * inches / columns, *_PANEL_INCHES))
-    legend = legend_inches(list(_legend(drawing)[1]), inches) if options.get("legend", True) else 0
+    legend = panel_legend_inches(list(_legend(drawing)[1]), inches) if options.get("legend", True) else 0
     aspect = (height + (legend + _AXIS_INCHES) / rows) / (inches / columns)
     return {"nrows": rows, "ncols": columns, "aspect": aspect}
 
@@ -104,6 +111,7 @@ def data(study: Study, **options: Any) -> pd.DataFrame:
             bounds = [
                 {"label": row.label, "name": row.name, "route": way_of(row), "mean_bound": row.mean_bound}
                 | {"verdict": str(Verdict.VIOLATED if point.is_violated(name) else row.verdict)}
+                | {"violations": row.violations, "splits": row.splits}
                 for name, row in point.rows.items()
                 if name in drawing.styles or name in drawing.others
             ]
@@ -152,13 +160,10 @@ def _drawing(
     for name, color, dash in zip(strong, cycle(_STANDING_OUT), dashes):
         styles[name] = {"color": color, "linestyle": dash, "linewidth": 2.2, "markersize": 4.2, "zorder": 3}
     in_order = sorted((name for name in known if name in named), key=lambda name: name not in strong)
-    drawing = _Drawing(panels, {name: styles[name] for name in in_order}, others)
     further = cycle(_FURTHER_MARKERS)
-    for row in (row for panel in panels for row in panel.rows if row.key in named):
-        if way_of(row) not in drawing.markers:
-            usual = _ROUTE_MARKERS.get(row.route) if row.route else None
-            drawing.markers[way_of(row)] = usual if usual and usual not in drawing.markers.values() else next(further)
-    return drawing
+    ways = dict.fromkeys(way_of(row) for panel in panels for row in panel.rows if row.key in named)
+    markers = {way: _MARKERS.get(way) or next(further) for way in ways}
+    return _Drawing(panels, {name: styles[name] for name in in_order}, others, markers)
 
 
 def _in_reading_order(panels: list[Panel]) -> list[Panel]:
@@ -208,21 +213,23 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
             marker = drawing.markers[way_of(first)]
             ax.plot(*along(values), label=plain(first.label), marker=marker, markevery=every, **style)
             if top is not None and (beyond := np.array(values, dtype=float) > top).any():
-                ax.plot(x[beyond], [top] * beyond.sum(), "^", color=style["color"], markersize=3, clip_on=False)
+                ax.plot(x[beyond], np.full(beyond.sum(), _EDGE * top), "^", color=style["color"], markersize=3)
 
     bottom, top = (0.0, top) if top else ax.get_ylim()
     ax.fill_between(at, bottom, mean, **_MEAN)
     ax.fill_between(at, mean, np.maximum(mean, quantile), **_SPREAD)
     for mark, places in _marks(panel, drawing).items():
-        heights = [min(top, top if height is None else height) for _, height in places]
+        heights = [_EDGE * top if height is None or height > top else height for _, height in places]
         ax.plot([place for place, _ in places], heights, linestyle="", clip_on=False, zorder=4, **_MARKS[mark])
     ax.set_ylim(bottom, top)
     if (level := _vacuous_from(panel)) and level < top:
         ax.axhspan(level, top, color=LIGHT_GRAY, alpha=0.6, linewidth=0, zorder=0)
-        middle: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center", "zorder": 1}
-        ax.annotate(
-            "vacuous", (0.98, (level + top) / 2 - 0.01 * top), color=GRAY, fontsize=6.5, style="italic", **middle
-        )
+        last = [row for point in panel.points[-2:] for row in point.rows.values() if row.key in drawing.styles]
+        if panel is drawing.panels[0] or not any(
+            level < (row.mean_bound or 0) < top for row in last
+        ):  # else it is hidden
+            place: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center_baseline"}
+            ax.annotate("vacuous", (0.92, (level + top) / 2), color=GRAY, fontsize=6.5, style="italic", **place)
 
 
 def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
@@ -258,11 +265,12 @@ def _vacuous_from(panel: Panel) -> float | None:
 
 def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
     """The top of a linear axis that shows the named bounds until they are vacuous. None for a logarithmic axis."""
-    if (level := _vacuous_from(panels[0])) is None:
-        return None
     values = [row.mean_bound or 0 for panel in panels for row in panel.rows if row.key in drawing.styles]
+    if (level := _vacuous_from(panels[0])) is None and values:
+        return None
     values += [max(point.quantile or 0, point.mean or 0) for panel in panels for point in panel.points]
-    return _HEADROOM * level if 1.08 * max(values) > level else 1.08 * max(values) or level
+    top = 1.08 * max(values)
+    return _HEADROOM * level if level and top > level else top or 1.0
 
 
 def _title(panel: Panel, panels: Sequence[Panel]) -> str:
@@ -289,11 +297,10 @@ def _drop_inner_labels(axes: Sequence[Axes], same_y: bool) -> None:
 
 def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     panels, known = drawing.panels, bounds_of(drawing.panels)
-    drawn, violated = {row.key for panel in panels for row in panel.rows}, violated_in(panels)
-    entries: list[tuple[Any, str]] = []
-    for name, style in drawing.styles.items():
-        remark = ": violated" if name in violated else "" if name in drawn else ": does not apply"
-        entries.append((Line2D([], [], **style), known[name].marked(paper=True) + remark))
+    entries: list[tuple[Any, str]] = [
+        (Line2D([], [], **style), known[name].marked(*_remarks(name, panels), paper=True))
+        for name, style in drawing.styles.items()
+    ]
     if drawing.others:
         entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
     deltas = {point.key.delta for panel in panels for point in panel.points}
@@ -304,3 +311,14 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     marks = {mark for panel in panels for mark in _marks(panel, drawing)}
     entries += [(Line2D([], [], linestyle="", **style), mark) for mark, style in _MARKS.items() if mark in marks]
     return [handle for handle, _ in entries], [label for _, label in entries]
+
+
+def _remarks(name: str, panels: Sequence[Panel]) -> list[str]:
+    """What the legend must say of a bound, since its curve may not show it."""
+    drawn = [row for panel in panels for row in panel.rows if row.key == name]
+    if name in violated_in(panels):
+        return ["violated"]
+    if drawn:
+        return [] if any(row.informative for row in drawn) else ["vacuous"]
+    tested = any(point.report[name].route for panel in panels for point in panel.points)
+    return ["not shown" if tested else "not applicable"]
