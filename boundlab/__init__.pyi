@@ -15,6 +15,7 @@ from .bounds.statement import Condition as Condition
 from .certification.budget import Budget as Budget
 from .certification.certificate import Certificate as Certificate
 from .certification.certifying import certify as certify
+from .certification.class_reference import ClassCertificate as ClassCertificate
 from .certification.planning import Goal as Goal
 from .certification.planning import Plan as Plan
 from .certification.planning import plan as plan

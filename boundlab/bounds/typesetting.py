@@ -25,13 +25,16 @@ class _Printer(LatexPrinter):
 
     def _print_Mul(self, expr: Any) -> str:
         above, below = _factors(expr)
-        sign = "- " * (sum(bool(f.is_Number and f < 0) for f in above + below) % 2)
+        negatives = [f for f in above + below if f.is_Number and f < 0]
+        sign = "- " if len(negatives) % 2 else ""
         top, bottom = self._product(above, alone=bool(below)), self._product(below, alone=True)
         return sign + (rf"\frac{{{top}}}{{{bottom}}}" if below else top)
 
     def _product(self, factors: list[Any], alone: bool) -> str:
         number = abs(sympy.Mul(*(f for f in factors if f.is_Number)))
-        shown = [number] * (number != 1) + [f for f in factors if not f.is_Number]
+        shown = [f for f in factors if not f.is_Number]
+        if number != 1:
+            shown.insert(0, number)
         bare = alone and len(shown) == 1
         texts = [rf"\left({self._print(f)}\right)" if f.is_Add and not bare else self._print(f) for f in shown]
         return " ".join(texts) or "1"

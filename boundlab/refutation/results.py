@@ -38,7 +38,7 @@ class Counterexample(Printable):
     @property
     def pool(self) -> str:
         if self.losses is None:
-            return f"{self.ones} one{'s' * (self.ones != 1)}"
+            return "1 one" if self.ones == 1 else f"{self.ones} ones"
         if len(self.losses) == 1:
             return "losses " + " ".join(f"{float(loss):g}" for loss in self.losses[0])
         return "class " + " ".join("".join(map(str, row)) for row in self.losses)
