@@ -70,7 +70,7 @@ def takes_a_length(bound: Bound, known: Mapping[str, Any]) -> bool:
         return False
     if bound.assumes is Assumes.POSTERIOR or bound.exact:
         return True
-    if bound.assumes is not Assumes.FINITE_CLASS:
+    if bound.assumes is not Assumes.FINITE_CLASS or "log_labelings" not in bound.draws_on(["log_labelings"]):
         return False
     point = {**known, "train_risk": np.rint(known["m"] * np.array([[0], [0.1], [0.4]])) / known["m"]}
     lengths = np.array([0.7, 6.0, 90.0])

@@ -162,7 +162,7 @@ class Certificate(Result):
             ]
         if self.ties or self.unreached:
             lines += [("Flagged", f"in the scored fit, {self.ties:,} test rows tied and {self.unreached:,} unreached")]
-        lines += [("Budget", self.budget.spending(self.holdouts))]
+        lines += [("Budget", self._spending())]
         lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
         return [self.statement, "", Facts(lines)]
 
@@ -171,6 +171,9 @@ class Certificate(Result):
             f"The {self.m:,} {rows} rows are a uniform draw from the {self.m + self.u:,} {among}: not a fixed number "
             "from each class, the first rows of a sorted file, or the easy ones."
         )
+
+    def _spending(self) -> str:
+        return self.budget.spending(self.holdouts)
 
     def _score(self) -> str:
         return f"{self.held_out_errors:,} of {len(self.held_out):,} held-out rows wrong"

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from boundlab.certification.fixed_fit import WAY_OUT, FixedFit, fixed_split, ref
 from boundlab.certification.keys import key_of
 from boundlab.certification.regression_certificate import RegressionCertificate
 from boundlab.certification.regressors import certify_regressor
-from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs
+from boundlab.certification.uniformity import label_signs, position_signs, prediction_signs, region_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -87,6 +88,7 @@ def certify(
     budget = Budget.of(delta=delta, tried=tried, bound=bound, regression=regression)
     seed = checks.count("seed", seed, least=0)
     found: Certificate | RegressionCertificate
+    drawn: Array | None = None  # the rows of a pool that the user affirms to be uniform
     if reference is not None or n_classes is not None:
         for_a_holdout = {"fit_size": fit_size, "holdouts": holdouts, "design": design, "held_out": held_out}
         if stray := [name for name, value in for_a_holdout.items() if value is not None]:
@@ -96,6 +98,7 @@ def certify(
         found = through_a_class(source, learner, model, reference, n_classes, budget, train=train, seed=seed)
         if isinstance(source, Pool) and not allow_skew:
             refuse_public_split(source, found.held_out)
+        drawn = found.held_out
     elif isinstance(source, Pool) and learner is not None and (design is not None or held_out is not None):
         if fit_size is not None or holdouts is not None:
             raise InputError("With design or held_out there is one hold-out. Leave out fit_size and holdouts.")
@@ -104,12 +107,14 @@ def certify(
             refuse_public_split(source, split.held_out)
         fit = FixedFit(source, learner, split, model)
         found = fit.described(_from_predictions(fit.predictions, budget, seed))
+        drawn = None if split.drawn else found.held_out
     elif isinstance(source, Pool) and learner is not None:
         rows = np.sort(training_rows(source, train))
         if not allow_skew:
             refuse_public_split(source, rows)
         fit_size, holdouts = _holdout_sizes(len(rows), source.n - len(rows), fit_size, holdouts, budget)
         found = _from_learner(source, learner, rows, model, budget, seed=seed, fit_size=fit_size, holdouts=holdouts)
+        drawn = rows
     elif isinstance(source, HeldOut | str | os.PathLike) and learner is None:
         unused: dict[str, object] = {"train": train, "model": model, "fit_size": fit_size, "holdouts": holdouts}
         unused |= {"held_out": held_out, "design": design}
@@ -121,6 +126,8 @@ def certify(
             "certify takes a Pool (see load) and a learner, or else a HeldOut or a file of predictions alone; got "
             f"{type(source).__name__} and {'no' if learner is None else 'a'} learner."
         )
+    if isinstance(source, Pool) and drawn is not None:
+        found = replace(found, skew=(*found.skew, *region_signs(source, drawn, found.test, seed)))
     if found.skew and not allow_skew:
         can_hold_out = learner is not None and isinstance(found, Certificate) and found.fixed_rows is None
         raise InputError(

@@ -10,14 +10,16 @@ from numpy.typing import ArrayLike
 from boundlab.certification.budget import Budget
 from boundlab.certification.certificate import ALWAYS_ASSUMED, Certificate
 from boundlab.certification.keys import key_of
-from boundlab.certification.uniformity import cluster_signs, label_signs, position_signs
+from boundlab.certification.uniformity import label_signs, position_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
+from boundlab.learners.classes.clusters import ClusterLabelings
+from boundlab.learners.classes.finite import list_members
 from boundlab.learners.prediction import predict, training_rows
 from boundlab.learners.protocol import LearnerLike
-from boundlab.learners.references.finders import Finder, Prunings, cut_size, finder_for
+from boundlab.learners.references.finders import Finder, ListedMembers, Prunings, finder_for
 from boundlab.learners.references.tree import ClusterTree, ReferenceLike, with_graph_of
 from boundlab.pools.held_out import predicted_labels
 from boundlab.pools.pool import Pool, RowsLike
@@ -85,17 +87,15 @@ def through_a_class(
     labels, predictor = _labels(pool, learner, model, rows, test, seed)
     if isinstance(reference, ClusterTree) and learner is not None:
         reference = with_graph_of(resolved_on(pool, learner)[0], reference)
-    finder, log_labelings, clusters = _finder(reference, pool, rows, n_classes, seed)
+    classes = _numbered(pool, labels[test], n_classes)
+    finder, log_labelings = _finder(reference, pool, classes, n_classes, m=m, key=key_of(rows, seed))
 
-    codes = np.zeros(pool.n, np.int32)
-    codes[test] = _codes(labels[test], pool, n_classes)
+    codes, code_of = np.zeros(pool.n, np.int32), {label: code for code, label in enumerate(classes)}
+    codes[test] = [code_of[label] for label in labels[test].tolist()]
     found = {name: values[0] for name, values in finder(rows[None], pool.codes[rows][None], codes[None]).items()}
     lengths = np.broadcast_to(found.get("length", log_labelings), found["train_errors"].shape).astype(float)
     limits = budget.most_errors_of_members(found["train_errors"], lengths, m=m, u=len(test))
     best = int(np.argmin(limits + found["disagreements"]))
-    skew = list(label_signs(pool.classes, pool.codes, rows, test, rows="labeled"))
-    if clusters is not None:
-        skew += cluster_signs(clusters, rows, test)
     return ClassCertificate(
         labels=labels,
         test=test,
@@ -106,7 +106,7 @@ def through_a_class(
         budget=budget,
         predictor=predictor,
         reference=finder.name,
-        skew=tuple(skew),
+        skew=tuple(label_signs(pool.classes, pool.codes, rows, test, rows="labeled")),
         patterns=tuple(position_signs(rows, test, rows="labeled")),
         seed=seed if isinstance(reference, ClusterTree) and reference.draws_an_order(pool) else None,
         ids=pool.ids,
@@ -147,22 +147,30 @@ def _labels(
     return labels, f"{fit.learner!r} fitted on all labels"
 
 
-def _codes(labels: Array, pool: Pool, n_classes: int) -> Array:
-    """Class numbers. The prior treats all classes alike, so one that no training label shows takes any free number."""
-    numbers = {label: code for code, label in enumerate(pool.classes.tolist())}
-    codes = np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()], dtype=np.int32)
-    if len(numbers) > n_classes:
-        raise InputError(f"The labels and the predictions hold {len(numbers):,} classes, and n_classes is {n_classes}.")
-    return codes
+def _numbered(pool: Pool, predicted: Array, n_classes: int) -> list[object]:
+    """The classes by number. The prior treats all alike, so one that no training label shows takes any free number."""
+    classes = list(dict.fromkeys([*pool.classes.tolist(), *predicted.tolist()]))
+    if len(classes) > n_classes:
+        raise InputError(f"The labels and the predictions hold {len(classes):,} classes, and n_classes is {n_classes}.")
+    return classes
 
 
 def _finder(
-    reference: ReferenceLike, pool: Pool, rows: Array, n_classes: int, seed: int
-) -> tuple[Finder, float, Array | None]:
-    """The finder; ln G, if the members are equal; and clusters whose shares can show a skewed draw."""
+    reference: ReferenceLike, pool: Pool, classes: list[object], n_classes: int, *, m: int, key: int
+) -> tuple[Finder, float]:
+    """The finder; and ln G, if the members are equal."""
     if isinstance(reference, ClusterTree):
-        hierarchy = reference.hierarchy(pool, seed=key_of(rows, seed))
-        clusters = hierarchy.top(cut_size(len(rows), n_classes)).leaf_of
-        return Prunings(hierarchy, m=len(rows), n_classes=n_classes), math.nan, clusters
-    hypotheses, finder = finder_for(reference, pool, n_classes)
-    return finder, hypotheses.log_labelings(n_classes), getattr(hypotheses, "assignment", None)
+        return Prunings(reference.hierarchy(pool, seed=key), m=m, n_classes=n_classes), math.nan
+    if isinstance(reference, ClusterLabelings):
+        return finder_for(reference, pool, n_classes)[1], reference.log_labelings(n_classes)
+    members = list_members(reference, pool)
+    members.require_size(pool.n)
+    if members.own_labels is not None:
+        classes = list(dict.fromkeys([*classes, *members.own_labels.tolist()]))
+    elif not members.members.n_labels == n_classes == len(pool.classes):
+        raise InputError(
+            f"The {members} predict {members.members.n_labels} classes, and which ones may not depend on the labels. "
+            f"So n_classes ({n_classes:,}) and the classes that the labels show ({len(pool.classes):,}) must be as "
+            "many. Use ClusterTree(), or a FiniteClass of labelings."
+        )
+    return ListedMembers(members, np.array(classes, dtype=object)), members.log_labelings()

@@ -25,12 +25,13 @@ WAY_OUT = (
 
 
 def refuse_public_split(pool: Pool, rows: Array) -> None:
-    for name, public in pool.splits.items():
-        if pool.splits_are_public and np.array_equal(np.sort(rows), np.sort(public)):
-            raise InputError(
-                f"A certificate needs rows that were drawn uniformly at random, and {name!r} is a fixed public split "
-                f"of {pool.name}. {WAY_OUT}"
-            )
+    """Refuse rows that are one public split, or several taken together."""
+    within = {name: public for name, public in pool.splits.items() if np.isin(public, rows).all()}
+    if pool.splits_are_public and within and np.isin(rows, np.concatenate(list(within.values()), axis=None)).all():
+        raise InputError(
+            f"A certificate needs rows that were drawn uniformly at random, and {' with '.join(map(repr, within))} is "
+            f"a fixed public split of {pool.name}. {WAY_OUT}"
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class FixedFit:
     """The learner's predictions on a fixed split, in the form that is certified for any model."""
 
     def __init__(self, pool: Pool, learner: LearnerLike, split: FixedSplit, model: ArrayLike | str | None) -> None:
-        self.pool, self.split = pool, split
+        self.pool, self.split, self._own_labels = pool, split, model is None or isinstance(model, str)
         self.learner, bare = resolved_on(pool, learner)
         if self.learner.regression or pool.targets_standardized:
             raise InputError("design and held_out are for classifiers. Certify a regressor on uniform labels.")
@@ -109,8 +110,12 @@ class FixedFit:
     def described(self, found: Certificate) -> Certificate:
         """The certificate of its predictions, with what is known here of where they came from."""
         flags = np.empty(0) if self.scored.flags is None else self.scored.flags[0, found.test]
+        labels, known = found.labels.copy(), np.r_[self.split.fitted_on, self.split.held_out]
+        if self._own_labels:
+            labels[known] = self.pool.classes[self._answers[known]]
         return replace(
             found,
+            labels=labels,
             predictor=self.predictor,
             reference=self.reference,
             skew=() if self.split.drawn else found.skew,

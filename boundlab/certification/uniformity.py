@@ -1,16 +1,20 @@
 """Signs that a set of rows was not drawn uniformly. No test can show that it was."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
+from boundlab.certification.keys import key_of
+from boundlab.certification.regions import random_regions
 from boundlab.core.arrays import Array
 from boundlab.core.counting import log_comb
 from boundlab.pools.labels import UNLABELED
+from boundlab.pools.pool import Pool
 
 _LOG_RARE = math.log(1e-4)  # a uniform draw shows each kind of sign less often than this
-_LOG_RARE_SHARES = _LOG_RARE - math.log(2)  # shares are tested twice: of the classes, and of the predictions
+_LOG_RARE_SHARES = _LOG_RARE - math.log(3)  # shares are tested of the classes, the predictions and the regions
 
 
 def position_signs(drawn: Array, test: Array, *, rows: str) -> Iterator[str]:
@@ -50,12 +54,28 @@ def value_signs(values: Array, drawn: Array, test: Array, *, rows: str, what: st
     return _share_signs(quarters[np.searchsorted(cuts, values)], drawn, test, rows=rows, what=what)
 
 
-def cluster_signs(clusters: Array, drawn: Array, test: Array) -> Iterator[str]:
-    """Shares of clusters, found without labels, that a uniform draw would not show."""
-    return _share_signs(clusters, drawn, test, rows="labeled", what="clusters of the reference")
+def region_signs(pool: Pool, drawn: Array, test: Array, seed: int) -> Iterator[str]:
+    """Shares of regions that a uniform draw would not show. They reveal a class that has no label at all.
+
+    The anchors are left out of the counts. Given them, the other drawn rows are still a uniform draw.
+    """
+    anchors, regions = random_regions(pool, key_of(drawn, seed))
+    drawn, test = (rows[~np.isin(rows, anchors)] for rows in (drawn, test))
+    if len(drawn) and len(test):
+        yield from _share_signs(regions, drawn, test, rows="labeled", what="regions of the pool", named=_region)
 
 
-def _share_signs(labels: Array, drawn: Array, test: Array, *, rows: str, what: str) -> Iterator[str]:
+def _region(anchor: int) -> str:
+    return "the graph's small components are" if anchor < 0 else f"the one around row {anchor} is"
+
+
+def _label(label: object) -> str:
+    return f"{label!r:.40} is"
+
+
+def _share_signs(
+    labels: Array, drawn: Array, test: Array, *, rows: str, what: str, named: Callable[[Any], str] = _label
+) -> Iterator[str]:
     """Test each class's count on either side, with a union bound over those hypergeometric tails."""
     from boundlab.bounds.numerics.hypergeometric import log_cdfs
 
@@ -67,6 +87,6 @@ def _share_signs(labels: Array, drawn: Array, test: Array, *, rows: str, what: s
     if tails.min() + math.log(len(tails)) < _LOG_RARE_SHARES:
         worst = int(tails.argmin()) % len(classes)
         yield (
-            f"The {what} have shares that a uniform draw rarely shows: {classes.tolist()[worst]!r:.40} is on "
+            f"The {what} have shares that a uniform draw rarely shows: {named(classes.tolist()[worst])} on "
             f"{seen[worst]:,} of the {m:,} {rows} rows, and on {totals[worst] - seen[worst]:,} of the {u:,} test rows."
         )

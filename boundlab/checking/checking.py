@@ -21,7 +21,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.progress import progress_heading
 from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import LearnerLike
-from boundlab.learners.references.tree import ReferenceLike
+from boundlab.learners.references.tree import ReferenceLike, checked_reference
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
@@ -85,7 +85,7 @@ def check(
     if not deltas:
         raise InputError("delta needs at least one value, got none.")
     chosen = resolve(list(catalog()) if bounds is None else bounds)
-    checker = _Checker(chosen, deltas, reference, fit_size, uniform, checked_jobs(jobs), progress)
+    checker = _Checker(chosen, deltas, checked_reference(reference), fit_size, uniform, checked_jobs(jobs), progress)
     if any(is_several(given) or isinstance(given, Mapping) for given in (pool, learner, m, design, delta)):
         planned = plan_series(pool, learner, grid={}, m=m, design=design, splits=splits, seed=seed)
         return checker.study(planned, out)

@@ -13,21 +13,29 @@ from boundlab.simulation.loop import Request
 from boundlab.simulation.nearest_members import NearestMembers
 
 MAX_SPLITS = 10**6  # each split keeps several candidates
+_LABELS_FOR_A_TESTED_NAT = 8  # Eq. 61.1 is then still far from vacuous
 
 
 class ReferenceClass:
-    """`facts` and `finder` are for bounds on G equal members. A tree also has `prunings`, each with its own length."""
+    """`facts` and `finder` are for bounds on G equal members. A tree also has `prunings`, each with its own length.
+
+    `tested` is the class on which claims about a whole class are tested. A tree's is a finer cut, since a claim that
+    pays too little for the size of a class still holds on a few clusters.
+    """
 
     def __init__(self, setting: Setting) -> None:
         setting.require_classifier()
-        self.setting, self.prunings = setting, None
-        given, m, n_classes = setting.reference or ClusterTree(), setting.splits.m, setting.n_classes
+        self.setting, self.prunings, finer = setting, None, None
+        given, m, n_classes = setting.reference, setting.splits.m, setting.n_classes
+        given = ClusterTree() if given is None else given
         if isinstance(given, ClusterTree):
             hierarchy = self._hierarchy(with_graph_of(setting.subject.learner, given))
             self.prunings = Prunings(hierarchy, m=m, n_classes=n_classes)
-            given = ClusterLabelings(hierarchy.top(cut_size(m, n_classes)).leaf_of)
+            given = ClusterLabelings(hierarchy.cut(cut_size(m, n_classes)))
+            finer = ClusterLabelings(hierarchy.cut(cut_size(m, n_classes, labels_for_a_nat=_LABELS_FOR_A_TESTED_NAT)))
         hypotheses, self.finder = finder_for(given, setting.subject.pool, n_classes)
         self.facts = ClassFacts(setting, hypotheses)
+        self.tested = self.facts if finer is None else ClassFacts(setting, finer)
         self.splits = setting.splits.at_most(MAX_SPLITS)
 
     @cached_property

@@ -106,7 +106,9 @@ def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
     yield ""
     if rows:
         counts = ", ".join(f"{len(same)} {verdict}" for (verdict,), same in grouped(rows, "verdict").items())
-        yield f"Against the worst member of the whole class: {counts}."
+        classes = {row.reference for row in rows}
+        named = rows[0].reference if len(classes) == 1 and rows[0].reference else "the whole class"
+        yield f"Against the worst of {named}: {counts}."
     for row in rows:
         if row in shown:
             yield f"- {row.marked()}: {row.verdict}, {row.violations:,} / {row.splits:,}, for {row.predictor}."

@@ -55,7 +55,7 @@ def test_it_equals_the_row_of_check_and_takes_any_labels():
 def test_labels_drawn_mostly_from_one_class_are_refused():
     pool = bl.load("digits")
     labeled = np.random.default_rng(0).random(pool.n) < np.where(pool.y == 0, 0.9, 0.02)
-    with pytest.raises(bl.InputError, match="clusters of the reference"):
+    with pytest.raises(bl.InputError, match="regions of the pool"):
         bl.certify(
             bl.Pool(pool.X, np.where(labeled, pool.y, None)), bl.Harmonic(), reference=bl.ClusterTree(), n_classes=10
         )
@@ -80,3 +80,29 @@ def test_the_command(cli):
     command = "certify", "two-moons", "--uniform", "--learner", "harmonic", "--train", "chapter", "--cluster-tree"
     assert "--n-classes" in cli(*command).err
     assert cli(*command, "--n-classes", 2, "--json").json()["route"] == "reference"
+
+
+LINE = np.random.default_rng(1).normal(size=(400, 1))
+SIDES = (LINE[:, 0] > 0).astype(int)
+PARTLY = bl.Pool(LINE, np.where(np.random.default_rng(2).permutation(400) < 100, SIDES, None))
+
+
+@pytest.mark.parametrize("unseen", [[2], [2, 3], [2, 3, 4, 5]])
+def test_a_predicted_class_that_no_label_shows_differs_from_every_listed_member(unseen):
+    model = np.where(SIDES == 0, np.resize(unseen, 400), SIDES)
+    found = bl.certify(PARTLY, model=model, reference=bl.FiniteClass([SIDES, 1 - SIDES]), n_classes=6)
+    assert found.disagreements == np.sum(model[found.test] != SIDES[found.test]) <= found.max_errors
+    assert "shared among the members" in str(found)
+
+
+def test_a_listed_member_may_use_a_class_that_no_label_shows():
+    member = np.where(np.isin(np.arange(400), np.delete(np.arange(400), PARTLY.labeled)[:3]), 7, SIDES)
+    assert bl.certify(PARTLY, model=member, reference=bl.FiniteClass([member]), n_classes=3).disagreements == 0
+    assert bl.certify(PARTLY, model=SIDES, reference=bl.FiniteClass([member]), n_classes=3).disagreements == 3
+
+
+@pytest.mark.parametrize("name", ["stumps", "thresholds", "intervals"])
+def test_a_named_class_may_not_take_its_two_classes_from_the_labels(name):
+    assert bl.certify(PARTLY, model=SIDES, reference=name, n_classes=2).max_errors < 60
+    with pytest.raises(bl.InputError, match="may not depend on the labels"):
+        bl.certify(PARTLY, model=2 - SIDES, reference=name, n_classes=3)

@@ -3,6 +3,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
+from sklearn.neighbors import kneighbors_graph
 
 import boundlab as bl
 from boundlab.certification.uniformity import prediction_signs
@@ -36,9 +38,31 @@ def test_skewed_labels_are_refused_without_any_test_label(options):
     rows = np.flatnonzero(np.random.default_rng(0).random(digits.n) < np.where(digits.y == 0, 0.9, 0.02))
     with pytest.raises(bl.InputError, match="predicted classes.* 0 is on .*allow_skew=True"):
         bl.certify(partly(digits, rows), bl.NearestNeighbor(), **options)
-    with pytest.warns(UserWarning, match="predicted classes"):
+    with pytest.warns(UserWarning, match="predicted classes|regions"):
         cert = bl.certify(partly(digits, rows), bl.NearestNeighbor(), allow_skew=True, **options)
     assert options or np.sum(cert.labels != digits.y) > cert.max_errors  # the default certificate is indeed false
+
+
+@pytest.mark.parametrize("form", ["features", "sparse", "gram", "graph"])
+def test_labels_from_a_few_classes_are_refused_though_every_prediction_agrees(form):
+    digits, rng = bl.load("digits"), np.random.default_rng(0)
+    points = {
+        "features": {"X": digits.X},
+        "sparse": {"X": sp.csr_array(digits.X)},
+        "gram": {"gram": digits.X @ digits.X.T},
+        "graph": {"graph": kneighbors_graph(digits.X, 10) + kneighbors_graph(digits.X, 10).T},
+    }[form]
+
+    def certify(labeled):
+        return bl.certify(bl.Pool(y=np.where(labeled, digits.y, None), **points), first_label, holdouts=1)
+
+    with pytest.raises(bl.InputError, match="regions of the pool"):
+        certify((digits.y < 3) & (rng.random(digits.n) < 0.5))
+    assert not any(certify(rng.random(digits.n) < 0.15).skew for _ in range(3))
+
+
+def first_label(X, train, y_train):
+    return np.full(X.shape[0], y_train[0])
 
 
 @pytest.mark.parametrize("test_labels", [None, 1])

@@ -99,7 +99,7 @@ def test_the_tree_does_not_depend_on_the_order_of_the_rows(kind):
 
 
 def test_the_tree_finds_blocks_and_survives_hubs_and_dust():
-    found = bl.ClusterTree().cut(bl.Pool(graph=blocks(np.random.default_rng(1))), 4).assignment
+    found = bl.ClusterTree().cut(bl.Pool(graph=blocks(np.random.default_rng(1))), 3).assignment
     assert np.mean(found[3:] == found[:-3]) > 0.95 > 0.1 > np.mean(found[1:] == found[:-1])
     star = sp.csr_array((np.ones(2999), (np.zeros(2999, int), np.arange(1, 3000))), shape=(5000, 5000))
     for pool in bl.Pool(graph=star + star.T), bl.Pool(graph=sp.csr_array((900, 900))), bl.Pool(np.zeros((5, 1))):
@@ -185,8 +185,8 @@ def test_eq_61_1_and_the_exact_bound_are_informative_for_propagation(name, m, sp
     report = bl.check(bl.load(name), bl.Harmonic(), m=m, splits=splits, bounds=["growth", "hypergeometric"])
     rows = report["growth"], report["hypergeometric", "reference"]
     assert all(row.mean_bound <= limit and not row.violations for row, limit in zip(rows, limits, strict=True))
-    assert "growth (ln G = length)" in str(report) and "growth (ln G = length)" in bl.table(report)
-    assert "growth (ln G = length)" in [label.get_text() for label in bl.plot(report).get_yticklabels()]
+    assert "growth (ln G = length)" in str(report) and "ln G = length" in bl.table(report)
+    assert any("ln G = length" in label.get_text() for label in bl.plot(report).get_yticklabels())
 
 
 CLASSIFIERS = [bl.Harmonic(), bl.Spreading(), bl.SVM(), bl.TSVM(bl.RBF()), bl.NearestNeighbor(), bl.ERM()]
@@ -206,7 +206,7 @@ def test_every_proved_bound_for_a_class_has_a_number_or_a_hypothesis_that_fails(
     reasons = {report[name].reason for name in for_a_class if report[name].mean_bound is None}
     assert all("not realizable" in reason or "not an upper bound in probability" in reason for reason in reasons)
     assert all(report[name].about_a_fit for name in for_a_class if report[name].route)
-    assert report["growth", "supremum"].reference == "the labelings of 4 clusters"
+    assert report["growth", "supremum"].reference == "the labelings of 20 clusters"
 
 
 @pytest.mark.parametrize(
@@ -248,3 +248,34 @@ def test_the_brief_report_never_hides_a_violation_or_a_users_bound(cli):
     brief, full = (cli("check", "digits", "--m", 50, "--splits", 200, *more).out for more in ([], ["--all"]))
     assert len(brief.splitlines()) <= 25 and max(map(len, brief.splitlines())) <= 100
     assert all(name in full for name in bl.bounds.catalog())
+
+
+def test_a_cut_spends_no_cluster_on_a_few_points():
+    cora = bl.load("cora")
+    clusters = bl.ClusterTree().cut(cora, 13).assignment
+    in_majority = sum(np.bincount(cora.codes[clusters == cluster]).max() for cluster in range(13))
+    assert np.bincount(clusters).min() > 20 and in_majority > 0.55 * cora.n  # the largest class has 0.30
+
+
+def test_a_claim_that_ignores_the_size_of_the_class_is_violated_whatever_the_learner():
+    @bl.bound(assumes="finite class")
+    def no_union(*, m, u, delta, train_risk):
+        return train_risk + np.sqrt((m + u) * (u + 1) * np.log(1 / delta) / (2 * m)) / u
+
+    report = bl.check(bl.load("two-moons"), bl.Harmonic(), m=50, splits=500, bounds=[no_union])
+    assert report.verdict("no_union") == "violated" and "length" not in str(report)
+
+
+def test_a_users_compression_bound_does_not_meet_members_that_no_labeled_points_rebuild():
+    @bl.bound(assumes="compression scheme")
+    def mine(*, m, train_risk, compression_size):
+        return train_risk + compression_size / m
+
+    report = bl.check(bl.load("two-moons"), bl.Harmonic(), m=50, splits=20, bounds=[mine])
+    assert report.verdict("mine") == "not applicable"
+
+
+@pytest.mark.parametrize("reference", ["nonsense", np.arange(200) % 4])
+def test_what_is_no_class_is_refused_even_if_no_bound_needs_one(reference):
+    with pytest.raises(bl.InputError, match="reference must be"):
+        bl.check(bl.load("two-moons"), bl.Harmonic(), m=50, splits=5, bounds="serfling", reference=reference)

@@ -234,3 +234,25 @@ def test_a_matrix_market_file_that_scipy_would_misread(load, body, message):
 def test_fortran_exponents(load):
     text = "%%MatrixMarket matrix coordinate real symmetric\r\n% a remark\r\n3 3 2\r\n2 1 1.5D-03\r\n3 2 5.0d+01"
     assert load(text, "a.mtx").graph.toarray()[1].tolist() == [0.0015, 0, 50]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Datum", 20200101 + np.arange(40) * 7 % 28),
+        ("logged", 1_600_000_000_000 + np.arange(40) ** 5 % 9973 * 10**6),
+        ("SUBJECT", np.arange(40) // 2),
+        ("obs", np.arange(40) % 20),
+    ],
+)
+def test_dates_under_any_name_and_ids_that_repeat_are_questioned(load, name, values):
+    text = f"{name},a,label\n" + "".join(f"{value},{i % 7 / 4},{'uv'[i % 2]}\n" for i, value in enumerate(values))
+    with pytest.raises(bl.InputError, match=f"--ignore {name}"):
+        load(text)
+    assert load(text, keep=name).X[:, 0].tolist() == values.tolist()
+
+
+def test_a_dash_is_a_class_beside_a_plus_and_doubtful_beside_words(load):
+    assert load("a,label\n1.5,+\n2.5,-\n0.5,+\n").classes.tolist() == ["+", "-"]
+    with pytest.raises(bl.InputError, match="'-' is ambiguous"):
+        load("a,label\n1.5,cat\n2.5,-\n0.5,dog\n")

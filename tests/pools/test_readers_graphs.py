@@ -32,7 +32,7 @@ def unit(pairs):
         ("protein1,protein2,year,weight", "p{}".format, "2020,1"),
         ("home,away,weight", "team {}".format, "1"),
         ("a,b,w", int, "1"),
-        ("origin,destination,passengers", lambda i: 977 * i, "1"),
+        ("departure,arrival,passengers", lambda i: 977 * i, "1"),
         ("buyer_id,seller_id,amount", int, "1"),
         ("", int, "1,1600000000"),
         ("", "n{}".format, "1,0.25"),

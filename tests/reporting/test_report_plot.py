@@ -44,7 +44,7 @@ def test_of_twenty_rows_the_tightest_and_the_violated_are_drawn_and_no_text_over
     rows[0]["verdict"] = Verdict.VIOLATED
     ax = bl.plot(report_of(*rows), most=3)
     assert labels(ax)[2:] == [r"\$b_19\$", r"\$b_18\$", r"\$b_17\$", r"\$b_0\$ (violated)"]
-    assert "16 looser not shown" in [text.get_text() for text in ax.texts]
+    assert "16 more" in [text.get_text() for text in ax.texts]
     ax.figure.canvas.draw()
     boxes = [text.get_window_extent().padded(-1) for text in (*ax.texts, *ax.get_yticklabels(), ax.xaxis.label)]
     assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))

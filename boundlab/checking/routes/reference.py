@@ -32,8 +32,8 @@ _LARGEST_LOG = 700.0  # of a count that a float can hold
 
 
 def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
-    """The reference is the hold-out fit. Labels that the design itself holds out are never fitted on."""
-    if not setting.uses_references or setting.subject.learner.regression or setting.splits.design.held_out:
+    """The reference is the hold-out fit."""
+    if not _refits(setting) or setting.subject.learner.regression:
         return
     for trial in by_holdout(setting, bound):
         yield replace(
@@ -48,8 +48,10 @@ def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
 
 def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """The reference is the member of the reference class that gives this bound its least value."""
-    if not setting.uses_references or (bound.assumes is Assumes.FIXED_PREDICTOR and not bound.exact):
+    if not _refits(setting) or (bound.assumes is Assumes.FIXED_PREDICTOR and not bound.exact):
         return
+    if bound.assumes is Assumes.COMPRESSION and not bound.builtin:
+        return  # a member need not be rebuilt from labeled points; the catalog's bound only counts the members
     reference = setting.shared(ReferenceClass)
     known = setting.known | {"classes": setting.n_classes}
     if reference.prunings and takes_a_length(bound, known):
@@ -70,7 +72,7 @@ def by_worst_of_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """A claim about a class is tested on a whole class: this one, if the learner has none or the user names it."""
     if setting.uses_references and (setting.subject.hypothesis_class is None or setting.reference is not None):
         for trial in setting.shared(_whole_class).trials(bound):
-            yield replace(trial, reference=f"the {setting.shared(ReferenceClass).facts.hypotheses}")
+            yield replace(trial, reference=f"the {setting.shared(ReferenceClass).tested.hypotheses}")
 
 
 def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass) -> Trial:
@@ -89,9 +91,14 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
         sampled=sampled,
     )
     if bound.assumes is Assumes.BERNSTEIN_CLASS:
-        requests = (*trial.requests, setting.shared(_whole_class).suprema)
+        requests = (*trial.requests, setting.shared(_suprema_of_members))
         return replace(trial, requests=requests, evidence=_excess_over_the_class, targets=(Target.EXCESS_RISK,))
     return trial
+
+
+def _refits(setting: Setting) -> bool:
+    """Whether to reach the fit on all labels. If the design holds some out, that is not the user's fit."""
+    return setting.uses_references and not setting.splits.design.held_out
 
 
 def _full_fit(setting: Setting) -> str:
@@ -100,7 +107,12 @@ def _full_fit(setting: Setting) -> str:
 
 def _whole_class(setting: Setting) -> WholeClassTests:
     reference = setting.shared(ReferenceClass)
-    return WholeClassTests(reference.facts, reference.splits, prefix="reference ", depends_on=reference.finder)
+    return WholeClassTests(reference.tested, reference.splits, prefix="tested ", depends_on=reference.tested.hypotheses)
+
+
+def _suprema_of_members(setting: Setting) -> Request:
+    reference = setting.shared(ReferenceClass)
+    return WholeClassTests(reference.facts, reference.splits, prefix="reference ", depends_on=reference.finder).suprema
 
 
 def _disagreements(setting: Setting) -> Request:

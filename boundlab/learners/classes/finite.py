@@ -21,6 +21,7 @@ from boundlab.learners.protocol import HypothesisClass
 from boundlab.pools import labels, matrices
 from boundlab.pools.pool import Pool
 
+NAMED_CLASSES = "thresholds", "intervals", "stumps", "half-planes"
 _CHEAP_SCAN = 300_000  # operations a split: the half-planes of about 550 points
 
 
@@ -41,7 +42,7 @@ class Enumerable(HypothesisClass):
         return self.enumerated(n_classes).adversary(pool) if cheap else None
 
 
-ClassLike: TypeAlias = HypothesisClass | str  # a class, or "thresholds", "intervals", "stumps" or "half-planes"
+ClassLike: TypeAlias = HypothesisClass | str  # a class, or one of NAMED_CLASSES
 
 
 class FiniteClass(Printable, Enumerable):
@@ -136,6 +137,11 @@ class FiniteClass(Printable, Enumerable):
         codes = self.members.labelings(np.atleast_1d(np.arange(len(self))[slice(None) if members is None else members]))
         return codes if self._labels is None else self._labels[codes]
 
+    @property
+    def own_labels(self) -> Array | None:
+        """The labels that given labelings use. A named constructor has none: it takes the pool's classes."""
+        return self._labels
+
     def log_labelings(self, n_classes: int = 2) -> float:
         return math.log(len(self))
 
@@ -196,7 +202,7 @@ def require_points(own: int, of_pool: int) -> None:
 def list_members(hypotheses: ClassLike, pool: Pool | None) -> FiniteClass:
     """A FiniteClass, from itself, from a class that can list its members, or from a constructor's name."""
     if isinstance(hypotheses, str):
-        name = checks.choice("The class", hypotheses, ("thresholds", "intervals", "stumps", "half-planes"))
+        name = checks.choice("The class", hypotheses, NAMED_CLASSES)
         if pool is None:
             raise InputError(f"Listing the {name} needs a pool.")
         return getattr(FiniteClass, name.replace("-", "_"))(pool)

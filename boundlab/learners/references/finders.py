@@ -23,7 +23,6 @@ _WEIGHTS = np.array([1.0, 2.5])
 _PRICES = np.array([[1.0, 2.0, 4.0, 8.0], [0.5, 1.0, 2.0, 4.0]])
 _NEEDED_SPLIT, _FURTHER_SPLIT = 0.9, 0.35  # the prior chance of one of the first C - 1 splits, and of a later one
 _LENGTH_BITS = 10
-_LABELS_FOR_A_NAT = 50
 
 
 class Finder(ABC):
@@ -103,6 +102,7 @@ class ListedMembers(Finder):
         self.members, self.name = hypotheses.coded(classes), f"one of the {hypotheses}"
 
     def __call__(self, train: Array, y: Array, labels: Array) -> dict[str, Array]:
+        assert labels.max() < self.members.n_labels, "the members' code has no room for a label"
         test = complement(train, labels.shape[1])
         weights, splits = _weights(train.shape[1], test.shape[1]), np.arange(len(train))
         least = np.full((len(train), len(weights)), np.inf)
@@ -125,9 +125,9 @@ class ListedMembers(Finder):
         return np.asarray((self.members.labelings(distinct) != answers).sum(axis=1)[inverse.reshape(members.shape)])
 
 
-def cut_size(m: int, n_classes: int) -> int:
+def cut_size(m: int, n_classes: int, *, labels_for_a_nat: int = 50) -> int:
     """How many clusters stand in for the tree where a bound needs equal members. More labels pay for more."""
-    return min(m, n_classes + int(m / (_LABELS_FOR_A_NAT * math.log(max(2, n_classes)))))
+    return min(m, n_classes + int(m / (labels_for_a_nat * math.log(max(2, n_classes)))))
 
 
 def finder_for(given: ClassLike, pool: Pool, n_classes: int) -> tuple[HypothesisClass, Finder]:

@@ -10,6 +10,7 @@ from boundlab.pools.graphs import components_of
 
 _FEWEST_LEAVES, _MOST_LEAVES, _POINTS_IN_A_LEAF = 400, 2000, 16
 _LEAVES_FOR_A_DIMENSION = 10
+_CHIP = 5  # a part this many times smaller than a cut's mean cluster gets no cluster of its own
 _LEAK = 0.01  # the share of a random walk that ends at each step, which sets how far the embedding looks
 
 
@@ -40,6 +41,21 @@ class Hierarchy:
             leaf_above[self.children[node]] = leaf_above[node]
         children[is_leaf] = splits + np.arange(splits + 1)
         return type(self)(leaf_above[len(self.children) + self.leaf_of], children)
+
+    def cut(self, clusters: int) -> Array:
+        """Each point's cluster, after the first splits that do more than chip off a few points."""
+        splits = len(self.children)
+        sizes = np.r_[np.zeros(splits, np.int64), np.bincount(self.leaf_of, minlength=self.leaves)]
+        for node in reversed(range(splits)):
+            sizes[node] = sizes[self.children[node]].sum()
+        chips = _CHIP * clusters * sizes[self.children].min(axis=1) < len(self.leaf_of)
+        made = set(np.argsort(chips, kind="stable")[: clusters - 1].tolist())
+        cluster_of = np.zeros(len(sizes), np.int64)
+        for node, children in enumerate(self.children):
+            cluster_of[children] = cluster_of[node]
+            if node in made:  # the smaller side starts a cluster
+                cluster_of[children[sizes[children].argmin()]] = node + 1
+        return np.asarray(np.unique(cluster_of[splits + self.leaf_of], return_inverse=True)[1])
 
 
 def hierarchy_of(weights: Matrix) -> Hierarchy:

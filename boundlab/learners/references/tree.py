@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from boundlab.core import checks
+from boundlab.core.errors import InputError
 from boundlab.learners.classes.clusters import ClusterLabelings
-from boundlab.learners.classes.finite import ClassLike
-from boundlab.learners.protocol import Learner
+from boundlab.learners.classes.finite import NAMED_CLASSES, ClassLike
+from boundlab.learners.protocol import HypothesisClass, Learner
 from boundlab.learners.references.canonical import canonical_graph, is_by_neighbors
 from boundlab.learners.references.hierarchy import Hierarchy, hierarchy_of
 from boundlab.pools.graphs import KNN, Similarity, similarity_for
@@ -44,8 +45,8 @@ class ClusterTree:
         return not is_by_neighbors(pool, self.graph)
 
     def cut(self, pool: Pool, clusters: int) -> ClusterLabelings:
-        """The labelings of the tree's top so many clusters, or of all its leaves if those are fewer."""
-        return ClusterLabelings(self.hierarchy(pool).top(checks.count("clusters", clusters)).leaf_of)
+        """The labelings of so many clusters from the top of the tree, or of all its leaves if those are fewer."""
+        return ClusterLabelings(self.hierarchy(pool).cut(checks.count("clusters", clusters)))
 
 
 def with_graph_of(learner: Learner, tree: ClusterTree) -> ClusterTree:
@@ -54,3 +55,14 @@ def with_graph_of(learner: Learner, tree: ClusterTree) -> ClusterTree:
 
 
 ReferenceLike: TypeAlias = ClusterTree | ClassLike
+
+
+def checked_reference(given: ReferenceLike | None) -> ReferenceLike | None:
+    if isinstance(given, str):
+        return checks.choice("reference", given, NAMED_CLASSES)
+    if not isinstance(given, ClusterTree | HypothesisClass | None):
+        raise InputError(
+            f"reference must be a class such as ClusterTree() or 'stumps', got {type(given).__name__}. "
+            "For an array of clusters, pass ClusterLabelings(array)."
+        )
+    return given

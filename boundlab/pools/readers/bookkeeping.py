@@ -15,13 +15,15 @@ from boundlab.pools.readers.words import key, number, option
 
 CHANCE_ROWS = 10  # in fewer rows than this, a feature may well be sorted or count 0, 1, 2, ... by chance
 LEAST_TIMESTAMP = 1e7  # dates such as 20240131, and seconds since 1970, are larger
-_NEARLY_ALL = 0.9
+_EPOCHS = 8e8, 2.2e9  # the seconds since 1970 of the years 1995 to 2039
+_NEARLY_ALL, _ROWS_FOR_AN_ID = 0.9, 5
 _SUMMARY = re.compile(r"(grand_|sub_?)?(totals?|sum|summe|gesamt|mean|average|avg)")
 
 
 def doubt_feature(table: Table, name: str, values: Array, *, leads: bool, notes: list[str]) -> None:
     """Refuse a column that may only name or order the rows. `leads` says that it is the first."""
-    sign = _sign_in_name(name, values) or _sign_in_values(values, leads and not table.has_header)
+    sign = _sign_in_name(name, values) or _sign_of_dates(values)
+    sign = sign or _sign_in_values(values, leads and not table.has_header)
     if sign is None:
         return
     # In lower case such a name is the user's own. R and its readers call an unnamed index X, X1 or V1.
@@ -44,9 +46,27 @@ def _sign_in_name(name: str, values: Array) -> str | None:
         return None
     if words.PERHAPS_TIME.search(spaced) and (_is_sorted(values) or values.min() >= LEAST_TIMESTAMP):
         return "is named like a time"
-    if words.PERHAPS_ID.search(spaced) and words.is_whole(values) and nearly_distinct(values):
+    if words.PERHAPS_ID.search(spaced) and words.is_whole(values) and _may_number_rows(values):
         return "is named like an id"
     return None
+
+
+def _sign_of_dates(values: Array) -> str | None:
+    if len(values) < CHANCE_ROWS or not values[0] >= LEAST_TIMESTAMP:
+        return None
+    low, high = values.min(), values.max()
+    if any(_EPOCHS[0] * unit <= low < high <= _EPOCHS[1] * unit for unit in (1, 1e3, 1e6, 1e9)):
+        return "holds numbers like times since 1970"
+    if 19000101 <= low < high <= 21001231 and words.is_whole(values):
+        months, days = values // 100 % 100, values % 100
+        if np.all((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)):
+            return "holds numbers like dates"
+    return None
+
+
+def _may_number_rows(values: Array) -> bool:
+    """Whether there are as many values as with one or a few rows for each thing named."""
+    return len(pd.unique(values)) >= max(CHANCE_ROWS * _NEARLY_ALL, len(values) / _ROWS_FOR_AN_ID)
 
 
 def _sign_in_values(values: Array, leads_without_header: bool) -> str | None:

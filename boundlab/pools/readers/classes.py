@@ -188,7 +188,7 @@ def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, note
     others = [value for text, value in meaning.items() if text not in sure and text not in doubtful]
     if not any(isinstance(value, str) for value in others):
         sure += doubtful
-    elif doubtful := [text for text in doubtful if text not in ("none", "-")]:  # both are common names of classes
+    elif doubtful := [text for text in doubtful if not _names_a_class(text, meaning)]:
         _settle(doubtful[0], has_empty, notes)
     elif len(numbers := [text for text in meaning if not isinstance(meaning[text], str)]) == 1 and "-" in numbers[0]:
         _settle(numbers[0], has_empty and numbers[0] == "-1", notes)
@@ -227,6 +227,10 @@ def _sentinel(classes: Array) -> int | None:
     if high in map(float, _HIGH_MARKERS) and high > 2 * max(last_but_one, -low) and is_whole(classes[:-1]):
         return int(classes[-1])
     return None
+
+
+def _names_a_class(text: str, texts: Collection[str]) -> bool:
+    return text == "none" or (text == "-" and "+" in texts)
 
 
 def _settle(label: Any, has_empty: bool, notes: list[str], also: Any = None) -> None:

@@ -21,8 +21,10 @@ FEATURE = re.compile(r"(x|f|v|pc|dim|feat|feature|pixel)_?\d+|x")
 SPLIT = re.compile(r"splits?|set|subset|partition|fold|mask")
 EIGENVALUES = re.compile(r"eig(en)?_?(val(ue)?)?s?|evals|lam(bda)?s?|spectrum")
 _NODE = r"(_?(node|vertex|id|idx|index|name|user|paper|author|page|gene|protein|tx))"
-SOURCE = re.compile(rf"i|u|row|(source|src|from|citing|head|sender|follower){_NODE}*|{_NODE}+_?(1|a|from)")
-TARGET = re.compile(rf"j|v|col|(target|dst|dest|to|cited|tail|receiver|followee){_NODE}*|{_NODE}+_?(2|b|to)")
+SOURCE = re.compile(rf"i|u|row|(source|src|from|origin|citing|head|sender|follower){_NODE}*|{_NODE}+_?(1|a|from)")
+TARGET = re.compile(
+    rf"j|v|col|(target|dst|dest|destination|to|cited|tail|receiver|followee){_NODE}*|{_NODE}+_?(2|b|to)"
+)
 _THIRD = re.compile(rf"{_NODE}+_?(3|c)")
 WEIGHT = re.compile(r"w|value|(.*_)?(weights?|similarity|score|strength|affinity|count)")
 

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage, violated_bounds
 from boundlab.checking.rows import LENGTH_MARK, Route, Row
-from boundlab.checking.verdicts import quantile_name, upper_quantile
+from boundlab.checking.verdicts import Verdict, quantile_name, upper_quantile
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_up
@@ -46,7 +46,7 @@ class _Band:
         if not self.left_out:
             return "" if self.rows else "no bound tested on this fit"
         vacuous = sum(row.always_trivial for row in self.left_out)
-        return f"{len(self.left_out)} looser not shown" + (f", {vacuous} of them vacuous" if vacuous else "")
+        return f"{len(self.left_out)} more" + (f" ({vacuous} vacuous)" if vacuous else "")
 
     @property
     def height(self) -> float:
@@ -166,7 +166,10 @@ def _label(row: Row, violated: set[str]) -> str:
     """A bound that any of its rows found violated is marked so, even beside a fit on which it held."""
     remarks = []
     if row.about_a_fit and row.reference:
-        remarks.append(str(row.route) if row.length is None else LENGTH_MARK)
+        via = "via hold-out" if row.route is Route.HOLD_OUT_REFERENCE else "via reference"
+        remarks.append(via if row.length is None else LENGTH_MARK)
+    if row.verdict is Verdict.NONE:
+        remarks.append(str(row.verdict))
     if row.label in violated:
         remarks.append("violated")
     return plain(row.marked(*remarks, paper=True)) + coverage(row.covered_share)
