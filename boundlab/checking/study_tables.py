@@ -18,6 +18,7 @@ _MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell th
 _MOST_IN_BRIEF = 8  # bounds
 _MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one gets no line in a block where it does not apply
 _JUDGED = (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
+_SYMBOLS = {"m": "m", "delta": "δ"}
 _NOT_RUN = Cell("", numeric=True)
 
 
@@ -26,16 +27,18 @@ def paper_table(panels: Sequence[Panel]) -> Table:
     bounds, violated = bounds_of(panels), violated_in(panels)
     labels = {name: row.marked(*(["violated"] if name in violated else []), paper=True) for name, row in bounds.items()}
     table = _table(panels, labels, _MOST_COLUMNS)
-    return _with_route_letters(table) if len(table.columns) - 2 > _MOST_BESIDE_ROUTES else table
+    return _narrowed(table, panels[0].over) if len(table.columns) - 2 > _MOST_BESIDE_ROUTES else table
 
 
-def _with_route_letters(table: Table) -> Table:
-    """A letter for each route, which the last line explains."""
+def _narrowed(table: Table, over: str) -> Table:
+    """Bare numbers over the columns, and a letter for each route, which the last line explains."""
+    columns = [replace(column, title=column.title.removeprefix(f"{_SYMBOLS[over]} = ")) for column in table.columns]
+    columns[0] = Column(f"Mean bound, by {_SYMBOLS[over]}")
     ways = dict.fromkeys(line[1] for line in table.rows if not isinstance(line, str) and line[1])
     letters = dict(zip(ways, ascii_lowercase, strict=False))
     lines = [line if isinstance(line, str) else [line[0], letters.get(line[1], ""), *line[2:]] for line in table.rows]
     key = "Routes: " + "; ".join(f"({letter}) {way}" for way, letter in letters.items())
-    return replace(table, rows=[*lines, key]) if letters else table
+    return Table(columns, [*lines, key] if letters else lines)
 
 
 def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str | Table]:
@@ -112,8 +115,7 @@ def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int
         listed = always.union(*(point.rows for point in points.values()))
         own = {name: label for name, label in labels.items() if name in listed}
         lines += [heading, *_block([points.get(place) for place in places], own, violated)]
-    symbol = "m" if over == "m" else "δ"
-    numbers = [Column(f"{symbol} = {x:.12g}", Rounding.UP, group=pool) for pool, x in places]
+    numbers = [Column(f"{_SYMBOLS[over]} = {x:.12g}", Rounding.UP, group=pool) for pool, x in places]
     return Table([Column("Mean bound"), Column("Route"), *numbers], lines)
 
 
