@@ -50,6 +50,13 @@ def test_two_workers_and_dask_give_the_results_of_one(learner, dask, tmp_path):
     assert same(one, bl.load_run(tmp_path))
 
 
+def test_a_study_on_dask_is_the_study_of_one_worker(dask):
+    learners, options = [bl.Spreading(), noisy], {"m": [5, 20], "splits": 40, "bounds": ["serfling", "growth"]}
+    with joblib.parallel_config(backend="dask"):
+        shared = bl.check(POOL, learners, jobs=-1, **options)
+    assert shared.to_frame().equals(bl.check(POOL, learners, **options).to_frame())
+
+
 BUILT_IN = {
     "harmonic": lambda: bl.Harmonic(bl.RBF(0.3)),
     "spreading": lambda: bl.Spreading(),
