@@ -184,4 +184,4 @@ def test_the_commands_take_the_design(cli):
     assert [found[key] for key in ("m", "sampling", "per_class", "held_out")] == [50, "per-class", 5, 40]
     assert [run["m"] for run in json.loads(cli("sweep", *common, "--per-class", "1,3").out)["runs"]] == [2, 6]
     assert "--held-out is for --per-class" in cli("check", *common, "--m", "9", "--held-out", "4").err
-    assert "one number here" in cli("check", *common, "--per-class", "1,3").err
+    assert [each["per_class"] for each in cli("check", *common, "--per-class", "1,3").json()["reports"]] == [1, 3]
