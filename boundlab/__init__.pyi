@@ -12,6 +12,7 @@ from .bounds.sources import Source as Source
 from .bounds.spectrum import Spectrum as Spectrum
 from .bounds.statement import Bound as Bound
 from .bounds.statement import Condition as Condition
+from .bounds.terms import Term as Term
 from .certification.budget import Budget as Budget
 from .certification.certificate import Certificate as Certificate
 from .certification.certifying import certify as certify
@@ -42,6 +43,8 @@ from .complexity.fixed_point import FixedPoint as FixedPoint
 from .complexity.fixed_point import kernel_fixed_point as kernel_fixed_point
 from .complexity.local import LocalComplexity as LocalComplexity
 from .complexity.local import local_complexity as local_complexity
+from .complexity.rademacher import massart_complexity as massart_complexity
+from .complexity.rademacher import rademacher_complexity as rademacher_complexity
 from .complexity.suprema import supremum as supremum
 from .core.counting import log_cover as log_cover
 from .core.counting import log_sauer as log_sauer
@@ -60,6 +63,7 @@ from .learners.classes.clusters import ClusterLabelings as ClusterLabelings
 from .learners.classes.finite import FiniteClass as FiniteClass
 from .learners.classes.halfspaces import HalfSpaces as HalfSpaces
 from .learners.classes.losses import Losses as Losses
+from .learners.classes.view import ClassView as ClassView
 from .learners.erm import ERM as ERM
 from .learners.graph.connectivity import Connectivity as Connectivity
 from .learners.graph.connectivity import connectivity as connectivity

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.custom import values_where_claimed
+from boundlab.bounds.custom import CLASS_SIZES, values_where_claimed
 from boundlab.bounds.exact import error_count
 from boundlab.bounds.statement import Bound, Condition
 from boundlab.bounds.targets import RISKS
@@ -45,6 +45,8 @@ def adds_a_slack(bound: Bound, known: Mapping[str, Any], varying: Collection[str
     `varying` names the quantities that differ among the members of a class.
     """
     offered = [*known, *varying]
+    if any(term.of_a_split for term in bound.terms):
+        return False
     if bound.lacks(offered) or bound.draws_on(offered).intersection(varying) != {"train_risk"}:
         return False
     risks = np.arange(known["m"] + 1) / known["m"]
@@ -64,6 +66,8 @@ def takes_a_length(bound: Bound, known: Mapping[str, Any]) -> bool:
     A PAC-Bayes bound says so itself. A bound for G members does if G enters only by dividing delta, since it then
     holds for each member alone at delta exp(-length). That is read off its values, so it serves a user's bound too.
     """
+    if any(term.of_a_class or term.of_a_split or term.name in CLASS_SIZES for term in bound.terms):
+        return False
     if bound.assumes is Assumes.CLUSTERING:
         return bound.builtin
     if bound.target not in RISKS.values() or bound.lacks([*known, "train_risk", "log_labelings"]):

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from boundlab.bounds.custom import formula_bound
 from boundlab.bounds.formula import VARIABLES, Formula, is_name, parse, side_conditions
 from boundlab.bounds.lookup import get
 from boundlab.bounds.quantities import value_of
-from boundlab.bounds.statement import Bound, Condition
+from boundlab.bounds.statement import Bound, Condition, at_distinct_points
 from boundlab.bounds.targets import risk_named
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -50,7 +50,16 @@ class Claim:
     @cached_property
     def draws_on(self) -> set[str]:
         """The quantities that a search must supply, for the claim and its conditions."""
-        return self.bound.draws_on(_SEARCHED)
+        return self.bound.draws_on(_offered(self.bound))
+
+    @property
+    def has_class_terms(self) -> bool:
+        return any(term.of_a_class for term in self.bound.terms)
+
+    @property
+    def covers_single_members(self) -> bool:
+        """Whether any one predictor may stand for the class. A term would notice that it does not fit the pool."""
+        return not (self.has_class_terms and self.bound.assumes is Assumes.REALIZABLE_CLASS)
 
     @property
     def needs_vc_dim(self) -> bool:
@@ -63,7 +72,11 @@ class Claim:
 
     def variables(self, known: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments that a typed formula can hold. They are derived without rounding, so fractions stay exact."""
-        return {name: value_of(name, known) for name in self.bound.parameters if name in VARIABLES}
+        return {
+            name: value_of(name, known)
+            for name in self.bound.parameters
+            if name in VARIABLES and name not in self.bound.fixed
+        }
 
     def arguments(self, known: Mapping[str, Any]) -> dict[str, Any]:
         """Those, and any other that it requires, in floats."""
@@ -71,7 +84,8 @@ class Claim:
 
     @cached_property
     def _further(self) -> list[str]:
-        return [name for name in self.bound.missing({}) if name not in VARIABLES]
+        names = [*self.bound.missing({}), *(term.name for term in self.bound.terms)]
+        return [name for name in names if name not in VARIABLES]
 
     @cached_property
     def least_vc_dim(self) -> int:
@@ -94,7 +108,10 @@ class Claim:
         """The claimed bound in floats; infinity where a condition fails."""
         if self.formula is None:
             options = {"target": self.target.removesuffix("_risk")}
-            return np.asarray(custom.values_where_claimed(self.bound, {**inputs, **options}))
+            compute, arguments = partial(custom.values_where_claimed, self.bound), {**inputs, **options}
+            if not self.has_class_terms:
+                return np.asarray(compute(arguments))
+            return at_distinct_points(compute, arguments, np.broadcast_shapes(*map(np.shape, arguments.values())))
         values = np.asarray(self.formula(**inputs))
         if self.bound.conditions:
             values = np.where(self._holds(inputs), values, np.inf)
@@ -153,7 +170,8 @@ def read_claim(
     formula = _closed_form(stated, quantity)
     realizable = ["train_risk == 0"] if stated.assumes is Assumes.REALIZABLE_CLASS else []
     stated = custom.under_conditions(stated, side_conditions([*where, *realizable]))
-    return Claim(replace(stated, zero_one_only=stated.zero_one_only or zero_one_only), formula, quantity, delta)
+    zero_one_only = zero_one_only or stated.zero_one_only or any(term.of_a_class for term in stated.terms)
+    return Claim(replace(stated, zero_one_only=zero_one_only), formula, quantity, delta)
 
 
 def _as_bound(claim: Any, target: str) -> Bound:
@@ -166,8 +184,13 @@ def _as_bound(claim: Any, target: str) -> Bound:
     return formula_bound(claim, target=target)
 
 
+def _offered(stated: Bound) -> set[str]:
+    return _SEARCHED | {term.name for term in stated.terms}
+
+
 def _require_expressible(stated: Bound) -> None:
-    unknown = stated.lacks(_SEARCHED)
+    unknown = stated.lacks(_offered(stated))
+    of_a_pool = [term.name for term in stated.terms if not term.of_the_class_alone]
     direction = "above" if stated.side == "upper" else "below"
     obstacles = {
         f"it is a bound from {direction} in {stated.sense}": not stated.limits_a_split,
@@ -178,6 +201,7 @@ def _require_expressible(stated: Bound) -> None:
         f"it assumes the setting {stated.assumes.value!r}": (
             stated.assumes not in (Assumes.FIXED_PREDICTOR, *_ABOUT_CLASSES)
         ),
+        f"its term {', '.join(of_a_pool)} depends on more than the class and the sizes": bool(of_a_pool),
         f"it needs {', '.join(unknown)}": bool(unknown),
     }
     for reason, present in obstacles.items():

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from boundlab.bounds.formula import keywords, parse, side_conditions
 from boundlab.bounds.statement import Bound, Condition
 from boundlab.bounds.subgaussian import on_target
+from boundlab.bounds.terms import declared_terms
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.markup import Latex
@@ -29,12 +30,17 @@ def bound(
     where: str | Iterable[str] = (),
     name: str | None = None,
     zero_one_only: bool = False,
+    terms: Mapping[str, Callable[..., float]] | None = None,
 ) -> Callable[[Callable[..., float]], Bound]:
     """Declare a function of keywords such as m, u, n, delta and train_risk as a conjectured upper bound.
 
     It is called with plain numbers, one set at a time, so it may use `math` and `if`. `where` lists side
     conditions such as "u >= m". A function of eps bounds P(training mean - pool mean >= eps), and becomes
-    the `.tail` of the risk bound that it implies. One that requires a `constant` is a rate.
+    the `.tail` of the risk bound that it implies. One that requires a `constant` is a rate. `name` is its label.
+
+    `terms` maps further arguments to functions that give one number. Each names what it needs: `pool` (without
+    labels), `hypotheses` (a `ClassView`), `classes`, `m`, `u`, `n`; or, split by split, `train`, `y_train`, `test`
+    and `scores`. An argument may also be a column that the learner reports.
 
     >>> @bound(assumes="fixed predictor")
     ... def mine(*, m, train_risk):
@@ -54,9 +60,24 @@ def bound(
         stated = conjecture(
             formula, name=title, assumes=assumes, target=target, conditions=conditions, zero_one_only=zero_one_only
         )
+        if terms is not None:
+            stated = _with_terms(stated, terms, assumes)
         return with_label(stated, name) if name else stated
 
     return declare
+
+
+def _with_terms(stated: Bound, given: Mapping[str, Callable[..., float]], assumes: str | None) -> Bound:
+    terms = declared_terms(given, stated.name, stated.parameters)
+    of_a_class = [term.name for term in terms if term.of_a_class]
+    if of_a_class and stated.assumes is Assumes.FIXED_PREDICTOR:
+        if assumes is not None:
+            raise InputError(
+                f"The term {of_a_class[0]} needs a class, and {stated.name} is for one fixed predictor. "
+                'Declare assumes="finite class".'
+            )
+        stated = replace(stated, assumes=Assumes.FINITE_CLASS)
+    return replace(stated, terms=terms, tail_form=stated.tail_form and replace(stated.tail_form, terms=terms))
 
 
 def formula_bound(

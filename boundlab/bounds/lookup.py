@@ -94,4 +94,5 @@ def _with_arguments(bound: BoundLike, arguments: Mapping[str, object]) -> Bound:
         if name in _SHARED:
             raise InputError(f"{name} is the same for every bound, and cannot be given to {stated.name} alone.")
         checks.choice(f"An argument of {stated.name}", name, stated.parameters)
-    return replace(stated, fixed={**stated.fixed, **arguments}) if arguments else stated
+    computed = tuple(term for term in stated.terms if term.name not in arguments)
+    return replace(stated, fixed={**stated.fixed, **arguments}, terms=computed) if arguments else stated

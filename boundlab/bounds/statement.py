@@ -15,6 +15,7 @@ from boundlab.bounds.algebra import Value
 from boundlab.bounds.names import Named, default_label
 from boundlab.bounds.quantities import QUANTITIES, origins, quantity, value_of
 from boundlab.bounds.sources import Source
+from boundlab.bounds.terms import Term
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.markup import html_text
@@ -71,6 +72,7 @@ class Bound(Named, Printable):
     label: str = ""
     labeled: bool = False
     fixed: Mapping[str, Value] = field(default_factory=dict)  # the arguments that it was paired with
+    terms: tuple[Term, ...] = ()  # the arguments that functions of the user's compute
     settings: str = field(init=False)
     exact: bool = False  # it inverts the hypergeometric tail itself
     tail_form: "Bound | None" = None
@@ -129,11 +131,16 @@ class Bound(Named, Printable):
         return {origin for origin_set in self._supplied(offered).values() for origin in origin_set}
 
     def _supplied(self, offered: Collection[str]) -> dict[str, set[str]]:
-        """The origins of each argument. One that defaults to None is not derived: the formula has its own way."""
-        wanted = [name for name, p in self.parameters.items() if name in offered or p.default is not None]
+        """The origins of each argument."""
+        wanted = [name for name in self.parameters if name not in self.fixed]
         return {
-            name: found for name in wanted if name not in self.fixed and (found := origins(name, offered)) is not None
+            name: origins(name, offered) or set() for name in wanted if name in offered or self.derives(name, offered)
         }
+
+    def derives(self, name: str, offered: Collection[str]) -> bool:
+        """Whether it follows from the offered quantities. A term does not, nor an argument that defaults to None."""
+        has_its_own_way = self.parameters[name].default is None or any(term.name == name for term in self.terms)
+        return not has_its_own_way and origins(name, offered) is not None
 
     def overrides(self, offered: Collection[str]) -> bool:
         """Whether it was paired with an argument that the offered quantities would have given."""

@@ -12,7 +12,7 @@ from boundlab.bounds.rates import at_constant, least_constants
 from boundlab.bounds.statement import Bound
 from boundlab.checking import verdicts
 from boundlab.checking.calibration_result import Calibration, CalibrationPoint
-from boundlab.checking.judging import Hearing, hear, omissions
+from boundlab.checking.judging import Hearing, hear, omissions, telling_reason
 from boundlab.checking.pipeline import make_runs, plan_trials
 from boundlab.checking.setting import Setting
 from boundlab.core import checks
@@ -79,7 +79,7 @@ def calibrate(
         runs = make_runs(setting, agenda.requests, jobs=jobs, store=None, progress=progress)
         hearings, refusals = hear(setting, agenda, runs)
         found = [_sample(hearing, name) for hearing in hearings if hearing.covered.any()]
-        reasons = ["its hypotheses hold on none of the splits"] if hearings else [str(refusals[0])]
+        reasons = ["its hypotheses hold on none of the splits"] if hearings else [telling_reason(refusals)]
         samples += found
         skipped += [f"{name} at m = {drawn.m}: {why}" for why in (omissions(refusals) if found else reasons)]
     if not samples:

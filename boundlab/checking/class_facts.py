@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from boundlab.bounds.statement import Bound
+from boundlab.checking.own_arguments import pool_terms
 from boundlab.checking.setting import Fact, NotApplicable, Setting
 from boundlab.checking.trial import OF_A_PREDICTOR
 from boundlab.core.vocabulary import Assumes
@@ -60,10 +61,12 @@ class ClassFacts:
         sources = self._excess_sources() if bound.assumes is Assumes.BERNSTEIN_CLASS else self._sources()
         known, spent = self.setting.known | self._sizes, 0.0
         wanted = bound.draws_on([*known, *OF_A_PREDICTOR, *(name for names, _ in sources for name in names)])
+        wanted -= {term.name for term in bound.terms}
         for names, find in sources:
             if wanted.intersection(names):
                 values, cost = find()
                 known, spent = known | values, spent + cost
+        known |= pool_terms(self.setting, bound, known, self.hypotheses)
         return known | {"delta": self.setting.delta - spent}, spent > 0
 
     def _sources(self) -> list[_Source]:

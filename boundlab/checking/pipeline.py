@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
+from boundlab.checking.own_arguments import with_own_arguments
 from boundlab.checking.routes.table import ROUTES
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Trial
@@ -33,7 +34,7 @@ def plan_trials(setting: Setting, bound: Bound) -> Agenda:
     for planner, assumptions in ROUTES:
         if bound.limits_a_split and bound.assumes in assumptions:
             try:
-                items += [_feasible(bound, trial) for trial in planner(setting, bound)]
+                items += [_feasible(setting, bound, trial) for trial in planner(setting, bound)]
             except NotApplicable as refusal:
                 items.append(refusal)
     return Agenda(bound, items or [NotApplicable(NOT_ABOUT_A_SPLIT)])
@@ -52,9 +53,10 @@ def make_runs(
     return runs
 
 
-def _feasible(bound: Bound, trial: Trial) -> Trial | NotApplicable:
+def _feasible(setting: Setting, bound: Bound, trial: Trial) -> Trial | NotApplicable:
     if bound.target not in trial.targets:
         return NotApplicable(f"the {trial.route} route does not measure the {bound.target.words}")
+    trial = with_own_arguments(setting, bound, trial)
     lacking = bound.lacks([*trial.known, *trial.supplies])
     if not bound.builtin and any(quantity(name).ordered for name in lacking):
         return NotApplicable(

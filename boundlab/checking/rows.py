@@ -20,6 +20,7 @@ class Route(Word):
     KERNEL_SPECTRUM = "kernel spectrum"
     POOL_RESIDUALS = "pool residuals"
     TARGET_RANGE = "target range"
+    OWN_TERMS = "own terms"
     REFERENCE = "reference"
     HOLD_OUT_REFERENCE = "hold-out reference"
     SUPREMUM = "supremum"

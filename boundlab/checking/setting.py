@@ -19,7 +19,7 @@ class NotApplicable(Exception):
 
 
 class TooLarge(NotApplicable):
-    """The route would apply, but costs too much. That is said even where another route tests the bound."""
+    """The route would apply, but costs too much or lacks a term. That is said even if another tests the bound."""
 
 
 class NotOffered(NotApplicable):

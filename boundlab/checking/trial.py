@@ -7,6 +7,7 @@ from typing import Any
 from boundlab.checking.rows import Route
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Target
+from boundlab.learners.protocol import HypothesisClass
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 from boundlab.simulation.splits import Splits
@@ -47,9 +48,16 @@ class Trial:
     tested_as: Target | None = None  # if the truth stands for the bound's target in another form
     sampled: bool = False  # some quantity is drawn at random, so no count of violations is exact
     own_member: bool = False  # the predictor on each split is picked for this bound
+    hypotheses: HypothesisClass | None = None  # the class that the bound is applied to
+    picks_a_member: bool = False  # by the bound's value, so `evidence` takes its terms on each split as `own`
     scored_from: int = 0  # the bound needs the rows of a split to be uniform from this place on
     loss_scale: float = 1.0  # the quantities are of the loss divided by this; the truth is of the loss itself
 
     @property
     def splits(self) -> Splits:
         return self.requests[0].splits
+
+    @property
+    def about_members(self) -> bool:
+        """Whether the bound is applied to members of a class, and not to a fit of the learner."""
+        return self.route.tests_whole_class or self.route is Route.REFERENCE

@@ -69,6 +69,10 @@ def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], t
     """`given` holds the caller's further arguments for this bound; `points` holds the shared ones."""
     label, given = bound.key, {**given, **bound.fixed}
     known, count = {**points, **given, "target": target}, len(points["m"])
+    for term in bound.terms:
+        if term.of_sizes_alone and term.name not in given:
+            sizes = zip(points["m"], points["u"], strict=True)
+            known[term.name] = np.array([term({"m": int(m), "u": int(u)}) for m, u in sizes])
     constants = {name: quantity(name).check(name, value) for name, value in given.items() if quantity(name).unpublished}
     unlike = [f"given {name}" for name, value in given.items() if name not in constants and not isinstance(value, str)]
     caveats = [f"{name} = {value.flat[0]:g}" for name, value in constants.items() if not np.ptp(value)]

@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """Input that boundlab refuses. The message gives the rule, the value received and the way out."""
+
+
+class Unavailable(InputError, AttributeError):
+    """A class lacks what a term asks of it, such as a list of its members. The message is a clause."""

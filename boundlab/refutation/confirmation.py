@@ -27,6 +27,8 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
     events = list(_by_count(m, u, losses) if zero_one else _by_split(m, u, losses, scale))
     predictors, vc_dim = len(events[0][2]), max(int(pool.vc_dim), claim.least_vc_dim)
     given = {"log_labelings": EXACT["log"](Fraction(predictors)), "vc_dim": Fraction(vc_dim)}
+    terms = {name: float(value) for name, value in pool.terms.items()}
+    given |= terms
     eps, allowed, failures, spelled_out = None, None, {}, claim
     if delta is None:
         threshold = Fraction(pool.sums.drawn[0, worst_cell(claim, pool)])
@@ -56,6 +58,8 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
         eps=eps,
         delta=delta,
         probability=probability,
+        terms=terms,
+        labels=None if pool.labels is None else tuple(pool.labels.tolist()),
         claimed=approximately(allowed) if delta is None else delta,
     )
     return replace(found, script=scripts.script(spelled_out, found, vc_dim=vc_dim, failures=failures))

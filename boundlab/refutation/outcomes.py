@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -68,15 +69,27 @@ class Outcomes:
     mass: Array  # the probability of a cell
     tail: Array  # that of the cell or a worse one
     vc_dim: Any = 1  # one number, or one for each cell
+    terms: Mapping[str, Any] = field(default_factory=dict)  # the claim's own, each like vc_dim
+    labels: Array | None = None  # for terms of a class: a member's labeling is these, flipped where it errs
 
     def cells(self, pool: int) -> slice:
         return slice(self.starts[pool], self.starts[pool + 1] if pool + 1 < len(self.starts) else len(self.mass))
 
     def only(self, pool: int) -> "Outcomes":
         cells = self.cells(pool)
-        vc_dim = self.vc_dim[cells][0] if np.ndim(self.vc_dim) else self.vc_dim
+
+        def its_own(values: Any) -> Any:
+            return values[cells][0] if np.ndim(values) else values
+
         return Outcomes(
-            self.pools[[pool]], np.zeros(1, int), self.sums.at(cells), self.mass[cells], self.tail[cells], vc_dim
+            self.pools[[pool]],
+            np.zeros(1, int),
+            self.sums.at(cells),
+            self.mass[cells],
+            self.tail[cells],
+            its_own(self.vc_dim),
+            {name: its_own(values) for name, values in self.terms.items()},
+            self.labels,
         )
 
     def worst_first(self, badness: Array) -> "Outcomes":

@@ -82,10 +82,10 @@ def refute(
 
     sizes = [size for total in range(2, max_n + 1) for size in searches.admitted(stated, total)]
     with progress_bar("0/1 pools", cells, progress) as advance:
-        tally = searches.every_zero_one_pool(stated, sizes, keep, advance)
+        tally = searches.every_zero_one_pool(stated, sizes if stated.covers_single_members else [], keep, advance)
     allowed = "allowed " if stated.bound.conditions else ""
     done = [tally.summary(results.EXHAUSTIVE, f"every 0/1 pool and every {allowed}m up to n = {max_n}")]
-    if not tally.found and n is None:
+    if not tally.found and n is None and stated.covers_single_members:
         tally = searches.sparse_zero_one_pools(stated, above=max_n, up_to=sparse_n, m=pinned.get("m"), keep=keep)
         done.append(tally.summary(results.SPARSE, f"0/1 pools on a sparse grid up to n = {sparse_n:,}"))
     small = [size for size in sizes if sum(size) <= small_n]

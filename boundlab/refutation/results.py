@@ -1,6 +1,6 @@
 """What `refute` found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -29,6 +29,8 @@ class Counterexample(Printable):
     delta: float | None
     probability: Fraction
     claimed: float
+    terms: Mapping[str, float] = field(default_factory=dict, hash=False)  # the values of the claim's own terms
+    labels: tuple[int, ...] | None = None  # the true ones, if a term saw the labelings of a class
     script: str = field(default="", compare=False)
 
     @property
@@ -36,12 +38,22 @@ class Counterexample(Printable):
         return float(self.probability) / self.claimed if self.claimed > 0 else float("inf")
 
     @property
+    def labelings(self) -> tuple[tuple[int, ...], ...] | None:
+        """The class that a term saw: a row for each predictor."""
+        if self.labels is None or self.losses is None:
+            return None
+        return tuple(
+            tuple(int(loss) ^ label for loss, label in zip(row, self.labels, strict=True)) for row in self.losses
+        )
+
+    @property
     def pool(self) -> str:
         if self.losses is None:
             return "1 one" if self.ones == 1 else f"{self.ones} ones"
         if len(self.losses) == 1:
             return "losses " + " ".join(f"{float(loss):g}" for loss in self.losses[0])
-        return "class " + " ".join("".join(map(str, row)) for row in self.losses)
+        members = "class " + " ".join("".join(map(str, row)) for row in self.labelings or self.losses)
+        return members if self.labels is None else f"{members} against the labels {''.join(map(str, self.labels))}"
 
     @property
     def level(self) -> str:
@@ -59,13 +71,14 @@ class Counterexample(Printable):
             "probability": float(self.probability),
             "probability_exact": str(self.probability),
             "claimed": self.claimed,
-        }
+        } | ({"terms": dict(self.terms), "labelings": self.labelings, "labels": self.labels} if self.terms else {})
 
     def __str__(self) -> str:
         exact = f"{self.probability} = " if 1 < self.probability.denominator < 10**9 else ""
         digits = next(d for d in (4, 8, 17) if d == 17 or f"{float(self.probability):.{d}g}" != f"{self.claimed:.{d}g}")
         sides = f"{exact}{float(self.probability):.{digits}g} > {self.claimed:.{digits}g}"
-        return f"n = {self.n}, m = {self.m}, {self.pool}, {self.level}: probability {sides}"
+        terms = "".join(f", {name} = {value:.4g}" for name, value in self.terms.items())
+        return f"n = {self.n}, m = {self.m}, {self.pool}{terms}, {self.level}: probability {sides}"
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,7 @@ def _claimed(claim: Claim, outcomes: Outcomes, delta: Any) -> Array:
         given |= {"log_labelings": math.log(len(sums.drawn)), "vc_dim": np.maximum(outcomes.vc_dim, claim.least_vc_dim)}
     else:
         given |= {"log_labelings": 0.0, "vc_dim": claim.least_vc_dim}
+    given |= outcomes.terms
     known = {name: given[name] if name in given else getattr(sums, name) for name in claim.draws_on}
     inputs = claim.arguments(known)
     if claim.about_tail and (cap := claim.largest("eps", sums.m, sums.u)) < 1:

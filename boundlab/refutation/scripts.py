@@ -72,9 +72,14 @@ def script(claim: Claim, found: Counterexample, *, vc_dim: int, failures: Mappin
     lines = [f"n, m, u = {found.n}, {found.m}, {found.n - found.m}"]
     if found.losses is None:
         lines[0] = f"n, m, u, ones = {found.n}, {found.m}, {found.n - found.m}, {found.ones}"
+    elif found.labels is not None:
+        lines.append(f"labelings, labels = {found.labelings}, {found.labels}")
+        lines.append("pool = [[F(a != b) for a, b in zip(member, labels)] for member in labelings]")
     else:
         rows = "; ".join(" ".join(map(str, row)) for row in found.losses)
         lines.append(f'pool = [[F(loss) for loss in row.split()] for row in "{rows}".split(";")]')
+    if found.terms:
+        lines.append("# The terms are " + ", ".join(f"{name} = {value!r}" for name, value in found.terms.items()))
     lines.append(f'eps = F("{found.eps}")' if tail else f'delta = F("{found.delta}")')
 
     log_size = f"log({len(found.losses or [0])})"

@@ -16,6 +16,7 @@ from boundlab.refutation.confirmation import confirm
 from boundlab.refutation.outcomes import Outcomes, enumerated_outcomes, zero_one_outcomes
 from boundlab.refutation.results import Approach, Counterexample, Search
 from boundlab.refutation.screening import DOUBT
+from boundlab.refutation.terms import true_labels, with_terms
 
 Size = tuple[int, int]  # (m, u)
 
@@ -108,7 +109,8 @@ def admitted(claim: Claim, n: int, m: Array | None = None) -> list[Size]:
 def every_zero_one_pool(claim: Claim, sizes: Iterable[Size], keep: int, advance: Callable[[int], None]) -> Tally:
     tally, edge = Tally(claim, keep), int(claim.about_tail)  # a constant pool has no upper tail
     for m, u in sizes:
-        tally.add(zero_one_outcomes(m, u, np.arange(edge, m + u + 1 - edge), upper_tail=claim.about_tail))
+        outcomes = zero_one_outcomes(m, u, np.arange(edge, m + u + 1 - edge), upper_tail=claim.about_tail)
+        tally.add(with_terms(claim, outcomes))
         advance((m + 1) * (u + 1))
     return tally
 
@@ -121,7 +123,7 @@ def sparse_zero_one_pools(claim: Claim, *, above: int, up_to: int, m: int | None
         grid = np.array(sorted({mark for near in marks for mark in (near, n - near) if 0 < mark < n}))
         for size, u in admitted(claim, n, grid):
             ones = [K for K in grid.tolist() if log_comb(n, min(size, u, K, n - K)) <= _MAX_LOG_SPLITS]
-            tally.add(zero_one_outcomes(size, u, np.array(ones), upper_tail=claim.about_tail))
+            tally.add(with_terms(claim, zero_one_outcomes(size, u, np.array(ones), upper_tail=claim.about_tail)))
         if tally.found:  # a larger one would take longer to confirm, and say no more
             tally.keep = 0
     return tally
@@ -173,16 +175,19 @@ def small_classes(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random
             chosen = np.argsort(distance + rng.random(distance.shape) - 9 * realizable * (np.arange(2**n) == 0))[
                 :, :count
             ]
-        _climb(tally, m, 1, usable(patterns[chosen]), flipped)
+        for labels in true_labels(claim, n):
+            _climb(tally, m, 1, usable(patterns[chosen]), flipped, labels)
     return tally
 
 
-def _climb(tally: Tally, m: int, scale: int, pools: Array, mutate: Callable[[Array], Array]) -> None:
+def _climb(
+    tally: Tally, m: int, scale: int, pools: Array, mutate: Callable[[Array], Array], labels: Array | None = None
+) -> None:
     claim, parents, promise = tally.claim, pools[:0], np.empty(0)
     for _ in range(1 + _ROUNDS):
         if len(pools):
             outcomes = enumerated_outcomes(m, pools, scale, with_vc_dim=scale == 1 and claim.needs_vc_dim)
-            promise = np.r_[tally.add(screening.in_order(claim, outcomes)), promise]
+            promise = np.r_[tally.add(screening.in_order(claim, with_terms(claim, outcomes, labels))), promise]
             best = np.argsort(-promise, kind="stable")[:_PARENTS]
             parents, promise = np.concatenate([pools, parents])[best], promise[best]
         pools = mutate(parents.repeat(_CHILDREN // _PARENTS, axis=0))

@@ -26,6 +26,7 @@ def by_class(setting: Setting, bound: Bound) -> Iterator[Trial]:
             requests=(setting.full_fit,),
             evidence=_where_consistent if bound.assumes is Assumes.REALIZABLE_CLASS else risks_of,
             sampled=sampled,
+            hypotheses=facts.hypotheses,
         )
 
 

@@ -16,6 +16,7 @@ from boundlab.bounds.adapting import takes_a_length
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.statement import Bound, at_distinct_points
 from boundlab.bounds.targets import CONVERTIBLE, converted
+from boundlab.checking.own_arguments import pool_terms
 from boundlab.checking.references import ReferenceClass
 from boundlab.checking.routes.holdout import by_holdout
 from boundlab.checking.routes.whole_class import WholeClassTests
@@ -54,6 +55,8 @@ def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
         return  # a member need not be rebuilt from labeled points; the catalog's bound only counts the members
     reference = setting.shared(ReferenceClass)
     known = setting.known | {"classes": setting.n_classes}
+    if not any(term.of_a_class for term in bound.terms):
+        known |= pool_terms(setting, bound, known, None)
     if reference.prunings and takes_a_length(bound, known):
         yield Trial(
             route=Route.REFERENCE,
@@ -89,10 +92,13 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
         evidence=partial(_best_member, bound, known),
         targets=CONVERTIBLE,
         sampled=sampled,
+        hypotheses=reference.facts.hypotheses,
+        picks_a_member=True,
     )
     if bound.assumes is Assumes.BERNSTEIN_CLASS:
         requests = (*trial.requests, setting.shared(_suprema_of_members))
-        return replace(trial, requests=requests, evidence=_excess_over_the_class, targets=(Target.EXCESS_RISK,))
+        targets = (Target.EXCESS_RISK,)
+        return replace(trial, requests=requests, evidence=_excess_over_the_class, targets=targets, picks_a_member=False)
     return trial
 
 
@@ -138,7 +144,8 @@ def _best_pruning(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
     return replace(evidence, length=evidence.quantities["log_labelings"])
 
 
-def _best_member(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
+def _best_member(bound: Bound, known: Mapping[str, Any], run: Run, own: Mapping[str, Array] | None = None) -> Evidence:
+    known = {**known, **{name: values[:, None] for name, values in (own or {}).items()}}
     candidates = {"train_risk": run.train_errors / run.splits.m, "pool_risk": run.pool_errors / run.splits.n}
     return _best(
         bound, known, run, candidates, run.train_errors == 0 if bound.assumes is Assumes.REALIZABLE_CLASS else None

@@ -9,6 +9,7 @@ from boundlab.checking.routes.kernel_ball import by_spectrum
 from boundlab.checking.routes.linear_scores import by_linear_scores
 from boundlab.checking.routes.margins import by_margins
 from boundlab.checking.routes.own_class import by_class, by_compression
+from boundlab.checking.routes.own_terms import by_own_terms
 from boundlab.checking.routes.reference import by_class_reference, by_holdout_reference, by_worst_of_reference
 from boundlab.checking.routes.whole_class import by_worst_member
 from boundlab.checking.setting import Setting
@@ -28,6 +29,7 @@ _FOR_A_CLASS = {
 
 ROUTES: list[tuple[Planner, set[Assumes]]] = [
     (by_class, _FOR_A_CLASS),
+    (by_own_terms, {Assumes.FINITE_CLASS, Assumes.BOUNDED_CLASS, Assumes.POSTERIOR}),
     (by_holdout, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
     (by_noise, {Assumes.KERNEL_BALL}),
     (by_spectrum, {Assumes.KERNEL_BALL}),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from boundlab.simulation.run import Run
 from boundlab.simulation.splits import Splits
 
 _MAX_PROFILE = 200_000_000  # splits times training-error counts
+_MAX_WITH_SPLIT_TERMS = 1_000_000  # the same, where each of them takes a call of the user's bound
 _CHUNK = 1 << 20
 
 
@@ -50,6 +51,12 @@ class WholeClassTests:
             Request(f"{prefix}supremum", Suprema(adversary), splits, depends_on) if self.complete else self.profile
         )
 
+    @cached_property
+    def _short_profile(self) -> Request:
+        splits = self.profile.splits
+        most = max(1, _MAX_WITH_SPLIT_TERMS // (splits.m + 1))
+        return self.profile if splits.count <= most else replace(self.profile, splits=splits.at_most(most))
+
     def trials(self, bound: Bound) -> Iterator[Trial]:
         self.facts.require_hypotheses(bound)
         known, sampled = self.facts.quantities(bound)
@@ -59,6 +66,7 @@ class WholeClassTests:
             known=known,
             requests=(self.suprema,),
             sampled=sampled,
+            hypotheses=self.facts.hypotheses,
         )
         gap = replace(
             worst,
@@ -82,9 +90,10 @@ class WholeClassTests:
             yield replace(
                 worst,
                 predictor=f"{member} nearest to failing, on each split, among {self.members}",
-                requests=(self.profile,),
+                requests=(self._short_profile if any(term.of_a_split for term in bound.terms) else self.profile,),
                 evidence=partial(_nearest_to_failing, bound, known),
                 own_member=True,
+                picks_a_member=True,
             )
 
 
@@ -118,9 +127,28 @@ def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> Evidence
     return Evidence(truth, {"train_risk": train_errors / m, "pool_risk": pool_risk})
 
 
-def _nearest_to_failing(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
+def _nearest_to_failing(
+    bound: Bound, known: Mapping[str, Any], run: Run, own: Mapping[str, Array] | None = None
+) -> Evidence:
     """On each split, the member that comes nearest to failing, or fails by most."""
     most, m, u = run.most_test_errors, run.splits.m, run.splits.u
+    chosen = _by_pairs(bound, known, most, u) if own is None else _split_by_split(bound, known, most, u, own)
+    return _member(chosen, most[np.arange(len(most)), chosen].astype(np.int64), m, u)
+
+
+def _split_by_split(bound: Bound, known: Mapping[str, Any], most: Array, u: int, own: Mapping[str, Array]) -> Array:
+    """The training errors of the most dangerous member of each split, for a bound whose terms differ by split."""
+    splits, train_errors = np.nonzero(most >= 0)
+    members = _member(train_errors, most[splits, train_errors].astype(np.int64), most.shape[1] - 1, u)
+    quantities = {**members.quantities, **{name: values[splits] for name, values in own.items()}}
+    scores = np.full(most.shape, -np.inf)
+    scores[splits, train_errors] = _danger(bound, known, replace(members, quantities=quantities))
+    return np.asarray(scores.argmax(axis=1))
+
+
+def _by_pairs(bound: Bound, known: Mapping[str, Any], most: Array, u: int) -> Array:
+    """The same for a bound that only the two error counts move."""
+    m = most.shape[1] - 1
     # Each pair of error counts that occurs is scored once, at its own place in a table. -1 test errors is no member.
     chunks = np.array_split(most, -(-most.size // _CHUNK))
     fewest, largest = most.min(axis=0).astype(np.int64), most.max(axis=0).astype(np.int64)
@@ -133,8 +161,7 @@ def _nearest_to_failing(bound: Bound, known: Mapping[str, Any], run: Run) -> Evi
     train_errors = np.searchsorted(starts, places, side="right") - 1
     scores = np.full(starts[-1], -np.inf)
     scores[places] = _danger(bound, known, _member(train_errors, places - offsets[train_errors], m, u))
-    chosen = np.concatenate([scores[chunk + offsets].argmax(axis=1) for chunk in chunks])
-    return _member(chosen, most[np.arange(len(most)), chosen].astype(np.int64), m, u)
+    return np.concatenate([scores[chunk + offsets].argmax(axis=1) for chunk in chunks])
 
 
 def _danger(bound: Bound, known: Mapping[str, Any], members: Evidence) -> Array:

@@ -132,6 +132,11 @@ class FiniteClass(Printable, Enumerable):
             raise InputError("A matrix of losses has no labelings to predict with. bl.supremum measures its ERM.")
         return self._members
 
+    @property
+    def labels(self) -> Array:
+        """The distinct entries of `labelings()`, in sorted order."""
+        return np.arange(self.members.n_labels) if self._labels is None else self._labels
+
     def labelings(self, members: int | Array | None = None) -> Array:
         """These members' rows, or all. A named constructor's entries index the pool's sorted classes."""
         codes = self.members.labelings(np.atleast_1d(np.arange(len(self))[slice(None) if members is None else members]))

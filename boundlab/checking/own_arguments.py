@@ -1,0 +1,129 @@
+"""A user's bound may take terms of its own, and columns that the learner reports. This adds them to a trial."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from boundlab.bounds.statement import Bound
+from boundlab.bounds.terms import MEASURED, Term
+from boundlab.checking.setting import NotApplicable, Setting, TooLarge
+from boundlab.checking.trial import Evidence, Trial
+from boundlab.core.errors import Unavailable
+from boundlab.learners.classes.view import ClassView
+from boundlab.learners.protocol import HypothesisClass
+from boundlab.simulation.loop import Request
+from boundlab.simulation.run import Run
+from boundlab.simulation.term_values import TermValues, pool_inputs
+from boundlab.storage.fingerprint import fingerprint
+
+
+def with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
+    """The trial, supplying them for its own rows, class and predictor. Raises NotApplicable if it cannot."""
+    columns = reported_columns(setting, bound, trial)
+    if trial.about_members:
+        # A quantity such as kl has a meaning for a member too. Any other column describes the learner's fit alone.
+        of_the_fit = [name for name in columns if not bound.derives(name, [*trial.known, *trial.supplies])]
+        if of_the_fit := of_the_fit + [term.name for term in bound.terms if term.of_a_fit]:
+            raise TooLarge(
+                f"{bound.key} is not tested on the members of a class, since {', '.join(of_the_fit)} comes from the "
+                "learner's own fit"
+            )
+        columns = ()
+    if not (bound.terms or columns):
+        return trial
+    of_the_pool = pool_terms(setting, bound, trial.known, trial.hypotheses)
+    trial = replace(
+        trial, known={**trial.known, **of_the_pool}, evidence=partial(_with_constants, trial.evidence, of_the_pool)
+    )
+    of_splits = tuple(term for term in bound.terms if term.of_a_split)
+    if not (of_splits or columns):
+        return trial
+    return replace(
+        trial,
+        requests=(*trial.requests, _request(setting, bound, trial, of_splits, columns)),
+        evidence=partial(_with_values, trial.evidence, trial.picks_a_member),
+        supplies=(*trial.supplies, *(term.name for term in of_splits), *columns),
+    )
+
+
+def pool_terms(
+    setting: Setting, bound: Bound, known: Mapping[str, Any], hypotheses: HypothesisClass | None
+) -> dict[str, float]:
+    """The terms that are the same on every split. Each is computed once for all the cells that agree on its inputs."""
+    subject, values = setting.subject, {}
+    for term in bound.terms:
+        if not term.of_a_split:
+            view, digest = _view(setting, term, hypotheses)
+            sizes = {"m": known["m"], "u": known["u"], "n": known["m"] + known["u"]}
+            key = term, digest, [size for name, size in sizes.items() if name in term.needs]
+            inputs = {**sizes, "hypotheses": view, **pool_inputs(subject, term)}
+            try:
+                values[term.name] = subject.once(key, partial(term, inputs))
+            except Unavailable as error:
+                raise TooLarge(f"{bound.key} is not tested on the {view}, since {error}") from None
+    return values
+
+
+def reported_columns(setting: Setting, bound: Bound, trial: Trial) -> tuple[str, ...]:
+    """The arguments that the learner's fit reports, and that the trial does not measure itself.
+
+    A learner declares no columns, so one split is fitted to see them.
+    """
+    settled = {*MEASURED, *trial.known, *trial.supplies, *bound.fixed, *(term.name for term in bound.terms)}
+    if bound.builtin or not (wanted := [name for name in bound.parameters if name not in settled]):
+        return ()
+    splits, fit_size = trial.splits, trial.scored_from or None
+
+    def names() -> set[str]:
+        return set(setting.subject.predict(splits.take(0, 1)[:, :fit_size], splits.seeds(0, 1), splits.count).columns)
+
+    reported = setting.subject.once(("columns", fit_size or splits.m), names)
+    return tuple(name for name in wanted if name in reported)
+
+
+def _view(setting: Setting, term: Term, hypotheses: HypothesisClass | None) -> tuple[ClassView | None, str | None]:
+    """The class as the term sees it, and its fingerprint. A term that needs no class gets neither."""
+    if not term.of_a_class:
+        return None, None
+    if hypotheses is None:
+        raise NotApplicable(f"its term {term.name} needs a class of labelings, and this route has none")
+    subject, digest = setting.subject, fingerprint(hypotheses)
+    return subject.once(("view", digest), lambda: ClassView(hypotheses, subject.pool.classes)), digest
+
+
+def _request(
+    setting: Setting, bound: Bound, trial: Trial, terms: tuple[Term, ...], columns: tuple[str, ...]
+) -> Request:
+    """Trials that need the same values share one request. A stored run keeps them apart by the terms' code."""
+    view, digest = (
+        _view(setting, max(terms, key=lambda term: term.of_a_class), trial.hypotheses) if terms else (None, None)
+    )
+    splits, fit_size, made = trial.splits, trial.scored_from or None, setting.shared(_requests_made)
+    if (key := (bound, columns, digest, fit_size, splits)) not in made:
+        measurement = TermValues(setting.subject, terms, columns, view, fit_size)
+        depends_on = fingerprint([terms, columns, digest, fit_size])  # before a term with state has run
+        try:
+            measurement(splits.take(0, 1), splits.seeds(0, 1), splits.count)
+        except Unavailable as error:
+            raise NotApplicable(str(error)) from None
+        made[key] = Request(f"terms of {bound.key}", measurement, splits, depends_on)
+    return made[key]
+
+
+def _requests_made(setting: Setting) -> dict[object, Request]:
+    return {}
+
+
+def _with_constants(
+    evidence_of: Callable[..., Evidence], terms: Mapping[str, float], *runs: Run, **own: Any
+) -> Evidence:
+    """A term replaces whatever the route measures under its name."""
+    evidence = evidence_of(*runs, **own)
+    return replace(evidence, quantities={**evidence.quantities, **terms})
+
+
+def _with_values(evidence_of: Callable[..., Evidence], picks_a_member: bool, *runs: Run) -> Evidence:
+    values = runs[-1].columns
+    evidence = evidence_of(*runs[:-1], own=values) if picks_a_member else evidence_of(*runs[:-1])
+    return replace(evidence, quantities={**evidence.quantities, **values})

@@ -1,0 +1,141 @@
+"""El-Yaniv and Pechyony's transductive Rademacher complexity. It takes no labels, so a bound's term may use it."""
+
+import functools
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boundlab.bounds.quantities import quantity, value_of
+from boundlab.core import checks
+from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError, Unavailable
+from boundlab.learners.classes.finite import FiniteClass
+from boundlab.learners.classes.view import ClassView
+from boundlab.learners.protocol import HypothesisClass
+
+_MAX_ENUMERATED_POINTS, _MAX_ENUMERATED_SUMS = 12, 200_000_000
+_BLOCK = 1 << 22  # entries held at a time
+
+
+def rademacher_complexity(
+    vectors: ArrayLike | ClassView | HypothesisClass,
+    *,
+    m: int,
+    u: int | None = None,
+    p: float | None = None,
+    draws: int = 2000,
+    miss: float | None = 1e-6,
+    seed: int = 0,
+) -> float:
+    """The transductive Rademacher complexity (1/m + 1/u) E max_v sum_i s_i v_i, or an upper limit on it.
+
+    Each sign s_i is +1 or -1 with probability p each, and else 0, independently.
+
+    Parameters
+    ----------
+    vectors
+        A (members, n) matrix of scores or losses, or a class of labelings with two labels. A class stands for its 0/1
+        losses, whose complexity is the same whatever the true labels are. That of its +-1 labelings is twice as large.
+    m, u
+        The numbers of labeled and of test points. u defaults to n - m.
+    p
+        At most 1/2. The default, m u / (m + u)^2, is the one that the bound `rademacher` needs.
+    draws, miss, seed
+        For a value that is sampled. With `miss=None` it is the plain mean, which is no bound.
+
+    Returns
+    -------
+    The exact value for cluster labelings, and where the members differ on at most 12 points (fewer, for more than 376
+    members). Otherwise the mean of so many draws plus a margin, which is too low with probability at most `miss`.
+
+    Notes
+    -----
+    Let a_i be half the range of v_i. With the vectors centered, the i-th sign moves the maximum by at most a_i, and
+    only with probability 2 p. The margin is Freedman's, for the variance 2 p sum a_i^2 and steps of 2 max a_i.
+
+    Examples
+    --------
+    >>> rademacher_complexity([[0, 0], [1, 0]], m=1)
+    0.5
+    """
+    if isinstance(vectors, HypothesisClass):
+        vectors = ClassView(vectors, vectors.labels if isinstance(vectors, FiniteClass) else np.arange(2))
+    if isinstance(vectors, ClassView) and vectors.n_classes > 2:
+        raise Unavailable(
+            f"with {vectors.n_classes} classes, the Rademacher complexity of a class depends on the test labels"
+        )
+    clusters = getattr(vectors, "assignment", None) if isinstance(vectors, ClassView) else None
+    matrix = _matrix(vectors) if clusters is None else clusters[None]
+    m = checks.count("m", m)
+    if u is None and m >= matrix.shape[1]:
+        raise InputError(f"m must be less than the {matrix.shape[1]:,} points, got {m}. Give a column for each point.")
+    u = checks.count("u", matrix.shape[1] - m if u is None else u)
+    p = m * u / (m + u) ** 2 if p is None else checks.level("p", p)
+    if p > 0.5:
+        raise InputError(f"p is the probability of each of the signs +1 and -1, and is at most 0.5; got {p}.")
+    draws, seed = checks.count("draws", draws), checks.count("seed", seed, least=0)
+    miss = None if miss is None else checks.level("miss", miss)
+
+    if clusters is not None:
+        return (1 / m + 1 / u) * sum(_expected_positive_part(int(size), p) for size in np.bincount(clusters))
+    # The signs have mean 0, so shifting a column changes nothing, and a constant one can go.
+    low, high = matrix.min(axis=0), matrix.max(axis=0)
+    centered = (matrix - (low + high) / 2)[:, low < high]
+    members, points = centered.shape
+    if points <= _MAX_ENUMERATED_POINTS and members * 3**points <= _MAX_ENUMERATED_SUMS:
+        signs, nonzero = _every_sign_vector(points)
+        chances = p ** np.arange(points + 1) * (1 - 2 * p) ** np.arange(points, -1, -1)
+        return (1 / m + 1 / u) * max(0.0, float(chances[nonzero] @ _maxima(centered, signs)))
+    return (1 / m + 1 / u) * _sampled(centered, p, draws, miss, seed)
+
+
+def massart_complexity(*, m: int, u: int, log_labelings: float) -> float:
+    """sqrt((1/m + 1/u) ln G): an upper bound on the Rademacher complexity of any G loss vectors in [0, 1]^n.
+
+    >>> massart_complexity(m=8, u=8, log_labelings=1)
+    0.5
+    """
+    given = {"m": m, "u": u, "log_labelings": log_labelings}
+    return float(value_of("complexity", {name: quantity(name).check(name, value) for name, value in given.items()}))
+
+
+def _matrix(vectors: ArrayLike | ClassView) -> Array:
+    matrix = vectors.labelings if isinstance(vectors, ClassView) else checks.numbers("vectors", vectors)
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"vectors must have a row for each member and a column for each point, got {matrix.shape}.")
+    return checks.require("vectors", matrix, np.isfinite(matrix), "be finite")
+
+
+def _expected_positive_part(size: int, p: float) -> float:
+    """E max(0, S) for the sum S of so many signs. Given k that are not zero, it is k C(k-1, floor(k/2)) / 2^k."""
+    from scipy.stats import binom
+
+    k = np.arange(1, size + 1)
+    return float(binom.pmf(k, size, 2 * p) @ (k / 2 * binom.pmf(k // 2, k - 1, 0.5)))
+
+
+@functools.cache
+def _every_sign_vector(points: int) -> tuple[Array, Array]:
+    """The vectors, and how many entries of each are not zero."""
+    signs = (np.arange(3**points)[:, None] // 3 ** np.arange(points) % 3 - 1).astype(np.int8)
+    return signs, np.count_nonzero(signs, axis=1)
+
+
+def _maxima(vectors: Array, signs: Array) -> Array:
+    step = max(1, _BLOCK // len(vectors))
+    blocks = (signs[start : start + step].T.astype(float) for start in range(0, len(signs), step))
+    return np.concatenate([(vectors @ block).max(axis=0) for block in blocks])
+
+
+def _sampled(centered: Array, p: float, draws: int, miss: float | None, seed: int) -> float:
+    generator, points = np.random.default_rng(seed), centered.shape[1]
+    step, total = max(1, _BLOCK // points), 0.0
+    for start in range(0, draws, step):
+        uniform = generator.random((min(step, draws - start), points))
+        total += _maxima(centered, (uniform < p).astype(np.int8) - (uniform >= 1 - p)).sum()
+    if miss is None:
+        return float(total / draws)
+    half_ranges, x = centered.max(axis=0), math.log(1 / miss) / draws
+    margin = math.sqrt(4 * p * (half_ranges @ half_ranges) * x) + 4 / 3 * half_ranges.max() * x
+    return float(total / draws + margin)

@@ -1,0 +1,82 @@
+"""The measurement of a bound's own arguments, split by split. Of the labels, only those of `train` are handed on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from boundlab.core.arrays import Array, complement
+from boundlab.core.errors import InputError, Unavailable
+from boundlab.learners.classes.view import ClassView
+from boundlab.learners.isolation import private_copy
+from boundlab.simulation.scoring import Subject
+
+
+class SplitTerm(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def needs(self) -> frozenset[str]: ...
+
+    def __call__(self, inputs: Mapping[str, Any]) -> float: ...
+
+
+def pool_inputs(subject: Subject, term: SplitTerm) -> dict[str, Any]:
+    """The unlabeled pool and its classes, in copies that only this term gets."""
+    inputs: dict[str, Any] = {"classes": subject.learner.classes_shown(subject.pool).copy()}
+    if "pool" in term.needs:
+        inputs["pool"] = subject.once(("pool of", term), lambda: private_copy(subject.pool.without_labels()))
+    return inputs
+
+
+@dataclass(frozen=True)
+class TermValues:
+    """A column for each term, and for each of the learner's own `columns`.
+
+    With `fit_size`, the fit is on the first so many rows of a split, and a term's `train` is the others.
+    """
+
+    subject: Subject
+    terms: tuple[SplitTerm, ...]
+    columns: tuple[str, ...]
+    hypotheses: ClassView | None
+    fit_size: int | None
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        subject, fitted_on, scored = self.subject, train[:, : self.fit_size], train[:, self.fit_size or 0 :]
+        answers = subject.answers[scored]
+        y_train = answers if subject.learner.regression else subject.pool.classes[answers]
+        by_split = {"train": scored, "y_train": y_train}
+        if any("test" in term.needs for term in self.terms):
+            by_split["test"] = complement(train, subject.pool.n)
+        if any("scores" in term.needs for term in self.terms):
+            by_split["scores"] = self._scores(fitted_on, seeds, planned)
+        shared = {"m": scored.shape[1], "u": subject.pool.n - train.shape[1], "hypotheses": self.hypotheses}
+
+        values = {}
+        for term in self.terms:
+            inputs, varying = shared | pool_inputs(subject, term), term.needs & by_split.keys()
+            each = (inputs | {name: by_split[name][split].copy() for name in varying} for split in range(len(train)))
+            values[term.name] = np.array([term(one) for one in each])
+        for name in self.columns:
+            values[name] = self._column(name, subject.predict(fitted_on, seeds, planned).columns, len(train))
+        return values
+
+    def _scores(self, fitted_on: Array, seeds: Array, planned: int) -> Array:
+        """A regressor's scores are its predictions."""
+        if self.subject.learner.regression:
+            return self.subject.predict(fitted_on, seeds, planned).labels
+        if (scores := self.subject.predict(fitted_on, seeds, planned, wants_scores=True).scores) is None:
+            raise Unavailable("a term of it needs scores, and the learner gives labels only")
+        return scores
+
+    def _column(self, name: str, reported: Mapping[str, Array], splits: int) -> Array:
+        values = np.asarray(reported.get(name, np.nan))
+        if values.shape != (splits,) or values.dtype.kind not in "biuf" or np.isnan(values).any():
+            raise InputError(
+                f"A bound takes the column {name} of {self.subject.learner!r}, which must hold one number for each "
+                f"split, and no NaN; got {values!r:.60}."
+            )
+        return values.astype(float)
