@@ -92,6 +92,11 @@ class Claim:
         """A class lies inside one of any larger dimension, so theorems that start at 2 still speak of it."""
         return 2 if any("vc_dim" in custom.names_in(condition) for condition in self.bound.conditions) else 1
 
+    @property
+    def least_members(self) -> int:
+        """A predictor that errs shares a realizable class with one that does not."""
+        return 2 if self.bound.assumes is Assumes.REALIZABLE_CLASS else 1
+
     def admits(self, m: Array, u: Array) -> Array:
         """Whether the conditions on the sizes alone hold."""
         return self._holds({"m": m, "u": u, "n": m + u}) & np.ones(len(m), bool)

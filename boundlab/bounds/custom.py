@@ -14,7 +14,7 @@ from boundlab.bounds.subgaussian import on_target
 from boundlab.bounds.terms import declared_terms
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.core.markup import Latex
+from boundlab.core.markup import as_text
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 CLASS_SIZES = frozenset({"log_labelings", "kl", "vc_dim"})
@@ -114,7 +114,7 @@ def formula_bound(
 def with_label(stated: Bound, label: object) -> Bound:
     if not str(label).strip():
         raise InputError(f"The label of {stated.name} is blank. Give it one, or list the bound without a label.")
-    return replace(stated, label=label if isinstance(label, Latex) else str(label), labeled=True)
+    return replace(stated, label=as_text(label), labeled=True)
 
 
 def _point_by_point(function: Callable[..., float], title: str, arguments: dict[str, Any]) -> Any:

@@ -61,7 +61,7 @@ def _tail(*, m: Array, u: Array, eps: Array, ones: Array | None = None) -> Array
 
 @define(
     display=r"L_u \leq \frac{1}{u} \Big( \max \Big\{ K : \sum_{j \leq k} \binom{K}{j} \binom{n-K}{m-j} \Big/"
-    r" \binom{n}{m} > \frac{\delta}{G} \Big\} - k \Big), \quad k = m L_m",
+    r" \binom{n}{m} > \delta \Big\} - k \Big), \quad k = m L_m",
     tail_form=_tail,
     exact=True,
     **_CLAIM,
@@ -98,7 +98,7 @@ def hypergeometric(
         "sources": (BLUM_LANGFORD,),
         "constants": "none; the statement is recalled, and computed as `hypergeometric` with a union bound",
     },
-    display=hypergeometric.display,
+    display=str(hypergeometric.display).replace(r"\delta", r"\frac{\delta}{G}"),
 )
 def pac_mdl(*, m: Array, u: Array, delta: Array, train_risk: Array, log_labelings: Array, target: str = "test") -> Any:
     """Blum and Langford's PAC-MDL bound: the exact bound, with delta shared among labelings.

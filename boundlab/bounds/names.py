@@ -82,6 +82,11 @@ class Named:
         """What tells it from the bounds beside it: the user's label, or else what one types for it."""
         return self.label if self.labeled else self.name + self.settings
 
+    @property
+    def may_be_best(self) -> bool:
+        """Whether a table may set it in bold, as long as nothing is found against it: it is proved, or the user's."""
+        return self.status is Status.PROVED or (self.status is Status.CONJECTURED and not self.builtin)
+
     def marked(self, *remarks: str, paper: bool = False) -> str:
         """The key, or the label for a paper, followed by the remarks and by the status unless that is proved.
 

@@ -5,7 +5,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Literal
 
@@ -214,7 +214,8 @@ class Bound(Named, Printable):
         left = rf"\mathbb{{E}}\, {left}" if self.sense == "expectation" else left
         relation = r"\leq" if self.side == "upper" else r"\geq"
         symbols = {name: entry.symbol for name, entry in QUANTITIES.items() if entry.symbol} | dict(self.symbols)
-        return f"{left} {relation} {as_written(self.expression, symbols)}"
+        one_predictor = self.pick({"log_labelings": 0} if self.assumes is Assumes.FIXED_PREDICTOR else {})
+        return f"{left} {relation} {as_written(partial(self.expression, **one_predictor), symbols)}"
 
     def to_dict(self) -> dict[str, Any]:
         loss = ["the 0/1 loss"] if self.zero_one_only else []

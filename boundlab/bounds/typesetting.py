@@ -19,9 +19,17 @@ def _factors(expr: Any) -> tuple[list[Any], list[Any]]:
     return [expr], []
 
 
+def _terms(expr: Any) -> list[Any]:
+    """Those of a sum that are not zero, as ln G is for one predictor."""
+    return [term for part in expr.args for term in _terms(part) if term != 0] if expr.is_Add else [expr]
+
+
 class _Printer(LatexPrinter):
     def _print_Add(self, expr: Any, order: str | None = None) -> str:
-        return " + ".join(map(self._print, expr.args)).replace("+ -", "-")
+        terms = _terms(expr)
+        if len(terms) == 1 and isinstance(logarithm := -terms[0].doit(), sympy.log):
+            return rf"\ln(1/{self._print(logarithm.args[0])})"
+        return " + ".join(map(self._print, terms)).replace("+ -", "-")
 
     def _print_Mul(self, expr: Any) -> str:
         above, below = _factors(expr)
@@ -36,7 +44,9 @@ class _Printer(LatexPrinter):
         if number != 1:
             shown.insert(0, number)
         bare = alone and len(shown) == 1
-        texts = [rf"\left({self._print(f)}\right)" if f.is_Add and not bare else self._print(f) for f in shown]
+        texts = [
+            rf"\left({self._print(f)}\right)" if len(_terms(f)) > 1 and not bare else self._print(f) for f in shown
+        ]
         return " ".join(texts) or "1"
 
     def _print_Float(self, expr: Any) -> str:

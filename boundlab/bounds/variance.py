@@ -28,7 +28,7 @@ _CLAIM: dict[str, Any] = {"assumes": Assumes.FIXED_PREDICTOR, "status": Status.P
     **_CLAIM,
     sources=(sources.HOEFFDING,),
     display=r"L_u \leq L_m + \frac{n}{u} \Big( \max \Big\{ p : \mathrm{kl}(L_m, p) \leq"
-    r" \frac{\ln G + \ln(1/\delta)}{m} \Big\} - L_m \Big)",
+    r" \frac{\ln(1/\delta)}{m} \Big\} - L_m \Big)",
 )
 def hoeffding_kl(
     *, m: Value, u: Value, delta: Value, train_risk: Value, log_labelings: Value = 0, target: str = "test"

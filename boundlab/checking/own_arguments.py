@@ -1,6 +1,6 @@
 """A user's bound may take terms of its own, and columns that the learner reports. This adds them to a trial."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -54,7 +54,7 @@ def pool_terms(
     subject, values = setting.subject, {}
     for term in bound.terms:
         if not term.of_a_split:
-            view, digest = _view(setting, term, hypotheses)
+            view, digest = _view(setting, [term], hypotheses)
             sizes = {"m": known["m"], "u": known["u"], "n": known["m"] + known["u"]}
             key = term, digest, [size for name, size in sizes.items() if name in term.needs]
             inputs = {**sizes, "hypotheses": view, **pool_inputs(subject, term)}
@@ -82,12 +82,14 @@ def reported_columns(setting: Setting, bound: Bound, trial: Trial) -> tuple[str,
     return tuple(name for name in wanted if name in reported)
 
 
-def _view(setting: Setting, term: Term, hypotheses: HypothesisClass | None) -> tuple[ClassView | None, str | None]:
-    """The class as the term sees it, and its fingerprint. A term that needs no class gets neither."""
-    if not term.of_a_class:
+def _view(
+    setting: Setting, terms: Sequence[Term], hypotheses: HypothesisClass | None
+) -> tuple[ClassView | None, str | None]:
+    """The class as terms see it, and its fingerprint; or neither, if none of these needs a class."""
+    if not (names := [term.name for term in terms if term.of_a_class]):
         return None, None
     if hypotheses is None:
-        raise NotApplicable(f"its term {term.name} needs a class of labelings, and this route has none")
+        raise NotApplicable(f"its term {names[0]} needs a class of labelings, and this route has none")
     subject, digest = setting.subject, fingerprint(hypotheses)
     return subject.once(("view", digest), lambda: ClassView(hypotheses, subject.pool.classes)), digest
 
@@ -96,9 +98,7 @@ def _request(
     setting: Setting, bound: Bound, trial: Trial, terms: tuple[Term, ...], columns: tuple[str, ...]
 ) -> Request:
     """Trials that need the same values share one request. A stored run keeps them apart by the terms' code."""
-    view, digest = (
-        _view(setting, max(terms, key=lambda term: term.of_a_class), trial.hypotheses) if terms else (None, None)
-    )
+    view, digest = _view(setting, terms, trial.hypotheses)
     splits, fit_size, made = trial.splits, trial.scored_from or None, setting.shared(_requests_made)
     if (key := (bound, columns, digest, fit_size, splits)) not in made:
         measurement = TermValues(setting.subject, terms, columns, view, fit_size)

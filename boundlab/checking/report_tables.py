@@ -9,7 +9,6 @@ from boundlab.checking.rows import Row
 from boundlab.checking.verdicts import Verdict, quantile_name
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
 from boundlab.core.text import Rounding
-from boundlab.core.vocabulary import Status
 
 _MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would fill the page
 
@@ -70,7 +69,7 @@ def _mean_bounds(rows: Sequence[Row]) -> list[Cell]:
 
     def contest(row: Row) -> object:
         judged = row.verdict in (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
-        valid = judged and row.status is Status.PROVED and row.label not in violated
+        valid = judged and row.may_be_best and row.label not in violated
         ranked = valid and row.covered_share in (None, 1) and row.informative and row.margin is None
         return (row.predictor, row.target) if ranked else None
 

@@ -17,7 +17,6 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table, with_least_in_bold
-from boundlab.core.vocabulary import Status
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -118,7 +117,7 @@ class Comparison(Result):
         """A column for each point of a short sweep, and a row for each point of a long one. The exact limit is last."""
         curves = (*self.curves, self.limit)
         contests = [True if curve is not self.limit and _ranked(curve) else None for curve in curves]
-        labels, xs = [curve.marked_label for curve in curves], [f"{x:.8g}" for x in self.x]
+        labels, xs = [curve.paper_label for curve in curves], [f"{x:.8g}" for x in self.x]
         by_point = [with_least_in_bold([_cell(curve, i) for curve in curves], contests) for i in range(len(xs))]
         if len(xs) > _MOST_COLUMNS:
             rows = [[Cell(x, numeric=True), *cells] for x, cells in zip(xs, by_point, strict=True)]
@@ -188,5 +187,6 @@ def _cell(curve: Curve, point: int) -> Cell:
 
 
 def _ranked(curve: Curve) -> bool:
-    """Whether it competes for the best entry: a proved upper bound, on the shared terms."""
-    return (curve.bound.status, curve.bound.side) == (Status.PROVED, "upper") and not (curve.caveats or curve.unlike)
+    """Whether it competes for the best entry: an upper bound on the shared terms that may be true."""
+    credible = curve.bound.may_be_best and not curve.below_limit.any()
+    return credible and curve.bound.side == "upper" and not (curve.caveats or curve.unlike)

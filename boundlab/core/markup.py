@@ -25,6 +25,11 @@ class Latex(str):
         return Latex("".join([latex_text(other), self]))
 
 
+def as_text(value: object) -> str:
+    """`str(value)`, except that a `Latex` stays one."""
+    return value if isinstance(value, Latex) else str(value)
+
+
 @dataclass(frozen=True)
 class Span:
     """The text of one cell, and how it is set."""
@@ -46,7 +51,7 @@ class Group:
 
 Line = Sequence[Span] | str  # a string is a heading over the lines that follow
 
-_LATEX = str.maketrans(
+ESCAPES = (
     {letter: rf"\{letter}" for letter in "_%&$#"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}  # BibTeX counts a brace even after a backslash
@@ -54,7 +59,7 @@ _LATEX = str.maketrans(
     | {"[": "{[}", "*": "{*}"}  # at the start of a row, either would be read as an argument of \\
     | {"≤": r"$\leq$", "≥": r"$\geq$", "\N{MINUS SIGN}": "$-$"}
 )
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030b\u030c\u0327", "`'^~=u.\"Hvc", strict=True))
+ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030b\u030c\u0327", "`'^~=u.\"Hvc", strict=True))
 _GREEK = dict(
     zip(
         "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
@@ -76,13 +81,13 @@ def latex_text(text: str) -> str:
     """
     if isinstance(text, Latex):
         return text
-    escaped = re.sub("-(?=-)", "-{}", unicodedata.normalize("NFC", printable(text)).translate(_LATEX))
+    escaped = re.sub("-(?=-)", "-{}", unicodedata.normalize("NFC", printable(text)).translate(str.maketrans(ESCAPES)))
     return re.sub(r"[^\x00-\x7f]", lambda found: _latex_letter(found[0]), escaped)
 
 
 def _latex_letter(letter: str) -> str:
     base, *marks = list(unicodedata.normalize("NFD", letter))
-    if base.isascii() and len(marks) == 1 and (accent := _ACCENTS.get(marks[0])):
+    if base.isascii() and len(marks) == 1 and (accent := ACCENTS.get(marks[0])):
         return rf"{{\{accent} {base}}}" if accent.isalpha() else rf"{{\{accent}{base}}}"
     return rf"$\{_GREEK[letter]}$" if letter in _GREEK else letter
 

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Self
 
 from boundlab.core import markup
-from boundlab.core.markup import Group, Latex, Line, Span
+from boundlab.core.markup import Group, Latex, Line, Span, as_text
 from boundlab.core.text import Printable, Rounding, rounded, wrapped
 
 if TYPE_CHECKING:
@@ -71,7 +71,9 @@ class Table(Printable):
         from boundlab.core.spreadsheet import with_index
 
         frame = with_index(frame)
-        titles = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
+        titles = [
+            " ".join(map(str, name)).strip() if isinstance(name, tuple) else as_text(name) for name in frame.columns
+        ]
         columns = [Column(title, (roundings or {}).get(title, Rounding.NEAREST)) for title in titles]
         values = frame.astype(object).where(frame.notna(), None)
         return cls(columns, list(values.itertuples(index=False, name=None)))

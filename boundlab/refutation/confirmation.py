@@ -25,7 +25,7 @@ def confirm(claim: Claim, pool: Outcomes, delta: float | None) -> Counterexample
     m, u, scale, losses = pool.sums.m, pool.sums.u, pool.sums.scale, pool.pools[0].tolist()
     zero_one = isinstance(losses, int)
     events = list(_by_count(m, u, losses) if zero_one else _by_split(m, u, losses, scale))
-    predictors, vc_dim = len(events[0][2]), max(int(pool.vc_dim), claim.least_vc_dim)
+    predictors, vc_dim = max(len(events[0][2]), claim.least_members), max(int(pool.vc_dim), claim.least_vc_dim)
     given = {"log_labelings": EXACT["log"](Fraction(predictors)), "vc_dim": Fraction(vc_dim)}
     terms = {name: float(value) for name, value in pool.terms.items()}
     given |= terms

@@ -101,7 +101,8 @@ def _claimed(claim: Claim, outcomes: Outcomes, delta: Any) -> Array:
     sums = outcomes.sums
     given = {"m": sums.m, "u": sums.u, "n": sums.n, "delta": delta}
     if claim.about_classes:
-        given |= {"log_labelings": math.log(len(sums.drawn)), "vc_dim": np.maximum(outcomes.vc_dim, claim.least_vc_dim)}
+        members = max(len(sums.drawn), claim.least_members)
+        given |= {"log_labelings": math.log(members), "vc_dim": np.maximum(outcomes.vc_dim, claim.least_vc_dim)}
     else:
         given |= {"log_labelings": 0.0, "vc_dim": claim.least_vc_dim}
     given |= outcomes.terms

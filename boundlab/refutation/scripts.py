@@ -82,7 +82,7 @@ def script(claim: Claim, found: Counterexample, *, vc_dim: int, failures: Mappin
         lines.append("# The terms are " + ", ".join(f"{name} = {value!r}" for name, value in found.terms.items()))
     lines.append(f'eps = F("{found.eps}")' if tail else f'delta = F("{found.delta}")')
 
-    log_size = f"log({len(found.losses or [0])})"
+    log_size = f"log({max(len(found.losses or ()), claim.least_members)})"
     meanings = {name: f"F({name})" for name in "mun"} | {"eps": "eps", "delta": "delta", "vc_dim": f"F({vc_dim})"}
     meanings |= {"log_labelings": log_size, "kl": log_size} | (_OF_COUNTS if counts else _OF_LOSSES)
     if claim.formula is not None:

@@ -1,6 +1,7 @@
 """A legend above the axes, in as many columns as fit, and the height that it needs."""
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +9,12 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
+from boundlab.core.markup import Latex
 from boundlab.reporting.style import plain
 
 _PLOT_INCHES, _LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.14, 0.047, 0.5
 _SNUG = 1.1  # with shorter handles and gaps, a legend holds as much as one that is so much wider
+_WORD = re.compile(r"(?:\\\$|\$[^$]*\$|\S)+")  # a formula is never broken
 _AXES_SHARE = 0.775  # of a figure's width, before it is laid out
 
 
@@ -31,7 +34,7 @@ def _height(labels: Sequence[str], inches: float) -> float:
 
 
 def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, clear_of_title: bool = False) -> None:
-    """The labels are users' text, and are drawn letter for letter."""
+    """The labels are users' text, and are drawn letter for letter unless they are `Latex`."""
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi / _AXES_SHARE
     texts, columns = _texts(labels, inches)
     place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1), "borderpad": 0}
@@ -56,12 +59,29 @@ def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: 
 
 def _texts(labels: Sequence[str], inches: float) -> tuple[list[str], int]:
     wrapped, columns = _arranged(labels, inches)
-    return ["\n".join(map(plain, label)) for label in wrapped], columns
+    return ["\n".join(lines) for lines in wrapped], columns
 
 
 def _arranged(labels: Sequence[str], inches: float) -> tuple[list[list[str]], int]:
-    """The lines of each label, and the number of columns."""
+    """The lines of each label as they are drawn, and the number of columns."""
     letters = max(10, int((inches - _HANDLE_INCHES) / _LETTER_INCHES) - 2)
-    wrapped = [textwrap.wrap(label, letters) or [""] for label in labels]
-    longest = max(len(line) for label in wrapped for line in label)
+    wrapped = [_lines(label, letters) for label in labels]
+    longest = max(_width(line) for label in wrapped for line in label)
     return wrapped, max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.95))))
+
+
+def _lines(label: str, letters: int) -> list[str]:
+    if not isinstance(label, Latex):
+        return [plain(line) for line in textwrap.wrap(label, letters) or [""]]
+    lines: list[str] = []
+    for word in _WORD.findall(plain(label)):
+        if lines and _width(f"{lines[-1]} {word}") <= letters:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines or [""]
+
+
+def _width(line: str) -> int:
+    """In letters. In a line with math, a command is about one wide."""
+    return len(re.sub(r"[${}^_]", "", re.sub(r"\\[A-Za-z]+", "x", line))) if "$" in line else len(line)

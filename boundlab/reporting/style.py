@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.rcsetup import cycler
 
+from boundlab.core.markup import Latex
 from boundlab.core.text import printable
+from boundlab.reporting.mathtext import mathtext
 
 if TYPE_CHECKING:
     from boundlab.bounds.statement import Bound
@@ -132,9 +134,9 @@ def bound_style(name: "str | Bound") -> dict[str, Any]:
 
 
 def plain(text: object) -> str:
-    """Users' text as matplotlib must be given it to draw it letter for letter.
+    """Users' text as matplotlib must be given it to draw it letter for letter. Only a `Latex` keeps its math.
 
     A pair of dollar signs would start a formula, and a legend would drop a label that begins with an underscore.
     """
-    escaped = printable(text).replace("$", r"\$")
+    escaped = mathtext(text) if isinstance(text, Latex) else printable(text).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped

@@ -13,6 +13,7 @@ from boundlab.checking.report_tables import side_by_side
 from boundlab.checking.study import Study
 from boundlab.core import checks
 from boundlab.core.errors import InputError
+from boundlab.core.markup import as_text
 from boundlab.core.result import Result
 from boundlab.core.spreadsheet import csv_text as csv_text
 from boundlab.core.spreadsheet import with_index
@@ -68,7 +69,7 @@ def _as_frame(source: Tabular) -> pd.DataFrame:
 
 def _as_table(source: Tabular, rivals: Sequence[str]) -> Table:
     if isinstance(source, Mapping):
-        rows = {str(name): report.rows for name, report in source.items()}
+        rows = {as_text(name): report.rows for name, report in source.items()}
         return side_by_side(rows, {report.delta for report in source.values()})
     if isinstance(source, pd.DataFrame):
         return _of_frame(source, rivals)

@@ -93,4 +93,4 @@ def _spans_decades(values: Array) -> bool:
 
 
 def _label(curve: Curve) -> str:
-    return f"{curve.marked_label}: not applicable" if np.isnan(curve.values).all() else curve.marked_label
+    return curve.paper_label + ": not applicable" if np.isnan(curve.values).all() else curve.paper_label

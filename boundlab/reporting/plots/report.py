@@ -59,7 +59,7 @@ def layout(report: Report, inches: float, **options: Any) -> dict[str, Any]:
 
 
 def draw(report: Report, ax: Axes, **options: Any) -> None:
-    """Show the `most` tightest bounds on each predictor, each violated one, and Eq. 61.1, for one `target`."""
+    """For one `target`: the `most` tightest bounds on each predictor, each violated one, the user's and Eq. 61.1."""
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     labels: dict[float, str] = {}
@@ -106,7 +106,7 @@ def data(report: Report, **options: Any) -> pd.DataFrame:
         lines.append((band.predictor, "quantile", "", upper_quantile(band.values, report.delta), len(band.values)))
         for row in band.rows:
             covered = round(row.splits * (1 if row.covered_share is None else row.covered_share))
-            lines.append((band.predictor, "mean bound", row.name, row.mean_bound, covered))
+            lines.append((band.predictor, "mean bound", row.key, row.mean_bound, covered))
     return pd.DataFrame(lines, columns=["predictor", "element", "name", target, "splits"])
 
 
@@ -127,7 +127,8 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
         same = (band for band in bands if band.predictor == predictor and np.array_equal(band.values, values))
         if (band := next(same, None)) is None:
             bands.append(band := _Band(predictor, values))
-        if len(band.rows) < most or row.label in violated or (row.name == _ALWAYS_SHOWN and row.informative):
+        needed = row.label in violated or not row.builtin or (row.name == _ALWAYS_SHOWN and row.informative)
+        if len(band.rows) < most or needed:
             band.rows.append(row)
         else:
             band.left_out.append(row)
