@@ -2,6 +2,7 @@
 
 import functools
 import math
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,8 +36,8 @@ def rademacher_complexity(
     Parameters
     ----------
     vectors
-        A (members, n) matrix of scores or losses, or a class of labelings with two labels. A class stands for its 0/1
-        losses, whose complexity is the same whatever the true labels are. That of its +-1 labelings is twice as large.
+        A (members, n) matrix of scores or losses, or a class, which stands for its 0/1 losses. With two labels their
+        complexity is the same whatever the true labels are, and half of that of the +-1 labelings.
     m, u
         The numbers of labeled and of test points. u defaults to n - m.
     p
@@ -48,6 +49,7 @@ def rademacher_complexity(
     -------
     The exact value for cluster labelings, and where the members differ on at most 12 points (fewer, for more than 376
     members). Otherwise the mean of so many draws plus a margin, which is too low with probability at most `miss`.
+    A class that cannot be listed, or has more than two labels, gets the upper limit of `massart_complexity`.
 
     Notes
     -----
@@ -61,24 +63,24 @@ def rademacher_complexity(
     """
     if isinstance(vectors, HypothesisClass):
         vectors = ClassView(vectors, vectors.labels if isinstance(vectors, FiniteClass) else np.arange(2))
-    if isinstance(vectors, ClassView) and vectors.n_classes > 2:
-        raise Unavailable(
-            f"with {vectors.n_classes} classes, the Rademacher complexity of a class depends on the test labels"
-        )
-    clusters = getattr(vectors, "assignment", None) if isinstance(vectors, ClassView) else None
-    matrix = _matrix(vectors) if clusters is None else clusters[None]
+    matrix, clusters = _listed(vectors)
     m = checks.count("m", m)
-    if u is None and m >= matrix.shape[1]:
+    if u is None and matrix is None:
+        raise InputError(f"The {vectors} are counted and not listed, so u must be given too.")
+    if u is None and matrix is not None and (u := matrix.shape[1] - m) < 1:
         raise InputError(f"m must be less than the {matrix.shape[1]:,} points, got {m}. Give a column for each point.")
-    u = checks.count("u", matrix.shape[1] - m if u is None else u)
+    u = checks.count("u", u)
     p = m * u / (m + u) ** 2 if p is None else checks.level("p", p)
     if p > 0.5:
         raise InputError(f"p is the probability of each of the signs +1 and -1, and is at most 0.5; got {p}.")
     draws, seed = checks.count("draws", draws), checks.count("seed", seed, least=0)
     miss = None if miss is None else checks.level("miss", miss)
 
-    if clusters is not None:
-        return (1 / m + 1 / u) * sum(_expected_positive_part(int(size), p) for size in np.bincount(clusters))
+    if matrix is None:
+        assert isinstance(vectors, ClassView)
+        return (1 / m + 1 / u) * math.sqrt(p * (m + u) * vectors.log_labelings)
+    if clusters:
+        return (1 / m + 1 / u) * sum(_expected_positive_part(int(size), p) for size in np.bincount(matrix[0]))
     # The signs have mean 0, so shifting a column changes nothing, and a constant one can go.
     low, high = matrix.min(axis=0), matrix.max(axis=0)
     centered = (matrix - (low + high) / 2)[:, low < high]
@@ -100,11 +102,20 @@ def massart_complexity(*, m: int, u: int, log_labelings: float) -> float:
     return float(value_of("complexity", {name: quantity(name).check(name, value) for name, value in given.items()}))
 
 
-def _matrix(vectors: ArrayLike | ClassView) -> Array:
-    matrix = vectors.labelings if isinstance(vectors, ClassView) else checks.numbers("vectors", vectors)
+def _listed(vectors: ArrayLike | ClassView) -> tuple[Array | None, bool]:
+    """The matrix of the vectors, if there is one; and whether it is instead one row that assigns clusters."""
+    if isinstance(vectors, ClassView):
+        if vectors.n_classes > 2:  # its losses would depend on the test labels
+            return None, False
+        with suppress(Unavailable):
+            return vectors.assignment[None], True
+        with suppress(Unavailable):
+            return vectors.labelings, False
+        return None, False
+    matrix = checks.numbers("vectors", vectors)
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(f"vectors must have a row for each member and a column for each point, got {matrix.shape}.")
-    return checks.require("vectors", matrix, np.isfinite(matrix), "be finite")
+    return checks.require("vectors", matrix, np.isfinite(matrix), "be finite"), False
 
 
 def _expected_positive_part(size: int, p: float) -> float:

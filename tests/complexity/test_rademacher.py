@@ -49,9 +49,15 @@ def test_a_sampled_value_is_a_close_upper_limit():
         ([[0, np.inf]], {}, "finite"),
         ([[0, 1]], {"m": 2}, "less than the 2 points"),
         ([[0, 1]], {"p": 0.6}, "at most 0.5"),
-        (bl.FiniteClass([[0, 1], [2, 1]]), {}, "depends on the test labels"),
+        (bl.FiniteClass([[0, 1], [2, 1]]), {}, "u must be given"),
     ],
 )
 def test_refusals(vectors, options, message):
     with pytest.raises(bl.InputError, match=message):
         bl.rademacher_complexity(vectors, **{"m": 1} | options)
+
+
+def test_more_than_two_labels_get_a_limit_that_holds_for_any_true_labels():
+    members = np.random.default_rng(0).integers(3, size=(12, 4))
+    worst = max(by_definition(members != labels, 1, 3) for labels in itertools.product(range(3), repeat=4))
+    assert worst <= bl.rademacher_complexity(bl.FiniteClass(members), m=1, u=3) < 3 * worst
