@@ -93,8 +93,7 @@ class Named:
         A label that the user gave gets no status, unless the bound is known to be false.
         """
         text = self.label if paper else self.key
-        as_given = self.labeled and (paper or self.label != self.name)
-        silent = self.status is Status.PROVED or (as_given and self.status is not Status.REFUTED)
+        silent = self.status is Status.PROVED or (self.labeled and self.status is not Status.REFUTED)
         said = (paper and self.builtin) or self.labeled
         if not silent and not (said and self.status.value in text):
             remarks = (self.status.value, *remarks)

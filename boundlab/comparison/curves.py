@@ -9,7 +9,7 @@ import numpy as np
 from boundlab.bounds import adapting
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.exact import error_count, hypergeometric
-from boundlab.bounds.quantities import quantity
+from boundlab.bounds.quantities import QUANTITIES, quantity
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous, risk_named
 from boundlab.core.arrays import Array
@@ -74,7 +74,9 @@ def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], t
             sizes = zip(points["m"], points["u"], strict=True)
             known[term.name] = np.array([term({"m": int(m), "u": int(u)}) for m, u in sizes])
     constants = {name: quantity(name).check(name, value) for name, value in given.items() if quantity(name).unpublished}
-    unlike = [f"given {name}" for name, value in given.items() if name not in constants and not isinstance(value, str)]
+    # A setting that only the user's own bound knows, such as a tuning parameter, departs from nothing that is shared.
+    shared = {name: value for name, value in given.items() if name in QUANTITIES or name not in bound.fixed}
+    unlike = [f"given {name}" for name, value in shared.items() if name not in constants and not isinstance(value, str)]
     caveats = [f"{name} = {value.flat[0]:g}" for name, value in constants.items() if not np.ptp(value)]
     notes, gaps = [], []
 

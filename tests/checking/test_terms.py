@@ -233,3 +233,11 @@ def test_a_bad_term_is_named(term, message):
 def test_a_bad_declaration_is_refused(terms, message):
     with pytest.raises(bl.InputError, match=message):
         bl.bound(assumes="fixed predictor", terms=terms)(lambda m, phi: phi)
+
+
+def test_a_term_that_needs_a_list_meets_the_cut_that_has_one():
+    mine = bl.bound(assumes="finite class", terms={"phi": lambda hypotheses: len(hypotheses.labelings)})(
+        lambda *, train_risk, phi: train_risk + 0.01 / phi
+    )
+    report = bl.check(LINE, Mean(), m=200, splits=100, bounds=mine)
+    assert by_route(report)["supremum"].verdict == "violated" and "phi" in report.omitted[0]

@@ -39,7 +39,7 @@ def test_files(cli, tmp_path):
     files = {"--figure": tmp_path / "a.pdf", "--table": tmp_path / "a.tex", "--bib": tmp_path / "a.bib"}
     assert cli("compare", "--vc-dim", 3, *(word for pair in files.items() for word in pair)).code == 0
     assert files["--figure"].read_bytes().startswith(b"%PDF")
-    assert all(word in files["--table"].read_text() for word in (r"stlc\_vc", "vacuous", "population risk"))
+    assert all(word in files["--table"].read_text() for word in ("STLC VC", "vacuous", "population risk"))
     assert "begin2014" in files["--bib"].read_text()
 
 

@@ -120,7 +120,7 @@ def test_unlike_things_are_marked_and_never_cross():
         "minimax_lower (lower bound, in expectation)",
         "growth_rate (rate, constant = 2)",
         "clustering (given clusters)",
-        "fixed (conjectured, one predictor)",
+        "fixed (one predictor)",
     ]
     assert np.ptp(np.sign(result["fixed"] - result["clustering"])) == 2
     assert not {name for c in result.crossings for name in (c.falls, c.rises)} & {"fixed", "clustering"}

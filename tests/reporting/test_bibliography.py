@@ -16,8 +16,8 @@ def test_each_source_is_listed_once():
 
 
 def test_a_report_cites_what_it_tested_and_no_more(report_of):
-    untested, own = {"name": "hoeffding", "route": None}, {"name": "hypergeometric", "status": "conjectured"}
-    assert keys(bl.bibtex(report_of({}, untested, own, {"name": "mine"}))) == ["serfling1974"]
+    untested, own = {"name": "hoeffding", "route": None}, {"name": "hypergeometric", "builtin": False}
+    assert keys(bl.bibtex(report_of({}, untested, own))) == ["serfling1974"]
 
 
 def test_a_comparison_cites_its_curves():

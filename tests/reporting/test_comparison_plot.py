@@ -8,9 +8,9 @@ def test_each_curve_is_drawn_with_its_gaps_marks_and_style():
     result = bl.compare(["growth", "stlc_vc", "hoeffding_fpc"], n=1000, m=[10, 100, 600], vc_dim=3)
     ax = bl.plot(result)
     lines = {line.get_label(): line for line in ax.lines}
-    assert list(lines)[:4] == ["exact", "growth", "stlc_vc (realizable)", "hoeffding_fpc (refuted)"]
-    np.testing.assert_array_equal(lines["stlc_vc (realizable)"].get_ydata(), result["stlc_vc"])
-    assert lines["growth"].get_color() == bl.bound_style("growth")["color"]
+    assert list(lines)[:4] == ["Exact limit", "Growth function", "STLC VC (realizable)", "Hoeffding-FPC (refuted)"]
+    np.testing.assert_array_equal(lines["STLC VC (realizable)"].get_ydata(), result["stlc_vc"])
+    assert lines["Growth function"].get_color() == bl.bound_style("growth")["color"]
     assert [text.get_text() for text in ax.texts] == ["vacuous"]
 
 

@@ -60,7 +60,7 @@ def test_the_users_bound_is_bold_unless_something_is_found_against_it():
         return {line.split(" | ")[0][2:] for line in bl.table(result, format="markdown").splitlines() if "**" in line}
 
     for make in (checked, lambda bounds: bl.compare(bounds, m=[20], u=160)):
-        assert bold(make({"Ours": "train_risk + 0.25", "H": "hoeffding"})) == {"Ours"}
+        assert bold(make({"Ours": (mine, {"slack": 0.25}), "H": "hoeffding"})) == {"Ours"}
         assert bold(make({"Ours": "train_risk + 0", "H": "hoeffding"})) == {"H"}
 
 

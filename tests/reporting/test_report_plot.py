@@ -30,7 +30,7 @@ def test_a_users_axes_get_each_bound_at_its_mean_and_in_its_color(report):
     assert bl.plot(report, ax=ax) is ax
     dots = {line.get_color(): line.get_xdata()[0] for line in ax.lines if line.get_marker() == "o"}
     assert dots == {bl.bound_style(row.name)["color"]: row.mean_bound for row in report.rows if row.route}
-    assert "hoeffding_fpc (refuted)" in labels(ax)
+    assert "Hoeffding-FPC (refuted)" in labels(ax)
 
 
 def test_a_vacuous_bound_leaves_the_axis_alone(report_of):

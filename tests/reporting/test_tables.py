@@ -118,8 +118,8 @@ def test_several_reports_get_a_column_each(report_of):
 def test_a_comparison_ranks_proved_bounds_and_not_the_exact_limit():
     comparison = bl.compare(["hoeffding_fpc", "hoeffding", "serfling"], m=[1, 100], u=400, train_risk=0)
     rows = markdown_rows(comparison)
-    assert rows[2] == ["serfling", "*vacuous*", "**0.138**"]  # 1.25 sqrt(401 ln 20 / 10^5) = 0.13700...
-    assert len(rows) == 4 and bold(comparison) == ["serfling"]
+    assert rows[2] == ["Serfling (1974)", "*vacuous*", "**0.138**"]  # 1.25 sqrt(401 ln 20 / 10^5) = 0.13700...
+    assert len(rows) == 4 and bold(comparison) == ["Serfling (1974)"]
 
 
 def test_a_long_comparison_has_a_row_for_each_point_and_gaps_where_a_bound_does_not_apply():

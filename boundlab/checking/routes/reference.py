@@ -78,6 +78,15 @@ def by_worst_of_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
             yield replace(trial, reference=f"the {setting.shared(ReferenceClass).tested.hypotheses}")
 
 
+def by_worst_of_coarse_cut(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    """A term may need the list of the members, which a tree's finer cut is often too large for."""
+    if setting.uses_references and setting.subject.hypothesis_class is None and any(t.of_a_class for t in bound.terms):
+        reference = setting.shared(ReferenceClass)
+        if reference.facts.hypotheses.n_clusters != reference.tested.hypotheses.n_clusters:
+            for trial in setting.shared(_class_of_members).trials(bound):
+                yield replace(trial, reference=f"the {reference.facts.hypotheses}")
+
+
 def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass) -> Trial:
     reference.facts.require_hypotheses(bound)
     known, sampled = reference.facts.quantities(bound)
@@ -96,7 +105,7 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
         picks_a_member=True,
     )
     if bound.assumes is Assumes.BERNSTEIN_CLASS:
-        requests = (*trial.requests, setting.shared(_suprema_of_members))
+        requests = (*trial.requests, setting.shared(_class_of_members).suprema)
         targets = (Target.EXCESS_RISK,)
         return replace(trial, requests=requests, evidence=_excess_over_the_class, targets=targets, picks_a_member=False)
     return trial
@@ -116,9 +125,9 @@ def _whole_class(setting: Setting) -> WholeClassTests:
     return WholeClassTests(reference.tested, reference.splits, prefix="tested ", depends_on=reference.tested.hypotheses)
 
 
-def _suprema_of_members(setting: Setting) -> Request:
+def _class_of_members(setting: Setting) -> WholeClassTests:
     reference = setting.shared(ReferenceClass)
-    return WholeClassTests(reference.facts, reference.splits, prefix="reference ", depends_on=reference.finder).suprema
+    return WholeClassTests(reference.facts, reference.splits, prefix="reference ", depends_on=reference.finder)
 
 
 def _disagreements(setting: Setting) -> Request:

@@ -10,7 +10,12 @@ from boundlab.checking.routes.linear_scores import by_linear_scores
 from boundlab.checking.routes.margins import by_margins
 from boundlab.checking.routes.own_class import by_class, by_compression
 from boundlab.checking.routes.own_terms import by_own_terms
-from boundlab.checking.routes.reference import by_class_reference, by_holdout_reference, by_worst_of_reference
+from boundlab.checking.routes.reference import (
+    by_class_reference,
+    by_holdout_reference,
+    by_worst_of_coarse_cut,
+    by_worst_of_reference,
+)
 from boundlab.checking.routes.whole_class import by_worst_member
 from boundlab.checking.setting import Setting
 from boundlab.checking.trial import Trial
@@ -40,4 +45,5 @@ ROUTES: list[tuple[Planner, set[Assumes]]] = [
     (by_class_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS, Assumes.COMPRESSION, Assumes.FIXED_PREDICTOR}),
     (by_holdout_reference, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
     (by_worst_of_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
+    (by_worst_of_coarse_cut, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
 ]
