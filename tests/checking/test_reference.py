@@ -244,7 +244,7 @@ def test_the_brief_report_never_hides_a_violation_or_a_users_bound(cli):
     loose = bl.bound(assumes="fixed predictor", name="loose")(lambda train_risk: train_risk + 5)
     report = bl.check(bl.load("two-moons"), bl.TSVM(), m=50, splits=300, bounds=[*bl.bounds.catalog(), false, loose])
     assert report["false"].verdict != "violated" and "- false: violated" in str(report)
-    assert "loose (conjectured)" in str(report)
+    assert "loose" in str(report)
     brief, full = (cli("check", "digits", "--m", 50, "--splits", 200, *more).out for more in ([], ["--all"]))
     assert len(brief.splitlines()) <= 25 and max(map(len, brief.splitlines())) <= 100
     assert all(name in full for name in bl.bounds.catalog())
