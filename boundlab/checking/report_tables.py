@@ -73,5 +73,5 @@ def _mean_bounds(rows: Sequence[Row]) -> list[Cell]:
         ranked = valid and row.covered_share in (None, 1) and row.informative and row.margin is None
         return (row.predictor, row.target) if ranked else None
 
-    cells = [Cell(row.mean_bound, vacuous=row.always_trivial, numeric=True) for row in rows]
+    cells = [Cell(row.mean_bound, vacuous=row.mean_is_vacuous, numeric=True) for row in rows]
     return with_least_in_bold(cells, [contest(row) for row in rows])

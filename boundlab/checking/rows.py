@@ -94,6 +94,11 @@ class Row(Named):
         return self.mean_bound < self.loss_scale or not self.trivial_share
 
     @property
+    def mean_is_vacuous(self) -> bool:
+        """What every table marks as vacuous, even if the bound says something on a few splits."""
+        return self.always_trivial or (self.mean_bound is not None and not self.informative)
+
+    @property
     def marked_label(self) -> str:
         """The key with its status, for a terminal. It says so where a length stands in for ln G."""
         return self.marked() if self.length is None else self.marked(LENGTH_MARK)

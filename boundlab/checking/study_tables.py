@@ -11,7 +11,6 @@ from boundlab.checking.report_text import grouped
 from boundlab.checking.verdicts import Verdict, quantile_name
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
 from boundlab.core.text import Rounding, counted
-from boundlab.core.vocabulary import Status
 
 _MOST_COLUMNS = 9  # of numbers; with more, the pools go one under the other
 _MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell the routes out
@@ -58,7 +57,7 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str
     rows = [row for panel in panels for row in panel.rows if row.key in names]
     shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
     yield from ("", _table(panels, shown, _MOST_BESIDE_ROUTES), "")
-    if any(not row.informative for row in rows):
+    if any(row.mean_is_vacuous for row in rows):
         yield "* Vacuous."
     yield from _violations(panels)
     yield from (f"Not shown: {name}: {_why_not_shown(name, reports)}." for name in names if name not in shown)
@@ -142,9 +141,9 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], violated: Collection
         if row is None or way_of(row) != way:
             cell, valid = _NOT_RUN if row else NOT_APPLICABLE, False
         else:
-            cell = Cell(row.mean_bound, vacuous=not row.informative, note=coverage(row.covered_share))
+            cell = Cell(row.mean_bound, vacuous=row.mean_is_vacuous, note=coverage(row.covered_share))
             cell = replace(cell, note=f"{cell.note} (no verdict)") if row.verdict is Verdict.NONE else cell
-            valid = row.verdict in _JUDGED and row.status is not Status.REFUTED and row.covered_share in (None, 1)
+            valid = row.verdict in _JUDGED and row.may_be_best and row.covered_share in (None, 1)
         if point.is_violated(name) and cell is not _NOT_RUN:
             cell = Cell(Verdict.VIOLATED.value)
         cells.append(cell)

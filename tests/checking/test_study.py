@@ -69,6 +69,29 @@ def test_the_whole_catalog_on_two_workers_is_the_single_check(pool, learner):
     pd.testing.assert_frame_equal(last.to_frame(), alone.to_frame(), rtol=1e-12, atol=1e-14)
 
 
+def test_a_bound_with_terms_of_its_own_is_as_in_the_single_check(tmp_path):
+    terms = {"size": lambda *, m, u: 1 / m + 1 / u, "balance": lambda *, y_train: abs(np.mean(y_train == 1) - 0.5)}
+
+    @bl.bound(assumes="fixed predictor", terms=terms)
+    def termed(*, delta, train_risk, size, balance):
+        return train_risk + math.sqrt(-size * math.log(delta)) + balance
+
+    found = bl.check(POOLS, bl.Harmonic(), m=[8, 30], delta=[0.05, 0.2], splits=30, bounds=termed, out=tmp_path)
+    for (pool, _, m, delta), report in bl.load_run(tmp_path).reports.items():
+        assert_same_reports(report, bl.check(POOLS[pool], bl.Harmonic(), m=m, delta=delta, splits=30, bounds=termed))
+    assert found.to_frame().mean_bound.nunique() >= 8
+
+
+def test_a_mean_above_one_is_vacuous_in_the_study_and_in_its_report():
+    study = bl.check(POOLS["near"], noisy, m=[4], splits=200, bounds="serfling")
+    [report] = study.reports.values()
+    row = report["serfling", "hold-out reference"]
+    assert row.mean_bound > 1 and row.trivial_share < 1
+    assert all(
+        "vacuous" in bl.table(each) and f"{row.mean_bound:.2f}"[:3] not in bl.table(each) for each in (study, report)
+    )
+
+
 def test_pool_work_is_done_once_and_deltas_share_their_fits(monkeypatch):
     prepared, made, record = [], [], pipeline.record
 

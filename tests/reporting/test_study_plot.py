@@ -70,6 +70,13 @@ def test_the_whole_catalog_has_a_short_legend_and_runs_over_delta(tmp_path):
     bl.save_figure(ax, tmp_path / "f.pdf", data=bl.reporting.plotted_data(study))
 
 
+def test_only_labels_marked_as_latex_keep_their_math():
+    pools = {bl.Latex("$D_1$"): POOLS["near"], "$5 or $6": POOLS["far"]}
+    axes = bl.plot(bl.check(pools, bl.Harmonic(), m=[10, 20], splits=5, bounds={bl.Latex(r"$\phi$"): ours}))
+    assert [ax.get_title() for ax in axes] == ["Harmonic on $D_1$", r"Harmonic on \$5 or \$6"]
+    assert legend_of(axes[0])[0] == r"$\phi$"
+
+
 def test_the_panels_save_and_show_as_one_figure(study, tmp_path):
     axes = bl.plot(study)
     bl.save_figure(axes, tmp_path / "axes.pdf")
