@@ -141,7 +141,8 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], violated: Collection
         if row is None or way_of(row) != way:
             cell, valid = _NOT_RUN if row else NOT_APPLICABLE, False
         else:
-            cell = Cell(row.mean_bound, vacuous=row.mean_is_vacuous, note=coverage(row.covered_share))
+            note = "" if row.mean_is_vacuous else coverage(row.covered_share)
+            cell = Cell(row.mean_bound, vacuous=row.mean_is_vacuous, note=note)
             cell = replace(cell, note=f"{cell.note} (no verdict)") if row.verdict is Verdict.NONE else cell
             valid = row.verdict in _JUDGED and row.may_be_best and row.covered_share in (None, 1)
         if point.is_violated(name) and cell is not _NOT_RUN:
