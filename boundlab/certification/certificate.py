@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from boundlab.bounds.targets import is_vacuous
-from boundlab.certification.budget import Budget
+from boundlab.certification.certified import Certified
 from boundlab.core.arrays import Array
-from boundlab.core.result import Result
 from boundlab.core.table import Facts, Table
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Target
@@ -25,7 +24,7 @@ ALWAYS_ASSUMED = (
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Certificate(Result):
+class Certificate(Certified):
     """With probability at least 1 - delta, `labels` has at most `max_errors` errors on the `test` rows.
 
     The probability is over the split, and over whatever the certificate drew itself; `statement` names it.
@@ -33,39 +32,13 @@ class Certificate(Result):
     `disagreements` counts the test rows on which the two differ, and each is charged as an error.
     """
 
-    labels: Array
-    test: Array
-    held_out: Array
     held_out_errors: int
     reference_limit: int  # on the reference's test errors
     disagreements: int | None
-    budget: Budget
-    predictor: str
-    reference: str
-    skew: tuple[str, ...]  # class counts or shares that a uniform draw would not show
-    patterns: tuple[str, ...]  # row positions that it would not show
-    fitted_on: Array | None = None  # this and the rest only where the reference is a learner's fit
     fixed_rows: Array | None = None  # in place of `fitted_on`, if the fit's rows need not be a uniform draw
-    holdouts: int = 1
-    kept: int = 1  # which of them, counted from 1
-    seed: int | None = None
     ties: int = 0
     unreached: int = 0
-    ids: Array | None = None
     spellings: Mapping[object, str] = field(default_factory=dict)
-
-    @property
-    def u(self) -> int:
-        return len(self.test)
-
-    @property
-    def m(self) -> int:
-        """The labels that the certificate used, to fit and to score."""
-        return len(self.held_out) + (0 if self.fitted_on is None else len(self.fitted_on))
-
-    @property
-    def delta(self) -> float:
-        return self.budget.delta
 
     @property
     def max_errors(self) -> int:
@@ -79,10 +52,6 @@ class Certificate(Result):
     @property
     def vacuous(self) -> bool:
         return bool(is_vacuous(self.bound, Target.TEST_RISK, {}))
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return (*self.skew, *self.patterns)
 
     @property
     def route(self) -> str:
@@ -137,13 +106,8 @@ class Certificate(Result):
             "tried": self.budget.tried,
             "delta_each": self.delta / self.budget.tried,  # for each candidate; its hold-outs share that by rank
             "assumptions": self.assumptions,
-            "warnings": list(self.warnings),
-            "rows": self.test.tolist(),
-            "labels": self.labels[self.test].tolist(),
+            **self._warnings_and_labels(),
         }
-
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
         scored = self._score()

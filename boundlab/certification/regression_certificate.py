@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from boundlab.bounds.targets import is_vacuous
-from boundlab.certification.budget import Budget
 from boundlab.certification.certificate import labeled_rows
-from boundlab.core.arrays import Array
-from boundlab.core.result import Result
+from boundlab.certification.certified import Certified
 from boundlab.core.table import Facts, Table
 from boundlab.core.text import Rounding, rounded
 from boundlab.core.vocabulary import Target
@@ -18,45 +16,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class RegressionCertificate(Result):
+class RegressionCertificate(Certified):
     """With probability at least 1 - delta, `labels` has a mean squared error of at most `bound` on the `test` rows.
 
     The *reference* is the fit that was scored on the `held_out` rows. If `labels` come from another predictor,
     `distance` is the root mean square of their difference on the test rows, which is added to the root of the limit.
     """
 
-    labels: Array
-    test: Array
-    held_out: Array
-    fitted_on: Array
     bound: float
     held_out_risk: float
     reference_limit: float  # on the reference's mean squared test error
     distance: float | None
     low: float
     high: float
-    budget: Budget
-    predictor: str
-    reference: str
-    skew: tuple[str, ...]  # shares of large and small values that a uniform draw would not show
-    patterns: tuple[str, ...]  # row positions that it would not show
-    holdouts: int
-    kept: int  # which of them, counted from 1
-    seed: int
-    ids: Array | None = None
-
-    @property
-    def u(self) -> int:
-        return len(self.test)
-
-    @property
-    def m(self) -> int:
-        """The labels that the certificate used, to fit and to score."""
-        return len(self.held_out) + len(self.fitted_on)
-
-    @property
-    def delta(self) -> float:
-        return self.budget.delta
 
     @property
     def largest_loss(self) -> float:
@@ -65,10 +37,6 @@ class RegressionCertificate(Result):
     @property
     def vacuous(self) -> bool:
         return bool(is_vacuous(self.bound / self.largest_loss, Target.TEST_RISK, {}))
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return (*self.skew, *self.patterns)
 
     @property
     def route(self) -> str:
@@ -122,13 +90,8 @@ class RegressionCertificate(Result):
             "inequality": self.budget.bound.name,
             "tried": self.budget.tried,
             "assumptions": self.assumptions,
-            "warnings": list(self.warnings),
-            "rows": self.test.tolist(),
-            "labels": self.labels[self.test].tolist(),
+            **self._warnings_and_labels(),
         }
-
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
         worth = "which says nothing" if self.vacuous else f"where the range alone gives {_up(self.largest_loss)}"

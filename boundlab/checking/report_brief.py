@@ -108,7 +108,7 @@ def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
         counts = ", ".join(f"{len(same)} {verdict}" for (verdict,), same in grouped(rows, "verdict").items())
         classes = {row.reference for row in rows}
         named = rows[0].reference if len(classes) == 1 and rows[0].reference else "the whole class"
-        yield f"Against the worst of {named}: {counts}."
+        yield f"Against the worst member of {named}: {counts}."
     for row in rows:
         if row in shown:
             yield f"- {row.marked()}: {row.verdict}, {row.violations:,} / {row.splits:,}, for {row.predictor}."

@@ -117,7 +117,8 @@ class PredictionsFile:
                 f"are {listed(splits) or '(none)'}. Name another with --held-out (held_out=), or pass 'labeled' there "
                 "if the model saw none of the labels outside the split train."
             )
-        splits.setdefault("labeled", np.setdiff1d(np.flatnonzero(y.codes != UNLABELED), np.r_[train, test_rows]))
+        labeled = np.flatnonzero(y.codes != UNLABELED)
+        splits.setdefault("labeled", labeled[~np.isin(labeled, np.r_[train, test_rows])])
         held_out = held_out or self._only(matching(_HELD_OUT, splits), "held_out")
         rows = splits[checks.choice("The held-out split", held_out, splits)]
         advice = "Errors on rows that a model was fitted on prove nothing."

@@ -1,0 +1,51 @@
+"""What every certificate has, whatever its loss."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from boundlab.certification.budget import Budget
+from boundlab.core.arrays import Array
+from boundlab.core.result import Result
+from boundlab.core.table import Table
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Certified(Result):
+    """`labels` for the `test` rows. The *reference* is the predictor that was scored on the `held_out` rows."""
+
+    labels: Array
+    test: Array
+    held_out: Array
+    budget: Budget
+    predictor: str
+    reference: str
+    skew: tuple[str, ...]  # counts or shares that a uniform draw would not show
+    patterns: tuple[str, ...]  # row positions that it would not show
+    fitted_on: Array | None = None  # this and the next three only where the reference is a learner's fit
+    holdouts: int = 1
+    kept: int = 1  # which of them, counted from 1
+    seed: int | None = None
+    ids: Array | None = None
+
+    @property
+    def u(self) -> int:
+        return len(self.test)
+
+    @property
+    def m(self) -> int:
+        """The labels that the certificate used, to fit and to score."""
+        return len(self.held_out) + (0 if self.fitted_on is None else len(self.fitted_on))
+
+    @property
+    def delta(self) -> float:
+        return self.budget.delta
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.skew, *self.patterns)
+
+    def to_table(self) -> Table:
+        return Table.of_frame(self.to_frame())
+
+    def _warnings_and_labels(self) -> dict[str, Any]:
+        return {"warnings": list(self.warnings), "rows": self.test.tolist(), "labels": self.labels[self.test].tolist()}
