@@ -34,6 +34,11 @@ def sees_test_losses(bound: Bound) -> bool:
     return "pool_risk" in bound.draws_on(["pool_risk"])
 
 
+def draws_on_test_losses(bound: Bound, offered: Collection[str]) -> bool:
+    """Whether it does so with these quantities on offer."""
+    return not bound.draws_on(offered).isdisjoint({"pool_risk", "pool_variance"})
+
+
 def delta_for_each(bound: Bound, known: Mapping[str, Array]) -> Array | None:
     """delta / G, at which a bound for one predictor holds for G at once. None if the bound has no delta."""
     return np.exp(np.log(known["delta"]) - known["log_labelings"]) if "delta" in bound.parameters else None

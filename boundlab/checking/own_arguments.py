@@ -16,6 +16,7 @@ from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 from boundlab.simulation.term_values import TermValues, pool_inputs
 from boundlab.storage.fingerprint import fingerprint
+from boundlab.storage.modules import calling_modules, loaded_sources
 
 
 def with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
@@ -102,12 +103,13 @@ def _request(
     splits, fit_size, made = trial.splits, trial.scored_from or None, setting.shared(_requests_made)
     if (key := (bound, columns, digest, fit_size, splits)) not in made:
         measurement = TermValues(setting.subject, terms, columns, view, fit_size)
-        depends_on = fingerprint([terms, columns, digest, fit_size])  # before a term with state has run
+        code = fingerprint([terms, columns, digest, fit_size])  # before a term with state has run
         try:
             measurement(splits.take(0, 1), splits.seeds(0, 1), splits.count)
         except Unavailable as error:
             raise NotApplicable(str(error)) from None
-        made[key] = Request(f"terms of {bound.key}", measurement, splits, depends_on)
+        modules = loaded_sources(besides=calling_modules())  # after it has run, since it may import some itself
+        made[key] = Request(f"terms of {bound.key}", measurement, splits, fingerprint([code, sorted(modules.items())]))
     return made[key]
 
 

@@ -105,7 +105,7 @@ def make_panels(
     panels = []
     for keys in members.values():
         own = [row for key in keys for row in rows_of[key]]
-        about = _about(own, holds_out=reports[keys[0]].run.fit_size is not None, target=target)
+        about = _about(own, holds_out=any(reports[key].run.fit_size for key in keys), target=target)
         # The routes are ranked on all of the learner's pools, so that a line of the table keeps to one.
         peers = [row for key in reports if key.learner == keys[0].learner for row in rows_of[key]]
         ways = _ways(_only(about, own), _only(about, peers), assumes)
@@ -130,6 +130,11 @@ def bounds_of(panels: Sequence[Panel]) -> dict[str, Row]:
 def violated_in(panels: Sequence[Panel]) -> set[str]:
     reports = (point.report for panel in panels for point in panel.points)
     return {row.key for report in reports for row in report.rows if row.verdict is Verdict.VIOLATED}
+
+
+def doubted_in(panels: Sequence[Panel]) -> list[tuple[Key, Row]]:
+    points = (point for panel in panels for point in panel.points)
+    return [(point.key, row) for point in points for row in point.report.rows if row.casts_doubt(point.key.delta)]
 
 
 def leading(panels: Sequence[Panel], most: int) -> list[str]:
@@ -178,7 +183,8 @@ def _ways(own: Sequence[Row], peers: Sequence[Row], assumes: Mapping[str, Assume
     def rank(row: Row) -> tuple[object, ...]:
         # A hold-out fit is a class of one, so a bound for a class would show nothing of its complexity term there.
         last_resort = row.route is Route.HOLD_OUT_REFERENCE and assumes[row.key] is not Assumes.FIXED_PREDICTOR
-        return last_resort, _looseness(rows_by[row.key, way_of(row)])
+        # A bound that measures the fit itself would not show that through a reference.
+        return row.route is not Route.OWN_TERMS, last_resort, _looseness(rows_by[row.key, way_of(row)])
 
     return {name: way_of(min(rows, key=rank)) for (name,), rows in grouped(own, "key").items()}
 

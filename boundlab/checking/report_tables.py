@@ -16,7 +16,7 @@ _MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would
 def of_rows(rows: Sequence[Row], delta: float) -> Table:
     """A block for each predictor and target, then the bounds that were not tested."""
     blocks: dict[str, list[list[object]]] = defaultdict(list)
-    for row, mean in zip(rows, _mean_bounds(rows), strict=True):
+    for row, mean in zip(rows, _mean_bounds(rows, delta), strict=True):
         if row.route:
             values: list[object] = [mean, row.quantile]
             if row.margin is not None:  # each split has another member, so a mean and a quantile do not compare
@@ -40,7 +40,7 @@ def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Ta
     truths: dict[str, list[Cell]] = defaultdict(lambda: [NOT_APPLICABLE] * len(reports))
     for column, rows in enumerate(reports.values()):
         violated = violated_bounds(rows)
-        for row, mean in zip(rows, _mean_bounds(rows), strict=True):
+        for row, mean in zip(rows, _mean_bounds(rows, min(deltas)), strict=True):
             if row.about_a_fit:
                 heading = f"{row.target.words.capitalize()}, by {row.route}"
                 note = (" (violated)" if row.label in violated else "") + coverage(row.covered_share)
@@ -63,13 +63,13 @@ def coverage(share: float | None) -> str:
     return "" if share is None or share == 1 else f" (covers {math.floor(100 * share)}%)"
 
 
-def _mean_bounds(rows: Sequence[Row]) -> list[Cell]:
+def _mean_bounds(rows: Sequence[Row], delta: float) -> list[Cell]:
     """The best valid mean for each predictor and target is bold. One over some of the splits is not ranked."""
-    violated = violated_bounds(rows)
+    suspect = violated_bounds(rows) | {row.label for row in rows if row.casts_doubt(delta)}
 
     def contest(row: Row) -> object:
         judged = row.verdict in (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
-        valid = judged and row.may_be_best and row.label not in violated
+        valid = judged and row.may_be_best and row.label not in suspect
         ranked = valid and row.covered_share in (None, 1) and row.informative and row.margin is None
         return (row.predictor, row.target) if ranked else None
 

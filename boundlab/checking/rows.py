@@ -57,6 +57,7 @@ class Row(Named):
     margin: float | None = None  # for the member nearest to failing: the delta quantile of bound less risk
     covered_share: float | None = None  # of splits on which the hypotheses hold
     trivial_share: float | None = None  # of splits on which the bound says nothing
+    sees_test_labels: bool = False  # the bound was handed the pool's risk or variance, as only a simulation can be
     loss_scale: float = 1.0  # what a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss
     reference: str | None = None  # what stood in for the fit, or the reference class that was tested as a whole
     # The three parts of a mean bound through a reference
@@ -72,6 +73,18 @@ class Row(Named):
                 object.__setattr__(self, name, kind(getattr(self, name)))
         if not self.labeled:
             object.__setattr__(self, "label", default_label(self.name, self.settings, builtin=self.builtin))
+
+    def casts_doubt(self, delta: float) -> bool:
+        """Whether an unproved bound failed more often than delta here, on too few splits for a verdict."""
+        undecided = self.verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
+        return undecided and self.status is not Status.PROVED and self.violations > delta * self.splits
+
+    @property
+    def may_be_best(self) -> bool:
+        return super().may_be_best and not self.sees_test_labels
+
+    def marked(self, *remarks: str, paper: bool = False) -> str:
+        return super().marked(*remarks, *(["sees test labels"] if self.sees_test_labels else []), paper=paper)
 
     @property
     def about_a_fit(self) -> bool:

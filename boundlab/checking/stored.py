@@ -1,6 +1,8 @@
 """Results to and from the folder of a stored run. Reading needs no pool and simulates nothing."""
 
+import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +15,9 @@ from boundlab.checking.rows import Route, Row
 from boundlab.checking.study import Study
 from boundlab.checking.trial import RISKS, risks_of
 from boundlab.checking.verdicts import Verdict, upper_quantile
+from boundlab.core.errors import InputError
 from boundlab.core.markup import Latex
+from boundlab.core.text import counted
 from boundlab.core.vocabulary import Assumes
 from boundlab.simulation.run import Run
 from boundlab.simulation.series import inner_store
@@ -31,6 +35,8 @@ from boundlab.storage.store import Folder, Store
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LEFT_OUT = "%s now shows this study, without %s. Their splits are kept: list them again to add them at once."
 
 
 def load_run(out: Folder) -> "Report | Study | Run | pd.DataFrame":
@@ -77,7 +83,10 @@ def _load_study(store: Store, result: dict[str, Any]) -> Study:
 
 
 def store_study(store: Store, study: Study, folders: Mapping[tuple[str, str, int, float], str], *, splits: int) -> None:
-    """The result holds every report. The runs that each one rests on are in the folder of its key."""
+    """The result holds every report. It is always the latest, since an earlier one may be of bounds since edited.
+
+    The runs that each report rests on are in the folder of its key.
+    """
     cells = [
         {
             "names": [{"text": name, "latex": isinstance(name, Latex)} for name in key[:2]],
@@ -86,7 +95,10 @@ def store_study(store: Store, study: Study, folders: Mapping[tuple[str, str, int
         }
         for key, report in study.reports.items()
     ]
-    store.finish({"splits": splits, "cells": cells, "assumes": dict(study.assumes)})
+    with suppress(InputError), store.result() as earlier:  # there may be none
+        if left_out := {cell["run"] for cell in earlier["cells"]} - set(folders.values()):
+            logging.getLogger("boundlab").warning(_LEFT_OUT, store.folder, counted(len(left_out), "earlier run"))
+    store.replace_result({"splits": splits, "cells": cells, "assumes": dict(study.assumes)})
 
 
 def store_report(store: Store, report: Report) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 
-from boundlab.checking.panels import Panel, Point, bounds_of, leading, violated_in, way_of
+from boundlab.checking.panels import Panel, Point, bounds_of, doubted_in, leading, violated_in, way_of
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.report_text import grouped
@@ -78,7 +78,13 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
                 f"{row.splits:,} splits, by {row.route}, for {key.learner} on {key.pool} at m = {key.m} and "
                 f"delta = {key.delta:g}."
             )
-    if not violated_in(panels) and any(row.interval for point in points for row in point.report.rows):
+    doubted = sorted(doubted_in(panels), key=lambda pair: pair[1].violations / pair[1].splits)
+    for name, (key, row) in {row.key: (key, row) for key, row in doubted if row.key not in violated_in(panels)}.items():
+        yield (
+            f"In doubt: {name} fails on {row.violations:,} / {row.splits:,} splits at delta = {key.delta:g}, by "
+            f"{row.route}, for {key.learner} on {key.pool} at m = {key.m}. A verdict needs more splits."
+        )
+    if not (doubted or violated_in(panels)) and any(row.interval for point in points for row in point.report.rows):
         yield "No bound was found violated."
 
 
@@ -109,16 +115,17 @@ def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int
 
     bounds, violated = bounds_of(panels), violated_in(panels)
     always = {name for name, row in bounds.items() if len(bounds) <= _MOST_UNTESTED or not row.builtin} | violated
+    suspect = violated | {row.key for _, row in doubted_in(panels)}
     lines: list[Sequence[object] | str] = []
     for heading, points in blocks.items():
         listed = always.union(*(point.rows for point in points.values()))
         own = {name: label for name, label in labels.items() if name in listed}
-        lines += [heading, *_block([points.get(place) for place in places], own, violated)]
+        lines += [heading, *_block([points.get(place) for place in places], own, suspect)]
     numbers = [Column(f"{_SYMBOLS[over]} = {x:.12g}", Rounding.UP, group=pool) for pool, x in places]
     return Table([Column("Mean bound"), Column("Route"), *numbers], lines)
 
 
-def _block(points: Sequence[Point | None], labels: Mapping[str, str], violated: Collection[str]) -> list[list[object]]:
+def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: Collection[str]) -> list[list[object]]:
     """A line for each bound and one for each measured figure. `points` has one for each column, or None."""
     present = [point for point in points if point]
     lines = [
@@ -126,15 +133,15 @@ def _block(points: Sequence[Point | None], labels: Mapping[str, str], violated: 
         for name in labels
         for way in dict.fromkeys(way_of(p.rows[name]) for p in present if name in p.rows) or [""]
     ]
-    columns = [_column(point, lines, violated) if point else [_NOT_RUN] * (len(lines) + 2) for point in points]
+    columns = [_column(point, lines, suspect) if point else [_NOT_RUN] * (len(lines) + 2) for point in points]
     deltas = {point.key.delta for point in present}
     quantile = quantile_name(min(deltas)) if len(deltas) == 1 else "1 - δ quantile"
     heads = [*((labels[name], way) for name, way in lines), (f"Measured {quantile}", ""), ("Measured mean", "")]
     return [[*head, *cells] for head, *cells in zip(heads, *columns, strict=True)]
 
 
-def _column(point: Point, lines: Sequence[tuple[str, str]], violated: Collection[str]) -> list[Cell]:
-    """The least valid entry is bold. A bound that is violated anywhere in the study is valid nowhere."""
+def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[str]) -> list[Cell]:
+    """The least valid entry is bold. A bound that is violated or in doubt anywhere in the study is valid nowhere."""
     cells, contests = [], []
     for name, way in lines:
         row = point.rows.get(name)
@@ -148,6 +155,6 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], violated: Collection
         if point.is_violated(name) and cell is not _NOT_RUN:
             cell = Cell(Verdict.VIOLATED.value)
         cells.append(cell)
-        contests.append(True if valid and name not in violated else None)
+        contests.append(True if valid and name not in suspect else None)
     measured = [Cell(value, rounding=Rounding.NEAREST, numeric=True) for value in (point.quantile, point.mean)]
     return [*with_least_in_bold(cells, contests), *measured]

@@ -158,6 +158,9 @@ class Store:
                     return
         except InputError:  # absent or damaged
             pass
+        self.replace_result(result)
+
+    def replace_result(self, result: dict[str, Any]) -> None:
         self.write(self.folder / _RESULT, json_bytes(result | {"checksum": self._checksum(result)}))
 
     def _checksum(self, result: dict[str, Any]) -> str:

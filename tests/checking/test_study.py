@@ -253,3 +253,35 @@ def test_a_killed_study_resumes_to_the_same_result(tmp_path):
     for key, report in straight.reports.items():
         assert_same_reports(resumed.reports[key], report)
     assert bl.load_run(tmp_path).to_frame().equals(straight.to_frame())
+
+
+def test_an_unproved_bound_that_fails_too_often_is_not_bold_even_without_a_verdict():
+    bounds = {"Ours": "train_risk+0.09", "Theirs": "serfling"}
+    study = bl.check("breast-cancer", bl.NearestNeighbor(), m=[40], splits=300, bounds=bounds)
+    assert study.verdict("Ours") == "inconclusive"
+    assert "In doubt: Ours fails on" in str(study) and "No bound was found" not in str(study)
+    for table in (bl.table(study), bl.table(*study.reports.values())):
+        assert {line.split(" &")[0] for line in table.splitlines() if "textbf" in line} == {"Theirs"}
+
+
+def test_a_bound_that_sees_test_labels_says_so_and_is_not_bold():
+    bounds = {"Oracle": "pool_risk + 0.1", "Exact": "hypergeometric"}
+    table = bl.table(bl.check("breast-cancer", bl.NearestNeighbor(), m=[40], splits=100, bounds=bounds))
+    assert "Oracle (sees test labels)" in table
+    assert [line.split(" &")[0] for line in table.splitlines() if "textbf" in line] == ["Exact"]
+
+
+def test_a_folder_shows_the_latest_study_and_says_what_that_leaves_out(tmp_path, caplog):
+    options = {"splits": 300, "out": tmp_path}
+    bl.check("breast-cancer", bl.NearestNeighbor(), m=[20, 40], bounds={"Ours": "train_risk + 0.9"}, **options)
+    bl.check("breast-cancer", bl.NearestNeighbor(), m=[40], bounds={"Ours": "train_risk"}, **options)
+    assert bl.load_run(tmp_path).verdict("Ours") == "violated" and "without 1 earlier run" in caplog.text
+
+
+def test_the_order_of_the_designs_does_not_choose_the_predictor():
+    designs = [bl.PerClass(25), bl.PerClass(5, held_out=30)]
+    first, second = (
+        bl.table(bl.check("two-moons", bl.NearestNeighbor(), design=given, splits=50, bounds="serfling"))
+        for given in (designs, designs[::-1])
+    )
+    assert first == second

@@ -1,5 +1,6 @@
 import itertools
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -241,3 +242,40 @@ def test_a_term_that_needs_a_list_meets_the_cut_that_has_one():
     )
     report = bl.check(LINE, Mean(), m=200, splits=100, bounds=mine)
     assert by_route(report)["supremum"].verdict == "violated" and "phi" in report.omitted[0]
+
+
+def test_a_stored_run_notices_an_edit_behind_an_import_inside_a_term(tmp_path, monkeypatch):
+    def imported(*, train):
+        import edited_helper
+
+        return edited_helper.value(train)
+
+    @bl.bound(assumes="fixed predictor", terms={"t": imported})
+    def mine(*, t):
+        return t
+
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    means = []
+    for rare in ("0.9", "0.9 if sum(train) % 40 else -100"):
+        (tmp_path / "edited_helper.py").write_text(f"def value(train):\n    return {rare}\n")
+        options = {"m": 40, "splits": 300, "bounds": mine, "out": tmp_path / "run"}
+        means.append(bl.check(bl.load("two-moons"), bl.NearestNeighbor(), **options)["mine"].mean_bound)
+        del sys.modules["edited_helper"]
+    assert means[0] == pytest.approx(0.9) and means[1] < 0.6
+
+
+def test_a_study_shows_a_bound_on_the_kl_that_the_learner_reports():
+    class Constant(bl.Learner, bl.Fit):
+        def prepare(self, pool):
+            return self
+
+        def solve(self, batch):
+            splits = len(batch.train)
+            return bl.Predictions(labels=np.zeros((splits, 200), int), columns={"kl": np.full(splits, 30.0)})
+
+    @bl.bound(assumes="posterior")
+    def mine(*, m, train_risk, kl):
+        return train_risk + kl / m
+
+    assert "own terms" in bl.table(bl.check("two-moons", {"c": Constant()}, m=[100], splits=20, bounds=mine))
