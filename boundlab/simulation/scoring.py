@@ -61,7 +61,10 @@ class Subject:
 
     @cached_property
     def fit(self) -> Fit:
-        return self.learner.prepare(self.bare)
+        fit = self.learner.prepare(self.bare)
+        if not hasattr(fit, "solve"):
+            raise InputError(f"The prepare of a bl.Learner must return a bl.Fit, with solve(batch); got {fit!r:.60}.")
+        return fit
 
     @cached_property
     def test_oracle(self) -> Any:

@@ -279,3 +279,12 @@ def test_a_study_shows_a_bound_on_the_kl_that_the_learner_reports():
         return train_risk + kl / m
 
     assert "own terms" in bl.table(bl.check("two-moons", {"c": Constant()}, m=[100], splits=20, bounds=mine))
+
+
+def test_a_learner_that_prepares_no_fit_is_told_so():
+    class Mine(bl.Learner):
+        def prepare(self, pool):
+            return len
+
+    with pytest.raises(bl.InputError, match="must return a bl.Fit"):
+        bl.check(bl.load("two-moons"), Mine(), m=20, splits=5)
