@@ -29,13 +29,8 @@ def covers_one_predictor(bound: Bound) -> bool:
     return bound.assumes is Assumes.FIXED_PREDICTOR or (size is not None and size.default == 0)
 
 
-def sees_test_losses(bound: Bound) -> bool:
-    """Whether it draws on the losses of the whole pool when it is offered their mean, as only a simulation can."""
-    return "pool_risk" in bound.draws_on(["pool_risk"])
-
-
-def draws_on_test_losses(bound: Bound, offered: Collection[str]) -> bool:
-    """Whether it does so with these quantities on offer."""
+def sees_test_losses(bound: Bound, offered: Collection[str]) -> bool:
+    """Whether, of the offered quantities, it draws on the losses of the whole pool, as only a simulation can."""
     return not bound.draws_on(offered).isdisjoint({"pool_risk", "pool_variance"})
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.adapting import draws_on_test_losses
+from boundlab.bounds.adapting import sees_test_losses
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous
 from boundlab.checking import verdicts
@@ -121,7 +121,7 @@ def counted_row(hearing: Hearing, delta: float) -> Row:
         margin=_margin(truth, covered, values, delta) if trial.own_member else None,
         covered_share=float(covered.mean()) if hearing.conditional or not covered.all() else None,
         trivial_share=float(1 - informative.sum() / len(truth)),
-        sees_test_labels=bool(len(values)) and draws_on_test_losses(bound, hearing.known),
+        sees_test_labels=bool(len(values)) and sees_test_losses(bound, hearing.known),
         loss_scale=trial.loss_scale,
     )
 

@@ -52,6 +52,11 @@ class Setting:
     def full_fit(self) -> Request:
         return Request.full_fit(self.subject, self.splits)
 
+    @property
+    def full_fit_name(self) -> str:
+        """Rows about one predictor are set side by side by these words, so every route takes them from here."""
+        return f"the fit on all {self.splits.m} labels"
+
     @cached_property
     def hold_out(self) -> Request:
         return Request.hold_out(self.subject, self.splits, self.fit_size)

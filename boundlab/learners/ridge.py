@@ -23,7 +23,24 @@ _FEW_SPLITS = 4  # a product with all of K is bound by memory, unless it serves 
 
 
 @dataclass(frozen=True)
-class KernelRidge(Learner):
+class RidgeLearner(Learner):
+    """The settings that ridge regression and classification by it share."""
+
+    kernel: KernelLike | None = None
+    ridge: float = 1.0
+
+    def __post_init__(self) -> None:
+        checks.single("ridge", checks.positive("ridge", self.ridge))
+
+    def resolved(self, pool: Pool) -> Self:
+        return replace(self, kernel=natural_kernel(pool, self.kernel))
+
+    def _solver(self, pool: Pool) -> "RidgeSolver":
+        return RidgeSolver(pool, natural_kernel(pool, self.kernel), float(self.ridge))
+
+
+@dataclass(frozen=True)
+class KernelRidge(RidgeLearner):
     """Minimize the sum of squared training errors plus `ridge` times the squared RKHS norm.
 
     Parameters
@@ -46,20 +63,11 @@ class KernelRidge(Learner):
     [1.0, 2.0, 3.0]
     """
 
-    kernel: KernelLike | None = None
-    ridge: float = 1.0
-
     regression = True
     thread_safe = True
 
-    def __post_init__(self) -> None:
-        checks.single("ridge", checks.positive("ridge", self.ridge))
-
-    def resolved(self, pool: Pool) -> Self:
-        return replace(self, kernel=natural_kernel(pool, self.kernel))
-
     def prepare(self, pool: Pool) -> Fit:
-        return _RidgeFit(RidgeSolver(pool, natural_kernel(pool, self.kernel), float(self.ridge)))
+        return _RidgeFit(self._solver(pool))
 
     def baseline(self) -> Learner:
         """The fit depends on the labeled points alone, so it is its own supervised baseline."""

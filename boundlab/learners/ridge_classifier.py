@@ -1,16 +1,13 @@
 """Classification by ridge regression on one-hot labels."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from boundlab.core import checks
 from boundlab.learners.choice import one_hot
-from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
-from boundlab.learners.ridge import RidgeSolver
-from boundlab.pools.graph_kernels import natural_kernel
-from boundlab.pools.kernels import FeatureKernel, KernelLike
+from boundlab.learners.protocol import Batch, Fit, Predictions
+from boundlab.learners.ridge import RidgeLearner, RidgeSolver
+from boundlab.pools.kernels import FeatureKernel
 from boundlab.pools.pool import Pool
 
 _SCORES_HELD = 1 << 18
@@ -18,7 +15,7 @@ _NOISE = 1e-13
 
 
 @dataclass(frozen=True)
-class RidgeClassifier(Learner):
+class RidgeClassifier(RidgeLearner):
     """Fit kernel ridge regression to each class's indicator, and take the class with the largest score.
 
     Parameters
@@ -41,19 +38,10 @@ class RidgeClassifier(Learner):
     [0.1, 0.45]
     """
 
-    kernel: KernelLike | None = None
-    ridge: float = 1.0
-
     thread_safe = True
 
-    def __post_init__(self) -> None:
-        checks.single("ridge", checks.positive("ridge", self.ridge))
-
-    def resolved(self, pool: Pool) -> Self:
-        return replace(self, kernel=natural_kernel(pool, self.kernel))
-
     def prepare(self, pool: Pool) -> Fit:
-        return _OneHotFit(RidgeSolver(pool, natural_kernel(pool, self.kernel), float(self.ridge)))
+        return _OneHotFit(self._solver(pool))
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def _trials(setting: Setting) -> list[Trial]:
         raise NotApplicable(
             f"it needs every eigenvector, which is done for up to {MAX_POINTS:,} points or a kernel of low rank"
         ) from None
-    targets, fit = setting.subject.answers.astype(float), f"the fit on all {setting.splits.m} labels"
+    targets, fit = setting.subject.answers.astype(float), setting.full_fit_name
     largest = float(np.max(abs(targets)))
     from_labels, from_range = noise_of_targets(basis, ball.radius, targets), noise_in_range(basis, ball.radius, largest)
     knowing = f"knowing of the others only |y| <= {rounded(largest, '.3g', Rounding.UP)}"

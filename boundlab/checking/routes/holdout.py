@@ -49,7 +49,7 @@ def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
             "a regressor's loss has no limit until its range is stated: bl.Clipped(learner, low, high), "
             "or --clip LOW,HIGH"
         )
-    variances = ["train_variance", "pool_variance"] if sees_test_losses(bound) else ["train_variance"]
+    variances = ["train_variance", "pool_variance"] if sees_test_losses(bound, ["pool_risk"]) else ["train_variance"]
     trial = replace(
         trial,
         evidence=partial(_rescaled, scale, variances),

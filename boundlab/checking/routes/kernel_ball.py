@@ -17,7 +17,7 @@ from boundlab.pools.kernels import FeatureKernel
 def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:
     yield Trial(
         route=Route.KERNEL_SPECTRUM,
-        predictor=f"the fit on all {setting.splits.m} labels",
+        predictor=setting.full_fit_name,
         known=setting.known | setting.shared(_pool_constants),
         requests=(setting.full_fit,),
         evidence=lambda run: Evidence({Target.EXCESS_RISK: run.excess_risk}),

@@ -23,7 +23,7 @@ def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
         raise NotApplicable(f"it inverts a dense matrix, which is done for up to {_MAX_POINTS:,} points")
     yield Trial(
         route=Route.LINEAR_SCORES,
-        predictor=f"the fit on all {splits.m} labels, with margin m / n",
+        predictor=f"{setting.full_fit_name}, with margin m / n",
         known=setting.known | {"margin": _margin(setting)},
         requests=(setting.full_fit, setting.shared(_ramp)),
         evidence=_with_ramp_risk,

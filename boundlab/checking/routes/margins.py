@@ -31,7 +31,7 @@ def _trial(setting: Setting) -> Trial:
     tried = len(margin_grid(splits.m, splits.u, classes))
     trial = Trial(
         route=Route.MARGIN,
-        predictor=f"the fit on all {splits.m} labels, by its margin",
+        predictor=f"{setting.full_fit_name}, by its margin",
         known=setting.known | scales | {"classes": classes, "margins_tried": tried},
         requests=(setting.full_fit, setting.full_fit),
         evidence=_with_margins,

@@ -21,7 +21,7 @@ def by_class(setting: Setting, bound: Bound) -> Iterator[Trial]:
         known, sampled = facts.quantities(bound)
         yield Trial(
             route=Route.CLASS,
-            predictor=f"the fit on all {setting.splits.m} labels, one of the {facts.hypotheses}",
+            predictor=f"{setting.full_fit_name}, one of the {facts.hypotheses}",
             known=known,
             requests=(setting.full_fit,),
             evidence=_where_consistent if bound.assumes is Assumes.REALIZABLE_CLASS else risks_of,
@@ -41,7 +41,7 @@ def by_compression(setting: Setting, bound: Bound) -> Iterator[Trial]:
         kept = "each of which it keeps" if size == m else f"of which it keeps {size}"
         yield Trial(
             route=Route.COMPRESSION,
-            predictor=f"the fit on all {m} labels, {kept}",
+            predictor=f"{setting.full_fit_name}, {kept}",
             known=setting.known | {"compression_size": size} | classes,
             requests=(setting.full_fit,),
         )

@@ -15,7 +15,7 @@ def by_own_terms(setting: Setting, bound: Bound) -> Iterator[Trial]:
         return
     trial = Trial(
         route=Route.OWN_TERMS,
-        predictor=f"the fit on all {setting.splits.m} labels",
+        predictor=setting.full_fit_name,
         known=setting.known | {"classes": setting.n_classes},
         requests=(setting.full_fit,),
     )

@@ -40,7 +40,7 @@ def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
         yield replace(
             trial,
             route=Route.HOLD_OUT_REFERENCE,
-            predictor=_full_fit(setting),
+            predictor=setting.full_fit_name,
             reference=trial.predictor,
             requests=(setting.shared(_disagreements), *trial.requests),
             evidence=partial(_beside_the_holdout, trial.evidence),
@@ -60,7 +60,7 @@ def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
     if reference.prunings and takes_a_length(bound, known):
         yield Trial(
             route=Route.REFERENCE,
-            predictor=_full_fit(setting),
+            predictor=setting.full_fit_name,
             reference=reference.prunings.name,
             known=known,
             requests=(reference.nearest_prunings,),
@@ -94,7 +94,7 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
         known["compression_size"] = clusters  # a point of each cluster, with its label
     trial = Trial(
         route=Route.REFERENCE,
-        predictor=_full_fit(setting),
+        predictor=setting.full_fit_name,
         reference=reference.finder.name,
         known=known,
         requests=(reference.nearest_members,),
@@ -114,10 +114,6 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
 def _refits(setting: Setting) -> bool:
     """Whether to reach the fit on all labels. If the design holds some out, that is not the user's fit."""
     return setting.uses_references and not setting.splits.design.held_out
-
-
-def _full_fit(setting: Setting) -> str:
-    return f"the fit on all {setting.splits.m} labels"
 
 
 def _whole_class(setting: Setting) -> WholeClassTests:
