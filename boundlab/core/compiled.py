@@ -15,7 +15,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile on first use and cache on disk. Arithmetic happens in the order written."""
-    compile_ = partial(numba.njit, function, nogil=True, error_model="numpy", pipeline_class=_Announcing, **options)
+    compile_ = partial(
+        numba.njit,
+        function,
+        nogil=True,
+        no_cfunc_wrapper=True,
+        error_model="numpy",
+        pipeline_class=_Announcing,
+        **options,
+    )
     digest = source_digest(function.__module__)
     if digest is None:
         return cast(Function, compile_())
@@ -26,6 +34,11 @@ def compiled(function: Function, **options: Any) -> Function:
         return cast(Function, compile_(cache=True))
     except RuntimeError:  # neither the install nor the home folder can be written to
         return cast(Function, compile_())
+
+
+def inner(function: Function) -> Function:
+    """Like `compiled`, for a function that only compiled code calls. Its caller's cache holds it."""
+    return cast(Function, numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True))
 
 
 def vectorized(function: Function) -> Function:

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import boundlab as bl
 from boundlab.learners.graph.dense import DenseElimination
 from boundlab.learners.graph.green import DenseGreen
-from boundlab.learners.graph.iterative import ConjugateGradients
+from boundlab.learners.graph.iterative import Iteration
+from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.series import Series
 from boundlab.learners.graph.sparse import SparseElimination
 from boundlab.learners.graph.sparse_green import SparseGreen
@@ -22,7 +23,9 @@ SOLVERS = {
     "sparse green": lambda system: [SparseGreen(SparseElimination(system))],
     "sparse elimination": lambda system: [SparseElimination(system)],
     "dense elimination": lambda system: [] if system.graph.is_sparse else [DenseElimination(system)],
-    "iteration": lambda system: [ConjugateGradients(system, accuracy, 300) for accuracy in (1e-2, 1e-13)],
+    "iteration": lambda system: [Iteration(system, accuracy, 300) for accuracy in (1e-2, 1e-13)],
+    "lanes": lambda system: [LaneLabels(system, 1e-13, 300)] if system.graph.is_sparse else [],
+    "lanes in double": lambda system: [LaneLabels(system, 1e-13, 300, np.float64)] if system.graph.is_sparse else [],
     "series": lambda system: [Series(system, 40)] if system.leak and system.graph.is_sparse else [],
 }
 
@@ -30,7 +33,7 @@ SOLVERS = {
 def by_solver(name, pool, learner, train, y, wants_scores=False):
     fit = learner.prepare(pool)
     forced = SOLVERS[name](fit.system) if fit.system.fits_floats else []
-    fit.solvers.in_floats = lambda batch: forced
+    fit.solvers.in_floats = lambda *_: forced
     train, y = np.atleast_2d(train), np.atleast_2d(y).astype(np.int32)
     return fit.solve(Batch(train, y, np.arange(3), np.arange(len(train)), wants_scores=wants_scores))
 
@@ -174,8 +177,8 @@ def test_a_fast_solvers_error_bound_is_true_and_small_enough_to_use(learner, nam
     train = np.array([rng.permutation(300)[:10] for _ in range(20)])
     batch = Batch(train, rng.integers(0, 3, train.shape), np.arange(3), np.arange(20))
     exact, found = (
-        SparseElimination(system).estimate(batch, None).scores,
-        SOLVERS[name](system)[0].estimate(batch, None),
+        SparseElimination(system).estimate(batch).scores,
+        SOLVERS[name](system)[0].estimate(batch),
     )
     if name == "dense green" and not system.clamped:
         exact *= np.sqrt(system.degrees)

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 
 import boundlab as bl
 from boundlab.learners.graph import decimals, poisson, potentials
-from boundlab.learners.graph.iterative import ConjugateGradients
+from boundlab.learners.graph.iterative import Iteration
 from tests.cases import DATA
 
 
@@ -120,7 +120,7 @@ def test_iteration_changes_no_label_however_soon_it_stops(monkeypatch, accuracy,
     usual = potentials.GroundedSolvers.in_floats
 
     def iteration_first(self, *sizes):
-        return [ConjugateGradients(self.system, accuracy, steps), usual(self, *sizes)[-1]]
+        return [Iteration(self.system, accuracy, steps), usual(self, *sizes)[-1]]
 
     monkeypatch.setattr(potentials.GroundedSolvers, "in_floats", iteration_first)
     assert bl.simulate(pool, bl.Poisson(), splits=trains).to_frame().equals(expected.to_frame())
@@ -134,7 +134,7 @@ def test_each_stage_is_within_its_own_error_bound(spread):
     fit = bl.Poisson().prepare(pool.without_labels())
     batch = bl.Batch(train, pool.codes[train], pool.classes, np.zeros(1))
     found = [fit._in_logarithms(batch, None)]
-    for solver in (ConjugateGradients(fit.system, 1e-3, 500), fit.solvers.in_floats(3, 1)[-1]):
+    for solver in (Iteration(fit.system, 1e-3, 500), fit.solvers.in_floats(3, 1)[-1]):
         found.append(rough := fit._in_floats(solver, batch, None))
         found.append(fit._refined(solver, batch, rough))
     found.append(

@@ -14,10 +14,9 @@ def decide_point(scores: Array, point: int, error: float) -> tuple[int, int, boo
     for code in range(len(scores)):
         score = scores[code, point]
         total += score
-        if score > top:
-            best, top, second = code, score, top
-        elif score > second:
-            second = score
+        best, beaten = (code, top) if score > top else (best, score)
+        second = beaten if beaten > second else second
+        top = score if score > top else top
     if top - second > 2 * error + TIE * top:
         return best, Flag.NONE.value, True
     first = 0

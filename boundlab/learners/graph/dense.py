@@ -71,7 +71,7 @@ class DenseElimination:
 
     system: System
 
-    def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate:
+    def estimate(self, batch: Batch) -> Estimate:
         system, scores = self.system, self.system.seeds(batch)
         for own, train, free in zip(scores, batch.train, system.free(batch.train), strict=True):
             rows = system.weights[free]

@@ -8,9 +8,8 @@ from scipy.special import logsumexp, softmax
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.errors import InputError
 from boundlab.learners.graph.decision import decide, label_the_rest
-from boundlab.learners.graph.green import DenseGreen
 from boundlab.learners.graph.solvers import Solvers
-from boundlab.learners.graph.system import Estimate, Solver, System
+from boundlab.learners.graph.system import Estimate, Labeler, Solver, System
 from boundlab.learners.protocol import Batch, Fit, Predictions
 
 _COLUMNS = 64  # (split, class) pairs solved together
@@ -32,9 +31,10 @@ class GraphFit(Fit):
         scores = np.empty((*shape, n_classes)) if batch.wants_scores else None
         found = Predictions(np.empty(shape, np.int32), np.zeros(shape, np.uint8), scores)
         assert found.flags is not None
-        solvers, pending = self.solvers.in_floats(batch), np.arange(len(batch))
-        if solvers and isinstance(solvers[0], DenseGreen) and not (batch.wants_scores or self.class_mass):
-            pending = np.flatnonzero(~solvers[0].label(batch, found.labels, found.flags))
+        labels_only = not (batch.wants_scores or self.class_mass)
+        solvers, pending = self.solvers.in_floats(batch, labels_only), np.arange(len(batch))
+        while labels_only and solvers and isinstance(solvers[0], Labeler):
+            pending = solvers[0].label(batch, pending, found.labels, found.flags) if len(pending) else pending
             solvers = solvers[1:]
         step = max(1, min(_COLUMNS, _SCORES_HELD // system.n) // n_classes)
         for start in range(0, len(pending), step):
@@ -45,10 +45,9 @@ class GraphFit(Fit):
     @np.errstate(over="ignore", invalid="ignore")  # an infinite or undefined error only unsettles its split
     def _settle(self, whole: Batch, pending: Array, solvers: list[Solver], found: Predictions) -> None:
         assert found.flags is not None
-        estimate: Estimate | None = None
         for solver in solvers:
             batch = whole.select(pending)
-            free, estimate = self.system.free(batch.train), solver.estimate(batch, estimate)
+            free, estimate = self.system.free(batch.train), solver.estimate(batch)
             if solver is self.solvers.in_logarithms:
                 scores, errors = self._from_logarithms(estimate.scores, batch, free), estimate.errors
             else:
@@ -61,7 +60,7 @@ class GraphFit(Fit):
             found.labels[pending], found.flags[pending] = labels, flags
             if settled.all():
                 return
-            pending, estimate = pending[~settled], estimate.select(~settled)
+            pending = pending[~settled]
         raise AssertionError("Elimination in logarithms settles every split.")
 
     def _reweighted(self, estimate: Estimate, batch: Batch, free: Array) -> tuple[Array, Array]:

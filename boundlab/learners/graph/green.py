@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import Array
+from boundlab.core.lanes import aligned_zeros
 from boundlab.learners.graph.charges import Charges, space_for
 from boundlab.learners.graph.dense import invert
-from boundlab.learners.graph.superposition import label_splits, place_charges
+from boundlab.learners.graph.superposition import STRIP, label_splits, place_charges, scoring_space
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
 from boundlab.pools.matrices import dense
-
-_TILE = 480  # points scored at once, so that their scores stay in the first-level cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +29,20 @@ class DenseGreen:
             inverse *= np.sqrt(system.degrees)[:, None]
         return inverse
 
-    @cached_property
-    def tiles(self) -> Array:
-        """The inverse in single precision, cut into equal bands of columns."""
-        n = self.system.n
-        count = -(-n // _TILE)
-        width = 32 * -(-n // (32 * count))
-        tiles = np.zeros((count, n, width), np.float32)
-        with np.errstate(over="ignore"):  # a split that meets such a row is done in double precision
-            for tile, start in zip(tiles, range(0, n, width), strict=False):
-                tile[:, : n - start] = self.inverse[:, start : start + width]
-        return tiles
+    @property
+    def is_inverted(self) -> bool:
+        return "inverse" in vars(self)
 
-    def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate:
+    @cached_property
+    def single(self) -> Array:
+        """The inverse in single precision. A row has an odd number of strips, which spreads rows over the cache."""
+        n = self.system.n
+        single = aligned_zeros((n, STRIP * (-(-n // STRIP) | 1)), np.float32)
+        with np.errstate(over="ignore"):  # a split that meets such a row is done in double precision
+            single[:, :n] = self.inverse
+        return single
+
+    def estimate(self, batch: Batch) -> Estimate:
         charges, clamped = self._space(batch), self.system.clamped
         scores, errors = np.empty((len(batch), len(batch.classes), self.system.n)), np.empty(len(batch))
         for split, (train, y) in enumerate(zip(batch.train, batch.y, strict=True)):
@@ -51,13 +51,16 @@ class DenseGreen:
             scores[split] = charges.values[:-1, :count] @ self.inverse[charges.sources[:count]] if error < 1 else 0
         return Estimate(scores, errors)
 
-    def label(self, batch: Batch, labels: Array, flags: Array) -> Array:
-        """Label the reached points without keeping scores, and return which splits are settled."""
+    def label(self, batch: Batch, splits: Array, labels: Array, flags: Array) -> Array:
         system, charges = self.system, self._space(batch)
+        scoring = scoring_space(charges, self.single.shape[1])
         order = np.argsort(batch.train, axis=1)  # ascending rows are kinder to the cache
         train, y = (np.take_along_axis(values, order, axis=1) for values in (batch.train, batch.y))
-        arrays = self.inverse, self.tiles, train, y, labels, flags
-        return label_splits(charges, *arrays, system.clamped, system.underflow_error)
+        settled, found = np.ones(len(splits), bool), (splits, train, y, labels, flags)
+        label_splits(
+            charges, scoring, self.inverse, self.single, *found, system.clamped, system.underflow_error, settled
+        )
+        return np.asarray(splits[~settled])
 
     def _space(self, batch: Batch) -> Charges:
         return space_for(self.system, batch.train.shape[1], len(batch.classes))

@@ -12,9 +12,12 @@ import scipy.sparse as sp
 from boundlab.core.arrays import Array
 from boundlab.learners.graph.costs import Costs
 from boundlab.learners.graph.green import DenseGreen
-from boundlab.learners.graph.iterative import ConjugateGradients
+from boundlab.learners.graph.iterative import Iteration
+from boundlab.learners.graph.lane_systems import Effort
 from boundlab.learners.graph.sparse import SparseElimination, substitute
 from boundlab.learners.graph.system import System
+
+_ACCURACY = 1e-11  # the potentials of the classes nearly cancel, so labels need many digits
 
 
 class Grounded(Protocol):
@@ -49,14 +52,17 @@ class GroundedSolvers:
     def __init__(self, system: System) -> None:
         self.system = system
         self.in_logarithms = Factored(SparseElimination(system, logs=True))
-        self._exact = Factored(SparseElimination(system)) if system.graph.is_sparse else Inverted(DenseGreen(system))
+        self._sparse = SparseElimination(system)
+        self._exact = Factored(self._sparse) if system.graph.is_sparse else Inverted(DenseGreen(system))
 
     def in_floats(self, n_classes: int, splits: int) -> list[Grounded]:
         """Iteration if it is cheaper for the whole run, then elimination."""
         system = self.system
         if not system.fits_floats:
             return []
-        costs = Costs(system, m=1, n_classes=n_classes, splits=splits, precise=False)  # the root is its one label
+        costs = Costs(system, 1, n_classes, splits, True, Effort()).with_counted_factor(
+            self._sparse
+        )  # the root is its one label
         if costs.iteration < (costs.sparse_green if system.graph.is_sparse else costs.dense_green):
-            return [ConjugateGradients(system, 0.01 / system.n, costs.patience), self._exact]
+            return [Iteration(system, _ACCURACY, costs.patience), self._exact]
         return [self._exact]

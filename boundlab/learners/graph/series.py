@@ -9,6 +9,7 @@ import numpy as np
 
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import compiled
+from boundlab.core.lanes import LANES, aligned_zeros, filled, larger_size, load, store
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
 
@@ -18,43 +19,38 @@ class Series:
     system: System
     max_sweeps: int
 
-    def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate:
+    def estimate(self, batch: Batch) -> Estimate:
         system, weights, n_classes = self.system, self.system.weights, len(batch.classes)
         scores, errors = system.seeds(batch), np.empty(len(batch))
         scale = 1 / (system.degrees * (1 + system.leak))
-        right = np.zeros((system.n, 4 * -(-n_classes // 4)))
+        right, x = (aligned_zeros((system.n, LANES * -(-n_classes // LANES)), float) for _ in range(2))
+        rises = np.empty(LANES)
         for split, free in enumerate(system.free(batch.train)):
-            right[:, :n_classes], x = scores[split].T, np.zeros(right.shape)
+            right[:, :n_classes], x[:], points = scores[split].T, 0, np.flatnonzero(free)
+            weakest = points[0]
             for _ in range(self.max_sweeps):
-                step, least = _sweep(weights.indptr, weights.indices, weights.data, scale, right, free, x)
-                # Each sweep shrinks the error by alpha or more, so the rest of the way is at most step / leak.
-                errors[split] = step / system.leak + system.underflow_error
-                if step / system.leak <= least * TIE / 2:
-                    break
-            scores[split] = x[:, :n_classes].T
+                _sweep(weights.indptr, weights.indices, weights.data, scale, right, points, x, rises)
+                # Each sweep shrinks the error by alpha or more, which bounds the rest of the way.
+                rest = rises.max() / system.leak
+                if rest <= TIE / 2 * x[weakest].sum():  # one point is enough to show that it must go on
+                    weakest = points[(x @ np.ones(x.shape[1]))[points].argmin()]
+                    if rest <= TIE / 2 * x[weakest].sum():
+                        break
+            scores[split], errors[split] = x[:, :n_classes].T, rest + system.underflow_error
         return Estimate(scores, errors)
 
 
 @compiled
 def _sweep(
-    starts: Array, neighbors: Array, weights: Array, scale: Array, right: Array, free: Array, x: Array
-) -> tuple[float, float]:
-    """Update x in place, four classes at a time. Return the largest rise, and the least total of a point's scores."""
-    step, least, one = 0.0, np.inf, np.uint64(1)
-    for i in np.flatnonzero(free):
-        total = 0.0
-        for j in range(np.uint64(0), np.uint64(x.shape[1]), np.uint64(4)):
-            k, p, q = j + one, j + one + one, j + one + one + one
-            a, b, c, d = right[i, j], right[i, k], right[i, p], right[i, q]
+    starts: Array, neighbors: Array, weights: Array, scale: Array, right: Array, points: Array, x: Array, rises: Array
+) -> None:
+    """Update x in place on these points, and note the largest rise in each lane."""
+    vectors, rise = x.shape[1] // LANES, filled(x, 0.0)
+    for i in points:
+        for vector in range(vectors):
+            total = load(right, i * vectors + vector)
             for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-                row, weight = np.uint64(neighbors[entry]), weights[entry]
-                a, b, c, d = (
-                    a + weight * x[row, j],
-                    b + weight * x[row, k],
-                    c + weight * x[row, p],
-                    d + weight * x[row, q],
-                )
-            for column, value in ((j, a * scale[i]), (k, b * scale[i]), (p, c * scale[i]), (q, d * scale[i])):
-                step, total, x[i, column] = max(step, value - x[i, column]), total + value, value
-        least = min(least, total)
-    return step, least
+                total += weights[entry] * load(x, neighbors[entry] * vectors + vector)
+            rise = larger_size(rise, total * scale[i] - load(x, i * vectors + vector))
+            store(x, i * vectors + vector, total * scale[i])
+    store(rises, 0, rise)

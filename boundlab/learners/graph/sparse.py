@@ -30,6 +30,12 @@ class Compressed(NamedTuple):
     values: Array
 
 
+class FactorSize(NamedTuple):
+    entries: float
+    work: float  # multiplications
+    height: float  # of a point in the elimination tree, on average
+
+
 class Factor(NamedTuple):
     shares: Compressed
     pivots: Array
@@ -85,6 +91,14 @@ def _list_feeders(edges: Compressed, free: Array, k: int, parents: Array, seen: 
                     parents[j] = k
                 j = parents[j]
     return count
+
+
+@compiled
+def tree_depths(parents: Array) -> Array:
+    depths = np.zeros(len(parents), np.uint32)
+    for k in range(len(parents) - 1, -1, -1):
+        depths[k] = depths[parents[k]] + 1 if parents[k] >= 0 else 0
+    return depths
 
 
 @compiled
@@ -192,6 +206,14 @@ class SparseElimination:
         )
 
     @cached_property
+    def size(self) -> FactorSize:
+        """That of the whole graph's factor, found without its values."""
+        _, feeders, parents = _feeders(self.edges, np.ones(self.system.n, dtype=bool))
+        if len(feeders) > _MAX_FILL:
+            return FactorSize(math.inf, math.inf, math.inf)
+        return FactorSize(len(feeders), float((np.bincount(feeders) ** 2).sum()), float(tree_depths(parents).mean()))
+
+    @cached_property
     def whole(self) -> Factor:
         """The factor of the whole grounded graph, which serves every split."""
         system = self.system
@@ -211,7 +233,7 @@ class SparseElimination:
             )
         return _eliminate(self.edges, free[self.order], ground[self.order], lists, feeders, parents, self.logs)
 
-    def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate:
+    def estimate(self, batch: Batch) -> Estimate:
         system, logs = self.system, self.logs
         zero, one = (-np.inf, 0.0) if logs else (0.0, 1.0)
         if system.clamped:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled, vectorized
+from boundlab.core.compiled import vectorized
 from boundlab.learners.graph.charges import find_charges, space_for
-from boundlab.learners.graph.sparse import Factor, SparseElimination, substitute
+from boundlab.learners.graph.sparse import Factor, SparseElimination, substitute, tree_depths
 from boundlab.learners.graph.system import Estimate
 from boundlab.learners.protocol import Batch
 
@@ -24,10 +24,10 @@ class SparseGreen:
     @cached_property
     def depths(self) -> tuple[Array, Array]:
         """The depth in the elimination tree of each point, and of the row of each entry of the factor."""
-        depths = _depths(self.factor.parents)
+        depths = tree_depths(self.factor.parents)
         return depths, depths[self.factor.shares.rows]
 
-    def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate:
+    def estimate(self, batch: Batch) -> Estimate:
         system, places = self.elimination.system, self.elimination.places
         scores, errors = system.seeds(batch), np.full(len(batch), system.underflow_error)
         charges = space_for(system, batch.train.shape[1], len(batch.classes)) if system.clamped else None
@@ -44,14 +44,6 @@ class SparseGreen:
             substitute(self.factor, right, False)
             right.take(places, axis=1, out=own)
         return Estimate(scores, errors)
-
-
-@compiled
-def _depths(parents: Array) -> Array:
-    depths = np.zeros(len(parents), np.uint32)
-    for k in range(len(parents) - 1, -1, -1):
-        depths[k] = depths[parents[k]] + 1 if parents[k] >= 0 else 0
-    return depths
 
 
 @vectorized

@@ -1,17 +1,37 @@
 """Labels from m rows of a dense inverse: the compiled loop that most Monte Carlo runs spend their time in."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import compiled
+from boundlab.core.lanes import LANES, above, choose, filled, load, prefetch, store
 from boundlab.learners.graph.charges import Charges, find_charges
 from boundlab.learners.graph.decision import decide_point
-from boundlab.learners.rows import add_rows
 
-_GROUP = 8
+STRIP = 2 * LANES  # points scored at once
 _SINGLE_EPS = 2.0**-24
 _SINGLE_TINY = 1e-37
 _SINGLE_HUGE = 1e30
+
+
+class Scoring(NamedTuple):
+    """The space in which one split is scored."""
+
+    values: Array  # the charges in single precision, with two rows to spare
+    spans: Array  # for each class, the sources outside which its charges are zero
+    best: Array  # for each point its class, or -1 if that is in doubt
+    exact: Array  # one point's scores in double precision
+    touched_by: Array  # for each component, the last split with a label on it
+
+
+def scoring_space(charges: Charges, padded: int) -> Scoring:
+    n_classes, sources = len(charges.values) - 1, len(charges.sources)
+    values, spans = np.zeros((n_classes + 2, sources), np.float32), np.zeros((n_classes, 2), np.int64)
+    return Scoring(
+        values, spans, np.empty(padded, np.float32), np.empty((n_classes, 1)), np.full(len(charges.roots), -1)
+    )
 
 
 @compiled
@@ -23,9 +43,10 @@ def place_charges(charges: Charges, inverse: Array, train: Array, y: Array, clam
                 block[i, j] = block[j, i] = inverse[train[i], train[j]]
         return find_charges(charges, train, y)
     # Spreading puts a unit charge on each labeled point. They are listed class by class.
-    charges.values[:] = 0
     count = 0
     for code in range(len(charges.values) - 1):
+        for place in range(len(train)):
+            charges.values[code, place] = 0
         for place in range(len(train)):
             if y[place] == code:
                 charges.sources[count], charges.values[code, count] = train[place], 1
@@ -34,88 +55,94 @@ def place_charges(charges: Charges, inverse: Array, train: Array, y: Array, clam
 
 
 @compiled
-def _add_sources(scores: Array, tile: Array, sources: Array, values: Array, spans: Array) -> None:
-    """A few rows serve every class while they are in the cache. A class's charges are zero outside its span."""
-    scores.reshape(-1).fill(0)
-    for group in range(0, len(sources), _GROUP):
-        for code in range(len(scores)):
-            first, stop = max(group, spans[code, 0]), min(group + _GROUP, spans[code, 1])
-            if first < stop:
-                add_rows(scores[code], tile, sources, values[code], first, stop, 0)
+def _rank(scores: Any, code: int, top: Any, second: Any, best: Any) -> tuple[Any, Any, Any]:
+    """The two highest scores in each lane and the best class, once this class has competed."""
+    leads = above(scores, top)
+    beaten = choose(leads, top, scores)
+    return choose(leads, scores, top), choose(above(beaten, second), beaten, second), choose(leads, code, best)
 
 
 @compiled
-def _screen(scores: Array, relative: float, absolute: float, top: Array, second: Array, best: Array) -> int:
-    """The best class of each point, or -1 where its lead is within the given error. Return how many of those."""
-    top[:], second[:] = -np.inf, -np.inf
-    for code in range(len(scores)):
-        for i in range(len(top)):
-            score, leader, runner_up = scores[code, i], top[i], second[i]
-            beaten = leader if score > leader else score
-            best[i] = np.int32(code) if score > leader else best[i]
-            second[i] = runner_up if runner_up > beaten else beaten
-            top[i] = score if score > leader else leader
-    doubtful, kept, margin = np.int32(0), np.float32(1 - relative), np.float32(absolute)
-    for i in range(len(best)):
-        clear = (top[i] * kept - second[i] > margin) & (top[i] < np.float32(np.inf))
-        best[i] = best[i] if clear else np.int32(-1)
-        doubtful = np.int32(doubtful + (not clear))
-    return int(doubtful)
+def _screen(single: Array, sources: Array, scoring: Scoring, clamped: bool, relative: float, absolute: float) -> None:
+    """Find the best class of each point whose lead is beyond the given error.
+
+    Three classes of a strip are summed in registers. If `clamped`, the charges give leads over the first class.
+    """
+    values, spans, stride = scoring.values, scoring.spans, single.shape[1] // LANES
+    zero, never = filled(single, 0.0), filled(single, -np.inf)
+    for vector in range(0, stride, 2):
+        left = right = (zero if clamped else never, never, zero)
+        for code in range(int(clamped), len(spans), 3):
+            a = b = c = d = e = f = zero
+            last = min(code + 2, len(spans) - 1)
+            for place in range(np.uint64(spans[code, 0]), np.uint64(spans[last, 1])):
+                at = sources[place] * stride + vector
+                prefetch(single, at + 2)
+                prefetch(single, at + 3)
+                one, two = load(single, at), load(single, at + 1)
+                p, q, r = values[code, place], values[code + 1, place], values[code + 2, place]
+                a, b, c, d, e, f = a + p * one, b + p * two, c + q * one, d + q * two, e + r * one, f + r * two
+            left, right = _rank(a, code, *left), _rank(b, code, *right)
+            if code + 1 <= last:
+                left, right = _rank(c, code + 1, *left), _rank(d, code + 1, *right)
+            if code + 2 <= last:
+                left, right = _rank(e, code + 2, *left), _rank(f, code + 2, *right)
+        for half, (top, second, best) in ((0, left), (1, right)):
+            clear = above(top * (1 - relative) - second, absolute) & above(np.inf, top)
+            store(scoring.best, vector + half, choose(clear, best, -1.0))
 
 
 @compiled
 def label_splits(
     charges: Charges,
+    scoring: Scoring,
     inverse: Array,
-    tiles: Array,
+    single: Array,
+    splits: Array,
     train: Array,
     y: Array,
     labels: Array,
     flags: Array,
     clamped: bool,
     underflow: float,
-) -> Array:
+    settled: Array,
+) -> None:
     """Score in single precision, and redo in double precision the few points that this leaves in doubt."""
-    n, width, n_classes = len(inverse), tiles.shape[2], len(charges.values) - 1
     sources, values, components = charges.sources, charges.values, charges.components
-    single, spans = np.empty(values.shape, np.float32), np.empty((n_classes, 2), np.int64)
-    scores, exact = np.empty((n_classes, width), np.float32), np.empty((n_classes, 1))
-    top, second = np.empty(width, np.float32), np.empty(width, np.float32)
-    settled, touched_by = np.ones(len(train), np.bool_), np.full(len(charges.roots), -1)
-    for split in range(len(train)):
+    spans, exact = scoring.spans, scoring.exact
+    for turn in range(len(splits)):
+        split = splits[turn]
         count, error = place_charges(charges, inverse, train[split], y[split], clamped)
         if not error < 1:
-            settled[split] = False
+            settled[turn] = False
             continue
         error += underflow
-        largest = 0.0
-        for code in range(n_classes):
-            size, first, stop = 0.0, count, 0
+        largest, stop = 0.0, 0
+        for code in range(len(spans)):
+            size, spans[code, 0] = 0.0, 0 if clamped else stop
             for place in range(count):
-                single[code, place] = values[code, place]
-                if values[code, place] != 0:
-                    first, stop = min(first, place), place + 1
-                    size += abs(values[code, place]) * (charges.block[place, place] if place < train.shape[1] else 0)
-            spans[code, 0], spans[code, 1], largest = first, stop, max(largest, size)
+                value = values[code, place] - (values[0, place] if clamped else 0.0)
+                scoring.values[code, place] = value
+                stop = place + 1 if clamped or value else stop
+                size += abs(value) * (charges.block[place, place] if clamped and place < train.shape[1] else 0.0)
+            spans[code, 1], largest = stop, max(largest, size)
         for place in range(count):
-            touched_by[components[sources[place]]] = split
+            scoring.touched_by[components[sources[place]]] = split
             if inverse[sources[place], sources[place]] > _SINGLE_HUGE:
                 largest = np.inf
         # Charges of both signs cancel, which leaves an absolute error; unit charges leave a relative one.
         rounding = 2 * (count + 2) * _SINGLE_EPS
-        absolute = 2 * error + count * _SINGLE_TINY + (rounding * (largest + 1) if clamped else 0.0)
-        for tile in range(len(tiles)):
-            _add_sources(scores, tiles[tile], sources[:count], single, spans)
-            start = tile * width
-            best = labels[split, start : min(n, start + width)]
-            if not _screen(scores, rounding + TIE, absolute, top[: len(best)], second[: len(best)], best):
-                continue
-            for point in range(start, start + len(best)):
-                if labels[split, point] < 0 and touched_by[components[point]] == split:
-                    for code in range(n_classes):
-                        exact[code, 0] = 0
-                        for place in range(spans[code, 0], spans[code, 1]):
-                            exact[code, 0] += values[code, place] * inverse[point, sources[place]]
-                    labels[split, point], flags[split, point], sure = decide_point(exact, 0, error)
-                    settled[split] &= sure
-    return settled
+        absolute = 2 * error + count * _SINGLE_TINY + (rounding * (largest + 1) + TIE if clamped else 0.0)
+        _screen(single, sources, scoring, clamped, rounding + TIE, absolute if largest < np.inf else np.inf)
+        own, least = labels[split], np.int32(0)
+        for point in range(len(own)):
+            own[point] = np.int32(scoring.best[point])
+            least = min(least, own[point])
+        for point in range(len(own) if least < 0 else 0):
+            if own[point] < 0 and scoring.touched_by[components[point]] == split:
+                for code in range(len(spans)):
+                    exact[code, 0] = 0
+                    for place in range(spans[code, 0], spans[code, 1]):
+                        exact[code, 0] += values[code, place] * inverse[point, sources[place]]
+                own[point], flags[split, point], sure = decide_point(exact, 0, error)
+                settled[turn] &= sure

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import logsumexp
 
 from boundlab.core.arrays import Array, Matrix
+from boundlab.learners.graph.subgraphs import Edges, scaled_edges
 from boundlab.learners.protocol import Batch
 from boundlab.pools.graphs import Graph, components_of
 
@@ -24,15 +25,18 @@ class Estimate:
 
     scores: Array
     errors: Array
-    hitting_times: Array | None = None  # kept by an iterative solver for its next, finer stage
-
-    def select(self, splits: Any) -> "Estimate":
-        times = None if self.hitting_times is None else self.hitting_times[splits]
-        return Estimate(self.scores[splits], self.errors[splits], times)
 
 
 class Solver(Protocol):
-    def estimate(self, batch: Batch, previous: Estimate | None) -> Estimate: ...
+    def estimate(self, batch: Batch) -> Estimate: ...
+
+
+@runtime_checkable
+class Labeler(Protocol):
+    """A solver that needs to keep no scores."""
+
+    def label(self, batch: Batch, splits: Array, labels: Array, flags: Array) -> Array:
+        """Label the free points of these splits of the batch, and return the splits that stay in doubt."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +73,25 @@ class System:
         return scaled
 
     @cached_property
-    def single_weights(self) -> Matrix:
-        return self.weights.astype(np.float32)
-
-    @cached_property
     def degrees(self) -> Array:
         """An isolated point counts as 1, so that it keeps its own label."""
         degrees = np.asarray(self.weights.sum(axis=1))
         return np.where(degrees > 0, degrees, 1)
+
+    @cached_property
+    def scales(self) -> Array:
+        """The factors, for rows and columns alike, that give the matrix a unit diagonal."""
+        return np.asarray((self.degrees * (1 + self.leak)) ** -0.5)
+
+    @cached_property
+    def scaled_edges(self) -> Edges:
+        return scaled_edges(self.weights, self.scales)
+
+    @cached_property
+    def residual_rounding(self) -> float:
+        """The rounding of a residual over its diagonal entry, relative to the largest score."""
+        terms = np.diff(self.weights.indptr).max() if self.graph.is_sparse else self.n
+        return float((6 + np.sqrt(terms)) * EPS)
 
     @cached_property
     def log_weights(self) -> Matrix:

@@ -1,0 +1,186 @@
+"""Many right-hand sides on a sparse graph, solved side by side in the lanes of a vector.
+
+The matrix is scaled to a unit diagonal: I - L - L', with L the edges from lower points to higher ones. A round finds
+a correction by conjugate gradients, in single precision as a rule, and updates the residual in double precision.
+Only that residual is trusted.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from boundlab.core.arrays import Array
+from boundlab.core.compiled import compiled, inner
+from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, larger_size, load, store
+from boundlab.learners.graph.subgraphs import Edges
+
+FREE = 1  # the bit that marks an unknown
+FINEST_GOAL = 1e-6  # about as far as one round in single precision lowers a residual
+COARSEST_GOAL = 0.2
+ROUNDS = 8
+
+
+@dataclass
+class Effort:
+    """What the groups of splits have taken so far. It guides the speed alone, so threads may share it."""
+
+    groups: int = 0
+    rounds: int = 0
+    steps: int = 0
+    failures: float = 0  # groups, or parts of them, that were handed on
+    first_goal: float | None = None
+
+    def add(self, *, groups: int, rounds: int, steps: int, failures: float) -> None:
+        self.rounds += rounds
+        self.steps += steps
+        self.failures += failures
+        self.groups += groups
+
+
+class LaneSystems(NamedTuple):
+    """The systems of a group of splits, and the space to solve them in. Reused from group to group."""
+
+    edges: Edges
+    bits: Array  # for each point, the lanes in which it is unknown
+    rows: Array  # for each point
+    scales: Array  # for each row, one over the root of its diagonal entry
+    solution: Array  # (rows, columns)
+    residual: Array  # (vectors, rows, LANES)
+    largest: Array  # for each column, the largest residual over its diagonal entry
+    sizes: Array  # for each column, the size of the terms that were rounded
+    scratch: Array  # (5, rows, LANES)
+
+
+def lane_systems(edges: Edges, n: int, columns: int, precision: DTypeLike) -> LaneSystems:
+    vectors = -(-columns // LANES)
+    return LaneSystems(
+        Edges(*map(np.empty_like, edges)),
+        np.empty(n, np.uint16),
+        np.empty(n, np.uint32),
+        np.empty(n + 1),
+        aligned_zeros((n + 1, vectors * LANES), float),
+        aligned_zeros((vectors, n + 1, LANES), float),
+        np.empty(vectors * LANES),
+        np.empty(vectors * LANES),
+        aligned_zeros((5, n + 1, LANES), precision),
+    )
+
+
+@compiled
+def restrict(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Array, anew: bool) -> tuple[int, int]:
+    """Make the points that are `free` in each split, for `width` columns, the unknowns. Count the rows and the edges.
+
+    The right-hand sides are zero if `anew`. Otherwise whole pieces of the last graph stay, with their state.
+    """
+    bits, rows, solution, residual = systems.bits, systems.rows, systems.solution, systems.residual
+    vectors, n = len(residual), len(bits)
+    for point in range(n):
+        bits[point] = 0
+    for split in range(len(free)):
+        own = np.uint16(((1 << min(width, LANES)) - 1) << (split * width))
+        for point in range(n):
+            bits[point] |= own if free[split, point] & FREE else np.uint16(0)
+
+    row = 0
+    for point in range(n):
+        if not anew and bits[point]:
+            for vector in range(vectors):
+                store(solution, row * vectors + vector, load(solution, rows[point] * vectors + vector))
+                left = load(residual, vector * (n + 1) + rows[point])
+                store(residual, vector * (n + 1) + row, choose(bits[point], left, 0.0))
+        rows[point], systems.scales[np.uint64(row)] = row, scales[point]
+        row += bits[point] != 0
+    for vector in range(vectors if anew else 0):
+        store(systems.largest, vector, 1.0)
+        store(systems.sizes, vector, 0.0)
+        for place in range(row):
+            store(residual, vector * (n + 1) + place, 0.0)
+            store(solution, vector * row + place, 0.0)
+
+    kept, count = systems.edges, np.uint64(0)
+    for edge in range(len(edges.high)):
+        high, low = edges.high[edge], edges.low[edge]
+        lanes = bits[high] & bits[low]
+        kept.high[count], kept.low[count] = rows[high], rows[low]
+        kept.weights[count], kept.lanes[count] = edges.weights[edge], lanes
+        count += np.uint64(lanes != 0)
+    return row, np.int64(count)
+
+
+@compiled
+def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int) -> int:
+    """One round, which aims to shrink each residual by the factor `goal`. Return the most steps that a vector took.
+
+    The preconditioner is a Gauss-Seidel sweep down and one up. By Eisenstat's identity the two also give the product
+    with the matrix: M p = t + (I - L)^-1 (p - t) for t = (I - L')^-1 p, and p'M p = t'(2 p - t).
+    """
+    high, low, weights, lanes = systems.edges
+    scratch, vectors, longest = systems.scratch, len(systems.residual), 0
+    change, direction, remainder, down, up = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    for vector in range(vectors):
+        residual, unit = systems.residual[vector], load(systems.largest, vector) + 1e-300
+        inverse, energy = 1.0 / unit, filled(up, 0.0)
+        for row in range(rows):
+            store(up, row, load(residual, row) * inverse)
+        _sweep(up, high, low, weights, lanes, 0, edges, 1)
+        for row in range(rows):
+            left = load(up, row)
+            energy += left * left
+            store(remainder, row, left)
+            store(direction, row, left)
+            store(down, row, left)
+            store(change, row, 0.0)
+
+        enough = energy * (goal * goal)
+        for step in range(most):
+            _sweep(down, low, high, weights, lanes, edges - 1, edges, -1)
+            curvature = filled(up, 0.0)
+            for row in range(rows):
+                swept, rest = load(down, row), load(direction, row) - load(down, row)
+                curvature += swept * (swept + 2.0 * rest)
+                store(up, row, rest)
+            _sweep(up, high, low, weights, lanes, 0, edges, 1)
+            length, before, energy = choose(above(curvature, 0.0), energy / curvature, 0.0), energy, filled(up, 0.0)
+            for row in range(rows):
+                swept = load(down, row)
+                left = load(remainder, row) - length * (swept + load(up, row))
+                energy += left * left
+                store(remainder, row, left)
+                store(change, row, load(change, row) + length * swept)
+            longest = max(longest, step + 1)
+            if not above(energy, enough):
+                break
+            kept = choose(above(before, 0.0), energy / before, 0.0)
+            for row in range(rows):
+                turned = load(remainder, row) + kept * load(direction, row)
+                store(direction, row, turned)
+                store(down, row, turned)
+
+        for edge in range(np.uint64(edges)):
+            a, b, weight = high[edge], low[edge], choose(lanes[edge], weights[edge] * unit, 0.0)
+            store(residual, a, load(residual, a) + weight * load(change, b))
+            store(residual, b, load(residual, b) + weight * load(change, a))
+        largest, size = filled(residual, 0.0), filled(residual, 0.0)
+        for row in range(rows):
+            moved, place = unit * load(change, row), row * vectors + vector
+            rest64 = load(residual, row) - moved
+            store(residual, row, rest64)
+            store(systems.solution, place, load(systems.solution, place) + moved)
+            largest = larger_size(largest, rest64 * systems.scales[row])
+            size = larger_size(size, moved * systems.scales[row])
+        store(systems.largest, vector, largest)
+        store(systems.sizes, vector, load(systems.sizes, vector) + size)
+    return longest
+
+
+@inner
+def _sweep(
+    x: Array, ends: Array, starts: Array, weights: Array, lanes: Array, first: int, count: int, step: int
+) -> None:
+    """A triangular solve in place: each edge in turn carries its share from its start to its end."""
+    for done in range(count):
+        edge = np.uint64(first + step * done)
+        old = load(x, ends[edge])
+        store(x, ends[edge], choose(lanes[edge], old + weights[edge] * load(x, starts[edge]), old))
