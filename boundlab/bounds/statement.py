@@ -290,12 +290,10 @@ def at_distinct_points(
     varying = {name: np.broadcast_to(value, shape).ravel() for name, value in arguments.items() if np.ndim(value)}
     if not varying:
         return np.broadcast_to(compute(dict(arguments)), shape)
-    import pandas as pd
-
     point_of = np.zeros(math.prod(shape), np.int64)
     for values in varying.values():
-        codes, distinct = pd.factorize(values, use_na_sentinel=False)
-        point_of, points = pd.factorize(point_of * len(distinct) + codes)
+        distinct, codes = np.unique(values, return_inverse=True)
+        points, point_of = np.unique(point_of * len(distinct) + codes, return_inverse=True)
     examples = np.empty(len(points), np.int64)
     examples[point_of] = np.arange(len(point_of))
     values = compute({**arguments, **{name: values[examples] for name, values in varying.items()}})

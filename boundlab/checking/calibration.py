@@ -18,6 +18,7 @@ from boundlab.checking.setting import Setting
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Status
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.pool import Pool
@@ -47,7 +48,7 @@ def calibrate(
     delta: float = 0.05,
     splits: int | str = 2000,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = 1,
     progress: bool = False,
 ) -> Calibration:
     """Measure the smallest `constant` at which a rate fails on at most a share delta of splits, and its exponent in m.
@@ -71,17 +72,19 @@ def calibrate(
         raise InputError("calibrate needs a pool and a size m, at least one of each.")
 
     samples, skipped = [], []
-    for name, drawn in cells:
-        setting = Setting(
-            subjects[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0}, uses_references=False
-        )
-        agenda = plan_trials(setting, chosen)
-        runs = make_runs(setting, agenda.requests, jobs=jobs, store=None, progress=progress)
-        hearings, refusals = hear(setting, agenda, runs)
-        found = [_sample(hearing, name) for hearing in hearings if hearing.covered.any()]
-        reasons = ["its hypotheses hold on none of the splits"] if hearings else [telling_reason(refusals)]
-        samples += found
-        skipped += [f"{name} at m = {drawn.m}: {why}" for why in (omissions(refusals) if found else reasons)]
+    with job_part():
+        for name, drawn in cells:
+            setting = Setting(
+                subjects[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0}, uses_references=False
+            )
+            agenda = plan_trials(setting, chosen)
+            with job_part(1 / len(cells)):
+                runs = make_runs(setting, agenda.requests, jobs=jobs, store=None, progress=progress)
+            hearings, refusals = hear(setting, agenda, runs)
+            found = [_sample(hearing, name) for hearing in hearings if hearing.covered.any()]
+            reasons = ["its hypotheses hold on none of the splits"] if hearings else [telling_reason(refusals)]
+            samples += found
+            skipped += [f"{name} at m = {drawn.m}: {why}" for why in (omissions(refusals) if found else reasons)]
     if not samples:
         raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
     miss = (1 - verdicts.CONFIDENCE) / (2 * len(samples))

@@ -18,7 +18,7 @@ from boundlab.checking.study import Study
 from boundlab.checking.verdicts import Verdict
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.core.progress import progress_heading
+from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.references.tree import ReferenceLike, checked_reference
@@ -58,7 +58,7 @@ def check(
     reference: ReferenceLike | None = None,
     fit_size: int | None = None,
     uniform: bool = False,
-    jobs: int = 1,
+    jobs: int | None = 1,
     out: Folder | None = None,
     progress: bool = False,
 ) -> Report | Study:
@@ -103,7 +103,7 @@ class _Checker:
     reference: ReferenceLike | None
     fit_size: int | None
     uniform: bool
-    jobs: int
+    jobs: int | None
     progress: bool
 
     def prepared(self, splits: Splits) -> Splits:
@@ -119,11 +119,11 @@ class _Checker:
             raise InputError("A study needs at least one bound, got none. To measure risks alone, use sweep.")
         planned[:] = [replace(series, sizes=list(map(self.prepared, series.sizes))) for series in planned]
         total, reports, folders = count_splits(planned), {}, {}
-        with storing_series(out, "study", planned) as store:
+        with storing_series(out, "study", planned) as store, job_part():
             for series in used_up(planned):
                 for splits in series.sizes:
                     name = folder_name(splits, *series.labels.values())
-                    with progress_heading(series.heading(splits)):
+                    with job_part(splits.count / total, series.heading(splits)):
                         found = self.reports(series.subject, splits, store.folder / name if store else None)
                     for report in found:
                         key = series.labels["pool"], series.labels["learner"], splits.m, report.delta

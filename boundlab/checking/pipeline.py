@@ -10,6 +10,7 @@ from boundlab.checking.own_arguments import with_own_arguments
 from boundlab.checking.routes.table import ROUTES
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Trial
+from boundlab.core.progress import job_part
 from boundlab.simulation.loop import Request, record
 from boundlab.simulation.run import Run
 from boundlab.storage.store import Store
@@ -41,15 +42,18 @@ def plan_trials(setting: Setting, bound: Bound) -> Agenda:
 
 
 def make_runs(
-    setting: Setting, requests: Iterable[Request], *, jobs: int, store: Store | None, progress: bool
+    setting: Setting, requests: Iterable[Request], *, jobs: int | None, store: Store | None, progress: bool
 ) -> dict[Request, Run]:
     """Requests on the same splits are measured in one pass."""
     by_splits = defaultdict(list)
     for request in dict.fromkeys(requests):
         by_splits[request.splits].append(request)
     runs: dict[Request, Run] = {}
-    for together in by_splits.values():
-        runs |= zip(together, record(setting.subject, together, jobs=jobs, store=store, progress=progress), strict=True)
+    with job_part():
+        for together in by_splits.values():
+            with job_part(1 / len(by_splits)):
+                found = record(setting.subject, together, jobs=jobs, store=store, progress=progress)
+            runs |= zip(together, found, strict=True)
     return runs
 
 

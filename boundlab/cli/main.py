@@ -1,5 +1,7 @@
 """The `boundlab` command. Modules here import nothing heavy until their command runs."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -45,6 +47,9 @@ def _before_a_command(version: Annotated[bool, typer.Option("--version", help="S
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when `refute` found a counterexample, 2 on bad input and 3 on a crash."""
+    if arguments is None:  # the process is ours: the libraries that it imports make many objects, and no garbage
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -11,7 +11,9 @@ from boundlab.cli.options import Seed, comma_separated, refuse_unused, size_opti
 
 StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
 Splits = Annotated[str, typer.Option(help="How many splits to draw, 'all', or the name of one of the pool's splits.")]
-Jobs = Annotated[int, typer.Option(help="How many workers; -1 is one for each core.")]
+Jobs = Annotated[
+    int | None, typer.Option(help="How many workers; -1 is one for each core. [default: -1; 1 for your own learner]")
+]
 
 
 def count_or_name(splits: str) -> int | str:
@@ -24,7 +26,7 @@ def count_or_name(splits: str) -> int | str:
 @dataclass(frozen=True)
 class RunOptions:
     seed: Seed = 0
-    jobs: Jobs = 1
+    jobs: Jobs = None
     out: Annotated[Path | None, typer.Option(help="Store the run in this folder, or resume the one there.")] = None
 
     def keywords(self, splits: str) -> dict[str, Any]:

@@ -18,7 +18,8 @@ class RampRisk:
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
         signed, frobenius = self.subject.once("signed scores", self._signed)
-        margins = _labeled_margins(signed, np.sort(train, axis=1).astype(np.uint32))
+        margins = np.zeros(train.shape)
+        _add_margins(signed, np.sort(train, axis=1).astype(np.uint32), margins)
         ramp_risk = np.clip(1 - margins / self.margin, 0, 1).mean(axis=1)
         return {"ramp_risk": ramp_risk, "frobenius": np.full(len(train), frobenius)}
 
@@ -32,9 +33,8 @@ class RampRisk:
 
 
 @vectorized
-def _labeled_margins(signed: Array, train: Array) -> Array:
+def _add_margins(signed: Array, train: Array, margins: Array) -> None:
     """The row sums of signed[rows][:, rows] for each split. The matrix is symmetric, so half of it is read."""
-    margins = np.zeros(train.shape)
     for split in range(len(train)):
         rows, sums = train[split], margins[split]
         for i in range(len(rows)):
@@ -45,4 +45,3 @@ def _labeled_margins(signed: Array, train: Array) -> Array:
                 total += entry
                 sums[j] += entry
             sums[i] += total
-    return margins

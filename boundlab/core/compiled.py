@@ -1,6 +1,7 @@
 """The decorator for inner loops that NumPy cannot batch. Importing this module imports Numba."""
 
 import logging
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, TypeVar, cast
@@ -8,13 +9,16 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.compiler import Compiler
 
+from boundlab.core.progress import Forecast
 from boundlab.core.source_digest import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_REORDERED = {"reassoc", "contract", "nsz"}
 
 
 def compiled(function: Function, **options: Any) -> Function:
     """Compile on first use and cache on disk. Arithmetic happens in the order written."""
+    options.setdefault("_nrt", True)  # or it would be inherited from the first caller
     compile_ = partial(
         numba.njit,
         function,
@@ -36,14 +40,27 @@ def compiled(function: Function, **options: Any) -> Function:
         return cast(Function, compile_())
 
 
-def inner(function: Function) -> Function:
-    """Like `compiled`, for a function that only compiled code calls. Its caller's cache holds it."""
-    return cast(Function, numba.njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True))
+def in_place(function: Function) -> Function:
+    """Like `compiled`, for a function that neither allocates nor returns an array.
+
+    It counts no references, which can take half the time of a loop over short arrays, and more between threads.
+    """
+    return compiled(function, _nrt=False)
+
+
+def inner(function: Function, **options: Any) -> Function:
+    """Like `in_place`, for a function that Python never calls. That is quicker to compile, and its caller caches it."""
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(function, error_model="numpy", _nrt=False, **wrappers, **options))
+
+
+def inner_vectorized(function: Function) -> Function:
+    return inner(function, fastmath=_REORDERED)
 
 
 def vectorized(function: Function) -> Function:
-    """Like `compiled`, but sums and products may be reordered and fused to use SIMD."""
-    return compiled(function, fastmath={"reassoc", "contract", "nsz"})
+    """Like `in_place`, but sums and products may be reordered and fused to use SIMD."""
+    return compiled(function, _nrt=False, fastmath=_REORDERED)
 
 
 class _Announcing(Compiler):
@@ -51,7 +68,9 @@ class _Announcing(Compiler):
 
     def compile_extra(self, func: Callable[..., Any]) -> Any:
         _announce_once()
-        return super().compile_extra(func)
+        result = super().compile_extra(func)
+        Forecast.last_compiled = time.monotonic()
+        return result
 
 
 @cache

@@ -40,6 +40,12 @@ def _chapter_moons() -> Pool:
     return Pool(table[:, :2], table[:, 2].astype(int), name="two-moons", splits={"chapter": table[:, 3] == 1})
 
 
+def _digits() -> Pool:
+    """The same as scikit-learn's, which takes a second to import."""
+    with resources.files("boundlab.pools").joinpath("data/digits.npz").open("rb") as file, np.load(file) as arrays:
+        return Pool(arrays["x"].astype(float), arrays["y"].astype(int), name="digits")
+
+
 def _citation_graph(name: str) -> Pool:
     """Papers with their words, citations and topics, and the public split. data/README.md has the full credit."""
     import scipy.sparse as sp
@@ -79,7 +85,8 @@ def _from_benchmark(name: str) -> Pool:
 BUILT_IN: Mapping[str, Callable[[], Pool]] = {
     "two-moons": _chapter_moons,
     "moons": moons,
-    **{name: partial(_from_scikit_learn, name) for name in ("digits", "wine", "breast-cancer", "diabetes")},
+    "digits": _digits,
+    **{name: partial(_from_scikit_learn, name) for name in ("wine", "breast-cancer", "diabetes")},
     **{name: partial(_citation_graph, name) for name in _CITATION_GRAPHS},
     **{name: partial(_from_benchmark, name) for name in _BENCHMARK},
 }

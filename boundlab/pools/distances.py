@@ -2,23 +2,24 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core.arrays import TIE, Array, Matrix
 from boundlab.core.errors import InputError
-from boundlab.pools.matrices import dense
+from boundlab.pools.matrices import dense, squared_norms
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
 
 _EPS = np.finfo(float).eps
 _FEW_FEATURES = 12  # up to here, plain differences are as fast as a matrix product
-_CHUNK = 1 << 22  # numbers held at once
+_CHUNK = 1 << 16  # numbers held at once, which stay in the cache
+_SPARSE_CHUNK = 1 << 21
 _MAX_EDGES = 10**8
 _CENTER_SAMPLE = 100  # rows whose median serves as the center
-
-
-def squared_norms(X: Matrix) -> Array:
-    return np.asarray(X.multiply(X).sum(axis=1)).ravel() if sp.issparse(X) else np.einsum("ij,ij->i", X, X)
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Array:
@@ -43,46 +44,49 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
     """(query, point, squared distance) for each query's k nearest points of X, and all that tie with the k-th."""
     _require_scale(X)
     n = X.shape[0]
-    search = _searcher(X)
-    pending, width, found = np.arange(queries.shape[0]), min(n, k + 1 + k // 4), []
+    search, precision = _searcher(X), np.float32
+    pending, width, found = np.arange(queries.shape[0]), min(n, k + 2 + k // 4), []
     while len(pending):
         if len(pending) * width > _MAX_EDGES:
             raise InputError(
                 f"The k-NN graph would have over {_MAX_EDGES:,} edges, since tied neighbors are all kept. "
                 "Lower k, or merge repeated points."
             )
-        candidates, offsets = search(queries[pending], width)
+        candidates, floors = search(queries if len(pending) == queries.shape[0] else queries[pending], width, precision)
         exact = _paired(queries, X, np.repeat(pending, width), candidates.ravel()).reshape(-1, width)
         radius = np.partition(exact, k - 1, axis=1)[:, k - 1] * (1 + TIE)
-        # The search only proposes candidates. Up to the last of them, its distances are off by at most this much.
-        rounding = 24 * _EPS * X.shape[1] * (offsets + exact[:, -1])
-        complete = (width == n) | (exact[:, -1] > radius + rounding)
+        complete = (width == n) | (floors > radius)
         row, column = np.nonzero(complete[:, None] & (exact <= radius[:, None]))
         found.append((pending[row], candidates[row, column], exact[row, column]))
-        pending, width = pending[~complete], min(n, 4 * width)
+        pending, width, precision = pending[~complete], min(n, 4 * width), np.float64
     query, point, distance = map(np.concatenate, zip(*found, strict=True))
     return query, point, distance
 
 
-def _searcher(X: Matrix) -> Callable[[Matrix, int], tuple[Array, Array]]:
-    """From queries and a count to the nearest rows of X, in order: by a tree in few dimensions, else by brute force.
+def _searcher(X: Matrix) -> Callable[[Matrix, int, type], tuple[Array, Array]]:
+    """A search takes queries, a count and a precision: by a tree in few dimensions, else by brute force.
 
-    A search also returns the squared length that cancels in each query's distances. A tree takes plain differences.
+    It gives so many near rows of X for each query, and a floor under the squared distance to any other row.
     """
     if X.shape[1] > _FEW_FEATURES:
-        return partial(_brute_force, X)
+        return partial(_by_brute_force, X)
     from scipy.spatial import KDTree
 
-    tree = KDTree(dense(X))
-    return lambda queries, count: (tree.query(dense(queries), count)[1].reshape(-1, count), np.zeros(queries.shape[0]))
+    return partial(_by_tree, KDTree(dense(X)))
 
 
-def _brute_force(X: Matrix, queries: Matrix, count: int) -> tuple[Array, Array]:
-    from sklearn.neighbors import NearestNeighbors
+def _by_tree(tree: "KDTree", queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:
+    distances, rows = (found.reshape(-1, count) for found in tree.query(dense(queries), count))
+    return rows, distances[:, -1] ** 2 * (1 - 24 * _EPS * tree.m)
 
-    queries, X = _centered(queries, X)
-    rows = NearestNeighbors(algorithm="brute").fit(X).kneighbors(queries, count, return_distance=False)
-    return rows, squared_norms(queries)
+
+def _by_brute_force(X: Matrix, queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:
+    from boundlab.pools.brute_force import candidates
+
+    if sp.issparse(queries) or sp.issparse(X):
+        points = sp.csr_array(X)
+        return candidates(points if queries is X else sp.csr_array(queries), points, None, count, precision)
+    return candidates(queries, X, _center(queries), count, precision)
 
 
 def _require_scale(X: Matrix) -> None:
@@ -93,19 +97,25 @@ def _require_scale(X: Matrix) -> None:
         )
 
 
+def _center(A: Array) -> Array:
+    """A point near most rows. One outlier would drag a mean away from all of them."""
+    sample = A[:: 1 + len(A) // _CENTER_SAMPLE]
+    return np.asarray(np.sort(sample, axis=0)[len(sample) // 2])
+
+
 def _centered(A: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:
-    """Both, moved so that most rows of A lie near the origin. One outlier would drag a mean away from all of them."""
+    """Both, moved so that most rows of A lie near the origin."""
     if sp.issparse(A) or sp.issparse(B):
         return sp.csr_array(A), sp.csr_array(B)
-    sample = A[:: 1 + len(A) // _CENTER_SAMPLE]
-    center = np.sort(sample, axis=0)[len(sample) // 2]
+    center = _center(A)
     moved = B - center
     return moved if A is B else A - center, moved
 
 
 def _paired(A: Matrix, B: Matrix, rows: Array, columns: Array) -> Array:
     """|A[rows[i]] - B[columns[i]]|^2 for each i."""
-    step = max(1, _CHUNK * A.shape[0] // max(1, A.size))
+    chunk = _SPARSE_CHUNK if sp.issparse(A) else _CHUNK
+    step = max(1, chunk * A.shape[0] // max(1, A.size))
     result = np.empty(len(rows))
     for start in range(0, len(rows), step):
         part = slice(start, start + step)

@@ -8,10 +8,9 @@ import scipy.sparse as sp
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
-from boundlab.pools.distances import squared_norms
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
 from boundlab.pools.kernels import RBF, Kernel, KernelLike, Linear, kernel_for
-from boundlab.pools.matrices import dense
+from boundlab.pools.matrices import dense, squared_norms
 from boundlab.pools.pool import Pool
 
 _MAX_HOPS = 1000

@@ -16,9 +16,9 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools import matrices
-from boundlab.pools.distances import squared_distances, squared_norms
+from boundlab.pools.distances import squared_distances
 from boundlab.pools.kernel_functions import function_name, kernel_values
-from boundlab.pools.matrices import dense
+from boundlab.pools.matrices import dense, squared_norms
 from boundlab.pools.pool import Pool
 
 _LARGEST = 1e140  # sums of squared entries must stay finite

@@ -130,3 +130,7 @@ def _require_symmetric(name: str, matrix: Matrix, excess: Matrix, advice: str) -
             f"{name} must be symmetric, but entry ({i}, {j}) is {matrix[i, j]:.6g} "
             f"and entry ({j}, {i}) is {matrix[j, i]:.6g}. {advice}"
         )
+
+
+def squared_norms(X: Matrix) -> Array:
+    return np.asarray(X.multiply(X).sum(axis=1)).ravel() if sp.issparse(X) else np.einsum("ij,ij->i", X, X)

@@ -3,14 +3,14 @@
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import compiled, inner
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOW = np.uint64(0xFFFFFFFF)
 
 
-@compiled
+@inner
 def _hash(key: np.uint64, counter: int) -> np.uint64:
     """Output number `counter` of the SplitMix64 generator that starts at `key`."""
     z = key + np.uint64(counter + 1) * _GOLDEN
@@ -19,7 +19,7 @@ def _hash(key: np.uint64, counter: int) -> np.uint64:
     return z ^ (z >> np.uint64(31))
 
 
-@compiled
+@inner
 def _below(limit: int, stream: np.uint64, counter: int) -> tuple[int, int]:
     """A uniform whole number under the limit, and the counter for the next one."""
     size = np.uint64(limit)
@@ -43,9 +43,11 @@ def split_seeds(key: np.uint64, start: int, stop: int) -> Array:
 def permutation_heads(key: np.uint64, start: int, stop: int, n: int, m: int) -> Array:
     """The first m entries of a uniform permutation of range(n), for each split: Fisher-Yates, stopped early."""
     heads = np.empty((stop - start, m), np.int64)
-    deck, swapped = np.arange(n), np.empty(m, np.int64)
+    deck, swapped = np.empty(n, np.int64), np.empty(m, np.int64)
+    for j in range(n):
+        deck[j] = j
     for i in range(start, stop):
-        stream, counter = _hash(key, i), 0
+        stream, counter = _hash(key, i), np.int64(0)
         for j in range(m):
             offset, counter = _below(n - j, stream, counter)
             pick = swapped[j] = j + offset
@@ -80,7 +82,7 @@ def per_class_heads(
     return heads
 
 
-@compiled
+@inner
 def _shuffle_head(deck: Array, count: int, stream: np.uint64, counter: int) -> int:
     """Bring a uniform draw of so many entries to the front, and return the next counter."""
     for j in range(count):

@@ -68,14 +68,15 @@ def simulate(
     design: Design | None = None,
     splits: SplitsLike = 10_000,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = 1,
     out: Folder | None = None,
     progress: bool = False,
 ) -> Run:
     """Fit the learner on each split and record its risks.
 
     `splits` is a count, "all", a (B, m) index array or the name of one of the pool's splits. `jobs` workers share
-    them (-1: every core). With `out`, the run is stored in that folder, and resumes from what is there.
+    them (-1: every core; None: the same if the learner can run on threads, else 1). With `out`, the run is
+    stored in that folder, and resumes from what is there.
 
     The labels are m uniform rows, or those of a `design` such as `PerClass(20)`. If the design holds rows out, the
     learner is not fitted on them, `train_risk` is its risk on them, and the test rows are those that remain.
@@ -89,7 +90,7 @@ def simulate(
     return simulated(subject, drawn, jobs=checked_jobs(jobs), out=out, progress=progress)
 
 
-def simulated(subject: Subject, splits: Splits, *, jobs: int, out: Folder | None, progress: bool) -> Run:
+def simulated(subject: Subject, splits: Splits, *, jobs: int | None, out: Folder | None, progress: bool) -> Run:
     """The learner fitted on all the labels but those that the design holds out."""
     if splits.design.held_out:
         fit_size = splits.m - splits.design.held_out
@@ -104,7 +105,7 @@ def simulated(subject: Subject, splits: Splits, *, jobs: int, out: Folder | None
 
 
 def record(
-    subject: Subject, requests: Sequence[Request], *, jobs: int, store: Store | None, progress: bool
+    subject: Subject, requests: Sequence[Request], *, jobs: int | None, store: Store | None, progress: bool
 ) -> list[Run]:
     """The runs of these requests, which share their splits. They are taken from the store as far as it goes."""
     splits = requests[0].splits
@@ -143,7 +144,7 @@ def measure(
     measurement: Measurement,
     splits: Splits,
     *,
-    jobs: int = 1,
+    jobs: int | None = 1,
     thread_safe: bool = False,
     into: Columns | None = None,
     note_modules: Callable[[Mapping[str, str]], None] | None = None,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from boundlab.core.errors import InputError
-from boundlab.core.progress import progress_heading
+from boundlab.core.progress import job_part
 from boundlab.learners.adapters import learner_for
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.regression import TrainingMean
@@ -45,7 +45,7 @@ def sweep(
     baseline: bool | LearnerLike | None = False,
     splits: SplitsLike = 1000,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = 1,
     out: Folder | None = None,
     progress: bool = False,
 ) -> "pd.DataFrame":
@@ -67,7 +67,7 @@ def sweep(
     planned = plan_series(pools, learners, grid=grid or {}, m=m, design=design, splits=splits, seed=seed)
     rivals, rows = [_rival(series.subject, baseline, out) for series in planned], count_splits(planned)
 
-    with storing_series(out, "sweep", planned) as store:
+    with storing_series(out, "sweep", planned) as store, job_part():
         runs: dict[str, Run] = {}
 
         def measured(subject: Subject, splits: Splits, *labels: Any) -> str:
@@ -80,13 +80,15 @@ def sweep(
         for series, rival in zip(used_up(planned), used_up(rivals), strict=True):
             for each in series.sizes:
                 cell: dict[str, Any] = {"labels": series.labels, "splits": each.count}
-                with progress_heading(series.heading(each)):
-                    cell["run"] = measured(series.subject, each, *series.labels.values())
+                with job_part(each.count / rows, series.heading(each)):
+                    with job_part(0.5 if rival else 1):
+                        cell["run"] = measured(series.subject, each, *series.labels.values())
                     if rival:
                         names = [series.labels["pool"], "baseline", anonymous(repr(rival.learner))]
                         if baseline is True:  # the baselines of two learners may share a name
                             names.append(rival.fingerprints["learner"].digest[:8])
-                        cell["baseline"] = measured(rival, each, *names)
+                        with job_part(0.5):
+                            cell["baseline"] = measured(rival, each, *names)
                 cells.append(cell)
         if store:
             store.finish({"splits": rows, "cells": cells, "runs": checksum_of(runs.values())})

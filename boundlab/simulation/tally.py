@@ -24,28 +24,28 @@ def count_errors(labels: Array, codes: Array, train: Array, first_scored: int) -
 
 @compiled
 def count_missing_classes(y_train: Array, n_classes: int) -> Array:
-    missing, last_seen = np.full(len(y_train), n_classes, np.int32), np.full(n_classes, -1)
+    missing, last_seen = np.zeros(len(y_train), np.int32), np.zeros(n_classes, np.int32)
     for split in range(len(y_train)):
         for place in range(y_train.shape[1]):
-            missing[split] -= last_seen[y_train[split, place]] != split
-            last_seen[y_train[split, place]] = split
+            missing[split] -= last_seen[y_train[split, place]] != split + 1
+            last_seen[y_train[split, place]] = split + 1
+        missing[split] += n_classes
     return missing
 
 
 @compiled
 def gives_one_class(labels: Array, train: Array) -> Array:
     """1 for each split whose test rows, two or more, all have the same label."""
-    alike, is_test = np.zeros(len(labels), np.int32), np.ones(labels.shape[1], np.bool_)
+    alike, last_labeled = np.zeros(len(labels), np.int32), np.zeros(labels.shape[1], np.int32)
     for split in range(len(labels)):
         for row in train[split]:
-            is_test[row] = False
+            last_labeled[row] = split + 1
         first, alike[split] = -1, labels.shape[1] - train.shape[1] > 1
         for point in range(labels.shape[1]):
-            if is_test[point] and first < 0:
+            is_test = last_labeled[point] != split + 1
+            if is_test and first < 0:
                 first = labels[split, point]
-            elif is_test[point] and labels[split, point] != first:
+            elif is_test and labels[split, point] != first:
                 alike[split] = 0
                 break
-        for row in train[split]:
-            is_test[row] = True
     return alike

@@ -39,7 +39,9 @@ class Measured(NamedTuple):
     modules: Mapping[str, str] | None = None  # the sources of the user's modules, from a worker in another process
 
 
-def checked_jobs(jobs: Any) -> int:
+def checked_jobs(jobs: Any) -> int | None:
+    if jobs is None:
+        return None
     number = checks.numbers("jobs", jobs)
     checks.require("jobs", number, (number >= 1) | (number == -1), "be at least 1, or -1 for every core")
     return checks.count("jobs", jobs, least=-1)
@@ -55,7 +57,7 @@ def kept_by_worker(slot: str, token: bytes, build: Callable[[], Kept]) -> Kept:
 
 
 def measured_ranges(
-    measurement: Measurement, splits: Splits, gaps: list[range], *, jobs: int, thread_safe: bool
+    measurement: Measurement, splits: Splits, gaps: list[range], *, jobs: int | None, thread_safe: bool
 ) -> Generator[Measured, None, None]:
     """Measure the gaps, and yield them piece by piece, in order.
 
@@ -63,6 +65,7 @@ def measured_ranges(
     """
     pace = _Pace(gaps, most=_TASK_BATCHES * _batch_size(splits))
     tasks, here = pace.tasks(), partial(_measure_range, measurement, splits)
+    jobs = jobs or (-1 if thread_safe else 1)
     if jobs == 1 or pace.remaining < 2:
         yield from pace.watch(here(*task) for task in tasks)
         return

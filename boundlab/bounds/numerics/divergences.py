@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import compiled, inner
 
 _KINDS = {"kl": 0, "dstar": 1, "squared": 2, "variation": 3, "triangular": 4}
 _KL, _DSTAR, _SQUARED, _VARIATION = range(4)
@@ -18,7 +18,7 @@ _OUTWARD = 1 + 2e-15
 _NEGLIGIBLE = 45.0  # a million terms this far below the largest, in logarithms, add less than 1e-13
 
 
-@compiled
+@inner
 def _half_kl(q: float, excess: float) -> float:
     """q ln(q / p) + p - q at p = q + excess. Two of these make kl, and neither is negative, so nothing cancels."""
     if q <= 1e-300:
@@ -26,12 +26,12 @@ def _half_kl(q: float, excess: float) -> float:
     return excess - q * math.log1p(max(excess / q, -1.0))
 
 
-@compiled
+@inner
 def _kl(q: float, excess: float) -> float:
     return _half_kl(q, excess) + _half_kl(1 - q, -excess)
 
 
-@compiled
+@inner
 def _divergence(kind: int, q: float, p: float, share: float) -> float:
     excess = p - q
     if kind == _KL:
@@ -46,7 +46,7 @@ def _divergence(kind: int, q: float, p: float, share: float) -> float:
     return 2 * excess**2 / ((q + p) * (2 - q - p)) if excess else 0.0
 
 
-@compiled
+@inner
 def _newton_kl(q: float, budget: float) -> float:
     """Near the p > q with kl(q, p) = budget. Steps are in -ln(1 - p), in which kl is convex and nearly linear."""
     p = min(q + math.sqrt(2 * q * (1 - q) * budget) + budget * (1 - q), (1 + q) / 2)

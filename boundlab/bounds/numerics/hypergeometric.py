@@ -10,13 +10,13 @@ from fractions import Fraction
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import compiled, inner
 
 MAX_POOL = 1e15  # floats count exactly up to 9e15
 _MAX_EXACT_TERMS = 2000
 
 
-@compiled
+@inner
 def _stirling_remainder(x: float) -> float:
     """ln x! - (x ln x - x), which stays small where ln x! would swallow the digits that matter."""
     if x < 30:
@@ -25,7 +25,7 @@ def _stirling_remainder(x: float) -> float:
     return 0.5 * math.log(2 * math.pi * x) + (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680))) / x
 
 
-@compiled
+@inner
 def _cell(observed: float, expected: float) -> float:
     """One cell's share of -ln P in the 2 x 2 table: Loader's deviance, plus the Stirling remainder."""
     if observed == 0:
@@ -46,7 +46,7 @@ def log_pmf(k: float, m: float, ones: float, n: float) -> float:
     return margins - _stirling_remainder(n) - drawn - left
 
 
-@compiled
+@inner
 def _falling_sum(k: float, m: float, ones: float, n: float) -> float:
     """P(X <= k) / P(X = k) for k below the mean, where the terms only shrink. Two terms share a division."""
     total = term = 1.0
@@ -62,7 +62,7 @@ def _falling_sum(k: float, m: float, ones: float, n: float) -> float:
     return total
 
 
-@compiled
+@inner
 def _tail_and_share(k: float, m: float, ones: float, n: float) -> tuple[float, float]:
     """ln P(X <= k), and the share of it that P(X = k) makes up, for k inside the support and below its top."""
     if k < m * ones / n:
@@ -99,7 +99,7 @@ def doubt(k: float, m: float, ones: float, n: float, log_tail: float) -> float:
     return 5e-13 + 4e-15 * (abs(k - m * ones / n) + math.sqrt(min(k, n - m)) - log_tail)
 
 
-@compiled
+@inner
 def _first_guess(k: float, m: float, n: float, log_level: float) -> float:
     """The upper end of Wilson's interval, with Hastings's approximation of the normal quantile."""
     t = math.sqrt(-2 * log_level)
@@ -108,7 +108,7 @@ def _first_guess(k: float, m: float, n: float, log_level: float) -> float:
     return np.floor(n * (rate + spread / 2 + math.sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread))
 
 
-@compiled
+@inner
 def _walk(k: float, m: float, ones: float, n: float, tail: float, at_k: float) -> tuple[float, float]:
     """The most ones whose tail exceeds 1, and that tail. P(X <= k) and P(X = k) come in units of the level.
 
@@ -125,7 +125,7 @@ def _walk(k: float, m: float, ones: float, n: float, tail: float, at_k: float) -
     return ones, tail
 
 
-@compiled
+@inner
 def _invert(k: float, m: float, n: float, log_level: float) -> tuple[float, bool]:
     """The most ones that floats cannot rule out, and whether that is a close call.
 

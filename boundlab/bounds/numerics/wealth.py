@@ -1,7 +1,5 @@
 """The betting bound's search: the least test risk that a gambler's wealth rules out."""
 
-import math
-
 import numpy as np
 
 from boundlab.core.arrays import Array
@@ -12,26 +10,21 @@ _BLOCK_ENTRIES = 1 << 15  # sequences are searched side by side, in blocks that 
 _BROKE = 1e-200  # less wealth counts as none, which keeps slow subnormal numbers out
 
 
-@compiled
-def _stakes(losses: Array, delta: float) -> Array:
+def _stakes(losses: Array, delta: Array) -> Array:
     """Before each draw, sqrt(2 ln(1/delta) / (m v)), where v estimates the variance from the draws so far."""
-    stakes, scale = np.empty(len(losses)), -2 * math.log(delta) / len(losses)
-    total, squares = 0.5, 0.25
-    for i in range(len(losses)):
-        stakes[i] = math.sqrt(scale * (i + 1) / squares)
-        total += losses[i]
-        squares += (losses[i] - total / (i + 2)) ** 2
-    return stakes
+    draws = np.arange(1, len(losses) + 1)[:, None]
+    surprises = (losses - (0.5 + losses.cumsum(axis=0)) / (draws + 1)) ** 2
+    squares = np.vstack([np.full(len(delta), 0.25), surprises[:-1]]).cumsum(axis=0)
+    return np.asarray(np.sqrt(-2 * np.log(delta) / len(losses) * draws / squares))
 
 
 @compiled
-def _peak_wealth(losses: Array, stakes: Array, u: Array, total: Array) -> Array:
-    """The most that each gambler ever holds, betting that the pool's losses sum to less than `total`.
+def _gamble(losses: Array, stakes: Array, u: Array, left: Array, wealth: Array, peak: Array) -> None:
+    """Raise `peak` to the most that each gambler ever holds, betting that the pool's losses sum to less than `left`.
 
     Draws run down the first axis and sequences along the second, so that the inner loop uses SIMD.
     """
     m, width = losses.shape
-    wealth, peak, left = np.ones(width), np.ones(width), total.copy()
     for i in range(m):
         loss, stake = losses[i], stakes[i]
         for j in range(width):
@@ -40,19 +33,15 @@ def _peak_wealth(losses: Array, stakes: Array, u: Array, total: Array) -> Array:
             wealth[j] = held if held > _BROKE else 0.0
             peak[j] = max(peak[j], held)
             left[j] -= loss[j]
-    return peak
 
 
-@compiled
 def _search(losses: Array, u: Array, delta: Array) -> Array:
     """Wealth grows with the risk that is bet against, so bisection finds where it first passes 1 / delta."""
-    stakes = np.empty_like(losses)
-    for j in range(len(u)):
-        stakes[:, j] = _stakes(losses[:, j], delta[j])
-    seen, ruled_out, step = losses.sum(axis=0), np.ones(len(u)), 1.0
+    stakes, seen, ruled_out, step = _stakes(losses, delta), losses.sum(axis=0), np.ones(len(u)), 1.0
     for _ in range(_HALVINGS):
         step /= 2
-        peak = _peak_wealth(losses, stakes, u, seen + u * (ruled_out - step))
+        wealth, peak = np.ones(len(u)), np.ones(len(u))
+        _gamble(losses, stakes, u, seen + u * (ruled_out - step), wealth, peak)
         ruled_out -= step * (peak > (1 + 1e-9) / delta)
     return ruled_out
 

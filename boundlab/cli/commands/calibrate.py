@@ -28,7 +28,7 @@ def calibrate(
     delta: Delta = 0.05,
     splits: Annotated[str, typer.Option(help="How many splits to draw for each pool and size, or 'all'.")] = "2000",
     seed: Seed = 0,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
     as_json: AsJson = False,
     figure_options: FigureOptions,
     table: TablePath = None,

@@ -134,19 +134,22 @@ def best_choices(costs: Array, gains: Array, budget: int) -> Array:
 
     `costs` and `gains` are (splits, parts, options), and one option is chosen in each part.
     """
-    best = np.full((len(costs), budget + 1), -1, np.int64)
+    best = np.empty((len(costs), budget + 1), np.int64)
     before, gain_at = np.empty(budget + 1, np.int64), np.empty(budget + 1, np.int64)
     impossible = -(1 << 60)
     for split in range(len(costs)):
         totals, reach, free = best[split], 0, 0
-        totals[:] = impossible
-        totals[0] = 0
+        for spent in range(budget + 1):
+            totals[spent] = impossible if spent else 0
         for part in range(costs.shape[1]):
-            dearest = costs[split, part].max()
+            dearest, richest = 0, impossible
+            for option in range(costs.shape[2]):
+                dearest, richest = max(dearest, costs[split, part, option]), max(richest, gains[split, part, option])
             if not dearest:  # every option is free, so the best one adds to all totals alike
-                free += gains[split, part].max()
+                free += richest
                 continue
-            gain_at[: dearest + 1] = -1
+            for cost in range(dearest + 1):
+                gain_at[cost] = -1
             for option in range(costs.shape[2]):
                 cost = costs[split, part, option]
                 gain_at[cost] = max(gain_at[cost], gains[split, part, option])

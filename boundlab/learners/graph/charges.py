@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled, vectorized
+from boundlab.core.compiled import vectorized
+from boundlab.core.lanes import LANES, aligned_zeros
 from boundlab.learners.graph.system import EPS, System
-from boundlab.learners.rows import add_rows
+from boundlab.learners.symmetric import SPARE_ROWS, solve_symmetric
 
 
 class Charges(NamedTuple):
@@ -23,7 +24,6 @@ class Charges(NamedTuple):
     block: Array  # G on the labeled points
     reduced: Array
     multipliers: Array
-    ramp: Array
     components: Array
     roots: Array
     ground: Array
@@ -31,41 +31,24 @@ class Charges(NamedTuple):
 
 def space_for(system: System, m: int, n_classes: int) -> Charges:
     width = m + min(m, len(system.roots))
-    work = np.empty((m, m)), np.empty((m, m + n_classes + 1)), np.empty(m), np.arange(m)
+    rows, columns = m + SPARE_ROWS, LANES * -(-(m + n_classes + 1) // LANES)
+    work = np.empty((m, m)), aligned_zeros((rows, columns), float), np.empty((4, rows))
     pool = system.graph.components, system.roots, system.ground
     return Charges(np.zeros(width, np.int64), np.zeros((n_classes + 1, width)), *work, *pool)
 
 
 @vectorized
-def _solve_block(charges: Charges, y: Array) -> None:
-    """values[:, :m] = block^-1 [Y, 1], by Gaussian elimination on the upper triangle."""
-    block, reduced, multipliers, values, m = charges.block, charges.reduced, charges.multipliers, charges.values, len(y)
-    for j in range(m):
-        row = reduced[j]
-        for i in range(m):
-            row[i] = block[j, i]
-        row[m:] = 0
-        row[m + y[j]] = row[-1] = 1
-        for i in range(j):
-            multipliers[i] = -reduced[i, j] * reduced[i, i]
-        add_rows(row, reduced, charges.ramp, multipliers, 0, j, j)
-        row[j] = 1 / row[j]
-    for j in range(m - 1, -1, -1):
-        for code in range(len(values)):
-            total = reduced[j, m + code]
-            for i in range(np.uint64(j + 1), np.uint64(m)):
-                total -= reduced[j, i] * values[code, i]
-            values[code, j] = total * reduced[j, j]
-
-
-@compiled
 def find_charges(charges: Charges, train: Array, y: Array) -> tuple[int, float]:
     """Fill in the sources and their values from the block. Return how many there are, and the error bound."""
     sources, values, block, components = charges.sources, charges.values, charges.block, charges.components
     m = count = len(train)
-    _solve_block(charges, y)
     for place in range(m):
-        sources[place] = train[place]
+        sources[place], row = train[place], charges.reduced[place]
+        for other in range(m):
+            row[other] = block[place, other]
+        for code in range(len(values)):
+            row[m + code] = code == y[place] or code == len(values) - 1
+    solve_symmetric(charges.reduced, m, values, charges.multipliers)
     for place in range(m):
         component, root = components[train[place]], m
         while root < count and sources[root] != charges.roots[component]:
@@ -74,7 +57,7 @@ def find_charges(charges: Charges, train: Array, y: Array) -> tuple[int, float]:
             sources[count] = charges.roots[component]
             count += 1
 
-    error, mismatch = 0.0, charges.multipliers
+    error, mismatch = 0.0, charges.multipliers[0]
     for code in range(len(values) - 1):
         size = 1.0
         for root in range(m, count):
@@ -89,10 +72,12 @@ def find_charges(charges: Charges, train: Array, y: Array) -> tuple[int, float]:
                     size += (abs(values[code, place]) + abs(level * values[-1, place])) * block[place, place]
                     values[code, place] -= level * values[-1, place]
                     mismatch[place] = level - (y[place] == code)
-        add_rows(mismatch, block, charges.ramp, values[code], 0, m, 0)
         worst = 0.0
         for place in range(m):
-            worst = max(worst, abs(mismatch[place]))
+            total = mismatch[place]
+            for other in range(m):
+                total += block[place, other] * values[code, other]
+            worst = max(worst, abs(total))
         # Each entry of G has a relative error near n eps, and a row of G peaks on the diagonal.
         bound = worst + 2 * len(components) * EPS * size
         error = max(error, bound if bound < 1 and size < np.inf else np.inf)

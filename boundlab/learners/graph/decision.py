@@ -3,11 +3,12 @@
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array
-from boundlab.core.compiled import compiled
-from boundlab.learners.protocol import Flag
+from boundlab.core.compiled import compiled, inner
+from boundlab.learners.graph.system import System
+from boundlab.learners.protocol import Batch, Flag
 
 
-@compiled
+@inner
 def decide_point(scores: Array, point: int, error: float) -> tuple[int, int, bool]:
     """The label, the flag, and whether scores[:, point] settle them."""
     best, top, second, total = 0, -np.inf, -np.inf, 0.0
@@ -37,20 +38,13 @@ def decide(scores: Array, errors: Array, free: Array, labels: Array, flags: Arra
     return settled
 
 
-@compiled
-def label_the_rest(train: Array, y: Array, components: Array, clamped: bool, labels: Array, flags: Array) -> None:
+def label_the_rest(system: System, batch: Batch, clamped: bool, labels: Array, flags: Array) -> None:
     """Clamped points keep their labels, and points that no label reaches get the commonest one."""
-    touched = np.zeros(components.max() + 1, np.bool_)
-    for split in range(len(train)):
-        if clamped:
-            for place in range(train.shape[1]):
-                labels[split, train[split, place]] = y[split, place]
-                flags[split, train[split, place]] = Flag.NONE.value
-        if len(touched) > 1:
-            touched[:] = False
-            touched[components[train[split]]] = True
-            if not touched.all():
-                commonest = np.bincount(y[split]).argmax()
-                for point in range(len(components)):
-                    if not touched[components[point]]:
-                        labels[split, point], flags[split, point] = commonest, Flag.UNREACHED.value
+    if clamped:
+        places = batch.train + system.n * np.arange(len(batch))[:, None]
+        labels.reshape(-1)[places], flags.reshape(-1)[places] = batch.y, Flag.NONE.value
+    if len(system.roots) > 1 and (unreached := ~system.reached(batch.train)).any():
+        places = batch.y + len(batch.classes) * np.arange(len(batch))[:, None]
+        counts = np.bincount(places.ravel(), minlength=len(batch) * len(batch.classes)).reshape(len(batch), -1)
+        np.copyto(labels, counts.argmax(axis=1)[:, None], where=unreached, casting="same_kind")
+        np.copyto(flags, Flag.UNREACHED.value, where=unreached)

@@ -39,7 +39,7 @@ class GraphFit(Fit):
         step = max(1, min(_COLUMNS, _SCORES_HELD // system.n) // n_classes)
         for start in range(0, len(pending), step):
             self._settle(batch, pending[start : start + step], [*solvers, self.solvers.in_logarithms], found)
-        label_the_rest(batch.train, batch.y, system.graph.components, system.clamped, found.labels, found.flags)
+        label_the_rest(system, batch, system.clamped, found.labels, found.flags)
         return found
 
     @np.errstate(over="ignore", invalid="ignore")  # an infinite or undefined error only unsettles its split

@@ -1,5 +1,6 @@
 """The solver for many splits of a small pool: invert once, then combine m rows of the inverse for each split."""
 
+import threading
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,20 +8,32 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.lanes import aligned_zeros
-from boundlab.learners.graph.charges import Charges, space_for
+from boundlab.learners.graph.charges import Charges, find_charges, space_for
 from boundlab.learners.graph.dense import invert
-from boundlab.learners.graph.superposition import STRIP, label_splits, place_charges, scoring_space
+from boundlab.learners.graph.superposition import STRIP, gather_block, label_splits, scoring_space, unit_charges
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
 from boundlab.pools.matrices import dense
+
+_BUILDING = threading.RLock()  # a run may turn to this solver midway, when all its threads would invert at once
 
 
 @dataclass(frozen=True, eq=False)
 class DenseGreen:
     system: System
 
-    @cached_property
+    @property
     def inverse(self) -> Array:
+        with _BUILDING:
+            return self._inverse
+
+    @property
+    def single(self) -> Array:
+        with _BUILDING:
+            return self._single
+
+    @cached_property
+    def _inverse(self) -> Array:
         """G; for spreading, sqrt(D) G sqrt(D), whose rows are the scores that single labels give."""
         system = self.system
         inverse = invert(dense(system.weights) if system.graph.is_sparse else system.weights.copy(), system.ground)
@@ -31,10 +44,10 @@ class DenseGreen:
 
     @property
     def is_inverted(self) -> bool:
-        return "inverse" in vars(self)
+        return "_inverse" in vars(self)
 
     @cached_property
-    def single(self) -> Array:
+    def _single(self) -> Array:
         """The inverse in single precision. A row has an odd number of strips, which spreads rows over the cache."""
         n = self.system.n
         single = aligned_zeros((n, STRIP * (-(-n // STRIP) | 1)), np.float32)
@@ -46,7 +59,9 @@ class DenseGreen:
         charges, clamped = self._space(batch), self.system.clamped
         scores, errors = np.empty((len(batch), len(batch.classes), self.system.n)), np.empty(len(batch))
         for split, (train, y) in enumerate(zip(batch.train, batch.y, strict=True)):
-            count, error = place_charges(charges, self.inverse, train, y, clamped)
+            if clamped:
+                gather_block(self.inverse, train, charges.block)
+            count, error = (find_charges if clamped else unit_charges)(charges, train, y)
             errors[split] = error + self.system.underflow_error
             scores[split] = charges.values[:-1, :count] @ self.inverse[charges.sources[:count]] if error < 1 else 0
         return Estimate(scores, errors)

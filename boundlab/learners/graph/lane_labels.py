@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array
-from boundlab.core.compiled import compiled, inner
+from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES, choose, load, store
 from boundlab.learners.graph.decision import decide_point
 from boundlab.learners.graph.iterative import Iteration
@@ -68,7 +68,7 @@ class LaneLabels(Iteration):
         return np.asarray(splits[~settled])
 
 
-@compiled
+@in_place
 def _label_groups(
     graph: _Graph,
     edges: Edges,

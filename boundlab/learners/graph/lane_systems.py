@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled, inner
+from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, larger_size, load, store
 from boundlab.learners.graph.subgraphs import Edges
 
@@ -68,7 +68,7 @@ def lane_systems(edges: Edges, n: int, columns: int, precision: DTypeLike) -> La
     )
 
 
-@compiled
+@in_place
 def restrict(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Array, anew: bool) -> tuple[int, int]:
     """Make the points that are `free` in each split, for `width` columns, the unknowns. Count the rows and the edges.
 
@@ -109,7 +109,7 @@ def restrict(systems: LaneSystems, edges: Edges, scales: Array, width: int, free
     return row, np.int64(count)
 
 
-@compiled
+@in_place
 def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int) -> int:
     """One round, which aims to shrink each residual by the factor `goal`. Return the most steps that a vector took.
 

@@ -61,7 +61,7 @@ class PoissonFit(Fit):
         step = max(1, min(_COLUMNS, _SCORES_HELD // n) // n_classes)
         for start in range(0, len(batch), step):
             self._settle(batch, np.arange(start, min(start + step, len(batch))), stages, found)
-        label_the_rest(batch.train, batch.y, self.components, False, labels, flags)
+        label_the_rest(self.system, batch, False, labels, flags)
         return found
 
     def _stages(self, batch: Batch) -> Iterator[Stage]:

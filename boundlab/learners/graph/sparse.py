@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import compiled, inner
 from boundlab.core.errors import InputError
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
@@ -42,7 +42,7 @@ class Factor(NamedTuple):
     parents: Array  # the elimination tree; -1 at a root
 
 
-@compiled
+@inner
 def _plus(a: float, b: float, logs: bool) -> float:
     if not logs:
         return a + b
@@ -50,12 +50,12 @@ def _plus(a: float, b: float, logs: bool) -> float:
     return high + math.log1p(math.exp(low - high)) if low > high - _NEGLIGIBLE else high
 
 
-@compiled
+@inner
 def _times(a: float, b: float, logs: bool) -> float:
     return a + b if logs else a * b
 
 
-@compiled
+@inner
 def _over(a: float, b: float, logs: bool) -> float:
     return a - b if logs else a / b
 
@@ -78,7 +78,7 @@ def _feeders(edges: Compressed, free: Array) -> tuple[Array, Array, Array]:
     return starts, found[:count], parents
 
 
-@compiled
+@inner
 def _list_feeders(edges: Compressed, free: Array, k: int, parents: Array, seen: Array, found: Array, count: int) -> int:
     seen[k] = k
     for entry in range(np.uint64(edges.starts[k]), np.uint64(edges.starts[k + 1])):

@@ -46,13 +46,28 @@ class SparseGreen:
         return Estimate(scores, errors)
 
 
-@vectorized
 def _inverse_block(factor: Factor, depths: Array, entry_depths: Array, points: Array, block: Array) -> None:
     """block = G[points][:, points]. A unit charge flows only along its path to the root, which is short."""
-    (starts, _, shares), m, height = factor.shares, len(points), depths[points].max() + 1
-    flows, paths = np.zeros((m, height)), np.empty((m, height), np.int32)
+    shape = len(points), depths[points].max() + 1
+    _follow_paths(
+        factor, depths, entry_depths, points, block, np.zeros(shape), np.empty(shape, np.int32), np.empty(shape[1])
+    )
+
+
+@vectorized
+def _follow_paths(
+    factor: Factor,
+    depths: Array,
+    entry_depths: Array,
+    points: Array,
+    block: Array,
+    flows: Array,
+    paths: Array,
+    scaled: Array,
+) -> None:
+    starts, _, shares = factor.shares
     for i, k in enumerate(points):
-        flow, scaled = flows[i], np.zeros(height)
+        flow = flows[i]
         flow[depths[k]] = 1
         while k >= 0:
             arrived = flow[depths[k]]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES, above, choose, filled, load, prefetch, store
 from boundlab.learners.graph.charges import Charges, find_charges
 from boundlab.learners.graph.decision import decide_point
@@ -34,15 +34,16 @@ def scoring_space(charges: Charges, padded: int) -> Scoring:
     )
 
 
-@compiled
-def place_charges(charges: Charges, inverse: Array, train: Array, y: Array, clamped: bool) -> tuple[int, float]:
-    if clamped:
-        block = charges.block
-        for i in range(len(train)):
-            for j in range(i + 1):
-                block[i, j] = block[j, i] = inverse[train[i], train[j]]
-        return find_charges(charges, train, y)
-    # Spreading puts a unit charge on each labeled point. They are listed class by class.
+@in_place
+def gather_block(inverse: Array, train: Array, block: Array) -> None:
+    for i in range(len(train)):
+        for j in range(i + 1):
+            block[i, j] = block[j, i] = inverse[train[i], train[j]]
+
+
+@in_place
+def unit_charges(charges: Charges, train: Array, y: Array) -> tuple[int, float]:
+    """Spreading puts one on each labeled point. They are listed class by class, and have no error."""
     count = 0
     for code in range(len(charges.values) - 1):
         for place in range(len(train)):
@@ -54,7 +55,7 @@ def place_charges(charges: Charges, inverse: Array, train: Array, y: Array, clam
     return count, 0.0
 
 
-@compiled
+@inner
 def _rank(scores: Any, code: int, top: Any, second: Any, best: Any) -> tuple[Any, Any, Any]:
     """The two highest scores in each lane and the best class, once this class has competed."""
     leads = above(scores, top)
@@ -62,7 +63,7 @@ def _rank(scores: Any, code: int, top: Any, second: Any, best: Any) -> tuple[Any
     return choose(leads, scores, top), choose(above(beaten, second), beaten, second), choose(leads, code, best)
 
 
-@compiled
+@inner
 def _screen(single: Array, sources: Array, scoring: Scoring, clamped: bool, relative: float, absolute: float) -> None:
     """Find the best class of each point whose lead is beyond the given error.
 
@@ -92,7 +93,7 @@ def _screen(single: Array, sources: Array, scoring: Scoring, clamped: bool, rela
             store(scoring.best, vector + half, choose(clear, best, -1.0))
 
 
-@compiled
+@in_place
 def label_splits(
     charges: Charges,
     scoring: Scoring,
@@ -112,7 +113,11 @@ def label_splits(
     spans, exact = scoring.spans, scoring.exact
     for turn in range(len(splits)):
         split = splits[turn]
-        count, error = place_charges(charges, inverse, train[split], y[split], clamped)
+        if clamped:
+            gather_block(inverse, train[split], charges.block)
+            count, error = find_charges(charges, train[split], y[split])
+        else:
+            count, error = unit_charges(charges, train[split], y[split])
         if not error < 1:
             settled[turn] = False
             continue

@@ -21,7 +21,9 @@ def coarsened(weights: Matrix, most: int) -> tuple[Array, Matrix]:
         degrees, edges = weights.sum(axis=1), sp.triu(weights, 1, format="coo")
         strongest = np.argsort(-edges.data / np.sqrt(degrees[edges.row] * degrees[edges.col]), kind="stable")
         ends = np.column_stack([edges.row[strongest], edges.col[strongest]]).astype(np.int64)
-        groups = np.unique(_matched(ends, size, size - max(most, int(size * _KEPT_SHARE))), return_inverse=True)[1]
+        groups = np.arange(size)
+        _match(ends, size - max(most, int(size * _KEPT_SHARE)), groups, np.ones(size, bool))
+        groups = np.unique(groups, return_inverse=True)[1]
         place, weights = groups[place], _merged(weights, groups)
     return place, weights
 
@@ -31,7 +33,8 @@ def _by_shared_neighbors(weights: Matrix) -> Matrix:
     if not weights.nnz:
         return weights
     sizes, entries = np.diff(weights.indptr) + 1.0, weights.tocoo()
-    shared = _shared_neighbors(weights.indptr.astype(np.int64), weights.indices.astype(np.int64))
+    shared, marked_by = np.zeros(weights.nnz), np.full(len(sizes), -1)
+    _count_shared(weights.indptr.astype(np.int64), weights.indices.astype(np.int64), shared, marked_by)
     scaled = np.maximum(entries.data / entries.data.max(), _LEAST_WEIGHT)
     once = sp.csr_array((scaled * shared**2 / (sizes[entries.row] * sizes[entries.col]), entries.coords), weights.shape)
     return once + once.T
@@ -53,12 +56,11 @@ def _merged(weights: Matrix, groups: Array) -> Matrix:
 
 
 @compiled
-def _shared_neighbors(starts: Array, neighbors: Array) -> Array:
+def _count_shared(starts: Array, neighbors: Array, shared: Array, marked_by: Array) -> None:
     """For each edge, how many nodes both ends have as a neighbor or as themselves; 0 on the edge's second listing.
 
     Only the end with fewer neighbors is gone through, so a hub costs no more than its edges.
     """
-    shared, marked_by = np.zeros(len(neighbors)), np.full(len(starts) - 1, -1)
     for node in range(len(starts) - 1):
         degree = starts[node + 1] - starts[node]
         for edge in range(starts[node], starts[node + 1]):
@@ -69,16 +71,14 @@ def _shared_neighbors(starts: Array, neighbors: Array) -> Array:
                 shared[edge] = 2
                 for onward in range(starts[other], starts[other + 1]):
                     shared[edge] += marked_by[neighbors[onward]] == node
-    return shared
 
 
 @compiled
-def _matched(ends: Array, size: int, merges: int) -> Array:
-    """Each node's group, after up to so many merges along these edges.
+def _match(ends: Array, merges: int, group: Array, free: Array) -> None:
+    """Make up to so many merges of groups along these edges.
 
     Pairs of free nodes come first. If those are too few, as around a hub, free nodes join their neighbors' pairs.
     """
-    group, free = np.arange(size), np.ones(size, np.bool_)
     for free_ends in (2, 1):
         for edge in range(len(ends)):
             first, second = ends[edge, 0], ends[edge, 1]
@@ -86,4 +86,3 @@ def _matched(ends: Array, size: int, merges: int) -> Array:
                 joining, joined = (second, first) if free[second] else (first, second)
                 group[joining], free[first], free[second] = group[joined], False, False
                 merges -= 1
-    return group

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled
-from boundlab.learners.rows import add_rows
-from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize
+from boundlab.core.compiled import in_place, inner
+from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize, restart
+from boundlab.learners.svm.sorting import sort_by
 
 FREE = -1  # no constraint on the number of positives
 # Looser solves on the way are up to three times faster, but then the switches depend on the order of the rows.
@@ -18,67 +18,112 @@ _MAX_STAGES = 60
 _MAX_SWITCHES = 1000  # rounds in one stage
 
 
-@compiled
-def anneal(dual: Dual, test: Array, positives: int, C_star: float) -> float:
-    """Start from the supervised solution, and leave `dual` at a local optimum. Return the offset b."""
-    offset = optimize(dual, EXACT)
+@in_place
+def anneal_each(
+    dual: Dual,
+    train: Array,
+    signs: Array,
+    C: float,
+    positives: Array,
+    C_star: float,
+    test: Array,
+    found: Array,
+    offsets: Array,
+) -> None:
+    """Take each problem from its supervised solution to a local optimum; with C_star = 0, stay there.
+
+    `found` gets each problem's beta and K beta, and `offsets` its b. `test` is space for its test points.
+    """
+    n = len(dual.K)
+    for problem in range(len(train)):
+        wanted = found[0, problem]
+        restart(dual, train[problem], signs[problem], C)
+        offset, stages, in_pairs = optimize(dual, EXACT), -1, positives[problem] != FREE
+        if C_star and len(test) and not math.isnan(offset):
+            # At first the test points together weigh a small part of what the labeled ones do, whatever the scale.
+            gentle = _first_labels(dual, offset, positives[problem], test) / (16 * len(test))
+            stages = int(min(_MAX_STAGES, max(0.0, np.ceil(math.log2(C_star / gentle)))))
+        for stage in range(stages, -2 if stages >= 0 else -1, -1):  # stage -1 solves stage 0 exactly
+            cost = C_star / 2.0 ** max(stage, 0)
+            for i in range(n):
+                wanted[i] = dual.beta[i]
+            for i in test:
+                if abs(wanted[i]) == dual.costs[i] and dual.signs[i] * (dual.outputs[i] + offset) < 1:
+                    wanted[i] = dual.signs[i] * cost
+                dual.costs[i] = cost
+            for switches in range(_MAX_SWITCHES + 1):
+                if switches and not _switch(dual, test, offset, in_pairs, wanted):
+                    break
+                if switches or stage >= 0:
+                    move_to(dual, wanted)
+                offset = optimize(dual, _ON_THE_WAY if stage >= 0 else EXACT)
+        offsets[problem] = offset
+        for i in range(n):
+            found[0, problem, i], found[1, problem, i] = dual.beta[i], dual.outputs[i]
+
+
+@inner
+def _first_labels(dual: Dual, offset: float, positives: int, test: Array) -> float:
+    """List the test points and label them by the supervised outputs. Return the weight of the labeled points.
+
+    Where those outputs tie, as when w = 0, the class means decide and not rounding.
+    """
+    n, count, balance, weight = len(dual.K), 0, 0.0, 0.0
+    keys = dual.floats[0]
+    for i in range(n):
+        keys[i], weight = 0, weight + abs(dual.beta[i])
+        if dual.costs[i]:
+            balance += dual.signs[i]
+        else:
+            test[count], count = i, count + 1
+            dual.signs[i] = 1.0 if positives == FREE and dual.outputs[i] + offset > 0 else -1.0
     if positives == FREE:
-        dual.signs[test] = np.where(dual.outputs[test] + offset > 0, 1.0, -1.0)
-    else:
-        dual.signs[test] = -1.0
-        dual.signs[test[np.argsort(-_ranking(dual)[test], kind="mergesort")[:positives]]] = 1.0
-    # At first the test points together weigh a small part of what the labeled ones do, whatever the features' scale.
-    gentle = np.abs(dual.beta).sum() / (16 * len(test))
-    stages = int(min(_MAX_STAGES, max(0, math.ceil(math.log2(C_star / gentle)))))
-    for stage in range(stages, -1, -1):
-        cost, wanted = C_star / 2.0**stage, dual.beta.copy()
-        for i in test:
-            if abs(wanted[i]) == dual.costs[i] and dual.signs[i] * (dual.outputs[i] + offset) < 1:
-                wanted[i] = dual.signs[i] * cost
-            dual.costs[i] = cost
-        move_to(dual, wanted)
-        offset = _descend(dual, test, positives != FREE, _ON_THE_WAY)
-    return _descend(dual, test, positives != FREE, EXACT)
+        return weight
+    for row in range(n):
+        share = dual.signs[row] - balance / (n - count)
+        for i in range(n if dual.costs[row] else 0):
+            keys[i] += share * dual.K[row, i]
+    largest, ranked = 1e-300, dual.integers[0][:count]
+    for i in range(n):
+        largest = max(largest, abs(keys[i]))
+    for place in range(count):
+        i = ranked[place] = test[place]
+        keys[i] = -(dual.outputs[i] + _ON_THE_WAY * keys[i] / largest)
+    sort_by(keys, ranked)
+    for place in range(positives):
+        dual.signs[ranked[place]] = 1.0
+    return weight
 
 
-@compiled
-def _ranking(dual: Dual) -> Array:
-    """The supervised outputs. Where they tie, as when w = 0, the class means decide and not rounding."""
-    train = np.flatnonzero(dual.costs)
-    signs, leaning = dual.signs[train], np.zeros(len(dual.costs))
-    add_rows(leaning, dual.K, train, signs - signs.mean(), 0, len(train), 0)
-    return dual.outputs + _ON_THE_WAY * leaning / max(np.abs(leaning).max(), 1e-300)
+@inner
+def _switch(dual: Dual, test: Array, offset: float, in_pairs: bool, wanted: Array) -> bool:
+    """Switch the test points on the wrong side; with a fixed count, every pair whose slacks add up to more than 2.
 
-
-@compiled
-def _descend(dual: Dual, test: Array, in_pairs: bool, tolerance: float) -> float:
-    offset = optimize(dual, tolerance)
-    for _ in range(_MAX_SWITCHES):
-        switched = _worth_switching(dual, test, offset, in_pairs)
-        if not len(switched):
-            break
-        wanted = dual.beta.copy()
-        for i in switched:
-            dual.signs[i], wanted[i] = -dual.signs[i], -wanted[i]
-        move_to(dual, wanted)
-        offset = optimize(dual, tolerance)
-    return offset
-
-
-@compiled
-def _worth_switching(dual: Dual, test: Array, offset: float, in_pairs: bool) -> Array:
-    """The test points on the wrong side; with a fixed count, every pair whose slacks add up to more than 2."""
-    signs = dual.signs[test]
-    slacks = 1 - signs * (dual.outputs[test] + offset)
-    if not in_pairs:
-        return test[slacks > 1 + _GAIN]
-    worst_positive, worst_negative = np.where(signs > 0, slacks, 0).max(), np.where(signs < 0, slacks, 0).max()
-    positives = np.flatnonzero((signs > 0) & (slacks > max(_GAIN, 2 + _GAIN - worst_negative)))
-    negatives = np.flatnonzero((signs < 0) & (slacks > max(_GAIN, 2 + _GAIN - worst_positive)))
-    positives, negatives = positives[np.argsort(-slacks[positives])], negatives[np.argsort(-slacks[negatives])]
-    count = 0
-    while count < min(len(positives), len(negatives)):
-        if not slacks[positives[count]] + slacks[negatives[count]] > 2 + _GAIN:
-            break
-        count += 1
-    return test[np.concatenate((positives[:count], negatives[:count]))]
+    `wanted` becomes beta with those signs turned. Return whether there were any.
+    """
+    signs, leads, worst_positive, worst_negative = dual.signs, dual.floats[0], 0.0, 0.0
+    for i in range(len(wanted)):
+        wanted[i], leads[i] = dual.beta[i], signs[i] * (dual.outputs[i] + offset) - 1  # minus the slack
+    for i in test:
+        worst_positive = max(worst_positive, -leads[i] if signs[i] > 0 else 0.0)
+        worst_negative = max(worst_negative, -leads[i] if signs[i] < 0 else 0.0)
+    lists, positives, negatives = dual.integers, 0, 0
+    for i in test:
+        partner = worst_negative if signs[i] > 0 else worst_positive
+        if -leads[i] > (max(_GAIN, 2 + _GAIN - partner) if in_pairs else 1 + _GAIN):
+            if signs[i] > 0:
+                lists[0, positives], positives = i, positives + 1
+            else:
+                lists[1, negatives], negatives = i, negatives + 1
+    if in_pairs:
+        sort_by(leads, lists[0][:positives])
+        sort_by(leads, lists[1][:negatives])
+        pairs = 0
+        while pairs < min(positives, negatives) and -leads[lists[0, pairs]] - leads[lists[1, pairs]] > 2 + _GAIN:
+            pairs += 1
+        positives = negatives = pairs
+    for side in range(2):
+        for place in range(negatives if side else positives):
+            i = lists[side, place]
+            signs[i], wanted[i] = -signs[i], -wanted[i]
+    return positives + negatives > 0

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import in_place, inner
+from boundlab.core.lanes import LANES
 from boundlab.learners.rows import add_rows
 from boundlab.learners.svm.pairs import MAX_WORKING, Subproblem, move_free_variables, move_pairs
+from boundlab.learners.svm.sorting import sort_by
 
 EXACT = 1e-10  # the tolerance of a final solve
 _MAX_ROUNDS = 20_000
@@ -26,53 +28,68 @@ class Dual(NamedTuple):
     costs: Array
     beta: Array
     outputs: Array  # K beta
-    scratch: Array
+    floats: Array  # rows of space for the function at hand
+    integers: Array
+    squares: Array  # and two square matrices
 
 
-@compiled
-def new_dual(K: Array, diagonal: Array, train: Array, signs: Array, C: float) -> Dual:
-    """A problem in which only the training rows count."""
+def new_dual(K: Array, diagonal: Array) -> Dual:
     n = len(K)
-    dual = Dual(K, diagonal, np.ones(n), np.zeros(n), np.zeros(n), np.zeros(n), np.empty(min(n, MAX_WORKING) ** 2))
-    for place, point in enumerate(train):
-        dual.signs[point], dual.costs[point] = signs[place], C
-    return dual
+    space = np.empty((6, n)), np.empty((3, n), np.int64), np.zeros((2, (min(n, MAX_WORKING) + LANES + 8) ** 2))
+    return Dual(K, diagonal, *np.zeros((4, n)), *space)
 
 
-@compiled
-def _box(dual: Dual, i: int) -> tuple[float, float]:
-    end = dual.signs[i] * dual.costs[i]
+@in_place
+def restart(dual: Dual, train: Array, signs: Array, C: float) -> None:
+    """Pose a problem in which only the training rows count."""
+    for i in range(len(dual.K)):
+        dual.signs[i], dual.costs[i], dual.beta[i], dual.outputs[i] = 1, 0, 0, 0
+    for place in range(len(train)):
+        dual.signs[train[place]], dual.costs[train[place]] = signs[place], C
+
+
+@inner
+def _box(sign: float, cost: float) -> tuple[float, float]:
+    end = sign * cost
     return min(end, 0.0), max(end, 0.0)
 
 
-@compiled
+@in_place
 def move_to(dual: Dual, wanted: Array) -> None:
     """Start again from `wanted`, once it is clipped to the box and its sum is back at 0."""
-    excess = 0.0
-    for i in range(len(wanted)):
-        lower, upper = _box(dual, i)
+    n, excess, size = len(wanted), 0.0, 0.0
+    points, margins, count = dual.integers[0], dual.floats[0], np.int64(0)
+    for i in range(n):
+        lower, upper = _box(dual.signs[i], dual.costs[i])
         wanted[i] = min(max(wanted[i], lower), upper)
-        excess += wanted[i]
-    if abs(excess) > _ROUNDING * np.abs(wanted).sum():
-        side = np.sign(excess)
-        givers = np.flatnonzero(side * wanted > 0)
-        for i in givers[np.argsort(-side * dual.outputs[givers])]:  # those with the widest margin give way first
+        excess, size = excess + wanted[i], size + abs(wanted[i])
+    if abs(excess) > _ROUNDING * size:
+        side = 1.0 if excess > 0 else -1.0
+        for i in range(n):
+            points[count], margins[i] = i, -side * dual.outputs[i]
+            count += side * wanted[i] > 0
+        sort_by(margins, points[:count])  # those with the widest margin give way first
+        for place in range(count):
+            i = points[place]
             taken = side * min(side * wanted[i], side * excess)
             wanted[i], excess = wanted[i] - taken, excess - taken
-    _commit(dual, np.arange(len(wanted)).astype(np.uint32), wanted)
+    for i in range(n):
+        points[i] = i
+    _commit(dual, points, wanted)
 
 
-@compiled
+@inner
 def _commit(dual: Dual, members: Array, values: Array) -> None:
-    rows, changes, count = np.empty(len(members), np.uint32), np.empty(len(members)), 0
-    for place, i in enumerate(members):
-        if values[place] != dual.beta[i]:
-            rows[count], changes[count], dual.beta[i] = i, values[place] - dual.beta[i], values[place]
-            count += 1
-    add_rows(dual.outputs, dual.K, rows, changes, 0, count, 0)
+    """Give the members these values. Both arrays are overwritten."""
+    count = np.int64(0)
+    for place in range(len(members)):
+        i, value = members[place], values[place]
+        members[count], values[count], dual.beta[i] = i, value - dual.beta[i], value
+        count += values[count] != 0
+    add_rows(dual.outputs, dual.K, members, values, np.int64(0), count, np.int64(0))
 
 
-@compiled
+@inner
 def _survey(dual: Dual, slack: float) -> tuple[float, float, float]:
     """The offset b, how far the optimality conditions are from met, and how much of that rounding explains.
 
@@ -92,48 +109,55 @@ def _survey(dual: Dual, slack: float) -> tuple[float, float, float]:
     return offset, highest - lowest, _ROUNDING * size
 
 
-@compiled
+@inner
 def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
     """The free variables, those that violate the conditions, and those that nearly do; the most urgent, if too many."""
     signs, costs, betas, outputs = dual.signs, dual.costs, dual.beta, dual.outputs
-    members, urgencies, count = np.empty(len(betas), np.uint32), np.empty(len(betas)), 0
+    members, keys, count = dual.integers[0], dual.floats[0], np.int64(0)
     for i in range(len(betas)):
         end, beta, pull = signs[i] * costs[i], betas[i], signs[i] - outputs[i] - offset
         urgency = max(pull if beta < max(end, 0.0) else -np.inf, -pull if beta > min(end, 0.0) else -np.inf)
-        members[count], urgencies[count] = i, urgency
+        members[count], keys[i] = i, signs[i] - outputs[i]
         count += urgency >= -gap / 8
-    members = members[:count]
     if count > MAX_WORKING:
-        order = np.argsort((signs - outputs)[members])
-        members = np.sort(np.concatenate((members[order[: MAX_WORKING // 2]], members[order[-MAX_WORKING // 2 :]])))
+        sort_by(keys, members[:count])
+        for place in range(MAX_WORKING // 2, MAX_WORKING):
+            members[place] = members[count - MAX_WORKING + place]
         count = MAX_WORKING
-    part = np.empty((5, count))
+        for i in range(len(keys)):
+            keys[i] = i
+        sort_by(keys, members[:count])  # so that rows of K are read from left to right
+    part, fetched, largest = dual.floats, dual.integers[1], 0.0
     for place in range(count):
         i = members[place]
         part[0, place], part[1, place], part[4, place] = betas[i], signs[i] - outputs[i], dual.diagonal[i]
-        part[2, place], part[3, place] = _box(dual, i)
-    block = dual.scratch[: count * count].reshape(count, count)
-    return Subproblem(members, part[0], part[1], part[2], part[3], part[4], block, np.zeros(count, np.bool_))
+        part[2, place], part[3, place] = _box(signs[i], costs[i])
+        fetched[place], largest = False, max(largest, dual.diagonal[i])
+    block = dual.squares[0][: count * count].reshape(count, count)
+    return Subproblem(members[:count], part[0][:count], part[1], part[2], part[3], part[4], block, fetched, largest)
 
 
-@compiled
+@in_place
 def optimize(dual: Dual, tolerance: float) -> float:
     """Solve from the present point. Return the offset b, or NaN if rounding swamps it."""
     for _ in range(_MAX_ROUNDS):
         offset, gap, noise = _survey(dual, 0.0)
         if not gap > max(tolerance, noise):
             # Where b has a range, a variable that rounding left just off its side would pin it to one end.
-            return _survey(dual, _RESIDUE * np.abs(dual.beta).max())[0] if noise < _MAX_NOISE else np.nan
+            largest = 0.0
+            for i in range(len(dual.beta)):
+                largest = max(largest, abs(dual.beta[i]))
+            return _survey(dual, _RESIDUE * largest)[0] if noise < _MAX_NOISE else np.nan
         part = _working_set(dual, offset, gap)
-        if not move_pairs(dual.K, part, max(tolerance / 2, gap / 20), 10 * len(part.members)):
-            move_free_variables(dual.K, part)
+        if not move_pairs(dual.K, part, max(tolerance / 2, gap / 20), 10 * len(part.members), dual.squares[1]):
+            move_free_variables(dual.K, part, dual.integers[2], dual.floats[5], dual.squares[1])
         _commit(dual, part.members, part.beta)
     return np.nan
 
 
-def objective(dual: Dual) -> float:
-    """|w|^2 / 2 plus the hinge losses, each times its cost, for a solved problem.
+def objective(beta: Array, outputs: Array) -> Array:
+    """|w|^2 / 2 plus the hinge losses, each times its cost, for solved problems along the last axis.
 
     It is taken from the dual, which has the same value there and does not multiply the tolerance by a huge cost.
     """
-    return float(dual.beta @ (dual.signs - dual.outputs / 2))
+    return np.asarray(abs(beta).sum(axis=-1) - np.vecdot(beta, outputs) / 2)

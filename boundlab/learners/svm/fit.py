@@ -7,10 +7,10 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.learners.choice import best_classes
+from boundlab.learners.choice import best_classes, one_hot
 from boundlab.learners.protocol import Batch, Fit, Predictions
-from boundlab.learners.svm.annealing import FREE, anneal
-from boundlab.learners.svm.dual import EXACT, new_dual, objective, optimize
+from boundlab.learners.svm.annealing import FREE, anneal_each
+from boundlab.learners.svm.dual import new_dual, objective, restart
 from boundlab.learners.svm.geometry import Geometry
 from boundlab.learners.svm.search import search
 
@@ -34,39 +34,49 @@ class MachineFit(Fit):
                 f"A number as positive_fraction needs two classes, and the pool has {len(batch.classes)}. "
                 "Use 'labeled' or None, or keep two classes."
             )
-        scores = np.full((len(batch), len(batch.classes), len(self.K)), -np.inf)
-        weights, losses = np.zeros(scores.shape), np.zeros((2, len(batch)))
-        for split, (train, y) in enumerate(zip(batch.train, batch.y, strict=True)):
-            present = np.unique(y)
-            if len(present) == 1:
-                scores[split], scores[split, present[0]] = -1, 1
-                continue
-            for code in present[1:] if len(present) == 2 else present:
-                scores[split, code], weights[split, code], *found = self._separate(
-                    train, np.where(y == code, 1.0, -1.0)
-                )
-                losses[:, split] += found
-            if len(present) == 2:
-                scores[split, present[0]] = -scores[split, present[1]]
-                weights[split, present[0]] = -weights[split, present[1]]
+        # Each class that has a label goes against the rest. Of just two, the first mirrors the second.
+        indicators = one_hot(batch)
+        present = indicators.any(axis=2)
+        counts, first = present.sum(axis=1), present.argmax(axis=1)
+        solved, alone, mirrored = present.copy(), np.flatnonzero(counts == 1), np.flatnonzero(counts == 2)
+        solved[counts <= 2, first[counts <= 2]] = False
+        splits = solved.nonzero()[0]
+        f, beta, *per_problem = self._separate(batch.train[splits], 2 * indicators[solved] - 1)
+        scores = np.full((*present.shape, len(self.K)), -np.inf)
+        weights, losses = (
+            np.zeros(scores.shape),
+            [np.bincount(splits, values, len(batch)).astype(float) for values in per_problem],
+        )
+        scores[solved], weights[solved], second = f, beta, counts[splits] == 2
+        scores[mirrored, first[mirrored]], weights[mirrored, first[mirrored]] = -f[second], -beta[second]
+        scores[alone] = -1
+        scores[alone, first[alone]] = 1
         kept = scores.transpose(0, 2, 1) if batch.wants_scores else None
         columns = {"objective": losses[0], "hat_loss": losses[1]} | self.geometry.margins(batch, scores, weights)
         return Predictions(*best_classes(scores), kept, columns)
 
-    def _separate(self, train: Array, signs: Array) -> tuple[Array, Array, float, float]:
-        """f = K beta + b on every point, beta, the objective, and the hat loss on the test points."""
-        dual = new_dual(self.K, self.diagonal, train, signs, self.C)
-        test = np.flatnonzero(dual.costs == 0)
-        if self.C_star:
-            share = (signs > 0).mean() if self.positive_fraction == "labeled" else self.positive_fraction
-            positives = FREE if share is None else round(float(share) * len(test))
-            offset = (search if self.exact else anneal)(dual, test, positives, self.C_star)
+    def _separate(self, train: Array, signs: Array) -> tuple[Array, Array, Array, Array]:
+        """For each problem: f = K beta + b on every point, beta, the objective, and the hat loss on the test points."""
+        (count, m), n = train.shape, len(self.K)
+        shares = (signs > 0).mean(axis=1) if self.positive_fraction == "labeled" else self.positive_fraction
+        positives = np.full(count, FREE)
+        if shares is not None:
+            positives[:] = np.rint(np.asarray(shares, dtype=float) * (n - m))
+        dual, found, offsets = new_dual(self.K, self.diagonal), np.empty((2, count, n)), np.empty(count)
+        if self.exact and self.C_star:
+            for problem in range(count):
+                restart(dual, train[problem], signs[problem], self.C)
+                offsets[problem] = search(dual, np.flatnonzero(dual.costs == 0), positives[problem], self.C_star)
+                found[:, problem] = dual.beta, dual.outputs
         else:
-            offset = optimize(dual, EXACT)
-        if np.isnan(offset):
+            test = np.empty(n - m, np.int64)
+            anneal_each(dual, train, signs, float(self.C), positives, float(self.C_star), test, found, offsets)
+        if np.isnan(offsets).any():
             raise InputError(
                 f"Rounding swamps the SVM: the kernel reaches {self.diagonal.max():.3g} and the cost "
                 f"{max(self.C, self.C_star):.3g}. Standardize the features, or lower C and C_star."
             )
-        f = dual.outputs + offset
-        return f, dual.beta, objective(dual), np.maximum(0, 1 - np.abs(f[test])).sum()
+        f = found[1] + offsets[:, None]
+        hats = np.maximum(0, 1 - np.abs(f))
+        np.put_along_axis(hats, train, 0, axis=1)
+        return f, found[0], objective(*found), hats.sum(axis=1)

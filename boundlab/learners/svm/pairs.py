@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled, vectorized
+from boundlab.core.compiled import inner, inner_vectorized
+from boundlab.core.lanes import LANES
+from boundlab.learners.symmetric import SPARE_ROWS, solve_symmetric
 
 MAX_WORKING = 1024  # an index must fit in the low bits of a key
 _RIDGE = 1e-12
@@ -24,15 +26,16 @@ class Subproblem(NamedTuple):
     diagonal: Array
     block: Array  # rows of the Gram matrix on the members, fetched when first used
     fetched: Array
+    largest: float  # entry of the diagonal
 
 
-@compiled
+@inner
 def _key(value: float | np.float32, index: int) -> np.int32:
     """A positive value and its index in one integer, in the order of the values: an integer maximum vectorizes."""
     return np.int32((np.float32(value).view(np.int32) & np.int32(-MAX_WORKING)) | np.int32(index))
 
 
-@compiled
+@inner
 def _fetch(K: Array, part: Subproblem, i: int) -> None:
     if not part.fetched[i]:
         members, block, row = part.members, part.block, part.members[i]
@@ -41,18 +44,24 @@ def _fetch(K: Array, part: Subproblem, i: int) -> None:
         part.fetched[i] = True
 
 
-@vectorized
-def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int) -> bool:
+@inner_vectorized
+def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int, space: Array) -> bool:
     """Second-order pair selection (Fan, Chen and Lin). Return whether the tolerance was reached."""
-    _, beta, pull, lower, upper, diagonal, block, _ = part
-    cannot_rise, cannot_fall = np.where(beta < upper, 0, -np.inf), np.where(beta > lower, 0, -np.inf)
-    i, flattest = int(np.argmax(pull + cannot_rise)), _RIDGE * diagonal.max() + 1e-300
-    scale = diagonal.max() + 1e-300
+    _, beta, pull, lower, upper, diagonal, block, _, largest = part
+    cannot_rise, cannot_fall, i = space[: len(beta)], space[len(beta) :], np.int64(0)
+    for k in range(len(beta)):
+        cannot_rise[k], cannot_fall[k] = 0 if beta[k] < upper[k] else -np.inf, 0 if beta[k] > lower[k] else -np.inf
+        i = k if pull[k] + cannot_rise[k] > pull[i] + cannot_rise[i] else i
+    flattest, scale = _RIDGE * largest + 1e-300, largest + 1e-300
     for step in range(max_steps):
         _fetch(K, part, i)
         highest, own, best = pull[i] + cannot_rise[i], diagonal[i], np.int32(0)
-        if step % 8 == 0 and not highest + np.max(cannot_fall - pull) > tolerance:
-            return True
+        if step % 8 == 0:
+            violated = False
+            for k in range(len(beta)):
+                violated |= highest + (cannot_fall[k] - pull[k]) > tolerance
+            if not violated:
+                return True
         for k in range(len(beta)):
             gap, curvature = np.float32(highest - pull[k] + cannot_fall[k]), own + diagonal[k] - 2 * block[i, k]
             best = max(best, _key(gap * abs(gap) / np.float32(max(curvature, flattest) / scale), k))
@@ -76,34 +85,46 @@ def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int) -> 
     return False
 
 
-@compiled
-def move_free_variables(K: Array, part: Subproblem) -> None:
+@inner
+def move_free_variables(K: Array, part: Subproblem, free: Array, change: Array, space: Array) -> None:
     """Newton steps on the variables strictly inside the box, dropping each one that meets a side."""
-    _, beta, pull, lower, upper, diagonal, block, _ = part
+    _, beta, pull, lower, upper, diagonal, block, _, largest = part
     budget = _NEWTON_BUDGET
     while budget > 0:
-        free = np.flatnonzero((beta > lower) & (beta < upper))
-        size = len(free)
+        size = np.int64(0)
+        for k in range(len(beta)):
+            free[size], change[k] = k, 0
+            size += lower[k] < beta[k] < upper[k]
         if size < 2:
             return
         budget -= size**3 / 8 + 1e4
-        system, right = np.empty((size, size)), np.ones((size, 2))
+        rows, columns = size + SPARE_ROWS, (size + 1 + LANES) // LANES * LANES
+        table = space[: (rows + 6) * columns].reshape(rows + 6, columns)
+        system, solved, multipliers = table[:rows], table[rows : rows + 2], table[rows + 2 :]
+        for a in range(len(system)):
+            for b in range(system.shape[1]):
+                system[a, b] = 0
         for a in range(size):
             _fetch(K, part, free[a])
-            for b in range(size):
+            for b in range(a, size):
                 system[a, b] = block[free[a], free[b]] + diagonal[free[0]]  # a constant changes no step of sum 0
-            system[a, a] += _RIDGE * diagonal.max() + 1e-300
-            right[a, 0] = pull[free[a]] - pull[free[0]]
-        solved = np.linalg.solve(system, right)
-        step = solved[:, 0] - solved[:, 1] * (solved[:, 0].sum() / solved[:, 1].sum())
-        step -= step.mean()
-        change = np.zeros(len(beta))
+            system[a, a] += _RIDGE * largest + 1e-300
+            system[a, size], system[a, size + 1] = pull[free[a]] - pull[free[0]], 1
+        solve_symmetric(system, size, solved, multipliers)
+        step, pulled, uniform, drift = solved[0], 0.0, 0.0, 0.0
+        for a in range(size):
+            pulled, uniform = pulled + solved[0, a], uniform + solved[1, a]
+        for a in range(size):
+            step[a] -= solved[1, a] * (pulled / uniform)
+            drift += step[a]
+        for a in range(size):
+            step[a] -= drift / size
         for a in range(size):
             for k in range(len(beta)):
                 change[k] += step[a] * block[free[a], k]
         slope, curvature = 0.0, 0.0
         for a in range(size):
-            slope, curvature = slope + step[a] * right[a, 0], curvature + step[a] * change[free[a]]
+            slope, curvature = slope + step[a] * (pull[free[a]] - pull[free[0]]), curvature + step[a] * change[free[a]]
         if not slope > 0:
             return
         length, blocked = slope / curvature if curvature > 0 else np.inf, -1

@@ -29,7 +29,7 @@ def search(dual: Dual, test: Array, positives: int, C_star: float) -> float:
         if positives != FREE and not 0 <= positives - positives_so_far <= len(test) - assigned:
             return
         offset = solve(assigned)
-        value = objective(dual)  # more points can only add to it
+        value = float(objective(dual.beta, dual.outputs))  # more points can only add to it
         if value >= best_value * (1 - TIE):
             return
         if assigned == len(test):
