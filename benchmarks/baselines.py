@@ -1,11 +1,12 @@
 """What a careful user would write with SciPy and scikit-learn. Classes are 0, 1, ...; for the SVM, -1 and +1."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse.linalg import cg, splu
+from scipy.sparse.linalg import splu
 from sklearn.svm import SVC
 
 
@@ -31,12 +32,42 @@ def harmonic_by_factorization(W: Any, y: Any, train: Any) -> Any:
     return _scores(y, test, splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve(right))
 
 
-def harmonic_by_cg(W: Any, y: Any, train: Any) -> Any:
-    """Scores from Jacobi-preconditioned conjugate gradients; the last class is 1 minus the others."""
+def conjugate_gradients(matrix: Any, right: Any, tolerance: float) -> Any:
+    """All columns at once, on the matrix scaled to a unit diagonal, until the whole residual has shrunk that far."""
+    scales = sp.diags_array(matrix.diagonal() ** -0.5)
+    scaled, residual = (scales @ matrix @ scales).tocsr(), scales @ right
+    solution, direction = np.zeros(right.shape), residual.copy()
+    energy = np.einsum("ij,ij->j", residual, residual)
+    enough = tolerance**2 * energy.sum()
+    while energy.sum() > enough:
+        image = scaled @ direction
+        length = energy / (np.einsum("ij,ij->j", direction, image) + 1e-300)
+        solution += length * direction
+        residual -= length * image
+        before, energy = energy, np.einsum("ij,ij->j", residual, residual)
+        direction = residual + energy / (before + 1e-300) * direction
+    return scales @ solution
+
+
+def harmonic_by_cg(W: Any, y: Any, train: Any, tolerance: float = 1e-6) -> Any:
+    """Scores from conjugate gradients. At the default tolerance they prove no label."""
     test, matrix, right = _harmonic_system(W, y, train)
-    jacobi = sp.diags_array(1 / matrix.diagonal())
-    solved = np.column_stack([cg(matrix, column, rtol=1e-8, M=jacobi)[0] for column in right.T[:-1]])
-    return _scores(y, test, np.c_[solved, 1 - solved.sum(axis=1)])
+    return _scores(y, test, conjugate_gradients(matrix, right, tolerance))
+
+
+def spreading_system(W: Any, y: Any, train: Any, alpha: float) -> tuple[Any, Any]:
+    """alpha S, and the one-hot labels."""
+    scales, seeds = sp.diags_array(W.sum(axis=1) ** -0.5), np.zeros((len(y), y.max() + 1))
+    seeds[train, y[train]] = 1
+    return (alpha * scales @ W @ scales).tocsr(), seeds
+
+
+def spreading_iterates(step: Any, seeds: Any) -> Iterator[Any]:
+    scores = seeds
+    while True:
+        scores = step @ scores
+        scores += seeds
+        yield scores
 
 
 def svc_loop(K: Any, y: Any, train: Any) -> Any:

@@ -1,27 +1,57 @@
 """Whole commands, each in a fresh process with the compiled code cached. Peak memory is not seen from here."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 import boundlab as bl
 from benchmarks.harness import Job
 
+ROOT = Path(__file__).parents[1]
+RELEASE = "1a1c593"
 
-def python(*arguments: str) -> Callable[[], object]:
+
+def python(*arguments: str, source: str | None = None, **variables: str) -> Callable[[], object]:
+    """It imports the boundlab in the folder `source`, if that is given."""
+
     def run() -> None:
-        finished = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+        words, environment = [sys.executable, *arguments], os.environ | variables
+        finished = subprocess.run(words, capture_output=True, text=True, cwd=source, env=environment)
         assert finished.returncode in (0, 1) and "Traceback" not in finished.stderr, finished.stderr
 
     return run
 
 
-def command(line: str, folder: str = "") -> Callable[[], object]:
-    return python("-m", "boundlab", *(word.replace("@", f"{folder}/") for word in line.split()))
+def command(line: str, folder: str = "", **options: Any) -> Callable[[], object]:
+    return python("-m", "boundlab", *(word.replace("@", f"{folder}/") for word in line.split()), **options)
+
+
+def first_run(line: str, source: str | None = None) -> Callable[[], object]:
+    """With nothing compiled yet."""
+
+    def run() -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            command(line, source=source, NUMBA_CACHE_DIR=cache)()
+
+    return run
+
+
+def against_the_last_release() -> Iterator[Job]:
+    """Both at their defaults, so on every core that they use."""
+    with tempfile.TemporaryDirectory() as source:
+        archive = subprocess.run(["git", "archive", RELEASE, "boundlab"], capture_output=True, cwd=ROOT, check=True)
+        subprocess.run(["tar", "-xC", source], input=archive.stdout, check=True)
+        for line, target in (("check digits --m 500", 5), ("check two-moons --learner tsvm --m 50", 2)):
+            command(f"{line} --splits 100", source=source)()
+            yield Job(f"boundlab {line}", command(line), {"0.1.0": command(line, source=source)}, target)
+        for line in ("check digits --m 50", "check two-moons --learner tsvm --m 50"):
+            yield Job(f"first run of boundlab {line}", first_run(line), {"0.1.0": first_run(line, source)})
 
 
 def jobs() -> Iterator[Job]:
@@ -31,6 +61,7 @@ def jobs() -> Iterator[Job]:
     for name in ("serfling", "hypergeometric"):
         yield Job(f"boundlab bound {name}", command(f"bound {name} --m 100 --u 900 --train-risk 0.03"), stats, 1 / 1.5)
 
+    yield from against_the_last_release()
     with tempfile.TemporaryDirectory() as folder:
         for n in (2000, 20_000):
             pool = bl.moons(n)
@@ -41,7 +72,6 @@ def jobs() -> Iterator[Job]:
             "list",
             "show growth",
             "check two-moons --m 20 --splits 1000",
-            "check two-moons --learner tsvm --m 50",
             "check digits --m 50",
             "check digits --m 50 --splits 100000",
             "check digits --m 50 --out @run",

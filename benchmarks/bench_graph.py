@@ -1,23 +1,26 @@
 """The graph learners. Both sides get the same graph; our per-pool work and the drawing of the splits are counted."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
 
 import graphlearning
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.linalg import splu
-from sklearn.datasets import make_blobs
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.semi_supervised import LabelSpreading
 
 import boundlab as bl
+from benchmarks import baselines
 from benchmarks.baselines import harmonic_by_cg, harmonic_by_factorization
+from benchmarks.graphs import citations, on_graph, weighted
 from benchmarks.harness import Job
 from boundlab.pools.graphs import graph_for
 
 Peer = Callable[[Any, Any, Any], Any]
+ALPHA = bl.Spreading().alpha
 
 
 def laplace(W: Any, y: Any, train: Any) -> Any:
@@ -25,103 +28,133 @@ def laplace(W: Any, y: Any, train: Any) -> Any:
     return graphlearning.ssl.laplace(sp.csr_matrix(W)).fit_predict(train, renumbered)
 
 
-def label_spreading(W: Any, y: Any, train: Any, alpha: float = 0.2) -> Any:
+def label_spreading(W: Any, y: Any, train: Any) -> Any:
     marked = np.full(len(y), -1)
     marked[train] = y[train]
-    return LabelSpreading(kernel=lambda a, b: W, alpha=alpha).fit(np.zeros((len(y), 1)), marked).transduction_
+    return LabelSpreading(kernel=lambda a, b: W, alpha=ALPHA).fit(np.zeros((len(y), 1)), marked).transduction_
 
 
-def exact_spreading(W: Any, y: Any, train: Any, alpha: float = 0.2) -> Any:
-    scale, seeds = sp.diags_array(W.sum(axis=1) ** -0.5), np.zeros((len(y), y.max() + 1))
-    seeds[train, y[train]] = 1
-    matrix = sp.csc_array(sp.eye_array(len(y)) - alpha * scale @ W @ scale)
-    return splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve(seeds)
+DIRECT = {"SciPy factorization": harmonic_by_factorization}
+ITERATIVE = {"SciPy CG": harmonic_by_cg}
+ALL = DIRECT | ITERATIVE | {"graphlearning": laplace}
 
 
-def on_graph(pool: bl.Pool, graph: Any) -> bl.Pool:
-    return bl.Pool(graph=graph_for(pool, graph).weights, y=pool.codes)
+class Case(NamedTuple):
+    name: str
+    pool: bl.Pool
+    m: int
+    splits: int
+
+    @property
+    def trains(self) -> Any:
+        """The first splits, which the peers fit."""
+        sample = max(1, min(30, 60_000 // self.pool.n // (1 + len(self.pool.classes) // 100)))
+        return bl.simulate(self.pool, lambda X, train, y: self.pool.codes, m=self.m, splits=sample).splits.take(
+            0, sample
+        )
 
 
-def blobs(n: int) -> bl.Pool:
-    return bl.Pool(*make_blobs(n, n_features=20, centers=2, center_box=(-1, 1), random_state=1))
+def leads(labels: Any, exact: Any) -> bool:
+    return bool((np.take_along_axis(exact, labels[:, None], axis=1)[:, 0] >= exact.max(axis=1) * (1 - 1e-8)).all())
 
 
 def simulation(
-    name: str,
-    pool: bl.Pool,
-    learner: Any,
-    peers: Mapping[str, Peer],
-    *,
-    m: int,
-    splits: int,
-    sample: int,
-    target: float | None = None,
+    case: Case, learner: Any, peers: Mapping[str, Any], exact: Callable[[], Any], target: float | None
 ) -> Job:
-    """The peers fit the first `sample` splits. The first peer's scores, or an exact solve, check our labels."""
-    W, y = pool.graph, pool.codes
-    first = bl.simulate(pool, lambda X, train, y_train: y, m=m, splits=sample)
-    trains = np.array([first.train(split) for split in range(sample)])
+    pool, trains = case.pool, case.trains
 
     def agreement(run: bl.Run, found: Mapping[str, Any]) -> str:
-        spreads = isinstance(learner, bl.Spreading)
-        exact = np.array([exact_spreading(W, y, t) for t in trains] if spreads else next(iter(found.values())))
-        # Repeated to the length of the run, so that the labels come by the solver that was timed.
-        repeated = np.resize(trains, (min(splits, 10_000), m))
-        labels = learner.prepare(pool.without_labels())(repeated, y[repeated])[:sample]
-        chosen = np.take_along_axis(exact, labels[:, :, None], axis=2)[:, :, 0]
-        assert (chosen >= exact.max(axis=2) * (1 - 1e-9)).all(), f"{name}: a label differs"
-        wrong = (labels != y).sum(axis=1)
-        assert (wrong == (run.test_errors + run.train_errors)[:sample]).all()
-        return f"labels equal on {sample} splits"
+        batch = bl.Batch(trains, pool.codes[trains], pool.classes, np.zeros(len(trains), int), planned=case.splits)
+        labels = learner.prepare(pool.without_labels()).solve(batch).labels
+        assert all(map(leads, labels, exact())), "a label differs"
+        assert ((labels != pool.codes).sum(axis=1) == (run.test_errors + run.train_errors)[: len(trains)]).all()
+        return f"labels equal on {len(trains)}"
 
-    return Job(
-        f"{name}, m = {m}, {splits:,} splits",
-        partial(bl.simulate, pool, learner, m=m, splits=splits),
-        {title: lambda peer=peer: [peer(W, y, train) for train in trains] for title, peer in peers.items()},
-        target,
-        sample / splits,
-        agreement,
-    )
+    name = f"{type(learner).__name__}, {case.name}, m = {case.m:,}, {case.splits:,} splits"
+    ours = partial(bl.simulate, pool, learner, m=case.m, splits=case.splits)
+    return Job(name, ours, peers, target, len(trains) / case.splits, agreement, max_megabytes=2000)
 
 
-def single(name: str, pool: bl.Pool, learner: Any, peers: Mapping[str, Peer]) -> Iterator[Job]:
-    """A row for each peer. One fit must be no slower than a library's; the bare SciPy baselines are shown too."""
+def harmonic(case: Case, peers: Mapping[str, Peer], target: float | None = None) -> Job:
+    W, y, trains = case.pool.graph, case.pool.codes, case.trains
+    solve = harmonic_by_factorization if DIRECT.keys() <= peers.keys() else partial(harmonic_by_cg, tolerance=1e-14)
+    fits = {title: lambda peer=peer: [peer(W, y, train) for train in trains] for title, peer in peers.items()}
+    return simulation(case, bl.Harmonic(), fits, lambda: [solve(W, y, train) for train in trains], target)
+
+
+def spreading(case: Case) -> Job:
+    """The plain iteration is handed its matrix, and is told after how many steps its labels are first right."""
+    W, y, trains = case.pool.graph, case.pool.codes, case.trains
+
+    @cache
+    def known() -> list[tuple[Any, Any, Any, int]]:
+        found = []
+        for train in trains:
+            step, seeds = baselines.spreading_system(W, y, train, ALPHA)
+            exact = baselines.conjugate_gradients(sp.eye_array(len(y)) - step, seeds, 1e-16)
+            iterates = enumerate(baselines.spreading_iterates(step, seeds))
+            found.append((step, seeds, exact, next(k for k, scores in iterates if leads(scores.argmax(axis=1), exact))))
+        return found
+
+    def iterate() -> list[Any]:
+        last = (next(islice(baselines.spreading_iterates(step, seeds), k, None)) for step, seeds, _, k in known())
+        return [scores.argmax(axis=1) for scores in last]
+
+    peers = {"plain iteration": iterate, "scikit-learn": lambda: [label_spreading(W, y, train) for train in trains]}
+    job = simulation(case, bl.Spreading(), peers, lambda: [exact for _, _, exact, _ in known()], target=5)
+    return replace(job, prepare=known)
+
+
+def single(name: str, pool: bl.Pool, learner: Any, peers: Mapping[str, Peer]) -> Job:
     train = np.random.default_rng(0).permutation(pool.n)[:100]
-    for title, peer in peers.items():
-        fit = {title: partial(peer, pool.graph, pool.codes, train)}
-        target = 1 if peer in (laplace, label_spreading) else None
-        yield Job(f"predict, {name}", partial(bl.predict, pool, learner, train=train), fit, target)
+    fits = {title: partial(peer, pool.graph, pool.codes, train) for title, peer in peers.items()}
+    return Job(f"predict, {name}", partial(bl.predict, pool, learner, train=train), fits)
+
+
+def neighbors(n: int, features: int, target: float | None = None) -> Job:
+    """Points near a space of 20 dimensions, as images are."""
+    random = np.random.default_rng(0)
+    X = random.standard_normal((n, 20)) @ random.standard_normal((20, features)) + random.standard_normal((n, features))
+
+    def agreement(graph: Any, found: Mapping[str, Any]) -> str:
+        listed = sp.csr_array(found["scikit-learn"])
+        assert (graph.weights != listed.maximum(listed.T)).nnz == 0, "an edge differs"
+        return "the same edges"
+
+    peers = {"scikit-learn": lambda: NearestNeighbors(n_neighbors=10, algorithm="brute").fit(X).kneighbors_graph()}
+    ours = partial(graph_for, bl.Pool(X), bl.KNN(10))
+    return Job(f"10-NN graph of {n:,} x {features}", ours, peers, target, agreement=agreement)
 
 
 def jobs() -> Iterator[Job]:
-    direct = {"SciPy factorization": harmonic_by_factorization, "graphlearning": laplace}
-    iterative = {"Jacobi CG": harmonic_by_cg, "graphlearning": laplace}
-    spreading = {"scikit-learn": label_spreading}
-    harmonic, digits = bl.Harmonic(), on_graph(bl.load("digits"), bl.KNN(10))
-    for m, target in ((50, 50), (100, 25), (500, 2)):
-        yield simulation("Harmonic, digits", digits, harmonic, direct, m=m, splits=10_000, sample=50, target=target)
-    chapter = on_graph(bl.load("two-moons"), bl.RBF(0.3))
-    yield simulation("Harmonic, two-moons RBF", chapter, harmonic, direct, m=4, splits=100_000, sample=200, target=80)
-    yield simulation(
-        "Spreading, digits", digits, bl.Spreading(alpha=0.2), spreading, m=100, splits=10_000, sample=50, target=20
-    )
-    cancer = on_graph(bl.load("breast-cancer"), bl.KNN(7))
-    yield simulation("Harmonic, breast-cancer", cancer, harmonic, direct, m=30, splits=1000, sample=50)
-    yield from single("Harmonic, digits", digits, harmonic, direct)
-    yield from single("Harmonic, two-moons RBF", chapter, harmonic, direct)
-    yield from single("Spreading, digits", digits, bl.Spreading(alpha=0.2), spreading)
+    raw, cora = bl.load("digits"), on_graph(bl.load("cora").largest_component())
+    digits, thin, large = on_graph(raw), citations(20_000, 3, degree=5), citations(170_000, 40)
+    for name, pool, splits, peers, targets in (
+        ("digits", digits, 10_000, ALL, {50: 78, 200: 12, 500: 15}),
+        ("Cora", cora, 10_000, ALL, {140: 12, 640: 8, 1600: 12}),
+        ("20,000 nodes, 3 classes", thin, 1000, ITERATIVE, {60: 10, 2000: 5, 10_000: 8}),
+        ("170,000 nodes, 40 classes", large, 20, ITERATIVE, {17_000: 2, 90_000: 2}),
+    ):
+        for m, target in targets.items():
+            yield harmonic(Case(name, pool, m, splits), peers, target)
+            yield spreading(Case(name, pool, m, splits))
+    yield harmonic(Case("digits with Gaussian weights", weighted(raw), 500, 10_000), ALL)
+    yield harmonic(Case("20,000 nodes, 2 classes", citations(20_000, 2), 2000, 1000), ITERATIVE)
+    yield harmonic(Case("20,000 nodes, 1,000 classes", citations(20_000, 1000), 5000, 10), ITERATIVE)
+    chapter, moons = on_graph(bl.load("two-moons"), bl.RBF(0.3)), on_graph(bl.moons(20_000))
+    yield harmonic(Case("two-moons RBF", chapter, 4, 100_000), DIRECT, target=80)
+    yield harmonic(Case("20,000 moons", moons, 100, 200), DIRECT | ITERATIVE)
 
-    moons, wide = on_graph(bl.moons(20_000), bl.KNN(10)), on_graph(blobs(20_000), bl.KNN(10))
-    factorization = {"SciPy factorization": harmonic_by_factorization}  # graphlearning iterates far longer here
-    yield simulation("Harmonic, 20,000 moons", moons, harmonic, factorization, m=100, splits=200, sample=10, target=3)
-    yield simulation("Harmonic, 20,000 blobs", wide, harmonic, iterative, m=100, splits=200, sample=10, target=2)
-    yield from single("Harmonic, 20,000 moons", moons, harmonic, direct)
-    yield from single("Harmonic, 20,000 blobs", wide, harmonic, iterative)
+    yield single("Harmonic, two-moons RBF", chapter, bl.Harmonic(), DIRECT)
+    yield single("Harmonic, digits", digits, bl.Harmonic(), ALL)
+    yield single("Harmonic, 20,000 moons", moons, bl.Harmonic(), DIRECT | ITERATIVE)
+    yield single("Harmonic, 20,000 nodes", thin, bl.Harmonic(), ITERATIVE)
+    yield single("Spreading, digits", digits, bl.Spreading(), {"scikit-learn": label_spreading})
 
-    raw = bl.load("digits")
     peer = {"scikit-learn": partial(bl.simulate, raw, KNeighborsClassifier(1), m=50, splits=100)}
-    yield Job(
-        "1-NN, digits, m = 50, 10,000 splits", partial(bl.simulate, raw, bl.NearestNeighbor(), m=50), peer, None, 0.01
-    )
-    large = partial(bl.simulate, bl.moons(200_000), harmonic, m=100, splits=20)
-    yield Job("Harmonic, 200,000 moons from features, 20 splits", large, {}, max_megabytes=4000)
+    ours = partial(bl.simulate, raw, bl.NearestNeighbor(), m=50)
+    yield Job("1-NN, digits, m = 50, 10,000 splits", ours, peer, None, 0.01)
+    yield neighbors(2000, 64)
+    yield neighbors(70_000, 784, target=2)
+    from_features = partial(bl.simulate, bl.moons(200_000), bl.Harmonic(), m=100, splits=20)
+    yield Job("Harmonic, 200,000 moons from features, 20 splits", from_features, {}, max_megabytes=4000)

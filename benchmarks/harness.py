@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 GOAL = 2.0
+REGRESSION = 3.0  # machines differ, so only a ratio this many times under the expected one is a clear regression
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,12 @@ class Job:
     name: str
     ours: Callable[[], Any]
     peers: Mapping[str, Callable[[], Any]]
-    target: float | None = None  # a ratio against the fastest peer that the job must reach; else the goal is GOAL
+    target: float | None = None  # a ratio against the fastest peer that the job aims for; else the goal is GOAL
     peer_share: float = 1.0
     # Given our result and the peers', say how they agree; raise AssertionError if they do not.
     agreement: Callable[[Any, Mapping[str, Any]], str] | None = field(default=None)
     max_megabytes: float | None = None
+    prepare: Callable[[], Any] = lambda: None  # what the peers are given for nothing
 
 
 def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -42,22 +44,31 @@ def peak_megabytes(work: Callable[[], Any]) -> float:
     return peak / 1e6
 
 
-def run(job: Job) -> tuple[bool, list[str]]:
-    """Whether the job met its targets, and its line of the table."""
+def run(job: Job, documented: float | None) -> tuple[bool, list[str]]:
+    """Whether the job passed, and its line of the table. It is held to its documented ratio, or else to its target."""
+    job.prepare()
     memory = peak_megabytes(job.ours)
     seconds, result = best_time(job.ours)
     timed = {name: best_time(peer) for name, peer in job.peers.items()}
-    agreed = job.agreement(result, {name: found for name, (_, found) in timed.items()}) if job.agreement else ""
-    met = job.max_megabytes is None or memory <= job.max_megabytes
+    faults = []
+    try:
+        agreed = job.agreement(result, {name: found for name, (_, found) in timed.items()}) if job.agreement else ""
+    except AssertionError as error:
+        agreed = ""
+        faults.append(f"DISAGREES: {error}")
+    if job.max_megabytes is not None and memory > job.max_megabytes:
+        faults.append(f"REGRESSED: over {job.max_megabytes:g} MB")
     versus = ["", "", "", ""]
     if timed:
         fastest = min(timed, key=lambda name: timed[name][0])
         peer_seconds = timed[fastest][0] / job.peer_share
-        ratio = peer_seconds / seconds
-        met &= ratio >= (job.target or 0)
+        ratio, expected = peer_seconds / seconds, documented or job.target or 0
+        if ratio < expected / REGRESSION:
+            faults.append(f"REGRESSED from {_figure(expected)}x")
         shown = _figure(ratio) + "x" if ratio >= (job.target or GOAL) else f"**{_figure(ratio)}x**"
         versus = [fastest, _figure(peer_seconds), shown, f"{_figure(job.target)}x" if job.target else ""]
-    return met, [job.name, _figure(seconds), f"{memory:.0f}" if memory >= 1 else "", *versus, agreed]
+    cells = [job.name, _figure(seconds), f"{memory:.0f}" if memory >= 1 else "", *versus, "; ".join(faults) or agreed]
+    return not faults, cells
 
 
 def _figure(value: float) -> str:

@@ -12,7 +12,8 @@ from boundlab.learners.graph.system import System
 
 _MAX_INVERTED = 10_000  # points; the inverse takes 12 n^2 bytes
 _MAX_CHARGES = 4000
-_TRIAL_GROUPS = 20  # in a run this long, iteration is tried even if it looks somewhat slower: then its cost is known
+# Iteration is tried even if it looks somewhat slower, until its cost is known: on so many groups, or one in so many.
+_TRIAL_GROUPS, _TRIAL_SHARE = 20, 10
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,11 @@ class Costs:
     def with_counted_factor(self, elimination: SparseElimination) -> Self:
         """Order the points and count the factor's entries, if that is cheap and elimination might then win."""
         rival = min(self.iteration, self.dense_green)
-        promising = min(self.elimination, self.sparse_green) < 5 * rival and self._ordering < rival / 2
-        return replace(self, counted=elimination.size) if self.system.graph.is_sparse and promising else self
+        own = min(self.elimination, self.sparse_green)
+        promising = own < rival or (own < 5 * rival and self._ordering < rival / 8)
+        if self.system.graph.is_sparse and (promising or elimination.is_counted):
+            return replace(self, counted=elimination.size)
+        return self
 
     @property
     def elimination(self) -> float:
@@ -44,9 +48,11 @@ class Costs:
         if effort.groups:
             steps, failing = (effort.steps + 2.5 * effort.rounds) / effort.groups, effort.failures / effort.groups
         else:
-            steps = (self._steps + 4) * (0.6 if self._groups >= _TRIAL_GROUPS else 1)
+            steps = self._steps + 4
             # Far from the labels, spreading's scores sink below what a residual can vouch for.
             failing = 0.7 if not system.clamped and (self.precise or system.leak > 1) else 0
+        if effort.groups < min(self._groups / _TRIAL_SHARE, _TRIAL_GROUPS) and self._groups >= _TRIAL_SHARE:
+            steps *= 0.6
         fallback = min(self.series, self.elimination) if failing else 0
         if system.graph.is_sparse:
             own = 15 * self._entries + self._groups * (steps * self._step + self._entries)
@@ -112,7 +118,8 @@ class Costs:
     def _one_elimination(self) -> float:
         n, free, (entries, work, _) = self.system.n, self._free, self._factor
         if self.system.graph.is_sparse:
-            return 3e4 + 0.19 * work * free**3.5 + entries * (8 + self.n_classes / 2) * free**2 + 8 * self._entries
+            passes = entries * (7 + self.n_classes / 2) * free**2 + n * (45 + 6 * self.n_classes)
+            return 3e4 + 0.19 * work * free**3.5 + passes
         return 2e5 + 0.007 * (free * n) ** 3 + 4 * n * n
 
     @property

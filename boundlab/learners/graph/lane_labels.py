@@ -13,6 +13,7 @@ from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES, choose, load, store
 from boundlab.learners.graph.decision import decide_point
+from boundlab.learners.graph.edge_list import Edges
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_systems import (
     COARSEST_GOAL,
@@ -24,7 +25,6 @@ from boundlab.learners.graph.lane_systems import (
     lane_systems,
     restrict,
 )
-from boundlab.learners.graph.subgraphs import Edges
 from boundlab.learners.protocol import Batch
 
 _WIDTH = np.uint64(LANES)  # unsigned, so that dividing by it is a shift

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, larger_size, load, store
-from boundlab.learners.graph.subgraphs import Edges
+from boundlab.learners.graph.edge_list import Edges
 
 FREE = 1  # the bit that marks an unknown
 FINEST_GOAL = 1e-6  # about as far as one round in single precision lowers a residual

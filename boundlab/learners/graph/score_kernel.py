@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array, Matrix
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import compiled, in_place
+from boundlab.core.lanes import LANES, aligned_zeros, filled, load, store
 from boundlab.learners.graph.system import EPS, System
 from boundlab.learners.protocol import ScoreKernel
 from boundlab.pools.matrices import dense
@@ -90,16 +91,38 @@ class _Iterated(ScoreKernel):
 
     def _times(self, vectors: Array) -> Array:
         """U times them, by Chebyshev's iteration. S has its spectrum in [-1, 1], so the error is known in advance."""
-        right = (1 - self.alpha) * vectors
-        previous, current, weight = np.zeros_like(right), right, 2.0
-        for _ in range(_steps(self.alpha)):
-            weight = 1 / (1 - self.alpha**2 * weight / 4)
-            following = self.S @ current
-            following *= self.alpha * weight
-            following += weight * right
-            following += (1 - weight) * previous
-            previous, current = current, following
-        return np.asarray(current)
+        S, (n, count) = self.S, vectors.shape
+        right, previous, current = (aligned_zeros((n, LANES), float) for _ in range(3))
+        product = np.empty(vectors.shape)
+        for start in range(0, count, LANES):
+            own, weight = vectors[:, start : start + LANES], 2.0
+            right[:, : own.shape[1]] = (1 - self.alpha) * own
+            previous[:], current[:] = 0, right
+            for _ in range(_steps(self.alpha)):
+                weight = 1 / (1 - self.alpha**2 * weight / 4)
+                _chebyshev_step(S.indptr, S.indices, S.data, self.alpha, weight, right, current, previous)
+                previous, current = current, previous
+            product[:, start : start + LANES] = current[:, : own.shape[1]]
+        return product
+
+
+@in_place
+def _chebyshev_step(
+    starts: Array,
+    neighbors: Array,
+    entries: Array,
+    alpha: float,
+    weight: float,
+    right: Array,
+    current: Array,
+    previous: Array,
+) -> None:
+    """Overwrite the previous iterate with the next."""
+    for i in range(len(right)):
+        total = filled(right, 0.0)
+        for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            total += entries[entry] * load(current, neighbors[entry])
+        store(previous, i, weight * (alpha * total + load(right, i)) + (1 - weight) * load(previous, i))
 
 
 def _steps(alpha: float) -> int:

@@ -213,6 +213,10 @@ class SparseElimination:
             return FactorSize(math.inf, math.inf, math.inf)
         return FactorSize(len(feeders), float((np.bincount(feeders) ** 2).sum()), float(tree_depths(parents).mean()))
 
+    @property
+    def is_counted(self) -> bool:
+        return "size" in vars(self)
+
     @cached_property
     def whole(self) -> Factor:
         """The factor of the whole grounded graph, which serves every split."""

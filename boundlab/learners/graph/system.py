@@ -6,11 +6,11 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import dijkstra
 from scipy.special import logsumexp
 
 from boundlab.core.arrays import Array, Matrix
-from boundlab.learners.graph.subgraphs import Edges, scaled_edges
+from boundlab.core.compiled import in_place
+from boundlab.learners.graph.edge_list import Edges, scaled_edges
 from boundlab.learners.protocol import Batch
 from boundlab.pools.graphs import Graph, components_of
 
@@ -155,9 +155,8 @@ class System:
 
     @cached_property
     def _levels(self) -> tuple[float, float]:
-        levels = dijkstra(self.graph.weights, indices=self.roots, unweighted=True, min_only=True).astype(np.int64)
-        sizes = np.unique(levels * len(self.roots) + self.graph.components, return_counts=True)[1]
-        return float(sizes.max()), float(levels.max())
+        weights, space = self.graph.weights, (np.zeros(self.n, bool), np.empty(self.n, np.int64))
+        return _widest_and_deepest(weights.indptr, weights.indices, self.roots, *space)
 
     def normalized(self, power: float) -> Matrix:
         """D^-power W D^(power - 1), through logarithms so that no row underflows."""
@@ -186,3 +185,22 @@ class System:
         values = 1 if self.clamped else np.sqrt(self.degrees[batch.train])
         seeds[np.arange(len(batch))[:, None], batch.y, batch.train] = values
         return seeds
+
+
+@in_place
+def _widest_and_deepest(starts: Array, neighbors: Array, roots: Array, seen: Array, queue: Array) -> tuple[int, int]:
+    """The most points in a level, and the most levels, of a breadth-first search from any root."""
+    widest = deepest = 0
+    for root in roots:
+        queue[0], seen[root] = root, True
+        first, found, depth = 0, 1, 0
+        while first < found:
+            stop = found
+            widest, deepest, depth = max(widest, stop - first), max(deepest, depth), depth + 1
+            for place in range(first, stop):
+                for entry in range(starts[queue[place]], starts[queue[place] + 1]):
+                    if not seen[neighbors[entry]]:
+                        queue[found], seen[neighbors[entry]] = neighbors[entry], True
+                        found += 1
+            first = stop
+    return widest, deepest

@@ -1,4 +1,4 @@
-"""The graph among the unknown points of a few splits, as a list of edges that says in which lanes each one exists.
+"""A sparse graph as the iteration takes it: a list of edges, each of which says in which lanes it exists.
 
 A pass over such a list has no branch to mispredict, and serves a matrix and its transpose alike.
 """
@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import in_place
 
 _SPACING = 32  # places between two edges at one point, so that the second need not wait for the first
 
@@ -35,7 +35,7 @@ def scaled_edges(weights: sp.csr_array, scales: Array) -> Edges:
     return Edges(high, low, weights.data[lower[order]] * scales[high] * scales[low], np.zeros(len(low), np.uint16))
 
 
-@compiled
+@in_place
 def _schedule(high: Array, low: Array, ready: Array, turns: Array) -> None:
     for edge in range(len(high)):
         turns[edge] = max(edge, ready[high[edge]], ready[low[edge]])

@@ -1,0 +1,73 @@
+"""The choice of graph solver, against each solver forced. The costs were not fitted on these graphs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.datasets import make_classification, make_s_curve
+
+import boundlab as bl
+from benchmarks.graphs import citations, on_graph, weighted
+from benchmarks.harness import Job
+from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.lane_labels import LaneLabels
+from boundlab.learners.graph.sparse import SparseElimination
+from boundlab.learners.graph.sparse_green import SparseGreen
+
+SOLVERS = {
+    "inverse": lambda system, exact: [DenseGreen(system), exact],
+    "iteration": lambda system, exact: [LaneLabels(system, 1e-13, 3000), exact],
+    "one factor": lambda system, exact: [SparseGreen(exact), exact],
+    "elimination": lambda system, exact: [exact],
+}
+
+
+@dataclass(frozen=True)
+class Forced(bl.Learner):
+    learner: bl.Learner
+    solver: str
+
+    thread_safe = True
+
+    def prepare(self, pool: bl.Pool) -> bl.Fit:
+        fit = self.learner.prepare(pool)
+        solvers = SOLVERS[self.solver](fit.system, SparseElimination(fit.system))
+        fit.solvers.in_floats = lambda *_: solvers
+        return fit
+
+
+def contenders(pool: bl.Pool, learner: bl.Learner, m: int, splits: int, fills_in: bool) -> Iterator[str]:
+    """All but the solvers that are known to take many times longer."""
+    yield "iteration"
+    few_charges = m < 400 or isinstance(learner, bl.Spreading)
+    if few_charges and pool.n * pool.n < 20_000 * splits + 10**6:
+        yield "inverse"
+    if not fills_in:
+        yield from ["one factor"] if few_charges else []
+        yield from ["elimination"] if splits < 1000 else []
+
+
+def same_errors(run: bl.Run, found: dict[str, Any]) -> str:
+    assert all((other.test_errors == run.test_errors).all() for other in found.values()), "the solvers differ"
+    return "the same errors"
+
+
+def jobs() -> Iterator[Job]:
+    curve, along = make_s_curve(9000, noise=0.1, random_state=1)
+    tabular = bl.Pool(*make_classification(1600, n_informative=6, n_classes=9, random_state=1))
+    graphs = {
+        "Cora with its small components": (on_graph(bl.load("cora")), False),
+        "weighted 10-NN of 1,600": (weighted(tabular), False),
+        "S-curve of 9,000": (on_graph(bl.Pool(curve, np.digitize(along, [-2, 0, 2]))), False),
+        "4,000 nodes": (citations(4000, 18, degree=9), True),
+    }
+    for (name, (pool, fills_in)), learner in product(graphs.items(), (bl.Harmonic(), bl.Spreading())):
+        for share, splits in product((0.005, 0.05, 0.5), (1, 40, 2000)):
+            run = partial(bl.simulate, pool, m=round(share * pool.n), splits=splits)
+            names = contenders(pool, learner, run.keywords["m"], splits, fills_in)
+            peers = {solver: partial(run, Forced(learner, solver)) for solver in names}
+            title = f"{type(learner).__name__}, {name}, {share:.1%} labeled, {splits:,} splits"
+            yield Job(title, partial(run, learner), peers, 1 / 1.5, agreement=same_errors)
