@@ -81,22 +81,26 @@ class Subject:
     @contextmanager
     def sharing_fits(self) -> Iterator[None]:
         """Within the block, the same splits are fitted once, however many measurements ask for them."""
-        self._this_thread.fits = {}
+        self._this_thread.fits = []
         try:
             yield
         finally:
             del self._this_thread.fits
 
     def predict(self, train: Array, seeds: Array, planned: int, wants_scores: bool = False) -> Predictions:
-        fits, key = getattr(self._this_thread, "fits", {}), (train.tobytes(), seeds.tobytes(), wants_scores)
-        if key not in fits:
-            found = self._solved(train, seeds, planned, wants_scores)
-            fits[key] = copy.deepcopy(found) if self.learner.needs_own_pool else found  # it may reuse its arrays
-        return fits[key]
+        fits, key = getattr(self._this_thread, "fits", []), (seeds.tobytes(), wants_scores)
+        for known_key, known_train, found in fits:
+            if known_key == key and np.array_equal(known_train, train):
+                return found
+        if self.learner.needs_own_pool:  # it may change the arrays that it is given, and reuse those that it gives
+            fits.append((key, train.copy(), copy.deepcopy(self._solved(train, seeds, planned, wants_scores))))
+        else:
+            fits.append((key, train, self._solved(train, seeds, planned, wants_scores)))
+        return fits[-1][2]
 
     def _solved(self, train: Array, seeds: Array, planned: int, wants_scores: bool) -> Predictions:
         train, classes = np.ascontiguousarray(train), self.learner.classes_shown(self.pool)
-        return self.fit.solve(Batch(train, self.answers[train], classes, seeds, planned, wants_scores))
+        return self.fit.solve(Batch(train, self.answers.take(train), classes, seeds, planned, wants_scores))
 
 
 def _on_worker(token: bytes, pool: Pool, learner: Any) -> Subject:

@@ -33,7 +33,7 @@ class Costs:
         """Order the points and count the factor's entries, if that is cheap and elimination might then win."""
         rival = min(self.iteration, self.dense_green)
         own = min(self.elimination, self.sparse_green)
-        promising = own < rival or (own < 5 * rival and self._ordering < rival / 8)
+        promising = own < rival or (own < 5 * rival and self._ordering < rival / 4)
         if self.system.graph.is_sparse and (promising or elimination.is_counted):
             return replace(self, counted=elimination.size)
         return self
@@ -80,7 +80,7 @@ class Costs:
         if not system.graph.is_sparse or (system.clamped and self.m > _MAX_CHARGES):
             return math.inf
         block = self.m * (0.18 * height**2 + 20 * self.m) if system.clamped else 0
-        passes = 0.65 * entries * math.ceil(self.n_classes / 2) + system.n * (8 + 2 * self.n_classes)
+        passes = 0.65 * entries * math.ceil(self.n_classes / 2) + system.n * (15 + 5 * self.n_classes)
         return self._ordering + 0.19 * work + 10 * entries + self.splits * (1e4 + self._charges + block + passes)
 
     @property

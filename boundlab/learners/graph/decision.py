@@ -3,7 +3,7 @@
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array
-from boundlab.core.compiled import compiled, inner
+from boundlab.core.compiled import compiled, in_place, inner
 from boundlab.learners.graph.system import System
 from boundlab.learners.protocol import Batch, Flag
 
@@ -41,10 +41,16 @@ def decide(scores: Array, errors: Array, free: Array, labels: Array, flags: Arra
 def label_the_rest(system: System, batch: Batch, clamped: bool, labels: Array, flags: Array) -> None:
     """Clamped points keep their labels, and points that no label reaches get the commonest one."""
     if clamped:
-        places = batch.train + system.n * np.arange(len(batch))[:, None]
-        labels.reshape(-1)[places], flags.reshape(-1)[places] = batch.y, Flag.NONE.value
+        _keep_labels(batch.train, batch.y, labels, flags)
     if len(system.roots) > 1 and (unreached := ~system.reached(batch.train)).any():
         places = batch.y + len(batch.classes) * np.arange(len(batch))[:, None]
         counts = np.bincount(places.ravel(), minlength=len(batch) * len(batch.classes)).reshape(len(batch), -1)
         np.copyto(labels, counts.argmax(axis=1)[:, None], where=unreached, casting="same_kind")
         np.copyto(flags, Flag.UNREACHED.value, where=unreached)
+
+
+@in_place
+def _keep_labels(train: Array, y: Array, labels: Array, flags: Array) -> None:
+    for split in range(len(train)):
+        for place in range(train.shape[1]):
+            labels[split, train[split, place]], flags[split, train[split, place]] = y[split, place], Flag.NONE.value

@@ -58,7 +58,10 @@ class LaneLabels(Iteration):
         together = max(1, LANES // n_classes)
         lists = np.empty((together, n + 1), np.uint32), np.empty(together, np.int64), np.empty(n, np.uint32)
         doubts, settled = _Doubts(*lists, np.empty((n_classes, 1))), np.zeros(len(splits), bool)
-        states, found = system.free(batch.train[splits]).view(np.uint8), (splits, batch.train, batch.y, labels, flags)
+        states, found = (
+            system.free(batch.train if len(splits) == len(batch) else batch.train[splits]).view(np.uint8),
+            (splits, batch.train, batch.y, labels, flags),
+        )
         goal = self.effort.first_goal or max(FINEST_GOAL, 0.1 / n)
         self.effort.first_goal, rounds, steps = _label_groups(
             graph, system.scaled_edges, systems, doubts, states, *found, settled, goal, self.max_steps

@@ -169,14 +169,17 @@ class System:
 
     def reached(self, train: Array) -> Array:
         """(B, n): the points that some label has a path to."""
-        touched = np.zeros((len(train), self.graph.components.max() + 1), dtype=bool)
-        np.put_along_axis(touched, self.graph.components[train], True, axis=1)
+        if len(self.roots) == 1:
+            return np.ones((len(train), self.n), dtype=bool)
+        touched = np.zeros((len(train), len(self.roots)), dtype=bool)
+        _mark(touched, self.graph.components.take(train).astype(np.int64), True)
         return touched.take(self.graph.components, axis=1)
 
     def free(self, train: Array) -> Array:
         """(B, n): the unknowns."""
         free = self.reached(train)
-        np.put_along_axis(free, train, not self.clamped, axis=1)
+        if self.clamped:
+            _mark(free, np.ascontiguousarray(train, dtype=np.int64), False)
         return free
 
     def seeds(self, batch: Batch) -> Array:
@@ -185,6 +188,14 @@ class System:
         values = 1 if self.clamped else np.sqrt(self.degrees[batch.train])
         seeds[np.arange(len(batch))[:, None], batch.y, batch.train] = values
         return seeds
+
+
+@in_place
+def _mark(table: Array, places: Array, value: bool) -> None:
+    """np.put_along_axis along the rows, several times faster."""
+    for row in range(len(places)):
+        for place in range(places.shape[1]):
+            table[row, places[row, place]] = value
 
 
 @in_place
