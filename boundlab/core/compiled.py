@@ -1,4 +1,4 @@
-"""The decorator for inner loops that NumPy cannot batch. Importing this module imports Numba."""
+"""The decorators for inner loops that NumPy cannot batch. Importing this module imports Numba."""
 
 import logging
 import time
@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.compiler import Compiler
+from numba.extending import register_jitable
 
 from boundlab.core.progress import Forecast
 from boundlab.core.source_digest import source_digest
@@ -48,14 +49,14 @@ def in_place(function: Function) -> Function:
     return compiled(function, _nrt=False)
 
 
-def inner(function: Function, **options: Any) -> Function:
-    """Like `in_place`, for a function that Python never calls. That is quicker to compile, and its caller caches it."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(function, error_model="numpy", _nrt=False, **wrappers, **options))
+def inner(function: Function, fastmath: set[str] | bool = False) -> Function:
+    """Like `in_place`, for a helper of compiled functions. It is quicker to compile, and its callers cache it."""
+    options = {"error_model": "numpy", "fastmath": fastmath, "_nrt": False, "no_cfunc_wrapper": True}
+    return cast(Function, register_jitable(**options)(function))
 
 
 def inner_vectorized(function: Function) -> Function:
-    return inner(function, fastmath=_REORDERED)
+    return inner(function, _REORDERED)
 
 
 def vectorized(function: Function) -> Function:

@@ -20,6 +20,7 @@ from boundlab.core.arrays import Array
 
 LANES = 16
 _CACHE_LINE = 64
+_operation: Callable[..., Callable[..., Any]] = intrinsic  # its callers leave out the first argument
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -70,7 +71,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(vectors, [context.cast(builder, arguments[1], place, types.intp)])
 
 
-@intrinsic
+@_operation
 def load(typing: Any, array: Any, place: Any) -> Any:
     """Vector number `place` of a C-contiguous array, whatever its shape."""
 
@@ -80,7 +81,7 @@ def load(typing: Any, array: Any, place: Any) -> Any:
     return (_Vector(array.dtype)(array, place), generate) if array.layout == "C" else None
 
 
-@intrinsic
+@_operation
 def store(typing: Any, array: Any, place: Any, value: Any) -> Any:
     """Overwrite that vector with another, or with a number."""
 
@@ -91,7 +92,7 @@ def store(typing: Any, array: Any, place: Any, value: Any) -> Any:
     return (types.void(array, place, value), generate) if array.layout == "C" else None
 
 
-@intrinsic
+@_operation
 def prefetch(typing: Any, array: Any, place: Any) -> Any:
     """Start to bring that vector into the cache. It may lie outside the array."""
 
@@ -110,7 +111,7 @@ def prefetch(typing: Any, array: Any, place: Any) -> Any:
     return types.void(array, place), generate
 
 
-@intrinsic
+@_operation
 def filled(typing: Any, array: Any, value: Any) -> Any:
     """A number in every lane, in the precision of the array."""
 
@@ -120,7 +121,7 @@ def filled(typing: Any, array: Any, value: Any) -> Any:
     return _Vector(array.dtype)(array, value), generate
 
 
-@intrinsic
+@_operation
 def above(typing: Any, a: Any, b: Any) -> Any:
     """A bit for each lane, the first lane lowest, that says whether a > b."""
 
@@ -131,7 +132,7 @@ def above(typing: Any, a: Any, b: Any) -> Any:
     return types.uint16(a, b), generate
 
 
-@intrinsic
+@_operation
 def choose(typing: Any, bits: Any, a: Any, b: Any) -> Any:
     """a in the lanes whose bit is set, and b in the others."""
 
@@ -142,7 +143,7 @@ def choose(typing: Any, bits: Any, a: Any, b: Any) -> Any:
     return _widest([a, b])(types.uint16, a, b), generate
 
 
-@intrinsic
+@_operation
 def larger_size(typing: Any, size: Any, value: Any) -> Any:
     """max(size, |value|) for a size of 0 or more. It compares the bits, by which NaN is larger than everything."""
 

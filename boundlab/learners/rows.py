@@ -1,14 +1,14 @@
-"""The inner loop that most solvers here share: a weighted sum of scattered rows of a matrix."""
+"""Weighted sums of scattered rows of a matrix, and its blocks."""
 
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled, vectorized
+from boundlab.core.compiled import compiled, inner_vectorized
 
 _GROUP, _TILE = 8, 384  # so many rows and columns stay in the first-level cache while they serve every sum
 
 
-@vectorized
+@inner_vectorized
 def add_rows(total: Array, matrix: Array, rows: Array, weights: Array, first: int, stop: int, column: int) -> None:
     """total[column:] += weights[first:stop] @ matrix[rows[first:stop], column:]
 

@@ -47,7 +47,7 @@ def _terms(X: Matrix) -> int:
 
 def _blocks(X: Matrix, center: Array | None, scale: float, precision: type) -> list[tuple[Matrix, Array]]:
     """The rows, centered and scaled to at most 1, and their squared norms."""
-    blocks = []
+    blocks: list[tuple[Matrix, Array]] = []
     for start in range(0, X.shape[0], _BLOCK):
         block = X[start : start + _BLOCK]
         block = (block if center is None else block - center) / scale
@@ -78,7 +78,7 @@ def _offer_block(
                 near |= (distance < own) | (mutual and distance < b_farthest[j])
             if near:
                 for j in run:
-                    distance, b = a_norms[i] + b_norms[j] - (line[j] + line[j]), b_first + np.int64(j)
+                    distance, b = a_norms[i] + b_norms[j] - (line[j] + line[j]), b_first + int(np.int64(j))
                     if distance < farthest[a]:
                         farthest[a] = _replace_top(distances[a], rows[a], distance, b)
                     if mutual and distance < farthest[b]:

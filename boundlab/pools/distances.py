@@ -44,7 +44,8 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
     """(query, point, squared distance) for each query's k nearest points of X, and all that tie with the k-th."""
     _require_scale(X)
     n = X.shape[0]
-    search, precision = _searcher(X), np.float32
+    search = _searcher(X)
+    precision: type = np.float32
     pending, width, found = np.arange(queries.shape[0]), min(n, k + 2 + k // 4), []
     while len(pending):
         if len(pending) * width > _MAX_EDGES:

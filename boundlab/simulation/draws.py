@@ -47,7 +47,7 @@ def permutation_heads(key: np.uint64, start: int, stop: int, n: int, m: int) -> 
     for j in range(n):
         deck[j] = j
     for i in range(start, stop):
-        stream, counter = _hash(key, i), np.int64(0)
+        stream, counter = _hash(key, i), 0
         for j in range(m):
             offset, counter = _below(n - j, stream, counter)
             pick = swapped[j] = j + offset

@@ -3,6 +3,7 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_digits
 
 import boundlab as bl
 from boundlab.pools import distances as search
@@ -23,6 +24,25 @@ def test_knn_keeps_every_tied_neighbor(seed, k, dimension, form, offset):
     listed = distances <= np.sort(distances, axis=1)[:, [k - 1]]
     weights = graph_for(bl.Pool(form(grid * 0.1 + offset)), bl.KNN(k)).weights
     assert (weights.toarray() == (listed | listed.T)).all()
+
+
+@pytest.mark.parametrize("apart", [0, 10**3, 10**7])
+def test_neighbors_across_blocks_are_exact_where_single_precision_cannot_tell_them(apart):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 30, (2300, 14)) + apart * rng.integers(0, 3, (2300, 1))
+    norms = (X * X).sum(axis=1)
+    distances = norms[:, None] + norms - 2 * X @ X.T
+    for queries, exact in ((None, distances), (X[::2] * 1.0, distances[::2])):
+        points = X * 1.0
+        query, point, _ = search.nearest(points if queries is None else queries, points, 6)
+        listed = np.nonzero(exact <= np.sort(exact, axis=1)[:, [5]])
+        assert sorted(zip(query, point, strict=True)) == list(zip(*listed, strict=True))
+
+
+def test_the_digits_are_scikit_learns():
+    X, y = load_digits(return_X_y=True)
+    digits = bl.load("digits")
+    assert (digits.X == X).all() and (digits.y == y).all() and (digits.X.dtype, digits.y.dtype) == (X.dtype, y.dtype)
 
 
 @pytest.mark.parametrize(

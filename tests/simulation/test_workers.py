@@ -9,6 +9,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import boundlab as bl
+from boundlab.cli.run_options import RunOptions
 from boundlab.simulation.loop import measure
 from boundlab.simulation.splits import make_splits
 from tests.cases import CASES
@@ -39,6 +40,14 @@ def test_w01_the_splits_are_the_same_for_any_number_of_workers(thread_safe):
     assert len(set(map(frozenset, one["train"].tolist()))) == case["splits"]
     assert (two["process"] == os.getpid()).all() == thread_safe
     assert not thread_safe or (two["thread"][1:] != threading.get_ident()).all()
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
+@pytest.mark.parametrize("thread_safe", [True, False])
+def test_the_commands_default_uses_threads_only_for_a_learner_that_allows_them(thread_safe):
+    found = measure(where, make_splits(POOL, m=5, splits=200, seed=0), jobs=RunOptions().jobs, thread_safe=thread_safe)
+    assert (found["process"] == os.getpid()).all()
+    assert (found["thread"] != threading.get_ident()).any() == thread_safe
 
 
 @pytest.mark.parametrize("learner", [bl.NearestNeighbor(), noisy], ids=["threads", "processes"])

@@ -198,7 +198,7 @@ def _decide_doubts(
     for place in range(count):
         point = points[place]
         row, scale = systems.rows[point], graph.scales[point]
-        best, top, second = np.uint64(0), 0.0 if clamped else -np.inf, -np.inf
+        best, top, second = int(np.uint64(0)), 0.0 if clamped else -np.inf, -np.inf
         for other in range(np.uint64(clamped), np.uint64(width)):
             score = solution[row, first + other]
             best, beaten = (other, top) if score > top else (best, score)

@@ -106,7 +106,7 @@ def restrict(systems: LaneSystems, edges: Edges, scales: Array, width: int, free
         kept.high[count], kept.low[count] = rows[high], rows[low]
         kept.weights[count], kept.lanes[count] = edges.weights[edge], lanes
         count += np.uint64(lanes != 0)
-    return row, np.int64(count)
+    return row, int(np.int64(count))
 
 
 @in_place

@@ -35,8 +35,9 @@ class Dual(NamedTuple):
 
 def new_dual(K: Array, diagonal: Array) -> Dual:
     n = len(K)
-    space = np.empty((6, n)), np.empty((3, n), np.int64), np.zeros((2, (min(n, MAX_WORKING) + LANES + 8) ** 2))
-    return Dual(K, diagonal, *np.zeros((4, n)), *space)
+    signs, costs, beta, outputs = np.zeros((4, n))
+    squares = np.zeros((2, (min(n, MAX_WORKING) + LANES + 8) ** 2))
+    return Dual(K, diagonal, signs, costs, beta, outputs, np.empty((6, n)), np.empty((3, n), np.int64), squares)
 
 
 @in_place
@@ -58,7 +59,7 @@ def _box(sign: float, cost: float) -> tuple[float, float]:
 def move_to(dual: Dual, wanted: Array) -> None:
     """Start again from `wanted`, once it is clipped to the box and its sum is back at 0."""
     n, excess, size = len(wanted), 0.0, 0.0
-    points, margins, count = dual.integers[0], dual.floats[0], np.int64(0)
+    points, margins, count = dual.integers[0], dual.floats[0], 0
     for i in range(n):
         lower, upper = _box(dual.signs[i], dual.costs[i])
         wanted[i] = min(max(wanted[i], lower), upper)
@@ -81,12 +82,12 @@ def move_to(dual: Dual, wanted: Array) -> None:
 @inner
 def _commit(dual: Dual, members: Array, values: Array) -> None:
     """Give the members these values. Both arrays are overwritten."""
-    count = np.int64(0)
+    count = 0
     for place in range(len(members)):
         i, value = members[place], values[place]
         members[count], values[count], dual.beta[i] = i, value - dual.beta[i], value
         count += values[count] != 0
-    add_rows(dual.outputs, dual.K, members, values, np.int64(0), count, np.int64(0))
+    add_rows(dual.outputs, dual.K, members, values, 0, count, 0)
 
 
 @inner
@@ -113,7 +114,7 @@ def _survey(dual: Dual, slack: float) -> tuple[float, float, float]:
 def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
     """The free variables, those that violate the conditions, and those that nearly do; the most urgent, if too many."""
     signs, costs, betas, outputs = dual.signs, dual.costs, dual.beta, dual.outputs
-    members, keys, count = dual.integers[0], dual.floats[0], np.int64(0)
+    members, keys, count = dual.integers[0], dual.floats[0], 0
     for i in range(len(betas)):
         end, beta, pull = signs[i] * costs[i], betas[i], signs[i] - outputs[i] - offset
         urgency = max(pull if beta < max(end, 0.0) else -np.inf, -pull if beta > min(end, 0.0) else -np.inf)

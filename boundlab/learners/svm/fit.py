@@ -36,7 +36,7 @@ class MachineFit(Fit):
             )
         # Each class that has a label goes against the rest. Of just two, the first mirrors the second.
         indicators = one_hot(batch)
-        present = indicators.any(axis=2)
+        present = indicators.max(axis=2) > 0
         counts, first = present.sum(axis=1), present.argmax(axis=1)
         solved, alone, mirrored = present.copy(), np.flatnonzero(counts == 1), np.flatnonzero(counts == 2)
         solved[counts <= 2, first[counts <= 2]] = False

@@ -48,7 +48,7 @@ def _fetch(K: Array, part: Subproblem, i: int) -> None:
 def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int, space: Array) -> bool:
     """Second-order pair selection (Fan, Chen and Lin). Return whether the tolerance was reached."""
     _, beta, pull, lower, upper, diagonal, block, _, largest = part
-    cannot_rise, cannot_fall, i = space[: len(beta)], space[len(beta) :], np.int64(0)
+    cannot_rise, cannot_fall, i = space[: len(beta)], space[len(beta) :], 0
     for k in range(len(beta)):
         cannot_rise[k], cannot_fall[k] = 0 if beta[k] < upper[k] else -np.inf, 0 if beta[k] > lower[k] else -np.inf
         i = k if pull[k] + cannot_rise[k] > pull[i] + cannot_rise[i] else i
@@ -91,7 +91,7 @@ def move_free_variables(K: Array, part: Subproblem, free: Array, change: Array, 
     _, beta, pull, lower, upper, diagonal, block, _, largest = part
     budget = _NEWTON_BUDGET
     while budget > 0:
-        size = np.int64(0)
+        size = 0
         for k in range(len(beta)):
             free[size], change[k] = k, 0
             size += lower[k] < beta[k] < upper[k]
