@@ -11,6 +11,8 @@ from boundlab.bounds.evaluation import evaluate as evaluate
 from boundlab.bounds.lookup import catalog as catalog
 from boundlab.bounds.lookup import get as get
 from boundlab.bounds.lookup import resolve as resolve
+from boundlab.bounds.numbering import is_number as is_number
+from boundlab.bounds.numbering import numbered as numbered
 from boundlab.bounds.statement import Bound
 
 
@@ -22,4 +24,4 @@ def __getattr__(name: str) -> Bound:
 
 
 def __dir__() -> list[str]:
-    return ["catalog", "evaluate", "get", "resolve", *catalog()]
+    return ["catalog", "evaluate", "get", "is_number", "numbered", "resolve", *catalog()]

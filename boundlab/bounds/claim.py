@@ -12,6 +12,7 @@ from boundlab.bounds import custom
 from boundlab.bounds.custom import formula_bound
 from boundlab.bounds.formula import VARIABLES, Formula, is_name, parse, side_conditions
 from boundlab.bounds.lookup import get
+from boundlab.bounds.numbering import is_number
 from boundlab.bounds.quantities import value_of
 from boundlab.bounds.statement import Bound, Condition, at_distinct_points
 from boundlab.bounds.targets import risk_named
@@ -184,7 +185,7 @@ def _as_bound(claim: Any, target: str) -> Bound:
         return claim
     if callable(claim):
         return custom.bound(assumes=None, target=target)(claim)
-    if isinstance(claim, str) and is_name(claim):
+    if is_number(claim) or (isinstance(claim, str) and is_name(claim)):
         return get(claim)
     return formula_bound(claim, target=target)
 

@@ -65,10 +65,12 @@ def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
     test risk <= 0.3... with probability at least 1 - 0.05 (growth; status: proved)
     """
     stated = get(bound)
-    name = bound if isinstance(bound, str) else stated.name
+    name = stated.name
     if "eps" in known and stated.target is not Target.TAIL:
         stated = stated.tail
     known = stated.pick({"delta": 0.05}) | known
+    if lacking := stated.lacks(known):
+        raise InputError(f"{name} needs {_wanted(stated, lacking, known)}. The call is {stated.usage}.")
     used = stated.draws_on(known)
     unused = {key: value for key, value in known.items() if key not in used}  # the call names them in its error
     for key in used - stated.parameters.keys():
@@ -77,3 +79,16 @@ def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
     if np.ndim(value):
         raise InputError("This computes one number. For several values of an argument use `compare`.")
     return Evaluation(name, stated, known, value)
+
+
+def _wanted(stated: Bound, lacking: list[str], known: Mapping[str, Value]) -> str:
+    """What is still to be given. An argument that follows once the others are there is left out."""
+    wanted = []
+    for name in lacking:
+        others = {*known, *lacking} - {name}
+        if not stated.derives(name, others):
+            # Suggest only a single number that would do in its place, as vc_dim does for log_labelings.
+            instead = [key for key in quantity(name).sources if key not in others and not quantity(key).sequence]
+            suggest = len(instead) == 1 and stated.derives(name, {*others, *instead})
+            wanted.append(f"{name} (or {instead[0]})" if suggest else name)
+    return ", ".join(wanted)

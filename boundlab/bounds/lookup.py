@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 
 from boundlab.bounds.custom import formula_bound, with_label
 from boundlab.bounds.formula import is_name
+from boundlab.bounds.numbering import bound_names, is_number
 from boundlab.bounds.statement import Bound
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 
-BoundLike: TypeAlias = str | Bound  # a name from the catalog, a typed formula, or a Bound
+BoundLike: TypeAlias = str | Bound  # a name from the catalog, a number in the sources, a typed formula, or a Bound
 BoundEntry: TypeAlias = BoundLike | tuple[BoundLike, Mapping[str, object]]  # perhaps with its own arguments
 BoundsLike: TypeAlias = BoundEntry | Iterable[BoundEntry] | Mapping[str, BoundEntry]  # a dict's keys are labels
 
@@ -41,6 +42,8 @@ def get(bound: BoundLike) -> Bound:
         return bound
     if callable(bound):
         raise InputError('A function must say what it assumes: decorate it with @bl.bound(assumes="fixed predictor").')
+    if is_number(bound):
+        return catalog()[bound_names(bound)[0]]
     if isinstance(bound, str) and not is_name(bound):
         return formula_bound(bound)
     return catalog()[checks.choice("The bound", bound, catalog())]

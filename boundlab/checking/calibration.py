@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
+from boundlab.bounds.numbering import bound_names, is_number
 from boundlab.bounds.rates import at_constant, least_constants
 from boundlab.bounds.statement import Bound
 from boundlab.checking import verdicts
@@ -93,6 +94,8 @@ def calibrate(
 
 
 def _as_rate(rate: BoundsLike) -> Bound:
+    if isinstance(rate, str) and is_number(rate):  # here a theorem stands for its form with an unknown constant
+        rate = next((name for name in bound_names(rate) if catalog()[name].needs_constant), rate)
     if len(given := resolve(rate)) != 1:
         raise InputError(f"calibrate measures the constant of one rate, got {len(given)}. Call it once for each.")
     chosen = given[0]

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+from boundlab.bounds.numbering import name_among
 from boundlab.checking import report_tables, report_text
 from boundlab.checking.report_brief import in_brief
 from boundlab.checking.rows import Row
@@ -116,6 +117,7 @@ class Report(Result):
         return [*lines, *report_text.every_row(self.rows, self.delta, self.omitted)]
 
     def _rows_of(self, name: str) -> list[Row]:
+        name = name_among(name, {text for row in self.rows for text in (row.key, row.label, row.name)})
         for attribute in ("key", "label", "name"):
             rows = [row for row in self.rows if getattr(row, attribute) == name]
             if len(keys := dict.fromkeys(row.key for row in rows)) > 1:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from boundlab.bounds.numbering import name_among
 from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import exceeds, risk_named, trivial_value
@@ -47,7 +48,7 @@ class Comparison(Result):
 
     def __getitem__(self, label: str) -> Array:
         values = {curve.label: curve.values for curve in (self.limit, *self.curves)}
-        return values[checks.choice("The curve", label, values)]
+        return values[checks.choice("The curve", name_among(label, values), values)]
 
     @property
     def x(self) -> Array:

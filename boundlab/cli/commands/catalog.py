@@ -11,7 +11,7 @@ from boundlab.cli.user_files import bound_named
 
 app = typer.Typer()
 
-BoundName = Annotated[str, typer.Argument(metavar="NAME", help="A name from `boundlab list`, or file.py:name.")]
+_NAME_HELP = "A name from `boundlab list`, a number in the sources such as 61.1 or V.1, or file.py:name."
 
 
 @app.command("list")
@@ -27,15 +27,33 @@ def list_bounds(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(name: BoundName, as_json: AsJson = False) -> None:
-    """Show a bound's statement, hypotheses, status, source and LaTeX."""
-    emit(bl.bounds.get(bound_named(name)), as_json)
+def show(words: Annotated[list[str], typer.Argument(metavar="NAME", help=_NAME_HELP)], as_json: AsJson = False) -> None:
+    """Show a bound's statement, hypotheses, status, source and LaTeX.
+
+    For a number in the sources, such as 61.3 or Theorem V.1, also show the functions and commands that run it.
+    """
+    name = " ".join(words)
+    if bl.bounds.is_number(name):
+        _show_numbered(name, as_json)
+    elif len(words) > 1:
+        raise bl.InputError(f"show takes one bound, got {len(words)} words: {name}. Put a formula in quotes.")
+    else:
+        emit(bl.bounds.get(bound_named(name)), as_json)
+
+
+def _show_numbered(number: str, as_json: bool) -> None:
+    item = bl.bounds.numbered(number)
+    stated = bl.bounds.get(number) if item.bounds else None
+    if as_json:
+        emit_json((stated.to_dict() if stated else {}) | {"numbered": item.to_dict()})
+    else:
+        typer.echo(f"{stated}\n\n{item}" if stated else str(item))
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def bound(
     context: typer.Context,
-    name: BoundName,
+    name: Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP)],
     m: Labeled = None,
     u: Unlabeled = None,
     delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: 0.05]")] = None,
@@ -43,7 +61,10 @@ def bound(
     eps: Annotated[float | None, typer.Option(help="Give the tail probability at this deviation.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compute one bound. Any other argument that `show` lists is an option too: --vc-dim 3, --target pool."""
+    """Compute one bound. Any other argument that `show` lists is an option too, as in --target pool.
+
+    So is a quantity from which an argument follows: --vc-dim 3 gives log_labelings.
+    """
     common = {"delta": delta, "m": m, "u": u, "train_risk": train_risk, "eps": eps}
     arguments = {key: value for key, value in common.items() if value is not None} | _further_arguments(context.args)
     emit(bl.bounds.evaluate(bound_named(name), **arguments), as_json)

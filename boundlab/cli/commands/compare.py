@@ -24,7 +24,8 @@ def compare(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="BOUND", help="Names from `boundlab list`, file.py:name, or pac_bayes:divergence=dstar."
+            metavar="BOUND",
+            help="Names from `boundlab list`, numbers such as 61.1, file.py:name, or pac_bayes:divergence=dstar.",
         ),
     ] = None,
     *,
