@@ -16,9 +16,26 @@ def items(source: str) -> dict[str, Item]:
 
 
 def audit(source: str | None = None, *, claims: str | Iterable[str] | None = None, progress: bool = False) -> Audit:
-    """Check every claim of both sources, of one ("chapter" or "stlc"), or only the claims with these names.
+    """Check the claims of the chapter and of the STLC summary.
 
-    >>> audit("stlc", claims="peeling_sums")["peeling_sums"].evidence
+    Parameters
+    ----------
+    source : {"chapter", "stlc"}, optional
+        Check the claims of this source only. By default both.
+    claims : str or iterable of str, optional
+        Check only the claims with these names.
+    progress : bool, optional
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Audit
+        A finding for each claim, with the evidence that its check computed.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.audit("stlc", claims="peeling_sums")["peeling_sums"].evidence
     'The two geometric series sum to 2 and 8/7.'
     """
     sources = _MODULES if source is None else [checks.choice("source", source, _MODULES)]

@@ -32,17 +32,50 @@ def bound(
     zero_one_only: bool = False,
     terms: Mapping[str, Callable[..., float]] | None = None,
 ) -> Callable[[Callable[..., float]], Bound]:
-    """Declare a function of keywords such as m, u, n, delta and train_risk as a conjectured upper bound.
+    r"""Declare a function as a conjectured upper bound.
 
-    It is called with plain numbers, one set at a time, so it may use `math` and `if`. `where` lists side
-    conditions such as "u >= m". A function of eps bounds P(training mean - pool mean >= eps), and becomes
-    the `.tail` of the risk bound that it implies. One that requires a `constant` is a rate. `name` is its label.
+    The function takes keywords such as `m`, `u`, `n`, `delta` and `train_risk`. It is called with plain numbers, one
+    set at a time, so it may use `math` and `if`.
 
-    `terms` maps further arguments to functions that give one number. Each names what it needs: `pool` (without
-    labels), `hypotheses` (a `ClassView`), `classes`, `m`, `u`, `n`; or, split by split, `train`, `y_train`, `test`
-    and `scores`. An argument may also be a column that the learner reports.
+    Parameters
+    ----------
+    assumes : str or None
+        What the bound covers: a value of `Assumes`, such as "fixed predictor" or "finite class". With None it is about
+        a class if it requires `log_labelings`, `kl` or `vc_dim` or has a term that needs a class, and otherwise about
+        one predictor.
+    target : {"test", "pool", "gap", "excess"}, optional
+        What it limits: the test risk, the pool risk, the largest gap between test and training risk in a class, or the
+        excess risk.
+    where : str or iterable of str, optional
+        Side conditions, such as ``"u >= m"``. The bound says nothing where one fails.
+    name : str, optional
+        Its name, and its label in figures and tables. By default the function's name.
+    zero_one_only : bool, optional
+        Whether it is claimed for the 0/1 loss only.
+    terms : mapping of str to callable, optional
+        Functions that compute further arguments, one number each. Each names what it needs: `pool` (without labels),
+        `hypotheses` (a `ClassView`), `classes`, `m`, `u`, `n`; or, split by split, `train`, `y_train`, `test` and
+        `scores`. An argument may also be a column that the learner reports.
 
-    >>> @bound(assumes="fixed predictor")
+    Returns
+    -------
+    callable
+        A decorator that turns the function into a `Bound`, which broadcasts over arrays.
+
+    See Also
+    --------
+    formula_bound : The same from a typed formula.
+
+    Notes
+    -----
+    A function of `eps` bounds the tail :math:`\Pr(L_m - L_n \geq \varepsilon)` of the training mean less the pool mean.
+    It becomes the `.tail` of the risk bound that it implies. A function that requires a `constant` is a rate, which
+    `calibrate` measures.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> @bl.bound(assumes="fixed predictor")
     ... def mine(*, m, train_risk):
     ...     return train_risk + m**-0.5
     >>> mine(m=[4, 100], train_risk=0.1).tolist()
@@ -89,14 +122,44 @@ def formula_bound(
     name: str | None = None,
     zero_one_only: bool = False,
 ) -> Bound:
-    """A typed formula as a conjectured upper bound, for `refute`, `check` and `compare`.
+    r"""Read a typed formula as a conjectured upper bound, for `refute`, `check` and `compare`.
 
-    A formula in eps bounds P(training mean - pool mean >= eps). It becomes the `.tail` of the risk bound that it
-    implies. By default a formula in log_labelings, kl or vc_dim is about a class, and any other about one predictor.
+    Parameters
+    ----------
+    text : str
+        A formula in quantities such as `m`, `u`, `n`, `delta`, `train_risk` and `eps`.
+    assumes : str, optional
+        What the bound covers: a value of `Assumes`. By default a formula in `log_labelings`, `kl` or `vc_dim` is about
+        a class, and any other about one predictor.
+    target : {"test", "pool", "gap", "excess"}, optional
+        What it limits, as in `bound`.
+    where : str or iterable of str, optional
+        Side conditions, such as ``"u >= m"``. The bound says nothing where one fails.
+    name : str, optional
+        Its name, and its label in figures and tables. By default the formula itself.
+    zero_one_only : bool, optional
+        Whether it is claimed for the 0/1 loss only.
 
-    >>> round(formula_bound("train_risk + n/u*sqrt(ln(1/delta)/(2*m))")(m=100, u=400, delta=0.05, train_risk=0), 3)
+    Returns
+    -------
+    Bound
+        The bound, which broadcasts over arrays.
+
+    See Also
+    --------
+    bound : The same from a Python function.
+
+    Notes
+    -----
+    A formula in `eps` bounds the tail :math:`\Pr(L_m - L_n \geq \varepsilon)` of the training mean less the pool mean.
+    It becomes the `.tail` of the risk bound that it implies.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> round(bl.formula_bound("train_risk + n/u*sqrt(ln(1/delta)/(2*m))")(m=100, u=400, delta=0.05, train_risk=0), 3)
     0.153
-    >>> round(formula_bound("exp(-2*m*eps^2)")(m=100, u=400, delta=0.05, train_risk=0), 3)
+    >>> round(bl.formula_bound("exp(-2*m*eps^2)")(m=100, u=400, delta=0.05, train_risk=0), 3)
     0.153
     """
     formula = parse(text)

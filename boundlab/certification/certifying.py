@@ -51,29 +51,87 @@ def certify(
     reference: ReferenceLike | None = None,
     n_classes: int | None = None,
 ) -> Certificate | RegressionCertificate:
-    """Labels for the test rows, with a limit on how many are wrong that fails with probability at most delta.
+    r"""Label the test rows, with a limit on how many are wrong that fails with probability at most delta.
 
-    Pass a partly labeled pool and a learner; or, without a learner, any model's predictions as a `HeldOut` or a
-    file. The labeled rows must be a uniform draw: the certificate assumes it, and `uniform=False` refuses.
-    A `Clipped` regressor gets a limit on its mean squared error.
+    Pass a partly labeled pool and a learner, or else any model's predictions without a learner. A `Clipped` regressor
+    gets a limit on its mean squared error.
 
-    tried       how many learners, settings, checkpoints or seeds were compared on these labels
-    allow_skew  class counts or shares that a uniform draw would not show are an error; this makes them a warning
-    train       the labeled rows, if not all that have a label: indices, a mask or the name of a split
-    held_out    fit on `train`, however it was chosen, and score on these rows, a uniform draw from the rest; or on so
-                many, drawn here from a fully labeled pool
-    design      draw both sets of rows from a fully labeled pool, as `PerClass(20, held_out=500)` does
-    model       certify other labels through their disagreement with the learner's: "refit" for the learner on all
-                the labels, or a prediction for each row, from a model that may have seen them all
-    fit_size    labels that each hold-out fits on; by default half
-    holdouts    how many to draw; the best is kept and the choice is paid for
-    bound       a proved bound for one fixed predictor, by default hypergeometric, or betting for a regressor;
-                choosing among several counts toward `tried`
-    reference   a class such as ClusterTree(), through which the fit on all labels is certified with no hold-out
-    n_classes   with `reference`: how many classes there are, known before the labels were drawn
+    Parameters
+    ----------
+    source : Pool, HeldOut, str or path
+        A pool, ready predictions, or a file of them that `load_predictions` reads.
+    learner : LearnerLike, optional
+        The learner to fit on a pool. Leave it out for ready predictions.
+    delta : float, optional
+        The probability that the certificate is false.
+    seed : int, optional
+        Fixes what the certificate draws itself, such as its hold-outs.
+    tried : int, optional
+        How many learners, settings, checkpoints or seeds were compared on these labels. They share `delta`.
+    uniform : bool, optional
+        Affirms that the labeled rows are a uniform draw, which the certificate assumes. False is refused.
+    allow_skew : bool, optional
+        Class counts or shares that a uniform draw would not show are an error. True makes them a warning, and also
+        admits a benchmark's public split.
+    train : array_like or str, optional
+        The labeled rows, if not all that have a label: indices, a mask or the name of a split.
+    held_out : array_like, str or int, optional
+        Fit on `train`, however it was chosen, and score on these rows, a uniform draw from the rest. A number draws so
+        many here, from a fully labeled pool.
+    design : Design, optional
+        Draws both sets of rows from a fully labeled pool, as ``PerClass(20, held_out=500)`` does.
+    model : array_like or "refit", optional
+        Certify other labels through their disagreement with the learner's: "refit" for the learner on all the labels,
+        or a prediction for each row, from a model that may have seen them all.
+    fit_size : int, optional
+        How many labels each hold-out fits on. By default half.
+    holdouts : int, optional
+        How many hold-outs to draw, at most 256. The best is kept, and the choice is paid for. By default 16 with the
+        exact bound (2 if m > 3 u), and 1 with any other.
+    bound : str or Bound, optional
+        A proved bound for one fixed predictor. By default `hypergeometric`, or `betting` for a regressor. Choosing
+        among several counts toward `tried`.
+    reference : ClusterTree, HypothesisClass or str, optional
+        A class such as ``ClusterTree()``, through which the fit on all labels is certified with no hold-out.
+    n_classes : int, optional
+        With `reference`: how many classes there are, known before the labels were drawn.
 
+    Returns
+    -------
+    Certificate or RegressionCertificate
+        The labels, the limit, and the assumptions that it rests on. With `reference` it is a `ClassCertificate`.
+
+    Raises
+    ------
+    InputError
+        If the labeled rows do not look like a uniform draw, unless `allow_skew` is set.
+
+    Warns
+    -----
+    UserWarning
+        For each sign that the draw was not uniform and that is not refused, such as labels on the first rows only.
+
+    See Also
+    --------
+    plan : How many labels a certificate needs.
+
+    Notes
+    -----
+    A reference predictor :math:`g` is scored on rows that it was not fitted on, which limits its test errors. Any other
+    labels :math:`h` then have
+
+    .. math::
+
+        L_u(h) \leq L_u(g) + \frac{1}{u} \, \#\{i \in \text{test} : h_i \neq g_i\},
+
+    and the last term needs no test label.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
     >>> y = np.random.default_rng(0).permutation([0] * 6 + [1] * 54 + [np.nan] * 120)
-    >>> certify(HeldOut(np.ones(180), y, held_out=~np.isnan(y))).statement
+    >>> bl.certify(bl.HeldOut(np.ones(180), y, held_out=~np.isnan(y))).statement
     'At most 25 of these 120 are wrong, with probability 95% over the split.'
     """
     if uniform is not True and uniform is not np.True_:

@@ -164,12 +164,44 @@ def plan(
     tried: int = 1,
     fit_size: int = 0,
 ) -> Plan:
-    """How many of n rows to label, so that a predictor with this true `risk` is certified at `target` or below.
+    """Find how many rows to label, so that a predictor is certified at a target risk.
 
-    `probability` is the chance of getting such a certificate, and `delta` the chance that a certificate is false.
-    `fit_size` of the labels go to fitting the predictor, and the others are held out.
+    Parameters
+    ----------
+    n : int
+        The number of rows in the pool, at most 1e12.
+    target : float
+        The test risk to certify. It must lie above `risk` and below 1. With more than 100,000 wrong rows in the pool,
+        it must exceed `risk` by 2% of it.
+    risk : float
+        The predictor's true risk on the rows that it was not fitted on.
+    probability : float, optional
+        The wanted chance of getting a certificate at `target` or below.
+    delta : float, optional
+        The probability that a certificate is false.
+    tried : int, optional
+        How many candidates share `delta`.
+    fit_size : int, optional
+        How many of the labels go to fitting the predictor. The others are held out.
 
-    >>> found = plan(n=10_000, target=0.05, risk=0.02)
+    Returns
+    -------
+    Plan
+        Every number of labels that succeeds. `m` starts the longest unbroken run of them.
+
+    See Also
+    --------
+    certify : The certificate itself.
+
+    Notes
+    -----
+    The number of held-out errors is hypergeometric, so the chance of success is computed exactly. It is not monotone in
+    the number of labels: a size just above the first that succeeds may fall short.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> found = bl.plan(n=10_000, target=0.05, risk=0.02)
     >>> found.first, found.m
     (313, 364)
     """

@@ -52,13 +52,48 @@ def calibrate(
     jobs: int | None = 1,
     progress: bool = False,
 ) -> Calibration:
-    """Measure the smallest `constant` at which a rate fails on at most a share delta of splits, and its exponent in m.
+    r"""Measure the constant that a rate needs on given pools, and its exponent in m.
 
-    `rate` is a rate of the catalog, a formula, or a bound of your own that grows with an argument `constant`.
-    `m` is one size or several. The result speaks of these pools and sizes alone, and proves nothing.
+    The result speaks of these pools and sizes alone, and proves nothing.
 
+    Parameters
+    ----------
+    rate : str or Bound
+        A rate of the catalog, a formula, or a bound of your own that grows with an argument `constant`.
+    pools : Pool, sequence of Pool or mapping of str to Pool
+        Fully labeled pools. A dict names them.
+    learner : LearnerLike
+        A built-in learner, a scikit-learn estimator, a function ``(X, train, y_train)`` that returns n labels, or an
+        object with `prepare`.
+    m : int or array_like
+        One number of labeled points, or several. An exponent needs two or more.
+    delta : float, optional
+        The share of splits on which the rate may fail.
+    splits : int or "all", optional
+        How many splits to sample for each pool and size, or "all" for every one.
+    seed : int, optional
+        Fixes the splits, and the seed that a randomized learner gets on each.
+    jobs : int or None, optional
+        How many workers share the splits. -1 means every core. None means every core if the learner can run on threads,
+        and otherwise 1.
+    progress : bool, optional
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Calibration
+        The smallest `constant` at which the rate fails on at most a share `delta` of the splits, for each pool and size
+        and for all together.
+
+    Notes
+    -----
+    Each split has a least constant at which the rate holds. The measured constant is the :math:`1 - \delta` quantile of
+    those, and two order statistics give its interval. The intervals hold together at 99.9%.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> found = calibrate("growth_rate", bl.load("two-moons"), bl.ERM("half-planes"), m=[20, 50], splits=500)
+    >>> found = bl.calibrate("growth_rate", bl.load("two-moons"), bl.ERM("half-planes"), m=[20, 50], splits=500)
     >>> round(found.constant, 1)
     0.5
     """

@@ -62,22 +62,71 @@ def check(
     out: Folder | None = None,
     progress: bool = False,
 ) -> Report | Study:
-    """Count how often each bound fails for this learner on this pool, and give a verdict.
+    """Count how often each bound fails for a learner on a pool, and give a verdict.
 
-    `bounds` defaults to the whole catalog. A hold-out fits on `fit_size` of the m labels, by default half.
-    A bound for a class reaches any classifier through the nearest member of `reference`, by default a `ClusterTree`.
-    Given splits get a verdict only if `uniform` affirms that they are independent uniform draws.
-    Under a `design` such as `PerClass(20, held_out=500)`, only bounds on its uniform rows get one.
-    `jobs` and `out` are as in `simulate`; a stored run can be checked again with another delta or other bounds.
+    A list for the pool, the learner, `m`, the design or `delta` gives a `Study`, with a report for each combination.
+    All learners get the same splits.
 
-    A list for the pool, the learner, m, the design or delta gives a `Study`, with a report for each combination.
-    A dict names the pools or the learners, or gives each pool its own m. All learners get the same splits.
+    Parameters
+    ----------
+    pool : Pool or str, or a list or dict of them
+        A fully labeled pool, or a name or path that `load` takes. A dict names the pools.
+    learner : LearnerLike, or a list or dict of them
+        A built-in learner, a scikit-learn estimator, a function ``(X, train, y_train)`` that returns n labels, or an
+        object with `prepare`. A dict names the learners.
+    m : int, list of int or dict, optional
+        The number of labeled points. A dict gives each pool its own. Leave it out if `design` or `splits` fixes it.
+    design : Design or list of Design, optional
+        How the labeled rows are drawn. By default uniformly. Under one such as ``PerClass(20, held_out=500)``, only
+        bounds on its uniform rows get a verdict.
+    delta : float or list of float, optional
+        The probability with which a bound may fail.
+    splits : int, str or array_like, optional
+        How many splits to sample, "all" for every one, the name of one of the pool's splits, or a (B, m) array of row
+        indices.
+    seed : int, optional
+        Fixes the splits, and the seed that a randomized learner gets on each.
+    bounds : BoundsLike, optional
+        Names, formulas or `Bound` objects, each perhaps paired with its own arguments. A dict gives them labels. By
+        default the whole catalog.
+    reference : ClusterTree, HypothesisClass or str, optional
+        A bound for a class reaches any classifier through the nearest member of this class. By default a `ClusterTree`.
+    fit_size : int, optional
+        How many of the m labels a hold-out fits on. By default half, or those that the design does not hold out.
+    uniform : bool, optional
+        Affirms that given splits are independent uniform draws. Without it they get counts and no verdict.
+    jobs : int or None, optional
+        How many workers share the splits. -1 means every core. None means every core if the learner can run on threads,
+        and otherwise 1.
+    out : str or path, optional
+        A folder in which the run is stored, and from which it resumes. A stored run can be checked again with another
+        `delta` or other bounds.
+    progress : bool, optional
+        Whether to show a progress bar.
 
+    Returns
+    -------
+    Report or Study
+        A row for each bound and each route by which it reaches the learner. A study holds several reports.
+
+    See Also
+    --------
+    simulate : The risks alone, without bounds.
+    refute : Search for a pool on which a bound fails.
+
+    Notes
+    -----
+    Each row has a Clopper-Pearson interval on its violation rate, and the intervals of a report hold together at 99.9%.
+    A bound is violated if its interval lies above `delta`, and holds if the interval ends at `delta` or below.
+    `Verdict` lists the other outcomes. A verdict speaks of this pool alone.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> report = check(bl.load("two-moons"), bl.NearestNeighbor(), m=50, splits=1000, bounds=["serfling"])
+    >>> report = bl.check(bl.load("two-moons"), bl.NearestNeighbor(), m=50, splits=1000, bounds=["serfling"])
     >>> print(report["serfling"].verdict)
     holds
-    >>> study = check("two-moons", {"1-NN": bl.NearestNeighbor()}, m=[20, 50], splits=1000, bounds=["serfling"])
+    >>> study = bl.check("two-moons", {"1-NN": bl.NearestNeighbor()}, m=[20, 50], splits=1000, bounds=["serfling"])
     >>> list(study.reports)
     [('two-moons', '1-NN', 20, 0.05), ('two-moons', '1-NN', 50, 0.05)]
     """

@@ -40,9 +40,31 @@ _LEFT_OUT = "%s now shows this study, without %s. Their splits are kept: list th
 
 
 def load_run(out: Folder) -> "Report | Study | Run | pd.DataFrame":
-    """What `check`, `simulate` or `sweep` returned when it was given this folder.
+    """Read a stored run. This needs no pool and simulates nothing.
 
-    The manifest, the result and the chunks must agree with each other.
+    Parameters
+    ----------
+    out : str or path
+        The folder that `check`, `simulate` or `sweep` was given as `out`.
+
+    Returns
+    -------
+    Report, Study, Run or pandas.DataFrame
+        What that call returned.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no finished run, or if its manifest, result and chunks do not agree with each other.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = bl.simulate(bl.moons(40), bl.NearestNeighbor(), m=4, splits=20, out=folder)
+    ...     len(bl.load_run(folder))
+    20
     """
     store = Store.read(out)
     with store.result() as result:

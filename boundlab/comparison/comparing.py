@@ -35,17 +35,50 @@ def compare(
     target: str = "test",
     **further: Swept,
 ) -> Comparison:
-    """Set bounds beside each other and the exact limit. The one argument that is a list or a range is swept.
+    r"""Set bounds beside each other and the exact limit, over a sweep of one quantity.
 
-    A bound is a name, a formula, a Bound, or any of these paired with its own arguments, as in
-    ("pac_bayes", {"divergence": "dstar"}). A dict gives them labels. `also` puts more in front of `bounds`, or of the
-    default ones. A range is text, "FIRST:LAST[:POINTS]".
+    The one argument that is a list or a range is swept. A range is text, "FIRST:LAST[:POINTS]". Two of `m`, `u`, `n`
+    and `share` fix the sizes. By default `m` is swept at ``share=0.1``.
 
-    Two of m, u, n and share = m / n fix the sizes; by default m is swept at share = 0.1. With vc_dim or
-    log_labelings, every bound pays for that class. train_risk defaults to 0.05, or to 0 if a bound needs a
-    realizable class. Further keywords, such as `constant`, go to the bounds that take them.
+    Parameters
+    ----------
+    bounds : BoundsLike, optional
+        Names, formulas or `Bound` objects, each perhaps paired with its own arguments, as in
+        ``("pac_bayes", {"divergence": "dstar"})``. A dict gives them labels. By default a few that suit one predictor,
+        or the class that `vc_dim` or `log_labelings` describes.
+    also : BoundsLike, optional
+        More bounds, put in front of `bounds` or of the default ones.
+    m, u, n : int, array_like or str, optional
+        The numbers of labeled points, of test points and of both.
+    share : float, array_like or str, optional
+        The labeled share, m / n.
+    delta : float, array_like or str, optional
+        The probability with which a bound may fail.
+    train_risk : float, array_like or str, optional
+        The training risk. By default 0.05, or 0 if a bound needs a realizable class.
+    vc_dim : int, array_like or str, optional
+        The VC dimension of a class, which every bound then pays for.
+    log_labelings : float, array_like or str, optional
+        The natural logarithm of the number G of labelings in a class, which every bound then pays for.
+    target : {"test", "pool"}, optional
+        The risk that the bounds are put on.
+    **further : float, array_like or str
+        Other arguments, such as `constant`. They go to the bounds that take them.
 
-    >>> result = compare(["serfling", "bernstein_serfling"], m=[100, 200, 400, 1000], u=1000)
+    Returns
+    -------
+    Comparison
+        A curve for each bound, the exact limit, and where the curves cross.
+
+    Notes
+    -----
+    The exact limit inverts the hypergeometric tail. For one predictor and the 0/1 loss, no valid bound that grows with
+    the training risk is lower. For a class, a bound for one predictor gets :math:`\delta / G`.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> result = bl.compare(["serfling", "bernstein_serfling"], m=[100, 200, 400, 1000], u=1000)
     >>> result.crossings
     (Crossing(falls='bernstein_serfling', rises='serfling', after=200.0, before=400.0),)
     """

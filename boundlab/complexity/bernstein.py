@@ -13,12 +13,34 @@ from boundlab.pools.pool import Pool
 
 
 def bernstein_constant(hypotheses: ClassLike, pool: Pool | None = None) -> float:
-    """The least B with T_n(g) <= B L_n(g) for every excess loss g over a pool minimizer.
+    r"""Compute the Bernstein constant of the excess losses of a class.
 
-    It is infinite if two pool minimizers have different losses.
+    Parameters
+    ----------
+    hypotheses : HypothesisClass or str
+        A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
+        features.
+    pool : Pool, optional
+        The points, with every label. A class given as a matrix of losses needs none.
 
+    Returns
+    -------
+    float
+        The constant B. It is infinite if two pool minimizers have different losses.
+
+    Notes
+    -----
+    Let :math:`g` be a member's loss less that of a pool minimizer, :math:`L_n(g)` its mean over the pool and
+    :math:`T_n(g)` its mean square. B is the least number with
+
+    .. math::
+
+        T_n(g) \leq B \, L_n(g) \quad \text{for every } g.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> bernstein_constant(bl.FiniteClass(losses=[[1, 0, 0], [0, 1, 1]]))
+    >>> bl.bernstein_constant(bl.FiniteClass(losses=[[1, 0, 0], [0, 1, 1]]))
     3.0
     """
     return least_bernstein(list_members(hypotheses, pool).losses(pool))
@@ -49,13 +71,41 @@ def _excess_sums(losses: Losses) -> tuple[Array, Array]:
 
 
 def counted_fixed_point(*, log_members: ArrayLike, draws: ArrayLike, scale: ArrayLike = 1.0) -> Array:
-    """A fixed point for `scale` times any local complexity of so many functions into [-1, 1], or of their squares.
+    r"""Bound the fixed point of a local complexity by the number of functions alone.
 
-    By Bernstein's maximal inequality, with or without replacement, sqrt(2 r t) + 2 t / 3 is a sub-root majorant,
-    where t = log_members / draws. For all of STLC's complexities at once, pass draws = min(m, u). Count the zero
-    function among the members.
+    It holds for `scale` times any local complexity of so many functions into [-1, 1], or of their squares.
 
-    >>> round(float(counted_fixed_point(log_members=10.6, draws=1000)), 4)
+    Parameters
+    ----------
+    log_members : float or array_like
+        The natural logarithm of the number of functions. Count the zero function among them.
+    draws : int or array_like
+        The size of the sample. For all of STLC's complexities at once, pass min(m, u).
+    scale : float or array_like, optional
+        A positive factor on the complexity.
+
+    Returns
+    -------
+    float or ndarray
+        The fixed point. The arguments broadcast.
+
+    See Also
+    --------
+    local_complexity : The complexities themselves, for a class that can be listed.
+
+    Notes
+    -----
+    Let t be ``log_members / draws``. By Bernstein's maximal inequality, with or without replacement,
+    :math:`\sqrt{2 r t} + 2 t / 3` is a sub-root majorant. The result is the r that solves
+
+    .. math::
+
+        r = \mathrm{scale} \cdot \left(\sqrt{2 r t} + 2 t / 3\right).
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> round(float(bl.counted_fixed_point(log_members=10.6, draws=1000)), 4)
     0.0339
     """
     t = checks.nonnegative("log_members", log_members) / checks.counts("draws", draws)

@@ -154,19 +154,59 @@ def kernel_fixed_point(
     splits: int = 200,
     seed: int = 0,
 ) -> FixedPoint:
-    """Bracket min_Q r(u, m, Q) for the eigenvalues of K/n. An array of m shares one spectrum.
+    r"""Bracket the kernel fixed point min_Q r(u, m, Q), from a pool or from eigenvalues.
 
-    Give a pool, whose size fixes u; without a kernel it is the pool's Gram matrix, else diffusion on its graph,
-    else RBF. Or give `eigenvalues` of K/n and u; fewer than m + u of them need `trace`, that of K/n.
-    With scaling="K", both are those of K and are divided by n. Eigenvalues that look like those of K are refused
-    until `scaling` says "K" or "K/n".
-    The definition of r is a reconstruction: see `bl.bounds.kernel_fixed_point`.
+    Parameters
+    ----------
+    pool : Pool, optional
+        The points. Give this or `eigenvalues`.
+    kernel : Kernel or callable, optional
+        By default the pool's Gram matrix, else diffusion on its graph, else `RBF`.
+    m : int or array_like
+        The number of labeled points. An array shares one spectrum.
+    u : int or array_like, optional
+        The number of test points. It is required with `eigenvalues`. A pool's size fixes it.
+    eigenvalues : array_like, optional
+        The eigenvalues of K/n in any order: all m + u of them, or the top ones.
+    trace : float, optional
+        The trace of K/n. It is required with fewer than m + u eigenvalues.
+    scaling : {"K", "K/n"}, optional
+        The matrix that `eigenvalues` and `trace` belong to. Those of K are divided by n. Eigenvalues that look like
+        those of K are refused until this says which they are.
+    radius : float, optional
+        The radius of the ball of `KernelERM`. With a pool and `target_range`, the result also has `excess_bound`: the
+        mean of `stlc_kernel_sharper` over sampled splits, which bounds the excess risk without reading a label.
+    target_range : (float, float), optional
+        The least and the largest target, for the excess risk bound.
+    delta : float, optional
+        The probability with which the excess risk bound may fail.
+    splits : int, optional
+        How many splits the excess risk bound is averaged over.
+    seed : int, optional
+        Fixes those splits.
 
-    With a pool, a `radius` and a `target_range` (low, high), the result also has `excess_bound`: the mean over so many
-    sampled `splits` of `stlc_kernel_sharper`, which bounds the excess risk of `KernelERM` without reading a label.
-    Neither number sees the approximation error, so neither may choose a bandwidth alone.
+    Returns
+    -------
+    FixedPoint
+        An upper and a lower limit on the minimum, and the Q that attains the upper.
 
-    >>> found = kernel_fixed_point(eigenvalues=[0.5, 0.25, 0.125, 0.0625, 0.0625], trace=1, m=20, u=80)
+    Notes
+    -----
+    With the eigenvalues :math:`\lambda_1 \geq \lambda_2 \geq \dots` of K/n,
+
+    .. math::
+
+        r(u, m, Q) = Q \left(\frac{1}{u} + \frac{1}{m}\right)
+        + \sqrt{\frac{\sum_{q > Q} \lambda_q}{u}} + \sqrt{\frac{\sum_{q > Q} \lambda_q}{m}}.
+
+    This definition is a reconstruction from a summary of the paper: see `bl.bounds.kernel_fixed_point`. It is a rate,
+    not a certificate. Neither it nor the excess risk bound sees the approximation error, so neither may choose a
+    bandwidth alone.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> found = bl.kernel_fixed_point(eigenvalues=[0.5, 0.25, 0.125, 0.0625, 0.0625], trace=1, m=20, u=80)
     >>> round(found.value, 6), found.Q
     (0.292705, 2)
     """

@@ -128,14 +128,55 @@ def local_complexity(
     delta: float = 0.005,
     seed: int = 0,
 ) -> LocalComplexity:
-    """R_p^+ and R_p^- of a class and of its squares, localized by a surrogate of the second moment T_n.
+    r"""Compute the local complexities of a class and of its squares, and their fixed point.
 
-    `of` chooses the functions and their surrogate: "losses" by T_n; "excess" losses g over the pool minimizer by
-    B L_n(g); "differences" of two losses by 2 B (L_n(g_1) + L_n(g_2)). Or pass a `surrogate` from the (functions, n)
-    values to a number for each. splits="all" is exact. Sampling spends `delta`: take it off the delta of the bound.
+    Parameters
+    ----------
+    hypotheses : HypothesisClass or str
+        A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
+        features.
+    pool : Pool, optional
+        The points, with every label. A class given as a matrix of losses needs none.
+    m : int
+        The number of labeled points.
+    of : {"losses", "excess", "differences"}, optional
+        The functions: the members' losses, their excess losses over the pool minimizer, or the differences of two
+        losses. Losses must lie in [0, 1].
+    surrogate : callable, optional
+        Maps the (functions, n) values to a number for each function, at least its mean square. By default it follows
+        `of`: see Notes.
+    splits : int or "all", optional
+        How many splits to sample. With "all" the result is exact.
+    delta : float, optional
+        The probability that a sampled upper limit is too low. Take it off the delta of the bound that uses the result.
+    seed : int, optional
+        Fixes the splits. They are independent of those that `simulate` draws with the same seed.
 
+    Returns
+    -------
+    LocalComplexity
+        The complexities at each radius, their least sub-root majorant and its fixed point.
+
+    See Also
+    --------
+    counted_fixed_point : A bound from the size alone, for a class too large for this.
+
+    Notes
+    -----
+    Let :math:`H(r)` hold the zero function and the functions whose surrogate is at most r. For p = m and p = u,
+
+    .. math::
+
+        R_p^{\pm}(r) = \mathbb{E} \sup_{h \in H(r)} \pm \left(L_p(h) - L_n(h)\right).
+
+    The default surrogate is the mean square :math:`T_n(h)` for losses, :math:`B L_n(g)` for an excess loss :math:`g`,
+    and :math:`2 B (L_n(g_1) + L_n(g_2))` for a difference, where B is the `bernstein_constant`. Except for 0/1 losses
+    with the default surrogate, the functions are held as a table of at most 5e7 entries.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> local_complexity(bl.FiniteClass(losses=[[1, 0, 0, 0]]), m=2, splits="all").fixed_point
+    >>> bl.local_complexity(bl.FiniteClass(losses=[[1, 0, 0, 0]]), m=2, splits="all").fixed_point
     0.0625
     """
     of, delta = checks.choice("of", of, ("losses", "excess", "differences")), checks.level("delta", delta)

@@ -29,36 +29,50 @@ def rademacher_complexity(
     miss: float | None = 1e-6,
     seed: int = 0,
 ) -> float:
-    """The transductive Rademacher complexity (1/m + 1/u) E max_v sum_i s_i v_i, or an upper limit on it.
-
-    Each sign s_i is +1 or -1 with probability p each, and else 0, independently.
+    r"""Compute the transductive Rademacher complexity, or an upper limit on it.
 
     Parameters
     ----------
-    vectors
+    vectors : array_like, ClassView or HypothesisClass
         A (members, n) matrix of scores or losses, or a class, which stands for its 0/1 losses. With two labels their
         complexity is the same whatever the true labels are, and half of that of the +-1 labelings.
-    m, u
-        The numbers of labeled and of test points. u defaults to n - m.
-    p
-        At most 1/2. The default, m u / (m + u)^2, is the one that the bound `rademacher` needs.
-    draws, miss, seed
-        For a value that is sampled. With `miss=None` it is the plain mean, which is no bound.
+    m : int
+        The number of labeled points.
+    u : int, optional
+        The number of test points. By default n - m. A class that is counted and not listed needs it.
+    p : float, optional
+        The probability of each of the signs +1 and -1, at most 1/2. The default, :math:`m u / (m + u)^2`, is the one
+        that the bound `rademacher` needs.
+    draws : int, optional
+        How many sign vectors to draw, for a value that is sampled.
+    miss : float or None, optional
+        The probability that a sampled value is too low. With None it is the plain mean, which is no bound.
+    seed : int, optional
+        Fixes the draws.
 
     Returns
     -------
-    The exact value for cluster labelings, and where the members differ on at most 12 points (fewer, for more than 376
-    members). Otherwise the mean of so many draws plus a margin, which is too low with probability at most `miss`.
-    A class that cannot be listed, or has more than two labels, gets the upper limit of `massart_complexity`.
+    float
+        The exact value for cluster labelings, and where the members differ on at most 12 points (fewer, for more than
+        376 members). Otherwise the mean of the draws plus a margin. A class that cannot be listed, or has more than two
+        labels, gets the upper limit of `massart_complexity`.
 
     Notes
     -----
-    Let a_i be half the range of v_i. With the vectors centered, the i-th sign moves the maximum by at most a_i, and
-    only with probability 2 p. The margin is Freedman's, for the variance 2 p sum a_i^2 and steps of 2 max a_i.
+    Each sign :math:`s_i` is +1 or -1 with probability p each, and else 0, independently. The complexity is
+
+    .. math::
+
+        \left(\frac{1}{m} + \frac{1}{u}\right) \mathbb{E} \max_v \sum_i s_i v_i.
+
+    Let :math:`a_i` be half the range of :math:`v_i`. With the vectors centered, the i-th sign moves the maximum by at
+    most :math:`a_i`, and only with probability 2 p. The margin is Freedman's, for the variance :math:`2 p \sum_i a_i^2`
+    and steps of :math:`2 \max_i a_i`.
 
     Examples
     --------
-    >>> rademacher_complexity([[0, 0], [1, 0]], m=1)
+    >>> import boundlab as bl
+    >>> bl.rademacher_complexity([[0, 0], [1, 0]], m=1)
     0.5
     """
     if isinstance(vectors, HypothesisClass):
@@ -93,9 +107,28 @@ def rademacher_complexity(
 
 
 def massart_complexity(*, m: int, u: int, log_labelings: float) -> float:
-    """sqrt((1/m + 1/u) ln G): an upper bound on the Rademacher complexity of any G loss vectors in [0, 1]^n.
+    r"""Bound the Rademacher complexity of any G loss vectors with entries in [0, 1].
 
-    >>> massart_complexity(m=8, u=8, log_labelings=1)
+    Parameters
+    ----------
+    m, u : int
+        The numbers of labeled and of test points.
+    log_labelings : float
+        The natural logarithm of G.
+
+    Returns
+    -------
+    float
+        The upper bound :math:`\sqrt{(1/m + 1/u) \ln G}`.
+
+    See Also
+    --------
+    rademacher_complexity : The complexity of given vectors.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.massart_complexity(m=8, u=8, log_labelings=1)
     0.5
     """
     given = {"m": m, "u": u, "log_labelings": log_labelings}

@@ -45,13 +45,39 @@ def supremum(
     seed: int = 0,
     progress: bool = False,
 ) -> Run:
-    """For each split, `sup_gap` = sup_h (L_u - L_m), and the risks of the worst ERM.
+    r"""Measure what the worst member of a class does on each split.
 
-    That is the training minimizer with the largest test risk: `train_risk`, `test_risk`, and `excess_risk` over
-    the best member on the test set. The splits are those of `simulate`. A matrix of losses needs no pool.
+    This reads the test labels, so it is no learner. The splits are those of `simulate`.
 
+    Parameters
+    ----------
+    hypotheses : HypothesisClass or str
+        A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
+        features.
+    pool : Pool, optional
+        The points, with every label. A class given as a matrix of losses needs none.
+    m : int, optional
+        The number of labeled points. Leave it out for given splits.
+    splits : int, str or array_like, optional
+        How many splits to sample, "all" for every one, the name of one of the pool's splits, or a (B, m) array of row
+        indices.
+    seed : int, optional
+        Fixes the splits.
+    progress : bool, optional
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Run
+        The column `sup_gap` is :math:`\sup_h (L_u(h) - L_m(h))`. The others are of the worst ERM, which is the training
+        minimizer with the largest test risk: `train_risk`, `test_risk`, and `excess_risk` over the best member on the
+        test set.
+
+    Examples
+    --------
+    >>> import numpy as np
     >>> import boundlab as bl
-    >>> run = supremum("half-planes", bl.load("two-moons"), m=50, splits=1000)
+    >>> run = bl.supremum("half-planes", bl.load("two-moons"), m=50, splits=1000)
     >>> round(float(np.quantile(run.sup_gap, 0.95)), 1)
     0.3
     """

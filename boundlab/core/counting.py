@@ -17,18 +17,52 @@ def log_comb(n: float, k: float) -> float:
 
 
 def log_sauer(*, n: ArrayLike, vc_dim: ArrayLike) -> Array:
-    """Sauer's count for a class of VC dimension d: ln sum_{i <= d} C(n, i).
+    r"""Compute the logarithm of Sauer's bound on the number of labelings of n points.
 
-    >>> round(math.exp(log_sauer(n=10, vc_dim=2)))
+    Parameters
+    ----------
+    n : int or array_like
+        The number of points.
+    vc_dim : int or array_like
+        The VC dimension d of the class.
+
+    Returns
+    -------
+    float or ndarray
+        The value :math:`\ln \sum_{i \leq d} \binom{n}{i}`. The arguments broadcast.
+
+    Examples
+    --------
+    >>> import math
+    >>> import boundlab as bl
+    >>> round(math.exp(bl.log_sauer(n=10, vc_dim=2)))
     56
     """
     return _log_binomial_sum(checks.counts("n", n), checks.counts("vc_dim", vc_dim, least=0))[()]
 
 
 def log_cover(*, n: ArrayLike, dimension: ArrayLike) -> Array:
-    """Cover's count for affine half-spaces in R^p: ln 2 sum_{i <= p} C(n - 1, i). Exact in general position.
+    r"""Compute the logarithm of Cover's count of the labelings of n points by affine half-spaces.
 
-    >>> round(math.exp(log_cover(n=200, dimension=2)))
+    The count is exact for points in general position, and an upper bound for any others.
+
+    Parameters
+    ----------
+    n : int or array_like
+        The number of points.
+    dimension : int or array_like
+        The dimension p of the space.
+
+    Returns
+    -------
+    float or ndarray
+        The value :math:`\ln \left(2 \sum_{i \leq p} \binom{n - 1}{i}\right)`. The arguments broadcast.
+
+    Examples
+    --------
+    >>> import math
+    >>> import boundlab as bl
+    >>> round(math.exp(bl.log_cover(n=200, dimension=2)))
     39802
     """
     return math.log(2) + _log_binomial_sum(checks.counts("n", n) - 1, checks.counts("dimension", dimension, least=0))

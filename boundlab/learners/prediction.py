@@ -120,10 +120,34 @@ def training_rows(pool: Pool, train: Any) -> Array:
 
 
 def predict(pool: Pool, learner: LearnerLike, *, train: RowsLike | None = None, seed: int = 0) -> Prediction:
-    """Label all n points from the labels of the `train` rows: by default, the rows that have one.
+    """Fit a learner once, and label all n points.
 
+    Parameters
+    ----------
+    pool : Pool
+        The points and their labels. The learner sees the labels of the `train` rows only.
+    learner : LearnerLike
+        A built-in learner, a scikit-learn estimator, a function ``(X, train, y_train)`` that returns n labels, or an
+        object with `prepare`.
+    train : array_like or str, optional
+        The rows to learn from: indices, a mask or the name of a split. By default those that have a label, so a fully
+        labeled pool needs it.
+    seed : int, optional
+        The seed that a randomized learner gets.
+
+    Returns
+    -------
+    Prediction
+        The labels and scores, with the test risk if the pool knows test labels.
+
+    See Also
+    --------
+    certify : Labels with a limit on how many are wrong.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> predict(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter").test_risk
+    >>> bl.predict(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter").test_risk
     0.0
     """
     learner, bare = resolved_on(pool, learner)

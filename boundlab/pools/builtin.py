@@ -19,9 +19,28 @@ _CITATION_GRAPHS = {"cora": "McCallum et al. 2000", "citeseer": "Giles et al. 19
 
 
 def moons(n: int = 200, *, noise: float = 0.12, gap: float = 0.5, seed: int = 0) -> Pool:
-    """Two noisy half-circles by the chapter's recipe. The second starts `gap` below the first; -0.5 interleaves them.
+    """Generate two noisy half-circles, by the chapter's recipe.
 
-    >>> moons(500)
+    Parameters
+    ----------
+    n : int, optional
+        The number of points, from 2 to 1e7.
+    noise : float, optional
+        The standard deviation of the Gaussian noise on each coordinate.
+    gap : float, optional
+        How far below the first half-circle the second starts. -0.5 interleaves them.
+    seed : int, optional
+        Fixes the noise.
+
+    Returns
+    -------
+    Pool
+        Points in the plane, each labeled 1 or 2 by its half-circle.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.moons(500)
     moons: 500 points, 2 features, 2 classes (1, 2), 0 unlabeled
     """
     n = checks.count("n", n, least=2)

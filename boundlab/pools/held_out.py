@@ -153,15 +153,49 @@ def load_predictions(
 ) -> HeldOut:
     """Read a table or a file of arrays that holds predictions, labels and splits.
 
-    predictions    their column or array; by default the one named like y_pred or logits
-    label          the column or array of true labels; by default the one named like label, y or y_true
-    reference      the predictions of a model that never saw the held-out labels, if the other did
-    held_out       the split that the model never saw: by default val, or the labeled rows of a file without splits;
-                   "labeled" for the labeled rows of no other split
-    test           the split to certify: by default test, else the rows without a label
-    score_classes  the class of each column of scores, as a list or as "1,2,3"
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    predictions : str, optional
+        Their column or array. By default the one named like `y_pred` or `logits`.
+    label : str, optional
+        The column or array of true labels. By default the one named like `label`, `y` or `y_true`.
+    reference : str, optional
+        The predictions of a model that never saw the held-out labels, if the other did.
+    held_out : str, optional
+        The split that the model never saw, or "labeled" for the labeled rows of no other split. By default `val`, or
+        the labeled rows of a file without splits.
+    test : str, optional
+        The split to certify. By default `test`, else the rows without a label.
+    score_classes : str or sequence, optional
+        The class of each column of scores, as a list or as "1,2,3".
+    unlabeled : str or float, optional
+        The label that marks an unlabeled row, such as -1.
+    spelling : {"exact", "loose"}, optional
+        Whether labels such as dog and DOG are two classes ("exact") or one ("loose").
+    count_from : {0, 1}, optional
+        The number that stands for the first row in splits.
+    header : bool, optional
+        Whether a table has one.
+    decimal, encoding, sheet : str, optional
+        As in `load`.
 
-    The other options are those of `load`.
+    Returns
+    -------
+    HeldOut
+        The predictions, ready for `certify`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import boundlab as bl
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "model.csv")
+    ...     pd.DataFrame({"y_pred": ["a", "b", "b"], "label": ["a", "a", None]}).to_csv(path, index=False)
+    ...     bl.load_predictions(path).test.tolist()
+    [2]
     """
     from boundlab.pools.readers.contents import Request
     from boundlab.pools.readers.predictions import PredictionsFile

@@ -40,29 +40,58 @@ def load(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Pool:
-    """A pool from a built-in name, a file, a DataFrame, an array, a sparse matrix or a dict of arrays.
+    """Read a pool from a built-in name, a file or data in memory.
 
-    A PyG `Data` and a networkx graph are read by their attributes.
+    `pool.notes` says what was left out or assumed. Where the source is ambiguous, an error names the option that
+    settles it.
 
-    `pool.notes` says what was left out or assumed. Where the source is ambiguous, an error names the option:
+    Parameters
+    ----------
+    source : str, path, DataFrame, array_like, sparse matrix, dict of arrays or Pool
+        The data. A PyG `Data` and a networkx graph are read by their attributes. The built-in names are "two-moons",
+        "moons" (with arguments as in "moons:5000,noise=0.2"), "digits", "wine", "breast-cancer", "diabetes", "cora" and
+        "citeseer". The extra `datasets` adds "digit1", "usps", "coil2", "bci", "g241c", "coil", "g241d" and "text". A
+        built-in name or a `Pool` takes no options.
+    label : str or int, optional
+        The column or array that holds the labels: a name, a position, or "none".
+    labels : str, path, array_like or dict, optional
+        Labels from elsewhere: a second file, a sequence, or a dict from node to label.
+    unlabeled : str or float, optional
+        The label that marks an unlabeled row, such as -1. "none" if only an empty label does.
+    spelling : {"exact", "loose"}, optional
+        Whether labels such as dog and DOG, or 1.1 and 1.10, are two classes ("exact") or one ("loose").
+    kind : {"features", "graph", "gram"}, optional
+        What the source holds.
+    square : {"features", "graph", "gram"}, optional
+        The kind to assume for a symmetric matrix that may be any of them.
+    ignore : str, int or iterable of them, optional
+        Columns or arrays to leave out.
+    keep : str, int or iterable of them, optional
+        Columns that are features, whatever they look like.
+    nodes : int or "named", optional
+        How many nodes an edge list has, or "named" if its numbers are only names.
+    weight : str or int, optional
+        The column or array of edge weights, or "none".
+    count_from : {0, 1}, optional
+        The number that stands for the first row in edges, labels and splits.
+    header : bool, optional
+        Whether a table has one.
+    decimal : {".", ","}, optional
+        The decimal mark. The other may then mark thousands.
+    encoding : str, optional
+        The encoding of text files, if it is not UTF-8.
+    sheet : str, optional
+        The sheet of a workbook.
 
-    label       the column or array that holds the labels: a name, a position, or "none"
-    labels      labels from elsewhere: a second file, a sequence, or a dict from node to label
-    unlabeled   the label that marks an unlabeled row, such as -1; "none" if only an empty label does
-    spelling    "exact" if labels such as dog and DOG, or 1.1 and 1.10, are two classes; "loose" if they are one
-    kind        "features", "graph" or "gram"
-    square      the kind to assume for a symmetric matrix that may be any of them
-    ignore      columns or arrays to leave out
-    keep        columns that are features, whatever they look like
-    nodes       how many nodes an edge list has, or "named" if its numbers are only names
-    weight      the column or array of edge weights, or "none"
-    count_from  0 or 1: the number that stands for the first row in edges, labels and splits
-    header      whether a table has one
-    decimal     "." or ","; the other may then mark thousands
-    encoding    that of text files, if it is not UTF-8
-    sheet       the sheet of a workbook
+    Returns
+    -------
+    Pool
+        The points, with any labels, named splits and row ids that the source has.
 
-    >>> load("two-moons")
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.load("two-moons")
     two-moons: 200 points, 2 features, 2 classes (1, 2), 0 unlabeled
     """
     options: dict[str, Any] = {"label": label, "unlabeled": unlabeled, "kind": kind, "nodes": nodes}
@@ -92,7 +121,31 @@ def load(
 def load_eigenvalues(
     path: str | os.PathLike[str], *, decimal: str | None = None, encoding: str | None = None, sheet: str | None = None
 ) -> Array:
-    """The numbers of a file that holds one column, row or vector of them, in the file's order."""
+    """Read a file that holds one column, row or vector of numbers.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    decimal, encoding, sheet : str, optional
+        As in `load`.
+
+    Returns
+    -------
+    ndarray
+        The numbers in the file's order, for `kernel_fixed_point`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "spectrum.txt")
+    ...     np.savetxt(path, [0.5, 0.25, 0.25])
+    ...     bl.load_eigenvalues(path).tolist()
+    [0.5, 0.25, 0.25]
+    """
     from boundlab.pools.readers.eigenvalues import read_list
 
     return read_list(Path(path), decimal, encoding, sheet)
@@ -101,7 +154,28 @@ def load_eigenvalues(
 def holds_eigenvalues(
     source: str | os.PathLike[str], *, decimal: str | None = None, encoding: str | None = None, sheet: str | None = None
 ) -> bool:
-    """Whether a source is a file with one list of numbers, and not a pool. Only the head of a table is parsed."""
+    """Tell whether a source is a file with one list of numbers, and not a pool.
+
+    Only the head of a table is parsed.
+
+    Parameters
+    ----------
+    source : str or path
+        A file, or the name of a built-in pool.
+    decimal, encoding, sheet : str, optional
+        As in `load`.
+
+    Returns
+    -------
+    bool
+        Whether it is for `load_eigenvalues`. False for a built-in pool and for a file that does not exist.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.holds_eigenvalues("digits")
+    False
+    """
     if (isinstance(source, str) and builtin.is_pool_name(source)) or not os.path.isfile(source):
         return False
     from boundlab.pools.readers.eigenvalues import is_list

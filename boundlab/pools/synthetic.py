@@ -9,12 +9,36 @@ from boundlab.pools.pool import Pool
 def synthetic_spectrum(
     n: int = 400, *, decay: str = "polynomial", rate: float = 2.0, noise: float = 0.5, seed: int = 0
 ) -> Pool:
-    """A Gram matrix and real targets. The eigenvalues of K/n sum to 1 and fall like q^-rate or exp(-rate q).
+    r"""Generate a regression pool whose kernel spectrum is known exactly.
 
-    The eigenvectors are cosines, so k(x, x) <= 2. The targets are a random function of RKHS norm 1, with squared
-    coefficients that fall like 1/q, plus uniform noise of standard deviation `noise`.
+    Parameters
+    ----------
+    n : int, optional
+        The number of points, from 2 to 20,000.
+    decay : {"polynomial", "exponential"}, optional
+        Whether the q-th eigenvalue falls like :math:`q^{-a}` or like :math:`e^{-a q}`.
+    rate : float, optional
+        The positive number :math:`a` in the decay.
+    noise : float, optional
+        The standard deviation of the uniform noise on the targets.
+    seed : int, optional
+        Fixes the targets.
 
-    >>> pool = synthetic_spectrum(50, decay="exponential", rate=np.log(2))
+    Returns
+    -------
+    Pool
+        A Gram matrix K and real targets. The eigenvalues of K/n sum to 1.
+
+    Notes
+    -----
+    The eigenvectors are cosines, so :math:`k(x, x) \leq 2`. The targets are a random function of RKHS norm 1, with
+    squared coefficients that fall like 1/q, plus the noise.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
+    >>> pool = bl.synthetic_spectrum(50, decay="exponential", rate=np.log(2))
     >>> np.linalg.eigvalsh(pool.gram / 50)[::-1][:3].round(6).tolist()
     [0.5, 0.25, 0.125]
     """

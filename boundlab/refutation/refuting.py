@@ -38,18 +38,65 @@ def refute(
     seed: int = 0,
     progress: bool = False,
 ) -> Refutation:
-    """Look for a counterexample to a typed formula, a function of keywords, a Bound or a built-in bound's name.
+    r"""Search for a pool on which a claimed bound fails, and confirm it exactly.
 
-    A claim in eps bounds P(training mean - pool mean >= eps). Any other bounds the test risk (or, with
-    target="pool", the pool risk) with probability 1 - delta: for every delta, unless one is given. A bound with
-    both forms is taken as a tail unless delta, target or form="risk" is given. `where` lists side conditions,
-    and `n` and `m` fix a size.
+    Parameters
+    ----------
+    claim : str, Bound or callable
+        A typed formula, a function of keywords, a `Bound` or a built-in bound's name.
+    delta : float, optional
+        Test a risk claim at this failure probability only. By default at every one.
+    where : str or iterable of str, optional
+        Side conditions, such as ``"u >= m"``.
+    max_n : int, optional
+        Every 0/1 pool up to this size is searched. By default 100, or 40 for a claim without a closed form. It may be
+        about 600 (200 without a closed form), or up to 2,000 if conditions exclude enough sizes.
+    n : int, optional
+        Search pools of this size only, in place of `max_n`.
+    m : int, optional
+        Search this number of labeled points only.
+    form : {"tail", "risk"}, optional
+        Which form to test, of a bound that has both. By default the tail, unless `delta` or `target` is given or the
+        claim is about a class.
+    target : {"test", "pool"}, optional
+        The risk that a risk claim limits. By default the bound's own, which for a formula or function is the test risk.
+    assumes : str, optional
+        What the claim covers, such as "fixed predictor" or "finite class", in place of what it says itself.
+    zero_one_only : bool, optional
+        Whether the claim is for the 0/1 loss only, so that no real-valued pool is searched.
+    sparse_n : int, optional
+        If no 0/1 pool up to `max_n` fails, a sparse grid goes on to this size, at most 1e9. By default 1e6, or 1000 for
+        a claim without a closed form.
+    small_n : int, optional
+        Real-valued pools, and classes for a claim about a class, are searched up to this size, at most 12.
+    keep : int, optional
+        The most counterexamples that each family of pools lists.
+    seed : int, optional
+        Fixes the search of real-valued pools and classes.
+    progress : bool, optional
+        Whether to show a progress bar.
 
-    Every 0/1 pool is searched up to `max_n` (100; 40 for a claim without a closed form). If none fails, a sparse
-    grid goes on to `sparse_n` (10^6; 1000). Real-valued pools, and classes for a claim about a class, are searched
-    up to `small_n`. Each family lists at most `keep` counterexamples.
+    Returns
+    -------
+    Refutation
+        The counterexamples, a script that confirms the smallest, and the constant that would repair the claim. Finding
+        none proves nothing beyond the pools searched.
 
-    >>> result = refute("exp(-2*m*n*eps^2/u)", max_n=20)
+    See Also
+    --------
+    check : Test a bound against a learner on one pool.
+
+    Notes
+    -----
+    A claim in `eps` bounds the tail :math:`\Pr(L_m - L_n \geq \varepsilon)` of the training mean less the pool mean.
+    Any other bounds a risk with probability :math:`1 - \delta`. A counterexample's probability is computed in integers.
+    A claim with a closed form is then evaluated in fractions and intervals. Any other is evaluated in floats, and must
+    be exceeded by more than 1e-9.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> result = bl.refute("exp(-2*m*n*eps^2/u)", max_n=20)
     >>> len(result.counterexamples), result.smallest
     (9, n = 2, m = 1, 1 one, eps = 1/2: probability 1/2 = 0.5 > 0.3679)
     """

@@ -22,11 +22,22 @@ _KINDS = (
 
 
 def bibtex(*used: Report | Study | Comparison | Bound | str | Iterable[object]) -> str:
-    """A .bib file for reports, comparisons, bounds or their names: each source once, sorted by key.
+    """Write BibTeX for the sources of the bounds that were used.
 
-    A report cites only the bounds that were tested, not those that did not apply.
+    Parameters
+    ----------
+    *used : Report, Study, Comparison, Bound, str or iterable of them
+        Results, bounds or their names. A report cites only the bounds that were tested, not those that did not apply.
 
-    >>> print(bibtex("hoeffding").splitlines()[0])
+    Returns
+    -------
+    str
+        The text of a .bib file, with each source once, sorted by key.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> print(bl.bibtex("hoeffding").splitlines()[0])
     @article{hoeffding1963,
     """
     sources = {source.key: source for bound in _bounds(used) for source in bound.sources}

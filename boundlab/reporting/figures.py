@@ -95,12 +95,35 @@ def figure(
     aspect: float | None = None,
     **subplot_options: object,
 ) -> tuple[Figure, Axes | Array]:
-    """A figure of exactly the venue's width, and its axes, as `plt.subplots` returns them.
+    """Make a figure of exactly a venue's width, and its axes.
 
-    `width` is "column", "page", "half" or inches. `aspect` is the height of one panel over its width, labels
-    included. Other keywords, such as `sharey` and `width_ratios`, go to `Figure.subplots`.
+    Pyplot does not know of the figure, so it needs no display and no closing.
 
-    >>> fig, ax = figure("neurips", "page", aspect=0.4)
+    Parameters
+    ----------
+    venue : {"icml", "aistats", "neurips", "jmlr"}, optional
+        The conference or journal whose page it must fit.
+    width : {"column", "page", "half"} or float, optional
+        One column, the whole text width, half of that less a gutter, or from 1 to 20 inches.
+    nrows, ncols : int, optional
+        The numbers of rows and columns of panels.
+    aspect : float, optional
+        The height of one panel over its width, labels included. By default 0.7, with the height kept between 1.9 and
+        2.7 inches.
+    **subplot_options
+        Keywords for `Figure.subplots`, such as `sharey` and `width_ratios`.
+
+    Returns
+    -------
+    fig : matplotlib.figure.Figure
+        The figure.
+    ax : matplotlib.axes.Axes or ndarray of Axes
+        Its axes, as `plt.subplots` returns them. They keep the style for whatever is drawn on them later.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> fig, ax = bl.figure("neurips", "page", aspect=0.4)
     >>> fig.get_size_inches().tolist()
     [5.5, 2.2]
     """
@@ -119,9 +142,28 @@ def figure(
 def save_figure(
     fig: Figure | Axes | Array, path: str | os.PathLike[str], *, data: "pd.DataFrame | None" = None
 ) -> None:
-    """Write a figure, or the figure of some axes, as .pdf, .svg or .png. `data` goes to NAME.plot-data.csv.
+    """Write a figure as PDF, SVG or PNG.
 
     The file has the figure's exact size, no Type 3 font and no date. Missing folders are made.
+
+    Parameters
+    ----------
+    fig : Figure, Axes or ndarray of Axes
+        A figure, or axes of it such as `plot` returns.
+    path : str or path
+        The file, which ends in .pdf, .svg or .png.
+    data : pandas.DataFrame, optional
+        The numbers behind the figure. They go to NAME.plot-data.csv beside it.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> import pathlib, tempfile
+    >>> fig, ax = bl.figure()
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bl.save_figure(fig, pathlib.Path(folder, "empty.svg"))
+    ...     [path.name for path in pathlib.Path(folder).iterdir()]
+    ['empty.svg']
     """
     target = paths.output_path("figure", path, paths.FIGURE_SUFFIXES)
     if isinstance(fig, np.ndarray) and fig.size:  # the panels that `plot` returns

@@ -122,9 +122,24 @@ RC: dict[Any, Any] = {
 
 
 def bound_style(name: "str | Bound") -> dict[str, Any]:
-    """The color and dash of a bound or any other curve, as keywords for `ax.plot`. They depend on the name alone.
+    """Give the color and dash of a bound or any other curve.
 
-    >>> bound_style("serfling")
+    They depend on the name alone, so a bound looks the same in every figure.
+
+    Parameters
+    ----------
+    name : str or Bound
+        A bound, or any name.
+
+    Returns
+    -------
+    dict
+        The keywords `color` and `linestyle` for `ax.plot`.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.bound_style("serfling")
     {'color': '#0072B2', 'linestyle': '-'}
     """
     name = str(getattr(name, "name", name)).removesuffix(".tail")

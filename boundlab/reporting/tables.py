@@ -36,14 +36,34 @@ def table(
     route: str | None = None,
     target: str | None = None,
 ) -> str:
-    r"""A result, a dict of named reports or a DataFrame, as a bare booktabs tabular or in another format.
+    r"""Set a result as a table in LaTeX, Markdown, HTML, text or CSV.
 
-    The formats are "latex", "markdown", "html", "text" and "csv". Bounds are rounded outward to `digits` decimals,
-    and the best valid one is bold. CSV keeps full precision. For a DataFrame, `bounds` names the columns that hold
-    upper bounds on one and the same risk. For a study, `route` and `target` are as in `Study.showing`.
+    Bounds are rounded outward, and the best valid one is bold.
 
+    Parameters
+    ----------
+    source : Result, Table, dict of Report or pandas.DataFrame
+        What to set. A dict puts named reports side by side.
+    format : {"latex", "markdown", "html", "text", "csv"}, optional
+        LaTeX is a bare booktabs tabular. CSV keeps full precision.
+    digits : int, optional
+        The number of decimals, from 1 to 15.
+    bounds : sequence of str, optional
+        For a DataFrame: the columns that hold upper bounds on one and the same risk.
+    route, target : str, optional
+        For a study: the rows to show, as in `Study.showing`.
+
+    Returns
+    -------
+    str
+        The table.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import boundlab as bl
     >>> frame = pd.DataFrame({"pool": ["a_b"], "ours": [0.1231], "theirs": [1.7]})
-    >>> print(table(frame, format="markdown", bounds=["ours", "theirs"]).splitlines()[-1])
+    >>> print(bl.table(frame, format="markdown", bounds=["ours", "theirs"]).splitlines()[-1])
     | a\_b | **0.124** | *vacuous* |
     """
     checks.choice("format", format, [*_FORMATS, "csv"])

@@ -72,17 +72,48 @@ def simulate(
     out: Folder | None = None,
     progress: bool = False,
 ) -> Run:
-    """Fit the learner on each split and record its risks.
+    """Fit a learner on each split of a pool, and record its risks.
 
-    `splits` is a count, "all", a (B, m) index array or the name of one of the pool's splits. `jobs` workers share
-    them (-1: every core; None: the same if the learner can run on threads, else 1). With `out`, the run is
-    stored in that folder, and resumes from what is there.
+    Parameters
+    ----------
+    pool : Pool
+        The points, with every label. On each split the learner sees the training labels only.
+    learner : LearnerLike
+        A built-in learner, a scikit-learn estimator, a function ``(X, train, y_train)`` that returns n labels, or an
+        object with `prepare`.
+    m : int, optional
+        The number of labeled points. Leave it out if `design` or `splits` fixes it.
+    design : Design, optional
+        How the labeled rows are drawn, such as ``PerClass(20)``. By default uniformly. If the design holds rows out,
+        the learner is not fitted on them, `train_risk` is its risk on them, and the test rows are those that remain.
+    splits : int, str or array_like, optional
+        How many splits to sample, "all" for every one, the name of one of the pool's splits, or a (B, m) array of row
+        indices.
+    seed : int, optional
+        Fixes the splits, and the seed that a randomized learner gets on each.
+    jobs : int or None, optional
+        How many workers share the splits. -1 means every core. None means every core if the learner can run on threads,
+        and otherwise 1.
+    out : str or path, optional
+        A folder in which the run is stored. It resumes from what is there.
+    progress : bool, optional
+        Whether to show a progress bar.
 
-    The labels are m uniform rows, or those of a `design` such as `PerClass(20)`. If the design holds rows out, the
-    learner is not fitted on them, `train_risk` is its risk on them, and the test rows are those that remain.
+    Returns
+    -------
+    Run
+        Columns such as `train_risk` and `test_risk`, with an entry for each split.
 
+    See Also
+    --------
+    check : Test bounds against these risks.
+    sweep : Several pools, learners or sizes at once.
+    replay : One split again, in detail.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> len(simulate(bl.moons(10), bl.NearestNeighbor(), m=3, splits="all").test_errors)
+    >>> len(bl.simulate(bl.moons(10), bl.NearestNeighbor(), m=3, splits="all").test_errors)
     120
     """
     subject = Subject(pool, learner)

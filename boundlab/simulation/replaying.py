@@ -60,14 +60,31 @@ class Replay(Result):
 
 
 def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, holdout: bool = False) -> Replay:
-    """Fit one split again, with the rows and the seed that it had. `run` is a Run or a stored run's folder.
+    """Fit one split of a run again, with the rows and the seed that it had.
 
-    A folder need not be finished, and refuses another pool or learner. `holdout` picks its hold-out fit,
-    which is the default where the design holds rows out.
+    Parameters
+    ----------
+    run : Run, str or path
+        A run, or a stored run's folder. A folder need not be finished, and refuses another pool or learner.
+    pool : Pool
+        The pool of the run.
+    learner : LearnerLike
+        The learner of the run.
+    split : int
+        The number of the split, from 0.
+    holdout : bool, optional
+        Replay the folder's hold-out fit. That is the default where the design holds rows out.
 
+    Returns
+    -------
+    Replay
+        The labels, scores and mistakes on that split, and whether they match what the run recorded.
+
+    Examples
+    --------
     >>> import boundlab as bl
     >>> pool, learner = bl.moons(60), bl.NearestNeighbor()
-    >>> replay(bl.simulate(pool, learner, m=4, splits=100), pool, learner, split=71).matches
+    >>> bl.replay(bl.simulate(pool, learner, m=4, splits=100), pool, learner, split=71).matches
     True
     """
     subject, split = Subject(pool, learner), checks.count("split", split, least=0)

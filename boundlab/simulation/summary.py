@@ -91,13 +91,30 @@ def is_sweep(table: object) -> bool:
 
 
 def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummary:
-    """Mean test risks from the table of `sweep`, and the paired comparison if it has a baseline.
+    """Reduce the table of a sweep to mean test risks, and paired differences if it has a baseline.
 
-    A win is a split on which the learner's test risk is below the baseline's.
+    Parameters
+    ----------
+    sweep : pandas.DataFrame
+        The table that `sweep` returns, or some of its rows.
+    confidence : float, optional
+        The level of each interval.
 
+    Returns
+    -------
+    SweepSummary
+        A row for each run. A win is a split on which the learner's test risk is below the baseline's.
+
+    Notes
+    -----
+    Each interval is Student's t over sampled splits, and speaks of its pool alone. There is none for enumerated or
+    given splits, or if fewer than five values differ from the median.
+
+    Examples
+    --------
     >>> import boundlab as bl
     >>> same = bl.sweep(bl.moons(40), bl.NearestNeighbor(), m=4, splits=30, baseline=True)
-    >>> [summarize(same).rows[0][name] for name in ("wins", "ties", "losses")]
+    >>> [bl.summarize(same).rows[0][name] for name in ("wins", "ties", "losses")]
     [0, 30, 0]
     """
     import pandas as pd

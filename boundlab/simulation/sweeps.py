@@ -49,15 +49,51 @@ def sweep(
     out: Folder | None = None,
     progress: bool = False,
 ) -> "pd.DataFrame":
-    """A row for each pool, learner, point of the grid, m and split. All learners on a pool get the same splits.
+    """Measure the risks of several learners, on several pools and at several sizes.
 
-    Pools and learners come singly, in lists, or in dicts that name them. `grid` maps a parameter, such as "sigma",
-    to its values. `baseline=True` sets each learner's supervised baseline beside it, split by split; or pass a learner
-    to compare with. `summarize` turns the table into means and paired differences. In place of m, `design` takes
-    one design or several, such as `[PerClass(1), PerClass(20)]`.
+    All learners on a pool get the same splits.
 
+    Parameters
+    ----------
+    pools : Pool or str, or a list or dict of them
+        Fully labeled pools, or names or paths that `load` takes. A dict names them.
+    learners : LearnerLike, or a list or dict of them
+        The learners, as in `simulate`. A dict names them.
+    m : int, list of int or dict, optional
+        The numbers of labeled points. A dict gives each pool its own.
+    design : Design or list of Design, optional
+        In place of `m`: one design or several, such as ``[PerClass(1), PerClass(20)]``.
+    grid : mapping, optional
+        Maps a parameter of the learners, such as "sigma", to its values.
+    baseline : bool or LearnerLike, optional
+        True sets each learner's supervised baseline beside it, split by split. Or pass a learner to compare with.
+    splits : int, str or array_like, optional
+        How many splits to sample, "all" for every one, the name of one of the pool's splits, or a (B, m) array of row
+        indices.
+    seed : int, optional
+        Fixes the splits, and the seed that a randomized learner gets on each.
+    jobs : int or None, optional
+        How many workers share the splits. -1 means every core. None means every core if the learner can run on threads,
+        and otherwise 1.
+    out : str or path, optional
+        A folder in which the sweep is stored. It resumes from what is there.
+    progress : bool, optional
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each pool, learner, point of the grid, m and split, at most 2e7 in all. The columns before `split` say
+        which run a row belongs to.
+
+    See Also
+    --------
+    summarize : Turn the table into means and paired differences.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> table = sweep(bl.moons(40), bl.NearestNeighbor(), m=[2, 8], splits=50)
+    >>> table = bl.sweep(bl.moons(40), bl.NearestNeighbor(), m=[2, 8], splits=50)
     >>> table.groupby("m").size().to_dict()
     {2: 50, 8: 50}
     """

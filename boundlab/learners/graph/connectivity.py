@@ -57,10 +57,26 @@ class Connectivity(Result):
 
 
 def connectivity(pool: Pool, graph: Similarity | None = None, *, m: int | None = None) -> Connectivity:
-    """The components of a pool's graph, its weakest necessary link, and the rows that labels do not reach.
+    """Find the components of a pool's graph, its weakest necessary link, and the rows that no label reaches.
 
+    Parameters
+    ----------
+    pool : Pool
+        The points, with labels on all, some or none of them.
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
+    m : int, optional
+        Also compute how many rows are unreached on average when so many are labeled at random.
+
+    Returns
+    -------
+    Connectivity
+        The sizes of the components, the weakest link and the unreached rows.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> connectivity(bl.load("two-moons"), bl.KNN(k=5)).sizes.tolist()
+    >>> bl.connectivity(bl.load("two-moons"), bl.KNN(k=5)).sizes.tolist()
     [100, 100]
     """
     similarity = similarity_for(pool, graph)

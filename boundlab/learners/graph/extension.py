@@ -23,11 +23,30 @@ class Extension:
 
 
 def extend(prediction: Prediction, points: Matrix) -> Extension:
-    """The Nadaraya-Watson average of the pool's scores, with the learner's own weights. No bound covers it.
+    r"""Label points that were not in the pool. No bound covers these labels.
 
+    Parameters
+    ----------
+    prediction : Prediction
+        A fit of `Harmonic` or `Spreading` whose graph is a rule on the features, such as `KNN` or `RBF`.
+    points : array_like or sparse matrix
+        A row of features for each new point.
+
+    Returns
+    -------
+    Extension
+        The labels and scores of the new points.
+
+    Notes
+    -----
+    The scores are the Nadaraya-Watson average of the pool's scores :math:`F_i`, with the learner's own weights:
+    :math:`\sum_i w(x, x_i) F_i`, scaled to sum to 1 over the classes.
+
+    Examples
+    --------
     >>> import boundlab as bl
     >>> fitted = bl.predict(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter")
-    >>> extend(fitted, [[0.0, 1.0], [1.0, -1.5]]).labels.tolist()
+    >>> bl.extend(fitted, [[0.0, 1.0], [1.0, -1.5]]).labels.tolist()
     [1, 2]
     """
     pool, learner = prediction.pool, prediction.learner

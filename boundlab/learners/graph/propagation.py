@@ -67,13 +67,40 @@ def propagate(
     tolerance: float = 1e-9,
     max_sweeps: int = 1000,
 ) -> Trace:
-    """Run propagate-and-clamp for Harmonic, or the spreading iteration, from the one-hot labels.
+    r"""Run a graph learner as an iteration from the one-hot labels, to watch it converge.
 
-    A small step can come before the labels have arrived everywhere, so it has converged only once the step is
-    under the tolerance and the labels are those of the closed form. Class-mass normalization is not applied.
+    Parameters
+    ----------
+    pool : Pool
+        The points and their labels.
+    learner : Harmonic or Spreading
+        The learner whose iteration is run. Class-mass normalization is not applied.
+    train : array_like or str, optional
+        The rows to learn from: indices, a mask or the name of a split. By default those that have a label.
+    tolerance : float, optional
+        The largest change of a score in one sweep must fall below this.
+    max_sweeps : int, optional
+        The most sweeps to run.
 
+    Returns
+    -------
+    Trace
+        The last iterate, the step of each sweep, and whether it converged.
+
+    See Also
+    --------
+    predict : The limit of the iteration, by its closed form.
+
+    Notes
+    -----
+    `Harmonic` repeats :math:`F \leftarrow D^{-1} W F` and clamps the labeled rows. `Spreading` repeats
+    :math:`F \leftarrow \alpha S F + (1 - \alpha) Y`. A small step can come before the labels have arrived everywhere,
+    so it has converged only once the step is under the tolerance and the labels are those of the closed form.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> propagate(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter")
+    >>> bl.propagate(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter")
     Not converged: stopped at the cap of 1,000 sweeps. Last step 2.6e-08, rho = 0.986721.
     """
     if not isinstance(learner, Harmonic | Spreading):

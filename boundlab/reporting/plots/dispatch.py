@@ -68,10 +68,55 @@ def plot(
     width: str | float | None = None,
     **options: object,
 ) -> Axes | Array:
-    """Draw a result, or the table of a sweep, on your own axes or on a new figure of the venue's size.
+    """Draw a result, on your own axes or on a new figure of a venue's size.
 
-    `width` is as in `figure`: by default a column, and the page for a study with several panels.
-    Returns the axes, or an array of them for a figure with several panels.
+    Parameters
+    ----------
+    result : Result or pandas.DataFrame
+        A `Report`, `Study`, `Run`, `SweepSummary`, `Comparison`, `Calibration`, `FixedPoint`, `LocalComplexity`, `Plan`
+        or `Prediction`, or the table of `sweep`.
+    ax : Axes or ndarray of Axes, optional
+        The axes to draw on. A study needs one for each panel. By default a new figure is made.
+    venue : {"icml", "aistats", "neurips", "jmlr"}, optional
+        The conference or journal whose page a new figure must fit.
+    width : {"column", "page", "half"} or float, optional
+        The width of a new figure, as in `figure`. By default a column, and the page for a study with several panels.
+    **options
+        Options of the result's own figure: see Notes.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The axes, or an array of them for a figure with several panels.
+
+    See Also
+    --------
+    save_figure : Write the figure to a file.
+
+    Notes
+    -----
+    The options depend on the result:
+
+    `Report`
+        `target` is the quantity shown, and `most` the number of tightest bounds drawn on each predictor.
+    `Study`
+        `x` is "m" or "delta". `route` and `target` are as in `Study.showing`. `bounds` are the only ones to draw.
+        Without it `most` are named, and the others are faint. `highlight` names those that stand out, by default the
+        user's. ``legend=False`` leaves out the legend.
+    `Comparison`
+        ``legend=False`` leaves out the legend.
+    A sweep or its `SweepSummary`
+        `x` is the setting to draw over, by default the numeric one with the most values. `y` is "test_risk" or
+        "difference".
+    `Prediction`
+        `points`, of shape (n, 2), places a pool that is not in the plane.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> ax = bl.plot(bl.compare(["serfling", "hoeffding"], m=[100, 200, 400], u=1000), venue="neurips", width="page")
+    >>> float(ax.figure.get_figwidth())
+    5.5
     """
     result, chosen = _with_its_plot(result)
     if ax is None:
