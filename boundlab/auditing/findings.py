@@ -20,7 +20,29 @@ HOLDS, NOT_REFUTED, FALSE, TOO_LOOSE = "holds", "not refuted", "false", "too loo
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """`evidence` is what the check computed, or for a loose claim, what the source leaves out."""
+    """One claim of a source, and what its check found.
+
+    Attributes
+    ----------
+    name : str
+        The claim's name.
+    source : {"chapter", "stlc"}
+        The source that makes it.
+    place : str
+        Where in the source.
+    claim : str
+        The claim, in our words.
+    method : {"symbolic", "exact", "sampled"} or None
+        How it was checked. None if it is too loose to check.
+    result : {"holds", "not refuted", "false", "too loose to check"}
+        The outcome.
+    evidence : str
+        What the check computed or, for a loose claim, what the source leaves out.
+    correction : str or None
+        For a false claim, a corrected one.
+    correction_result, correction_evidence : str or None
+        The outcome and the evidence of checking the correction, if that was done.
+    """
 
     name: str
     source: str
@@ -80,7 +102,13 @@ def loose(name: str, place: str, claim: str, omission: str) -> Item:
 
 @dataclass(frozen=True, repr=False)
 class Audit(Result):
-    """The findings, in the sources' order. Index it by a finding's name."""
+    """What `audit` found. Iterate over it, or index it by a finding's name.
+
+    Attributes
+    ----------
+    findings : tuple of Finding
+        The findings, in the sources' order or in that of the claims asked for.
+    """
 
     findings: tuple[Finding, ...]
 
@@ -93,10 +121,12 @@ class Audit(Result):
 
     @property
     def errata(self) -> tuple[Finding, ...]:
+        """The findings whose claim is false."""
         return tuple(finding for finding in self.findings if finding.result == FALSE)
 
     @property
     def counts(self) -> dict[str, int]:
+        """How many findings have each result."""
         counted = Counter(finding.result for finding in self.findings)
         return {result: counted[result] for result in (HOLDS, NOT_REFUTED, FALSE, TOO_LOOSE)}
 

@@ -20,7 +20,19 @@ from boundlab.core.vocabulary import Target
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(Result):
-    """A bound's value, with its target and the arguments that gave it."""
+    """One bound at one point, as `bl.bounds.evaluate` returns it.
+
+    Attributes
+    ----------
+    name : str
+        The bound's name.
+    bound : Bound
+        The bound, or its tail form if `eps` was given.
+    arguments : mapping
+        The arguments that gave the value.
+    value : float
+        The bound's value, not clipped.
+    """
 
     name: str
     bound: Bound
@@ -29,10 +41,12 @@ class Evaluation(Result):
 
     @property
     def target(self) -> Target:
+        """What the value limits."""
         return risk_named(self.arguments["target"]) if "target" in self.arguments else self.bound.target
 
     @property
     def vacuous(self) -> bool:
+        """Whether it is an upper bound that says nothing."""
         return self.bound.side == "upper" and bool(is_vacuous(self.value, self.target, self.arguments))
 
     def to_dict(self) -> dict[str, Any]:
@@ -57,11 +71,25 @@ class Evaluation(Result):
 
 
 def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
-    """One bound at one point. Arguments that follow from those given are derived, and delta defaults to 0.05.
+    """Compute one bound at one point.
 
-    With `eps`, it is the bound's tail form.
+    Parameters
+    ----------
+    bound : str or Bound
+        A name from the catalog, a typed formula, or a `Bound`.
+    **known : float or str
+        Its arguments, or quantities from which they follow. `delta` defaults to 0.05. With `eps`, the bound's tail form
+        is computed.
 
-    >>> evaluate("growth", m=100, u=400, train_risk=0, vc_dim=3)
+    Returns
+    -------
+    Evaluation
+        The value, with what it may claim.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.bounds.evaluate("growth", m=100, u=400, train_risk=0, vc_dim=3)
     test risk <= 0.3... with probability at least 1 - 0.05 (growth; status: proved)
     """
     stated = get(bound)

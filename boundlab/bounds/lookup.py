@@ -29,7 +29,19 @@ _STATEMENT_MODULES = (
 
 @functools.cache
 def catalog() -> Mapping[str, Bound]:
-    """The built-in bounds by name. Read-only."""
+    """List the built-in bounds.
+
+    Returns
+    -------
+    mapping of str to Bound
+        The bounds by name, in alphabetical order. It is read-only.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.bounds.catalog()["serfling"].label
+    'Serfling (1974)'
+    """
     modules = [importlib.import_module(f"{__package__}.{name}") for name in _STATEMENT_MODULES]
     members = [member for module in modules for member in vars(module).items()]
     found = {name: value for name, value in members if isinstance(value, Bound) and name == value.name}
@@ -37,7 +49,24 @@ def catalog() -> Mapping[str, Bound]:
 
 
 def get(bound: BoundLike) -> Bound:
-    """A built-in bound by its name, or a typed formula as a conjectured bound. A Bound passes through."""
+    """Look up one bound.
+
+    Parameters
+    ----------
+    bound : str or Bound
+        A built-in bound's name, or a typed formula. A `Bound` passes through.
+
+    Returns
+    -------
+    Bound
+        The bound. That of a formula is conjectured.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.bounds.get("train_risk + 1/sqrt(m)").status
+    'conjectured'
+    """
     if isinstance(bound, Bound):
         return bound
     if callable(bound):
@@ -50,12 +79,24 @@ def get(bound: BoundLike) -> Bound:
 
 
 def resolve(bounds: BoundsLike) -> list[Bound]:
-    """Bounds in any form, as a list in which no two have the same key or label. A plain repeat is dropped.
+    """Read bounds in any form as a list.
 
-    A bound is a name, a formula, a Bound, or one of these paired with its own arguments. Give one, a list, or a dict
-    from labels to them.
+    Parameters
+    ----------
+    bounds : BoundsLike
+        A bound is a name, a formula, a `Bound`, or one of these paired with its own arguments. Give one, a list, or a
+        dict from labels to them.
 
-    >>> [bound.label for bound in resolve(["serfling", ("pac_bayes", {"divergence": "dstar"}), {"Exact": "pac_mdl"}])]
+    Returns
+    -------
+    list of Bound
+        No two have the same key or label. A plain repeat is dropped.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> found = bl.bounds.resolve(["serfling", ("pac_bayes", {"divergence": "dstar"}), {"Exact": "pac_mdl"}])
+    >>> [bound.label for bound in found]
     ['Serfling (1974)', 'Bégin et al. (2014), divergence = dstar', 'Exact']
     """
     found = list(dict.fromkeys(_each(bounds)))

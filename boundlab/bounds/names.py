@@ -88,9 +88,21 @@ class Named:
         return self.status is Status.PROVED or (self.status is Status.CONJECTURED and not self.builtin)
 
     def marked(self, *remarks: str, paper: bool = False) -> str:
-        """The key, or the label for a paper, followed by the remarks and by the status unless that is proved.
+        """Give the name, followed by remarks and by the status unless that is proved.
 
         A label that the user gave gets no status, unless the bound is known to be false.
+
+        Parameters
+        ----------
+        *remarks : str
+            Words to put in parentheses after the name.
+        paper : bool, optional
+            Use the label, for a paper, and not the key.
+
+        Returns
+        -------
+        str
+            The marked name.
         """
         text = self.label if paper else self.key
         silent = self.status is Status.PROVED or (self.labeled and self.status is not Status.REFUTED)

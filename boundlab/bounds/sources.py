@@ -5,7 +5,23 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Source:
-    """A citation. `venue` is a journal, a conference or an address."""
+    """A work that a bound cites.
+
+    Parameters
+    ----------
+    key : str
+        Its BibTeX key.
+    authors : tuple of str
+        The full names.
+    title : str
+        The title.
+    venue : str
+        A journal, a conference or an address.
+    year, volume, number : int, optional
+        When and where it appeared.
+    pages : (int, int), optional
+        The first and the last page.
+    """
 
     key: str
     authors: tuple[str, ...]
@@ -14,7 +30,7 @@ class Source:
     year: int | None = None
     volume: int | None = None
     number: int | None = None
-    pages: tuple[int, int] | None = None  # the first and the last
+    pages: tuple[int, int] | None = None
 
     def __str__(self) -> str:
         place = self.venue

@@ -42,19 +42,49 @@ def one_sided_r(tails: Array, m: Value, u: Value) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """The top eigenvalues of K/n, with lower[Q] <= tail(Q) <= upper[Q]. `lower` runs on until it reaches zero."""
+    """What is known of the spectrum of K/n: the top eigenvalues, and limits on the sums of the others.
+
+    With tail(Q) the sum of the eigenvalues after the Q largest, ``lower[Q] <= tail(Q) <= upper[Q]``.
+
+    Attributes
+    ----------
+    top : ndarray
+        The top eigenvalues, in falling order.
+    trace : float
+        The trace of K/n.
+    lower : ndarray
+        The lower limits, from Q = 0 until they reach zero.
+    upper : ndarray
+        The upper limits, from Q = 0 to the length of `top`.
+    settled : int or None
+        How many of `top` are close enough to show as eigenvalues, if not all.
+    """
 
     top: Array
     trace: float
     lower: Array
     upper: Array
-    settled: int | None = None  # how many of `top` are close enough to show as eigenvalues, if not all
+    settled: int | None = None
 
     @classmethod
     def computed(cls, top: Array, trace: float, *, ceilings: Array | None = None, complete: bool = False) -> "Spectrum":
-        """From estimates that do not exceed the eigenvalues, with an allowance for rounding.
+        """Make a spectrum from computed estimates, with an allowance for rounding.
 
-        `ceilings` bound all n eigenvalues from above, in falling order. `complete` says that the rest are zero.
+        Parameters
+        ----------
+        top : ndarray
+            Estimates that do not exceed the top eigenvalues of K/n.
+        trace : float
+            The trace of K/n.
+        ceilings : ndarray, optional
+            Upper bounds on all n eigenvalues, in falling order.
+        complete : bool, optional
+            Whether the eigenvalues after `top` are zero.
+
+        Returns
+        -------
+        Spectrum
+            The spectrum.
         """
         kept = _above_noise(top)
         kept = np.r_[kept, np.zeros(len(top) - len(kept))] if complete else kept
@@ -68,9 +98,23 @@ class Spectrum:
 
     @classmethod
     def given(cls, eigenvalues: ArrayLike, trace: float | None, n: Value, scaling: str | None = None) -> "Spectrum":
-        """From a user's eigenvalues, in any order: all n of them, or the top ones and the trace.
+        """Make a spectrum from a user's eigenvalues.
 
-        `scaling` says whether both are those of "K" or of "K/n". Without it they must look like those of K/n.
+        Parameters
+        ----------
+        eigenvalues : array_like
+            All n of them or the top ones, in any order.
+        trace : float or None
+            Their total over all n. It is required with fewer than n eigenvalues.
+        n : int
+            The size of the pool.
+        scaling : {"K", "K/n"}, optional
+            The matrix that both belong to. Without it they must look like those of K/n.
+
+        Returns
+        -------
+        Spectrum
+            The spectrum of K/n.
         """
         values = np.array(quantity("eigenvalues").check("eigenvalues", eigenvalues))
         if np.ptp(n):
@@ -102,7 +146,18 @@ class Spectrum:
         return cls(kept, trace, _ending_at_zero(lower), _tail_sums(kept) + abs(rest))
 
     def width(self, m: Value, u: Value) -> float:
-        """The largest relative gap between the two sides of min_Q r."""
+        """Measure how well the spectrum pins min_Q r.
+
+        Parameters
+        ----------
+        m, u : int or array_like
+            The numbers of labeled and of test points.
+
+        Returns
+        -------
+        float
+            The largest relative gap between the upper and the lower limit.
+        """
         low, high = least_r(self.lower, m, u)[0], least_r(self.upper, m, u)[0]
         return float(np.max(np.divide(high - low, low, out=np.zeros(low.shape), where=low > 0)))
 

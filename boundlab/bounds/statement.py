@@ -36,22 +36,96 @@ _TARGET_SYMBOLS = {
 
 @dataclass(frozen=True)
 class Condition:
-    """A hypothesis on a bound's arguments. `test` names the ones it needs and returns a mask."""
+    """A hypothesis on a bound's arguments.
+
+    Parameters
+    ----------
+    text : str
+        The hypothesis in words or symbols, such as ``"u >= m"``.
+    test : callable
+        A function whose parameters name the arguments that it needs. It returns a mask of where the hypothesis holds.
+    """
 
     text: str
     test: Callable[..., Any]
 
     def holds(self, arguments: Mapping[str, Any]) -> Array:
+        """Test the hypothesis.
+
+        Parameters
+        ----------
+        arguments : mapping
+            The bound's arguments by name.
+
+        Returns
+        -------
+        ndarray of bool
+            Where it holds.
+        """
         return np.asarray(self.test(**{name: arguments[name] for name in inspect.signature(self.test).parameters}))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Bound(Named, Printable):
-    """A claim about a random split. Call it with keyword arguments; it broadcasts over arrays.
+    """A claim about a random split: a formula, with everything that its number may claim.
 
-    The formula's docstring is the statement. A formula written with `algebra` also gives the LaTeX;
-    any other spells it out in `display`. `label` is what figures and LaTeX print: the user's label, or else a
-    built-in's display name, or else `name`.
+    Call it with keyword arguments; it broadcasts over arrays. The built-in bounds are attributes of `bl.bounds`, and
+    `bound` and `formula_bound` make your own.
+
+    Attributes
+    ----------
+    name : str
+        What one types for it.
+    formula : callable
+        The vectorized function. Its docstring is the statement.
+    assumes : Assumes
+        The kind of predictor that it covers.
+    status : Status
+        How far it can be trusted.
+    hypotheses : tuple of str
+        Its further assumptions, in words.
+    conditions : tuple of Condition
+        The assumptions on its arguments. A call that breaks one is refused.
+    sources : tuple of Source
+        The works that it cites.
+    constants : str
+        Where its constants come from.
+    target : Target
+        What it limits.
+    side : {"upper", "lower"}
+        From which side.
+    sense : {"probability", "expectation"}
+        Whether it holds with high probability or in expectation.
+    zero_one_only : bool
+        Whether it is for the 0/1 loss only.
+    display : str or None
+        Its LaTeX. None if the formula is written with `algebra`, and so gives the LaTeX itself.
+    symbols : mapping of str to str
+        The LaTeX of arguments, where it differs from their usual symbols.
+    builtin : bool
+        Whether it is in the catalog.
+    label : str
+        What figures and LaTeX print: the user's label, or else a built-in's display name, or else `name`.
+    labeled : bool
+        Whether the label is the user's.
+    fixed : mapping
+        The arguments that it was paired with.
+    terms : tuple of Term
+        The arguments that functions of the user's compute.
+    settings : str
+        The plain values of `fixed` as text, as in ":divergence=dstar".
+    exact : bool
+        Whether it inverts the hypergeometric tail itself.
+    tail_form : Bound or None
+        What `tail` gives, if it has a tail form.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> round(bl.bounds.serfling(m=100, u=400, delta=0.05, train_risk=0.0), 3)
+    0.137
+    >>> bl.bounds.serfling.status
+    'proved'
     """
 
     name: str
@@ -67,14 +141,14 @@ class Bound(Named, Printable):
     sense: Literal["probability", "expectation"] = "probability"
     zero_one_only: bool = False
     display: str | None = None
-    symbols: Mapping[str, str] = field(default_factory=dict)  # where they differ from the table of quantities
-    builtin: bool = False  # it is in the catalog
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    builtin: bool = False
     label: str = ""
     labeled: bool = False
-    fixed: Mapping[str, Value] = field(default_factory=dict)  # the arguments that it was paired with
-    terms: tuple[Term, ...] = ()  # the arguments that functions of the user's compute
+    fixed: Mapping[str, Value] = field(default_factory=dict)
+    terms: tuple[Term, ...] = ()
     settings: str = field(init=False)
-    exact: bool = False  # it inverts the hypergeometric tail itself
+    exact: bool = False
     tail_form: "Bound | None" = None
 
     def __post_init__(self) -> None:
@@ -98,12 +172,34 @@ class Bound(Named, Printable):
         return values if values.ndim else float(values)
 
     def applies(self, **given: Value) -> Array:
-        """Where the conditions on the arguments hold, as a mask that broadcasts against the result."""
+        """Tell where the conditions on the arguments hold.
+
+        Parameters
+        ----------
+        **given : float or array_like
+            The arguments, as in a call.
+
+        Returns
+        -------
+        ndarray of bool
+            A mask that broadcasts against the result.
+        """
         arguments = self._checked(given)
         return np.asarray(np.all(np.broadcast_arrays(True, *(c.holds(arguments) for c in self.conditions)), axis=0))
 
     def at_each(self, arguments: Mapping[str, Value]) -> Array:
-        """Its values at many points, of which few are distinct."""
+        """Compute the bound at many points, of which few are distinct.
+
+        Parameters
+        ----------
+        arguments : mapping
+            The arguments, as in a call.
+
+        Returns
+        -------
+        ndarray
+            The value at each point.
+        """
         if self.needs_order:
             return np.asarray(self(**arguments))
         return at_distinct_points(
@@ -111,23 +207,78 @@ class Bound(Named, Printable):
         )
 
     def pick(self, available: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of the available inputs that this bound takes."""
+        """Keep the inputs that this bound takes.
+
+        Parameters
+        ----------
+        available : mapping
+            Inputs by name.
+
+        Returns
+        -------
+        dict
+            Those that are its arguments, except any that it was paired with.
+        """
         return {name: available[name] for name in self.parameters if name in available and name not in self.fixed}
 
     def missing(self, available: Mapping[str, Any]) -> list[str]:
-        """The required arguments that are not among the available inputs."""
+        """List the required arguments that are not among the inputs.
+
+        Parameters
+        ----------
+        available : mapping
+            Inputs by name.
+
+        Returns
+        -------
+        list of str
+            The names of those arguments.
+        """
         return [name for name, p in self.parameters.items() if p.default is p.empty and name not in available]
 
     def arguments(self, known: Mapping[str, Value]) -> dict[str, Value]:
-        """The arguments to call it with: those that are known, and those that follow from them."""
+        """Work out the arguments to call it with.
+
+        Parameters
+        ----------
+        known : mapping
+            Quantities by name.
+
+        Returns
+        -------
+        dict
+            The arguments that are known, and those that follow from them.
+        """
         return {name: value_of(name, known) for name in self._supplied(known)}
 
     def lacks(self, offered: Collection[str]) -> list[str]:
-        """The required arguments that neither are offered nor follow from those that are."""
+        """List the required arguments that neither are offered nor follow from those that are.
+
+        Parameters
+        ----------
+        offered : collection of str
+            The names of the quantities at hand.
+
+        Returns
+        -------
+        list of str
+            The names of those arguments.
+        """
         return self.missing(self._supplied(offered))
 
     def draws_on(self, offered: Collection[str]) -> set[str]:
-        """Those of the offered quantities from which its arguments come."""
+        """Find the offered quantities from which its arguments come.
+
+        Parameters
+        ----------
+        offered : collection of str
+            The names of the quantities at hand.
+
+        Returns
+        -------
+        set of str
+            Their names.
+        """
         return {origin for origin_set in self._supplied(offered).values() for origin in origin_set}
 
     def _supplied(self, offered: Collection[str]) -> dict[str, set[str]]:
@@ -138,12 +289,36 @@ class Bound(Named, Printable):
         }
 
     def derives(self, name: str, offered: Collection[str]) -> bool:
-        """Whether it follows from the offered quantities. A term does not, nor an argument that defaults to None."""
+        """Tell whether an argument follows from the offered quantities.
+
+        Parameters
+        ----------
+        name : str
+            The argument.
+        offered : collection of str
+            The names of the quantities at hand.
+
+        Returns
+        -------
+        bool
+            Always False for a term, and for an argument that defaults to None.
+        """
         has_its_own_way = self.parameters[name].default is None or any(term.name == name for term in self.terms)
         return not has_its_own_way and origins(name, offered) is not None
 
     def overrides(self, offered: Collection[str]) -> bool:
-        """Whether it was paired with an argument that the offered quantities would have given."""
+        """Tell whether it was paired with an argument that the offered quantities would have given.
+
+        Parameters
+        ----------
+        offered : collection of str
+            The names of the quantities at hand.
+
+        Returns
+        -------
+        bool
+            True if so.
+        """
         return any(origins(name, offered) is not None for name in self.fixed)
 
     @property
@@ -153,6 +328,7 @@ class Bound(Named, Printable):
 
     @property
     def needs_constant(self) -> bool:
+        """Whether it requires a constant that nobody has published, as a rate does."""
         return any(quantity(name).unpublished for name in self.missing({}))
 
     @property
@@ -162,6 +338,7 @@ class Bound(Named, Printable):
 
     @property
     def takes_target(self) -> bool:
+        """Whether it has the argument `target`, which chooses between the test risk and the pool risk."""
         return "target" in self.parameters
 
     @property
@@ -171,12 +348,14 @@ class Bound(Named, Printable):
 
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
+        """Its arguments by name. One that it was paired with has that value as its default."""
         declared = inspect.signature(self.formula).parameters
         named = {name: p for name, p in declared.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
         return {name: p.replace(default=self.fixed.get(name, p.default)) for name, p in named.items()}
 
     @property
     def usage(self) -> str:
+        """How to call it, with every argument and default."""
         shown = (f"{name}={'' if p.default is p.empty else repr(p.default)}" for name, p in self.parameters.items())
         return f"{self.name}({', '.join(shown)})"
 
@@ -189,14 +368,27 @@ class Bound(Named, Printable):
 
     @property
     def statement(self) -> str:
+        """The claim in words: the formula's docstring, without its example."""
         return inspect.cleandoc(self.formula.__doc__ or "").split(">>>")[0].strip()
 
     @property
     def summary(self) -> str:
+        """The first line of `statement`."""
         return self.statement.partition("\n")[0]
 
     def expression(self, **fixed: Value) -> Value:
-        """The formula in SymPy, over positive symbols named as the arguments; None if it has no closed form."""
+        """Give the formula in SymPy, over positive symbols named as the arguments.
+
+        Parameters
+        ----------
+        **fixed : float or str
+            Values to put in place of some arguments.
+
+        Returns
+        -------
+        sympy.Expr or None
+            None if it has no closed form.
+        """
         import sympy
 
         if self.display is not None:
@@ -206,6 +398,7 @@ class Bound(Named, Printable):
 
     @property
     def latex(self) -> str:
+        """The inequality in LaTeX. It is empty for a user's bound."""
         from boundlab.bounds.typesetting import as_written
 
         if self.display is not None:
@@ -218,6 +411,7 @@ class Bound(Named, Printable):
         return f"{left} {relation} {as_written(partial(self.expression, **one_predictor), symbols)}"
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the statement, status, assumptions, sources and LaTeX as plain data."""
         loss = ["the 0/1 loss"] if self.zero_one_only else []
         return {
             "name": self.name,

@@ -20,7 +20,17 @@ MEASURED = frozenset({*_SIZES, "delta", "eps", "target", "constant", "train_risk
 
 @dataclass(frozen=True)
 class Term:
-    """An argument of a bound that the user's own function computes. `needs` names that function's inputs."""
+    """An argument of a bound that the user's own function computes. `bound` makes these from its `terms`.
+
+    Attributes
+    ----------
+    name : str
+        The argument that it gives.
+    function : callable
+        The user's function, which returns one number.
+    needs : frozenset of str
+        The names of that function's inputs.
+    """
 
     name: str
     function: Callable[..., float]
@@ -28,6 +38,20 @@ class Term:
 
     @classmethod
     def of(cls, name: str, function: Callable[..., float]) -> Self:
+        """Make a term, and read from its function's parameters what it needs.
+
+        Parameters
+        ----------
+        name : str
+            The argument that it gives.
+        function : callable
+            The user's function. One that requires anything but the inputs listed in `bound` is refused.
+
+        Returns
+        -------
+        Term
+            The term.
+        """
         try:
             parameters = inspect.signature(function).parameters.values()
         except (TypeError, ValueError):
@@ -42,6 +66,7 @@ class Term:
 
     @property
     def of_sizes_alone(self) -> bool:
+        """Whether the sizes are all that it may need."""
         return self.needs <= _SIZES
 
     @property
@@ -51,14 +76,17 @@ class Term:
 
     @property
     def of_a_class(self) -> bool:
+        """Whether it needs a hypothesis class."""
         return "hypotheses" in self.needs
 
     @property
     def of_a_split(self) -> bool:
+        """Whether it must be computed for each split."""
         return bool(self.needs & _OF_A_SPLIT)
 
     @property
     def of_a_fit(self) -> bool:
+        """Whether it needs the learner's scores."""
         return "scores" in self.needs
 
     def __call__(self, inputs: Mapping[str, Any]) -> float:

@@ -20,7 +20,17 @@ _AVAILABLE = ("m", "u", "delta", "train_risk", "losses")
 
 @dataclass(frozen=True)
 class Budget:
-    """A failure probability, the number of models that share it, and the proved bound that spends it."""
+    """How a certificate spends its failure probability.
+
+    Attributes
+    ----------
+    delta : float
+        The probability that the certificate is false.
+    tried : int
+        The number of models that share it.
+    bound : Bound
+        The proved bound that spends it.
+    """
 
     delta: float
     tried: int
@@ -28,7 +38,24 @@ class Budget:
 
     @classmethod
     def of(cls, *, delta: float, tried: int, bound: BoundLike | None, regression: bool = False) -> "Budget":
-        """Without a bound: the exact one for the 0/1 loss, or for a regressor one that gains from a low variance."""
+        """Make a budget, and refuse a bound that cannot certify.
+
+        Parameters
+        ----------
+        delta : float
+            The probability that the certificate is false.
+        tried : int
+            The number of models that share it.
+        bound : str, Bound or None
+            With None, the exact bound for the 0/1 loss, or for a regressor one that gains from a low variance.
+        regression : bool, optional
+            Whether the loss is a regressor's.
+
+        Returns
+        -------
+        Budget
+            The budget.
+        """
         stated = get(("betting" if regression else "hypergeometric") if bound is None else bound)
         advice = "Leave it out for betting." if regression else "Leave it out for hypergeometric, which is exact."
         if regression and stated.zero_one_only:
@@ -49,6 +76,18 @@ class Budget:
         return f"{(100 - 100 * Decimal(str(self.delta))).normalize():f}%" if self.delta >= 1e-6 else f"1 - {self.delta}"
 
     def spending(self, holdouts: int) -> str:
+        """Say how delta is shared.
+
+        Parameters
+        ----------
+        holdouts : int
+            The number of hold-outs of each candidate.
+
+        Returns
+        -------
+        str
+            The line that a certificate prints.
+        """
         counts = {"candidates tried": self.tried, "hold-outs": holdouts}
         shares = [f"{count:,} {what}" for what, count in counts.items() if count > 1]
         share = self.delta / (self.tried * holdouts)
@@ -57,7 +96,20 @@ class Budget:
         return f"delta = {self.delta:g}, {spent} ({self.bound.name})"
 
     def most_test_errors(self, losses: Array, u: int) -> Array:
-        """Limits that hold together for R hold-outs of one learner, from their (R, m) losses in the order drawn."""
+        """Limit the test errors of R hold-outs of one learner, all together.
+
+        Parameters
+        ----------
+        losses : ndarray of shape (R, m)
+            The 0/1 losses on the held-out rows, in the order drawn.
+        u : int
+            The number of test rows.
+
+        Returns
+        -------
+        ndarray of shape (R,)
+            The limit for each hold-out.
+        """
         holdouts, m = losses.shape
         errors = losses.sum(axis=1)
         if holdouts > 1 and self.bound.exact:
@@ -65,14 +117,42 @@ class Budget:
         return _whole_errors(self.most_test_risk(losses, u), u)
 
     def most_test_risk(self, losses: Array, u: int) -> Array:
-        """The same for the mean of any losses in [0, 1], by a union bound."""
+        """Limit the test risks of R hold-outs of one learner, all together by a union bound.
+
+        Parameters
+        ----------
+        losses : ndarray of shape (R, m)
+            Any losses in [0, 1] on the held-out rows, in the order drawn.
+        u : int
+            The number of test rows.
+
+        Returns
+        -------
+        ndarray of shape (R,)
+            The limit for each hold-out.
+        """
         holdouts, m = losses.shape
         known = {"m": m, "u": u, "delta": self.delta / (self.tried * holdouts), "losses": losses}
         known |= {"train_risk": losses.mean(axis=1), "train_variance": np.minimum(losses.var(axis=1), 0.25)}
         return self._risks(known)
 
     def most_errors_of_members(self, errors: Array, lengths: Array, *, m: int, u: int) -> Array:
-        """Limits that hold together for all the members of a class whose exp(-length) sum to at most 1."""
+        """Limit the test errors of all the members of a class together.
+
+        Parameters
+        ----------
+        errors : ndarray
+            Each member's training errors.
+        lengths : ndarray
+            Each member's length. Over the class, exp(-length) must sum to at most 1.
+        m, u : int
+            The numbers of labeled and of test rows.
+
+        Returns
+        -------
+        ndarray
+            The limit for each member.
+        """
         known = {"m": m, "u": u, "delta": self.delta / self.tried, "train_risk": errors / m, "log_labelings": lengths}
         return _whole_errors(self._risks(known), u)
 

@@ -25,23 +25,57 @@ ALWAYS_ASSUMED = (
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Certificate(Certified):
-    """With probability at least 1 - delta, `labels` has at most `max_errors` errors on the `test` rows.
+    """Labels with a limit on their errors, as `certify` returns them.
 
-    The probability is over the split, and over whatever the certificate drew itself; `statement` names it.
-    The *reference* is the predictor that was scored on the `held_out` rows. If `labels` come from another,
-    `disagreements` counts the test rows on which the two differ, and each is charged as an error.
+    With probability at least 1 - delta, `labels` has at most `max_errors` errors on the `test` rows. The probability is
+    over the split, and over whatever the certificate drew itself; `statement` names it. The *reference* is the
+    predictor that was scored on the `held_out` rows.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n,)
+        A label for each row. Only those of the test rows are certified.
+    test, held_out : ndarray
+        The certified rows, and those on which the reference was scored.
+    budget : Budget
+        The failure probability, and how it was spent.
+    predictor, reference : str
+        In words: what gave `labels`, and what was scored.
+    held_out_errors : int
+        The reference's errors on the held-out rows.
+    reference_limit : int
+        The limit on the reference's test errors.
+    disagreements : int or None
+        If `labels` come from another predictor, the test rows on which the two differ. Each is charged as an error.
+    skew, patterns : tuple of str
+        Counts or shares, and row positions, that a uniform draw would not show.
+    fitted_on : ndarray or None
+        The rows that the reference was fitted on, if the certificate drew them from the labeled rows.
+    fixed_rows : ndarray or None
+        In place of `fitted_on`, if the fit's rows need not be a uniform draw.
+    holdouts, kept : int
+        How many hold-outs were drawn, and which was kept, counted from 1.
+    seed : int or None
+        The seed of what the certificate drew, if it drew anything.
+    ties, unreached : int
+        The test rows that the scored fit flagged as tied, and as unreached.
+    ids : ndarray or None
+        The pool's names for its rows.
+    spellings : mapping
+        How the pool's file spelled its labels.
     """
 
     held_out_errors: int
-    reference_limit: int  # on the reference's test errors
+    reference_limit: int
     disagreements: int | None
-    fixed_rows: Array | None = None  # in place of `fitted_on`, if the fit's rows need not be a uniform draw
+    fixed_rows: Array | None = None
     ties: int = 0
     unreached: int = 0
     spellings: Mapping[object, str] = field(default_factory=dict)
 
     @property
     def max_errors(self) -> int:
+        """The limit on the number of wrong test labels."""
         return min(self.u, self.reference_limit + (self.disagreements or 0))
 
     @property
@@ -51,16 +85,19 @@ class Certificate(Certified):
 
     @property
     def vacuous(self) -> bool:
+        """Whether the limit says nothing."""
         return bool(is_vacuous(self.bound, Target.TEST_RISK, {}))
 
     @property
     def route(self) -> str:
+        """How the limit was reached: "predictions", "hold-out", "disagreement", or "reference" through a class."""
         if self.disagreements is not None:
             return "disagreement"
         return "predictions" if self.fitted_on is None and self.fixed_rows is None else "hold-out"
 
     @property
     def statement(self) -> str:
+        """The claim in one sentence."""
         return (
             f"At most {self.max_errors:,} of these {self.u:,} {'is' if self.max_errors == 1 else 'are'} wrong, "
             f"with probability {self.budget.chance} over {self._randomness()}."
@@ -68,6 +105,7 @@ class Certificate(Certified):
 
     @property
     def assumptions(self) -> list[str]:
+        """What the claim rests on, as a list of sentences."""
         given, tried = self.fitted_on is None, self.budget.tried
         rows = "held-out" if given else "labeled"
         among = "held-out and test rows" if given else "rows of the pool"
@@ -87,7 +125,18 @@ class Certificate(Certified):
         ]
 
     def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
-        """A line for each certified row. `as_written` spells labels as the pool's file did."""
+        """Give a line for each certified row.
+
+        Parameters
+        ----------
+        as_written : bool, optional
+            Spell labels as the pool's file did.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns `row` and `label`, and `id` if the rows have names.
+        """
         frame = labeled_rows(self.labels, self.test, self.ids)
         if as_written and self.spellings:
             frame["label"] = [self.spellings.get(label, str(label)) for label in frame["label"]]

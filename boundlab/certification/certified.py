@@ -29,6 +29,7 @@ class Certified(Result):
 
     @property
     def u(self) -> int:
+        """The number of certified rows."""
         return len(self.test)
 
     @property
@@ -38,10 +39,12 @@ class Certified(Result):
 
     @property
     def delta(self) -> float:
+        """The probability that the certificate is false."""
         return self.budget.delta
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """The signs that the labeled rows were not a uniform draw."""
         return (*self.skew, *self.patterns)
 
     def to_table(self) -> Table:

@@ -79,7 +79,8 @@ def certify(
         Fit on `train`, however it was chosen, and score on these rows, a uniform draw from the rest. A number draws so
         many here, from a fully labeled pool.
     design : Design, optional
-        Draws both sets of rows from a fully labeled pool, as ``PerClass(20, held_out=500)`` does.
+        Draws both sets of rows from a fully labeled pool, as ``PerClass(20, held_out=500)`` does. This and
+        `held_out` are for classifiers only.
     model : array_like or "refit", optional
         Certify other labels through their disagreement with the learner's: "refit" for the learner on all the labels,
         or a prediction for each row, from a model that may have seen them all.

@@ -29,10 +29,21 @@ _MAX_CLASSES = 10_000
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ClassCertificate(Certificate):
-    """The reference is a member of a class, and `held_out` holds all the labeled rows, on which it was scored."""
+    """A `Certificate` through a reference class, with no hold-out.
+
+    The reference is a member of the class, and `held_out` holds all the labeled rows, on which it was scored. The other
+    attributes are those of `Certificate`.
+
+    Attributes
+    ----------
+    n_classes : int
+        The number of classes that was stated.
+    length : float
+        The member's length in nats, which is ln G in a class of G equal members.
+    """
 
     n_classes: int
-    length: float  # the member's, in nats; ln G in a class of G equal members
+    length: float
 
     @property
     def route(self) -> str:

@@ -28,7 +28,25 @@ _CURVE_POINTS = 2000
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
-    """A fixed predictor with this risk, on the n - fit_size rows that it was not fitted on, and what to certify."""
+    """What `plan` was asked: a fixed predictor's risk, and what to certify of it.
+
+    Attributes
+    ----------
+    n : int
+        The number of rows in the pool.
+    target : float
+        The test risk to certify.
+    risk : float
+        The predictor's risk on the ``n - fit_size`` rows that it was not fitted on.
+    probability : float
+        The wanted chance of getting such a certificate.
+    delta : float
+        The probability that a certificate is false.
+    tried : int
+        How many candidates share `delta`.
+    fit_size : int
+        How many of the labels go to fitting the predictor.
+    """
 
     n: int
     target: float
@@ -40,18 +58,42 @@ class Goal:
 
     @property
     def rows(self) -> int:
+        """The number of rows that the predictor was not fitted on."""
         return self.n - self.fit_size
 
     @property
     def wrong(self) -> int:
+        """On how many of those it is wrong."""
         return int(whole_count(np.asarray(self.risk * self.rows)))
 
     def allowed(self, held_out: Array) -> Array:
-        """The most test errors that meet the target."""
+        """Find the most test errors that meet the target.
+
+        Parameters
+        ----------
+        held_out : ndarray
+            Numbers of held-out rows.
+
+        Returns
+        -------
+        ndarray
+            A count for each size.
+        """
         return -whole_count(-self.target * (self.rows - held_out))
 
     def tolerated(self, held_out: Array) -> Array:
-        """The most held-out errors with which the certificate meets the target; -1 if it does not even with none."""
+        """Find the most held-out errors with which the certificate meets the target.
+
+        Parameters
+        ----------
+        held_out : ndarray
+            Numbers of held-out rows.
+
+        Returns
+        -------
+        ndarray
+            A count for each size, or -1 if it does not meet the target even with none.
+        """
         u = self.rows - held_out
         low, high = np.full_like(held_out, -1), held_out
         while (high - low > 1).any():
@@ -62,13 +104,36 @@ class Goal:
         return low
 
     def chance(self, held_out: Array) -> Array:
+        """Compute the probability that the certificate meets the target.
+
+        Parameters
+        ----------
+        held_out : ndarray
+            Numbers of held-out rows.
+
+        Returns
+        -------
+        ndarray
+            A probability for each size.
+        """
         from boundlab.bounds.numerics.hypergeometric import log_cdfs
 
         wrong, rows = np.full_like(held_out, self.wrong), np.full_like(held_out, self.rows)
         return np.exp(log_cdfs(self.tolerated(held_out), held_out, wrong, rows))
 
     def met_by(self, held_out: int) -> bool:
-        """One size, with a close call decided in integers."""
+        """Tell whether one size meets the goal, with a close call decided in integers.
+
+        Parameters
+        ----------
+        held_out : int
+            The number of held-out rows.
+
+        Returns
+        -------
+        bool
+            Whether its chance of success is at least `probability`.
+        """
         from boundlab.bounds.numerics.hypergeometric import exact_cdf
 
         size = np.array([held_out], dtype=float)
@@ -80,10 +145,17 @@ class Goal:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Plan(Result):
-    """Every number of labels that meets a goal, as `runs` of (first, last). They include the goal's `fit_size`.
+    """Every number of labels that meets a goal, as `plan` returns it.
 
-    Success is not monotone: it rises and falls with the whole number of errors that may be seen, and ends where
-    too few test rows are left.
+    Success is not monotone: it rises and falls with the whole number of errors that may be seen, and ends where too few
+    test rows are left.
+
+    Attributes
+    ----------
+    goal : Goal
+        What was asked.
+    runs : tuple of (int, int)
+        The first and the last size of each unbroken run of sizes that succeed. They include the goal's `fit_size`.
     """
 
     goal: Goal
@@ -101,6 +173,7 @@ class Plan(Result):
 
     @property
     def until(self) -> int | None:
+        """The end of the longest run, or None if no size succeeds."""
         return self._longest[1]
 
     @property
@@ -108,7 +181,18 @@ class Plan(Result):
         return max(self.runs, key=lambda run: run[1] - run[0]) if self.runs else (None, None)
 
     def success(self, m: ArrayLike) -> Array:
-        """The exact probability that m labels certify the target."""
+        """Compute the exact probability that so many labels certify the target.
+
+        Parameters
+        ----------
+        m : int or array_like
+            Numbers of labels, above the goal's `fit_size` and below its `n`.
+
+        Returns
+        -------
+        float or ndarray
+            A probability for each.
+        """
         sizes = checks.counts("m", m, least=self.goal.fit_size + 1)
         checks.require("m", sizes, sizes < self.goal.n, f"be less than n = {self.goal.n}")
         return self.goal.chance(sizes.ravel() - self.goal.fit_size).reshape(sizes.shape)[()]

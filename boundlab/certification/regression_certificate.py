@@ -17,33 +17,69 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class RegressionCertificate(Certified):
-    """With probability at least 1 - delta, `labels` has a mean squared error of at most `bound` on the `test` rows.
+    """Predictions with a limit on their mean squared error, as `certify` returns them for a regressor.
 
-    The *reference* is the fit that was scored on the `held_out` rows. If `labels` come from another predictor,
-    `distance` is the root mean square of their difference on the test rows, which is added to the root of the limit.
+    With probability at least 1 - delta, `labels` has a mean squared error of at most `bound` on the `test` rows. The
+    *reference* is the fit that was scored on the `held_out` rows.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n,)
+        A prediction for each row. Only those of the test rows are certified.
+    bound : float
+        The limit on their mean squared error.
+    test, held_out : ndarray
+        The certified rows, and those on which the reference was scored.
+    budget : Budget
+        The failure probability, and how it was spent.
+    predictor, reference : str
+        In words: what gave `labels`, and what was scored.
+    held_out_risk : float
+        The reference's mean squared error on the held-out rows.
+    reference_limit : float
+        The limit on the reference's mean squared test error.
+    distance : float or None
+        If `labels` come from another predictor, the root mean square of their difference on the test rows. It is added
+        to the root of the limit.
+    low, high : float
+        The stated range of the targets.
+    skew, patterns : tuple of str
+        Counts or shares, and row positions, that a uniform draw would not show.
+    fitted_on : ndarray
+        The rows that the reference was fitted on.
+    holdouts, kept : int
+        How many hold-outs were drawn, and which was kept, counted from 1.
+    seed : int
+        The seed of the hold-outs.
+    ids : ndarray or None
+        The pool's names for its rows.
     """
 
     bound: float
     held_out_risk: float
-    reference_limit: float  # on the reference's mean squared test error
+    reference_limit: float
     distance: float | None
     low: float
     high: float
 
     @property
     def largest_loss(self) -> float:
+        """The largest squared error that the stated range allows."""
         return (self.high - self.low) ** 2
 
     @property
     def vacuous(self) -> bool:
+        """Whether the limit is no better than the range alone gives."""
         return bool(is_vacuous(self.bound / self.largest_loss, Target.TEST_RISK, {}))
 
     @property
     def route(self) -> str:
+        """How the limit was reached: "hold-out", or "distance" if the labels are not the reference's."""
         return "hold-out" if self.distance is None else "distance"
 
     @property
     def statement(self) -> str:
+        """The claim in one sentence."""
         drawn = "hold-outs" if self.holdouts > 1 else "hold-out"
         return (
             f"The mean squared error on these {self.u:,} is at most {_up(self.bound)}, with probability "
@@ -52,6 +88,7 @@ class RegressionCertificate(Certified):
 
     @property
     def assumptions(self) -> list[str]:
+        """What the claim rests on, as a list of sentences."""
         return [
             f"The {self.m:,} labeled rows are a uniform draw from all {self.m + self.u:,}, and their number was fixed "
             "before any label was seen.",
@@ -67,7 +104,18 @@ class RegressionCertificate(Certified):
         ]
 
     def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
-        """A line for each certified row. Numbers have one spelling, so `as_written` changes nothing."""
+        """Give a line for each certified row.
+
+        Parameters
+        ----------
+        as_written : bool, optional
+            This changes nothing, since numbers have one spelling.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns `row` and `label`, and `id` if the rows have names.
+        """
         return labeled_rows(self.labels, self.test, self.ids)
 
     def to_dict(self) -> dict[str, Any]:

@@ -21,7 +21,35 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class CalibrationPoint:
-    """One pool, size and predictor."""
+    """What `calibrate` measured for one pool, size and predictor.
+
+    Attributes
+    ----------
+    pool : str
+        The pool's name.
+    m, u : int
+        The numbers of labeled and of test points.
+    route : Route
+        How the rate met the learner.
+    predictor : str
+        What the rate was tested against.
+    splits : int
+        The number of splits.
+    exact : bool
+        Whether those are all the splits that there are.
+    covered_share : float
+        The share of splits on which the rate's hypotheses hold.
+    constant : float
+        The least constant at which the rate fails on at most a share delta of the splits.
+    interval : (float, float)
+        The confidence interval on `constant`.
+    quantile : float
+        The 1 - delta quantile of the target, less the part of the rate that has no constant.
+    quantile_interval : (float, float)
+        The confidence interval on `quantile`.
+    unit_rate : float
+        The mean of the rest of the rate, at ``constant=1``.
+    """
 
     pool: str
     m: int
@@ -30,29 +58,57 @@ class CalibrationPoint:
     predictor: str
     splits: int
     exact: bool
-    covered_share: float  # of splits on which the hypotheses hold
+    covered_share: float
     constant: float
     interval: tuple[float, float]
-    quantile: float  # the 1 - delta quantile of the target, less the part of the rate that has no constant
+    quantile: float
     quantile_interval: tuple[float, float]
-    unit_rate: float  # the rest of the rate, at constant = 1
+    unit_rate: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Exponent:
-    """The least-squares slope of ln(quantile) on ln(m), beside that of the rate itself over the same sizes."""
+    """The least-squares slope of ln(quantile) on ln(m), beside that of the rate itself over the same sizes.
+
+    Attributes
+    ----------
+    pool : str
+        The pool's name.
+    route : Route
+        How the rate met the learner.
+    measured : float
+        The slope of the measured quantiles.
+    interval : (float, float)
+        The least and the largest slope that their intervals allow.
+    of_rate : float
+        The slope of the rate.
+    sizes : int
+        How many sizes were fitted: those with a positive quantile.
+    """
 
     pool: str
     route: Route
     measured: float
     interval: tuple[float, float]
     of_rate: float
-    sizes: int  # those with a positive quantile
+    sizes: int
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Calibration(Result):
-    """`constant` is the least that holds at level delta at every point. It is measured, not proved."""
+    """The constant that a rate needs, as `calibrate` returns it. It is measured, not proved.
+
+    Attributes
+    ----------
+    rate, learner : str
+        The names of the rate and of the learner.
+    delta : float
+        The share of splits on which the rate may fail.
+    points : tuple of CalibrationPoint
+        One for each pool, size and predictor.
+    skipped : tuple of str
+        What was left out, and why.
+    """
 
     rate: str
     learner: str
@@ -62,10 +118,12 @@ class Calibration(Result):
 
     @property
     def constant(self) -> float:
+        """The least constant that holds at level delta at every point."""
         return max(point.constant for point in self.points)
 
     @property
     def interval(self) -> tuple[float, float]:
+        """The confidence interval on `constant`."""
         return max(point.interval[0] for point in self.points), max(point.interval[1] for point in self.points)
 
     @property
@@ -78,6 +136,7 @@ class Calibration(Result):
 
     @property
     def exponents(self) -> tuple[Exponent, ...]:
+        """An `Exponent` for each pool and route that has two or more sizes with a positive quantile."""
         usable = ([p for p in points if p.quantile > 0 and p.unit_rate > 0] for points in self.series.values())
         return tuple(_exponent(points) for points in usable if len({point.m for point in points}) > 1)
 

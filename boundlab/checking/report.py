@@ -33,11 +33,27 @@ _FLAGS = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Result):
-    """`report["serfling"]` is that bound's first row, and `report["serfling", route]` its row by that route.
-    A bound is found by its label, or by its name if no other bound here has that name.
+    """What `check` found: a row for each bound and route.
 
-    `runs` has every run. `run` is the one that `simulate` gives: the fit on all m labels, or on those that the
-    design does not hold out.
+    ``report["serfling"]`` is that bound's first row, and ``report["serfling", route]`` its row by that route. A bound
+    is found by its label, or by its name if no other bound here has that name.
+
+    Attributes
+    ----------
+    delta : float
+        The probability with which a bound may fail.
+    rows : tuple of Row
+        The counts and the verdict of each bound, by each route.
+    run : Run
+        The run that `simulate` gives: the fit on all m labels, or on those that the design does not hold out.
+    runs : dict of str to Run
+        Every run that the check made.
+    measured : dict
+        The values that the bounds were compared with. Read them with `tested_against`.
+    omitted : tuple of str
+        The tests that could not be made.
+    brief : bool
+        Whether it prints as a summary. See `in_full`.
     """
 
     delta: float
@@ -45,8 +61,8 @@ class Report(Result):
     run: Run
     runs: dict[str, Run] = field(default_factory=dict)
     measured: Measured = field(default_factory=dict)
-    omitted: tuple[str, ...] = ()  # the tests that could not be made
-    brief: bool = True  # whether it prints as a summary
+    omitted: tuple[str, ...] = ()
+    brief: bool = True
 
     def __getitem__(self, key: str | tuple[str, str]) -> Row:
         if not isinstance(key, tuple):
@@ -61,16 +77,39 @@ class Report(Result):
         return replace(self, brief=False)
 
     def verdict(self, name: str) -> Verdict:
-        """One verdict for a bound: the worst of its rows."""
+        """Give one verdict for a bound: the worst of its rows.
+
+        Parameters
+        ----------
+        name : str
+            The bound's label or name.
+
+        Returns
+        -------
+        Verdict
+            The verdict.
+        """
         return worst_of(row.verdict for row in self._rows_of(name))
 
     def tested_against(self, row: Row) -> Array:
-        """The values that a row's bound was compared with, ascending."""
+        """Give the values that a row's bound was compared with.
+
+        Parameters
+        ----------
+        row : Row
+            A row of this report that has a route.
+
+        Returns
+        -------
+        ndarray
+            A value for each split, ascending.
+        """
         key = row.route, row.predictor, row.target
         return self.measured.get((*key, row.key), self.measured[key])
 
     @property
     def mean_test_risk(self) -> float:
+        """The mean test risk of `run`."""
         return float(self.run.test_risk.mean())
 
     @property

@@ -10,7 +10,39 @@ LENGTH_MARK = "ln G = length"
 
 
 class Route(Word):
-    """A way in which a bound meets a learner."""
+    """A way in which a bound meets a learner. A member equals its text, such as "hold-out".
+
+    Attributes
+    ----------
+    HOLD_OUT
+        The learner is fitted on some of the labels, and scored on the others.
+    CLASS
+        Its labelings lie in a class that the unlabeled pool fixes.
+    COMPRESSION
+        A few of the labeled points rebuild its labeling.
+    LINEAR_SCORES
+        Its scores are a fixed matrix times the labels.
+    MARGIN
+        Its scores lie in an RKHS that the unlabeled pool fixes.
+    KERNEL_SPECTRUM
+        It is ERM over an RKHS ball, and the bound takes the kernel's spectrum.
+    POOL_RESIDUALS
+        The same learner, with the noise measured from every label. This tests the theorem, and certifies nothing.
+    TARGET_RANGE
+        The same learner, with the noise bounded from the training labels and the largest size of a target.
+    OWN_TERMS
+        A user's bound measures the fit itself, by its scores or by a column that it reports.
+    REFERENCE
+        The fit on all labels is within its disagreement of a member of a reference class.
+    HOLD_OUT_REFERENCE
+        The fit on all labels is within its disagreement of the hold-out fit.
+    SUPREMUM
+        The bound is tested against the largest gap in a whole class.
+    WORST_MEMBER
+        The bound is tested against the worst member of a whole class.
+    SEARCH
+        As the last two, but against the members that a search found.
+    """
 
     HOLD_OUT = "hold-out"
     CLASS = "class"
@@ -35,13 +67,70 @@ class Route(Word):
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Named):
-    """One bound against one predictor. A row that is not applicable has a reason and no figures."""
+    """One bound against one predictor, in a `Report`.
+
+    A row that is not applicable has a reason and no figures.
+
+    Attributes
+    ----------
+    name : str
+        The bound's name.
+    label : str
+        What figures and LaTeX print.
+    builtin, labeled : bool
+        Whether the bound is in the catalog, and whether the label is the user's.
+    settings : str
+        The arguments that the bound was paired with, as in ":divergence=dstar".
+    status : Status
+        How far the bound can be trusted.
+    target : Target
+        What it was compared with.
+    verdict : Verdict
+        What the splits say about it.
+    reason : str or None
+        Why it is not applicable, or has no verdict.
+    route : Route or None
+        How it met the learner.
+    predictor : str or None
+        What it was tested against, in words.
+    violations, splits : int
+        On how many splits it failed, and on how many it was tested.
+    interval : (float, float) or None
+        The confidence interval on the violation rate.
+    exact : bool
+        Whether the splits are all that there are, so that the rate is exact.
+    mean_bound : float or None
+        The bound's mean over the splits that it covers, not clipped.
+    quantile : float or None
+        The measured 1 - delta quantile of the target.
+    margin : float or None
+        For the member nearest to failing: the delta quantile of bound less risk.
+    covered_share : float or None
+        The share of splits on which the hypotheses hold.
+    trivial_share : float or None
+        The share of splits on which the bound says nothing.
+    sees_test_labels : bool
+        Whether the bound was handed the pool's risk or variance, as only a simulation can be.
+    loss_scale : float
+        What a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss.
+    reference : str or None
+        What stood in for the fit, or the reference class that was tested as a whole.
+    reference_risk : float or None
+        The first of the three parts of a mean bound through a reference: the reference's risk on the labels that it was
+        scored on.
+    slack : float or None
+        The second: what the bound adds to that.
+    disagreement : float or None
+        The third: the share of test rows on which the fit differs from the reference.
+    length : float or None
+        The reference's mean length in nats, where that stands in for ln G.
+    """
 
     name: str
-    label: str = ""  # what figures and LaTeX print
+    label: str = ""
     builtin: bool = False
-    labeled: bool = False  # the label is the user's
-    settings: str = ""  # the arguments that the bound was paired with, as in ":divergence=dstar"
+    labeled: bool = False
+    settings: str = ""
     status: Status
     target: Target
     verdict: Verdict
@@ -50,21 +139,21 @@ class Row(Named):
     predictor: str | None = None
     violations: int = 0
     splits: int = 0
-    interval: tuple[float, float] | None = None  # on the violation rate
+    interval: tuple[float, float] | None = None
     exact: bool = False
-    mean_bound: float | None = None  # over the splits that it covers, and not clipped
-    quantile: float | None = None  # the measured 1 - delta quantile of the target
-    margin: float | None = None  # for the member nearest to failing: the delta quantile of bound less risk
-    covered_share: float | None = None  # of splits on which the hypotheses hold
-    trivial_share: float | None = None  # of splits on which the bound says nothing
-    sees_test_labels: bool = False  # the bound was handed the pool's risk or variance, as only a simulation can be
-    loss_scale: float = 1.0  # what a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss
-    reference: str | None = None  # what stood in for the fit, or the reference class that was tested as a whole
+    mean_bound: float | None = None
+    quantile: float | None = None
+    margin: float | None = None
+    covered_share: float | None = None
+    trivial_share: float | None = None
+    sees_test_labels: bool = False
+    loss_scale: float = 1.0
+    reference: str | None = None
     # The three parts of a mean bound through a reference
-    reference_risk: float | None = None  # the reference's risk on the labels that it was scored on
-    slack: float | None = None  # what the bound adds to that
-    disagreement: float | None = None  # the share of test rows on which the fit differs from the reference
-    length: float | None = None  # the reference's mean length in nats, where that stands in for ln G
+    reference_risk: float | None = None
+    slack: float | None = None
+    disagreement: float | None = None
+    length: float | None = None
 
     def __post_init__(self) -> None:
         """Plain strings, such as those of a stored run, become the words that they stand for."""
@@ -75,7 +164,18 @@ class Row(Named):
             object.__setattr__(self, "label", default_label(self.name, self.settings, builtin=self.builtin))
 
     def casts_doubt(self, delta: float) -> bool:
-        """Whether an unproved bound failed more often than delta here, on too few splits for a verdict."""
+        """Tell whether an unproved bound failed more often than delta here, on too few splits for a verdict.
+
+        Parameters
+        ----------
+        delta : float
+            The report's delta.
+
+        Returns
+        -------
+        bool
+            True if so.
+        """
         undecided = self.verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
         return undecided and self.status is not Status.PROVED and self.violations > delta * self.splits
 
@@ -93,10 +193,12 @@ class Row(Named):
 
     @property
     def about_the_hold_out(self) -> bool:
+        """Whether it was tested on the hold-out fit."""
         return self.route is Route.HOLD_OUT
 
     @property
     def always_trivial(self) -> bool:
+        """Whether the bound says nothing on any split."""
         return self.trivial_share == 1
 
     @property

@@ -23,20 +23,46 @@ _FIRST_COLUMNS = ("label", "name", "route", "verdict", "mean_bound", "quantile",
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Study(Result):
-    """`study.reports[pool, learner, m, delta]` is the report that the single `check` gives.
+    """What `check` found over several pools, learners, sizes or levels.
 
     The text, the table and the figure show one predictor for each pool and learner, and one route for each bound.
     `showing` picks others. `to_frame` has every row.
+
+    Attributes
+    ----------
+    reports : mapping
+        ``study.reports[pool, learner, m, delta]`` is the `Report` that the single `check` gives.
+    assumes : mapping of str to Assumes
+        What each bound covers, by its key.
+    route : Route or None
+        The route that `showing` picked.
+    target : Target or None
+        The target that `showing` picked.
+    brief : bool
+        Whether it prints as a summary. See `in_full`.
     """
 
     reports: Mapping[tuple[str, str, int, float], Report]
-    assumes: Mapping[str, Assumes]  # of each bound, by its key
+    assumes: Mapping[str, Assumes]
     route: Route | None = None
     target: Target | None = None
-    brief: bool = True  # whether it prints as a summary
+    brief: bool = True
 
     def showing(self, *, route: str | None = None, target: str | None = None) -> Self:
-        """The same study, whose text, table and figure keep to this route, or are about this target."""
+        """Choose what the text, the table and the figure show.
+
+        Parameters
+        ----------
+        route : str, optional
+            Keep to this `Route`, such as "hold-out".
+        target : str, optional
+            Show the bounds on this `Target`, such as "excess_risk".
+
+        Returns
+        -------
+        Study
+            The same study, with that choice.
+        """
         rows = [row for report in self.reports.values() for row in report.rows if row.about_a_fit]
         route, target = route or self.route, target or self.target
         if (route or target) and not rows:
@@ -52,7 +78,18 @@ class Study(Result):
         return replace(self, brief=False)
 
     def verdict(self, name: str) -> Verdict:
-        """One verdict for a bound: the worst of its rows in all the reports."""
+        """Give one verdict for a bound: the worst of its rows in all the reports.
+
+        Parameters
+        ----------
+        name : str
+            The bound's label or name.
+
+        Returns
+        -------
+        Verdict
+            The verdict.
+        """
         return worst_of(report.verdict(name) for report in self.reports.values())
 
     def to_frame(self) -> "pd.DataFrame":

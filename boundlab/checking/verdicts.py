@@ -12,7 +12,25 @@ CONFIDENCE = 0.999  # of a whole report
 
 
 class Verdict(Word):
-    """What the splits of this one pool say about a bound."""
+    """What the splits of one pool say about a bound. A member equals its text.
+
+    Attributes
+    ----------
+    VIOLATED
+        The interval on its violation rate lies above delta.
+    VACUOUS
+        It says nothing on any split.
+    HOLDS
+        The interval on its violation rate ends at delta or below.
+    NOT_REFUTED
+        A search of a class found too few violations, which proves nothing.
+    INCONCLUSIVE
+        The interval contains delta. More splits may decide.
+    NOT_APPLICABLE
+        No route leads from the bound to this learner and pool.
+    NONE
+        "no verdict": it is a rate or a complexity, or the splits are not known to be uniform.
+    """
 
     VIOLATED = "violated"
     VACUOUS = "vacuous"

@@ -28,7 +28,15 @@ _MOST_COLUMNS = 6  # of numbers that fit across a page beside a bound's name
 
 @dataclass(frozen=True)
 class Crossing:
-    """Somewhere between two points of the sweep, `falls` goes below `rises`."""
+    """A change of order of two curves, somewhere between two points of a sweep.
+
+    Attributes
+    ----------
+    falls, rises : str
+        The label of the curve that goes below, and that of the other.
+    after, before : float
+        The two points between which it happens.
+    """
 
     falls: str
     rises: str
@@ -38,7 +46,24 @@ class Crossing:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
-    """`comparison["serfling"]` holds that bound at each value of `x`, NaN where it does not apply; so does "exact"."""
+    """What `compare` found.
+
+    ``comparison["serfling"]`` holds that bound at each value of `x`, and NaN where it does not apply.
+    ``comparison["exact"]`` holds the exact limit.
+
+    Attributes
+    ----------
+    varied : str
+        The name of the swept quantity.
+    target : {"test", "pool"}
+        The risk that the bounds are put on.
+    points : mapping of str to ndarray
+        The shared quantities, such as `m` and `delta`, at each point of the sweep.
+    limit : Curve
+        The exact limit.
+    curves : tuple of Curve
+        One for each bound.
+    """
 
     varied: str
     target: str
@@ -52,10 +77,12 @@ class Comparison(Result):
 
     @property
     def x(self) -> Array:
+        """The values of the swept quantity."""
         return self.points[self.varied]
 
     @property
     def bounds(self) -> tuple[Bound, ...]:
+        """The bound of each curve, the exact limit first."""
         return tuple(curve.bound for curve in (self.limit, *self.curves))
 
     @property
@@ -76,7 +103,18 @@ class Comparison(Result):
         return tuple(sorted(found, key=lambda crossing: crossing.after))
 
     def stretches(self, mask: Array) -> list[tuple[float, float]]:
-        """The first and the last x of each run of points in the mask."""
+        """Find the unbroken runs of points in a mask.
+
+        Parameters
+        ----------
+        mask : ndarray of bool
+            An entry for each point of the sweep, such as a curve's `vacuous`.
+
+        Returns
+        -------
+        list of (float, float)
+            The first and the last x of each run.
+        """
         edges = np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2)
         return [(float(self.x[first]), float(self.x[stop - 1])) for first, stop in edges]
 

@@ -22,10 +22,31 @@ _LEAST_DELTA = 1e-300
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Curve:
-    """A bound at each point of a sweep, NaN where it says nothing.
+    """One bound over the sweep of a `Comparison`.
 
-    Two curves are alike, and so can cross or be ranked, only if they have the same `unlike`: the ways in which
-    they depart from the shared terms. It is empty for a curve that can be set beside the exact limit.
+    Two curves are alike, and so can cross or be ranked, only if they have the same `unlike`.
+
+    Attributes
+    ----------
+    label : str
+        The key under which the comparison holds it.
+    bound : Bound
+        The bound.
+    values : ndarray
+        Its value at each point, and NaN where it does not apply.
+    vacuous : ndarray of bool
+        Where its value says nothing.
+    below_limit : ndarray of bool
+        Where a bound for one predictor claims more than the exact one.
+    unlike : tuple of str
+        The ways in which it departs from the shared terms. It is empty for a curve that can be set beside the exact
+        limit.
+    caveats : tuple of str
+        A word or two each, like `unlike`, but no bar to a comparison.
+    notes : tuple of str
+        How it was put on the shared terms.
+    needs : tuple of str
+        The conditions that fail in its gaps.
     """
 
     label: str
@@ -34,9 +55,9 @@ class Curve:
     vacuous: Array
     below_limit: Array
     unlike: tuple[str, ...] = ()
-    caveats: tuple[str, ...] = ()  # a word or two each, like `unlike`, but no bar to a comparison
+    caveats: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()  # what fails in its gaps
+    needs: tuple[str, ...] = ()
 
     @property
     def marked_label(self) -> str:

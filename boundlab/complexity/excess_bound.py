@@ -20,16 +20,35 @@ from boundlab.simulation.splits import make_splits
 
 @dataclass(frozen=True, eq=False)
 class ExcessBound:
-    """A bound on the excess risk of `KernelERM` that holds for any targets in a range. `mean` has the shape of m."""
+    """A bound on the excess risk of `KernelERM` that holds for any targets in a range.
 
-    mean: float | Array  # over the splits
-    largest_loss: float  # from here on the bound says nothing
+    It is `stlc_kernel_sharper` without any label, as `kernel_fixed_point` computes it.
+
+    Attributes
+    ----------
+    mean : float or ndarray
+        The bound's mean over the splits, in the shape of m.
+    largest_loss : float
+        The value from which the bound says nothing.
+    radius : float
+        The radius of the RKHS ball.
+    target_range : (float, float)
+        The least and the largest target.
+    delta : float
+        The probability with which the bound may fail.
+    splits : int
+        The number of sampled splits.
+    """
+
+    mean: float | Array
+    largest_loss: float
     radius: float
     target_range: tuple[float, float]
     delta: float
     splits: int
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the attributes as plain data."""
         return vars(self) | {"mean": np.asarray(self.mean).tolist(), "target_range": list(self.target_range)}
 
     def __str__(self) -> str:

@@ -37,7 +37,27 @@ _NO_MODEL_CHOICE = (
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FixedPoint(Result):
-    """lower <= min_Q r(u, m, Q) <= value, and r(u, m, Q) <= value at this Q. Each is an array if m was one."""
+    """A bracket on min_Q r(u, m, Q), as `kernel_fixed_point` returns it.
+
+    The sizes, the limits and `Q` are arrays if m was one.
+
+    Attributes
+    ----------
+    m, u : int or ndarray
+        The numbers of labeled and of test points.
+    value, lower : float or ndarray
+        The upper and the lower limit on the minimum.
+    Q : int or ndarray
+        A Q at which r(u, m, Q) is at most `value`.
+    spectrum : Spectrum
+        What is known of the eigenvalues of K/n.
+    subject : str
+        The kernel and the pool, in words.
+    method : str
+        How the eigenvalues were found.
+    excess_bound : ExcessBound or None
+        The excess risk bound, if a radius and a range of targets were given.
+    """
 
     m: int | Array
     u: int | Array
@@ -47,7 +67,7 @@ class FixedPoint(Result):
     spectrum: Spectrum
     subject: str
     method: str
-    excess_bound: ExcessBound | None = None  # if a radius and a range of targets were given
+    excess_bound: ExcessBound | None = None
 
     @property
     def eigenvalues(self) -> Array:
@@ -56,7 +76,7 @@ class FixedPoint(Result):
 
     @property
     def trace(self) -> float:
-        """tr(K/n)."""
+        """The trace of K/n."""
         return self.spectrum.trace
 
     @property

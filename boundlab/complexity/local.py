@@ -30,10 +30,27 @@ _MAX_HELD = 50_000_000  # entries of a table of excess losses or of differences
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class LocalComplexity(Result):
-    """Complexities of H(r) = {h : surrogate(h) <= r} and the zero function, at each radius where H(r) grows.
+    """The local complexities of a class, as `local_complexity` returns them.
 
-    The keys are "R_m^+", "R_m^-", "R_u^+", "R_u^-", and the same after "squared ". `upper` holds at all radii
-    with probability 1 - delta, and every derived number comes from it. With all splits, delta is 0.
+    They are those of H(r), the zero function and the functions whose surrogate is at most r. The keys of `estimates`
+    and `upper` are "R_m^+", "R_m^-", "R_u^+", "R_u^-", and the same after "squared ".
+
+    Attributes
+    ----------
+    subject : str
+        The functions, in words.
+    m, u : int
+        The numbers of labeled and of test points.
+    draws : int
+        The number of splits.
+    delta : float
+        The probability that `upper` fails at some radius. With all splits it is 0.
+    radii : ndarray
+        Each radius at which H(r) grows, ascending.
+    estimates : mapping of str to ndarray
+        The estimate of each complexity, at each radius.
+    upper : mapping of str to ndarray
+        Upper limits on them. Every derived number comes from these.
     """
 
     subject: str
@@ -47,6 +64,7 @@ class LocalComplexity(Result):
 
     @property
     def exact(self) -> bool:
+        """Whether all splits were used, so that nothing is estimated."""
         return self.delta == 0
 
     @property
@@ -70,7 +88,18 @@ class LocalComplexity(Result):
         return np.asarray(np.max(list(self.upper.values()), axis=0))
 
     def majorant(self, r: ArrayLike) -> Array:
-        """The least sub-root function above the envelope: max_j envelope_j min(1, sqrt(r / radius_j))."""
+        """Compute the least sub-root function above the envelope.
+
+        Parameters
+        ----------
+        r : float or array_like
+            The radii.
+
+        Returns
+        -------
+        float or ndarray
+            The maximum over j of ``envelope[j] * min(1, sqrt(r / radii[j]))``.
+        """
         r, values = checks.nonnegative("r", r), self.envelope
         passed = np.searchsorted(self.radii, r, side="right")
         slopes = np.divide(values, np.sqrt(self.radii), out=np.zeros_like(values), where=self.radii > 0)
@@ -79,7 +108,7 @@ class LocalComplexity(Result):
 
     @property
     def fixed_point(self) -> float:
-        """r_{u,m}, the fixed point of the majorant."""
+        """The fixed point of the majorant, which STLC calls :math:`r_{u,m}`."""
         return max(map(self.fixed_point_of, self.upper))
 
     @property
@@ -88,7 +117,20 @@ class LocalComplexity(Result):
         return self.fixed_point_of("R_m^-")
 
     def fixed_point_of(self, name: str, *, scale: float = 1.0) -> float:
-        """The fixed point of the least sub-root majorant of `scale` times one complexity."""
+        """Find the fixed point of the least sub-root majorant of one complexity.
+
+        Parameters
+        ----------
+        name : str
+            A key of `upper`, such as "R_m^-".
+        scale : float, optional
+            A positive factor on the complexity.
+
+        Returns
+        -------
+        float
+            The fixed point.
+        """
         values = checks.positive("scale", scale) * self.upper[checks.choice("name", name, self.upper)]
         crossing = np.divide(values**2, self.radii, out=values.copy(), where=values < self.radii)
         return float(crossing.max())

@@ -2,7 +2,10 @@
 
 
 class InputError(ValueError):
-    """Input that boundlab refuses. The message gives the rule, the value received and the way out."""
+    """Input that boundlab refuses.
+
+    It is a `ValueError`. The message gives the rule, the value received and the way out.
+    """
 
 
 class Unavailable(InputError, AttributeError):

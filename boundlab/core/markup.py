@@ -10,11 +10,15 @@ from boundlab.core.text import printable
 
 
 class Latex(str):
-    r"""A string that is LaTeX already. Its math and citations pass into tables, and its math into figures.
+    r"""A string that is LaTeX already.
 
-    Plain text that is added to it with + is escaped. An f-string gives plain text.
+    Its math and citations pass into tables, and its math into figures. Any other string is escaped. Plain text that is
+    added to it with + is escaped too, and an f-string gives plain text.
 
-    >>> print(latex_text(Latex(r"$\ell_1$") + " at 5%"))
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> print(bl.Latex(r"$\ell_1$") + " at 5%")
     $\ell_1$ at 5\%
     """
 

@@ -19,9 +19,10 @@ class Verbatim(str):
 
 
 class Result(Printable, ABC):
-    """The base of all results. Define `to_table`, and the text, HTML, Markdown, CSV, LaTeX and JSON follow.
+    """The base of all results, which print well in a terminal and in a notebook.
 
-    Declare the dataclass with repr=False.
+    A subclass defines `to_table`, and the text, HTML, Markdown, CSV, LaTeX and JSON follow. Declare its dataclass with
+    ``repr=False``.
     """
 
     @abstractmethod
@@ -33,7 +34,7 @@ class Result(Printable, ABC):
         return [self.to_table()]
 
     def to_frame(self) -> "pd.DataFrame":
-        """The numbers at full precision."""
+        """The numbers at full precision, as a DataFrame."""
         return self.to_table().to_frame()
 
     def to_dict(self) -> dict[str, Any]:

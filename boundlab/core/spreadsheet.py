@@ -11,9 +11,23 @@ _FORMULA = re.compile(r"(?![+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf)?\Z)(\s*[=+
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    """The frame as CSV at full precision. Text that a spreadsheet would run gets an apostrophe in front.
+    """Write a DataFrame as CSV that is safe to open in a spreadsheet.
 
-    >>> csv_text(pd.DataFrame({"label": ["=1+1", "-1", "+1"]})).split()
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        The table. An index with a name, or of text, becomes columns.
+
+    Returns
+    -------
+    str
+        The CSV at full precision. Text that a spreadsheet would run gets an apostrophe in front.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import boundlab as bl
+    >>> bl.reporting.csv_text(pd.DataFrame({"label": ["=1+1", "-1", "+1"]})).split()
     ['label', "'=1+1", '-1', '+1']
     """
     safe = with_index(frame).copy(deep=False)

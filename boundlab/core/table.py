@@ -20,28 +20,55 @@ _KEY_WIDTH = 11
 
 @dataclass(frozen=True)
 class Column:
-    """A title, and how the numbers under it are shown. A pair of floats is an interval, and is rounded outward.
+    """A column of a `Table`: its title, and how the numbers under it are shown.
 
-    `spec` formats floats on the screen, such as ".3g" or "+.4f". The spec "," groups the digits of whole numbers.
+    Parameters
+    ----------
+    title : str
+        The heading.
+    rounding : Rounding, optional
+        The direction in which floats are rounded. A pair of floats is an interval, and is always rounded outward.
+    spec : str, optional
+        The format of floats on the screen, such as ".3g" or "+.4f". The spec "," groups the digits of whole numbers.
+    group : str, optional
+        A title over this column and its neighbors of the same group.
     """
 
     title: str
     rounding: Rounding = Rounding.NEAREST
     spec: str = ".3g"
-    group: str = ""  # a title over this column and its neighbors of the same group
+    group: str = ""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A value with its marks. A value that needs none can stand in a row by itself; None is "not applicable"."""
+    """A value in a `Table`, with its marks.
+
+    A value that needs none can stand in a row by itself.
+
+    Parameters
+    ----------
+    value : object
+        A number, a pair of floats for an interval, text, or None for "not applicable".
+    bold : bool, optional
+        Whether it is set in bold.
+    vacuous : bool, optional
+        Whether it is a bound that says nothing. It gets a star on the screen, and reads "vacuous" in a paper.
+    prefix, note : str, optional
+        Text before and after the value.
+    rounding : Rounding, optional
+        The direction of rounding, in place of the column's.
+    numeric : bool, optional
+        Whether text, such as "3 / 500", is set as a number would be.
+    """
 
     value: object
     bold: bool = False
     vacuous: bool = False
     prefix: str = ""
-    note: str = ""  # follows the value
-    rounding: Rounding | None = None  # in place of the column's
-    numeric: bool = False  # sets text, such as "3 / 500", as a number would be
+    note: str = ""
+    rounding: Rounding | None = None
+    numeric: bool = False
 
 
 NOT_APPLICABLE = Cell(None, numeric=True)
@@ -49,11 +76,19 @@ NOT_APPLICABLE = Cell(None, numeric=True)
 
 @dataclass(frozen=True, repr=False)
 class Table(Printable):
-    r"""Rows of values under columns. A row that is a string is a heading over the rows that follow.
+    r"""Rows of values under columns that know which way they round.
 
-    `digits` sets every float to so many decimals, as in a paper. Without it each column follows its own spec.
+    Parameters
+    ----------
+    columns : sequence of Column
+        The titles and formats.
+    rows : sequence
+        Each row has a value or a `Cell` for each column. A row that is a string is a heading over the rows that follow.
 
-    >>> table = Table([Column("name"), Column("bound", Rounding.UP)], [["a_b", 0.1231]])
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> table = bl.Table([bl.Column("name"), bl.Column("bound", bl.Rounding.UP)], [["a_b", 0.1231]])
     >>> table
     name  bound
     ----  -----
@@ -67,7 +102,20 @@ class Table(Printable):
 
     @classmethod
     def of_frame(cls, frame: "pd.DataFrame", roundings: Mapping[str, Rounding] | None = None) -> Self:
-        """A DataFrame's values, with the direction in which some of its columns round."""
+        """Make a table of a DataFrame's values.
+
+        Parameters
+        ----------
+        frame : pandas.DataFrame
+            The values. An index with a name, or of text, becomes columns.
+        roundings : mapping of str to Rounding, optional
+            The direction in which some of the columns round. The others round to the nearest.
+
+        Returns
+        -------
+        Table
+            The table.
+        """
         from boundlab.core.spreadsheet import with_index
 
         frame = with_index(frame)
@@ -86,24 +134,84 @@ class Table(Printable):
         return pd.DataFrame(rows, columns=self._full_titles)
 
     def head(self, count: int) -> Self:
-        """The first rows, and a line that counts the others."""
+        """Keep the first rows.
+
+        Parameters
+        ----------
+        count : int
+            How many.
+
+        Returns
+        -------
+        Table
+            Those rows, and a line that counts the others if there are any.
+        """
         if len(self.rows) <= count:
             return self
         return replace(self, rows=[*self.rows[:count], f"and {len(self.rows) - count:,} more"])
 
     def text(self, digits: int | None = None) -> str:
+        """Set the table as plain text.
+
+        Parameters
+        ----------
+        digits : int or None, optional
+            The decimals of every float. With None each column follows its own spec.
+
+        Returns
+        -------
+        str
+            Left-aligned columns under a ruled header.
+        """
         return markup.plain(self._titles, self._lines(digits), self._groups)
 
     def html(self, digits: int | None = None) -> str:
+        """Set the table in HTML.
+
+        Parameters
+        ----------
+        digits : int or None, optional
+            The decimals of every float. With None each column follows its own spec.
+
+        Returns
+        -------
+        str
+            A table element.
+        """
         return markup.html(self._full_titles, self._lines(digits))
 
     def markdown(self, digits: int | None = 3) -> str:
+        """Set the table in Markdown.
+
+        Parameters
+        ----------
+        digits : int or None, optional
+            The decimals of every float. With None each column follows its own spec.
+
+        Returns
+        -------
+        str
+            A pipe table.
+        """
         return markup.markdown(self._full_titles, self._lines(digits))
 
     def latex(self, digits: int | None = 3) -> str:
+        """Set the table in LaTeX.
+
+        Parameters
+        ----------
+        digits : int or None, optional
+            The decimals of every float. With None each column follows its own spec.
+
+        Returns
+        -------
+        str
+            A bare booktabs tabular.
+        """
         return markup.latex(self._titles, self._lines(digits), self._groups)
 
     def csv(self) -> str:
+        """Write the values as CSV, at full precision and without the headings."""
         from boundlab.core.spreadsheet import csv_text
 
         return csv_text(self.to_frame())

@@ -16,7 +16,17 @@ class Printable:
 
 
 class Rounding(Enum):
-    """Upper bounds are rounded up and lower bounds down, so that the printed number still holds."""
+    """The direction in which a number is rounded, so that the printed one still holds.
+
+    Attributes
+    ----------
+    UP
+        For upper bounds.
+    DOWN
+        For lower bounds.
+    NEAREST
+        For anything else. A tie goes to the even digit.
+    """
 
     UP = ROUND_CEILING
     DOWN = ROUND_FLOOR

@@ -11,7 +11,29 @@ class Word(StrEnum):
 
 
 class Target(Word):
-    """What a bound is about. In a simulation, the value names a column of the run."""
+    """What a bound is about.
+
+    A member equals its text. In a simulation, that text names a column of the run.
+
+    Attributes
+    ----------
+    TEST_RISK
+        The mean loss on the u test points.
+    POOL_RISK
+        The mean loss on all n points.
+    SUP_GAP
+        The largest test risk less training risk in a class.
+    EXCESS_RISK
+        The test risk less the least test risk in the class.
+    POPULATION_RISK
+        The expected loss on a new point from the same distribution.
+    FIXED_POINT
+        The fixed point of a complexity, which is no risk.
+    TAIL
+        The probability that the training mean exceeds the pool mean by `eps` or more.
+    SUP_POOL_GAP
+        The largest pool risk less training risk in a class, against which a whole class tests a bound on the pool risk.
+    """
 
     TEST_RISK = "test_risk"
     POOL_RISK = "pool_risk"
@@ -20,15 +42,28 @@ class Target(Word):
     POPULATION_RISK = "population_risk"
     FIXED_POINT = "fixed_point"
     TAIL = "tail_probability"
-    SUP_POOL_GAP = "sup_pool_gap"  # sup (L_n - L_m), against which a whole class tests a bound on the pool risk
+    SUP_POOL_GAP = "sup_pool_gap"
 
     @property
     def words(self) -> str:
+        """Its text with spaces, such as "test risk"."""
         return self.replace("_", " ")
 
 
 class Status(Word):
-    """How far a bound can be trusted. A rate has a constant that nobody has published."""
+    """How far a bound can be trusted. A member equals its text.
+
+    Attributes
+    ----------
+    PROVED
+        It is a theorem, with explicit constants.
+    CONJECTURED
+        It is claimed without a proof. A user's own bound has this status, unless it is a rate.
+    REFUTED
+        It is known to be false.
+    RATE
+        It has a constant that nobody has published.
+    """
 
     PROVED = "proved"
     CONJECTURED = "conjectured"
@@ -37,7 +72,39 @@ class Status(Word):
 
 
 class Assumes(Word):
-    """The kind of predictor that a bound covers, which decides how it can meet a learner."""
+    """The kind of predictor that a bound covers, which decides how it can meet a learner.
+
+    A member equals its text, such as "fixed predictor".
+
+    Attributes
+    ----------
+    FIXED_PREDICTOR
+        One predictor, fixed before the split.
+    FINITE_CLASS
+        Every member of a class with finitely many labelings of the pool.
+    REALIZABLE_CLASS
+        A class in which one member has every label right.
+    BOUNDED_CLASS
+        A class of bounded functions.
+    BERNSTEIN_CLASS
+        A class whose excess losses have a finite `bernstein_constant`.
+    KERNEL_BALL
+        Least squares over an RKHS ball.
+    POSTERIOR
+        A distribution over predictors, as in PAC-Bayes.
+    COMPRESSION
+        A labeling that a few of the labeled points rebuild. Its text is "compression scheme".
+    CLUSTERING
+        A labeling that is constant on each of some clusters.
+    LINEAR_SCORES
+        Scores that are a fixed matrix times the labels.
+    KERNEL_SCORES
+        Scores in an RKHS that the unlabeled pool fixes.
+    INDEPENDENT_SAMPLE
+        Points drawn independently from a distribution, as in inductive learning.
+    WORST_POOL
+        The pool that is hardest for a learner, as in a minimax lower bound.
+    """
 
     FIXED_PREDICTOR = "fixed predictor"
     FINITE_CLASS = "finite class"

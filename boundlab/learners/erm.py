@@ -16,13 +16,24 @@ from boundlab.pools.pool import Pool
 
 @dataclass(frozen=True)
 class ERM(Learner):
-    """The member with the fewest training errors; of several, the first in the class's own order.
+    """Empirical risk minimization over a class that can be listed.
 
-    `hypotheses` is a FiniteClass, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's features.
-    `bl.supremum` measures the worst of the minimizers.
+    It takes the member with the fewest training errors; of several, the first in the class's own order.
 
+    Parameters
+    ----------
+    hypotheses : HypothesisClass or str, optional
+        A class that can list its members, such as a `FiniteClass`, or "thresholds", "intervals", "stumps" or
+        "half-planes" on the pool's features.
+
+    See Also
+    --------
+    supremum : Measure the worst of the minimizers.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> run = bl.simulate(bl.load("two-moons"), ERM("half-planes"), m=50, splits=100)
+    >>> run = bl.simulate(bl.load("two-moons"), bl.ERM("half-planes"), m=50, splits=100)
     >>> int(run.train_errors.max())
     0
     """

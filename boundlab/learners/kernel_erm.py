@@ -23,15 +23,28 @@ _OUT_OF_REACH = 10  # with targets so many times the ball's reach, no fit remove
 
 @dataclass(frozen=True)
 class KernelERM(Learner):
-    """The function of RKHS norm at most `radius` with the least squared training error; of several, the shortest.
+    r"""Least squares over an RKHS ball.
 
-    There is no intercept, and |f(x)| <= radius sqrt(k(x, x)): center the targets, and choose a radius on their scale.
-    Targets far beyond that reach are refused; see `Pool.with_standardized_targets`.
-    Without a kernel: the pool's Gram matrix, else diffusion on its graph, else RBF.
+    It takes the function of norm at most `radius` with the least squared training error; of several, the shortest.
 
+    Parameters
+    ----------
+    kernel : Kernel or callable, optional
+        By default the pool's Gram matrix, else diffusion on its graph, else `RBF`.
+    radius : float, optional
+        The largest RKHS norm.
+
+    Notes
+    -----
+    There is no intercept, and :math:`\lvert f(x) \rvert \leq \mathrm{radius} \sqrt{k(x, x)}`: center the targets, and
+    choose a radius on their scale. Targets far beyond that reach are refused; see `Pool.with_standardized_targets`. A
+    run has the columns `rkhs_norm` and `excess_risk`.
+
+    Examples
+    --------
     >>> import boundlab as bl
     >>> pool = bl.Pool([[1.0], [2.0], [3.0]], [2.0, 4.0, None])
-    >>> bl.predict(pool, KernelERM(bl.Linear(), radius=1.5)).labels.round(6).tolist()
+    >>> bl.predict(pool, bl.KernelERM(bl.Linear(), radius=1.5)).labels.round(6).tolist()
     [1.5, 3.0, 4.5]
     """
 

@@ -15,7 +15,16 @@ _MAX_TABLE_POINTS = 8000
 
 @dataclass(frozen=True)
 class NearestNeighbor(Learner):
-    """Each point takes the label of the nearest training point, by features or by the pool's Gram matrix."""
+    """The supervised baseline: each point takes the label of the nearest training point.
+
+    Distances come from the features or, if the pool has none, from its Gram matrix.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.predict(bl.Pool([[0.0], [1.0], [5.0]], ["a", None, "b"]), bl.NearestNeighbor()).labels.tolist()
+    ['a', 'a', 'b']
+    """
 
     thread_safe = True
 

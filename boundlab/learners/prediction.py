@@ -22,7 +22,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Prediction(Result):
-    """A label for each of the n points. `scores` has a column for each of the pool's classes."""
+    """One fit on one split, as `predict` returns it.
+
+    Attributes
+    ----------
+    pool : Pool
+        The pool.
+    learner : Learner
+        The learner, with its defaults filled in.
+    train : ndarray
+        The rows that it was fitted on.
+    labels : ndarray of shape (n,)
+        A class for each point, or a regressor's prediction.
+    scores : ndarray of shape (n, classes) or None
+        A column for each of the pool's classes, if the learner has scores.
+    flags : ndarray of shape (n,)
+        A `Flag` for each label.
+    details : mapping of str to float
+        What the learner reports about its fit, such as an objective.
+    """
 
     pool: Pool
     learner: Learner
@@ -30,10 +48,11 @@ class Prediction(Result):
     labels: Array
     scores: Array | None
     flags: Array
-    details: Mapping[str, float]  # what the learner reports about its fit, such as an objective
+    details: Mapping[str, float]
 
     @property
     def classes(self) -> Array:
+        """The pool's classes, in the order of the columns of `scores`."""
         return self.pool.classes
 
     @property
@@ -43,10 +62,12 @@ class Prediction(Result):
 
     @property
     def ties(self) -> Array:
+        """The rows whose label went to the first of several tied classes."""
         return np.flatnonzero(self.flags == Flag.TIE)
 
     @property
     def unreached(self) -> Array:
+        """The rows that no label reached."""
         return np.flatnonzero(self.flags == Flag.UNREACHED)
 
     @property
@@ -56,6 +77,7 @@ class Prediction(Result):
 
     @property
     def train_risk(self) -> float | None:
+        """The mean loss on the training rows."""
         return self._risk(self.train)
 
     @property

@@ -18,48 +18,119 @@ from boundlab.pools.pool import Pool
 
 
 class Flag(IntEnum):
-    """Why a label came from a convention and not from the scores."""
+    """Why a label came from a convention and not from the scores.
+
+    Attributes
+    ----------
+    NONE
+        It came from the scores.
+    TIE
+        It went to the first of the tied classes, in sorted order.
+    UNREACHED
+        No label has a path to the point, so it went to the commonest training label.
+    """
 
     NONE = 0
-    TIE = 1  # to the first of the tied classes, in sorted order
-    UNREACHED = 2  # no label has a path to the point: to the commonest training label
+    TIE = 1
+    UNREACHED = 2
 
 
 @dataclass(frozen=True)
 class Batch:
-    """B splits. `y` holds indices into `classes`, or for a regressor the targets, and `classes` is empty."""
+    """The B splits that a `Fit` is asked to solve at once.
 
-    train: Array  # (B, m), in the order drawn
-    y: Array  # (B, m)
+    Parameters
+    ----------
+    train : ndarray of shape (B, m)
+        The labeled rows, in the order drawn.
+    y : ndarray of shape (B, m)
+        Their labels as indices into `classes`, or for a regressor their targets.
+    classes : ndarray
+        The pool's classes, in sorted order. It is empty for a regressor.
+    seeds : ndarray of shape (B,)
+        A seed for the learner's own randomness on each split.
+    planned : int, optional
+        The number of splits in the whole run, which decides how much set-up pays.
+    wants_scores : bool, optional
+        Whether scores are wanted as well as labels.
+    """
+
+    train: Array
+    y: Array
     classes: Array
-    seeds: Array  # (B,)
-    planned: int = 1  # splits in the whole run, which decides how much set-up pays
+    seeds: Array
+    planned: int = 1
     wants_scores: bool = False
 
     def __len__(self) -> int:
         return len(self.train)
 
     def select(self, splits: Array | slice) -> "Batch":
+        """Take some of the splits.
+
+        Parameters
+        ----------
+        splits : ndarray or slice
+            Their places in this batch.
+
+        Returns
+        -------
+        Batch
+            The smaller batch.
+        """
         return replace(self, train=self.train[splits], y=self.y[splits], seeds=self.seeds[splits])
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """What a learner says about all n points, for each split of a batch."""
+    """What a learner says about all n points, for each split of a `Batch`.
 
-    labels: Array  # (B, n), coded like Batch.y
-    flags: Array | None = None  # (B, n) of Flag
-    scores: Array | None = None  # (B, n, classes), if the batch wants them and the learner has them
-    columns: Mapping[str, Array] = field(default_factory=dict)  # (B,) each, such as an objective
+    Parameters
+    ----------
+    labels : ndarray of shape (B, n)
+        The predictions, coded like `Batch.y`.
+    flags : ndarray of shape (B, n), optional
+        A `Flag` for each label.
+    scores : ndarray of shape (B, n, classes), optional
+        The scores, if the batch wants them and the learner has them.
+    columns : mapping of str to ndarray of shape (B,), optional
+        Further numbers for each split, such as an objective. They become columns of the run.
+    """
+
+    labels: Array
+    flags: Array | None = None
+    scores: Array | None = None
+    columns: Mapping[str, Array] = field(default_factory=dict)
 
 
 class Fit(ABC):
-    """A learner with its per-pool work done."""
+    """A learner with its per-pool work done, as `Learner.prepare` returns it.
+
+    A subclass defines `solve`. Calling a fit with (B, m) rows and their labels, as the user wrote them, gives (B, n)
+    predictions.
+
+    Attributes
+    ----------
+    regression : bool
+        Whether it predicts real targets and not classes.
+    """
 
     regression = False
 
     @abstractmethod
-    def solve(self, batch: Batch) -> Predictions: ...
+    def solve(self, batch: Batch) -> Predictions:
+        """Fit on each split of a batch, and predict all n points.
+
+        Parameters
+        ----------
+        batch : Batch
+            The labeled rows and their labels.
+
+        Returns
+        -------
+        Predictions
+            The predictions for each split.
+        """
 
     def __call__(self, train: ArrayLike, y_train: ArrayLike, seeds: ArrayLike | None = None) -> Array:
         """(B, n) predictions from (B, m) rows and their labels as the user wrote them."""
@@ -75,7 +146,10 @@ class Fit(ABC):
 
 
 class HypothesisClass(ABC):
-    """Labelings of all n points, fixed by the unlabeled pool."""
+    """The base of all classes: labelings of all n points, fixed by the unlabeled pool.
+
+    A subclass defines `log_labelings`, `vc_dim`, `realizes`, and a `__str__` that gives a short noun phrase.
+    """
 
     @abstractmethod
     def __str__(self) -> str:
@@ -83,7 +157,18 @@ class HypothesisClass(ABC):
 
     @abstractmethod
     def log_labelings(self, n_classes: int) -> float:
-        """ln G, or an upper bound on it."""
+        """Count the labelings of the pool.
+
+        Parameters
+        ----------
+        n_classes : int
+            The number of classes.
+
+        Returns
+        -------
+        float
+            The natural logarithm of their number G, or an upper bound on it.
+        """
 
     @property
     @abstractmethod
@@ -92,7 +177,18 @@ class HypothesisClass(ABC):
 
     @abstractmethod
     def realizes(self, pool: Pool) -> bool:
-        """Whether one member has every label of the pool right. Doubt means no."""
+        """Tell whether one member has every label of the pool right.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points and their labels.
+
+        Returns
+        -------
+        bool
+            False in case of doubt.
+        """
 
     @property
     def n_clusters(self) -> int | None:
@@ -100,42 +196,122 @@ class HypothesisClass(ABC):
         return None
 
     def adversary(self, pool: Pool) -> Adversary | None:
-        """What finds its worst members on the splits of this fully labeled pool, if anything can."""
+        """Give what finds its worst members on the splits of a pool.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, with every label.
+
+        Returns
+        -------
+        Adversary or None
+            None if nothing can.
+        """
         return None
 
 
 class KernelBall(NamedTuple):
-    """The functions of RKHS norm at most `radius`."""
+    """The functions of RKHS norm at most `radius`.
+
+    Parameters
+    ----------
+    kernel : Kernel
+        The kernel of the RKHS.
+    radius : float
+        The largest norm.
+    """
 
     kernel: Kernel
     radius: float
 
 
 class ScoreKernel(ABC):
-    """A positive semidefinite K, fixed by the unlabeled pool, for a learner whose scores are K times one-hot labels."""
+    """A positive semidefinite K, fixed by the unlabeled pool, for a learner whose scores are K times one-hot labels.
 
-    iterative = False  # whether it solves a system for each split, and estimates its trace from random draws
+    Attributes
+    ----------
+    iterative : bool
+        Whether it solves a system for each split, and estimates its trace from random draws.
+    """
+
+    iterative = False
 
     @abstractmethod
     def trace(self, miss: float) -> float:
-        """An upper bound on tr(K/n). If it is estimated, it fails with probability at most `miss`."""
+        """Bound the trace of K/n from above.
+
+        Parameters
+        ----------
+        miss : float
+            The most probability with which an estimated bound may fail.
+
+        Returns
+        -------
+        float
+            The upper bound.
+        """
 
     @abstractmethod
     def labeled_scores(self, train: Array, y: Array, classes: int) -> tuple[Array, float]:
-        """The (B, classes, m) scores on the labeled points, and the lead that rounding or a tie may hide anywhere."""
+        """Compute the scores on the labeled points.
+
+        Parameters
+        ----------
+        train : ndarray of shape (B, m)
+            The labeled rows of B splits.
+        y : ndarray of shape (B, m)
+            Their class codes.
+        classes : int
+            The number of classes.
+
+        Returns
+        -------
+        scores : ndarray of shape (B, classes, m)
+            The scores.
+        hidden : float
+            The lead that rounding or a tie may hide anywhere.
+        """
 
 
 class Learner(ABC):
-    """The base of all learners. Each built-in one is a frozen dataclass whose repr names its settings.
+    """The base of all learners.
 
     Only `prepare` is required. The other methods declare what a learner offers, and each opens further bounds to it.
-    Every pool that a learner is given has no labels, except in `test_oracle`, `answers` and `classes_shown`.
+    Every pool that a learner is given has no labels, except in `test_oracle`, `answers` and `classes_shown`. Each
+    built-in learner is a frozen dataclass whose repr names its settings.
+
+    Attributes
+    ----------
+    regression : bool
+        Whether it predicts real targets and not classes.
+    randomized : bool
+        Whether its predictions depend on the per-split seed.
+    reports_margins : bool
+        Whether its fit reports the columns that the margin bound needs, as that of `SVM` does.
+    thread_safe : bool
+        Whether threads can share its fit once that has been called, and gain by it. A subclass does not inherit this.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
+    >>> class FirstLabel(bl.Fit):
+    ...     def __init__(self, n):
+    ...         self.n = n
+    ...     def solve(self, batch):
+    ...         return bl.Predictions(np.repeat(batch.y[:, :1], self.n, axis=1))
+    >>> class Constant(bl.Learner):
+    ...     def prepare(self, pool):
+    ...         return FirstLabel(pool.n)
+    >>> bl.predict(bl.Pool(np.eye(3), ["a", "b", None]), Constant()).labels.tolist()
+    ['a', 'a', 'a']
     """
 
     regression = False
-    randomized = False  # whether predictions depend on the per-split seed
-    reports_margins = False  # whether its fit gives the columns of learners/margins.py
-    thread_safe = False  # whether threads can share its fit once that has been called, and gain by it
+    randomized = False
+    reports_margins = False
+    thread_safe = False
 
     def __init_subclass__(cls) -> None:
         """Thread safety is not inherited: a subclass may add code that lacks it."""
@@ -161,14 +337,47 @@ class Learner(ABC):
 
     @abstractmethod
     def prepare(self, pool: Pool) -> Fit:
-        """Do the per-pool work. The pool has no labels."""
+        """Do the per-pool work.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, without labels.
+
+        Returns
+        -------
+        Fit
+            What solves batches of splits.
+        """
 
     def resolved(self, pool: Pool) -> Self:
-        """This learner with its label-free defaults filled in, so that a report can name them."""
+        """Fill in the label-free defaults, so that a report can name them.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, without labels.
+
+        Returns
+        -------
+        Learner
+            This learner with those settings.
+        """
         return self
 
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
-        """A class that contains every labeling of all n points that the learner can output, if it has one."""
+        """Give a class that contains every labeling of all n points that the learner can output.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, without labels.
+
+        Returns
+        -------
+        HypothesisClass or None
+            None if it has no such class.
+        """
         return None
 
     def similarity(self) -> Similarity | None:
@@ -176,19 +385,63 @@ class Learner(ABC):
         return None
 
     def compression_size(self, m: int) -> int | None:
-        """How many of the m labeled points, with the unlabeled pool, are enough to rebuild its labeling."""
+        """Say how many of the labeled points, with the unlabeled pool, are enough to rebuild its labeling.
+
+        Parameters
+        ----------
+        m : int
+            The number of labeled points.
+
+        Returns
+        -------
+        int or None
+            None if it declares no such number.
+        """
         return None
 
     def linear_scores(self, pool: Pool) -> Callable[[], Array] | None:
-        """If its scores are U Y for one-hot labels Y and a fixed symmetric U: a function that computes U."""
+        """Offer the fixed symmetric matrix U, if its scores are U Y for one-hot labels Y.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, without labels.
+
+        Returns
+        -------
+        callable or None
+            A function without arguments that computes U.
+        """
         return None
 
     def score_kernel(self, pool: Pool) -> ScoreKernel | None:
-        """The kernel K, if each label is the largest of the scores K Y, for one-hot labels Y."""
+        """Give the kernel K, if each label is the largest of the scores K Y, for one-hot labels Y.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, without labels.
+
+        Returns
+        -------
+        ScoreKernel or None
+            None if its scores have another form.
+        """
         return None
 
     def kernel_ball(self, pool: Pool) -> KernelBall | None:
-        """The ball over which it minimizes the squared training loss exactly, if it does."""
+        """Give the ball over which it minimizes the squared training loss exactly.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, without labels.
+
+        Returns
+        -------
+        KernelBall or None
+            None if it does not.
+        """
         return None
 
     def baseline(self) -> "Learner | None":
@@ -196,15 +449,50 @@ class Learner(ABC):
         return None
 
     def losses(self, predictions: Array, targets: Array) -> Array:
-        """A regression learner's (B, n) losses."""
+        """Compute a regressor's losses, by default the squared errors.
+
+        Parameters
+        ----------
+        predictions : ndarray of shape (B, n)
+            The predictions of B fits.
+        targets : ndarray of shape (n,)
+            The true targets.
+
+        Returns
+        -------
+        ndarray of shape (B, n)
+            The loss of each prediction.
+        """
         return np.asarray((predictions - targets) ** 2)
 
     def test_oracle(self, pool: Pool) -> Callable[[Array], Array] | None:
-        """For scoring, never for fitting: from (B, m) splits of the labeled pool to the class's least test risk."""
+        """Offer the least test risk in its class. This is for scoring, never for fitting.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, with every label.
+
+        Returns
+        -------
+        callable or None
+            A function from (B, m) splits to the B least test risks.
+        """
         return None
 
     def answers(self, pool: Pool) -> Array:
-        """The pool's labels in the form that this learner predicts: class codes, or targets."""
+        """Give the pool's labels in the form that this learner predicts.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points and their labels.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Class codes with -1 for no label, or targets with NaN.
+        """
         if not len(pool.classes):
             raise InputError(f"The pool {pool.name!r} has no labels.")
         if self.regression:
@@ -219,7 +507,18 @@ class Learner(ABC):
         return pool.codes
 
     def classes_shown(self, pool: Pool) -> Array:
-        """The classes for its batches. A regressor gets none: they would be the targets of the test rows."""
+        """Give the classes for its batches.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points and their labels.
+
+        Returns
+        -------
+        ndarray
+            The pool's classes. A regressor gets none: they would be the targets of the test rows.
+        """
         return np.empty(0) if self.regression else pool.classes
 
 

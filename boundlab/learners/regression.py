@@ -17,23 +17,24 @@ _WIDTHS = 1e-60, 1e60  # the variance of the squared loss has the fourth power o
 
 @dataclass(frozen=True, init=False)
 class Clipped(Learner):
-    """A regressor whose predictions are clipped to [low, high], so that its squared loss is at most (high - low)^2.
+    """A regressor whose predictions are clipped to [low, high].
 
-    That opens the hold-out bounds of `check` and `certify` to it.
+    Its squared loss is then at most ``(high - low) ** 2``, which opens the hold-out bounds of `check` and `certify` to
+    it.
 
     Parameters
     ----------
     learner : LearnerLike
         A built-in regressor, a scikit-learn one, a function or an object with `prepare`.
     low, high : float
-        The range of every target, those of unlabeled rows included. State it from what the targets measure, and
-        never from the labels. A known target outside it is refused.
+        The range of every target, those of unlabeled rows included. State it from what the targets measure, and never
+        from the labels. A known target outside it is refused.
 
     Examples
     --------
     >>> import boundlab as bl
     >>> pool = bl.Pool([[1.0], [2.0], [30.0]], [2.0, 4.0, None])
-    >>> bl.predict(pool, Clipped(bl.KernelRidge(bl.Linear(), ridge=5), 0, 10)).labels.round(6).tolist()
+    >>> bl.predict(pool, bl.Clipped(bl.KernelRidge(bl.Linear(), ridge=5), 0, 10)).labels.round(6).tolist()
     [1.0, 2.0, 10.0]
     """
 

@@ -41,25 +41,27 @@ class RidgeLearner(Learner):
 
 @dataclass(frozen=True)
 class KernelRidge(RidgeLearner):
-    """Minimize the sum of squared training errors plus `ridge` times the squared RKHS norm.
+    r"""Kernel ridge regression.
+
+    It minimizes the sum of squared training errors plus `ridge` times the squared RKHS norm.
 
     Parameters
     ----------
     kernel : Kernel or callable, optional
-        By default the pool's Gram matrix, else diffusion on its graph, else RBF.
-    ridge : float
+        By default the pool's Gram matrix, else diffusion on its graph, else `RBF`.
+    ridge : float, optional
         Added to the diagonal of K, as `alpha` is in scikit-learn's KernelRidge. It is not multiplied by m.
 
     Notes
     -----
-    The predictions are K[:, train] (K[train, train] + ridge I)^-1 y. There is no intercept, so center the targets.
-    A run has the column `rkhs_norm`.
+    With T the training rows, the predictions are :math:`K_{\cdot T} (K_{TT} + \mathrm{ridge} \cdot I)^{-1} y`. There is
+    no intercept, so center the targets. A run has the column `rkhs_norm`.
 
     Examples
     --------
     >>> import boundlab as bl
     >>> pool = bl.Pool([[1.0], [2.0], [3.0]], [2.0, 4.0, None])
-    >>> bl.predict(pool, KernelRidge(bl.Linear(), ridge=5)).labels.round(6).tolist()
+    >>> bl.predict(pool, bl.KernelRidge(bl.Linear(), ridge=5)).labels.round(6).tolist()
     [1.0, 2.0, 3.0]
     """
 

@@ -16,25 +16,26 @@ _NOISE = 1e-13
 
 @dataclass(frozen=True)
 class RidgeClassifier(RidgeLearner):
-    """Fit kernel ridge regression to each class's indicator, and take the class with the largest score.
+    r"""Fit kernel ridge regression to each class's indicator, and take the class with the largest score.
 
     Parameters
     ----------
     kernel : Kernel or callable, optional
-        By default the pool's Gram matrix, else diffusion on its graph, else RBF. `Propagated(hops=2)` gives SGC.
-    ridge : float
+        By default the pool's Gram matrix, else diffusion on its graph, else `RBF`. ``Propagated(hops=2)`` gives SGC.
+    ridge : float, optional
         Added to the diagonal of K, as `alpha` is in scikit-learn's RidgeClassifier.
 
     Notes
     -----
-    The scores are K[:, train] (K[train, train] + ridge I)^-1 Y, for one-hot labels Y. There is no intercept.
-    A class without a training label is never predicted.
+    With T the training rows and Y their one-hot labels, the scores are
+    :math:`K_{\cdot T} (K_{TT} + \mathrm{ridge} \cdot I)^{-1} Y`. There is no intercept. A class without a training
+    label is never predicted.
 
     Examples
     --------
     >>> import boundlab as bl
     >>> pool = bl.Pool([[1.0, 0.0], [0.0, 1.0], [0.2, 0.9]], ["a", "b", None])
-    >>> bl.predict(pool, RidgeClassifier(bl.Linear())).scores[2].round(6).tolist()
+    >>> bl.predict(pool, bl.RidgeClassifier(bl.Linear())).scores[2].round(6).tolist()
     [0.1, 0.45]
     """
 

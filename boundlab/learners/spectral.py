@@ -20,9 +20,23 @@ _SINGULAR = 1e-8  # relative singular values below this are the eigenvectors' ow
 
 @dataclass(frozen=True)
 class ClusterThenLabel(GraphLearner):
-    """Spectral clustering of the whole pool; then each cluster takes the commonest of its training labels.
+    """Cluster the whole pool spectrally, and give each cluster the commonest of its training labels.
 
-    Components that are small beside the largest get no cluster of their own.
+    Components that are small beside the largest get no cluster of their own. A cluster without a training label takes
+    the commonest of all, and its points are flagged as unreached. The learner's class is a `ClusterLabelings`.
+
+    Parameters
+    ----------
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
+    clusters : int, optional
+        The number of clusters, at least 2.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.predict(bl.load("two-moons"), bl.ClusterThenLabel(bl.KNN(5), clusters=2), train="chapter").test_risk
+    0.0
     """
 
     clusters: int = field(default=10, kw_only=True)
@@ -53,7 +67,21 @@ class ClusterThenLabel(GraphLearner):
 class Eigenmap(GraphLearner):
     """Least squares on a constant and the graph's first few Laplacian eigenvectors (Belkin and Niyogi).
 
-    Components that are small beside the largest use up no dimension.
+    Components that are small beside the largest use up no dimension. The learner's class is the `HalfSpaces` of these
+    coordinates.
+
+    Parameters
+    ----------
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
+    dimensions : int, optional
+        The number of eigenvectors, besides the constant.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.predict(bl.load("two-moons"), bl.Eigenmap(bl.KNN(5), dimensions=1), train="chapter").test_risk
+    0.0
     """
 
     dimensions: int = field(default=3, kw_only=True)

@@ -19,11 +19,26 @@ _SPARSE_SHARE = 0.05  # of nonzero features, under which a sparse product is the
 
 @dataclass(frozen=True)
 class Diffusion(Kernel):
-    """The heat kernel exp(-time L) of a graph, divided by its mean diagonal entry so that tr(K/n) = 1.
+    r"""The heat kernel of a graph, for at most 20,000 points.
 
-    L = I - D^-1/2 W D^-1/2, or D - W if not `normalized`. Without `graph`: the pool's own, else the 10-NN graph.
+    Parameters
+    ----------
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
+    time : float, optional
+        How long heat spreads. A longer time gives a smoother kernel.
+    normalized : bool, optional
+        Whether the Laplacian is :math:`L = I - D^{-1/2} W D^{-1/2}` or :math:`L = D - W`.
 
-    >>> Diffusion(time=0.5).gram(Pool(graph=[[0, 1], [1, 0]])).round(3).tolist()
+    Notes
+    -----
+    K is :math:`\exp(-\mathrm{time} \cdot L)` divided by its mean diagonal entry, so that
+    :math:`\operatorname{tr}(K/n) = 1`.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.Diffusion(time=0.5).gram(bl.Pool(graph=[[0, 1], [1, 0]])).round(3).tolist()
     [[1.0, 0.462], [0.462, 1.0]]
     """
 
@@ -71,13 +86,30 @@ class Diffusion(Kernel):
 
 @dataclass(frozen=True)
 class Propagated(Kernel):
-    """The linear kernel of features that were averaged along the graph: K = S^hops X X' S^hops.
+    r"""The linear kernel of features that were averaged along the graph.
 
-    S = (D + I)^-1/2 (W + I) (D + I)^-1/2, and the rows of X are first scaled to unit length if `unit_rows`. With
-    `RidgeClassifier` this is SGC (Wu et al., 2019) under the squared loss. Without `graph`: the pool's own, else the
-    10-NN graph.
+    With `RidgeClassifier` this is SGC (Wu et al., 2019) under the squared loss.
 
-    >>> Propagated(hops=1).gram(Pool(np.eye(2), graph=[[0, 1], [1, 0]])).round(3).tolist()
+    Parameters
+    ----------
+    hops : int, optional
+        The number h of averaging steps, from 0 to 1,000.
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
+    unit_rows : bool, optional
+        Whether the rows of X are first scaled to unit length.
+
+    Notes
+    -----
+    .. math::
+
+        K = S^h X X^\top S^h, \qquad S = (D + I)^{-1/2} (W + I) (D + I)^{-1/2}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
+    >>> bl.Propagated(hops=1).gram(bl.Pool(np.eye(2), graph=[[0, 1], [1, 0]])).round(3).tolist()
     [[0.5, 0.5], [0.5, 0.5]]
     """
 

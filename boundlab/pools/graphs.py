@@ -21,7 +21,21 @@ LOG_TINY = -700.0  # near the end of the range of floats
 
 @dataclass(frozen=True)
 class KNN:
-    """Unit weights, with an edge if either end lists the other among its k nearest. Tied neighbors are all kept."""
+    """The k-nearest-neighbor graph of the features.
+
+    Weights are 1, with an edge if either end lists the other among its k nearest. Tied neighbors are all kept.
+
+    Parameters
+    ----------
+    k : int, optional
+        The number of neighbors, less than the number of points.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.connectivity(bl.Pool([[0.0], [1.0], [5.0], [6.0]]), bl.KNN(k=1)).sizes.tolist()
+    [2, 2]
+    """
 
     k: int = 10
 

@@ -19,16 +19,40 @@ from boundlab.pools.scores import top_classes
 
 
 class HeldOut(Printable):
-    """A prediction for each row, and the labels y of the `held_out` rows, which the model must not have seen.
+    """A model's predictions, with the true labels of rows that it never saw.
 
-    Predictions are labels, or scores with a column for each class. `held_out` and `test` are indices or masks;
-    the test rows are by default those without a label. Other rows play no part. If the model did see the
-    held-out labels, give as `reference` the predictions of one that did not.
+    Rows that are neither held out nor test rows play no part.
 
-    `score_classes` gives the class of each column of scores, as scikit-learn's `classes_` does; a DataFrame's
-    columns may name them. `spelling` says whether a predicted DOG is the label dog ("loose") or not ("exact").
+    Parameters
+    ----------
+    predictions : array_like of shape (n,) or (n, classes)
+        A label for each row, or scores with a column for each class.
+    y : array_like of shape (n,)
+        The true labels. None or NaN marks a row without one.
+    held_out : array_like
+        The rows whose labels the model must not have seen, as indices or a mask.
+    test : array_like, optional
+        The rows to certify, as indices or a mask. By default those without a label.
+    reference : array_like, optional
+        If the model did see the held-out labels: the predictions of one that did not.
+    score_classes : sequence, optional
+        The class of each column of scores, as scikit-learn's `classes_` gives it. A DataFrame's columns may name them.
+    spelling : {"exact", "loose"}, optional
+        Whether a predicted DOG is the label dog ("loose") or not ("exact"). Without it such a pair is refused.
+    name : str, optional
+        What a certificate calls the predictions.
+    notes : iterable of str, optional
+        What a reader did to get here.
 
-    >>> HeldOut(["a", "b", "b", "a"], ["a", "b", None, None], held_out=[0, 1])
+    See Also
+    --------
+    certify : Limit the errors on the test rows.
+    load_predictions : The same from a file.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.HeldOut(["a", "b", "b", "a"], ["a", "b", None, None], held_out=[0, 1])
     predictions: 4 rows, 2 held out, 2 to certify
     """
 

@@ -29,26 +29,84 @@ _BLOCK = 1 << 18  # entries of K made at once, so that each pass over them stays
 
 
 class Kernel(ABC):
-    """A positive semidefinite similarity between the points of a pool."""
+    """The base of all kernels: a positive semidefinite similarity between the points of a pool.
+
+    A subclass must define `gram`. The other methods are shortcuts that it may offer.
+    """
 
     def resolved(self, pool: Pool) -> "Kernel":
-        """This kernel with its defaults filled in from the pool's points. Labels play no part."""
+        """Fill in the defaults from the pool's points.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points. Labels play no part.
+
+        Returns
+        -------
+        Kernel
+            This kernel with those settings.
+        """
         return self
 
     @abstractmethod
     def gram(self, pool: Pool) -> Array:
-        """The dense n x n matrix K."""
+        """Compute the Gram matrix.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        ndarray of shape (n, n)
+            The dense matrix K.
+        """
 
     def mean_diagonal(self, pool: Pool) -> float:
-        """The pool's mean of k(x, x), which is tr(K/n)."""
+        """Compute the pool's mean of k(x, x).
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        float
+            The trace of K/n.
+        """
         return float(self.gram(pool).diagonal().mean())
 
     def feature_map(self, pool: Pool) -> Matrix | None:
-        """An n x d matrix F with K = F F', if there is one at hand with d < n."""
+        """Give explicit features, if there are some at hand with fewer columns than points.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        ndarray, sparse matrix or None
+            An (n, d) matrix F with ``K = F @ F.T``.
+        """
         return None
 
     def eigenvalues(self, pool: Pool) -> Array | None:
-        """Eigenvalues of K, all the others being exactly zero, if they can be had without forming K."""
+        """Give the eigenvalues of K, if they can be had without forming K.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        ndarray or None
+            Eigenvalues of K, all the others being exactly zero.
+        """
         F = self.feature_map(pool)
         return None if F is None else np.linalg.eigvalsh(dense(F.T @ F))
 
@@ -57,13 +115,50 @@ class FeatureKernel(Kernel):
     """A kernel that is a formula in two feature vectors, so that any block of K can be had by itself."""
 
     @abstractmethod
-    def between(self, A: Matrix, B: Matrix) -> Array: ...
+    def between(self, A: Matrix, B: Matrix) -> Array:
+        """Compute a block of the kernel.
+
+        Parameters
+        ----------
+        A, B : ndarray or sparse matrix
+            Rows of features.
+
+        Returns
+        -------
+        ndarray
+            The kernel of each row of `A` with each row of `B`.
+        """
 
     @abstractmethod
-    def diagonal(self, X: Matrix) -> Array: ...
+    def diagonal(self, X: Matrix) -> Array:
+        """Compute k(x, x).
+
+        Parameters
+        ----------
+        X : ndarray or sparse matrix
+            Rows of features.
+
+        Returns
+        -------
+        ndarray
+            A value for each row.
+        """
 
     def checked_diagonal(self, X: Matrix) -> Array:
-        """The diagonal, which bounds every entry: if it does not overflow, nothing does."""
+        """Compute k(x, x), and refuse values that would overflow.
+
+        The diagonal bounds every entry: if it does not overflow, nothing does.
+
+        Parameters
+        ----------
+        X : ndarray or sparse matrix
+            Rows of features.
+
+        Returns
+        -------
+        ndarray
+            A value for each row.
+        """
         with np.errstate(over="ignore"):
             diagonal = self.diagonal(X)
         if not diagonal.max() < _LARGEST:
@@ -101,7 +196,14 @@ class GivenGram(Kernel):
 
 @dataclass(frozen=True)
 class Linear(FeatureKernel):
-    """k(x, z) = x.z"""
+    r"""The linear kernel, :math:`k(x, z) = x \cdot z`.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.Linear().gram(bl.Pool([[1.0], [2.0]])).tolist()
+    [[1.0, 2.0], [2.0, 4.0]]
+    """
 
     def between(self, A: Matrix, B: Matrix) -> Array:
         return dense(A @ B.T)
@@ -117,7 +219,14 @@ class Linear(FeatureKernel):
 
 @dataclass(frozen=True)
 class Cosine(FeatureKernel):
-    """k(x, z) = x.z / (|x| |z|), and 0 for a zero vector."""
+    r"""The cosine kernel, :math:`k(x, z) = x \cdot z / (\lVert x \rVert \lVert z \rVert)`, and 0 for a zero vector.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.Cosine().gram(bl.Pool([[1.0, 0.0], [3.0, 4.0]])).tolist()
+    [[1.0, 0.6], [0.6, 1.0]]
+    """
 
     def between(self, A: Matrix, B: Matrix) -> Array:
         lengths = np.sqrt(np.outer(squared_norms(A), squared_norms(B)))
@@ -136,7 +245,21 @@ class Cosine(FeatureKernel):
 
 @dataclass(frozen=True)
 class Polynomial(FeatureKernel):
-    """k(x, z) = (x.z + offset)^degree"""
+    r"""The polynomial kernel, :math:`k(x, z) = (x \cdot z + c)^d`.
+
+    Parameters
+    ----------
+    degree : int, optional
+        The power d, at least 1.
+    offset : float, optional
+        The constant c, at least 0.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.Polynomial(degree=2).gram(bl.Pool([[1.0], [2.0]])).tolist()
+    [[4.0, 9.0], [9.0, 25.0]]
+    """
 
     degree: int = 2
     offset: float = 1.0
@@ -152,7 +275,18 @@ class Polynomial(FeatureKernel):
         return (squared_norms(X) + self.offset) ** self.degree
 
     def feature_map(self, pool: Pool) -> Matrix | None:
-        """The monomials of the features and sqrt(offset), each times the root of its multinomial coefficient."""
+        """Give the monomials of the features and sqrt(offset), each times the root of its multinomial coefficient.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        ndarray or None
+            An (n, d) matrix F with ``K = F @ F.T``, or None if there are too many monomials.
+        """
         X = pool.features(repr(self))
         self.checked_diagonal(X)
         width = math.comb(X.shape[1] + self.degree, self.degree)
@@ -168,10 +302,27 @@ class Polynomial(FeatureKernel):
 
 @dataclass(frozen=True)
 class RBF(FeatureKernel):
-    """k(x, z) = exp(-|x - z|^2 / (2 sigma^2)). As a graph, its diagonal is zero.
+    r"""The Gaussian kernel, which also serves as a dense graph.
 
-    Without sigma, a kernel takes 2 sigma^2 = the total variance of the features. A graph must be more local, and
-    takes a third of the median distance to the tenth neighbor.
+    Parameters
+    ----------
+    sigma : float, optional
+        The bandwidth. Without it, a kernel takes :math:`2 \sigma^2` to be the total variance of the features. A graph
+        must be more local, and takes a third of the median distance to the tenth neighbor.
+
+    Notes
+    -----
+    .. math::
+
+        k(x, z) = \exp\left(-\frac{\lVert x - z \rVert^2}{2 \sigma^2}\right)
+
+    As a graph, its diagonal is zero. The matrix is formed for at most 20,000 points.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.RBF(sigma=1).gram(bl.Pool([[0.0], [1.0]])).round(3).tolist()
+    [[1.0, 0.607], [0.607, 1.0]]
     """
 
     sigma: float | None = None
@@ -190,7 +341,18 @@ class RBF(FeatureKernel):
         return RBF(float(np.sqrt(variance / 2)) if variance > 0 else 1.0)
 
     def exponents(self, A: Matrix, B: Matrix) -> Array:
-        """ln k, which keeps the weights that underflow."""
+        """Compute ln k, which keeps the weights that underflow.
+
+        Parameters
+        ----------
+        A, B : ndarray or sparse matrix
+            Rows of features.
+
+        Returns
+        -------
+        ndarray
+            The value for each row of `A` with each row of `B`.
+        """
         assert self.sigma is not None
         result = squared_distances(A, B)
         result /= -2 * self.sigma**2

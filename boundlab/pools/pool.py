@@ -23,17 +23,55 @@ class Checked(NamedTuple):
 
 
 class Pool(Printable):
-    """n points, given as features X, as a graph or as a Gram matrix, with labels on all, some or none of them.
+    """The n points that splits are drawn from, with labels on all, some or none of them.
 
-    None or NaN in y marks an unlabeled row; every other value, -1 included, is a label. `splits` names sets of
-    rows, `ids` names the rows themselves, and `notes` records what a reader did to get here.
+    The points are given as features, as a graph, as a Gram matrix, or as several of these.
 
-    >>> Pool([[0.0], [1.0], [2.0]], ["a", None, "b"])
+    Parameters
+    ----------
+    X : array_like or sparse matrix of shape (n, d), optional
+        The features, which must be finite.
+    y : array_like of shape (n,), optional
+        The labels or targets. None or NaN marks an unlabeled row. Every other value, -1 included, is a label.
+    graph : array_like or sparse matrix of shape (n, n), optional
+        Symmetric nonnegative edge weights. Self-loops are dropped.
+    gram : array_like of shape (n, n), optional
+        A positive semidefinite kernel matrix K, of at most 20,000 points.
+    name : str, optional
+        What results call the pool.
+    splits : mapping of str to array_like, optional
+        Named sets of rows: indices, a mask, or a (B, m) array of indices for B splits.
+    notes : iterable of str, optional
+        What a reader did to get here. They are printed with the pool.
+    ids : array_like of shape (n,), optional
+        A name for each row.
+
+    Attributes
+    ----------
+    n : int
+        The number of points.
+    classes : ndarray
+        The distinct labels, in sorted order.
+    codes : ndarray of shape (n,)
+        Each row's index into `classes`, or -1 if it has no label.
+    targets_standardized : bool
+        Whether the targets were standardized, so that each label depends on all the others.
+    splits_are_public : bool
+        Whether the named splits are a benchmark's fixed rows, which no certificate can take as a draw.
+
+    See Also
+    --------
+    load : A pool from a file or a built-in name.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.Pool([[0.0], [1.0], [2.0]], ["a", None, "b"])
     pool: 3 points, 1 feature, 2 classes (a, b), 1 unlabeled
     """
 
-    targets_standardized = False  # if so, each label depends on all the others
-    splits_are_public = False  # if so, they are a benchmark's fixed rows, which no certificate can take as a draw
+    targets_standardized = False
+    splits_are_public = False
 
     def __init__(
         self,
@@ -95,17 +133,53 @@ class Pool(Printable):
         return names[0] if len(names) == 1 and len(self.labeled) == self.n else None
 
     def written(self, label: object) -> str:
-        """A label as its file spelled it: "+1" for the class 1."""
+        """Spell a label as its file did: "+1" for the class 1.
+
+        Parameters
+        ----------
+        label : object
+            One of `classes`.
+
+        Returns
+        -------
+        str
+            Its text.
+        """
         return self.spellings.get(label, str(label))
 
     def features(self, needed_by: str) -> Matrix:
+        """Give the features, and refuse if the pool has none.
+
+        Parameters
+        ----------
+        needed_by : str
+            What needs them, for the message.
+
+        Returns
+        -------
+        ndarray or sparse matrix
+            The matrix X.
+        """
         if self.X is None:
             held = "a graph" if self.graph is not None else "a Gram matrix"
             raise InputError(f"{needed_by} needs features, and this pool has only {held}.")
         return self.X
 
     def rows(self, name: str, given: RowsLike) -> Array:
-        """Row indices from indices, a mask or the name of one of the pool's splits; "name:3" picks one of several."""
+        """Read a set of rows as indices.
+
+        Parameters
+        ----------
+        name : str
+            What the rows are, for the message if they are refused.
+        given : array_like or str
+            Indices, a mask or the name of one of the pool's splits. "name:3" picks one of several.
+
+        Returns
+        -------
+        ndarray of shape (m,) or (B, m)
+            The indices of one split, or of B.
+        """
         if not isinstance(given, str):
             return row_indices(name, given, self.n)
         stem, _, position = given.rpartition(":")
@@ -124,7 +198,18 @@ class Pool(Printable):
         return bare
 
     def subset(self, rows: RowsLike) -> "Pool":
-        """The pool of these rows, renumbered. Named splits do not carry over."""
+        """Keep some rows.
+
+        Parameters
+        ----------
+        rows : array_like or str
+            Indices, a mask or the name of one of the pool's splits.
+
+        Returns
+        -------
+        Pool
+            The pool of these rows, renumbered. Named splits do not carry over.
+        """
         keep = self.rows("rows", rows)
         kept = labels.Encoded(self.classes, self.codes[keep], self.spellings)
         smaller = Pool(
@@ -140,11 +225,18 @@ class Pool(Printable):
         return smaller
 
     def largest_component(self) -> "Pool":
-        """The largest connected part of the pool's graph; of equal ones, that with the first row. Labels play no part.
+        """Keep the largest connected part of the pool's own graph; of equal ones, that with the first row.
 
-        Named splits keep the rows that remain, and `ids` gives the former row numbers if the rows had no names.
+        Returns
+        -------
+        Pool
+            The pool of those rows. Labels play no part. Named splits keep the rows that remain, and `ids` gives the
+            former row numbers if the rows had no names.
 
-        >>> Pool(graph=[[0, 0, 0], [0, 0, 1], [0, 1, 0]]).largest_component().ids.tolist()
+        Examples
+        --------
+        >>> import boundlab as bl
+        >>> bl.Pool(graph=[[0, 0, 0], [0, 0, 1], [0, 1, 0]]).largest_component().ids.tolist()
         [1, 2]
         """
         import scipy.sparse as sp
@@ -167,9 +259,23 @@ class Pool(Printable):
         return smaller
 
     def keep_classes(self, *wanted: object) -> "Pool":
-        """The rows of these classes, and the unlabeled rows. A class may be named by its text: 3 or "3".
+        """Keep the rows of some classes, and the unlabeled rows.
 
-        >>> Pool(np.eye(4), [0, 1, 2, 2]).keep_classes(0, 2).y.tolist()
+        Parameters
+        ----------
+        *wanted : object
+            Two or more classes. A class may be named by its text: 3 or "3".
+
+        Returns
+        -------
+        Pool
+            The pool of those rows, renumbered.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import boundlab as bl
+        >>> bl.Pool(np.eye(4), [0, 1, 2, 2]).keep_classes(0, 2).y.tolist()
         [0, 2, 2]
         """
         known = self.classes.tolist()
@@ -180,11 +286,18 @@ class Pool(Printable):
         return self.subset(np.isin(self.codes, [*codes, labels.UNLABELED]))
 
     def standardized(self) -> "Pool":
-        """The pool with each feature at mean 0 and variance 1 over all n points. No label plays a part.
+        """Put each feature at mean 0 and variance 1 over all n points. No label plays a part.
 
-        A constant feature becomes 0. Sparse features are scaled and not centered, which gives the same distances.
+        Returns
+        -------
+        Pool
+            The scaled pool. A constant feature becomes 0. Sparse features are scaled and not centered, which gives the
+            same distances.
 
-        >>> Pool([[0.0, 100.0], [2.0, 500.0]]).standardized().X.tolist()
+        Examples
+        --------
+        >>> import boundlab as bl
+        >>> bl.Pool([[0.0, 100.0], [2.0, 500.0]]).standardized().X.tolist()
         [[-1.0, -1.0], [1.0, 1.0]]
         """
         scaled = copy.copy(self)
@@ -193,11 +306,18 @@ class Pool(Printable):
         return scaled
 
     def with_standardized_targets(self) -> "Pool":
-        """The pool with its targets at mean 0 and variance 1. Predictions and risks are then on that scale.
+        """Put the targets at mean 0 and variance 1. Predictions and risks are then on that scale.
 
-        This reads every label, those of test rows too, so `certify` refuses the result.
+        Returns
+        -------
+        Pool
+            The scaled pool. This reads every label, those of test rows too, so `certify` refuses it.
 
-        >>> Pool(np.eye(3), [100.0, 500.0, None]).with_standardized_targets().y.tolist()
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import boundlab as bl
+        >>> bl.Pool(np.eye(3), [100.0, 500.0, None]).with_standardized_targets().y.tolist()
         [-1.0, 1.0, None]
         """
         if self.classes.dtype.kind not in "biuf" or len(self.classes) < 2:
@@ -221,6 +341,7 @@ class Pool(Printable):
         ]
 
     def to_dict(self) -> dict[str, Any]:
+        """Describe the pool as plain data: its sizes, classes, splits and notes."""
         return {
             "name": self.name,
             "points": self.n,

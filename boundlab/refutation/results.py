@@ -19,22 +19,47 @@ _ROWS_SHOWN = 12
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Counterexample(Printable):
-    """A pool on which the event has `probability`, exactly, and the claim allows only `claimed`."""
+    """A pool on which a claim fails: the event has `probability`, exactly, and the claim allows only `claimed`.
+
+    Attributes
+    ----------
+    n, m : int
+        The numbers of points and of labeled points.
+    ones : int or None
+        For a 0/1 pool, how many of its losses are 1.
+    losses : tuple of tuple of Fraction, or None
+        For any other pool, a row of losses for each predictor.
+    eps : Fraction or None
+        The deviation at which a tail claim fails.
+    delta : float or None
+        The level at which a risk claim fails.
+    probability : Fraction
+        The exact probability of the event.
+    claimed : float
+        The most that the claim allows.
+    terms : mapping of str to float
+        The values of the claim's own terms.
+    labels : tuple of int, or None
+        The true labels, if a term saw the labelings of a class.
+    script : str
+        Python code that confirms it without boundlab.
+    """
 
     n: int
     m: int
-    ones: int | None  # for a 0/1 pool
-    losses: tuple[tuple[Fraction, ...], ...] | None  # otherwise: a row for each predictor
+    ones: int | None
+    losses: tuple[tuple[Fraction, ...], ...] | None
     eps: Fraction | None
     delta: float | None
     probability: Fraction
     claimed: float
-    terms: Mapping[str, float] = field(default_factory=dict, hash=False)  # the values of the claim's own terms
-    labels: tuple[int, ...] | None = None  # the true ones, if a term saw the labelings of a class
+    terms: Mapping[str, float] = field(default_factory=dict, hash=False)
+    labels: tuple[int, ...] | None = None
     script: str = field(default="", compare=False)
 
     @property
     def ratio(self) -> float:
+        """The true probability over the claimed one."""
         return float(self.probability) / self.claimed if self.claimed > 0 else float("inf")
 
     @property
@@ -48,6 +73,7 @@ class Counterexample(Printable):
 
     @property
     def pool(self) -> str:
+        """The pool in words."""
         if self.losses is None:
             return "1 one" if self.ones == 1 else f"{self.ones} ones"
         if len(self.losses) == 1:
@@ -57,9 +83,11 @@ class Counterexample(Printable):
 
     @property
     def level(self) -> str:
+        """The eps or the delta at which the claim fails, as text."""
         return f"eps = {self.eps}" if self.delta is None else f"delta = {self.delta}"
 
     def to_dict(self) -> dict[str, Any]:
+        """Give it as plain data, with eps and the probability both as floats and as exact fractions in text."""
         return {
             "n": self.n,
             "m": self.m,
@@ -83,7 +111,18 @@ class Counterexample(Printable):
 
 @dataclass(frozen=True)
 class Approach:
-    """Where a claim came nearest to failing. At a ratio of 1 it is tight."""
+    """Where a claim came nearest to failing.
+
+    Attributes
+    ----------
+    ratio : float
+        The true over the allowed probability or, if delta was searched, the needed over the claimed slack. At 1 the
+        claim is tight.
+    n, m : int
+        The numbers of points and of labeled points.
+    ones : int or None
+        For a 0/1 pool, how many of its losses are 1.
+    """
 
     ratio: float
     n: int
@@ -93,13 +132,37 @@ class Approach:
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """One family of pools. Floats `flagged` so many; only the listed ones and the worst were confirmed."""
+    """What `refute` found in one family of pools.
+
+    Attributes
+    ----------
+    family : {"zero_one", "sparse_zero_one", "real_valued", "classes"}
+        The family.
+    description : str
+        What was searched, in words.
+    pools : int
+        How many pools.
+    flagged : int
+        How many fail in floats. Only the listed ones and the worst were confirmed.
+    unsettled : int
+        The suspects left unexamined, after many others had come to nothing.
+    counterexamples : tuple of Counterexample
+        The listed ones, at most `keep`.
+    worst : Counterexample or None
+        The pool on which the claim fails by the largest ratio.
+    closest : Approach or None
+        Where the claim came nearest to failing, without clearly doing so.
+    constant : float
+        The least multiplier of the tail, or of the slack, with which these pools hold.
+    exponent : float
+        The largest power of a claimed tail that holds on these pools.
+    """
 
     family: str
     description: str
     pools: int
     flagged: int
-    unsettled: int  # suspects left unexamined, after many others had come to nothing
+    unsettled: int
     counterexamples: tuple[Counterexample, ...]
     worst: Counterexample | None
     closest: Approach | None
@@ -109,10 +172,28 @@ class Search:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Refutation(Result):
-    """The outcome of a search for counterexamples. Finding none proves nothing beyond the pools searched."""
+    """What `refute` found. Finding no counterexample proves nothing beyond the pools searched.
+
+    Attributes
+    ----------
+    claim : str
+        The claim's name.
+    formula : str or None
+        Its closed form. None if it could be evaluated in floats only.
+    target : {"tail_probability", "test_risk", "pool_risk"}
+        What it limits.
+    conditions : tuple of str
+        Its side conditions.
+    delta : float or None
+        The one level that was tested, if one was given.
+    max_n : int
+        The largest size in the exhaustive search of 0/1 pools.
+    searches : tuple of Search
+        One for each family of pools.
+    """
 
     claim: str
-    formula: str | None  # None if the claim could be evaluated in floats only
+    formula: str | None
     target: str
     conditions: tuple[str, ...]
     delta: float | None
@@ -121,10 +202,12 @@ class Refutation(Result):
 
     @property
     def form(self) -> str:
+        """The form that was tested: "tail" or "risk"."""
         return "tail" if self.target == "tail_probability" else "risk"
 
     @property
     def refuted(self) -> bool:
+        """Whether any family has a counterexample."""
         return any(search.counterexamples for search in self.searches)
 
     @property
@@ -134,23 +217,27 @@ class Refutation(Result):
 
     @property
     def real_valued_counterexamples(self) -> tuple[Counterexample, ...]:
+        """The listed pools with losses between 0 and 1."""
         return self._listed(REAL_VALUED)
 
     @property
     def class_counterexamples(self) -> tuple[Counterexample, ...]:
+        """The listed classes of several predictors."""
         return self._listed(CLASSES)
 
     @property
     def smallest(self) -> Counterexample | None:
-        """Of the first family that has one, as is `worst`: 0/1 pools, then real-valued pools, then classes."""
+        """The smallest counterexample of the first family that has one: 0/1 pools, real-valued pools, then classes."""
         return next((search.counterexamples[0] for search in self.searches if search.counterexamples), None)
 
     @property
     def worst(self) -> Counterexample | None:
+        """The counterexample with the largest ratio, in the first family that has one."""
         return next((search.worst for search in self.searches if search.worst), None)
 
     @property
     def script(self) -> str | None:
+        """Python code that confirms the smallest counterexample without boundlab, if there is one."""
         return self.smallest.script if self.smallest else None
 
     @property
@@ -172,6 +259,7 @@ class Refutation(Result):
 
     @property
     def confirmation(self) -> str:
+        """The arithmetic in which counterexamples were confirmed, in words."""
         claim = "floats, exceeded by more than 1e-9" if self.formula is None else "fractions and intervals"
         return f"probabilities in integers; the claim in {claim}"
 

@@ -22,33 +22,97 @@ def keys_of(seed: int) -> Array:
 
 
 class Design(ABC):
-    """How labels are drawn. Nothing is assumed of a design but what it says of itself."""
+    """The base of all designs: how the labeled rows of a split are drawn.
 
-    name: ClassVar[str]  # `sampling` in tables and stored runs
-    exhaustive: ClassVar[bool] = False  # its splits are all that there are, once each, so a rate over them is exact
-    sampled: ClassVar[bool] = False  # its splits are independent draws, each with its rows in the order drawn
-    why_not_uniform: ClassVar[str] = "these rows are not a uniform draw"  # for a row that gets no verdict
+    Nothing is assumed of a design but what it says of itself. A subclass defines `name`, `draw` and `describe`.
 
-    held_out: int = 0  # the last so many rows of a split are only for scoring: `simulate` does not fit on them
+    Attributes
+    ----------
+    name : str
+        What tables and stored runs show as `sampling`.
+    exhaustive : bool
+        Whether its splits are all that there are, once each, so that a rate over them is exact.
+    sampled : bool
+        Whether its splits are independent draws, each with its rows in the order drawn.
+    why_not_uniform : str
+        The reason shown for a row that gets no verdict.
+    held_out : int
+        The last so many rows of a split are only for scoring: `simulate` does not fit on them.
+    """
+
+    name: ClassVar[str]
+    exhaustive: ClassVar[bool] = False
+    sampled: ClassVar[bool] = False
+    why_not_uniform: ClassVar[str] = "these rows are not a uniform draw"
+
+    held_out: int = 0
 
     @abstractmethod
     def draw(self, n: int, m: int, key: np.uint64, start: int, stop: int) -> Array:
-        """The (B, m) labeled rows of splits start to stop - 1. `key` is the only source of randomness."""
+        """Draw the labeled rows of a range of splits.
+
+        Parameters
+        ----------
+        n, m : int
+            The numbers of points and of labeled points.
+        key : numpy.uint64
+            The only source of randomness.
+        start, stop : int
+            The splits from `start` to ``stop - 1``.
+
+        Returns
+        -------
+        ndarray of shape (B, m)
+            The rows of each split.
+        """
 
     @abstractmethod
     def describe(self, seed: int) -> str:
-        """A few words that follow the number of splits."""
+        """Say how the splits were drawn.
+
+        Parameters
+        ----------
+        seed : int
+            The seed of the run.
+
+        Returns
+        -------
+        str
+            A few words that follow the number of splits.
+        """
 
     def uniform_rows(self, m: int) -> range:
-        """The places in a split, up to its last, whose rows are a uniform draw from those not drawn before them."""
+        """Say which rows of a split are a uniform draw from those not drawn before them.
+
+        Parameters
+        ----------
+        m : int
+            The number of labeled points.
+
+        Returns
+        -------
+        range
+            Their places in a split, up to its last. By default none.
+        """
         return range(m, m)
 
     def on(self, pool: Pool) -> Self:
-        """The design, ready to draw from this pool."""
+        """Make the design ready to draw from a pool.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points and their labels.
+
+        Returns
+        -------
+        Design
+            The design on that pool.
+        """
         return self
 
     def labeled_size(self) -> int | None:
-        """m, if the design fixes it once it is on a pool."""
+        """The number m of labeled points, if the design fixes it once it is on a pool."""
         return None
 
     def enumerated(self) -> "Design":
@@ -64,7 +128,18 @@ class Design(ABC):
         return self
 
     def count(self, n: int, m: int) -> int | None:
-        """How many splits it has; None if any number can be drawn."""
+        """Count the design's splits.
+
+        Parameters
+        ----------
+        n, m : int
+            The numbers of points and of labeled points.
+
+        Returns
+        -------
+        int or None
+            None if any number can be drawn.
+        """
         return None
 
     def stored(self) -> tuple[dict[str, Any], Array | None]:
@@ -73,7 +148,20 @@ class Design(ABC):
 
     @classmethod
     def restored(cls, settings: Mapping[str, Any], array: Array | None) -> Self:
-        """The design that `stored` described."""
+        """Rebuild the design that `stored` described.
+
+        Parameters
+        ----------
+        settings : mapping
+            The settings in a stored run's manifest.
+        array : ndarray or None
+            The array that was stored.
+
+        Returns
+        -------
+        Design
+            The design.
+        """
         return cls()
 
 
@@ -159,21 +247,32 @@ class Given(Design):
 
 @dataclass(frozen=True)
 class PerClass(Design):
-    """So many rows from each class, and then `held_out` rows drawn uniformly from the rest.
+    """A design that draws so many rows from each class, and then held-out rows uniformly from the rest.
 
     m is the number of both together. The per-class rows are no uniform draw, so a bound on them gets counts and no
-    verdict. The learner is fitted on them alone; given them, every bound for one fixed predictor applies to the
+    verdict. The learner is fitted on them alone. Given them, every bound for one fixed predictor applies to the
     held-out rows and the test rows.
 
+    Parameters
+    ----------
+    per_class : int
+        The number of rows from each class.
+    held_out : int, optional
+        The number of rows that are only for scoring.
+    codes : ndarray, optional
+        Each row's class, numbered from 0. Leave it out: `on` fills it in from the pool.
+
+    Examples
+    --------
     >>> import boundlab as bl
-    >>> run = bl.simulate(bl.moons(100), bl.NearestNeighbor(), design=PerClass(3, held_out=20), splits=10)
+    >>> run = bl.simulate(bl.moons(100), bl.NearestNeighbor(), design=bl.PerClass(3, held_out=20), splits=10)
     >>> run.fit_size, run.splits.m, run.splits.u
     (6, 26, 74)
     """
 
     per_class: int
     held_out: int = field(default=0, kw_only=True)
-    codes: Array | None = field(default=None, kw_only=True, repr=False, compare=False)  # each row's class; see `on`
+    codes: Array | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     name = "per-class"
     sampled = True
@@ -184,7 +283,22 @@ class PerClass(Design):
         object.__setattr__(self, "held_out", checks.count("held_out", self.held_out, least=0))
 
     def split(self, pool: Pool, *, seed: int = 0) -> tuple[Array, Array]:
-        """The per-class rows and the held-out rows of one split: the first that `simulate` draws with this seed."""
+        """Draw one split: the first that `simulate` draws with this seed.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, with every label.
+        seed : int, optional
+            Fixes the draw.
+
+        Returns
+        -------
+        train : ndarray
+            The per-class rows.
+        held_out : ndarray
+            The held-out rows.
+        """
         design = self.on(pool)
         rows = design.draw(pool.n, design.labeled_size(), keys_of(seed)[0], 0, 1)[0]
         return rows[: design._fitted], rows[design._fitted :]

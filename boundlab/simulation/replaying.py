@@ -24,19 +24,40 @@ from boundlab.storage.store import Folder, Store
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Replay(Result):
-    """What the learner did on one split. `recorded` is the run's own row, or None if it never got that far."""
+    """What the learner did on one split, as `replay` returns it.
+
+    Attributes
+    ----------
+    split : int
+        The number of the split.
+    train : ndarray
+        The labeled rows, in the order drawn.
+    seed : int
+        The seed that the learner was handed.
+    labels : ndarray of shape (n,)
+        Its prediction for each point.
+    scores : ndarray of shape (n, classes) or None
+        Its scores, if it has any.
+    wrong : ndarray or None
+        The mislabeled test rows. None for a regressor.
+    columns : dict
+        The run's columns, measured again on this split.
+    recorded : dict or None
+        The run's own row, or None if it never got that far.
+    """
 
     split: int
-    train: Array  # in the order drawn
-    seed: int  # the one handed to the learner
-    labels: Array  # of all n points
+    train: Array
+    seed: int
+    labels: Array
     scores: Array | None
-    wrong: Array | None  # the mislabeled test rows; None for a regressor
+    wrong: Array | None
     columns: dict[str, Any]
     recorded: dict[str, Any] | None
 
     @property
     def matches(self) -> bool | None:
+        """Whether the new fit agrees with the run's own row, or None if the run has none."""
         if self.recorded is None:
             return None
         return same_columns(self.recorded, {name: self.columns.get(name, np.nan) for name in self.recorded})

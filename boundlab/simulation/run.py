@@ -17,13 +17,29 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Run(Result):
-    """Named columns with an entry for each split. A column is also an attribute: `run.test_risk`."""
+    """Named columns with an entry for each split, as `simulate` returns them.
+
+    A column is also an attribute, as in ``run.test_risk``. Its `len` is the number of splits.
+
+    Attributes
+    ----------
+    pool_name, learner_name : str
+        What was run.
+    splits : Splits
+        The splits.
+    columns : mapping of str to ndarray
+        A learner's run has `train_risk`, `test_risk`, and whatever the learner reports. A classifier's also has
+        `train_errors`, `test_errors`, `ties`, `unreached`, `missing_classes` and `one_class`.
+    fit_size : int or None
+        In a hold-out, the learner saw only the first so many labels of each split, and `train_risk` is its risk on the
+        others.
+    """
 
     pool_name: str
     learner_name: str
     splits: Splits
     columns: Mapping[str, Array]
-    fit_size: int | None = None  # in a hold-out, the learner saw only the first so many labels of each split
+    fit_size: int | None = None
 
     def __getattr__(self, name: str) -> Array:
         columns = vars(self).get("columns", {})
@@ -35,7 +51,18 @@ class Run(Result):
         return self.splits.count
 
     def train(self, split: int) -> Array:
-        """The labeled rows of one split, in the order drawn."""
+        """Give the labeled rows of one split.
+
+        Parameters
+        ----------
+        split : int
+            The number of the split, from 0.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The rows, in the order drawn.
+        """
         split = range(len(self))[split]
         return np.asarray(self.splits.take(split, split + 1)[0])
 
@@ -50,6 +77,7 @@ class Run(Result):
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The pool, the learner, the sizes, the design and the seed, as plain data."""
         splits = self.splits
         sizes = {"n": splits.n, "m": splits.m, "u": splits.u, "splits": splits.count}
         names = {"pool": self.pool_name, "learner": self.learner_name}

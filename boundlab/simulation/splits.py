@@ -22,10 +22,24 @@ MAX_SPLITS = 10**8
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Splits:
-    """`count` ordered draws of m rows out of n, by a design.
+    """The splits of a run: ordered draws of m rows out of n.
 
-    With `leading`, each of the design's splits is repeated for every choice of the so many rows that come first.
-    With `shuffled`, each split is put in a random order of its own.
+    Any range of them can be had without the others.
+
+    Attributes
+    ----------
+    design : Design
+        How they are drawn.
+    n, m : int
+        The numbers of points and of labeled points.
+    count : int
+        The number of splits.
+    seed : int
+        Fixes the draws, and the learner's seeds.
+    leading : int
+        If not 0, each of the design's splits is repeated for every choice of the so many rows that come first.
+    shuffled : bool
+        Whether each split is put in a random order of its own.
     """
 
     design: Design
@@ -38,10 +52,12 @@ class Splits:
 
     @property
     def u(self) -> int:
+        """The number of test points."""
         return self.n - self.m
 
     @property
     def exhaustive(self) -> bool:
+        """Whether these are all the splits that there are, so that a rate over them is exact."""
         return self.design.exhaustive and not self.shuffled
 
     @property
@@ -51,20 +67,53 @@ class Splits:
         return first_uniform if 0 < first_uniform < self.m else self.m // 2
 
     def uniform_from(self, place: int) -> bool:
-        """Whether the rows from this place on are a uniform draw from those that do not come before it."""
+        """Tell whether the last rows of a split are a uniform draw from those that do not come before them.
+
+        Parameters
+        ----------
+        place : int
+            The place in a split at which they start.
+
+        Returns
+        -------
+        bool
+            True if so.
+        """
         uniform = self.design.uniform_rows(self.m)
         reordered = self.shuffled or self.leading > 0
         return place in uniform and (uniform.start == 0 or not reordered)
 
     def take(self, start: int, stop: int) -> Array:
-        """The training rows of splits start to stop - 1, as a (B, m) array."""
+        """Give the training rows of a range of splits.
+
+        Parameters
+        ----------
+        start, stop : int
+            The splits from `start` to ``stop - 1``.
+
+        Returns
+        -------
+        ndarray of shape (B, m)
+            The rows of each split.
+        """
         train = self._with_leading(start, stop) if self.leading else self._drawn(start, stop)
         if self.shuffled:
             train = np.take_along_axis(train, Sampled().draw(self.m, self.m, self._keys[0], start, stop), axis=1)
         return train
 
     def seeds(self, start: int, stop: int) -> Array:
-        """Seeds for a learner's own randomness, independent of the draws."""
+        """Give seeds for a learner's own randomness, independent of the draws.
+
+        Parameters
+        ----------
+        start, stop : int
+            The splits from `start` to ``stop - 1``.
+
+        Returns
+        -------
+        ndarray of shape (B,)
+            A seed for each split.
+        """
         from boundlab.simulation.draws import split_seeds
 
         return split_seeds(self._keys[1], start, stop)
@@ -74,7 +123,18 @@ class Splits:
         return self if self.design.sampled else replace(self, shuffled=True)
 
     def for_holdout(self, fit_size: int) -> Self:
-        """The same sets of rows, ordered so that the first `fit_size` are the ones to fit on."""
+        """Order the same sets of rows so that the first are the ones to fit on.
+
+        Parameters
+        ----------
+        fit_size : int
+            How many rows are fitted on.
+
+        Returns
+        -------
+        Splits
+            The reordered splits.
+        """
         if fit_size == self.m - self.design.held_out:
             return self
         if self.exhaustive and (count := self.count * capped_comb(self.m, fit_size)) <= MAX_ENUMERATED:
@@ -82,7 +142,18 @@ class Splits:
         return self.in_random_order()
 
     def at_most(self, count: int) -> Self:
-        """The first so many. Those of an enumeration would be no fair sample, so random draws stand in for them."""
+        """Keep the first splits.
+
+        Parameters
+        ----------
+        count : int
+            The most to keep.
+
+        Returns
+        -------
+        Splits
+            Those splits. The first of an enumeration would be no fair sample, so random draws stand in for them.
+        """
         if count >= self.count:
             return self
         return replace(self, count=count, design=self.design.as_sample())

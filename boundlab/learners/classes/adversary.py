@@ -12,18 +12,52 @@ _SPREAD_ENTRIES = 1 << 22
 
 
 class Adversary(ABC):
-    """A class set against the labels of a pool."""
+    """A class set against the labels of a pool, which finds its worst members on each split.
 
-    name: str  # of the members, such as "labelings of 50 clusters"
-    complete = True  # whether it considers every member; if not, what it finds is a lower limit
-    losses: Losses | None = None  # each member's, if the members are listed
+    That takes the test labels, so it is no learner.
+
+    Attributes
+    ----------
+    name : str
+        What its members are, such as "labelings of 50 clusters".
+    complete : bool
+        Whether it considers every member. If not, what it finds is a lower limit.
+    losses : Losses or None
+        Each member's losses, if the members are listed.
+    """
+
+    name: str
+    complete = True
+    losses: Losses | None = None
 
     @abstractmethod
     def most_test_errors(self, train: Array) -> Array:
-        """(B, m + 1): the most test errors of a member with k training errors, or -1 if there is none."""
+        """Find the most test errors of a member, for each number of training errors.
+
+        Parameters
+        ----------
+        train : ndarray of shape (B, m)
+            The labeled rows of B splits.
+
+        Returns
+        -------
+        ndarray of shape (B, m + 1)
+            Entry k is for the members with k training errors, and is -1 if there is none.
+        """
 
     def suprema(self, train: Array) -> dict[str, Array]:
-        """`sup_gap`, and the `train_risk`, `test_risk` and `excess_risk` of the worst ERM. Complete ones only."""
+        """Measure the largest gap and the worst ERM. Only complete adversaries are asked.
+
+        Parameters
+        ----------
+        train : ndarray of shape (B, m)
+            The labeled rows of B splits.
+
+        Returns
+        -------
+        dict of str to ndarray
+            For each split, `sup_gap`, and the `train_risk`, `test_risk` and `excess_risk` of the worst ERM.
+        """
         raise NotImplementedError
 
     def bernstein(self) -> float:
@@ -31,7 +65,18 @@ class Adversary(ABC):
         raise NotImplementedError
 
     def affordable_splits(self, m: int) -> float:
-        """On how many splits `most_test_errors` takes a reasonable time."""
+        """Say on how many splits `most_test_errors` takes a reasonable time.
+
+        Parameters
+        ----------
+        m : int
+            The number of labeled points.
+
+        Returns
+        -------
+        float
+            The number of splits, by default infinite.
+        """
         return np.inf
 
 

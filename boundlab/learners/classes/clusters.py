@@ -12,9 +12,20 @@ from boundlab.pools.pool import Pool
 
 
 class ClusterLabelings(Enumerable):
-    """The C^t labelings that are constant on each of t clusters. `assignment` numbers them from 0.
+    """The labelings that are constant on each cluster.
 
-    >>> round(math.exp(ClusterLabelings([5, 5, 7, 9]).log_labelings(2)))
+    With C classes and t clusters there are :math:`C^t` of them.
+
+    Parameters
+    ----------
+    assignment : array_like of shape (n,)
+        Each point's cluster. The attribute of the same name numbers the clusters from 0.
+
+    Examples
+    --------
+    >>> import math
+    >>> import boundlab as bl
+    >>> round(math.exp(bl.ClusterLabelings([5, 5, 7, 9]).log_labelings(2)))
     8
     """
 

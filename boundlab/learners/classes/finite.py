@@ -30,11 +30,33 @@ class Enumerable(HypothesisClass):
 
     @abstractmethod
     def scan_cost(self, n_classes: int) -> float:
-        """About how many operations one split costs over all members; infinite if they cannot be listed."""
+        """Estimate the cost of going through all members on one split.
+
+        Parameters
+        ----------
+        n_classes : int
+            The number of classes.
+
+        Returns
+        -------
+        float
+            About how many operations. It is infinite if the members cannot be listed.
+        """
 
     @abstractmethod
     def enumerated(self, n_classes: int = 2) -> "FiniteClass":
-        """Every distinct labeling, once."""
+        """List every distinct labeling, once.
+
+        Parameters
+        ----------
+        n_classes : int, optional
+            The number of classes.
+
+        Returns
+        -------
+        FiniteClass
+            The members.
+        """
 
     def adversary(self, pool: Pool) -> Adversary | None:
         n_classes = len(pool.classes)
@@ -46,14 +68,25 @@ ClassLike: TypeAlias = HypothesisClass | str  # a class, or one of NAMED_CLASSES
 
 
 class FiniteClass(Printable, Enumerable):
-    """A row for each member and a column for each point: either labels, as in the pool's y, or losses.
+    """A hypothesis class given by the list of its members.
 
-    Equal rows count once. The named constructors take a pool or its features; on their positive side they
-    predict the second class in sorted order.
+    Equal rows count once. The named constructors, such as `stumps`, take a pool or its features. On their positive side
+    they predict the second class in sorted order.
 
-    >>> FiniteClass([["a", "a", "b"], ["a", "b", "b"], ["a", "a", "b"]])
+    Parameters
+    ----------
+    labelings : array_like of shape (members, n), optional
+        Each member's label at each point, written as in the pool's y.
+    losses : array_like of shape (members, n), optional
+        In place of `labelings`: each member's nonnegative loss at each point. Such a class can be measured, and cannot
+        predict.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.FiniteClass([["a", "a", "b"], ["a", "b", "b"], ["a", "a", "b"]])
     2 given labelings
-    >>> len(FiniteClass.intervals([0.1, 0.5, 0.9]))
+    >>> len(bl.FiniteClass.intervals([0.1, 0.5, 0.9]))
     7
     """
 
@@ -79,24 +112,72 @@ class FiniteClass(Printable, Enumerable):
 
     @classmethod
     def of(cls, members: Walk | Rows, name: str, vc_dim: float) -> Self:
-        """The class of these distinct, coded members."""
+        """Wrap members that are distinct and coded already.
+
+        Parameters
+        ----------
+        members : Walk or Rows
+            The members, in the form that the attribute `members` has.
+        name : str
+            A plural noun for them.
+        vc_dim : float
+            An upper bound on the VC dimension, or infinity.
+
+        Returns
+        -------
+        FiniteClass
+            The class.
+        """
         built = cls.__new__(cls)
         built._members, built._name, built._vc_dim = members, name, vc_dim
         return built
 
     @classmethod
     def thresholds(cls, x: Pool | ArrayLike) -> Self:
-        """x > t, on one feature."""
+        """List the labelings x > t, on one feature.
+
+        Parameters
+        ----------
+        x : Pool or array_like
+            One number for each point.
+
+        Returns
+        -------
+        FiniteClass
+            The distinct labelings.
+        """
         return cls.of(walks.thresholds(_feature(x, "Thresholds")), "thresholds", 1)
 
     @classmethod
     def intervals(cls, x: Pool | ArrayLike) -> Self:
-        """a < x < b, on one feature."""
+        """List the labelings a < x < b, on one feature.
+
+        Parameters
+        ----------
+        x : Pool or array_like
+            One number for each point.
+
+        Returns
+        -------
+        FiniteClass
+            The distinct labelings.
+        """
         return cls.of(walks.intervals(_feature(x, "Intervals")), "intervals", 2)
 
     @classmethod
     def stumps(cls, X: Pool | Matrix) -> Self:
-        """x_j > t and x_j < t, on any one of the features."""
+        """List the labelings x_j > t and x_j < t, on any one of the features.
+
+        Parameters
+        ----------
+        X : Pool, array_like or sparse matrix
+            The points.
+
+        Returns
+        -------
+        FiniteClass
+            The distinct labelings.
+        """
         columns = matrices.dense(_points(X)).T
         cuts = [np.unique(column) for column in columns]
         if (stumps := 2 * sum(map(len, cuts))) * len(columns.T) > MAX_ENTRIES:
@@ -109,13 +190,37 @@ class FiniteClass(Printable, Enumerable):
 
     @classmethod
     def half_planes(cls, X: Pool | Matrix) -> Self:
-        """sign(w.x + b), on points that lie in a plane. Exact for duplicate and collinear points."""
+        """List the labelings sign(w.x + b). This is exact for duplicate and collinear points.
+
+        Parameters
+        ----------
+        X : Pool, array_like or sparse matrix
+            Points that lie in a plane.
+
+        Returns
+        -------
+        FiniteClass
+            The distinct labelings.
+        """
         span = AffineSpan(_points(X))
         return cls.of(span.half_spaces(), span.name, span.dimension + 1)
 
     @classmethod
     def clusters(cls, assignment: ArrayLike, *, n_classes: int = 2) -> Self:
-        """One of the classes for each cluster."""
+        """List the labelings that give each cluster one of the classes.
+
+        Parameters
+        ----------
+        assignment : array_like of shape (n,)
+            Each point's cluster.
+        n_classes : int, optional
+            The number of classes.
+
+        Returns
+        -------
+        FiniteClass
+            The distinct labelings.
+        """
         partition = Partition(assignment)
         members = partition.labelings(checks.count("n_classes", n_classes, least=2))
         return cls.of(members, partition.name, partition.clusters)
@@ -128,6 +233,7 @@ class FiniteClass(Printable, Enumerable):
 
     @property
     def members(self) -> Walk | Rows:
+        """The members in their compact, coded form. `labelings` gives them as a matrix."""
         if self._members is None:
             raise InputError("A matrix of losses has no labelings to predict with. bl.supremum measures its ERM.")
         return self._members
@@ -138,7 +244,18 @@ class FiniteClass(Printable, Enumerable):
         return np.arange(self.members.n_labels) if self._labels is None else self._labels
 
     def labelings(self, members: int | Array | None = None) -> Array:
-        """These members' rows, or all. A named constructor's entries index the pool's sorted classes."""
+        """Give members as rows of labels.
+
+        Parameters
+        ----------
+        members : int or ndarray, optional
+            The places of the members. By default all.
+
+        Returns
+        -------
+        ndarray of shape (members, n)
+            Their labels. A named constructor's entries index the pool's sorted classes.
+        """
         codes = self.members.labelings(np.atleast_1d(np.arange(len(self))[slice(None) if members is None else members]))
         return codes if self._labels is None else self._labels[codes]
 
@@ -165,11 +282,35 @@ class FiniteClass(Printable, Enumerable):
         return self
 
     def adversary(self, pool: Pool | None = None) -> Adversary:
-        """A learner that was given a list scans it on every split anyway, so no list is too long."""
+        """Give what finds the worst members, by a scan of the list.
+
+        A learner that was given a list scans it on every split anyway, so no list is too long.
+
+        Parameters
+        ----------
+        pool : Pool, optional
+            The points, with every label. A matrix of losses needs none.
+
+        Returns
+        -------
+        Adversary
+            The scan.
+        """
         return Scan(self.losses(pool), str(self))
 
     def losses(self, pool: Pool | None = None) -> Losses:
-        """Each member's loss at each point. Labelings need a pool with every label."""
+        """Give each member's loss at each point.
+
+        Parameters
+        ----------
+        pool : Pool, optional
+            The points, with every label. A matrix of losses needs none.
+
+        Returns
+        -------
+        Losses
+            The table of losses.
+        """
         if self._losses is not None:
             self.require_size(self._losses.n if pool is None else pool.n)
             return self._losses
@@ -179,10 +320,28 @@ class FiniteClass(Printable, Enumerable):
         return Errors(self.coded(pool.classes), pool.codes)
 
     def require_size(self, n: int) -> None:
+        """Refuse a pool with another number of points than the class has.
+
+        Parameters
+        ----------
+        n : int
+            The size of the pool.
+        """
         require_points((self.members if self._losses is None else self._losses).n, n)
 
     def coded(self, classes: Array) -> Walk | Rows:
-        """The members, with labels as indices into these sorted classes."""
+        """Give the members with their labels as indices.
+
+        Parameters
+        ----------
+        classes : ndarray
+            The sorted classes to index.
+
+        Returns
+        -------
+        Walk or Rows
+            The members, in the form that the attribute `members` has.
+        """
         if self._labels is None:
             if len(classes) != self.members.n_labels:
                 raise InputError(

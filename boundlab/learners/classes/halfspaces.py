@@ -19,10 +19,21 @@ _CHEAP_TO_COUNT = 300_000  # labelings
 
 
 class HalfSpaces(Enumerable):
-    """The labelings sign(w.x + b) of the rows of X; for C classes, the argmax of C affine scores.
+    r"""The labelings of points by affine half-spaces.
 
+    For two classes a member is :math:`\operatorname{sign}(w \cdot x + b)`, and for C classes the argmax of C affine
+    scores. They are counted in any dimension, and listed in one or two.
+
+    Parameters
+    ----------
+    X : array_like or sparse matrix of shape (n, d)
+        The points.
+
+    Examples
+    --------
+    >>> import boundlab as bl
     >>> square = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    >>> len(HalfSpaces(square).enumerated())
+    >>> len(bl.HalfSpaces(square).enumerated())
     14
     """
 

@@ -15,7 +15,15 @@ _VECTOR = 64
 
 
 class Losses(ABC):
-    """A (members, n) table, which need not be held as one."""
+    """Each member's loss at each point: a (members, n) table, which need not be held as one.
+
+    It knows the test labels, so it measures and never fits. Its `len` is the number of members.
+
+    Attributes
+    ----------
+    n : int
+        The number of points.
+    """
 
     n: int
 
@@ -24,7 +32,18 @@ class Losses(ABC):
 
     @abstractmethod
     def rows(self, members: Array) -> Array:
-        """These rows, as floats."""
+        """Give some rows of the table.
+
+        Parameters
+        ----------
+        members : ndarray
+            The places of the members.
+
+        Returns
+        -------
+        ndarray of shape (members, n)
+            Their losses, as floats.
+        """
 
     @property
     @abstractmethod
@@ -33,7 +52,20 @@ class Losses(ABC):
 
     @abstractmethod
     def sum_range(self, m: int) -> tuple[Array, Array]:
-        """The least and the most that each member can sum to on m distinct points."""
+        """Find the least and the most that each member can sum to.
+
+        Parameters
+        ----------
+        m : int
+            The number of distinct points in the sum.
+
+        Returns
+        -------
+        least : ndarray
+            Each member's least sum.
+        most : ndarray
+            Each member's largest sum.
+        """
 
     def chunks(self) -> Iterator[Array]:
         """All the rows, some at a time."""
@@ -41,16 +73,45 @@ class Losses(ABC):
         return (self.rows(np.arange(start, min(start + size, len(self)))) for start in range(0, len(self), size))
 
     def sums(self, train: Array, repeats: bool = False) -> Blocks:
-        """Each member's sum over each split's rows. `repeats` says that a split may hold a row twice."""
+        """Sum each member's losses over each split's rows.
+
+        Parameters
+        ----------
+        train : ndarray of shape (B, m)
+            The labeled rows of B splits.
+        repeats : bool, optional
+            Whether a split may hold a row twice.
+
+        Yields
+        ------
+        start : int
+            The place of the first member of a block.
+        block : ndarray of shape (members, B)
+            The sums of the block's members.
+        """
         cells = train + self.n * np.arange(len(train))[:, None]
         weights = np.bincount(cells.ravel(), minlength=self.n * len(train)).reshape(-1, self.n).T.astype(float)
         for start, block in empty_blocks(len(self), train, float):
             yield start, np.matmul(self.rows(np.arange(start, start + len(block))), weights, out=block)
 
     def extremes(self, train: Array, groups: Array, repeats: bool = False) -> tuple[Array, Array]:
-        """The least and the largest training sum in each group of members, as (B, groups) arrays.
+        """Find the least and the largest training sum in each group of members.
 
-        `groups` numbers them from 0, and none is empty.
+        Parameters
+        ----------
+        train : ndarray of shape (B, m)
+            The labeled rows of B splits.
+        groups : ndarray
+            Each member's group, numbered from 0. None is empty.
+        repeats : bool, optional
+            Whether a split may hold a row twice.
+
+        Returns
+        -------
+        least : ndarray of shape (B, groups)
+            The least sum for each split and group.
+        most : ndarray of shape (B, groups)
+            The largest.
         """
         from boundlab.learners.classes.scans import note_extremes
 

@@ -17,9 +17,27 @@ MAX_ENTRIES = 50_000_000
 
 
 class ClassView(Printable):
-    """What a term gets as `hypotheses`. `classes` are the pool's, in sorted order. Its arrays are read-only.
+    """A hypothesis class as a bound's term sees it: its labelings of the pool, and no true label.
 
-    >>> view = ClassView(ClusterLabelings([0, 0, 1]), np.array(["a", "b"]))
+    A term gets one as `hypotheses`. Its arrays are read-only.
+
+    Parameters
+    ----------
+    hypotheses : HypothesisClass
+        The class.
+    classes : ndarray
+        The pool's classes, in sorted order.
+
+    Attributes
+    ----------
+    n_classes : int
+        The number of classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
+    >>> view = bl.ClassView(bl.ClusterLabelings([0, 0, 1]), np.array(["a", "b"]))
     >>> view.labelings.shape, view.assignment.tolist()
     ((4, 3), [0, 0, 1])
     """
@@ -29,7 +47,18 @@ class ClassView(Printable):
 
     @classmethod
     def of_binary(cls, labelings: Array) -> Self:
-        """The class of these distinct 0/1 rows."""
+        """Make the view of a class of 0/1 labelings.
+
+        Parameters
+        ----------
+        labelings : ndarray of shape (members, n)
+            Distinct rows of 0 and 1.
+
+        Returns
+        -------
+        ClassView
+            The view.
+        """
         name = "labeling" if len(labelings) == 1 else "labelings"
         return cls(FiniteClass.of(Rows(labelings.astype(np.uint8), 2), name, np.inf), np.arange(2))
 
@@ -41,7 +70,7 @@ class ClassView(Printable):
 
     @property
     def log_labelings(self) -> float:
-        """ln G, or an upper bound on it. It needs no list."""
+        """The natural logarithm of the number G of labelings, or an upper bound on it. It needs no list."""
         return self._hypotheses.log_labelings(self.n_classes)
 
     @property

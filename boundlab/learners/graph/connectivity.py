@@ -18,20 +18,43 @@ from boundlab.pools.pool import Pool
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Connectivity(Result):
+    """Whether labels can get everywhere on a graph, as `connectivity` finds it.
+
+    Attributes
+    ----------
+    graph : str
+        The graph, in words.
+    edges : int
+        The number of edges.
+    sizes : ndarray
+        The sizes of the components, largest first.
+    weakest_link : float or None
+        The base-10 logarithm of the least weight that holds a component together, over the largest weight. None without
+        edges.
+    unreached : ndarray
+        The rows with no path to a labeled row.
+    m : int or None
+        The number of labels that was asked about.
+    expected_unreached : float or None
+        The mean number of unreached rows when m rows are labeled at random.
+    """
+
     graph: str
     edges: int
-    sizes: Array  # of the components, largest first
-    weakest_link: float | None  # log10 of the least weight that holds a component together, over the largest
-    unreached: Array  # the rows with no path to a labeled row
+    sizes: Array
+    weakest_link: float | None
+    unreached: Array
     m: int | None
-    expected_unreached: float | None  # their mean number when m rows are labeled at random
+    expected_unreached: float | None
 
     @property
     def components(self) -> int:
+        """The number of components."""
         return len(self.sizes)
 
     @property
     def isolated(self) -> int:
+        """The number of points without an edge."""
         return int((self.sizes == 1).sum())
 
     def to_dict(self) -> dict[str, Any]:

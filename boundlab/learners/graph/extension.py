@@ -17,9 +17,21 @@ _WEIGHTS_HELD = 1 << 25
 
 @dataclass(frozen=True, eq=False)
 class Extension:
+    """Labels for new points, as `extend` returns them.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (points,)
+        A class for each new point.
+    scores : ndarray of shape (points, classes)
+        Their scores. Each row sums to 1.
+    ties : ndarray
+        The new points whose label went to the first of several classes.
+    """
+
     labels: Array
-    scores: Array  # (points, classes), rows summing to 1
-    ties: Array  # the new points whose label went to the first of several classes
+    scores: Array
+    ties: Array
 
 
 def extend(prediction: Prediction, points: Matrix) -> Extension:

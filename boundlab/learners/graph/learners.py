@@ -41,10 +41,35 @@ class GraphLearner(Learner):
 
 @dataclass(frozen=True)
 class Harmonic(GraphLearner):
-    """The limit of propagate-and-clamp: F_u = (I - P_uu)^-1 P_ul Y, with P = D^-1 W.
+    """Label propagation: the harmonic function that agrees with the training labels.
 
-    `class_mass` rescales each class's scores to a total: "labeled" for the classes' shares of the training labels,
-    or one positive share for each class, in sorted order.
+    Parameters
+    ----------
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
+    class_mass : "labeled" or sequence of float, optional
+        Rescales each class's scores to a total: "labeled" for the classes' shares of the training labels, or one
+        positive share for each class, in sorted order. By default the scores are not rescaled.
+
+    See Also
+    --------
+    propagate : The iteration whose limit this is.
+
+    Notes
+    -----
+    With :math:`P = D^{-1} W` and one-hot labels Y, the limit of propagate-and-clamp is
+
+    .. math::
+
+        F_u = (I - P_{uu})^{-1} P_{ul} Y.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
+    >>> path = bl.Pool(graph=np.eye(4, k=1) + np.eye(4, k=-1), y=["a", None, None, "b"])
+    >>> bl.predict(path, bl.Harmonic()).scores[:, 0].round(3).tolist()
+    [1.0, 0.667, 0.333, 0.0]
     """
 
     class_mass: str | Sequence[float] | None = field(default=None, kw_only=True)
@@ -66,7 +91,37 @@ class Harmonic(GraphLearner):
 
 @dataclass(frozen=True)
 class Spreading(GraphLearner):
-    """F = (1 - alpha) (I - alpha S)^-1 Y, with S = D^-1/2 W D^-1/2. A training row may change its label."""
+    r"""Label spreading, in which a training row may change its label.
+
+    Parameters
+    ----------
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
+    alpha : float, optional
+        The weight of a point's neighbors against its own label, strictly between 0 and 1.
+
+    See Also
+    --------
+    propagate : The iteration whose limit this is.
+
+    Notes
+    -----
+    With :math:`S = D^{-1/2} W D^{-1/2}` and one-hot labels Y,
+
+    .. math::
+
+        F = (1 - \alpha) (I - \alpha S)^{-1} Y.
+
+    The scores of a `Prediction` are the rows of F, each scaled to sum to 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import boundlab as bl
+    >>> path = bl.Pool(graph=np.eye(4, k=1) + np.eye(4, k=-1), y=["a", None, None, "b"])
+    >>> bl.predict(path, bl.Spreading(alpha=0.5)).labels.tolist()
+    ['a', 'a', 'b', 'b']
+    """
 
     alpha: float = field(default=0.8, kw_only=True)
 
@@ -99,16 +154,31 @@ class Spreading(GraphLearner):
 
 @dataclass(frozen=True)
 class Poisson(GraphLearner):
-    """Poisson learning (Calder, Cook, Thorpe and Slepcev, 2020): labels are sources and sinks, not boundary values.
+    r"""Poisson learning (Calder, Cook, Thorpe and Slepcev, 2020): labels are sources and sinks, not boundary values.
 
-    On each component, solve (D - W) F = B with sum_i d_i F_i = 0. A labeled row of B is its one-hot label less the
-    mean one-hot label on that component, and the other rows are 0. A point gets the class with the largest score,
-    among those that have a label on its component. A training row may change its label.
+    Parameters
+    ----------
+    graph : KNN, Kernel or callable, optional
+        What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
 
+    Notes
+    -----
+    On each component, solve
+
+    .. math::
+
+        (D - W) F = B, \qquad \sum_i d_i F_i = 0.
+
+    A labeled row of B is its one-hot label less the mean one-hot label on that component, and the other rows are 0. A
+    point gets the class with the largest score, among those that have a label on its component. A training row may
+    change its label.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> import boundlab as bl
     >>> path = bl.Pool(graph=np.eye(4, k=1) + np.eye(4, k=-1), y=["a", None, None, "b"])
-    >>> bl.predict(path, Poisson()).scores[:, 0].round(6).tolist()
+    >>> bl.predict(path, bl.Poisson()).scores[:, 0].round(6).tolist()
     [0.75, 0.25, -0.25, -0.75]
     """
 

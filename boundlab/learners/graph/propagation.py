@@ -27,16 +27,31 @@ _MAX_DENSE_EIGENPROBLEM = 1000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Trace(Result):
-    """The last iterate and the way there. Its scores are raw: their rows need not sum to 1."""
+    """The last iterate of `propagate`, and the way there.
+
+    Attributes
+    ----------
+    scores : ndarray of shape (n, classes)
+        The last iterate. It is raw: its rows need not sum to 1.
+    steps : ndarray
+        The largest change of a score, for each sweep.
+    converged : bool
+        Whether the step fell under the tolerance with the labels of the closed form.
+    rho : float
+        The spectral radius of the iteration: that of :math:`P_{uu}` for `Harmonic`, or alpha for `Spreading`.
+    disagreements : int
+        How many labels of the last iterate are not the closed form's.
+    """
 
     scores: Array
-    steps: Array  # the largest change of a score, for each sweep
+    steps: Array
     converged: bool
-    rho: float  # the spectral radius of the iteration: rho(P_uu), or alpha
-    disagreements: int  # labels of the last iterate that are not the closed form's
+    rho: float
+    disagreements: int
 
     @property
     def sweeps(self) -> int:
+        """The number of sweeps that were run."""
         return len(self.steps)
 
     def to_frame(self) -> "pd.DataFrame":

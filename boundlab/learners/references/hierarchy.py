@@ -16,20 +16,40 @@ _LEAK = 0.01  # the share of a random walk that ends at each step, which sets ho
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """Node 0 is the root, and the nodes that are split come first, from the most important split on.
+    """A binary tree of clusters, as `ClusterTree.hierarchy` builds it.
 
-    With L leaves there are L - 1 of those, and node L - 1 + i is leaf i. A child comes after its parent.
+    Node 0 is the root, and the nodes that are split come first, from the most important split on. With L leaves there
+    are L - 1 of those, and node L - 1 + i is leaf i. A child comes after its parent.
+
+    Attributes
+    ----------
+    leaf_of : ndarray of shape (n,)
+        Each point's leaf.
+    children : ndarray of shape (L - 1, 2)
+        The two children of each node that is split.
     """
 
-    leaf_of: Array  # for each point
-    children: Array  # (L - 1, 2)
+    leaf_of: Array
+    children: Array
 
     @property
     def leaves(self) -> int:
+        """The number of leaves."""
         return len(self.children) + 1
 
     def top(self, leaves: int) -> Self:
-        """The tree of the first splits only. Its leaves are a cut of this one."""
+        """Keep the first splits only.
+
+        Parameters
+        ----------
+        leaves : int
+            The most leaves to keep.
+
+        Returns
+        -------
+        Hierarchy
+            The smaller tree. Its leaves are a cut of this one.
+        """
         splits = min(leaves, self.leaves) - 1
         if not splits:
             return type(self)(np.zeros_like(self.leaf_of), self.children[:0])
@@ -43,7 +63,18 @@ class Hierarchy:
         return type(self)(leaf_above[len(self.children) + self.leaf_of], children)
 
     def cut(self, clusters: int) -> Array:
-        """Each point's cluster, after the first splits that do more than chip off a few points."""
+        """Cut the tree after the first splits that do more than chip off a few points.
+
+        Parameters
+        ----------
+        clusters : int
+            The most clusters to make.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Each point's cluster, numbered from 0.
+        """
         splits = len(self.children)
         sizes = np.r_[np.zeros(splits, np.int64), np.bincount(self.leaf_of, minlength=self.leaves)]
         for node in reversed(range(splits)):

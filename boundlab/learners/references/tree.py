@@ -17,35 +17,81 @@ from boundlab.pools.pool import Pool
 
 @dataclass(frozen=True)
 class ClusterTree:
-    """A binary tree over the points of a pool, built without labels. A member is a pruning with a class on each part.
+    r"""The default reference class: the prunings of a tree of clusters, with a class on each part.
 
-    Each member has a length, in nats, and the exp(-length) sum to 1. So the length can stand in for ln G, and it is
-    short where the classes follow the clusters. The tree does not depend on the order of the rows.
+    The binary tree is built without labels, and does not depend on the order of the rows.
 
-    `graph` is a KNN graph or a kernel. Without one it is the learner's graph, else the pool's own graph or Gram
-    matrix, else the 10-NN graph of the features.
+    Parameters
+    ----------
+    graph : KNN, Kernel or callable, optional
+        The graph to cluster. By default the learner's graph, else the pool's own graph or Gram matrix, else the 10-NN
+        graph of the features.
 
+    Notes
+    -----
+    Each member has a length :math:`\ell` in nats, and the :math:`e^{-\ell}` sum to 1. So the length can stand in for ln
+    G, and it is short where the classes follow the clusters.
+
+    Examples
+    --------
     >>> import boundlab as bl
     >>> pool = bl.load("two-moons")
-    >>> ClusterTree().cut(pool, 2).realizes(pool)
+    >>> bl.ClusterTree().cut(pool, 2).realizes(pool)
     True
     """
 
     graph: Similarity | None = None
 
     def hierarchy(self, pool: Pool, *, seed: int = 0) -> Hierarchy:
-        """The tree on this pool. The seed orders those nodes of a given graph that nothing else tells apart."""
+        """Build the tree on a pool.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points. Labels play no part.
+        seed : int, optional
+            Orders those nodes of a given graph that nothing else tells apart.
+
+        Returns
+        -------
+        Hierarchy
+            The tree.
+        """
         graph = self.graph if isinstance(self.graph, KNN | Kernel | None) else similarity_for(pool, self.graph)
         weights, node_of = canonical_graph(pool.without_labels(), graph, seed)
         tree = hierarchy_of(weights)
         return Hierarchy(tree.leaf_of[node_of], tree.children)
 
     def draws_an_order(self, pool: Pool) -> bool:
-        """Whether the seed can matter."""
+        """Tell whether the seed of `hierarchy` can matter.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        bool
+            False for a `KNN` or `RBF` graph, where the features decide the whole order.
+        """
         return not is_by_neighbors(pool, self.graph)
 
     def cut(self, pool: Pool, clusters: int) -> ClusterLabelings:
-        """The labelings of so many clusters from the top of the tree, or of all its leaves if those are fewer."""
+        """Take clusters from the top of the tree.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points. Labels play no part.
+        clusters : int
+            How many. If the tree has fewer leaves, all of those are taken.
+
+        Returns
+        -------
+        ClusterLabelings
+            The labelings of those clusters.
+        """
         return ClusterLabelings(self.hierarchy(pool).cut(checks.count("clusters", clusters)))
 
 

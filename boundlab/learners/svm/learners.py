@@ -19,9 +19,30 @@ _FORMULA_ROUNDING = 1e-10  # in a Gram matrix that is computed here. One that is
 
 @dataclass(frozen=True)
 class SVM(Learner):
-    """The soft-margin SVM on the labeled rows alone; one against the rest for more than two classes.
+    r"""The soft-margin SVM, fitted on the labeled rows alone.
 
-    Without a kernel: the pool's own Gram matrix, else the linear kernel. Scores are the outputs f.
+    With more than two classes it is one against the rest. Scores are the outputs f.
+
+    Parameters
+    ----------
+    kernel : Kernel or callable, optional
+        By default the pool's own Gram matrix, else `Linear`.
+    C : float, optional
+        The weight of the hinge loss.
+
+    Notes
+    -----
+    With :math:`f(x) = \langle w, \phi(x) \rangle + b`, it minimizes
+
+    .. math::
+
+        \frac{1}{2} \lVert w \rVert^2 + C \sum_{i \in \text{train}} \max(0, 1 - y_i f(x_i)).
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.predict(bl.Pool([[0.0], [1.0], [4.0], [5.0]], ["a", None, None, "b"]), bl.SVM()).labels.tolist()
+    ['a', 'a', 'b', 'b']
     """
 
     kernel: KernelLike | None = None
@@ -63,11 +84,40 @@ class SVM(Learner):
 
 @dataclass(frozen=True, kw_only=True)
 class TSVM(SVM):
-    """Minimize |w|^2 / 2 + C (labeled hinge loss) + C_star (test hinge loss), over w, b and the test labels.
+    r"""The transductive SVM, which also keeps its margin clear of the test rows.
 
-    `positive_fraction` is the share of test rows whose working label is the second class: "labeled" for its share of
-    the training labels, a number, or None for no constraint. The output is sign(f) on every row. The optimum is a
-    local one, found by annealing and label switching, unless `exact` asks for a search over up to 20 test rows.
+    Parameters
+    ----------
+    kernel : Kernel or callable, optional
+        By default the pool's own Gram matrix, else `Linear`.
+    C : float, optional
+        The weight of the hinge loss on the labeled rows.
+    C_star : float, optional
+        The weight of the hinge loss on the test rows.
+    positive_fraction : float, "labeled" or None, optional
+        The share of test rows whose working label is the second class: "labeled" for its share of the training labels,
+        a number (for two classes only), or None for no constraint.
+    exact : bool, optional
+        Search for the global optimum, with up to 20 test rows. Otherwise the optimum is a local one, found by annealing
+        and label switching.
+
+    Notes
+    -----
+    With :math:`f(x) = \langle w, \phi(x) \rangle + b`, it minimizes over w, b and the working labels :math:`y_j^*` of
+    the test rows
+
+    .. math::
+
+        \frac{1}{2} \lVert w \rVert^2 + C \sum_{i \in \text{train}} \max(0, 1 - y_i f(x_i))
+        + C^* \sum_{j \in \text{test}} \max(0, 1 - y_j^* f(x_j)).
+
+    The output is the sign of f on every row, and not the working labels.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.predict(bl.Pool([[0.0], [1.0], [4.0], [5.0]], ["a", None, None, "b"]), bl.TSVM()).labels.tolist()
+    ['a', 'a', 'b', 'b']
     """
 
     C_star: float = 1.0

@@ -129,7 +129,26 @@ def plot(
 
 
 def plotted_data(result: Result | pd.DataFrame, **options: object) -> pd.DataFrame:
-    """The numbers that `plot` draws."""
+    """Give the numbers that `plot` draws.
+
+    Parameters
+    ----------
+    result : Result or pandas.DataFrame
+        What `plot` takes.
+    **options
+        The options that `plot` was given for this result.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The numbers, for `data` in `save_figure`.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> list(bl.reporting.plotted_data(bl.plan(n=100, target=0.3, risk=0.05)))
+    ['m', 'success']
+    """
     result, chosen = _with_its_plot(result)
     return chosen.data(result, **options) if chosen.data else result.to_frame()
 
