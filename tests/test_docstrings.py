@@ -1,0 +1,121 @@
+"""Every public function, class and method has a valid numpydoc docstring that describes each parameter."""
+
+import doctest
+import enum
+import functools
+import inspect
+import re
+
+import pytest
+
+import boundlab as bl
+
+NumpyDocString = pytest.importorskip("numpydoc.docscrape").NumpyDocString
+validate = pytest.importorskip("numpydoc.validate").validate
+
+IGNORED = {
+    "GL01",  # the summary starts on the line of the quotes, as in PEP 257 and SciPy
+    "ES01",  # a summary that says it all needs no second paragraph
+    "SA01",  # See Also is there only where a neighbor is worth knowing
+}
+# What a constructor takes is tested below, since results list it under Attributes. A result or a base class has its
+# example in the function that returns or takes it.
+IGNORED_FOR_A_CLASS = IGNORED | {"PR01", "EX01"}
+IGNORED_FOR_A_METHOD = IGNORED | {"EX01"}
+# A property, or a method without parameters, may be one line that names its value: "The limit on the test risk."
+IGNORED_WITHOUT_PARAMETERS = IGNORED_FOR_A_METHOD | {"SS05", "RT01", "YD01"}
+
+
+def public(is_wanted):
+    found = {
+        f"{module.__name__}.{name}": getattr(module, name)
+        for module in (bl, bl.bounds, bl.reporting)
+        for name in dir(module)
+        if not name.startswith("_")
+    }
+    return {name: value for name, value in found.items() if is_wanted(value)}
+
+
+def function_of(member):
+    if isinstance(member, property):
+        return member.fget
+    if isinstance(member, functools.cached_property):
+        return member.func
+    return getattr(member, "__func__", member)
+
+
+def members_of(classes):
+    """Methods and properties by their full names. An override without a docstring has that of its base."""
+    found = {}
+    for kind in {base for each in classes for base in each.__mro__ if base.__module__.startswith("boundlab.")}:
+        for name, member in vars(kind).items():
+            function = function_of(member)
+            if name.startswith("_") or not inspect.isfunction(function):
+                continue
+            if function.__doc__ or not any(name in vars(base) for base in kind.__mro__[1:]):
+                found[f"{kind.__module__}.{kind.__name__}.{name}"] = function
+    return dict(sorted(found.items()))
+
+
+FUNCTIONS = public(inspect.isroutine)
+CLASSES = public(inspect.isclass)
+MEMBERS = members_of(CLASSES.values())
+
+
+def faults(name, ignored):
+    return [(code, message) for code, message in validate(name)["errors"] if code not in ignored]
+
+
+def undescribed(kind):
+    """What the class is made from, and yet is under neither Parameters nor Attributes, here or in a base."""
+    sections = [NumpyDocString(inspect.getdoc(base)) for base in kind.__mro__ if base.__module__ != "builtins"]
+    entries = [entry for each in sections for entry in (*each["Parameters"], *each["Attributes"]) if entry.desc]
+    described = {name for entry in entries for name in entry.name.split(", ")}
+    if issubclass(kind, enum.Enum):
+        return set(kind.__members__) - described
+    if issubclass(kind, str | Exception):
+        return set()
+    return set(inspect.signature(kind).parameters) - described
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_is_documented(name):
+    assert not faults(name, IGNORED)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_class_is_documented(name):
+    assert not faults(name, IGNORED_FOR_A_CLASS)
+    assert not undescribed(CLASSES[name])
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_a_method_or_property_is_documented(name):
+    takes_arguments = inspect.signature(MEMBERS[name]).parameters.keys() - {"self", "cls"}
+    assert not faults(name, IGNORED_FOR_A_METHOD if takes_arguments else IGNORED_WITHOUT_PARAMETERS)
+
+
+def test_each_example_imports_boundlab_as_a_reader_must():
+    """A doctest sees the names of its own module, so it can pass and still fail when it is copied."""
+    for name, value in (FUNCTIONS | CLASSES | MEMBERS).items():
+        code = "".join(example.source for example in doctest.DocTestParser().get_examples(value.__doc__ or ""))
+        assert not code or re.search(r"^import boundlab as bl$", code, re.MULTILINE), name
+
+
+class HalfDescribed:
+    """Describe m and not u.
+
+    Parameters
+    ----------
+    m : int
+        The number of labeled points.
+    """
+
+    def __init__(self, m, u):
+        pass
+
+
+def test_an_undescribed_parameter_is_found(monkeypatch):
+    assert undescribed(HalfDescribed) == {"u"}
+    monkeypatch.setattr(bl.plan, "__doc__", re.sub(r"tried : int.*\n.*\n *", "", bl.plan.__doc__))
+    assert [code for code, _ in faults("boundlab.plan", IGNORED)] == ["PR01"]
