@@ -76,7 +76,7 @@ def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
     Parameters
     ----------
     bound : str or Bound
-        A name from the catalog, a typed formula, or a `Bound`.
+        A name from the catalog, a number in the sources such as "61.1", a typed formula, or a `Bound`.
     **known : float or str
         Its arguments, or quantities from which they follow. `delta` defaults to 0.05. With `eps`, the bound's tail form
         is computed.

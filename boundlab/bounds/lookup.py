@@ -54,7 +54,7 @@ def get(bound: BoundLike) -> Bound:
     Parameters
     ----------
     bound : str or Bound
-        A built-in bound's name, or a typed formula. A `Bound` passes through.
+        A built-in bound's name, its number in the sources such as "61.1", or a typed formula. A `Bound` passes through.
 
     Returns
     -------
