@@ -68,7 +68,8 @@ def faults(name, ignored):
 
 def undescribed(kind):
     """What the class is made from, and yet is under neither Parameters nor Attributes, here or in a base."""
-    sections = [NumpyDocString(inspect.getdoc(base)) for base in kind.__mro__ if base.__module__ != "builtins"]
+    bases = [base for base in kind.__mro__[1:] if base.__module__.startswith("boundlab.")]
+    sections = [NumpyDocString(inspect.getdoc(each)) for each in (kind, *bases)]
     entries = [entry for each in sections for entry in (*each["Parameters"], *each["Attributes"]) if entry.desc]
     described = {name for entry in entries for name in entry.name.split(", ")}
     if issubclass(kind, enum.Enum):
