@@ -56,16 +56,16 @@ def same_errors(run: bl.Run, found: dict[str, Any]) -> str:
 
 
 def jobs() -> Iterator[Job]:
-    curve, along = make_s_curve(9000, noise=0.1, random_state=1)
-    tabular = bl.Pool(*make_classification(1600, n_informative=6, n_classes=9, random_state=1))
+    curve, along = make_s_curve(7000, noise=0.15, random_state=2)
+    tabular = bl.Pool(*make_classification(2200, n_informative=5, n_classes=6, random_state=2))
     graphs = {
-        "Cora with its small components": (on_graph(bl.load("cora")), False),
-        "weighted 10-NN of 1,600": (weighted(tabular), False),
-        "S-curve of 9,000": (on_graph(bl.Pool(curve, np.digitize(along, [-2, 0, 2]))), False),
-        "4,000 nodes": (citations(4000, 18, degree=9), True),
+        "3,500 nodes, thinly linked": (citations(3500, 5, degree=2), False),
+        "weighted 10-NN of 2,200": (weighted(tabular), False),
+        "S-curve of 7,000": (on_graph(bl.Pool(curve, np.digitize(along, [-2, 0, 2]))), False),
+        "6,000 nodes": (citations(6000, 11, degree=8), True),
     }
     for (name, (pool, fills_in)), learner in product(graphs.items(), (bl.Harmonic(), bl.Spreading())):
-        for share, splits in product((0.005, 0.05, 0.5), (1, 40, 2000)):
+        for share, splits in product((0.006, 0.06, 0.45), (1, 30, 1500)):
             run = partial(bl.simulate, pool, m=round(share * pool.n), splits=splits)
             names = contenders(pool, learner, run.keywords["m"], splits, fills_in)
             peers = {solver: partial(run, Forced(learner, solver)) for solver in names}
