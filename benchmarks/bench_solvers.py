@@ -19,7 +19,7 @@ from boundlab.learners.graph.sparse_green import SparseGreen
 
 SOLVERS = {
     "inverse": lambda system, exact: [DenseGreen(system), exact],
-    "iteration": lambda system, exact: [LaneLabels(system, 1e-13, 3000), exact],
+    "iteration": lambda system, exact: [LaneLabels(system, 0, 3000), exact],
     "one factor": lambda system, exact: [SparseGreen(exact), exact],
     "elimination": lambda system, exact: [exact],
 }

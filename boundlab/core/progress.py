@@ -17,7 +17,7 @@ _WATCHED = 2.0  # seconds of work that an estimate rests on, at least
 
 @dataclass
 class Forecast:
-    """The share of a job that is done, and its speed since the first step, which paid for the set-up."""
+    """The share of a job that is done, and its speed of late. The first step is taken as set-up."""
 
     last_compiled: ClassVar[float] = -1.0  # a speed is measured from after that
 
@@ -36,11 +36,11 @@ class Forecast:
         watched, progress = now - self.since[0], self.done - self.since[1]
         if watched < _WATCHED or progress <= 0:
             return None
-        left = watched / progress * (1 - self.done)
+        left, self.since = watched / progress * (1 - self.done), (now, self.done)
         if left < _LONG / 2 or now - self.began + left < 2 * self.promised:
             return None
         self.promised = now - self.began + left
-        return f"This will take about {_duration(left)} more."
+        return f"At this speed it will take about {_duration(left)} more."
 
 
 class _Part(NamedTuple):

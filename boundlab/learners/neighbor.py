@@ -45,6 +45,9 @@ class _NeighborFit(Fit):
     pool: Pool
     table: Array | None = None
 
+    def _n_rows(self) -> int:
+        return self.pool.n
+
     def solve(self, batch: Batch) -> Predictions:
         X, K, n = self.pool.X, self.pool.gram, self.pool.n
         if self.table is None and X is None and K is not None:

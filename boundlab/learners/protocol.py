@@ -42,7 +42,7 @@ class Batch:
     Parameters
     ----------
     train : ndarray of shape (B, m)
-        The labeled rows, in the order drawn.
+        The labeled rows, in the order drawn. Those of one split are distinct.
     y : ndarray of shape (B, m)
         Their labels as indices into `classes`, or for a regressor their targets.
     classes : ndarray
@@ -132,11 +132,18 @@ class Fit(ABC):
             The predictions for each split.
         """
 
+    def _n_rows(self) -> float:
+        """The size of the pool, for a fit whose compiled loops check no index."""
+        return np.inf
+
     def __call__(self, train: ArrayLike, y_train: ArrayLike, seeds: ArrayLike | None = None) -> Array:
         """(B, n) predictions from (B, m) rows and their labels as the user wrote them."""
         train, y_train = np.array(train, dtype=np.int64, order="C"), np.asarray(y_train)
         if train.ndim != 2 or train.shape != y_train.shape:
             raise InputError(f"train and y_train must both have shape (B, m), got {train.shape} and {y_train.shape}.")
+        ascending = np.sort(train, axis=1)
+        if (train < 0).any() or (train >= self._n_rows()).any() or (ascending[:, 1:] == ascending[:, :-1]).any():
+            raise InputError("Each line of train must list distinct rows of the pool, counted from 0.")
         seeds = np.arange(len(train)) if seeds is None else np.asarray(seeds)
         if self.regression:
             return self.solve(Batch(train, y_train.astype(float), np.empty(0), seeds, len(train))).labels

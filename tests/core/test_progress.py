@@ -28,7 +28,7 @@ def work(clock, seconds_of_steps):
 )
 def test_a_job_of_over_a_minute_says_so_once(clock, caplog, steps, said):
     work(clock, [1] * steps)
-    assert caplog.messages == [f"This will take about {length} more." for length in said]
+    assert caplog.messages == [f"At this speed it will take about {length} more." for length in said]
 
 
 def test_setting_up_and_compiling_are_not_taken_for_the_speed(clock, caplog):
@@ -42,7 +42,15 @@ def test_setting_up_and_compiling_are_not_taken_for_the_speed(clock, caplog):
 
 def test_a_job_that_slows_down_gives_a_new_estimate(clock, caplog):
     work(clock, [1] * 10 + [10] * 90)
-    assert 1 < len(caplog.messages) < 5
+    assert len(caplog.messages) == 2 and "minutes" in caplog.messages[1]
+
+
+def test_a_slow_part_after_quick_ones_is_announced(clock, caplog):
+    with job_part():
+        for seconds in [0.1] * 11 + [8]:
+            with job_part(1 / 12):
+                work(clock, [seconds] * 10)
+    assert len(caplog.messages) == 1
 
 
 def test_parts_that_were_stored_do_not_count_as_fast(clock, caplog):
@@ -50,7 +58,7 @@ def test_parts_that_were_stored_do_not_count_as_fast(clock, caplog):
         for part in range(100):
             with job_part(1 / 100):
                 work(clock, [] if 0 < part < 50 else [1, 1])
-    assert caplog.messages == ["This will take about 100 seconds more."]
+    assert caplog.messages == ["At this speed it will take about 100 seconds more."]
 
 
 def test_the_estimate_covers_every_cell_and_comes_in_the_first(clock, caplog):
@@ -61,4 +69,4 @@ def test_the_estimate_covers_every_cell_and_comes_in_the_first(clock, caplog):
 
     sizes_before = []
     bl.sweep(bl.moons(40), slow, m=list(range(2, 22)), splits=30, baseline=False)
-    assert caplog.messages == ["This will take about 5 minutes more."] and set(sizes_before) == {2}
+    assert caplog.messages == ["At this speed it will take about 5 minutes more."] and set(sizes_before) == {2}

@@ -23,9 +23,9 @@ SOLVERS = {
     "sparse green": lambda system: [SparseGreen(SparseElimination(system))],
     "sparse elimination": lambda system: [SparseElimination(system)],
     "dense elimination": lambda system: [] if system.graph.is_sparse else [DenseElimination(system)],
-    "iteration": lambda system: [Iteration(system, accuracy, 300) for accuracy in (1e-2, 1e-13)],
-    "lanes": lambda system: [LaneLabels(system, 1e-13, 300)] if system.graph.is_sparse else [],
-    "lanes in double": lambda system: [LaneLabels(system, 1e-13, 300, np.float64)] if system.graph.is_sparse else [],
+    "iteration": lambda system: [Iteration(system, accuracy, 300) for accuracy in (1e-2, 0)],
+    "lanes": lambda system: [LaneLabels(system, 0, 300)] if system.graph.is_sparse else [],
+    "lanes in double": lambda system: [LaneLabels(system, 0, 300, np.float64)] if system.graph.is_sparse else [],
     "series": lambda system: [Series(system, 40)] if system.leak and system.graph.is_sparse else [],
 }
 

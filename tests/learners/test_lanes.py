@@ -2,6 +2,7 @@
 
 import tracemalloc
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import scipy.sparse as sp
 import boundlab as bl
 from boundlab.learners.graph.green import DenseGreen
 from boundlab.learners.graph.lane_labels import LaneLabels
+from boundlab.learners.graph.lane_systems import Effort
 from boundlab.learners.graph.sparse_green import SparseGreen
 from tests.learners import oracles
 
@@ -29,10 +31,11 @@ def random_batch(rng, n, m, classes, splits, planned=1):
     return bl.Batch(train, y, np.arange(classes), np.arange(splits), planned)
 
 
-def by_lanes(W, learner, batch, max_steps=500):
+def by_lanes(W, learner, batch, max_steps=500, first_goal=None):
     system = learner.prepare(bl.Pool(graph=W)).system
     labels, flags = np.zeros((len(batch), system.n), np.int32), np.zeros((len(batch), system.n), np.uint8)
-    left = LaneLabels(system, 1e-13, max_steps).label(batch, np.arange(len(batch)), labels, flags)
+    solver = LaneLabels(system, 0, max_steps, effort=Effort(first_goal=first_goal))
+    left = solver.label(batch, np.arange(len(batch)), labels, flags)
     return labels, flags, left
 
 
@@ -68,6 +71,29 @@ def test_doubts_in_a_large_piece_and_in_pockets_are_all_settled(classes, m, deca
         else:
             scores = np.linalg.solve((np.diag(A.sum(1)) - A)[np.ix_(rows, rows)], A[rows] @ scores)
         assert (own[rows] == (scores >= scores.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(axis=1)).all()
+
+
+@pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Spreading()])
+def test_a_tie_of_many_classes_is_found_wherever_the_iteration_stops(learner):
+    """Ten copies of a graph share 20 points, and each copy has the labels of one class."""
+    for seed, first_goal in product(range(10), np.geomspace(1e-4, 0.2, 15)):
+        rng = np.random.default_rng(seed)
+        part = random_graph(rng, 60, 120).tocoo()
+        copies = np.hstack(
+            [np.where(np.less(part.coords, 20), part.coords, np.add(part.coords, 40 * k)) for k in range(10)]
+        )
+        W = sp.csr_array((np.ones(copies.shape[1]), tuple(copies)))
+        train = (20 + rng.permutation(40)[:3] + 40 * np.arange(10)[:, None]).reshape(1, -1)
+        batch = bl.Batch(train, np.repeat(np.arange(10, dtype=np.int32), 3)[None], np.arange(10), np.zeros(1))
+        labels, flags, left = by_lanes(W, learner, batch, first_goal=first_goal)
+        assert not len(left) and not labels[0, :20].any() and flags[0, :20].all()
+
+
+@pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Poisson(), bl.TSVM(), bl.NearestNeighbor()])
+@pytest.mark.parametrize("rows", [[0, -1], [0, 40], [3, 3]])
+def test_a_fit_refuses_rows_that_are_not_a_split(learner, rows):
+    with pytest.raises(bl.InputError, match="distinct rows"):
+        learner.prepare(bl.moons(40).without_labels())([rows], [[1, 2]])
 
 
 def test_a_split_is_handed_on_until_it_is_right():

@@ -86,7 +86,7 @@ class Costs:
     @property
     def sweeps(self) -> float:
         applies = self.system.graph.is_sparse and not self.system.clamped
-        return 5 + 12 / math.log1p(self.system.leak) if applies else math.inf
+        return 5 + 16 / math.log1p(self.system.leak) if applies else math.inf
 
     @property
     def patience(self) -> int:

@@ -9,8 +9,12 @@ from boundlab.learners.protocol import Batch, Flag
 
 
 @inner
-def decide_point(scores: Array, point: int, error: float) -> tuple[int, int, bool]:
-    """The label, the flag, and whether scores[:, point] settle them."""
+def decide_point(scores: Array, point: int, error: float, final: bool) -> tuple[int, int, bool]:
+    """The label, the flag, and whether scores[:, point] settle them.
+
+    They do if no error within the bound could move a class into or out of a tie for the lead. If the scores are
+    `final`, the bound only allows for rounding, which lies far below it; then it need only be as small as a tie.
+    """
     best, top, second, total = 0, -np.inf, -np.inf, 0.0
     for code in range(len(scores)):
         score = scores[code, point]
@@ -20,21 +24,30 @@ def decide_point(scores: Array, point: int, error: float) -> tuple[int, int, boo
         top = score if score > top else top
     if top - second > 2 * error + TIE * top:
         return best, Flag.NONE.value, True
-    first = 0
-    while first < best and scores[first, point] < top * (1 - TIE):
-        first += 1
-    return first, Flag.TIE.value if second >= top * (1 - TIE) else Flag.NONE.value, error <= TIE * total
+    first, tied, clear = best, False, True
+    for code in range(len(scores)):
+        beyond = top * (1 - TIE) - scores[code, point]
+        if code != best and beyond <= 0:
+            first, tied = min(first, code), True
+        clear &= code == best or abs(beyond) > 2 * error
+    return (
+        first,
+        Flag.TIE.value if tied else Flag.NONE.value,
+        (clear and top > -np.inf) or (final and error <= TIE * total),
+    )
 
 
 @compiled
-def decide(scores: Array, errors: Array, free: Array, labels: Array, flags: Array) -> Array:
+def decide(scores: Array, errors: Array, final: Array, free: Array, labels: Array, flags: Array) -> Array:
     """Label the free points of each split, and return which splits are settled."""
     settled = errors < np.inf
     for split in range(len(scores)):
         own = scores[split]
         for point in range(scores.shape[2]):
             if free[split, point] and settled[split]:
-                labels[split, point], flags[split, point], settled[split] = decide_point(own, point, errors[split])
+                labels[split, point], flags[split, point], settled[split] = decide_point(
+                    own, point, errors[split], final[split]
+                )
     return settled
 
 

@@ -25,6 +25,9 @@ class GraphFit(Fit):
     def __post_init__(self) -> None:
         self.solvers = Solvers(self.system)
 
+    def _n_rows(self) -> int:
+        return self.system.n
+
     def solve(self, batch: Batch) -> Predictions:
         system, n_classes = self.system, len(batch.classes)
         shape = (len(batch), system.n)
@@ -53,7 +56,7 @@ class GraphFit(Fit):
             else:
                 scores, errors = self._reweighted(estimate, batch, free)
             labels, flags = np.zeros(free.shape, np.int32), np.zeros(free.shape, np.uint8)
-            settled = decide(scores, errors, free, labels, flags)
+            settled = decide(scores, errors, np.full(len(batch), estimate.final), free, labels, flags)
             if found.scores is not None:
                 settled &= errors <= TIE * np.min(scores.sum(axis=1), axis=1, where=free, initial=np.inf)
                 found.scores[pending[settled]] = self._shares(scores[settled], batch.select(settled), free[settled])

@@ -28,7 +28,7 @@ from boundlab.pools.matrices import dense
 
 @dataclass(frozen=True)
 class Iteration:
-    """Improve the scores until their error is provably under `accuracy`, or until the steps run out."""
+    """Iterate until the error is provably under `accuracy`, only rounding is left, or the steps run out."""
 
     system: System
     accuracy: float
@@ -39,30 +39,35 @@ class Iteration:
     def estimate(self, batch: Batch) -> Estimate:
         system, seeds = self.system, self.system.seeds(batch)
         if not system.clamped:
-            scores, errors = self._solve(system.free(batch.train), seeds, np.ones(seeds.shape[:2]))
-            return Estimate(scores, errors.max(axis=1))
+            scores, errors, final = self._solve(system.free(batch.train), seeds, np.ones(seeds.shape[:2]))
+            return Estimate(scores, errors.max(axis=1), final)
         columns = np.arange(len(batch))[:, None] * len(batch.classes) + batch.y
         places = columns.ravel(), batch.train.ravel()
         labels = sp.csr_array((np.ones(columns.size), places), shape=(seeds.size // system.n, system.n))
         right = dense(labels @ system.weights).reshape(seeds.shape)
-        scores, errors = self._solve(system.free(batch.train), right, np.ones(seeds.shape[:2]))
-        return Estimate(scores + seeds, errors.max(axis=1))
+        scores, errors, final = self._solve(system.free(batch.train), right, np.ones(seeds.shape[:2]))
+        return Estimate(scores + seeds, errors.max(axis=1), final)
 
     def potentials(self, charges: Array) -> tuple[Array, Array]:
         """The potentials of each row of charges while the roots are held at 0, and a bound on each row's error."""
         free = np.ones((1, self.system.n), bool)
         free[0, self.system.roots] = False
-        potentials, errors = self._solve(free, charges[None], (charges * free / self.system.degrees).max(axis=1)[None])
+        potentials, errors, _ = self._solve(
+            free, charges[None], (charges * free / self.system.degrees).max(axis=1)[None]
+        )
         return potentials[0], errors[0]
 
-    def _solve(self, free: Array, right: Array, units: Array) -> tuple[Array, Array]:
-        """The (B, columns, n) solutions on the (B, n) free points, and their errors. `accuracy` counts in `units`."""
+    def _solve(self, free: Array, right: Array, units: Array) -> tuple[Array, Array, Array]:
+        """The (B, columns, n) solutions on the (B, n) free points, their errors, and which splits are final.
+
+        `accuracy` counts in each column's unit.
+        """
         system = self.system
         if system.clamped:
             right = np.concatenate([np.broadcast_to(system.degrees, (len(free), 1, system.n)), right], axis=1)
         right = right * (free * system.scales)[:, None]
         together = max(1, LANES // right.shape[1]) if system.graph.is_sparse else len(free)
-        solutions, errors = np.empty(right.shape), np.empty(units.shape)
+        solutions, errors, final = np.empty(right.shape), np.empty(units.shape), np.empty(len(free), bool)
         for first in range(0, len(free), together):
             group = slice(first, first + together)
             rounds = (
@@ -70,11 +75,11 @@ class Iteration:
                 if system.graph.is_sparse
                 else _Dense(system, free[group], right[group])
             )
-            errors[group] = self._improve(rounds, self.accuracy * units[group])
+            errors[group], final[group] = self._improve(rounds, self.accuracy * units[group])
             solutions[group] = rounds.solutions() * system.scales
-        return solutions[:, int(system.clamped) :], errors
+        return solutions[:, int(system.clamped) :], errors, final
 
-    def _improve(self, rounds: "_InLanes | _Dense", tolerances: Array) -> Array:
+    def _improve(self, rounds: "_InLanes | _Dense", tolerances: Array) -> tuple[Array, Array]:
         system, steps, goal = self.system, 0, self.accuracy / 100
         finest = FINEST_GOAL if system.graph.is_sparse and self.precision is np.float32 else FINEST_GOAL**2
         for done in count(1):
@@ -86,12 +91,13 @@ class Iteration:
                 longest = np.where(shortfalls < 0.9, rounds.sizes[:, :1] / (1 - np.minimum(shortfalls, 0.9)), np.inf)
             own = np.s_[:, int(system.clamped) :]
             errors = np.nan_to_num(residuals[own] * longest, nan=np.inf, posinf=np.inf)
-            improvable = (errors > tolerances) & ((rounds.largest > rounding)[own] | np.isinf(longest))
+            final = (rounds.largest <= rounding)[own] & np.isfinite(longest)
+            improvable = (errors > tolerances) & ~final
             if not improvable.any() or steps >= self.max_steps or done == ROUNDS:
                 break
             goal = np.min(tolerances[improvable] / errors[improvable]) / 4
-        self.effort.add(groups=1, rounds=done, steps=steps, failures=float((errors > tolerances).any(axis=1).mean()))
-        return errors
+        self.effort.add(groups=1, rounds=done, steps=steps, failures=float(improvable.any(axis=1).mean()))
+        return errors, final.all(axis=1)
 
 
 class _InLanes:

@@ -184,13 +184,15 @@ def _decide_doubts(
     scores, points, count, solution = doubts.scores, doubts.points[slot], doubts.counts[slot], systems.solution
     width, clamped = len(scores), graph.leak == 0
     first, worst, shortfall = np.uint64(slot * width), graph.underflow, 0.0
+    final = True
     for code in range(width):
         column = slot * width + code
-        bound = systems.largest[column] + graph.rounding * (systems.sizes[column] + clamped)
+        rounding = graph.rounding * (systems.sizes[column] + clamped)
+        bound = systems.largest[column] + rounding
         if clamped and code == 0:
             shortfall = bound
-        elif not bound <= worst:
-            worst = bound if bound < np.inf else np.inf
+        else:
+            worst, final = max(worst, bound if bound < np.inf else np.inf), final and bound <= 2 * rounding
     if count and not (shortfall < 0.9 and worst < np.inf):
         return 0.01
     # The leads fix the scores but for a common shift, whose error moves only the tolerance of a tie.
@@ -215,12 +217,12 @@ def _decide_doubts(
             total += scores[code, 0]
         for code in range(width if clamped else 0):
             scores[code, 0] += (1 - total) / width
-        labels[point], flags[point], sure = decide_point(scores, 0, error)
+        labels[point], flags[point], sure = decide_point(scores, 0, error, final)
         if not sure:
             points[left] = point
             left += 1
             if not _in_pocket(graph.starts, graph.neighbors, states, point, pocket, doubts.queue):
-                needed = min(needed, lead / (4 * error))
+                needed = min(needed, abs(lead - TIE * scores[best, 0]) / (4 * error))
     doubts.counts[slot] = left
     return needed
 

@@ -53,6 +53,9 @@ class PoissonFit(Fit):
         self.sizes = np.bincount(self.components)
         self._decimal_factors: dict[tuple[int, int], DecimalFactor] = {}
 
+    def _n_rows(self) -> int:
+        return self.system.n
+
     def solve(self, batch: Batch) -> Predictions:
         n, n_classes = self.system.n, len(batch.classes)
         labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)

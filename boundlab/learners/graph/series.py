@@ -13,6 +13,8 @@ from boundlab.core.lanes import LANES, aligned_zeros, filled, larger_size, load,
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
 
+_ACCURACY = TIE / 2000  # of the least total of a point's scores: as good as final for a tie
+
 
 @dataclass(frozen=True)
 class Series:
@@ -24,7 +26,7 @@ class Series:
         scores, errors = system.seeds(batch), np.empty(len(batch))
         scale = 1 / (system.degrees * (1 + system.leak))
         right, x = (aligned_zeros((system.n, LANES * -(-n_classes // LANES)), float) for _ in range(2))
-        rises = np.empty(LANES)
+        rises, final = np.empty(LANES), np.zeros(len(batch), bool)
         for split, free in enumerate(system.free(batch.train)):
             right[:, :n_classes], x[:], points = scores[split].T, 0, np.flatnonzero(free)
             weakest = points[0]
@@ -32,12 +34,13 @@ class Series:
                 _sweep(weights.indptr, weights.indices, weights.data, scale, right, points, x, rises)
                 # Each sweep shrinks the error by alpha or more, which bounds the rest of the way.
                 rest = rises.max() / system.leak
-                if rest <= TIE / 2 * x[weakest].sum():  # one point is enough to show that it must go on
+                if rest <= _ACCURACY * x[weakest].sum():  # one point is enough to show that it must go on
                     weakest = points[(x @ np.ones(x.shape[1]))[points].argmin()]
-                    if rest <= TIE / 2 * x[weakest].sum():
+                    if rest <= _ACCURACY * x[weakest].sum():
+                        final[split] = True
                         break
             scores[split], errors[split] = x[:, :n_classes].T, rest + system.underflow_error
-        return Estimate(scores, errors)
+        return Estimate(scores, errors, final)
 
 
 @compiled

@@ -17,7 +17,7 @@ from boundlab.learners.graph.sparse_green import SparseGreen
 from boundlab.learners.graph.system import Solver, System
 from boundlab.learners.protocol import Batch
 
-_FINEST = 1e-13
+_FINEST = 0.0  # an iteration then goes on until only rounding is left
 _SLOW_LEAK = 1e-3  # under this, spreading may be too ill-conditioned for single precision
 
 

@@ -149,5 +149,5 @@ def label_splits(
                     exact[code, 0] = 0
                     for place in range(spans[code, 0], spans[code, 1]):
                         exact[code, 0] += values[code, place] * inverse[point, sources[place]]
-                own[point], flags[split, point], sure = decide_point(exact, 0, error)
+                own[point], flags[split, point], sure = decide_point(exact, 0, error, True)
                 settled[turn] &= sure

@@ -25,6 +25,7 @@ class Estimate:
 
     scores: Array
     errors: Array
+    final: Array | bool = True  # whether only rounding is left of the error
 
 
 class Solver(Protocol):

@@ -28,6 +28,9 @@ class MachineFit(Fit):
     def diagonal(self) -> Array:
         return self.K.diagonal().copy()
 
+    def _n_rows(self) -> int:
+        return len(self.K)
+
     def solve(self, batch: Batch) -> Predictions:
         if len(batch.classes) > 2 and not isinstance(self.positive_fraction, str | None):
             raise InputError(
