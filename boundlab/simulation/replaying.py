@@ -144,8 +144,8 @@ def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, h
 
 def _from_folder(out: Folder, subject: Subject, split: int, holdout: bool) -> tuple[Splits, int | None, dict[str, Any]]:
     store = Store.read(out)
-    if (command := store.settings.get("command")) in ("sweep", "study"):
-        raise InputError(f"{store.folder} holds a {command}. Name the folder of one of its runs, inside it.")
+    if store.settings.get("command") in ("sweep", "study"):
+        store = _inner_run(store, subject)
     store.require(*identify(subject), "Give the pool and the learner that made it.")
     splits = stored_splits(store)
     holdout = holdout or splits.design.held_out > 0
@@ -153,3 +153,16 @@ def _from_folder(out: Folder, subject: Subject, split: int, holdout: bool) -> tu
     if fit_size:
         splits = splits.for_holdout(fit_size)
     return splits, fit_size, stored_split(store.folder / (HOLD_OUT if holdout else FULL_FIT), split)
+
+
+def _inner_run(store: Store, subject: Subject) -> Store:
+    """The one run in a sweep or a study that has this pool and this learner."""
+    _, hashes = identify(subject)
+    matching = [run for run in store.inner_runs() if hashes.items() <= run.settings.items()]
+    if len(matching) == 1:
+        return matching[0]
+    holds = f"{store.folder} holds a {store.settings['command']}"
+    if not matching:
+        raise InputError(f"{holds} with no run of this pool and this learner. Give a pair that it was made with.")
+    folders = ", ".join(str(run.folder) for run in matching)
+    raise InputError(f"{holds} with several runs of this pool and this learner. Name the folder of one: {folders}.")

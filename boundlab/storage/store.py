@@ -60,6 +60,10 @@ class Store:
             parts = dict(found["names"]), dict(found["settings"]), list(found["versions"])
             return cls(folder, *parts, recorded, found["format"], (folder / _MANIFEST).read_bytes())
 
+    def inner_runs(self) -> list[Self]:
+        """The runs that a sweep or a study keeps in its folder."""
+        return [self.read(manifest.parent) for manifest in sorted(self.folder.glob(f"*/{_MANIFEST}"))]
+
     def reading_manifest(self) -> AbstractContextManager[dict[str, Any]]:
         """A block in which a missing or ill-typed setting is reported as damage."""
         return reading_json(self.folder / _MANIFEST, START_AGAIN)

@@ -200,6 +200,20 @@ def test_pools_stand_side_by_side_under_their_labels():
     assert "Serfling (1974) & a &" in latex and "(a) hold-out reference" in latex
 
 
+@pytest.mark.parametrize("command", [bl.check, bl.sweep])
+def test_replay_finds_the_run_of_its_pool_and_learner(command, tmp_path):
+    pool, learners = bl.moons(60, noise=0.3), [bl.Harmonic(), bl.NearestNeighbor()]
+    options = {"bounds": "serfling"} if command is bl.check else {}
+    command(pool, learners, m=[8], splits=20, out=tmp_path, **options)
+    first, second = (bl.replay(tmp_path, pool, learner, split=13) for learner in learners)
+    assert first.matches and second.matches and first.recorded != second.recorded
+    with pytest.raises(bl.InputError, match="no run of this pool and this learner"):
+        bl.replay(tmp_path, pool, bl.Spreading(), split=13)
+    command(pool, learners, m=[8, 12], splits=20, out=tmp_path, **options)
+    with pytest.raises(bl.InputError, match=r"several runs .*-m12-.*-m8-"):
+        bl.replay(tmp_path, pool, learners[0], split=13)
+
+
 def test_a_stored_study_opens_whole_and_refuses_edits(tmp_path):
     pools, bounds = {bl.Latex("$D$"): POOLS["near"], "far": POOLS["far"]}, {bl.Latex("$B$"): ours, "S": "serfling"}
     made = bl.check(pools, LEARNERS, m=[8, 30], delta=[0.05, 0.2], splits=20, bounds=bounds, out=tmp_path)
