@@ -87,6 +87,7 @@ def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, h
     ----------
     run : Run, str or path
         A run, or a stored run's folder. A folder need not be finished, and refuses another pool or learner.
+        That of a study or a sweep will do if it has just one run of this pool and this learner.
     pool : Pool
         The pool of the run.
     learner : LearnerLike
