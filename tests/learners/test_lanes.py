@@ -75,18 +75,16 @@ def test_doubts_in_a_large_piece_and_in_pockets_are_all_settled(classes, m, deca
 
 @pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Spreading()])
 def test_a_tie_of_many_classes_is_found_wherever_the_iteration_stops(learner):
-    """Ten copies of a graph share 20 points, and each copy has the labels of one class."""
+    """Ten copies of a graph share 100 points, and each copy has a label of its own class."""
     for seed, first_goal in product(range(10), np.geomspace(1e-4, 0.2, 15)):
         rng = np.random.default_rng(seed)
-        part = random_graph(rng, 60, 120).tocoo()
-        copies = np.hstack(
-            [np.where(np.less(part.coords, 20), part.coords, np.add(part.coords, 40 * k)) for k in range(10)]
-        )
-        W = sp.csr_array((np.ones(copies.shape[1]), tuple(copies)))
-        train = (20 + rng.permutation(40)[:3] + 40 * np.arange(10)[:, None]).reshape(1, -1)
-        batch = bl.Batch(train, np.repeat(np.arange(10, dtype=np.int32), 3)[None], np.arange(10), np.zeros(1))
+        ends = np.array(random_graph(rng, 105, 400).nonzero())
+        copies = np.hstack([np.where(ends < 100, ends, ends + 5 * copy) for copy in range(10)])
+        W = sp.csr_array((np.ones(copies.shape[1]), tuple(copies))).sign()
+        train = 100 + rng.permutation(5)[0] + 5 * np.arange(10)
+        batch = bl.Batch(train[None], np.arange(10, dtype=np.int32)[None], np.arange(10), np.zeros(1))
         labels, flags, left = by_lanes(W, learner, batch, first_goal=first_goal)
-        assert not len(left) and not labels[0, :20].any() and flags[0, :20].all()
+        assert not len(left) and not labels[0, :100].any() and flags[0, :100].all()
 
 
 @pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Poisson(), bl.TSVM(), bl.NearestNeighbor()])
