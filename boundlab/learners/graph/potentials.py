@@ -52,17 +52,16 @@ class GroundedSolvers:
     def __init__(self, system: System) -> None:
         self.system = system
         self.in_logarithms = Factored(SparseElimination(system, logs=True))
-        self._sparse = SparseElimination(system)
+        self._sparse, self._effort = SparseElimination(system), Effort()
         self._exact = Factored(self._sparse) if system.graph.is_sparse else Inverted(DenseGreen(system))
 
     def in_floats(self, n_classes: int, splits: int) -> list[Grounded]:
-        """Iteration if it is cheaper for the whole run, then elimination."""
+        """Iteration if it is cheaper for the whole run, then elimination. The root counts as the one label."""
         system = self.system
         if not system.fits_floats:
             return []
-        costs = Costs(system, 1, n_classes, splits, True, Effort()).with_counted_factor(
-            self._sparse
-        )  # the root is its one label
+        costs = Costs(system, m=1, n_classes=n_classes, splits=splits, precise=True, effort=self._effort)
+        costs = costs.with_counted_factor(self._sparse)
         if costs.iteration < (costs.sparse_green if system.graph.is_sparse else costs.dense_green):
-            return [Iteration(system, _ACCURACY, costs.patience), self._exact]
+            return [Iteration(system, _ACCURACY, costs.patience, effort=self._effort), self._exact]
         return [self._exact]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array
-from boundlab.core.compiled import compiled
+from boundlab.core.compiled import in_place
 from boundlab.core.lanes import LANES, aligned_zeros, filled, larger_size, load, store
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
@@ -43,7 +43,7 @@ class Series:
         return Estimate(scores, errors, final)
 
 
-@compiled
+@in_place
 def _sweep(
     starts: Array, neighbors: Array, weights: Array, scale: Array, right: Array, points: Array, x: Array, rises: Array
 ) -> None:

@@ -19,6 +19,7 @@ from boundlab.learners.protocol import Batch
 
 _FINEST = 0.0  # an iteration then goes on until only rounding is left
 _SLOW_LEAK = 1e-3  # under this, spreading may be too ill-conditioned for single precision
+_MOST_SINGLE_STEPS = 3000  # and so is any system that takes more
 
 
 class Solvers:
@@ -37,9 +38,8 @@ class Solvers:
         if not system.fits_floats:
             return []
         effort, inverted = self._efforts[*sizes, labels_only], self._dense_green.is_inverted
-        costs = Costs(system, *sizes, batch.planned, not labels_only, effort, inverted).with_counted_factor(
-            self._sparse
-        )
+        costs = Costs(system, *sizes, batch.planned, not labels_only, effort, inverted)
+        costs = costs.with_counted_factor(self._sparse)
         series: list[Solver] = [Series(system, int(50 * costs.sweeps))] if costs.series < costs.elimination else []
         iterations = [*self._iterations(batch, labels_only, costs), *series]
         options: list[tuple[float, list[Solver]]] = [
@@ -53,7 +53,9 @@ class Solvers:
         return [*min(options, key=lambda option: option[0])[1], exact]
 
     def _iterations(self, batch: Batch, labels_only: bool, costs: Costs) -> list[Solver]:
-        system, patience = self.system, costs.patience
+        system = self.system
+        in_double = system.graph.is_sparse and system.leak < _SLOW_LEAK
+        patience = min(costs.patience, _MOST_SINGLE_STEPS) if in_double else costs.patience
         if labels_only and system.graph.is_sparse:
             first: list[Solver] = [LaneLabels(system, _FINEST, patience, effort=costs.effort)]
         else:
@@ -61,6 +63,4 @@ class Solvers:
             likely = (TIE / 2 if system.clamped else _FINEST) if batch.wants_scores else 0.01 / system.n
             first = [Iteration(system, likely, patience, effort=costs.effort)]
             first += [Iteration(system, _FINEST, patience)] if likely > _FINEST else []
-        if system.graph.is_sparse and system.leak < _SLOW_LEAK:
-            return [*first, LaneLabels(system, _FINEST, patience, np.float64)]
-        return first
+        return [*first, LaneLabels(system, _FINEST, costs.patience, np.float64)] if in_double else first

@@ -44,18 +44,17 @@ class MachineFit(Fit):
         solved, alone, mirrored = present.copy(), np.flatnonzero(counts == 1), np.flatnonzero(counts == 2)
         solved[counts <= 2, first[counts <= 2]] = False
         splits = solved.nonzero()[0]
-        f, beta, *per_problem = self._separate(batch.train[splits], 2 * indicators[solved] - 1)
+        f, beta, objectives, hats = self._separate(batch.train[splits], 2 * indicators[solved] - 1)
         scores = np.full((*present.shape, len(self.K)), -np.inf)
-        weights, losses = (
-            np.zeros(scores.shape),
-            [np.bincount(splits, values, len(batch)).astype(float) for values in per_problem],
-        )
+        weights = np.zeros(scores.shape)
         scores[solved], weights[solved], second = f, beta, counts[splits] == 2
         scores[mirrored, first[mirrored]], weights[mirrored, first[mirrored]] = -f[second], -beta[second]
         scores[alone] = -1
         scores[alone, first[alone]] = 1
         kept = scores.transpose(0, 2, 1) if batch.wants_scores else None
-        columns = {"objective": losses[0], "hat_loss": losses[1]} | self.geometry.margins(batch, scores, weights)
+        losses = {"objective": objectives, "hat_loss": hats}
+        columns = {name: np.bincount(splits, values, len(batch)).astype(float) for name, values in losses.items()}
+        columns |= self.geometry.margins(batch, scores, weights)
         return Predictions(*best_classes(scores), kept, columns)
 
     def _separate(self, train: Array, signs: Array) -> tuple[Array, Array, Array, Array]:
