@@ -23,8 +23,8 @@ So the numbers of STLC's equations are unknown, and so is any result that the su
 
 ## Looking up a number
 
-A number works wherever a bound's name does. Case and punctuation are free: `61.1`, `"Eq. (61.1)"`, `"Theorem V.1"`,
-`"thm v.1"`. `boundlab show NUMBER` prints its entry, also if it is not a bound.
+A number works wherever a bound's name does. Write it as in `61.1`, `"Eq. (61.1)"`, `"Theorem V.1"` or `"thm v.1"`.
+`boundlab show NUMBER` prints its entry, even if it is not a bound.
 
 ```pycon
 >>> import boundlab as bl
@@ -34,13 +34,13 @@ A number works wherever a bound's name does. Case and punctuation are free: `61.
 test risk <= 0.352646 with probability at least 1 - 0.05 (growth; status: proved)
 >>> bl.bounds.numbered("Eq. 61.3").python
 ('bl.Harmonic', 'bl.propagate')
-
 ```
 
 - Where a number has several bounds, it stands for the first one listed. In `calibrate` it stands for the rate among them.
 - A bare `61.1` is the equation. Write `"Table 61.1"` or `"Figure 61.1"` for the others.
 - Each finding below is a check that `boundlab audit --claim NAME` runs. One that is marked "too loose to check" records what
   the source leaves out.
+- Complexities that a command below passes to `bound` are example values. [stlc.md](stlc.md) shows how to compute them.
 """
 HEADINGS = {CHAPTER: "The chapter", STLC: "STLC"}
 
