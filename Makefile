@@ -2,9 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometric,growth,stlc_vc
 
-.PHONY: demo test lint figures benchmark
+.PHONY: demo test lint docs figures benchmark
 
 .venv/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "boundlab needs Python 3.11 or later, but $(PYTHON) gives: $$($(PYTHON) --version 2>&1)"; \
+		echo "Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; } >&2
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@
@@ -27,8 +30,15 @@ lint: .venv/.extra-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/.extra-docs
+	rm -rf build/docs docs/api
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs/html --doctree-dir build/docs/doctrees
+	@echo "Open build/docs/html/index.html"
+
 figures: .venv/.extra-datasets
 	for script in experiments/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
+	@# The README's figure is drawn by the README's own example.
+	sed -n '/^```python/,/^```$$/{/^```/!p;}' README.md | (cd paper_figures && ../$(BIN)/python -)
 
 benchmark: .venv/.extra-benchmark
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ONLY)
