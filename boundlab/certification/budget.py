@@ -56,12 +56,14 @@ class Budget:
         Budget
             The budget.
         """
-        stated = get(("betting" if regression else "hypergeometric") if bound is None else bound)
-        advice = "Leave it out for betting." if regression else "Leave it out for hypergeometric, which is exact."
+        default = "betting" if regression else "hypergeometric"
+        stated = get(default if bound is None else bound)
+        advice = f"Leave it out to use the default, {default}."
         if regression and stated.zero_one_only:
             raise InputError(f"{stated.name} is for the 0/1 loss, and a regressor has the squared loss. {advice}")
         if stated.status is not Status.PROVED:
-            raise InputError(f"A certificate needs a proved bound, and {stated.name} is {stated.status}. {advice}")
+            status = "a rate" if stated.status is Status.RATE else stated.status
+            raise InputError(f"A certificate needs a proved bound, and {stated.name} is {status}. {advice}")
         about_one = (stated.assumes, stated.target) == (Assumes.FIXED_PREDICTOR, Target.TEST_RISK)
         if not (about_one and stated.limits_a_split) or stated.lacks(_AVAILABLE):
             raise InputError(
@@ -75,89 +77,31 @@ class Budget:
         """1 - delta, in words that round nothing."""
         return f"{(100 - 100 * Decimal(str(self.delta))).normalize():f}%" if self.delta >= 1e-6 else f"1 - {self.delta}"
 
-    def spending(self, holdouts: int) -> str:
-        """Say how delta is shared.
 
-        Parameters
-        ----------
-        holdouts : int
-            The number of hold-outs of each candidate.
+def error_limits(budget: Budget, losses: Array, u: int) -> Array:
+    """Limits on the test errors of R hold-outs, that all hold together. Each row of `losses` is one hold-out's."""
+    holdouts, m = losses.shape
+    if holdouts > 1 and budget.bound.exact:
+        return ranked_limits(losses.sum(axis=1), m=m, u=u, log_delta=math.log(budget.delta) - math.log(budget.tried))
+    return _whole_errors(risk_limits(budget, losses, u), u)
 
-        Returns
-        -------
-        str
-            The line that a certificate prints.
-        """
-        counts = {"candidates tried": self.tried, "hold-outs": holdouts}
-        shares = [f"{count:,} {what}" for what, count in counts.items() if count > 1]
-        share = self.delta / (self.tried * holdouts)
-        each = f"{share:.3g} each on average" if holdouts > 1 else f"{share:.3g} each"
-        spent = f"shared by {' x '.join(shares)}, {each}" if shares else "all on one predictor"
-        return f"delta = {self.delta:g}, {spent} ({self.bound.name})"
 
-    def most_test_errors(self, losses: Array, u: int) -> Array:
-        """Limit the test errors of R hold-outs of one learner, all together.
+def risk_limits(budget: Budget, losses: Array, u: int) -> Array:
+    """Limits on the test risks of R hold-outs, by a union bound. The losses lie in [0, 1], in the order drawn."""
+    holdouts, m = losses.shape
+    known = {"m": m, "u": u, "delta": budget.delta / (budget.tried * holdouts), "losses": losses}
+    known |= {"train_risk": losses.mean(axis=1), "train_variance": np.minimum(losses.var(axis=1), 0.25)}
+    return _risks(budget.bound, known)
 
-        Parameters
-        ----------
-        losses : ndarray of shape (R, m)
-            The 0/1 losses on the held-out rows, in the order drawn.
-        u : int
-            The number of test rows.
 
-        Returns
-        -------
-        ndarray of shape (R,)
-            The limit for each hold-out.
-        """
-        holdouts, m = losses.shape
-        errors = losses.sum(axis=1)
-        if holdouts > 1 and self.bound.exact:
-            return ranked_limits(errors, m=m, u=u, log_delta=math.log(self.delta) - math.log(self.tried))
-        return _whole_errors(self.most_test_risk(losses, u), u)
+def member_limits(budget: Budget, errors: Array, lengths: Array, *, m: int, u: int) -> Array:
+    """Limits on the test errors of all members of a class together. Over the class, exp(-length) sums to at most 1."""
+    known = {"m": m, "u": u, "delta": budget.delta / budget.tried, "train_risk": errors / m, "log_labelings": lengths}
+    return _whole_errors(_risks(budget.bound, known), u)
 
-    def most_test_risk(self, losses: Array, u: int) -> Array:
-        """Limit the test risks of R hold-outs of one learner, all together by a union bound.
 
-        Parameters
-        ----------
-        losses : ndarray of shape (R, m)
-            Any losses in [0, 1] on the held-out rows, in the order drawn.
-        u : int
-            The number of test rows.
-
-        Returns
-        -------
-        ndarray of shape (R,)
-            The limit for each hold-out.
-        """
-        holdouts, m = losses.shape
-        known = {"m": m, "u": u, "delta": self.delta / (self.tried * holdouts), "losses": losses}
-        known |= {"train_risk": losses.mean(axis=1), "train_variance": np.minimum(losses.var(axis=1), 0.25)}
-        return self._risks(known)
-
-    def most_errors_of_members(self, errors: Array, lengths: Array, *, m: int, u: int) -> Array:
-        """Limit the test errors of all the members of a class together.
-
-        Parameters
-        ----------
-        errors : ndarray
-            Each member's training errors.
-        lengths : ndarray
-            Each member's length. Over the class, exp(-length) must sum to at most 1.
-        m, u : int
-            The numbers of labeled and of test rows.
-
-        Returns
-        -------
-        ndarray
-            The limit for each member.
-        """
-        known = {"m": m, "u": u, "delta": self.delta / self.tried, "train_risk": errors / m, "log_labelings": lengths}
-        return _whole_errors(self._risks(known), u)
-
-    def _risks(self, known: Mapping[str, object]) -> Array:
-        return np.asarray(np.minimum(self.bound(**self.bound.arguments(known)), 1))
+def _risks(bound: Bound, known: Mapping[str, object]) -> Array:
+    return np.asarray(np.minimum(bound(**bound.arguments(known)), 1))
 
 
 def _whole_errors(risks: Array, u: int) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from boundlab.bounds.targets import is_vacuous
 from boundlab.certification.certified import Certified
 from boundlab.core.arrays import Array
-from boundlab.core.table import Facts, Table
+from boundlab.core.table import Table
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Target
 
@@ -160,24 +160,19 @@ class Certificate(Certified):
 
     def parts(self) -> Sequence[str | Table]:
         scored = self._score()
-        lines = [("Warning", text) for text in self.warnings]
-        lines += [
-            ("Test risk", "at most 1, which says nothing" if self.vacuous else f"at most {rounded_up(self.bound)}")
-        ]
-        lines += [("Labels", self.predictor)]
+        risk = "at most 1, which says nothing" if self.vacuous else f"at most {rounded_up(self.bound)}"
+        lines = [("Test risk", risk), ("Labels", self.predictor)]
         if self.disagreements is None:
             lines += [("Evidence", scored)]
         else:
             lines += [
                 ("Reference", self.reference),
-                ("Evidence", f"the reference has {scored}, so at most {self.reference_limit:,} test rows"),
+                ("Evidence", f"the reference has {scored}, so it errs on at most {self.reference_limit:,} test rows"),
                 ("", f"the labels differ from it on {self.disagreements:,} test rows, each charged as an error"),
             ]
         if self.ties or self.unreached:
             lines += [("Flagged", f"in the scored fit, {self.ties:,} test rows tied and {self.unreached:,} unreached")]
-        lines += [("Budget", self._spending())]
-        lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
-        return [self.statement, "", Facts(lines)]
+        return self._page(self.statement, lines, self.assumptions)
 
     def _uniform_draw(self, rows: str, among: str) -> str:
         return (
@@ -185,16 +180,8 @@ class Certificate(Certified):
             "from each class, the first rows of a sorted file, or the easy ones."
         )
 
-    def _spending(self) -> str:
-        return self.budget.spending(self.holdouts)
-
     def _score(self) -> str:
         return f"{self.held_out_errors:,} of {len(self.held_out):,} held-out rows wrong"
-
-    def _randomness(self) -> str:
-        if self.fitted_on is not None:
-            return f"the split and the draw of the {'hold-outs' if self.holdouts > 1 else 'hold-out'}"
-        return "the split" if self.seed is None else "the split and the order drawn for the held-out rows"
 
 
 def labeled_rows(labels: Array, rows: Array, ids: Array | None) -> "pd.DataFrame":

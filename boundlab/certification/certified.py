@@ -1,12 +1,14 @@
 """What every certificate has, whatever its loss."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from boundlab.certification.budget import Budget
+from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.result import Result
-from boundlab.core.table import Table
+from boundlab.core.table import Facts, Table
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -50,5 +52,32 @@ class Certified(Result):
     def to_table(self) -> Table:
         return Table.of_frame(self.to_frame())
 
+    def _page(self, statement: str, findings: list[tuple[str, str]], assumed: list[str]) -> Sequence[str | Table]:
+        """What a certificate prints. Warnings come first, so that they are not missed."""
+        warned = [("Warning", text) for text in self.warnings]
+        numbered = [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(assumed)]
+        return [statement, "", Facts([*warned, *findings, ("Budget", self._spending()), *numbered])]
+
+    def _spending(self) -> str:
+        counts = {"candidates tried": self.budget.tried, "hold-outs": self.holdouts}
+        shares = [f"{count:,} {what}" for what, count in counts.items() if count > 1]
+        share = self.delta / (self.budget.tried * self.holdouts)
+        each = f"{share:.3g} each on average" if self.holdouts > 1 else f"{share:.3g} each"
+        spent = f"shared by {' x '.join(shares)}, {each}" if shares else "all on one predictor"
+        return f"delta = {self.delta:g}, {spent} ({self.budget.bound.name})"
+
+    def _randomness(self) -> str:
+        """What the probability is over."""
+        if self.fitted_on is not None:
+            return f"the split and the draw of the {'hold-outs' if self.holdouts > 1 else 'hold-out'}"
+        return "the split" if self.seed is None else "the split and the order drawn for the held-out rows"
+
     def _warnings_and_labels(self) -> dict[str, Any]:
         return {"warnings": list(self.warnings), "rows": self.test.tolist(), "labels": self.labels[self.test].tolist()}
+
+
+def asks_for_refit(model: object) -> bool:
+    """Whether the `model` argument of `certify` is "refit". Any other text is refused."""
+    if isinstance(model, str):
+        checks.choice("model", model, ["refit"])
+    return isinstance(model, str)

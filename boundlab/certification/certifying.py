@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.bounds.lookup import BoundLike
-from boundlab.certification.budget import Budget
+from boundlab.certification.budget import Budget, error_limits
 from boundlab.certification.certificate import Certificate
+from boundlab.certification.certified import asks_for_refit
 from boundlab.certification.class_reference import through_a_class
 from boundlab.certification.fixed_fit import WAY_OUT, FixedFit, fixed_split, refuse_public_split
 from boundlab.certification.keys import key_of
@@ -147,33 +148,34 @@ def certify(
     budget = Budget.of(delta=delta, tried=tried, bound=bound, regression=regression)
     seed = checks.count("seed", seed, least=0)
     found: Certificate | RegressionCertificate
-    drawn: Array | None = None  # the rows of a pool that the user affirms to be uniform
-    if reference is not None or n_classes is not None:
+    by_class, one_holdout = reference is not None or n_classes is not None, design is not None or held_out is not None
+    if by_class:
         for_a_holdout = {"fit_size": fit_size, "holdouts": holdouts, "design": design, "held_out": held_out}
         if stray := [name for name, value in for_a_holdout.items() if value is not None]:
             raise InputError(f"{stray[0]} is for a hold-out, and a reference class needs none. Leave it out.")
         if regression:
             raise InputError("A reference class is for classifiers. Certify a regressor by a hold-out.")
-        found = through_a_class(source, learner, model, reference, n_classes, budget, train=train, seed=seed)
-        if isinstance(source, Pool) and not allow_skew:
-            refuse_public_split(source, found.held_out)
-        drawn = found.held_out
-    elif isinstance(source, Pool) and learner is not None and (design is not None or held_out is not None):
-        if fit_size is not None or holdouts is not None:
+        if not isinstance(source, Pool):
+            raise InputError("A reference class (--cluster-tree) and n_classes need a pool, from load.")
+        if reference is None:
+            raise InputError("n_classes goes with a reference class (--cluster-tree). Give one, or leave it out.")
+    if isinstance(source, Pool) and (learner is not None or by_class):
+        if one_holdout and (fit_size is not None or holdouts is not None):
             raise InputError("With design or held_out there is one hold-out. Leave out fit_size and holdouts.")
-        split = fixed_split(source, design=design, train=train, held_out=held_out, seed=seed)
-        if not allow_skew:
-            refuse_public_split(source, split.held_out)
-        fit = FixedFit(source, learner, split, model)
-        found = fit.described(_from_predictions(fit.predictions, budget, seed))
-        drawn = None if split.drawn else found.held_out
-    elif isinstance(source, Pool) and learner is not None:
-        rows = np.sort(training_rows(source, train))
+        split = fixed_split(source, design=design, train=train, held_out=held_out, seed=seed) if one_holdout else None
+        rows = np.sort(training_rows(source, train) if split is None else split.held_out)  # these must be uniform
         if not allow_skew:
             refuse_public_split(source, rows)
-        fit_size, holdouts = _holdout_sizes(len(rows), source.n - len(rows), fit_size, holdouts, budget)
-        found = _from_learner(source, learner, rows, model, budget, seed=seed, fit_size=fit_size, holdouts=holdouts)
-        drawn = rows
+        if reference is not None:
+            found = through_a_class(source, learner, model, reference, n_classes, budget, rows=rows, seed=seed)
+        elif split is not None and learner is not None:
+            fit = FixedFit(source, learner, split, model)
+            found = fit.described(_from_predictions(fit.predictions, budget, seed))
+        else:
+            fit_size, holdouts = _holdout_sizes(len(rows), source.n - len(rows), fit_size, holdouts, budget)
+            found = _from_learner(source, learner, rows, model, budget, seed=seed, fit_size=fit_size, holdouts=holdouts)
+        if split is None or not split.drawn:
+            found = replace(found, skew=(*found.skew, *region_signs(source, rows, found.test, seed)))
     elif isinstance(source, HeldOut | str | os.PathLike) and learner is None:
         unused: dict[str, object] = {"train": train, "model": model, "fit_size": fit_size, "holdouts": holdouts}
         unused |= {"held_out": held_out, "design": design}
@@ -185,8 +187,6 @@ def certify(
             "certify takes a Pool (see load) and a learner, or else a HeldOut or a file of predictions alone; got "
             f"{type(source).__name__} and {'no' if learner is None else 'a'} learner."
         )
-    if isinstance(source, Pool) and drawn is not None:
-        found = replace(found, skew=(*found.skew, *region_signs(source, drawn, found.test, seed)))
     if found.skew and not allow_skew:
         can_hold_out = learner is not None and isinstance(found, Certificate) and found.fixed_rows is None
         raise InputError(
@@ -230,7 +230,7 @@ def _from_learner(
         draws = random_orders(rows, holdouts, seed)
         return certify_regressor(pool, learner, bare, draws, model=model, budget=budget, seed=seed, fit_size=fit_size)
     answers, test = learner.answers(pool), np.delete(np.arange(pool.n), rows)
-    refit = isinstance(model, str) and bool(checks.choice("model", model, ["refit"]))
+    refit = asks_for_refit(model)
     labels = None if model is None or refit else predicted_labels("model", model, pool.classes, pool.n, test)
 
     fit = learner.prepare(bare)
@@ -238,7 +238,7 @@ def _from_learner(
     fitted_on, held_out = np.ascontiguousarray(orders[:, :fit_size]), orders[:, fit_size:]
     found = fit.solve(Batch(fitted_on, answers[fitted_on], pool.classes, seeds, planned=holdouts + refit))
     losses = np.take_along_axis(found.labels, held_out, axis=1) != answers[held_out]
-    limits = budget.most_test_errors(losses, len(test))
+    limits = error_limits(budget, losses, len(test))
     if refit:
         everything = Batch(rows[None], answers[rows][None], pool.classes, np.array([seed]))
         labels = pool.classes[fit.solve(everything).labels[0]]
@@ -290,7 +290,7 @@ def _from_predictions(given: HeldOut, budget: Budget, seed: int) -> Certificate:
         test=given.test,
         held_out=given.held_out,
         held_out_errors=int(losses.sum()),
-        reference_limit=int(budget.most_test_errors(losses, len(given.test))[0]),
+        reference_limit=int(error_limits(budget, losses, len(given.test))[0]),
         disagreements=None if given.reference is None else differing,
         budget=budget,
         predictor=f"as given in {given.name}",

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.certification.budget import Budget
+from boundlab.certification.budget import Budget, member_limits
 from boundlab.certification.certificate import ALWAYS_ASSUMED, Certificate
+from boundlab.certification.certified import asks_for_refit
 from boundlab.certification.keys import key_of
 from boundlab.certification.uniformity import label_signs, position_signs
 from boundlab.core import checks
@@ -17,12 +18,12 @@ from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
 from boundlab.learners.classes.clusters import ClusterLabelings
 from boundlab.learners.classes.finite import list_members
-from boundlab.learners.prediction import predict, training_rows
+from boundlab.learners.prediction import predict
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.references.finders import Finder, ListedMembers, Prunings, finder_for
 from boundlab.learners.references.tree import ClusterTree, ReferenceLike, with_graph_of
 from boundlab.pools.held_out import predicted_labels
-from boundlab.pools.pool import Pool, RowsLike
+from boundlab.pools.pool import Pool
 
 _MAX_CLASSES = 10_000
 
@@ -67,7 +68,7 @@ class ClassCertificate(Certificate):
         return super().to_dict() | {"n_classes": self.n_classes, "length": self.length}
 
     def _score(self) -> str:
-        return f"{self.held_out_errors:,} of {self.m:,} labeled rows wrong and a length of {self.length:.3g} nats"
+        return f"{self.held_out_errors:,} of {self.m:,} labeled rows wrong and a code length of {self.length:.3g} nats"
 
     def _randomness(self) -> str:
         return "the split" if self.seed is None else "the split and the order drawn for nodes that look alike"
@@ -78,22 +79,20 @@ class ClassCertificate(Certificate):
 
 
 def through_a_class(
-    pool: object,
+    pool: Pool,
     learner: LearnerLike | None,
     model: ArrayLike | str | None,
-    reference: ReferenceLike | None,
+    reference: ReferenceLike,
     n_classes: int | None,
     budget: Budget,
     *,
-    train: RowsLike | None,
+    rows: Array,
     seed: int,
 ) -> ClassCertificate:
-    """Certify the learner's fit on all the labels, or else the `model`'s labels."""
-    if not isinstance(pool, Pool) or reference is None:
-        raise InputError("n_classes goes with a reference class (--cluster-tree), and that with a pool, from load.")
+    """Certify the learner's fit on the labeled `rows`, or else the `model`'s labels."""
     if not budget.bound.exact:
-        raise InputError(f"A reference class is certified by the exact bound, not {budget.bound.name}. Leave it out.")
-    rows, n_classes = np.sort(training_rows(pool, train)), _stated_classes(pool, n_classes)
+        raise InputError(f"A reference class is certified by the exact bound, not {budget.bound.name}. Omit bound.")
+    n_classes = _stated_classes(pool, n_classes)
     test, m = np.delete(np.arange(pool.n), rows), len(rows)
     labels, predictor = _labels(pool, learner, model, rows, test, seed)
     if isinstance(reference, ClusterTree) and learner is not None:
@@ -105,7 +104,7 @@ def through_a_class(
     codes[test] = [code_of[label] for label in labels[test].tolist()]
     found = {name: values[0] for name, values in finder(rows[None], pool.codes[rows][None], codes[None]).items()}
     lengths = np.broadcast_to(found.get("length", log_labelings), found["train_errors"].shape).astype(float)
-    limits = budget.most_errors_of_members(found["train_errors"], lengths, m=m, u=len(test))
+    limits = member_limits(budget, found["train_errors"], lengths, m=m, u=len(test))
     best = int(np.argmin(limits + found["disagreements"]))
     return ClassCertificate(
         labels=labels,
@@ -146,7 +145,7 @@ def _labels(
     pool: Pool, learner: LearnerLike | None, model: ArrayLike | str | None, rows: Array, test: Array, seed: int
 ) -> tuple[Array, str]:
     """The labels to certify, and their name."""
-    if model is not None and not (isinstance(model, str) and checks.choice("model", model, ["refit"])):
+    if model is not None and not asks_for_refit(model):
         return predicted_labels("model", model, pool.classes, pool.n, test), "the model given"
     if learner is None:
         raise InputError("A reference class certifies the labels of a learner, or those of model=. Give one of them.")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.certification.certificate import Certificate
+from boundlab.certification.certified import asks_for_refit
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -98,7 +99,7 @@ class FixedFit:
         labels, reference = pool.classes[self.scored.labels[0]], None
         if model is None:
             self.predictor = self.reference
-        elif isinstance(model, str) and checks.choice("model", model, ["refit"]):
+        elif asks_for_refit(model):
             self.predictor = f"{self.learner!r} fitted on all {len(labeled):,} labels"
             labels, reference = pool.classes[self._solve(labeled).labels[0]], labels
         else:

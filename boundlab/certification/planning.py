@@ -66,80 +66,36 @@ class Goal:
         """On how many of those it is wrong."""
         return int(whole_count(np.asarray(self.risk * self.rows)))
 
-    def allowed(self, held_out: Array) -> Array:
-        """Find the most test errors that meet the target.
-
-        Parameters
-        ----------
-        held_out : ndarray
-            Numbers of held-out rows.
-
-        Returns
-        -------
-        ndarray
-            A count for each size.
-        """
+    def _allowed(self, held_out: Array) -> Array:
+        """The most test errors that meet the target, for each number of held-out rows."""
         return -whole_count(-self.target * (self.rows - held_out))
 
-    def tolerated(self, held_out: Array) -> Array:
-        """Find the most held-out errors with which the certificate meets the target.
-
-        Parameters
-        ----------
-        held_out : ndarray
-            Numbers of held-out rows.
-
-        Returns
-        -------
-        ndarray
-            A count for each size, or -1 if it does not meet the target even with none.
-        """
+    def _tolerated(self, held_out: Array) -> Array:
+        """The most held-out errors with which the certificate meets the target; -1 if even none is too many."""
         u = self.rows - held_out
         low, high = np.full_like(held_out, -1), held_out
         while (high - low > 1).any():
             k = np.maximum((low + high) // 2, 0)
             limit = hypergeometric(m=held_out, u=u, delta=self.delta / self.tried, train_risk=k / held_out)
-            met = np.rint(limit * u) <= self.allowed(held_out)
+            met = np.rint(limit * u) <= self._allowed(held_out)
             low, high = np.where(met, k, low), np.where(met, high, k)
         return low
 
-    def chance(self, held_out: Array) -> Array:
-        """Compute the probability that the certificate meets the target.
-
-        Parameters
-        ----------
-        held_out : ndarray
-            Numbers of held-out rows.
-
-        Returns
-        -------
-        ndarray
-            A probability for each size.
-        """
+    def _chance(self, held_out: Array) -> Array:
+        """The probability that the certificate meets the target."""
         from boundlab.bounds.numerics.hypergeometric import log_cdfs
 
         wrong, rows = np.full_like(held_out, self.wrong), np.full_like(held_out, self.rows)
-        return np.exp(log_cdfs(self.tolerated(held_out), held_out, wrong, rows))
+        return np.exp(log_cdfs(self._tolerated(held_out), held_out, wrong, rows))
 
-    def met_by(self, held_out: int) -> bool:
-        """Tell whether one size meets the goal, with a close call decided in integers.
-
-        Parameters
-        ----------
-        held_out : int
-            The number of held-out rows.
-
-        Returns
-        -------
-        bool
-            Whether its chance of success is at least `probability`.
-        """
+    def _met_by(self, held_out: int) -> bool:
+        """Whether one size meets the goal, with a close call decided in integers."""
         from boundlab.bounds.numerics.hypergeometric import exact_cdf
 
         size = np.array([held_out], dtype=float)
         if min(held_out, self.rows - held_out, self.wrong) > _MAX_EXACT_TERMS:
-            return bool(self.chance(size)[0] > self.probability ** (1 - 1e-9))
-        exact = exact_cdf(int(self.tolerated(size)[0]), held_out, self.wrong, self.rows)
+            return bool(self._chance(size)[0] > self.probability ** (1 - 1e-9))
+        exact = exact_cdf(int(self._tolerated(size)[0]), held_out, self.wrong, self.rows)
         return exact >= Fraction(str(self.probability))
 
 
@@ -195,7 +151,7 @@ class Plan(Result):
         """
         sizes = checks.counts("m", m, least=self.goal.fit_size + 1)
         checks.require("m", sizes, sizes < self.goal.n, f"be less than n = {self.goal.n}")
-        return self.goal.chance(sizes.ravel() - self.goal.fit_size).reshape(sizes.shape)[()]
+        return self.goal._chance(sizes.ravel() - self.goal.fit_size).reshape(sizes.shape)[()]
 
     def to_frame(self) -> "pd.DataFrame":
         """The probability of success up to half again the answer, at every size or at 2,000 of them."""
@@ -227,9 +183,7 @@ class Plan(Result):
             lines = [f"{self.m:,} labels out of {goal.n:,} certify {aim}, as does every number up to {self.until:,}."]
             if self.first != self.m:
                 lines += [f"The first number that does is {self.first:,}, but some larger ones fall short."]
-        fitted = (
-            f", fitted on {goal.fit_size:,} of those labels," if goal.fit_size else ", fixed before they are drawn,"
-        )
+        fitted = f", fitted on {goal.fit_size:,} of those labels," if goal.fit_size else ", fixed before labeling,"
         chosen = f" shared by {goal.tried:,} candidates" if goal.tried > 1 else ""
         lines += [
             f"Assumes one predictor{fitted} that is wrong on {goal.wrong:,} of {goal.rows:,} rows;",
@@ -324,9 +278,9 @@ def _successful_runs(goal: Goal) -> list[tuple[int, int]]:
     found: list[tuple[int, int]] = []
     while len(low):
         sizes = float(goal.wrong), float(goal.rows)
-        verdicts = judge_ranges(low, high, goal.allowed(low), goal.allowed(high), *sizes, *levels)
+        verdicts = judge_ranges(low, high, goal._allowed(low), goal._allowed(high), *sizes, *levels)
         for i in np.flatnonzero((verdicts == 0) & (low == high)):
-            verdicts[i] = 1 if goal.met_by(int(low[i])) else -1
+            verdicts[i] = 1 if goal._met_by(int(low[i])) else -1
         found += zip(map(int, low[verdicts > 0]), map(int, high[verdicts > 0]), strict=True)
         low, high = low[verdicts == 0], high[verdicts == 0]
         middle = (low + high) // 2

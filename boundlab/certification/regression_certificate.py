@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from boundlab.bounds.targets import is_vacuous
 from boundlab.certification.certificate import labeled_rows
 from boundlab.certification.certified import Certified
-from boundlab.core.table import Facts, Table
+from boundlab.core.table import Table
 from boundlab.core.text import Rounding, rounded
 from boundlab.core.vocabulary import Target
 
@@ -80,10 +80,9 @@ class RegressionCertificate(Certified):
     @property
     def statement(self) -> str:
         """The claim in one sentence."""
-        drawn = "hold-outs" if self.holdouts > 1 else "hold-out"
         return (
             f"The mean squared error on these {self.u:,} is at most {_up(self.bound)}, with probability "
-            f"{self.budget.chance} over the split and the draw of the {drawn}."
+            f"{self.budget.chance} over {self._randomness()}."
         )
 
     @property
@@ -144,19 +143,19 @@ class RegressionCertificate(Certified):
     def parts(self) -> Sequence[str | Table]:
         worth = "which says nothing" if self.vacuous else f"where the range alone gives {_up(self.largest_loss)}"
         scored = f"mean squared error {self.held_out_risk:.4g} on {len(self.held_out):,} held-out rows"
-        lines = [("Warning", text) for text in self.warnings]
-        lines += [("Test risk", f"at most {_up(self.bound)}, {worth}"), ("Labels", self.predictor)]
+        lines = [("Test risk", f"at most {_up(self.bound)}, {worth}"), ("Labels", self.predictor)]
         if self.distance is None:
             lines += [("Evidence", scored)]
         else:
             lines += [
                 ("Reference", self.reference),
                 ("Evidence", f"the reference has {scored}, so at most {_up(self.reference_limit)} on the test rows"),
-                ("", f"the labels are {_up(self.distance)} from it in root mean square, which is added to the root"),
+                (
+                    "",
+                    f"the labels differ from it by {_up(self.distance)} (root mean square); the two roots add",
+                ),
             ]
-        lines += [("Budget", self.budget.spending(self.holdouts))]
-        lines += [("" if i else "Assumes", f"{i + 1}. {text}") for i, text in enumerate(self.assumptions)]
-        return [self.statement, "", Facts(lines)]
+        return self._page(self.statement, lines, self.assumptions)
 
 
 def _up(value: float) -> str:

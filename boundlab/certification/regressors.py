@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.certification.budget import Budget
+from boundlab.certification.budget import Budget, risk_limits
+from boundlab.certification.certified import asks_for_refit
 from boundlab.certification.regression_certificate import RegressionCertificate
 from boundlab.certification.uniformity import position_signs, value_signs
 from boundlab.core import checks
@@ -37,14 +38,14 @@ def certify_regressor(
     (low, high), (orders, seeds) = learner.target_range, draws
     answers, rows, holdouts, largest = learner.answers(pool), np.sort(orders[0]), len(orders), (high - low) ** 2
     test, no_classes = np.delete(np.arange(pool.n), rows), learner.classes_shown(pool)
-    refit = isinstance(model, str) and bool(checks.choice("model", model, ["refit"]))
+    refit = asks_for_refit(model)
     labels = None if model is None or refit else np.clip(_given_values(model, pool.n, test), low, high)
 
     fit = learner.prepare(bare)
     fitted_on, held_out = np.ascontiguousarray(orders[:, :fit_size]), orders[:, fit_size:]
     found = fit.solve(Batch(fitted_on, answers[fitted_on], no_classes, seeds, planned=holdouts + refit)).labels
     losses = (np.take_along_axis(found, held_out, axis=1) - answers[held_out]) ** 2
-    limits = largest * budget.most_test_risk(np.minimum(losses / largest, 1), len(test))
+    limits = largest * risk_limits(budget, np.minimum(losses / largest, 1), len(test))
     if refit:
         labels = fit.solve(Batch(rows[None], answers[rows][None], no_classes, np.array([seed]))).labels[0]
     distances = np.zeros(holdouts) if labels is None else np.sqrt(np.mean((found - labels)[:, test] ** 2, axis=1))

@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import multivariate_hypergeom
 
 import boundlab as bl
+from boundlab.certification.budget import risk_limits
 
 VALUES = np.array([0.0, 0.3, 1.0])
 FROM_COUNTS = ["hoeffding", "serfling", "hoeffding_serfling", "hoeffding_kl"]
@@ -16,7 +17,7 @@ FROM_COUNTS += ["bernstein_serfling", "empirical_bernstein_serfling"]
 
 def limits(bound, losses, u, delta):
     budget = bl.Budget.of(delta=delta, tried=1, bound=bound, regression=True)
-    return np.array([budget.most_test_risk(each[None], u)[0] for each in losses])
+    return np.array([risk_limits(budget, each[None], u)[0] for each in losses])
 
 
 def assert_level(chances, held_out, pool, found, delta):
