@@ -61,7 +61,7 @@ tightest_regime = loose(
     "tightest_regime",
     "61.2.1",
     "Eq. 61.1 is tightest when m is much smaller than n.",
-    "It does not say what is held fixed. That is so for fixed m; for fixed n, 1/m + 1/u is least at m = n/2.",
+    "It does not say what is held fixed. It is true for fixed m; for fixed n, 1/m + 1/u is least at m = n/2.",
 )
 growth_constant = loose(
     "growth_constant",

@@ -156,7 +156,7 @@ def shared_spectrum(power: float = 0.5) -> Outcome:
     spectra = [
         (np.linalg.eigvalsh(p.normalized(power, power)), np.linalg.eigvals(p.normalized(1))) for p in _problems()
     ]
-    return _agree((S - np.sort(P.real).clip(-1, 1) for S, P in spectra), "Those of S, and of P clipped to [-1, 1]")
+    return _agree((S - np.sort(P.real).clip(-1, 1) for S, P in spectra), "The spectra of S and of P (clipped)")
 
 
 @checked("61.4.6", "sampled", "Each sweep of label spreading shrinks the Euclidean error by a factor alpha or better.")
@@ -213,7 +213,7 @@ def unreached_rows(link: float = 0) -> Outcome:
 @checked("61.7.1", "sampled", "Class-mass normalization rescales each column of F_u to have the mass q_c.")
 def class_mass_scores(masses: tuple[float, float] = (0.7, 0.3)) -> Outcome:
     solved = [(p.scores(Harmonic())[_TEST], p.scores(Harmonic(class_mass=(0.7, 0.3)))[_TEST]) for p in _problems()]
-    return _agree((_shares(F * masses / F.sum(axis=0)) - ours for F, ours in solved), "That rule and Harmonic's")
+    return _agree((_shares(F * masses / F.sum(axis=0)) - ours for F, ours in solved), "That rule and Harmonic")
 
 
 sweep_counts = loose(

@@ -49,7 +49,8 @@ def swap_stationarity(extra_weight_on_one_split: int = 0) -> Outcome:
         wrong += not stationary or len(set(components_of(swaps))) > 1
     return (
         not wrong,
-        f"Of the {len(_SMALL_SIZES)} Johnson graphs up to n = 7, it is the only one on {len(_SMALL_SIZES) - wrong}.",
+        f"It is the only stationary law on {len(_SMALL_SIZES) - wrong} of the {len(_SMALL_SIZES)} Johnson graphs "
+        "up to n = 7.",
     )
 
 
@@ -70,7 +71,10 @@ def log_sobolev(constant: float = 2) -> Outcome:
         drops = ((F[:, :, None] - F[:, None, :]).clip(0) ** 2 * swaps).sum(axis=2)
         ratios = (n + 2) * (tilt * np.log(tilt)).mean(axis=1) / (constant * (tilt * drops).mean(axis=1))
         largest, tried = max(largest, ratios.max()), tried + len(F)
-    return largest <= 1, f"Over {tried:,} functions on the Johnson graphs up to n = 7, the ratio reaches {largest:.3f}."
+    return largest <= 1, (
+        f"Over {tried:,} functions on the Johnson graphs up to n = 7, the left side is at most {largest:.3f} times "
+        "the right."
+    )
 
 
 @checked("design 1", "exact", "The auxiliary process sup_h (L_u(h^2) - T_n(h)) is at least -r when every T_n(h) <= r.")
@@ -95,8 +99,8 @@ def concentration(share_of_deviation: float = 1) -> Outcome:
         allowed = share_of_deviation * bounds.stlc_concentration(m=m, u=_N - m, delta=levels, expected_gap=0, **terms)
         largest = max(largest, ((gaps - local.expected_gap) / allowed).max())
     return largest <= 1, (
-        f"On all splits of {_CLASSES} random classes, at every level, the deviation reaches {largest:.3f} of that "
-        "allowed. So these sizes do not test the constants."
+        f"On all splits of {_CLASSES} random classes, at every level, the deviation is at most {largest:.3f} "
+        "times the allowed one. So these sizes do not test the constants."
     )
 
 
@@ -160,7 +164,7 @@ def vc_fixed_point(order: Any = 1) -> Outcome:
     a, C, root = sympy.symbols("a C root", positive=True)
     solutions = sympy.solve(C * sympy.sqrt(a) * root + C * a - root**2, root)
     multiples = [sympy.simplify(solution**2 / a**order) for solution in solutions]
-    return bool(multiples) and not any(m.has(a) for m in multiples), f"The fixed point over a is {multiples[-1]}."
+    return bool(multiples) and not any(m.has(a) for m in multiples), f"The fixed point divided by a is {multiples[-1]}."
 
 
 @checked("design 4", "sampled", "A kernel ball's local complexity is at most sqrt(r Q / p) + mu sqrt(tail(Q) / p).")
@@ -220,9 +224,8 @@ def zero_head(share: float = 1) -> Outcome:
         eigenvalues = np.sort(rng.random(100))[::-1] * np.arange(1, 101.0) ** -decay / 10
         least = kernel_fixed_point(eigenvalues=eigenvalues, scaling="K/n", m=m, u=100 - m).value
         ratios.extend(least / (share * np.sqrt(eigenvalues.sum()) * (m**-0.5 + (100 - m) ** -0.5)))
-    return max(
-        ratios
-    ) <= 1 + 1e-9, f"On {len(ratios)} spectra and sizes, the ratio lies in [{min(ratios):.3f}, {max(ratios):.3f}]."
+    span = f"{min(ratios):.3f} to {max(ratios):.3f}"
+    return max(ratios) <= 1 + 1e-9, f"On {len(ratios)} spectra and sizes, the left side is {span} times the right."
 
 
 entropy_closure = loose(

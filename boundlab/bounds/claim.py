@@ -85,7 +85,7 @@ class Claim:
 
     @cached_property
     def _further(self) -> list[str]:
-        names = [*self.bound.missing({}), *(term.name for term in self.bound.terms)]
+        names = [*self.bound.required, *(term.name for term in self.bound.terms)]
         return [name for name in names if name not in VARIABLES]
 
     @cached_property
@@ -197,9 +197,9 @@ def _offered(stated: Bound) -> set[str]:
 def _require_expressible(stated: Bound) -> None:
     unknown = stated.lacks(_offered(stated))
     of_a_pool = [term.name for term in stated.terms if not term.of_the_class_alone]
-    direction = "above" if stated.side == "upper" else "below"
+    kind = "an upper" if stated.side == "upper" else "a lower"
     obstacles = {
-        f"it is a bound from {direction} in {stated.sense}": not stated.limits_a_split,
+        f"it is {kind} bound that holds in {stated.sense}": not stated.limits_a_split,
         f"it is about the {stated.target.words}": (
             stated.target not in (Target.TEST_RISK, Target.POOL_RISK, Target.TAIL)
         ),
@@ -214,7 +214,8 @@ def _require_expressible(stated: Bound) -> None:
         if present:
             raise Inexpressible(
                 f"refute cannot express {stated.name}: {reason}. It searches upper bounds on a tail, a test risk "
-                f"or a pool risk, in {', '.join(VARIABLES)}. To test other bounds on a pool, use check."
+                f"or a pool risk, in {', '.join(VARIABLES)}, and in terms of your own that depend only on the class "
+                "and the sizes (terms= in bl.bound). To test other bounds on a pool, use check."
             )
 
 

@@ -226,7 +226,7 @@ def conjecture(
         stated = replace(stated, status=Status.RATE)
     if assumes is not None:
         stated = replace(stated, assumes=Assumes(checks.choice("assumes", assumes, Assumes)))
-    elif CLASS_SIZES.intersection(stated.missing({})):
+    elif CLASS_SIZES.intersection(stated.required):
         stated = replace(stated, assumes=Assumes.FINITE_CLASS)
     if "eps" not in stated.parameters:
         return under_conditions(stated, conditions)
@@ -278,7 +278,7 @@ def _inverted(tail: Bound, target: str) -> Callable[..., Any]:
         shape = np.broadcast_shapes(*map(np.shape, (m, u, delta, train_risk, *others.values())))
         return (train_risk + on_target(high, m=m, u=u, target=target)).reshape(shape)
 
-    others = [name for name in tail.missing({}) if name not in ("eps", "n")]
+    others = [name for name in tail.required if name not in ("eps", "n")]
     vars(risk)["__signature__"] = inspect.Signature(keywords(["m", "u", "delta", "train_risk", *others]))
     return risk
 

@@ -15,7 +15,13 @@ from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table
 from boundlab.core.text import printable, rounded
-from boundlab.core.vocabulary import Target
+from boundlab.core.vocabulary import Status, Target
+
+_WHY_NO_GUARANTEE = {
+    Status.CONJECTURED: "the statement has no proof",
+    Status.REFUTED: "the statement is known to be false",
+    Status.RATE: "the true constant of a rate is unknown",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,10 +70,14 @@ class Evaluation(Result):
         bound = self.bound
         subject = f"expected {self.target.words}" if bound.sense == "expectation" else self.target.words
         relation = "<=" if bound.side == "upper" else ">="
-        level = f" with probability at least 1 - {self.arguments['delta']:g}" if "delta" in self.arguments else ""
+        wording = "with probability at least 1 -" if bound.status is Status.PROVED else "at delta ="
+        level = f" {wording} {self.arguments['delta']:g}" if "delta" in self.arguments else ""
         notes = f"{bound.name}; status: {bound.status}" + ("; vacuous" if self.vacuous else "")
         value = rounded(self.value, ".6g", bound.rounding)
-        return printable(f"{subject} {relation} {value}{level} ({notes})")
+        line = printable(f"{subject} {relation} {value}{level} ({notes})")
+        if bound.status is Status.PROVED or self.target is Target.FIXED_POINT:  # a complexity claims nothing
+            return line
+        return f"{line}\nThis is no guarantee: {_WHY_NO_GUARANTEE[bound.status]}."
 
 
 def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:

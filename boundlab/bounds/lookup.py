@@ -18,7 +18,8 @@ BoundLike: TypeAlias = str | Bound  # a name from the catalog, a number in the s
 BoundEntry: TypeAlias = BoundLike | tuple[BoundLike, Mapping[str, object]]  # perhaps with its own arguments
 BoundsLike: TypeAlias = BoundEntry | Iterable[BoundEntry] | Mapping[str, BoundEntry]  # a dict's keys are labels
 
-_SHARED = ("m", "u", "n", "share", "delta", "train_risk", "vc_dim", "log_labelings", "target")
+SHARED = ("m", "u", "n", "share", "delta", "train_risk", "vc_dim", "log_labelings")  # by bounds that are compared
+_NEVER_PAIRED = (*SHARED, "target")
 
 _STATEMENT_MODULES = (
     *("subgaussian", "variance", "exact", "implicit", "inductive", "vc"),
@@ -129,13 +130,13 @@ def _is_pair(given: Any) -> bool:
         return False
     if not (isinstance(given[0], str) or callable(given[0])):
         return False
-    return isinstance(given, tuple) or given[1].keys() <= {*get(given[0]).parameters, *_SHARED}
+    return isinstance(given, tuple) or given[1].keys() <= {*get(given[0]).parameters, *_NEVER_PAIRED}
 
 
 def _with_arguments(bound: BoundLike, arguments: Mapping[str, object]) -> Bound:
     stated = get(bound)
     for name in arguments:
-        if name in _SHARED:
+        if name in _NEVER_PAIRED:
             raise InputError(f"{name} is the same for every bound, and cannot be given to {stated.name} alone.")
         checks.choice(f"An argument of {stated.name}", name, stated.parameters)
     computed = tuple(term for term in stated.terms if term.name not in arguments)

@@ -221,21 +221,6 @@ class Bound(Named, Printable):
         """
         return {name: available[name] for name in self.parameters if name in available and name not in self.fixed}
 
-    def missing(self, available: Mapping[str, Any]) -> list[str]:
-        """List the required arguments that are not among the inputs.
-
-        Parameters
-        ----------
-        available : mapping
-            Inputs by name.
-
-        Returns
-        -------
-        list of str
-            The names of those arguments.
-        """
-        return [name for name, p in self.parameters.items() if p.default is p.empty and name not in available]
-
     def arguments(self, known: Mapping[str, Value]) -> dict[str, Value]:
         """Work out the arguments to call it with.
 
@@ -264,7 +249,8 @@ class Bound(Named, Printable):
         list of str
             The names of those arguments.
         """
-        return self.missing(self._supplied(offered))
+        supplied = self._supplied(offered)
+        return [name for name in self.required if name not in supplied]
 
     def draws_on(self, offered: Collection[str]) -> set[str]:
         """Find the offered quantities from which its arguments come.
@@ -329,7 +315,7 @@ class Bound(Named, Printable):
     @property
     def needs_constant(self) -> bool:
         """Whether it requires a constant that nobody has published, as a rate does."""
-        return any(quantity(name).unpublished for name in self.missing({}))
+        return any(quantity(name).unpublished for name in self.required)
 
     @property
     def needs_order(self) -> bool:
@@ -352,6 +338,11 @@ class Bound(Named, Printable):
         declared = inspect.signature(self.formula).parameters
         named = {name: p for name, p in declared.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
         return {name: p.replace(default=self.fixed.get(name, p.default)) for name, p in named.items()}
+
+    @cached_property
+    def required(self) -> tuple[str, ...]:
+        """The names of its arguments that have no default."""
+        return tuple(name for name, p in self.parameters.items() if p.default is p.empty)
 
     @property
     def usage(self) -> str:
@@ -460,7 +451,7 @@ class Bound(Named, Printable):
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         if unknown := [name for name in given if name not in self.parameters]:
             raise InputError(f"{self.name} takes no {', '.join(unknown)}. The call is {self.usage}.")
-        if missing := self.missing(given):
+        if missing := [name for name in self.required if name not in given]:
             raise InputError(f"{self.name} needs {', '.join(missing)}. The call is {self.usage}.")
         arguments = {name: given.get(name, p.default) for name, p in self.parameters.items()}
         for name, value in arguments.items():

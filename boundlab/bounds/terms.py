@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -35,34 +35,6 @@ class Term:
     name: str
     function: Callable[..., float]
     needs: frozenset[str]
-
-    @classmethod
-    def of(cls, name: str, function: Callable[..., float]) -> Self:
-        """Make a term, and read from its function's parameters what it needs.
-
-        Parameters
-        ----------
-        name : str
-            The argument that it gives.
-        function : callable
-            The user's function. One that requires anything but the inputs listed in `bound` is refused.
-
-        Returns
-        -------
-        Term
-            The term.
-        """
-        try:
-            parameters = inspect.signature(function).parameters.values()
-        except (TypeError, ValueError):
-            raise InputError(f"The term {name} must be a function of keywords, got {function!r:.60}.") from None
-        named = [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-        if unknown := [p.name for p in named if p.default is p.empty and p.name not in _INPUTS]:
-            raise InputError(
-                f"The term {name} asks for {', '.join(unknown)}. A term may take {', '.join(_INPUTS)}, "
-                "and never sees a test label."
-            )
-        return cls(name, function, frozenset(p.name for p in named if p.name in _INPUTS))
 
     @property
     def of_sizes_alone(self) -> bool:
@@ -123,4 +95,19 @@ def declared_terms(
             raise InputError(f"{name} is set or measured by each test, and cannot be a term. Give yours another name.")
         if name not in arguments:
             raise InputError(f"The term {name} is no argument of {owner}, which takes {', '.join(arguments)}.")
-    return tuple(Term.of(name, function) for name, function in given.items())
+    return tuple(_term(name, function) for name, function in given.items())
+
+
+def _term(name: str, function: Callable[..., float]) -> Term:
+    """Read what a term needs from the parameters of its function."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        raise InputError(f"The term {name} must be a function of keywords, got {function!r:.60}.") from None
+    named = [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+    if unknown := [p.name for p in named if p.default is p.empty and p.name not in _INPUTS]:
+        raise InputError(
+            f"The term {name} asks for {', '.join(unknown)}. A term may take {', '.join(_INPUTS)}, "
+            "and never sees a test label."
+        )
+    return Term(name, function, frozenset(p.name for p in named if p.name in _INPUTS))

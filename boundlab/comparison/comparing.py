@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from boundlab.bounds.lookup import BoundsLike, resolve
+from boundlab.bounds.lookup import SHARED, BoundsLike, resolve
 from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import EXACT, against_limit, exact_limit, trace
-from boundlab.comparison.points import SHARED, is_range, sweep_points
+from boundlab.comparison.points import is_range, sweep_points
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes

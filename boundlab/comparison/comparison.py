@@ -102,19 +102,8 @@ class Comparison(Result):
                 found.append(Crossing(*labels, float(self.x[apart[i]]), float(self.x[apart[i + 1]])))
         return tuple(sorted(found, key=lambda crossing: crossing.after))
 
-    def stretches(self, mask: Array) -> list[tuple[float, float]]:
-        """Find the unbroken runs of points in a mask.
-
-        Parameters
-        ----------
-        mask : ndarray of bool
-            An entry for each point of the sweep, such as a curve's `vacuous`.
-
-        Returns
-        -------
-        list of (float, float)
-            The first and the last x of each run.
-        """
+    def _stretches(self, mask: Array) -> list[tuple[float, float]]:
+        """The first and the last x of each unbroken run of points in a mask."""
         edges = np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2)
         return [(float(self.x[first]), float(self.x[stop - 1])) for first, stop in edges]
 
@@ -139,7 +128,7 @@ class Comparison(Result):
                 "name": curve.label,
                 "status": curve.bound.status.value,
                 "values": [None if np.isnan(value) else value for value in curve.values.tolist()],
-                **{name: self.stretches(mask) for name, mask in masks.items()},
+                **{name: self._stretches(mask) for name, mask in masks.items()},
                 **{name: list(getattr(curve, name)) for name in ("unlike", "caveats", "notes", "needs")},
             }
 
@@ -170,13 +159,14 @@ class Comparison(Result):
         fixed = [name for name, values in points.items() if name not in moving and not np.ptp(values) and values[0]]
         if not points["train_risk"].any():
             fixed.append("train_risk")
-        scope = "a class of G labelings" if points["log_labelings"].any() else "one fixed predictor"
+        # A bound that was given a number of its own, such as a KL, may cover more than the exact limit does.
+        scope = "" if self._given else f" of {self._scope}"
         shown = np.unique(np.linspace(0, len(self.x) - 1, _PRINTED_ROWS).round().astype(int))
         rows = [[*(_number(points[name][i]) for name in moving), *(_cell(c, i) for c in curves)] for i in shown]
         remarks = [f"{len(shown)} of {len(self.x):,} points are shown."] if len(shown) < len(self.x) else []
         remarks += [f"{curve.label}: {said}." for curve in curves if (said := "; ".join(self._remarks(curve)))]
         return [
-            f"Bounds on the {self.target} risk of {scope}",
+            f"Bounds on the {self.target} risk{scope}",
             ", ".join(f"{name} = {_number(points[name][0])}" for name in fixed),
             "",
             Table([Column(title) for title in (*moving, *(curve.marked_label for curve in curves))], rows),
@@ -185,12 +175,22 @@ class Comparison(Result):
             *self._crossing_remarks(),
         ]
 
+    @property
+    def _scope(self) -> str:
+        return "a class of G labelings" if self.points["log_labelings"].any() else "one fixed predictor"
+
+    @property
+    def _given(self) -> list[str]:
+        return list(dict.fromkeys(name for curve in self.curves for name in curve.given))
+
     def _remarks(self, curve: Curve) -> Iterator[str]:
         if curve is self.limit:
+            if self._given:
+                yield f"it is for {self._scope}, and takes no account of {' or '.join(self._given)}"
             rivals = "union bound over the labelings" if self.points["log_labelings"].any() else "valid bound"
             yield f"for the 0/1 loss, no {rivals} that grows with the training risk is lower"
         if curve.unlike:
-            yield f"not on the shared terms ({', '.join(curve.unlike)})"
+            yield f"not comparable with the exact limit ({', '.join(curve.unlike)})"
         yield from curve.notes
         if curve.below_limit.any():
             yield f"BELOW THE EXACT LIMIT {self._where(curve.below_limit)}, so false if it grows with the training risk"
@@ -200,8 +200,8 @@ class Comparison(Result):
             yield f"vacuous (*) {self._where(curve.vacuous)}"
 
     def _where(self, mask: Array) -> str:
-        spans = [" to ".join(map(_number, dict.fromkeys(ends))) for ends in self.stretches(mask)]
-        more = f" and {len(spans) - 3} more stretches" if len(spans) > 3 else ""
+        spans = [" to ".join(map(_number, dict.fromkeys(ends))) for ends in self._stretches(mask)]
+        more = f" and {len(spans) - 3} more ranges" if len(spans) > 3 else ""
         return "throughout" if mask.all() else f"at {self.varied} = {', '.join(spans[:3])}{more}"
 
     def _crossing_remarks(self) -> Iterator[str]:

@@ -47,6 +47,8 @@ class Curve:
         How it was put on the shared terms.
     needs : tuple of str
         The conditions that fail in its gaps.
+    given : tuple of str
+        The numbers that it was given and the exact limit was not, such as `kl`.
     """
 
     label: str
@@ -58,6 +60,7 @@ class Curve:
     caveats: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
 
     @property
     def marked_label(self) -> str:
@@ -82,7 +85,7 @@ def exact_limit(points: Mapping[str, Array], target: str) -> Curve:
         values=values,
         vacuous=is_vacuous(values, risk_named(target), points),
         below_limit=np.zeros(len(m), dtype=bool),
-        notes=("m train_risk is not always whole, and is rounded down",) if fractional else (),
+        notes=("the number of errors, m * train_risk, is rounded down",) if fractional else (),
     )
 
 
@@ -97,7 +100,8 @@ def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], t
     constants = {name: quantity(name).check(name, value) for name, value in given.items() if quantity(name).unpublished}
     # A setting that only the user's own bound knows, such as a tuning parameter, departs from nothing that is shared.
     shared = {name: value for name, value in given.items() if name in QUANTITIES or name not in bound.fixed}
-    unlike = [f"given {name}" for name, value in shared.items() if name not in constants and not isinstance(value, str)]
+    own_numbers = tuple(name for name, value in shared.items() if name not in constants and not isinstance(value, str))
+    unlike = [f"given {name}" for name in own_numbers]
     caveats = [f"{name} = {value.flat[0]:g}" for name, value in constants.items() if not np.ptp(value)]
     notes, gaps = [], []
 
@@ -108,7 +112,7 @@ def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], t
                 unlike.append("one predictor")
             else:
                 known["delta"] = delta
-                notes.append("it is for one predictor, so it gets delta / G")
+                notes.append("it is for one predictor, so each of the G labelings gets delta / G")
                 gaps.append((f"delta / G >= {_LEAST_DELTA}", delta < _LEAST_DELTA))
     if bound.assumes is Assumes.REALIZABLE_CLASS:
         caveats.append("realizable")
@@ -140,6 +144,7 @@ def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], t
         caveats=tuple(caveats),
         notes=tuple(notes),
         needs=tuple(needs),
+        given=own_numbers,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds.lookup import SHARED
 from boundlab.bounds.quantities import origins, quantity, value_of
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -14,7 +15,6 @@ _MAX_POINTS, _RANGE_POINTS = 10_000, 25
 _SIZES = ("m", "u", "n", "share")
 _DEFAULT_SWEEP = np.outer(10.0 ** np.arange(1, 5), [2, 4, 10]).ravel()  # 5% of each is a whole number of errors
 _DEFAULT_M, _DEFAULT_SHARE = 1000.0, 0.1
-SHARED = (*_SIZES, "delta", "train_risk", "vc_dim", "log_labelings")
 
 
 def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:

@@ -98,7 +98,7 @@ def refute(
     >>> import boundlab as bl
     >>> result = bl.refute("exp(-2*m*n*eps^2/u)", max_n=20)
     >>> len(result.counterexamples), result.smallest
-    (9, n = 2, m = 1, 1 one, eps = 1/2: probability 1/2 = 0.5 > 0.3679)
+    (9, n = 2, m = 1, 1 error in the pool, eps = 1/2: probability 1/2 = 0.5 > 0.3679)
     """
     pinned = {
         name: checks.count(name, size, least) for name, size, least in (("n", n, 2), ("m", m, 1)) if size is not None
@@ -131,17 +131,17 @@ def refute(
     with progress_bar("0/1 pools", cells, progress) as advance:
         tally = searches.every_zero_one_pool(stated, sizes if stated.covers_single_members else [], keep, advance)
     allowed = "allowed " if stated.bound.conditions else ""
-    done = [tally.summary(results.EXHAUSTIVE, f"every 0/1 pool and every {allowed}m up to n = {max_n}")]
+    done = [tally.summary(results.EXHAUSTIVE, f"every pool of 0/1 losses and every {allowed}m, up to n = {max_n}")]
     if not tally.found and n is None and stated.covers_single_members:
         tally = searches.sparse_zero_one_pools(stated, above=max_n, up_to=sparse_n, m=pinned.get("m"), keep=keep)
-        done.append(tally.summary(results.SPARSE, f"0/1 pools on a sparse grid up to n = {sparse_n:,}"))
+        done.append(tally.summary(results.SPARSE, f"some larger pools of 0/1 losses, up to n = {sparse_n:,}"))
     small = [size for size in sizes if sum(size) <= small_n]
     if not stated.bound.zero_one_only:
         tally = searches.real_valued_pools(stated, small, keep, rng)
-        done.append(tally.summary(results.REAL_VALUED, f"some real-valued pools up to n = {small_n}"))
+        done.append(tally.summary(results.REAL_VALUED, f"some pools of losses in [0, 1], up to n = {small_n}"))
     if stated.about_classes:
         tally = searches.small_classes(stated, small, keep, rng)
-        done.append(tally.summary(results.CLASSES, f"some classes of 2 to 16 predictors up to n = {small_n}"))
+        done.append(tally.summary(results.CLASSES, f"some classes of 2 to 16 predictors, up to n = {small_n}"))
 
     texts = tuple(condition.text for condition in stated.bound.conditions)
     if not any(search.pools for search in done):

@@ -75,7 +75,7 @@ class Counterexample(Printable):
     def pool(self) -> str:
         """The pool in words."""
         if self.losses is None:
-            return "1 one" if self.ones == 1 else f"{self.ones} ones"
+            return _errors_in_the_pool(self.ones or 0)
         if len(self.losses) == 1:
             return "losses " + " ".join(f"{float(loss):g}" for loss in self.losses[0])
         members = "class " + " ".join("".join(map(str, row)) for row in self.labelings or self.losses)
@@ -260,8 +260,8 @@ class Refutation(Result):
     @property
     def confirmation(self) -> str:
         """The arithmetic in which counterexamples were confirmed, in words."""
-        claim = "floats, exceeded by more than 1e-9" if self.formula is None else "fractions and intervals"
-        return f"probabilities in integers; the claim in {claim}"
+        claim = "floats, and exceeded by more than 1e-9" if self.formula is None else "fractions and intervals"
+        return f"splits were counted exactly; the claim was evaluated in {claim}"
 
     def _listed(self, *families: str) -> tuple[Counterexample, ...]:
         return tuple(found for search in self.searches if search.family in families for found in search.counterexamples)
@@ -311,45 +311,59 @@ class Refutation(Result):
             facts.append(("Confirmed", self.confirmation))
         elif self.closest:
             facts.append(("Closest", self._closest_text(self.closest)))
-        for place, search in enumerate(self.searches):
-            tallies = {"pools": search.pools, "flagged": search.flagged, "close calls unsettled": search.unsettled}
-            counted = ", ".join(f"{count:,} {name}" for name, count in tallies.items() if count)
-            facts.append(("" if place else "Searched", f"{search.description}: {counted}"))
+            if room := self._room_text():
+                facts.append(("Room", f"on the pools searched, it still holds with {room}"))
+        facts += [("" if place else "Searched", _coverage(search)) for place, search in enumerate(self.searches)]
         parts: list[str | Table] = [Facts(facts)]
         for search in self.searches:
             if search.counterexamples:
                 parts += ["", *_listing(search)]
         if self.refuted:
-            parts += ["", Verbatim(f"# This confirms the smallest without boundlab.\n{self.script}")]
+            parts += ["", Verbatim(f"# This confirms the smallest counterexample without boundlab.\n{self.script}")]
         return parts
 
     def _repair_text(self) -> str:
-        part = "the tail" if self.form == "tail" else "the slack over train_risk"
+        part = "the tail" if self.form == "tail" else "the slack (the bound less train_risk)"
         if self.repair_constant == float("inf"):
             return f"no multiple of {part}, up to 1e308, holds on the pools searched"
         text = f"on the pools searched, multiply {part} by {rounded_up(self.repair_constant, 4)}"
-        return text + (f", or its exponent by {self._power_text()}" if self.repair_exponent else "")
-
-    def _power_text(self) -> str:
-        return rounded_down(self.repair_exponent or 0, 4)
+        return text + (f", or its exponent by {rounded_down(self.repair_exponent, 4)}" if self.repair_exponent else "")
 
     def _closest_text(self, closest: Approach) -> str:
-        searched = self.form == "risk" and self.delta is None
-        measure = "the slack needed" if searched else "the true probability"
-        pool = "" if closest.ones is None else f", ones = {closest.ones}"
-        text = (
-            f"{measure} reached {max(0, closest.ratio):.4g} of that allowed, at n = {closest.n}, m = {closest.m}{pool}"
-        )
+        pool = "" if closest.ones is None else f", {_errors_in_the_pool(closest.ones)}"
+        place, share = f"n = {closest.n}, m = {closest.m}{pool}", f"{100 * max(0, closest.ratio):.4g}%"
+        if self.form == "tail":
+            return f"{place}: the true tail is {share} of the claimed one"
+        if self.delta is None:
+            return f"{place}: it needs {share} of its slack (the bound less train_risk)"
+        return f"{place}: it fails with a probability that is {share} of delta"
+
+    def _room_text(self) -> str | None:
+        """How much stronger an unrefuted claim could be made."""
         if self.repair_exponent and self.repair_exponent < float("inf"):
-            text += f"; the exponent could grow by a factor of {self._power_text()}"
+            return f"its exponent multiplied by {rounded_down(self.repair_exponent, 4)}"
         if self.delta is not None:
-            text += f"; {rounded_up(self.repair_constant / (1 + _ROUNDING_ROOM), 4)} of the slack would do"
-        return text
+            factor = rounded_up(self.repair_constant / (1 + _ROUNDING_ROOM), 4)
+            return f"the slack (the bound less train_risk) multiplied by {factor}"
+        return None
+
+
+def _errors_in_the_pool(ones: int) -> str:
+    return f"{ones} {'error' if ones == 1 else 'errors'} in the pool"
+
+
+def _coverage(search: Search) -> str:
+    text = f"{search.description}: {search.pools:,} tried"
+    if search.flagged:
+        text += f", {search.flagged:,} failing in floating point"
+    if search.unsettled:
+        text += f", {search.unsettled:,} close to failing and not checked exactly"
+    return text
 
 
 def _listing(search: Search) -> list[str | Table]:
     shown = search.counterexamples[:_ROWS_SHOWN]
-    columns = [Column(title, spec=".6g") for title in ("n", "m", "pool", "at", "probability", "claimed")]
+    columns = [Column(title, spec=".6g") for title in ("n", "m", "pool", "fails at", "probability", "allowed")]
     table = Table(columns, [(c.n, c.m, c.pool, c.level, float(c.probability), float(c.claimed)) for c in shown])
     more = len(search.counterexamples) - len(shown)
-    return [table, f"and {more} more, in the JSON"] if more else [table]
+    return [table, f"and {more} more, which --json and to_frame() list"] if more else [table]

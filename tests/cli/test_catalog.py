@@ -62,3 +62,18 @@ def test_bad_input_exits_with_2_and_one_message(cli, arguments, message):
 
 def test_the_version_is_the_installed_one(cli):
     assert cli("--version").out == f"boundlab {importlib.metadata.version('boundlab')}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "further", "guaranteed"),
+    [
+        ("serfling", ("--train-risk", 0), True),
+        ("hoeffding_fpc", ("--train-risk", 0), False),
+        ("stlc_vc_rate", ("--vc-dim", 3, "--constant", 1), False),
+        ("ln(1/delta) / (m + u)", (), False),
+    ],
+)
+def test_only_a_proved_bound_is_said_to_hold_with_a_probability(cli, name, further, guaranteed):
+    printed = cli("bound", name, "--m", 100, "--u", 100, *further).out
+    assert "0.05" in printed
+    assert ("with probability" in printed, "no guarantee" not in printed) == (guaranteed, guaranteed)

@@ -63,3 +63,9 @@ def test_files(cli, tmp_path):
 def test_bad_input_is_one_message(cli, arguments):
     outcome = cli("compare", *arguments)
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+
+
+def test_a_bound_with_its_own_kl_is_not_said_to_be_for_one_predictor(cli):
+    plain, given = (cli("compare", "pac_bayes_dstar", "--m", "50,100", *kl).out for kl in ((), ("--set", "kl=5")))
+    assert "of one fixed predictor" in plain and "takes no account" not in plain
+    assert "of one fixed predictor" not in given and "takes no account of kl" in given

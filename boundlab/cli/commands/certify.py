@@ -30,7 +30,7 @@ app = typer.Typer()
 _UNAFFIRMED = (
     "A certificate holds only if the labeled (or held-out) rows were drawn uniformly at random, and no file can show "
     "that. A fixed number from each class, a public benchmark split or the first rows of a sorted file are not such "
-    "draws, and can make it fail every time. If yours is one, pass --uniform. If you compared several models, "
+    "draws, and can make it fail every time. If yours was uniform, pass --uniform. If you compared several models, "
     "checkpoints or seeds on those labels, also give their number with --tried."
 )
 
@@ -47,7 +47,8 @@ class OptionalLearner(LearnerOptions):
 class FileOptions:
     predictions: Annotated[str | None, typer.Option(help="The column or array of predictions.")] = None
     reference: Annotated[
-        str | None, typer.Option(help="If the model saw the held-out labels: predictions of one that did not.")
+        str | None,
+        typer.Option(help="If the model saw the held-out labels: predictions of one that did not."),
     ] = None
     test: Annotated[str | None, typer.Option(help="The split to certify.  [default: test]")] = None
     score_classes: Annotated[str | None, typer.Option(help="The class of each column of scores, such as 1,2,3.")] = None
@@ -74,7 +75,7 @@ def certify(
     as_json: AsJson = False,
     file_options: FileOptions,
     train: Train = None,
-    per_class: Annotated[int | None, size_option("Fit on so many rows of each class, drawn here.")] = None,
+    per_class: Annotated[int | None, size_option("Fit on this many rows of each class, drawn here.")] = None,
     held_out: Annotated[
         str | None,
         typer.Option(
@@ -84,7 +85,7 @@ def certify(
     ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Certify the learner's fit on all the labels.")] = False,
     cluster_tree: Annotated[
-        bool, typer.Option("--cluster-tree", help="Certify that fit through a tree of clusters, with no hold-out.")
+        bool, typer.Option("--cluster-tree", help="Certify the fit on all labels by a cluster tree, not a hold-out.")
     ] = False,
     n_classes: Annotated[
         int | None, typer.Option(help="With --cluster-tree: how many classes there are, known before labeling.")
@@ -96,7 +97,7 @@ def certify(
     learner_options: OptionalLearner,
     pool_options: PoolOptions,
 ) -> None:
-    """Limit the errors of predictions, without test labels."""
+    """Bound how many predictions are wrong, without test labels."""
     scored = None if held_out is None else count_or_name(held_out)
     has_learner = learner_options != OptionalLearner()
     drawn_here = has_learner and (per_class is not None or isinstance(scored, int))

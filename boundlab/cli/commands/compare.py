@@ -35,12 +35,12 @@ def compare(
     m: Annotated[str | None, _values("The number of labeled points.", "--m")] = None,
     u: Annotated[str | None, _values("The number of test points.", "--u")] = None,
     n: Annotated[str | None, _values("The size of the pool.", "--n")] = None,
-    share: Annotated[str | None, _values("m / n.  [default: 0.1]")] = None,
-    delta: Annotated[str, _values("The failure probability of each bound, in total.")] = "0.05",
-    train_risk: Annotated[str | None, _values("[default: 0.05, or 0 beside a bound for realizable classes]")] = None,
+    share: Annotated[str | None, _values("The labeled share, m / n.  [default: 0.1]")] = None,
+    delta: Annotated[str, _values("The total failure probability of each bound.")] = "0.05",
+    train_risk: Annotated[str | None, _values("The training risk.  [default: 0.05; 0 for realizable bounds]")] = None,
     vc_dim: Annotated[str | None, _values("Make every bound pay for a class of this VC dimension.")] = None,
-    log_labelings: Annotated[str | None, _values("Make every bound pay for G labelings: ln G.")] = None,
-    constant: Annotated[str | None, _values("The constant of the rates.")] = None,
+    log_labelings: Annotated[str | None, _values("Make every bound pay for a class of G labelings. Give ln G.")] = None,
+    constant: Annotated[str | None, _values("The constant to assume in bounds whose status is rate.")] = None,
     further: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUES", help="Any other argument, such as kl=5.")
     ] = None,

@@ -17,7 +17,7 @@ def refute(
     claim: Annotated[
         str, typer.Argument(help='A formula such as "exp(-2*m*eps^2)", a name from `boundlab list`, or file.py:name.')
     ],
-    delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: search over it]")] = None,
+    delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: try every delta]")] = None,
     where: Annotated[list[str] | None, typer.Option(help='A side condition such as "u >= m". May repeat.')] = None,
     max_n: Annotated[int | None, size_option("Search every 0/1 pool up to this size.  [default: 100]")] = None,
     n: Annotated[int | None, size_option("Search pools of this size only.", "--n")] = None,
@@ -25,12 +25,12 @@ def refute(
     form: Annotated[str | None, typer.Option(help="tail or risk, for a bound that has both forms.")] = None,
     target: Annotated[str | None, typer.Option(help="The risk to bound: test or pool.  [default: test]")] = None,
     assumes: Annotated[
-        str | None, typer.Option(help="'fixed predictor', 'finite class' or 'realizable class'.")
+        str | None, typer.Option(help="What the claim covers: 'fixed predictor', 'finite class' or 'realizable class'.")
     ] = None,
-    zero_one_only: Annotated[bool, typer.Option("--zero-one-only", help="The claim is for the 0/1 loss.")] = False,
-    sparse_n: Annotated[int | None, size_option("The end of the sparse grid.  [default: 1000000]")] = None,
-    small_n: Annotated[int, typer.Option(help="The largest real-valued pool, and pool of a class.")] = 8,
-    keep: Annotated[int, typer.Option(help="The most counterexamples to confirm and list in each family.")] = 100,
+    zero_one_only: Annotated[bool, typer.Option("--zero-one-only", help="Try no real-valued losses.")] = False,
+    sparse_n: Annotated[int | None, size_option("Try some larger 0/1 pools, up to this size.  [default: 1e6]")] = None,
+    small_n: Annotated[int, typer.Option(help="Try real-valued losses, and classes, up to this pool size.")] = 8,
+    keep: Annotated[int, typer.Option(help="The most counterexamples to list for each kind of pool.")] = 100,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
