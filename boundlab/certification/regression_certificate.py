@@ -151,10 +151,7 @@ class RegressionCertificate(Certified):
                 ("Reference", self.reference),
                 ("Evidence", f"the reference has {scored}, so at most {_up(self.reference_limit)} on the test rows"),
                 ("", f"the labels differ from it by {_up(self.distance)} in root mean square"),
-                (
-                    "",
-                    f"so their mean squared error is at most (sqrt({_up(self.reference_limit)}) + {_up(self.distance)})^2",
-                ),
+                ("", f"so their error is at most (sqrt({_up(self.reference_limit)}) + {_up(self.distance)})^2"),
             ]
         return self._page(self.statement, lines, self.assumptions)
 
