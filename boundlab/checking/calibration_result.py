@@ -44,7 +44,7 @@ class CalibrationPoint:
     interval : (float, float)
         The confidence interval on `constant`.
     quantile : float
-        The 1 - delta quantile of the target, less the part of the rate that has no constant.
+        The 1 - delta quantile of the target, minus the part of the rate that has no constant.
     quantile_interval : (float, float)
         The confidence interval on `quantile`.
     unit_rate : float
@@ -182,25 +182,26 @@ class Calibration(Result):
 
     def parts(self) -> Sequence[str | Table]:
         where = [Column("pool"), Column("route")]
-        columns = [*where, Column("m"), Column("constant", Rounding.UP), Column("within")]
+        columns = [*where, Column("m"), Column("constant", Rounding.UP), Column("interval")]
         columns += [Column(quantile_name(self.delta)), Column("splits")]
         low, high = rounded_down(self.interval[0]), rounded_up(self.interval[1])
         parts: list[str | Table] = [
             f"{self.rate} against {self.learner}, delta = {self.delta:g}",
-            f"Measured constant: {rounded_up(self.constant)}, within [{low}, {high}]",
+            f"Measured constant: {rounded_up(self.constant)}, with interval [{low}, {high}]",
             "",
             Table(
                 columns, [[p.pool, p.route, p.m, p.constant, p.interval, p.quantile, _covers(p)] for p in self.points]
             ),
         ]
         if self.exponents:
-            columns = [*where, Column("exponent in m", spec=".2f"), Column("within"), Column("the rate's", spec=".2f")]
+            columns = [*where, Column("exponent in m", spec=".2f"), Column("interval")]
+            columns += [Column("rate's own exponent", spec=".2f"), Column("sizes fitted")]
             slopes = [[e.pool, e.route, e.measured, e.interval, e.of_rate, e.sizes] for e in self.exponents]
-            parts += ["", Table([*columns, Column("sizes fitted")], slopes)]
+            parts += ["", Table(columns, slopes)]
         closing = (
-            f"Measured on these pools and sizes alone, not proved. The intervals hold together at {CONFIDENCE:.1%}."
+            f"Measured on these pools and sizes only, not proved. The intervals hold together at {CONFIDENCE:.1%}."
         )
-        return [*parts, *(f"Left out, {reason}" for reason in self.skipped), "", closing]
+        return [*parts, *(f"Left out: {reason}." for reason in self.skipped), "", closing]
 
 
 def _exponent(points: list[CalibrationPoint]) -> Exponent:
@@ -222,5 +223,4 @@ def _exponent(points: list[CalibrationPoint]) -> Exponent:
 
 
 def _covers(point: CalibrationPoint) -> str:
-    share = "" if point.covered_share == 1 else f", {point.covered_share:.1%} covered"
-    return f"all {point.splits:,}{share}" if point.exact else f"{point.splits:,}{share}"
+    return ("all " if point.exact else "") + f"{point.splits:,}" + coverage(point.covered_share)

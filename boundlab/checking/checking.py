@@ -213,7 +213,7 @@ def _why_no_verdict(bound: Bound) -> str | None:
     if bound.target is Target.FIXED_POINT:
         return "a complexity, not a bound on a risk; `boundlab spectrum` computes it"
     if bound.needs_constant:
-        return "a rate has no published constant; calibrate measures one"
+        return "a rate, whose constant is not published; `boundlab calibrate` measures one"
     return None
 
 

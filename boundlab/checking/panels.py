@@ -191,7 +191,7 @@ def _ways(own: Sequence[Row], peers: Sequence[Row], assumes: Mapping[str, Assume
 
 def _looseness(rows: Sequence[Row]) -> tuple[float, float]:
     """Least for the rows that say most. One that is missing, vacuous or over some of the splits says nothing."""
-    telling = [row for row in rows if row.informative and row.covered_share in (None, 1)]
+    telling = [row for row in rows if row.informative and row.covers_every_split]
     gained = sum(max(0, 1 - (row.mean_bound or 0) / row.loss_scale) for row in telling)
     return -gained, math.fsum(row.mean_bound or 0 for row in rows) / len(rows)
 

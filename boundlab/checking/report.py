@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 Measured: TypeAlias = dict[tuple[str | None, ...], Array]
 
 _FLAGS = {
-    "ties": "ties",
-    "unreached": "unreached",
-    "missing_classes": "missing classes",
+    "ties": "a tie",
+    "unreached": "a point that no label reaches",
+    "missing_classes": "no label for some class",
     "one_class": "one class for every test row",
 }
 
@@ -145,11 +145,11 @@ class Report(Result):
             f"{run.learner_name} on {run.pool_name}",
             f"m = {splits.m}, u = {splits.u}, delta = {self.delta:g}, "
             f"{splits.count:,} splits ({splits.design.describe(splits.seed)})",
-            f"Fit on {fitted} labels: mean test risk {self.mean_test_risk:.4f}, "
-            f"mean {scored} risk {run.train_risk.mean():.4f}",
+            f"Fit on {fitted} labels: mean test risk {report_text.three_digits(self.mean_test_risk)}, "
+            f"mean {scored} risk {report_text.three_digits(run.train_risk.mean())}",
         ]
-        if flagged := [f"{_FLAGS[name]} {count:,}" for name, count in self.flagged.items() if count]:
-            lines.append(f"Splits with flags, all kept in the count: {', '.join(flagged)}")
+        if flagged := [f"{count:,} with {_FLAGS[name]}" for name, count in self.flagged.items() if count]:
+            lines.append(f"Flagged splits, which still count: {', '.join(flagged)}")
         if self.brief:
             lines += [f"Left out: {why}." for why in self.omitted]
             return [*lines, *in_brief(self.rows, self.delta, hold_out_first=bool(run.fit_size))]

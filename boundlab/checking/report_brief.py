@@ -3,7 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import grouped, means_of, parts_of, rank, route_heading
+from boundlab.checking.report_text import (
+    SCOPE,
+    grouped,
+    means_of,
+    parts_of,
+    rank,
+    route_heading,
+    table_with_notes,
+    three_digits,
+)
 from boundlab.checking.rows import Row
 from boundlab.checking.verdicts import Verdict, quantile_name
 from boundlab.core.table import Column, Table, under_headings
@@ -17,6 +26,7 @@ HEADLINE = (
 )
 _ALWAYS_EXPLAINED = ("growth", "stlc_vc")
 _TABLE_ROWS = 8
+_MOST_NAMED = 2  # bounds with one verdict on a whole class; more are counted
 _MOST_EXPLAINED = 12  # bounds; in a longer report, the reasons are left to the full text
 
 
@@ -28,7 +38,8 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
         first = block[0]
         subject = first.predictor if first.about_the_hold_out else "the fit on all labels"
         yield ""
-        yield f"{first.target.words.capitalize()} of {subject}: {quantile_name(delta)} {first.quantile:.3g}"
+        quantile = three_digits(first.quantile or 0)
+        yield f"{first.target.words.capitalize()} of {subject}: {quantile_name(delta)} {quantile}"
         yield from _block(block)
     yield from _whole_class([row for row in rows if row.route and not row.about_a_fit], shown)
     untested = [row for row in rows if not row.route]
@@ -38,7 +49,7 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
         yield f"{verdict.capitalize()}: {', '.join(row.key for row in same)}: {reason}."
     hidden = len(rows) - len(shown) - len(explained)
     more = f" See {counted(hidden, 'more row')} with --all, or report.in_full()." if hidden else ""
-    yield f"Verdicts speak of this pool alone.{more}"
+    yield SCOPE + more
 
 
 def _chosen(tested: list[Row], hold_out_first: bool) -> list[Row]:
@@ -88,7 +99,8 @@ def _block(rows: list[Row]) -> Iterator[str | Table]:
             Column("mean", Rounding.UP),
             Column(explained),
         ]
-        yield Table(columns, list(map(_cells, in_table)) if in_table[0].about_the_hold_out else under_headings(blocks))
+        lines = list(map(_cells, in_table)) if in_table[0].about_the_hold_out else under_headings(blocks)
+        yield table_with_notes(columns, lines)
     if vacuous := [same[0] for same in grouped(filter(_on_one_line, rows), "key").values()]:
         yield f"Vacuous: {means_of(vacuous)}"
     for reason in dict.fromkeys(row.reason for row in rows if row.reason):
@@ -102,13 +114,22 @@ def _cells(row: Row) -> list[object]:
 
 
 def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
-    """A count of the verdicts on the worst member of a class, and a line for each one that was chosen."""
+    """The verdicts on the worst member of a class, and a line for each row that was chosen."""
     yield ""
     if rows:
-        counts = ", ".join(f"{len(same)} {verdict}" for (verdict,), same in grouped(rows, "verdict").items())
-        classes = {row.reference for row in rows}
-        named = rows[0].reference if len(classes) == 1 and rows[0].reference else "the whole class"
-        yield f"Against the worst member of {named}: {counts}."
+        findings = "; ".join(_finding(same) for same in grouped(rows, "verdict").values())
+        one_class = len({row.reference for row in rows}) == 1
+        named = f" ({rows[0].reference})" if one_class and rows[0].reference else ""
+        yield f"Tested on each split's worst member of a class{named}: {findings}."
     for row in rows:
         if row in shown:
             yield f"- {row.marked()}: {row.verdict}, {row.violations:,} / {row.splits:,}, for {row.predictor}."
+
+
+def _finding(rows: list[Row]) -> str:
+    """A clause about rows that share a verdict, such as "growth holds" or "7 bounds are vacuous"."""
+    names, verdict = list(dict.fromkeys(row.key for row in rows)), rows[0].verdict
+    subject = " and ".join(names) if len(names) <= _MOST_NAMED else counted(len(names), "bound")
+    irregular = {Verdict.HOLDS: ("holds", "hold"), Verdict.NONE: ("has no verdict", "have no verdict")}
+    singular, plural = irregular.get(verdict, (f"is {verdict}", f"are {verdict}"))
+    return f"{subject} {singular if len(names) == 1 else plural}"

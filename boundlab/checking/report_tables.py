@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from boundlab.checking.rows import Row
-from boundlab.checking.verdicts import Verdict, quantile_name
+from boundlab.checking.verdicts import STANDING, Verdict, quantile_name
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
 from boundlab.core.text import Rounding
 
@@ -46,7 +46,7 @@ def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Ta
                 note = (" (violated)" if row.label in violated else "") + coverage(row.covered_share)
                 blocks[heading][row.paper_label][column] = replace(mean, note=note)
                 truths[heading][column] = Cell(row.quantile, rounding=Rounding.NEAREST)
-    truth = f"measured {quantile_name(min(deltas)) if len(deltas) == 1 else '1 - δ quantile'}"
+    truth = f"measured {quantile_name(*deltas)}"
     lines = {
         heading: [[label, *cells] for label, cells in (*block.items(), (truth, truths[heading]))]
         for heading, block in blocks.items()
@@ -68,9 +68,8 @@ def _mean_bounds(rows: Sequence[Row], delta: float) -> list[Cell]:
     suspect = violated_bounds(rows) | {row.label for row in rows if row.casts_doubt(delta)}
 
     def contest(row: Row) -> object:
-        judged = row.verdict in (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
-        valid = judged and row.may_be_best and row.label not in suspect
-        ranked = valid and row.covered_share in (None, 1) and row.informative and row.margin is None
+        valid = row.verdict in STANDING and row.may_be_best and row.label not in suspect
+        ranked = valid and row.covers_every_split and row.informative and row.margin is None
         return (row.predictor, row.target) if ranked else None
 
     cells = [Cell(row.mean_bound, vacuous=row.mean_is_vacuous, numeric=True) for row in rows]

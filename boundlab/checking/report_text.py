@@ -8,10 +8,11 @@ from typing import Any
 from boundlab.checking.rows import LENGTH_MARK, Route, Row
 from boundlab.checking.verdicts import CONFIDENCE, Verdict, quantile_name
 from boundlab.core.table import Cell, Column, Table
-from boundlab.core.text import Rounding, rounded_down, rounded_up
+from boundlab.core.text import Rounding, rounded, rounded_down, rounded_up
 from boundlab.core.vocabulary import Status
 
 _FEWEST_ON_ONE_LINE = 3
+SCOPE = "The verdicts apply to this pool only."
 
 
 def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iterator[str | Table]:
@@ -32,7 +33,7 @@ def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iter
         for (reason,), same in grouped(untested, "reason").items():
             yield f"- {', '.join(row.key for row in same)}: {reason}"
     if any(row.interval and not row.exact for row in tested):
-        yield from ("", f"Verdicts speak of this pool alone. The intervals hold together at {CONFIDENCE:.1%}.")
+        yield from ("", f"{SCOPE} The intervals hold together with {CONFIDENCE:.1%} confidence.")
 
 
 def grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:
@@ -40,6 +41,18 @@ def grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row
     for row in rows:
         groups[tuple(getattr(row, name) for name in fields)].append(row)
     return groups
+
+
+def three_digits(measured: float) -> str:
+    """A measured risk, to as many digits as a bound beside it."""
+    return rounded(measured, ".3g", Rounding.NEAREST)
+
+
+def table_with_notes(columns: Sequence[Column], lines: Sequence[Sequence[object] | str]) -> Table:
+    """The last column is of notes, and is left out if no row has one."""
+    if any(line[-1] for line in lines if not isinstance(line, str)):
+        return Table(columns, lines)
+    return Table(columns[:-1], [line if isinstance(line, str) else line[:-1] for line in lines])
 
 
 def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
@@ -50,12 +63,12 @@ def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
     if in_table := [row for row in rows if not any(row in same for same in on_one_line)]:
         yield _table(in_table, delta)
     for same in on_one_line:
-        yield f"vacuous, against a {quantile_name(delta)} of {same[0].quantile:.3g}: {means_of(same)}"
+        yield f"vacuous, against a {quantile_name(delta)} of {three_digits(same[0].quantile or 0)}: {means_of(same)}"
 
 
 def _whole_class_heading(rows: list[Row]) -> str:
     if any(row.route is Route.SEARCH for row in rows):
-        return "By search: the worst member of the class that a search finds, which can only refute"
+        return "By search: the worst member found in the class. A search can refute a bound, but not confirm it"
     return f"By supremum and worst member: every member of {rows[0].reference or 'the class'}"
 
 
@@ -81,7 +94,7 @@ def means_of(rows: list[Row]) -> str:
 def _table(rows: list[Row], delta: float) -> Table:
     columns = [Column("bound"), Column("verdict"), Column("violations"), Column("violation rate", spec=".4f")]
     columns += [Column("mean bound", Rounding.UP), Column(quantile_name(delta)), Column("note")]
-    return Table(columns, [_cells(row) for row in rows])
+    return table_with_notes(columns, [_cells(row) for row in rows])
 
 
 def rank(row: Row) -> tuple[bool, bool, float]:
@@ -113,9 +126,7 @@ def _compared_with(row: Row) -> str:
 
 
 def route_heading(row: Row) -> str:
-    if row.reference is None:
-        return f"By {row.route}: {row.predictor}"
-    return f"By {row.route}: {row.reference}"
+    return f"By {row.route}: {row.reference or row.predictor}"
 
 
 def parts_of(row: Row) -> str:
@@ -132,5 +143,5 @@ def _caveats(row: Row) -> list[str]:
     if row.covered_share is not None and row.covered_share < 1:
         notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
     if row.trivial_share and row.verdict is not Verdict.VACUOUS:
-        notes.append(f"trivial on {100 * row.trivial_share:.3g}%")
+        notes.append(f"vacuous on {100 * row.trivial_share:.3g}% of splits")
     return [*notes, row.reason] if row.reason else notes

@@ -9,6 +9,11 @@ from boundlab.core.vocabulary import Status, Target, Word
 LENGTH_MARK = "ln G = length"
 
 
+def fit_name(m: int, fit_size: int | None = None) -> str:
+    """Rows about one predictor are set side by side by these words, so every route and figure takes them from here."""
+    return f"the fit on {fit_size} labels" if fit_size else f"the fit on all {m} labels"
+
+
 class Route(Word):
     """A way in which a bound meets a learner. A member equals its text, such as "hold-out".
 
@@ -104,7 +109,7 @@ class Row(Named):
     quantile : float or None
         The measured 1 - delta quantile of the target.
     margin : float or None
-        For the member nearest to failing: the delta quantile of bound less risk.
+        For the member nearest to failing: the delta quantile of its bound minus its risk.
     covered_share : float or None
         The share of splits on which the hypotheses hold.
     trivial_share : float or None
@@ -149,7 +154,6 @@ class Row(Named):
     sees_test_labels: bool = False
     loss_scale: float = 1.0
     reference: str | None = None
-    # The three parts of a mean bound through a reference
     reference_risk: float | None = None
     slack: float | None = None
     disagreement: float | None = None
@@ -195,6 +199,11 @@ class Row(Named):
     def about_the_hold_out(self) -> bool:
         """Whether it was tested on the hold-out fit."""
         return self.route is Route.HOLD_OUT
+
+    @property
+    def covers_every_split(self) -> bool:
+        """Whether the bound's hypotheses held on every split."""
+        return self.covered_share in (None, 1)
 
     @property
     def always_trivial(self) -> bool:

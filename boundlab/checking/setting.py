@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from boundlab.checking.rows import fit_name
 from boundlab.learners.protocol import HypothesisClass
 from boundlab.learners.references.tree import ReferenceLike
 from boundlab.simulation.loop import Request
@@ -54,8 +55,7 @@ class Setting:
 
     @property
     def full_fit_name(self) -> str:
-        """Rows about one predictor are set side by side by these words, so every route takes them from here."""
-        return f"the fit on all {self.splits.m} labels"
+        return fit_name(self.splits.m)
 
     @cached_property
     def hold_out(self) -> Request:

@@ -36,7 +36,10 @@ from boundlab.storage.store import Folder, Store
 if TYPE_CHECKING:
     import pandas as pd
 
-_LEFT_OUT = "%s now shows this study, without %s. Their splits are kept: list them again to add them at once."
+_LEFT_OUT = (
+    "%s now shows this study, without %s. Their splits are still stored: "
+    "include those pools, learners and sizes again to get them back without simulating."
+)
 
 
 def load_run(out: Folder) -> "Report | Study | Run | pd.DataFrame":

@@ -1,14 +1,15 @@
 """A study's panels as a paper's table, and as a short text."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from string import ascii_lowercase
 
-from boundlab.checking.panels import Panel, Point, bounds_of, doubted_in, leading, violated_in, way_of
+from boundlab.checking.panels import Key, Panel, Point, bounds_of, doubted_in, leading, violated_in, way_of
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.report_text import grouped
-from boundlab.checking.verdicts import Verdict, quantile_name
+from boundlab.checking.verdicts import STANDING, Verdict, quantile_name
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
 from boundlab.core.text import Rounding, counted
 
@@ -16,9 +17,10 @@ _MOST_COLUMNS = 9  # of numbers; with more, the pools go one under the other
 _MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell the routes out
 _MOST_IN_BRIEF = 8  # bounds
 _MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one gets no line in a block where it does not apply
-_JUDGED = (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
 _SYMBOLS = {"m": "m", "delta": "δ"}
 _NOT_RUN = Cell("", numeric=True)
+
+_Place = tuple[str, float]  # of a column: its pool, if pools stand side by side, and its m or delta
 
 
 def paper_table(panels: Sequence[Panel]) -> Table:
@@ -58,13 +60,14 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str
     shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
     yield from ("", _table(panels, shown, _MOST_BESIDE_ROUTES), "")
     if any(row.mean_is_vacuous for row in rows):
-        yield "* Vacuous."
+        yield "* Vacuous: the mean bound says nothing."
+    yield from _not_applicable(panels, shown)
     yield from _violations(panels)
     yield from (f"Not shown: {name}: {_why_not_shown(name, reports)}." for name in names if name not in shown)
     yield from (f"No verdict: {reason}." for reason in dict.fromkeys(row.reason for row in rows if row.reason))
     yield from (f"Left out: {why}." for why in dict.fromkeys(why for report in reports for why in report.omitted))
     hidden = f"{counted(len(bounds) - len(names), 'more bound')} and " if len(names) < len(bounds) else ""
-    yield f"Verdicts speak of these pools alone. See {hidden}every row with --all, or study.in_full()."
+    yield f"The verdicts apply to these pools only. See {hidden}every row with --all, or study.in_full()."
 
 
 def _violations(panels: Sequence[Panel]) -> Iterator[str]:
@@ -88,17 +91,40 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
         yield "No bound was found violated."
 
 
+def _not_applicable(panels: Sequence[Panel], shown: Collection[str]) -> Iterator[str]:
+    """The reason for each n/a in the table."""
+    missing: dict[tuple[str, str], list[Key]] = {}
+    for block in _blocks(panels, _MOST_BESIDE_ROUTES)[1].values():
+        for name, point in product(_listed(shown, block.values(), panels), block.values()):
+            if name not in point.rows and not point.is_violated(name):
+                missing.setdefault((name, _why_not_shown(name, [point.report])), []).append(point.key)
+    every = [point.key for panel in panels for point in panel.points]
+    for (name, why), keys in missing.items():
+        yield f"n/a: {name}{_where(keys, every)}: {why}."
+
+
+def _where(keys: Sequence[Key], every: Sequence[Key]) -> str:
+    """The learners, pools and sizes of these checks. Each is left out if it is all that the study has."""
+    words = ""
+    for field, preposition in (("learner", "for"), ("pool", "on"), ("m", "at m =")):
+        values = dict.fromkeys(getattr(key, field) for key in keys)
+        if len(values) < len({getattr(key, field) for key in every}):
+            words += f" {preposition} {', '.join(map(str, values))}"
+    return words
+
+
 def _why_not_shown(name: str, reports: Sequence[Report]) -> str:
     rows = [row for report in reports for row in report.rows if row.key == name]
     tested = grouped((row for row in rows if row.route), "target", "route")
     if not tested:
         return str(rows[0].reason)
-    return f"it was tested on {', '.join(f'the {target.words} by {route}' for target, route in tested)}"
+    if all(row.mean_bound is None for row in rows):
+        return "its hypotheses hold on none of the splits"
+    return f"it was tested only on {', '.join(f'the {target.words} by {route}' for target, route in tested)}"
 
 
-def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int) -> Table:
-    """`labels` has the bounds to show, by their keys."""
-    over = panels[0].over
+def _blocks(panels: Sequence[Panel], most_columns: int) -> tuple[list[_Place], dict[str, dict[_Place, Point]]]:
+    """The columns of a table, and under each heading the point of each column."""
     places = list(dict.fromkeys((panel.key.pool, x) for panel in panels for x in panel.x))
     side_by_side = len(places) <= most_columns and len({panel.key.pool for panel in panels}) > 1
     if not side_by_side:
@@ -106,20 +132,30 @@ def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int
     pools = list(dict.fromkeys(pool for pool, _ in places))
     places.sort(key=lambda place: (pools.index(place[0]), place[1]))
 
-    blocks: dict[str, dict[tuple[str, float], Point]] = {}
+    blocks: dict[str, dict[_Place, Point]] = {}
     for panel in panels:
         subject = panel.key.learner if side_by_side else panel.subject
         heading = subject + f": {panel.about.words}, {panel.fixed}"
         pool = panel.key.pool if side_by_side else ""
         blocks.setdefault(heading, {}).update({(pool, x): p for x, p in zip(panel.x, panel.points, strict=True)})
+    return places, blocks
 
-    bounds, violated = bounds_of(panels), violated_in(panels)
-    always = {name for name, row in bounds.items() if len(bounds) <= _MOST_UNTESTED or not row.builtin} | violated
-    suspect = violated | {row.key for _, row in doubted_in(panels)}
+
+def _listed(names: Iterable[str], points: Iterable[Point], panels: Sequence[Panel]) -> list[str]:
+    """The bounds that get a line in the block of these points."""
+    bounds = bounds_of(panels)
+    always = {name for name, row in bounds.items() if len(bounds) <= _MOST_UNTESTED or not row.builtin}
+    listed = always.union(violated_in(panels), *(point.rows for point in points))
+    return [name for name in names if name in listed]
+
+
+def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int) -> Table:
+    """`labels` has the bounds to show, by their keys."""
+    over, (places, blocks) = panels[0].over, _blocks(panels, most_columns)
+    suspect = violated_in(panels) | {row.key for _, row in doubted_in(panels)}
     lines: list[Sequence[object] | str] = []
     for heading, points in blocks.items():
-        listed = always.union(*(point.rows for point in points.values()))
-        own = {name: label for name, label in labels.items() if name in listed}
+        own = {name: labels[name] for name in _listed(labels, points.values(), panels)}
         lines += [heading, *_block([points.get(place) for place in places], own, suspect)]
     numbers = [Column(f"{_SYMBOLS[over]} = {x:.12g}", Rounding.UP, group=pool) for pool, x in places]
     return Table([Column("Mean bound"), Column("Route"), *numbers], lines)
@@ -134,8 +170,7 @@ def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: C
         for way in dict.fromkeys(way_of(p.rows[name]) for p in present if name in p.rows) or [""]
     ]
     columns = [_column(point, lines, suspect) if point else [_NOT_RUN] * (len(lines) + 2) for point in points]
-    deltas = {point.key.delta for point in present}
-    quantile = quantile_name(min(deltas)) if len(deltas) == 1 else "1 - δ quantile"
+    quantile = quantile_name(*(point.key.delta for point in present))
     heads = [*((labels[name], way) for name, way in lines), (f"Measured {quantile}", ""), ("Measured mean", "")]
     return [[*head, *cells] for head, *cells in zip(heads, *columns, strict=True)]
 
@@ -151,7 +186,7 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[
             note = "" if row.mean_is_vacuous else coverage(row.covered_share)
             cell = Cell(row.mean_bound, vacuous=row.mean_is_vacuous, note=note)
             cell = replace(cell, note=f"{cell.note} (no verdict)") if row.verdict is Verdict.NONE else cell
-            valid = row.verdict in _JUDGED and row.may_be_best and row.covered_share in (None, 1)
+            valid = row.verdict in STANDING and row.may_be_best and row.covers_every_split
         if point.is_violated(name) and cell is not _NOT_RUN:
             cell = Cell(Verdict.VIOLATED.value)
         cells.append(cell)

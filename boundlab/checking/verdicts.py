@@ -41,6 +41,8 @@ class Verdict(Word):
     NONE = "no verdict"
 
 
+STANDING = (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)  # judged, and neither violated nor vacuous
+
 _FROM_THE_WORST = (
     *(Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED, Verdict.NONE),
     *(Verdict.VACUOUS, Verdict.HOLDS, Verdict.NOT_APPLICABLE),
@@ -81,5 +83,5 @@ def upper_quantile(values: Array, delta: float) -> float:
     return float(np.partition(values, -1 - allowed)[-1 - allowed])
 
 
-def quantile_name(delta: float) -> str:
-    return f"{100 * (1 - delta):g}% quantile"
+def quantile_name(*deltas: float) -> str:
+    return f"{100 * (1 - deltas[0]):g}% quantile" if len(set(deltas)) == 1 else "1 - δ quantile"

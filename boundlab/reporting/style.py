@@ -1,6 +1,8 @@
 """How figures look: fonts, colors, and one color and dash for each bound."""
 
 import zlib
+from collections.abc import Iterator
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.rcsetup import cycler
@@ -26,6 +28,7 @@ _LONG = (0, (9, 2))
 _DASH_DOT_DOT = (0, (4, 1.2, 1, 1.2, 1, 1.2))
 _SPARSE = (0, (2.5, 3))  # the rates
 _UNLISTED_DASHES = ((0, (2, 0.8)), (0, (1, 1, 1, 3)), (0, (7, 1.2, 2.5, 1.2)))  # no listed name has these
+_STANDING_OUT = ("#D7191C", "#5E2CA5", "#1B7837", "#8C510A")  # none is the color of a built-in bound
 
 # An entry never changes, so that a redrawn figure matches the ones already in a paper.
 _STYLES: dict[str, tuple[str, Any]] = {
@@ -146,6 +149,13 @@ def bound_style(name: "str | Bound") -> dict[str, Any]:
     dash, color = divmod(zlib.crc32(name.encode()), len(COLORS) - 1)  # black is kept for the truth
     unlisted = COLORS[color], _UNLISTED_DASHES[dash % len(_UNLISTED_DASHES)]
     return dict(zip(("color", "linestyle"), _STYLES.get(name, unlisted), strict=True))
+
+
+def standing_out() -> Iterator[dict[str, Any]]:
+    """Styles for the user's own curves, in turn: thick, on top, and in colors of their own."""
+    for dash in cycle((_SOLID, (0, (3, 1)), (0, (1, 0.7)))):
+        for color in _STANDING_OUT:
+            yield {"color": color, "linestyle": dash, "linewidth": 2.2, "markersize": 4.2, "zorder": 3}
 
 
 def plain(text: object) -> str:

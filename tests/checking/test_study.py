@@ -299,3 +299,10 @@ def test_the_order_of_the_designs_does_not_choose_the_predictor():
         for given in (designs, designs[::-1])
     )
     assert first == second
+
+
+def test_the_text_gives_the_reason_for_each_entry_that_does_not_apply():
+    learners = {"LP": bl.Harmonic(), "clusters": bl.ClusterThenLabel(clusters=3)}
+    study = bl.check(POOLS["near"], learners, m=[1, 20], splits=50, bounds=["serfling", "growth"])
+    notes = [part for part in study.parts() if str(part).startswith("n/a")]
+    assert notes == ["n/a: serfling at m = 1: a hold-out needs two labels or more."]

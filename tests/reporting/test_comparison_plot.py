@@ -31,3 +31,10 @@ def test_odd_sweeps_and_labels_render(terms, tmp_path):
     bounds = {r"_a$\bad{$": "serfling", "b": "pac_bayes_dstar"}
     bl.save_figure(bl.plot(bl.compare(bounds, **terms)), tmp_path / "a.png")
     assert (tmp_path / "a.png").stat().st_size > 1000
+
+
+def test_a_users_curve_stands_out_even_under_a_built_in_name():
+    own = bl.bound(assumes="fixed predictor", name="hoeffding")(lambda m: 3 / m**0.5)
+    limit, built_in, users = bl.plot(bl.compare(["serfling", own], m=[20, 40])).lines[:3]
+    assert users.get_linewidth() > 1.5 * built_in.get_linewidth() and users.get_zorder() > built_in.get_zorder()
+    assert users.get_color() not in (limit.get_color(), built_in.get_color(), bl.bound_style("hoeffding")["color"])

@@ -90,3 +90,12 @@ def test_your_own_axes_must_be_enough(study):
     assert bl.plot(study, axes, legend=False) is axes and not axes[0].figure.legends
     with pytest.raises(bl.InputError, match="4 panels"):
         bl.plot(study, axes[0])
+
+
+@pytest.mark.parametrize(("formula", "side"), [("1.075 * m / 20", "left"), ("1.075 * 10 / m", "right")])
+def test_the_word_vacuous_keeps_clear_of_the_curves(formula, side):
+    ax = bl.plot(
+        bl.check(POOLS["near"], bl.NearestNeighbor(), m=[20, 40], splits=20, bounds=[formula]), route="hold-out"
+    )
+    [word] = ax.texts
+    assert word.get_text() == "vacuous" and (word.xy[0] < 0.8) == (side == "left")

@@ -38,7 +38,7 @@ def _trials(setting: Setting) -> list[Trial]:
         basis = setting.subject.once("eigenbasis", lambda: eigenbasis(setting.subject.bare, ball.kernel))
     except NoEigenbasis:
         raise NotApplicable(
-            f"it needs every eigenvector, which is done for up to {MAX_POINTS:,} points or a kernel of low rank"
+            f"it needs every eigenvector, which is feasible for up to {MAX_POINTS:,} points or a kernel of low rank"
         ) from None
     targets, fit = setting.subject.answers.astype(float), setting.full_fit_name
     largest = float(np.max(abs(targets)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from boundlab.bounds.adapting import covers_one_predictor, sees_test_losses
 from boundlab.bounds.statement import Bound
-from boundlab.checking.rows import Route
+from boundlab.checking.rows import Route, fit_name
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Evidence, Trial, risks_of
 from boundlab.core.arrays import Array
@@ -28,7 +28,7 @@ def by_holdout(setting: Setting, bound: Bound) -> Iterator[Trial]:
     held_out = setting.splits.m - setting.fit_size
     trial = Trial(
         route=Route.HOLD_OUT,
-        predictor=f"the fit on {setting.fit_size} labels, scored on the other {held_out}",
+        predictor=f"{fit_name(setting.splits.m, setting.fit_size)}, scored on the other {held_out}",
         known=setting.known | {"m": held_out, "log_labelings": 0, "vc_dim": 1},
         requests=(setting.hold_out,),
         scored_from=setting.fit_size,
@@ -46,7 +46,7 @@ def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
         raise NotApplicable("it is for the 0/1 loss, and the learner is a regressor")
     if (scale := setting.subject.learner.largest_loss) is None:
         raise NotApplicable(
-            "a regressor's loss has no limit until its range is stated: bl.Clipped(learner, low, high), "
+            "it needs a bounded loss, so state the targets' range with bl.Clipped(learner, low, high), "
             "or --clip LOW,HIGH"
         )
     variances = ["train_variance", "pool_variance"] if sees_test_losses(bound, ["pool_risk"]) else ["train_variance"]
@@ -64,7 +64,7 @@ def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
 def _in_order(trial: Trial, *, bytes_each: int) -> Trial:
     """The trial, promising the held-out losses in a random order."""
     if trial.splits.count > (most := _MAX_LOSS_BYTES // (bytes_each * trial.known["m"])):
-        raise NotApplicable(f"it needs every held-out loss, which fits for up to {most:,} splits")
+        raise NotApplicable(f"it needs every held-out loss, and memory holds those of up to {most:,} splits")
     return replace(trial, supplies=(*trial.supplies, "losses"), sampled=True)
 
 

@@ -20,7 +20,7 @@ def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
     if setting.n_classes != 2:
         raise NotApplicable(f"it is about two classes, and the pool has {setting.n_classes}")
     if splits.n > _MAX_POINTS:
-        raise NotApplicable(f"it inverts a dense matrix, which is done for up to {_MAX_POINTS:,} points")
+        raise NotApplicable(f"it inverts a dense matrix, which is feasible for up to {_MAX_POINTS:,} points")
     yield Trial(
         route=Route.LINEAR_SCORES,
         predictor=f"{setting.full_fit_name}, with margin m / n",

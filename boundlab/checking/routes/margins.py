@@ -49,7 +49,9 @@ def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
     if kernel.iterative:
         splits, miss = first_splits(splits, _ITERATED_SPLITS), _TRACE_SHARE * setting.delta
     elif splits.n > checks.MAX_DENSE_POINTS:
-        raise NotApplicable(f"it inverts a dense matrix, which is done for up to {checks.MAX_DENSE_POINTS:,} points")
+        raise NotApplicable(
+            f"it inverts a dense matrix, which is feasible for up to {checks.MAX_DENSE_POINTS:,} points"
+        )
     margins = Request("margins", KernelMargins(subject, miss), splits, depends_on=miss)
     known = {**trial.known, "delta": setting.delta - miss}
     return replace(trial, known=known, requests=(margins, setting.full_fit), sampled=kernel.iterative)

@@ -20,7 +20,10 @@ app = typer.Typer()
 @with_option_groups
 def calibrate(
     rate: Annotated[
-        str, typer.Argument(metavar="RATE", help="A rate from `boundlab list`, a formula in constant, or file.py:name.")
+        str,
+        typer.Argument(
+            metavar="RATE", help="A rate from `boundlab list`, a formula that uses `constant`, or file.py:name."
+        ),
     ],
     sources: PoolSources,
     *,
@@ -35,7 +38,7 @@ def calibrate(
     learner_options: LearnerOptions,
     pool_options: PoolOptions,
 ) -> None:
-    """Measure the constant and the exponent of a rate."""
+    """Measure the constant that a rate needs, and its exponent in m."""
     learner = learner_options.build()
     found = bl.calibrate(
         bound_named(rate),

@@ -27,7 +27,8 @@ def check(
     delta: Annotated[str, typer.Option(help="The failure probability, or several: 0.01,0.05.")] = "0.05",
     bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,mine.py:ours.")] = None,
     reference: Annotated[
-        str | None, typer.Option(help="A class such as stumps, to reach the fit through.  [default: a cluster tree]")
+        str | None,
+        typer.Option(help="The reference class of a bound, such as stumps.  [default: a cluster tree]"),
     ] = None,
     fit_size: FitSize = None,
     uniform: Uniform = False,

@@ -47,7 +47,9 @@ def replay(
     source: PoolSource,
     *,
     split: Annotated[int, typer.Option(help="Which split, counted from 0.")],
-    holdout: Annotated[bool, typer.Option("--holdout", help="Replay the hold-out fit, not the full one.")] = False,
+    holdout: Annotated[
+        bool, typer.Option("--holdout", help="Replay the hold-out fit, not the fit on all labels.")
+    ] = False,
     as_json: AsJson = False,
     learner_options: LearnerOptions,
     pool_options: PoolOptions,

@@ -6,14 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, LogLocator
 
-from boundlab.bounds import catalog
 from boundlab.bounds.quantities import quantity
 from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import Curve
 from boundlab.core.arrays import Array
 from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain
+from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain, standing_out
 
+_RING: dict[str, Any] = {"color": GRAY, "fillstyle": "none", "markeredgewidth": 0.6, "zorder": 4}
+_WIDTH, _THINNER = 1.2, 2 / 3
 _MOST_CROSSINGS = 8  # more rings than this would hide the curves
 _LOG_RATIO = 20  # an axis that spans more than this is logarithmic
 
@@ -30,8 +31,8 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
         drawn = np.isfinite(curve.values)
         alone = drawn & ~np.r_[False, drawn[:-1]] & ~np.r_[drawn[1:], False]
         dots: dict[str, Any] = {"marker": "o", "markevery": alone.tolist()} if alone.any() else {}
-        width = 0.8 if curve.unlike else 1.2
-        lines += ax.plot(x, curve.values, label=plain(_label(curve)), linewidth=width, **style, **dots)
+        width = style.get("linewidth", _WIDTH) * (_THINNER if curve.unlike else 1)
+        lines += ax.plot(x, curve.values, label=plain(_label(curve)), **style | dots | {"linewidth": width})
 
     values = np.concatenate([curve.values for curve in curves])
     values = values[np.isfinite(values)]
@@ -56,10 +57,15 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
 
 
 def _styles(comparison: Comparison) -> list[dict[str, Any]]:
-    """A built-in bound keeps its style. A user's, or a second setting of one, moves to a free color if it must."""
+    """A user's bound stands out. A built-in one keeps its style, and a second setting of it takes a free color."""
     names = [comparison.limit.label, *(curve.bound.name for curve in comparison.curves)]
-    fixed = [i for i, name in enumerate(names) if not i or (name in catalog() and names.index(name) == i)]
-    styles = {i: bound_style(names[i]) for i in fixed}
+    users = [i for i, curve in enumerate(comparison.curves, 1) if not curve.bound.builtin]
+    built_in = {i: name for i, name in enumerate(names) if i not in users}
+    styles = dict(zip(users, standing_out(), strict=False))
+    first = {name: i for i, name in reversed(built_in.items())}
+    styles |= {i: bound_style(name) for name, i in first.items()}
+    if users:  # a thick curve must not hide where it falls below the exact limit
+        styles[0] |= {"zorder": 3.5}
     for i, curve in enumerate(comparison.curves, 1):
         own, taken = bound_style(curve.label), {style["color"] for style in styles.values()}
         free = next((color for color in (own["color"], *COLORS) if color not in taken), own["color"])
@@ -76,7 +82,7 @@ def _mark_crossings(ax: Axes, comparison: Comparison) -> None:
         if ends[1] == ends[0] + 1 and np.isfinite([falls, rises]).all():
             lead, lag = (falls - rises)[:, 1]
             place = ax.transScale.inverted().transform(falls[0] + lead / (lead - lag) * (falls[1] - falls[0]))
-            ax.plot(*place, "o", color=GRAY, fillstyle="none", markeredgewidth=0.6, scalex=False, scaley=False)
+            ax.plot(*place, "o", scalex=False, scaley=False, **_RING)
 
 
 def _shade_vacuous(ax: Axes, x: Array, trivial: Array, logarithmic: bool) -> None:

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage, violated_bounds
-from boundlab.checking.rows import LENGTH_MARK, Route, Row
+from boundlab.checking.report_text import three_digits
+from boundlab.checking.rows import LENGTH_MARK, Route, Row, fit_name
 from boundlab.checking.verdicts import Verdict, quantile_name, upper_quantile
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -76,7 +77,7 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
         quantile = upper_quantile(band.values, report.delta)
         ends = [floor - _HISTOGRAM - _QUANTILE + 0.1, floor + len(band.rows) + 0.1]
         ax.plot([quantile] * 2, ends, color=BLACK, linewidth=0.8, zorder=3)
-        text = f"{quantile_name(report.delta)}: {quantile:.3g}"
+        text = f"{quantile_name(report.delta)}: {three_digits(quantile)}"
         side = 1 if quantile - left < (right - left) / 2 else -1
         ax.annotate(text, (quantile, ends[0] + 0.3), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
@@ -117,8 +118,7 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
     default = Target.TEST_RISK.value if Target.TEST_RISK in targets or not targets else targets[0]
     target = checks.choice("target", target or default, dict.fromkeys([Target.TEST_RISK.value, *targets]))
 
-    fitted = report.run.fit_size or f"all {report.run.splits.m}"
-    main_fit = _Band(f"the fit on {fitted} labels", np.sort(report.run.test_risk))
+    main_fit = _Band(fit_name(report.run.splits.m, report.run.fit_size), np.sort(report.run.test_risk))
     violated = violated_bounds(report.rows)
     bands = [main_fit] if target == Target.TEST_RISK else []
     for row in sorted((row for row in tested if row.target == target), key=_mean):
@@ -137,9 +137,9 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
 
 def _predictor(report: Report, row: Row) -> str:
     """What a row is about, without how its route reaches that. Rows about one fit then share a band."""
-    if row.route is Route.HOLD_OUT:
-        return f"the fit on {report.runs[HOLD_OUT].fit_size} labels"
-    return f"the fit on all {report.run.splits.m} labels" if row.about_a_fit else str(row.predictor)
+    if not row.about_a_fit:
+        return str(row.predictor)
+    return fit_name(report.run.splits.m, report.runs[HOLD_OUT].fit_size if row.about_the_hold_out else None)
 
 
 def _mean(row: Row) -> float:

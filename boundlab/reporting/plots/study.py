@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox
 
 from boundlab.checking.panels import Panel, bounds_of, leading, violated_in, way_of
 from boundlab.checking.rows import LENGTH_MARK, Route
@@ -21,7 +22,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
 from boundlab.reporting.legends import legend_above, legend_over_panels, panel_legend_inches
-from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
+from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain, standing_out
 
 _MOST_NAMED = 10
 _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
@@ -29,13 +30,13 @@ _PANEL_INCHES, _AXIS_INCHES = (1.5, 2.1), 0.2
 _HEADROOM = 1.15  # the top of a panel, over the value from which a bound is vacuous
 _EDGE = 0.975  # of the top: where a mark stands for what lies above it
 _MOST_TICKS, _LOG_RATIO = 7, 4
+_WORD_INCHES = 0.4  # of "vacuous", with some room on each side
 
 # No bound is gray, has no markers, or is filled below.
 _QUANTILE: dict[str, Any] = {"color": "#4D4D4D", "linewidth": 1.0, "zorder": 1.5}
 _MEAN: dict[str, Any] = {"facecolor": "#A6A6A6", "linewidth": 0, "zorder": 1}
 _SPREAD: dict[str, Any] = {"facecolor": "#D4D4D4", "linewidth": 0, "zorder": 1}
 _OTHERS: dict[str, Any] = {"color": "#B5CBE0", "linewidth": 0.6, "zorder": 1.8}
-_STANDING_OUT = ("#D7191C", "#5E2CA5", "#1B7837", "#8C510A")  # none is the color of a built-in bound
 _MARKERS = {
     Route.HOLD_OUT: "o",
     Route.HOLD_OUT_REFERENCE: "o",
@@ -156,9 +157,7 @@ def _drawing(
     for name, row in known.items():  # a second setting of a built-in bound must not look like the first
         style = bound_style(row.name if row.builtin and not row.settings else name)
         styles[name] = style | {"linewidth": 1.0, "markerfacecolor": "white"}
-    dashes = cycle(dash for dash in ("-", (0, (3, 1)), (0, (1, 0.7))) for _ in _STANDING_OUT)
-    for name, color, dash in zip(strong, cycle(_STANDING_OUT), dashes):
-        styles[name] = {"color": color, "linestyle": dash, "linewidth": 2.2, "markersize": 4.2, "zorder": 3}
+    styles |= zip(strong, standing_out(), strict=False)
     in_order = sorted((name for name in known if name in named), key=lambda name: name not in strong)
     further = cycle(_FURTHER_MARKERS)
     ways = dict.fromkeys(way_of(row) for panel in panels for row in panel.rows if row.key in named)
@@ -213,7 +212,8 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
             marker = drawing.markers[way_of(first)]
             ax.plot(*along(values), label=plain(first.label), marker=marker, markevery=every, **style)
             if top is not None and (beyond := np.array(values, dtype=float) > top).any():
-                ax.plot(x[beyond], np.full(beyond.sum(), _EDGE * top), "^", color=style["color"], markersize=3)
+                look = {"color": style["color"], "markersize": 3, "zorder": style.get("zorder", 2)}
+                ax.plot(x[beyond], np.full(beyond.sum(), _EDGE * top), "^", **look)
 
     bottom, top = (0.0, top) if top else ax.get_ylim()
     ax.fill_between(at, bottom, mean, **_MEAN)
@@ -224,12 +224,30 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
     ax.set_ylim(bottom, top)
     if (level := _vacuous_from(panel)) and level < top:
         ax.axhspan(level, top, color=LIGHT_GRAY, alpha=0.6, linewidth=0, zorder=0)
-        last = [row for point in panel.points[-2:] for row in point.rows.values() if row.key in drawing.styles]
-        if panel is drawing.panels[0] or not any(
-            level < (row.mean_bound or 0) < top for row in last
-        ):  # else it is hidden
-            place: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center_baseline"}
-            ax.annotate("vacuous", (0.92, (level + top) / 2), color=GRAY, fontsize=6.5, style="italic", **place)
+        _label_vacuous(ax, level / top)
+
+
+def _label_vacuous(ax: Axes, bottom: float) -> None:
+    """Write the word in the band above `bottom`, a share of the height, at a place that no named curve crosses."""
+    ax.autoscale_view(scaley=False)
+    to_axes, middle = ax.transScale + ax.transLimits, (bottom + 1) / 2
+    word, reach = min(1, _WORD_INCHES * ax.figure.dpi / ax.bbox.width), 0.35 * (1 - bottom)
+
+    def crossings(center: float) -> tuple[int, int]:
+        """How many curves and marks are in the way: the named ones, and the faint ones."""
+        box = Bbox.from_extents(center - word / 2, middle - reach, center + word / 2, middle + reach)
+        faint = []
+        for line in ax.lines:
+            path = to_axes.transform_path(line.get_path())
+            joined = line.get_linestyle() != "None"
+            if path.intersects_bbox(box, filled=False) if joined else box.count_contains(path.vertices):
+                faint.append(line.get_color() == _OTHERS["color"])
+        return faint.count(False), faint.count(True)
+
+    center = min(np.linspace(1 - word / 2, word / 2, 15), key=crossings)
+    if not crossings(center)[0]:
+        place: dict[str, Any] = {"xycoords": "axes fraction", "ha": "center", "va": "center_baseline"}
+        ax.annotate("vacuous", (center, middle), color=GRAY, fontsize=6.5, style="italic", **place)
 
 
 def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
@@ -240,7 +258,7 @@ def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float
             row = point.rows.get(name)
             if point.is_violated(name):
                 found["violated"].append((x, row.mean_bound if row else None))
-            if row and row.covered_share not in (None, 1):
+            if row and not row.covers_every_split:
                 found["on some splits only"].append((x, row.mean_bound))
             if row and row.verdict is Verdict.NONE:
                 found["no verdict"].append((x, row.mean_bound))
@@ -303,8 +321,8 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     ]
     if drawing.others:
         entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
-    deltas = {point.key.delta for panel in panels for point in panel.points}
-    quantile = quantile_name(min(deltas)) if len(deltas) == 1 else "1 \N{MINUS SIGN} δ quantile"
+    deltas = (point.key.delta for panel in panels for point in panel.points)
+    quantile = quantile_name(*deltas).replace("-", "\N{MINUS SIGN}")
     entries += [(Line2D([], [], **_QUANTILE), f"measured {quantile}"), (Patch(**_MEAN), "measured mean")]
     hollow: dict[str, Any] = {"color": GRAY, "markerfacecolor": "white", "markersize": 3.5, "markeredgewidth": 0.7}
     entries += [(Line2D([], [], ls="", marker=shape, **hollow), f"by {way}") for way, shape in drawing.markers.items()]
