@@ -38,7 +38,7 @@ from .comparison.comparison import Comparison as Comparison
 from .comparison.comparison import Crossing as Crossing
 from .comparison.curves import Curve as Curve
 from .complexity.bernstein import bernstein_constant as bernstein_constant
-from .complexity.bernstein import counted_fixed_point as counted_fixed_point
+from .complexity.counted import counted_fixed_point as counted_fixed_point
 from .complexity.excess_bound import ExcessBound as ExcessBound
 from .complexity.fixed_point import FixedPoint as FixedPoint
 from .complexity.fixed_point import kernel_fixed_point as kernel_fixed_point

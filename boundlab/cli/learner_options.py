@@ -8,7 +8,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.options import flag
-from boundlab.cli.user_files import defined, labels, learner_named, names_a_file
+from boundlab.cli.user_files import defined, learner_named, names_a_file, short_names
 
 _KERNELS = {
     "linear": "Linear",
@@ -38,9 +38,9 @@ _LEARNERS = {
 class KernelOptions:
     kernel: Annotated[str | None, typer.Option(help=f"One of {', '.join(_KERNELS)}; or file.py:name.")] = None
     sigma: Annotated[float | None, typer.Option(help="Use an RBF kernel or graph with this bandwidth.")] = None
-    knn: Annotated[int | None, typer.Option(help="Use the graph of so many nearest neighbors.")] = None
+    knn: Annotated[int | None, typer.Option(help="Use the graph of this many nearest neighbors.")] = None
     degree: Annotated[int | None, typer.Option(help="Use a polynomial kernel of this degree.")] = None
-    hops: Annotated[int | None, typer.Option(help="Use the kernel of features averaged over so many hops.")] = None
+    hops: Annotated[int | None, typer.Option(help="Use the kernel of features averaged over this many hops.")] = None
 
     def similarity(self) -> Any:
         """The kernel or graph asked for, or None for the default."""
@@ -50,11 +50,12 @@ class KernelOptions:
             return self._propagated()
         implied = {"rbf": self.sigma, "knn": self.knn, "polynomial": self.degree}
         asked = {name: value for name, value in implied.items() if value is not None}
-        own = self.kernel is not None and names_a_file(self.kernel)
-        named = self.kernel if own else self.kernel and choice("--kernel", self.kernel, _KERNELS)
+        named = self.kernel
+        if named and not names_a_file(named):
+            choice("--kernel", named, _KERNELS)
         if len(asked) > 1 or (named and asked and named not in (*asked, "diffusion")):
             raise bl.InputError("--kernel, --sigma, --knn and --degree name different similarities. Give one.")
-        if named and own:
+        if named and names_a_file(named):
             return defined(named)
         built = [getattr(bl, _KERNELS.get(name, "KNN"))(value) for name, value in asked.items()]
         if named and named not in asked:  # a diffusion kernel is built on the graph that the other options name
@@ -96,7 +97,7 @@ class LearnerOptions(KernelOptions):
     ] = None
     clip: Annotated[
         str | None,
-        typer.Option(metavar="LOW,HIGH", help="Any regressor: the range of the targets, which opens bounds to it."),
+        typer.Option(metavar="LOW,HIGH", help="Any regressor: clip to this range of targets, which its bounds need."),
     ] = None
 
     def build(self) -> Any:
@@ -110,8 +111,9 @@ class LearnerOptions(KernelOptions):
         """
         from boundlab.core.checks import choice
 
-        own = dataclasses.fields(self)[len(dataclasses.fields(KernelOptions)) + 1 :]
-        settings = {f.name: parsed(value) for f in own if (value := getattr(self, f.name)) is not None}
+        others = {"learner", *(field.name for field in dataclasses.fields(KernelOptions))}
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        settings = {name: parsed(value) for name, value in given.items() if name not in others}
         limits = settings.pop("clip", None)
         if self.clip is not None and not (isinstance(limits, tuple) and len(limits) == 2):
             raise bl.InputError(f"--clip takes the two ends of the range, as in 0,100; got {self.clip!r}.")
@@ -129,7 +131,9 @@ class LearnerOptions(KernelOptions):
         if similarity is not None and not {"graph", "kernel"} & used:
             raise bl.InputError(f"The {chosen} learner takes no kernel or graph.")
         built = [kinds[name](**taken[name]) if name in kinds else learner_named(name) for name in names]
-        return dict(zip(labels(names), [bl.Clipped(each, *limits) if limits else each for each in built], strict=True))
+        if limits:
+            built = [bl.Clipped(each, *limits) for each in built]
+        return dict(zip(short_names(names), built, strict=True))
 
 
 def parsed(value: Any) -> Any:

@@ -39,9 +39,11 @@ class PoolOptions:
     ] = None
     weight: Annotated[str | None, typer.Option(help="The column or array of edge weights, or 'none'.")] = None
     count_from: Annotated[int | None, typer.Option(help="The number that stands for the first row: 0 or 1.")] = None
-    header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has one.")] = None
+    header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has a header.")] = None
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: '.' or ','.")] = None
-    encoding: Annotated[str | None, typer.Option(help="That of text files, such as cp1252.  [default: UTF-8]")] = None
+    encoding: Annotated[
+        str | None, typer.Option(help="The encoding of text files, such as cp1252.  [default: UTF-8]")
+    ] = None
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None
     classes: Annotated[str | None, typer.Option(help="Keep only these classes, such as 3,8.")] = None
     largest_component: Annotated[
@@ -51,7 +53,7 @@ class PoolOptions:
         bool | None, typer.Option("--standardize", help="Give each feature mean 0 and variance 1.")
     ] = None
     standardize_targets: Annotated[
-        bool | None, typer.Option("--standardize-targets", help="The same for a regression's targets, test rows too.")
+        bool | None, typer.Option("--standardize-targets", help="Standardize a regression's targets, test rows too.")
     ] = None
 
     def only(self, *names: str, others_are_for: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from boundlab.cli.options import Seed, comma_separated, refuse_unused, size_opti
 StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
 Splits = Annotated[str, typer.Option(help="How many splits to draw, 'all', or the name of one of the pool's splits.")]
 Jobs = Annotated[
-    int | None, typer.Option(help="How many workers; -1 is one for each core. [default: -1; 1 for your own learner]")
+    int | None, typer.Option(help="How many workers; -1 is one for each core.  [default: -1; 1 for your own learner]")
 ]
 
 
@@ -36,10 +36,10 @@ class RunOptions:
 @dataclass(frozen=True)
 class DesignOptions:
     per_class: Annotated[
-        str | None, typer.Option(metavar="N", help="In place of --m, label so many rows of each class.")
+        str | None, typer.Option(metavar="N", help="In place of --m, label this many rows of each class.")
     ] = None
     held_out: Annotated[
-        int | None, size_option("With --per-class: score on so many more rows, drawn uniformly from the rest.")
+        int | None, size_option("With --per-class: score on this many more rows, drawn uniformly from the rest.")
     ] = None
 
     def designs(self) -> "list[bl.PerClass]":

@@ -67,18 +67,18 @@ def bounds_listed(text: str) -> list[Any]:
 
 
 def told_apart(bounds: list[Any], arguments: list[str]) -> list[Any]:
-    """A bound from a file whose name another has too is called by its argument."""
+    """If two bounds share a name, call each by its argument, such as a.py:ours."""
     names = {argument: getattr(bound, "name", argument) for bound, argument in zip(bounds, arguments, strict=True)}
     shared = {name for name in names.values() if list(names.values()).count(name) > 1}
     return [
         dataclasses.replace(bound, name=label, labeled=False)
         if isinstance(bound, bl.Bound) and bound.name in shared
         else bound
-        for bound, label in zip(bounds, labels(arguments), strict=True)
+        for bound, label in zip(bounds, short_names(arguments), strict=True)
     ]
 
 
-def labels(arguments: list[str]) -> list[str]:
+def short_names(arguments: list[str]) -> list[str]:
     """The arguments with no more of their folders than tells them apart: a path may hold the user's name."""
     parts = [Path(argument).parts if names_a_file(argument) else (argument,) for argument in arguments]
     depth = 1

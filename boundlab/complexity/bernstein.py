@@ -3,9 +3,7 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.learners.classes.finite import ClassLike, list_members
 from boundlab.learners.classes.losses import Errors, Losses
@@ -68,47 +66,3 @@ def _excess_sums(losses: Losses) -> tuple[Array, Array]:
     excesses = (rows - best for rows in losses.chunks())
     squares, sums = np.hstack([(np.einsum("ij,ij->i", g, g), g.sum(axis=1)) for g in excesses])
     return squares, sums
-
-
-def counted_fixed_point(*, log_members: ArrayLike, draws: ArrayLike, scale: ArrayLike = 1.0) -> Array:
-    r"""Bound the fixed point of a local complexity by the number of functions alone.
-
-    It holds for `scale` times any local complexity of so many functions into [-1, 1], or of their squares.
-
-    Parameters
-    ----------
-    log_members : float or array_like
-        The natural logarithm of the number of functions. Count the zero function among them.
-    draws : int or array_like
-        The size of the sample. For all of STLC's complexities at once, pass min(m, u).
-    scale : float or array_like, optional
-        A positive factor on the complexity.
-
-    Returns
-    -------
-    float or ndarray
-        The fixed point. The arguments broadcast.
-
-    See Also
-    --------
-    local_complexity : The complexities themselves, for a class that can be listed.
-
-    Notes
-    -----
-    Let t be ``log_members / draws``. By Bernstein's maximal inequality, with or without replacement,
-    :math:`\sqrt{2 r t} + 2 t / 3` is a sub-root majorant. The result is the r that solves
-
-    .. math::
-
-        r = \mathrm{scale} \cdot \left(\sqrt{2 r t} + 2 t / 3\right).
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> round(float(bl.counted_fixed_point(log_members=10.6, draws=1000)), 4)
-    0.0339
-    """
-    t = checks.nonnegative("log_members", log_members) / checks.counts("draws", draws)
-    scale = checks.positive("scale", scale)
-    slope, floor = scale * np.sqrt(2 * t), scale * 2 * t / 3
-    return (slope + np.sqrt(slope**2 + 4 * floor)) ** 2 / 4

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boundlab.complexity.spectrum_free import kernel_cholesky
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.cholesky import PartialCholesky
@@ -68,12 +69,9 @@ def _factor(pool: Pool, kernel: Kernel) -> tuple[Array | None, float]:
         return None, 0.0
     max_rank = min(n // 4, _MAX_RANK, _MAX_ENTRIES // n)
     if isinstance(kernel, FeatureKernel):
-        X, between = pool.features(repr(kernel)), kernel.between
-        diagonal = kernel.checked_diagonal(X)
-        cholesky = PartialCholesky(lambda rows, others: between(X[rows], X[others]), diagonal, max_rank)
+        cholesky = kernel_cholesky(kernel, pool.features(repr(kernel)), max_rank)
     elif isinstance(kernel, GivenGram):
-        K = kernel.gram(pool)
-        cholesky = PartialCholesky(lambda rows, others: K[rows][:, others], K.diagonal(), max_rank)
+        cholesky = PartialCholesky.of_matrix(kernel.gram(pool), max_rank)
     else:
         return None, 0.0
     if cholesky.error and cholesky.reduce_to(10 * _ROUNDING * cholesky.error):

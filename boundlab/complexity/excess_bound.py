@@ -71,7 +71,7 @@ def excess_bound(
     splits: int,
     seed: int,
 ) -> ExcessBound:
-    radius, delta = checks.single("radius", checks.positive("radius", radius)), checks.level("delta", delta)
+    radius, delta = checks.positive_number("radius", radius), checks.level("delta", delta)
     low, high = _checked_range(pool, target_range)
     count, largest = checks.count("splits", splits), max(-low, high)
     draws = [make_splits(pool, m=int(size), splits=count, seed=seed) for size in m.flat]

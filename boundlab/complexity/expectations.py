@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 from boundlab.learners.classes.adversary import in_parts
 from boundlab.learners.classes.losses import Losses
 from boundlab.simulation.splits import Splits
@@ -31,7 +31,7 @@ def nested_suprema(functions: Losses, surrogate: Array, splits: Splits, miss: fl
         deviations = np.stack([most / splits.m - means, means - least / splits.m], axis=-2)
         return np.asarray(np.maximum(0, np.maximum.accumulate(deviations, axis=-1)[..., last]))
 
-    batches = (splits.take(start, min(start + _BATCH, splits.count)) for start in range(0, splits.count, _BATCH))
+    batches = (splits.take(some.start, some.stop) for some in slices(splits.count, _BATCH))
     samples = (suprema(*functions.extremes(part, groups)) for batch in batches for part in in_parts(batch, len(keys)))
     mean, variance = _moments(samples)
     if splits.exhaustive:

@@ -19,7 +19,7 @@ from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel, KernelLike
-from boundlab.pools.pool import Pool
+from boundlab.pools.pool import Pool, require_pool
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,9 +134,9 @@ class FixedPoint(Result):
         if self.excess_bound:
             columns.append(Column("excess risk bound", Rounding.UP, ".4g"))
         sizes = Table(columns, list(zip(*self._per_size().values(), strict=True)))
-        top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5]) + (
-            ", ..." if len(self.eigenvalues) > 5 else ""
-        )
+        top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5])
+        if len(self.eigenvalues) > 5:
+            top += ", ..."
         notes = [f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."]
         if self.wide:
             advice = "Give more eigenvalues" if self.method in (_AS_GIVEN, _DIVIDED) else self._why_wide()
@@ -242,7 +242,7 @@ def kernel_fixed_point(
         if radius is not None:
             raise InputError("The excess risk bound needs the kernel's eigenvectors too: give a pool, not eigenvalues.")
         if u is None or kernel is not None:
-            raise InputError("Eigenvalues go with u, the number of test points (u=, or --u), and without a kernel.")
+            raise InputError("With eigenvalues, give u, the number of test points (u=, or --u), and no kernel.")
         assert eigenvalues is not None
         m, u = _sizes(m, u)
         spectrum = Spectrum.given(eigenvalues, trace, m + u, scaling)
@@ -259,7 +259,7 @@ def kernel_fixed_point(
                 pool, kernel, m, radius=radius, target_range=target_range, delta=delta, splits=splits, seed=seed
             )
         spectrum, method = pool_spectrum(pool, kernel, m, u)
-        subject = f"{'the Gram matrix of' if isinstance(kernel, GivenGram) else f'{kernel!r} on'} {pool.name}"
+        subject = f"the Gram matrix of {pool.name}" if isinstance(kernel, GivenGram) else f"{kernel!r} on {pool.name}"
     value, Q = least_r(spectrum.upper, m, u)
     lower = np.minimum(value, least_r(spectrum.lower, m, u)[0])
     found: tuple[Any, ...] = (m.astype(np.int64), u.astype(np.int64), value * (1 + _OUTWARD), lower * (1 - _OUTWARD), Q)
@@ -289,8 +289,7 @@ def _sizes(m: Any, u: Any) -> tuple[Array, Array]:
 
 
 def _sizes_in(pool: Pool, m: Any, u: Any) -> tuple[Array, Array]:
-    if not isinstance(pool, Pool):
-        raise InputError(f"Expected a pool, such as bl.Pool(X) or bl.Pool(gram=K), got {type(pool).__name__}.")
+    require_pool(pool)
     for size in checks.numbers("m", m).flat:
         checks.labeled_size(size, pool.n)
     m, u = _sizes(m, pool.n - checks.counts("m", m) if u is None else u)

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MAX_HELD = 50_000_000  # entries of a table of excess losses or of differences
+_FUNCTIONS = {"losses": "losses", "excess": "excess losses", "differences": "loss differences"}  # by `of`
+_DERIVED = ("fixed_point", "lower_fixed_point", "expected_gap", "second_moment", "squared_complexity")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -156,9 +158,6 @@ class LocalComplexity(Result):
         return [self.subject, f"m = {self.m}, u = {self.u}: {how}", Table(columns, rows)]
 
 
-_DERIVED = ("fixed_point", "lower_fixed_point", "expected_gap", "second_moment", "squared_complexity")
-
-
 def local_complexity(
     hypotheses: ClassLike,
     pool: Pool | None = None,
@@ -221,7 +220,7 @@ def local_complexity(
     >>> bl.local_complexity(bl.FiniteClass(losses=[[1, 0, 0, 0]]), m=2, splits="all").fixed_point
     0.0625
     """
-    of, delta = checks.choice("of", of, ("losses", "excess", "differences")), checks.level("delta", delta)
+    of, delta = checks.choice("of", of, _FUNCTIONS), checks.level("delta", delta)
     members = list_members(hypotheses, pool)
     losses = members.losses(pool)
     if isinstance(losses, Values):
@@ -230,8 +229,7 @@ def local_complexity(
     splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits, 2)
     drawn = splits_of(losses, pool, m=m, splits=splits, seed=independent_seed(checks.count("seed", seed, least=0)))
     functions, radii = _functions(losses, of, surrogate)
-    kind = "excess losses" if of == "excess" else "loss differences" if of == "differences" else of
-    return localized(functions, radii, drawn, delta=delta, subject=f"The {kind} of {members}")
+    return localized(functions, radii, drawn, delta=delta, subject=f"The {_FUNCTIONS[of]} of {members}")
 
 
 def localized(functions: Losses, surrogate: Array, splits: Splits, *, delta: float, subject: str) -> LocalComplexity:

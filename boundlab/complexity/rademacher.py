@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from boundlab.bounds.quantities import quantity, value_of
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 from boundlab.core.errors import InputError, Unavailable
 from boundlab.learners.classes.finite import FiniteClass
 from boundlab.learners.classes.view import ClassView
@@ -152,7 +152,7 @@ def _listed(vectors: ArrayLike | ClassView) -> tuple[Array | None, bool]:
 
 
 def _expected_positive_part(size: int, p: float) -> float:
-    """E max(0, S) for the sum S of so many signs. Given k that are not zero, it is k C(k-1, floor(k/2)) / 2^k."""
+    """E max(0, S) for the sum S of this many signs. Given k that are not zero, it is k C(k-1, floor(k/2)) / 2^k."""
     from scipy.stats import binom
 
     k = np.arange(1, size + 1)
@@ -167,8 +167,7 @@ def _every_sign_vector(points: int) -> tuple[Array, Array]:
 
 
 def _maxima(vectors: Array, signs: Array) -> Array:
-    step = max(1, _BLOCK // len(vectors))
-    blocks = (signs[start : start + step].T.astype(float) for start in range(0, len(signs), step))
+    blocks = (signs[some].T.astype(float) for some in slices(len(signs), _BLOCK // len(vectors)))
     return np.concatenate([(vectors @ block).max(axis=0) for block in blocks])
 
 

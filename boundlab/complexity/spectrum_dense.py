@@ -11,7 +11,7 @@ from boundlab.core.arrays import Array
 _SMALL = 400  # up to here all eigenvalues cost less than a few
 _PROBE = 200
 _BLOCK = 32
-_SHOWN, _PATIENCE = 12, 10  # the decay plot wants so many settled eigenvalues, and may take so many blocks for them
+_SHOWN, _PATIENCE = 12, 10  # the decay plot wants this many settled eigenvalues, and may take this many blocks for them
 
 
 def matrix_spectrum(K: Array, m: Any, u: Any, tolerance: float) -> tuple[Spectrum, str]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.spectrum import Spectrum
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, slices
 from boundlab.pools.cholesky import PartialCholesky
 from boundlab.pools.kernels import FeatureKernel
 
@@ -22,7 +22,7 @@ _BLOCK = 1 << 17  # entries of K held at once in a pass
 
 def factored_spectrum(kernel: FeatureKernel, X: Matrix, m: Any, u: Any, tolerance: float) -> Spectrum | None:
     """From a partial Cholesky factor of all the points. None if the spectrum falls too slowly for that to pay."""
-    cholesky = _cholesky(kernel, X, max_rank=min(X.shape[0] // 4, _MAX_RANK))
+    cholesky = kernel_cholesky(kernel, X, max_rank=min(X.shape[0] // 4, _MAX_RANK))
     return _refine(cholesky, m, u, tolerance, persist=False)
 
 
@@ -32,7 +32,7 @@ def streamed_spectrum(kernel: FeatureKernel, X: Matrix, m: Any, u: Any, toleranc
     sample = random.choice(n, min(n, _SAMPLE), replace=False)
     max_rank = min(_MAX_RANK, int(np.sqrt(_MAX_WORK / n)))
     for attempt in range(1, _PASSES + 1):
-        cholesky = _cholesky(kernel, X[sample], max_rank)
+        cholesky = kernel_cholesky(kernel, X[sample], max_rank)
         _refine(cholesky, m, u, tolerance / 4**attempt, persist=True)
         top, explained = _nystrom(kernel, X, X[sample[cholesky.pivots]])
         spectrum = _spectrum(top, float(diagonal.mean()))
@@ -48,7 +48,7 @@ def _spectrum(top: Array, trace: float) -> Spectrum:
     return replace(spectrum, settled=int(np.sum(top >= 10 * spectrum.upper[-1])))  # all errors together fit in that
 
 
-def _cholesky(kernel: FeatureKernel, X: Matrix, max_rank: int) -> PartialCholesky:
+def kernel_cholesky(kernel: FeatureKernel, X: Matrix, max_rank: int) -> PartialCholesky:
     diagonal = kernel.checked_diagonal(X)
     return PartialCholesky(lambda rows, columns: kernel.between(X[rows], X[columns]), diagonal, max_rank)
 
@@ -79,10 +79,10 @@ def _nystrom(kernel: FeatureKernel, X: Matrix, pivots: Matrix) -> tuple[Array, A
     core = kernel.between(pivots, pivots)
     core[np.diag_indices(rank)] *= 1 + 16 * rank * np.finfo(float).eps
     inverse = np.asfortranarray(solve_triangular(cholesky(core, lower=True), np.eye(rank), lower=True))
-    products, explained, step = np.zeros((rank, rank), order="F"), np.empty(n), max(512, _BLOCK // rank)
-    for start in range(0, n, step):
-        rows = kernel.between(pivots, X[start : start + step]).T
+    products, explained = np.zeros((rank, rank), order="F"), np.empty(n)
+    for some in slices(n, max(512, _BLOCK // rank)):
+        rows = kernel.between(pivots, X[some]).T
         rows = blas.dtrmm(1.0, inverse, rows, side=1, lower=True, trans_a=1, overwrite_b=True)
         products = blas.dsyrk(1 / n, rows, beta=1.0, c=products, trans=1, lower=True, overwrite_c=True)
-        explained[start : start + step] = np.einsum("ij,ij->i", rows, rows)
+        explained[some] = np.einsum("ij,ij->i", rows, rows)
     return np.linalg.eigvalsh(products, UPLO="L"), explained

@@ -1,4 +1,4 @@
-"""What the worst member of a class does on each split. This needs the test labels, so it is no learner."""
+"""What the worst member of a class does on each split. This needs the test labels, so it is not a learner."""
 
 from dataclasses import dataclass
 
@@ -47,7 +47,7 @@ def supremum(
 ) -> Run:
     r"""Measure what the worst member of a class does on each split.
 
-    This reads the test labels, so it is no learner. The splits are those of `simulate`.
+    This reads the test labels, so it is not a learner. The splits are those of `simulate`.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Shared words: the input error, argument checks, targets and hypotheses."""
+"""What every package shares: errors, argument checks, vocabulary, tables and compilation."""
 
 import time
 

@@ -65,6 +65,18 @@ def single(name: str, values: Array) -> float:
     return float(values)
 
 
+def number(name: str, value: Any) -> float:
+    return single(name, numbers(name, value))
+
+
+def nonnegative_number(name: str, value: Any) -> float:
+    return single(name, nonnegative(name, value))
+
+
+def positive_number(name: str, value: Any) -> float:
+    return single(name, positive(name, value))
+
+
 def count(name: str, value: Any, least: int = 1) -> int:
     single(name, counts(name, value, least))
     return value if type(value) is int else int(float(value))  # a float would round a 64-bit seed

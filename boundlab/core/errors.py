@@ -9,4 +9,4 @@ class InputError(ValueError):
 
 
 class Unavailable(InputError, AttributeError):
-    """A class lacks what a term asks of it, such as a list of its members. The message is a clause."""
+    """A term asked for something that is missing, such as a class's members. The message is a lowercase clause."""

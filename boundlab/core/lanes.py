@@ -97,10 +97,8 @@ def prefetch(typing: Any, array: Any, place: Any) -> Any:
     """Start to bring that vector into the cache. It may lie outside the array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address, whole = (
-            builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t),
-            ir.IntType(32),
-        )
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        whole = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, whole, whole, whole])
         reading, keep_everywhere, data = whole(0), whole(3), whole(1)
         builder.call(

@@ -17,13 +17,13 @@ _WATCHED = 2.0  # seconds of work that an estimate rests on, at least
 
 @dataclass
 class Forecast:
-    """The share of a job that is done, and its speed of late. The first step is taken as set-up."""
+    """The share of a job that is done, and its recent speed. The first step is taken as set-up."""
 
-    last_compiled: ClassVar[float] = -1.0  # a speed is measured from after that
+    last_compiled: ClassVar[float] = -1.0  # when compiling last ended; the speed is measured only after that
 
     done: float = 0.0
     since: tuple[float, float] | None = None  # a time, and the share that was done then
-    promised: float = _LONG / 2  # the length last announced
+    promised: float = _LONG / 2  # the total time last announced
 
     def __post_init__(self) -> None:
         self.began = time.monotonic()
@@ -54,7 +54,7 @@ _part: ContextVar[_Part | None] = ContextVar("part", default=None)
 
 @contextmanager
 def job_part(share: float = 1.0, heading: str | None = None, *, apart: bool = False) -> Iterator[_Part]:
-    """The block is this share of the part that it lies in. With `apart`, or in none, it is a job of its own."""
+    """Count the block as this share of the enclosing part. With `apart`, or with no such part, it is a new job."""
     outer = _part.get()
     if outer is None or apart:
         outer = _Part(Forecast(), 1.0, None)
@@ -72,7 +72,7 @@ def job_part(share: float = 1.0, heading: str | None = None, *, apart: bool = Fa
 
 @contextmanager
 def progress_bar(description: str, total: int, wanted: bool) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances the present part of the job by so many of its `total` steps."""
+    """Yield a function that advances the present part of the job by this many of its `total` steps."""
     with job_part() as part:
         if not (wanted and sys.stderr.isatty()):
 

@@ -33,8 +33,8 @@ def csv_text(frame: pd.DataFrame) -> str:
     safe = with_index(frame).copy(deep=False)
     for place, (_, column) in enumerate(safe.items()):
         if column.dtype.kind not in "biufcmM":
-            safe.isetitem(place, _defused(column))
-    safe = safe.rename(columns=_as_text)
+            safe.isetitem(place, _defused_column(column))
+    safe = safe.rename(columns=_defused)
     text = safe.to_csv(index=False, lineterminator="\n")
     # Minimal quoting can leave a carriage return bare, where it would start a new row.
     return safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC) if "\r" in text else text
@@ -45,13 +45,13 @@ def with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame if frame.index.name is None and frame.index.dtype.kind in "iu" else frame.reset_index()
 
 
-def _as_text(value: Any) -> Any:
+def _defused(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def _defused(column: pd.Series) -> pd.Series:
+def _defused_column(column: pd.Series) -> pd.Series:
     try:
         distinct = column.unique()
     except TypeError:  # lists and dicts cannot be hashed
         distinct = column
-    return column.map(_as_text) if any(_as_text(value) is not value for value in distinct) else column
+    return column.map(_defused) if any(_defused(value) is not value for value in distinct) else column

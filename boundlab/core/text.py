@@ -70,7 +70,7 @@ def rounded(value: float, spec: str, rounding: Rounding) -> str:
 
 
 def rounded_up(value: float, digits: int = 3) -> str:
-    """An upper bound to so many significant digits, never below its value.
+    """An upper bound to this many significant digits, never below its value.
 
     >>> rounded_up(0.13701), rounded_up(0.25), rounded_up(1699.15)
     ('0.138', '0.25', '1700')
@@ -79,7 +79,7 @@ def rounded_up(value: float, digits: int = 3) -> str:
 
 
 def rounded_down(value: float, digits: int = 3) -> str:
-    """A lower bound to so many significant digits, never above its value.
+    """A lower bound to this many significant digits, never above its value.
 
     >>> rounded_down(0.13799), rounded_down(-0.13701), rounded_down(0.0)
     ('0.137', '-0.138', '0')

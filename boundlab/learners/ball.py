@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 
 _EPS = np.finfo(float).eps
 _ENTRIES = 1 << 21  # numbers held at once in each work array
@@ -109,7 +109,7 @@ class GramBall:
         tridiagonal = np.zeros((len(alpha), len(index), len(index)))
         tridiagonal[:, index, index], tridiagonal[:, index[1:], index[:-1]] = alpha, beta[:, :-1]
         values, vectors = np.linalg.eigh(tridiagonal)
-        values = np.maximum(values, np.finfo(float).tiny ** 0.25)  # none is dropped: the residual speaks of them all
+        values = np.maximum(values, np.finfo(float).tiny ** 0.25)  # none is dropped: the residual covers them all
         dual, norms, ridge = shrink(values, lengths[:, None] * vectors[:, 0], self.radius)
         dual, top = _times(dual, vectors.mT), values[:, -1]
         residual = beta[:, -1] * abs(dual[:, -1])
@@ -143,7 +143,6 @@ def _scaled(vectors: Array, lengths: Array) -> Array:
 
 
 def _in_chunks(solve: Callable[[Array, Array], Solution], rows: Array, y: Array, *, entries: int) -> Solution:
-    step = max(1, _ENTRIES // entries)
-    parts = [solve(rows[start : start + step], y[start : start + step]) for start in range(0, len(rows), step)]
+    parts = [solve(rows[some], y[some]) for some in slices(len(rows), _ENTRIES // entries)]
     first, second = map(np.concatenate, zip(*parts, strict=True))
     return first, second

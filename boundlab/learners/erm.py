@@ -9,7 +9,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.learners.classes.finite import ClassLike, FiniteClass, list_members
-from boundlab.learners.classes.losses import Losses, lanes
+from boundlab.learners.classes.losses import Losses, padded_parts
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.pool import Pool
 
@@ -71,7 +71,7 @@ class _Minimizer(Fit):
         from boundlab.learners.classes.scans import note_first_minimum
 
         members, chosen = self.hypotheses.coded(batch.classes), []
-        for train, y in zip(lanes(batch.train), lanes(batch.y), strict=True):
+        for train, y in zip(padded_parts(batch.train), padded_parts(batch.y), strict=True):
             least, where = np.full(len(train), train.shape[1] + 1, np.int32), np.zeros(len(train), np.int32)
             for start, block in members.mistakes(train, y):
                 note_first_minimum(block, start, least, where)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, complement, complement_mask
 from boundlab.core.errors import InputError
 from boundlab.learners.ball import FeatureBall, GramBall
 from boundlab.learners.protocol import Batch, Fit, KernelBall, Learner, Predictions
@@ -18,7 +18,7 @@ from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
 _FEW_FEATURES = 100
-_OUT_OF_REACH = 10  # with targets so many times the ball's reach, no fit removes a fifth of the squared loss
+_OUT_OF_REACH = 10  # with targets this many times the ball's reach, no fit removes a fifth of the squared loss
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class KernelERM(Learner):
     thread_safe = True
 
     def __post_init__(self) -> None:
-        checks.single("radius", checks.positive("radius", self.radius))
+        checks.positive_number("radius", self.radius)
 
     def resolved(self, pool: Pool) -> Self:
         return replace(self, kernel=natural_kernel(pool, self.kernel))
@@ -88,10 +88,9 @@ class KernelERM(Learner):
         ball, targets = self._ball(pool), self.answers(pool).astype(float)
 
         def least_test_risk(train: Array) -> Array:
-            tested = np.ones((len(train), pool.n), dtype=bool)
-            np.put_along_axis(tested, train, False, axis=1)
-            test = np.nonzero(tested)[1].reshape(len(train), -1)
-            return np.asarray(self.losses(ball.fit(test, targets[test])[0], targets).mean(axis=1, where=tested))
+            test = complement(train, pool.n)
+            predictions, _ = ball.fit(test, targets[test])
+            return np.asarray(self.losses(predictions, targets).mean(axis=1, where=complement_mask(train, pool.n)))
 
         return least_test_risk
 

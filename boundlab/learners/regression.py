@@ -45,10 +45,7 @@ class Clipped(Learner):
     regression = True
 
     def __init__(self, learner: LearnerLike, low: float, high: float) -> None:
-        low, high = (
-            checks.single("low", checks.numbers("low", low)),
-            checks.single("high", checks.numbers("high", high)),
-        )
+        low, high = checks.number("low", low), checks.number("high", high)
         if not _WIDTHS[0] <= high - low <= _WIDTHS[1]:
             raise InputError(
                 f"The range must have low below high, by {_WIDTHS[0]:g} to {_WIDTHS[1]:g}; got {low:g} and {high:g}."

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, slices
 from boundlab.core.errors import InputError
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
@@ -30,7 +30,7 @@ class RidgeLearner(Learner):
     ridge: float = 1.0
 
     def __post_init__(self) -> None:
-        checks.single("ridge", checks.positive("ridge", self.ridge))
+        checks.positive_number("ridge", self.ridge)
 
     def resolved(self, pool: Pool) -> Self:
         return replace(self, kernel=natural_kernel(pool, self.kernel))
@@ -99,7 +99,7 @@ class RidgeSolver:
         F = sp.csr_array(self.features) if sp.issparse(self.features) else np.asarray(self.features)
         (count, columns, m), width = targets.shape, F.shape[1]
         weights = np.empty((count, columns, width))
-        for some in _chunks(count, m * width):
+        for some in slices(count, _ENTRIES // (m * width)):
             rows = dense(F[train[some].ravel()]).reshape(-1, m, width)
             if width <= m:
                 weights[some] = self._ridge_solve(rows.mT @ rows, targets[some] @ rows)
@@ -113,7 +113,7 @@ class RidgeSolver:
 
         K, (count, columns, m), n = self._gram, targets.shape, self.pool.n
         dual = np.empty(targets.shape)
-        for some in _chunks(count, m * m):
+        for some in slices(count, _ENTRIES // (m * m)):
             dual[some] = self._ridge_solve(principal_blocks(K, train[some]), targets[some])
         if columns * n < _COPY_COST * m and count >= _FEW_SPLITS:
             spread = np.zeros((count, columns, n))
@@ -153,11 +153,6 @@ class _RidgeFit(Fit):
     def solve(self, batch: Batch) -> Predictions:
         predictions, norms = self.solver.solve(batch.train, batch.y[:, None].astype(float))
         return Predictions(predictions[:, 0], columns={"rkhs_norm": norms[:, 0]})
-
-
-def _chunks(count: int, entries_each: int) -> list[slice]:
-    step = max(1, _ENTRIES // entries_each)
-    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def _condition(block: Array) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boundlab.core.arrays import slices
 from boundlab.learners.choice import one_hot
 from boundlab.learners.protocol import Batch, Fit, Predictions
 from boundlab.learners.ridge import RidgeLearner, RidgeSolver
@@ -57,9 +58,7 @@ class _OneHotFit(Fit):
         n, n_classes = self.solver.pool.n, len(batch.classes)
         labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
         kept = np.empty((len(batch), n, n_classes)) if batch.wants_scores else None
-        step = max(1, _SCORES_HELD // (n * n_classes))
-        for start in range(0, len(batch), step):
-            some = slice(start, start + step)
+        for some in slices(len(batch), _SCORES_HELD // (n * n_classes)):
             targets = one_hot(batch.select(some))
             scores = self.solver.solve(batch.train[some], targets)[0]
             if kept is not None:

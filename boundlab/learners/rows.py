@@ -5,7 +5,7 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import compiled, inner_vectorized
 
-_GROUP, _TILE = 8, 384  # so many rows and columns stay in the first-level cache while they serve every sum
+_GROUP, _TILE = 8, 384  # this many rows and columns stay in the first-level cache while they serve every sum
 
 
 @inner_vectorized

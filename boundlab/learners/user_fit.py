@@ -14,7 +14,7 @@ from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 
 
 class Adapter(Learner):
-    """Stands before a user's function, estimator or object, and hands it copies of its own."""
+    """Wraps a user's function, estimator or object, and hands it copies of its own."""
 
     @property
     def needs_own_pool(self) -> bool:

@@ -125,7 +125,7 @@ def load(source: str) -> Pool:
     for argument in arguments.split(","):
         setting, _, value = argument.rpartition("=")
         setting = checks.choice("A setting of moons", setting.strip() or "n", ("n", "noise", "gap", "seed"))
-        settings[setting] = checks.single(setting, checks.numbers(setting, value))
+        settings[setting] = checks.number(setting, value)
     pool = moons(**settings)
     pool.name = source
     return pool

@@ -1,6 +1,7 @@
 """Randomly pivoted Cholesky: a low-rank factor of a kernel matrix from a few of its rows."""
 
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,10 @@ class PartialCholesky:
         self.max_rank = max_rank
         self.pivots = np.empty(0, dtype=np.int64)
         self.residual = diagonal.astype(float)  # the diagonal of E
+
+    @classmethod
+    def of_matrix(cls, K: Array, max_rank: int) -> Self:
+        return cls(lambda rows, columns: K[rows][:, columns], K.diagonal(), max_rank)
 
     @property
     def factor(self) -> Array:

@@ -8,7 +8,7 @@ from boundlab.core.arrays import Array
 from boundlab.pools.cholesky import PartialCholesky
 
 _TILE = 192  # a tile and its mirror image stay in the cache
-_TOGETHER = 10
+_TOGETHER = 10  # the norm of all negative eigenvalues may be this many times the tolerance
 _SMALL = 600  # up to here a full factorization is as cheap as any shortcut
 
 
@@ -30,7 +30,8 @@ def negative_eigenvalue(K: Array, tolerance: float) -> float | None:
     n = len(K)
     if n > _SMALL and _nearly_low_rank(K, tolerance):
         return None
-    if not (failed_at := _cholesky_failure(K, shift=tolerance * min(1, _TOGETHER / np.sqrt(n)) + np.finfo(float).tiny)):
+    shift = tolerance * min(1, _TOGETHER / np.sqrt(n)) + np.finfo(float).tiny
+    if not (failed_at := _cholesky_failure(K, shift)):
         return None
     for size in sorted({min(n, max(_SMALL, 2 * failed_at)), n}):  # a leading block is no more negative than K
         eigenvalues = eigvalsh(K[:size, :size], check_finite=False)
@@ -41,7 +42,7 @@ def negative_eigenvalue(K: Array, tolerance: float) -> float | None:
 
 def _nearly_low_rank(K: Array, tolerance: float) -> bool:
     n = len(K)
-    cholesky = PartialCholesky(lambda rows, columns: K[rows][:, columns], K.diagonal(), max_rank=n // 6)
+    cholesky = PartialCholesky.of_matrix(K, max_rank=n // 6)
     if not cholesky.reduce_to(2 * tolerance / n):  # the trace of what is left is several times its norm
         return False
     F, squares = cholesky.factor, 0.0

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import TIE, Array, Matrix
+from boundlab.core.arrays import TIE, Array, Matrix, slices
 from boundlab.core.errors import InputError
-from boundlab.pools.matrices import dense, squared_norms
+from boundlab.pools.matrices import dense, largest_magnitude, squared_norms
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
@@ -67,7 +67,7 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
 def _searcher(X: Matrix) -> Callable[[Matrix, int, type], tuple[Array, Array]]:
     """A search takes queries, a count and a precision: by a tree in few dimensions, else by brute force.
 
-    It gives so many near rows of X for each query, and a floor under the squared distance to any other row.
+    It gives this many near rows of X for each query, and a floor under the squared distance to any other row.
     """
     if X.shape[1] > _FEW_FEATURES:
         return partial(_by_brute_force, X)
@@ -91,7 +91,7 @@ def _by_brute_force(X: Matrix, queries: Matrix, count: int, precision: type) -> 
 
 
 def _require_scale(X: Matrix) -> None:
-    largest = max(X.max(), -X.min())
+    largest = largest_magnitude(X)
     if largest and not 1e-140 < largest < 1e140:
         raise InputError(
             f"The features reach {largest:.3g}, so their squared distances do not fit in a float. Rescale."
@@ -116,9 +116,7 @@ def _centered(A: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:
 def _paired(A: Matrix, B: Matrix, rows: Array, columns: Array) -> Array:
     """|A[rows[i]] - B[columns[i]]|^2 for each i."""
     chunk = _SPARSE_CHUNK if sp.issparse(A) else _CHUNK
-    step = max(1, chunk * A.shape[0] // max(1, A.size))
     result = np.empty(len(rows))
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
+    for part in slices(len(rows), chunk * A.shape[0] // max(1, A.size)):
         result[part] = squared_norms(A[rows[part]] - B[columns[part]])
     return result

@@ -10,7 +10,7 @@ from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
 from boundlab.pools.kernels import RBF, Kernel, KernelLike, Linear, kernel_for
-from boundlab.pools.matrices import dense, squared_norms
+from boundlab.pools.matrices import dense, squared_norms, with_unit_rows
 from boundlab.pools.pool import Pool
 
 _MAX_HOPS = 1000
@@ -47,7 +47,7 @@ class Diffusion(Kernel):
     normalized: bool = True
 
     def __post_init__(self) -> None:
-        checks.single("time", checks.positive("time", self.time))
+        checks.positive_number("time", self.time)
 
     def resolved(self, pool: Pool) -> "Diffusion":
         checks.fits_densely(pool.n, "A diffusion kernel", "Use RBF on the features, or a subset of the pool.")
@@ -150,8 +150,8 @@ class Propagated(Kernel):
         X = pool.features("Propagated")
         if not sp.issparse(X) and np.count_nonzero(X) < _SPARSE_SHARE * X.size:
             X = sp.csr_array(X)
-        lengths = np.sqrt(Linear().checked_diagonal(X))
-        return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X if self.unit_rows else X
+        Linear().checked_diagonal(X)  # refuses features whose products would overflow
+        return with_unit_rows(X) if self.unit_rows else X
 
     def _step(self, pool: Pool) -> Matrix:
         looped = graph_for(pool, self.graph).weights + sp.eye_array(pool.n)

@@ -146,14 +146,19 @@ def weights_to_pool(pool: Pool, similarity: Similarity | None, points: Matrix) -
     return checks.nonnegative("A weight to a new point", similarity.between(points, X))
 
 
+def unit_weights(points: Array, neighbors: Array, n: int) -> Matrix:
+    """The undirected graph with an edge of weight 1 for each of these distinct pairs. Loops are dropped."""
+    others = points != neighbors
+    listed = sp.csr_array((np.ones(others.sum()), (points[others], neighbors[others])), shape=(n, n))
+    return listed.maximum(listed.T)
+
+
 def _knn_weights(X: Matrix, k: int) -> Matrix:
     n = X.shape[0]
     if k >= n:
         raise InputError(f"k must be less than the number of points, {n}, got {k}.")
     query, point, _ = nearest(X, X, k + 1)  # each point finds itself
-    others = query != point
-    listed = sp.csr_array((np.ones(others.sum()), (query[others], point[others])), shape=(n, n))
-    return listed.maximum(listed.T)
+    return unit_weights(query, point, n)
 
 
 def _local_bandwidth(X: Matrix) -> float:

@@ -201,7 +201,7 @@ def load_predictions(
     count_from : {0, 1}, optional
         The number that stands for the first row in splits.
     header : bool, optional
-        Whether a table has one.
+        Whether a table has a header.
     decimal, encoding, sheet : str, optional
         As in `load`.
 

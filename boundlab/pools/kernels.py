@@ -13,12 +13,12 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, slices
 from boundlab.core.errors import InputError
 from boundlab.pools import matrices
 from boundlab.pools.distances import squared_distances
 from boundlab.pools.kernel_functions import function_name, kernel_values
-from boundlab.pools.matrices import dense, squared_norms
+from boundlab.pools.matrices import dense, squared_norms, with_unit_rows
 from boundlab.pools.pool import Pool
 
 _LARGEST = 1e140  # sums of squared entries must stay finite
@@ -178,10 +178,10 @@ class FeatureKernel(Kernel):
         kernel.checked_diagonal(X)
         if X.shape[1] > _THIN or sp.issparse(X):
             return kernel.between(X, X)
-        K, step = np.empty((pool.n, pool.n)), max(1, _BLOCK // pool.n)
-        for top in range(0, pool.n, step):
-            strip = kernel.between(X[top : top + step], X[top:])
-            K[top : top + step, top:], K[top:, top : top + step] = strip, strip.T
+        K = np.empty((pool.n, pool.n))
+        for rows in slices(pool.n, _BLOCK // pool.n):
+            strip = kernel.between(X[rows], X[rows.start :])
+            K[rows, rows.start :], K[rows.start :, rows] = strip, strip.T
         return K
 
 
@@ -236,11 +236,9 @@ class Cosine(FeatureKernel):
         return (squared_norms(X) > 0).astype(float)
 
     def feature_map(self, pool: Pool) -> Matrix | None:
-        pool.features(repr(self))
-        if (X := Linear().feature_map(pool)) is None:
-            return None
-        lengths = np.sqrt(squared_norms(X))
-        return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X
+        pool.features(repr(self))  # so that a refusal names this kernel
+        X = Linear().feature_map(pool)
+        return None if X is None else with_unit_rows(X)
 
 
 @dataclass(frozen=True)
@@ -266,7 +264,7 @@ class Polynomial(FeatureKernel):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "degree", checks.count("degree", self.degree))
-        checks.single("offset", checks.nonnegative("offset", self.offset))
+        checks.nonnegative_number("offset", self.offset)
 
     def between(self, A: Matrix, B: Matrix) -> Array:
         return (dense(A @ B.T) + self.offset) ** self.degree

@@ -7,7 +7,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.pools.readers.words import option, several_labels
+from boundlab.pools.readers.words import is_binary, option, several_labels
 
 UNLABELED = -1
 MANY_CLASSES = 20  # more distinct real numbers than this may be measurements
@@ -45,7 +45,7 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
     values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
-    if values.ndim == 2 and np.isin(values, (0, 1)).all() and (several := values.sum(axis=1) > 1).any():
+    if values.ndim == 2 and is_binary(values) and (several := values.sum(axis=1) > 1).any():
         raise several_labels(f"Row {several.argmax()} of y")
     if values.ndim != 1:
         raise InputError(f"y must hold one label per point, got an array of shape {values.shape}.")

@@ -1,10 +1,13 @@
-"""The one way in. The readers, and pandas with them, are imported only when there is something to read."""
+"""`load` and its relatives. The readers, and pandas with them, are imported only when there is something to read."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
@@ -75,7 +78,7 @@ def load(
     count_from : {0, 1}, optional
         The number that stands for the first row in edges, labels and splits.
     header : bool, optional
-        Whether a table has one.
+        Whether a table has a header.
     decimal : {".", ","}, optional
         The decimal mark. The other may then mark thousands.
     encoding : str, optional
@@ -100,8 +103,10 @@ def load(
     if isinstance(source, Pool) or (isinstance(source, str) and builtin.is_pool_name(source)):
         pool = source if isinstance(source, Pool) else builtin.load(source)
         given = [name for name, value in options.items() if value not in (None, ())]
-        given += [] if labels is None else ["labels"]
-        if given and (given, kind) != (["kind"], "features"):
+        if labels is not None:
+            given.append("labels")
+        harmless = given == ["kind"] and kind == "features"
+        if given and not harmless:
             raise InputError(f"The option {given[0]} is for reading a file, and {pool.name} is a ready pool.")
         return pool
 
@@ -188,7 +193,6 @@ def _several(columns: Columns) -> tuple[str | int, ...]:
 
 
 def _read(source: Any, request: "Request") -> "Contents":
-    import numpy as np
     import pandas as pd
 
     from boundlab.pools.readers import arrays, columns, graph_objects, opening, svmlight, tables, variables
@@ -221,9 +225,6 @@ def _read(source: Any, request: "Request") -> "Contents":
 
 def _as_array(given: Any) -> Matrix:
     """NumPy alone would turn nullable integers into floats, and NaN in a list of text into "nan"."""
-    import numpy as np
-    import scipy.sparse as sp
-
     if sp.issparse(given):
         return given
     array = np.asanyarray(given) if np.ma.isMaskedArray(given) else np.asarray(given)
@@ -236,13 +237,13 @@ def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "
     from boundlab.pools.readers.attached import attach
     from boundlab.pools.readers.edges import build_graph
     from boundlab.pools.readers.kinds import KINDS, as_graph, kind_of
-    from boundlab.pools.readers.opening import require_size
+    from boundlab.pools.readers.opening import require_within_limits
 
     parts = found.parts
     if found.matrix is not None:
         parts[request.kind or kind_of(found, found.matrix, square)] = found.matrix
     sizes = [part.shape[0] for part in parts.values() if part.ndim]
-    require_size(found.name, max(sizes, default=0))
+    require_within_limits(found.name, max(sizes, default=0))
     if found.edges is not None:
         sizes += [len(each.labels.codes) for each in (found, extra) if each and each.labels and each.ids is None]
         parts["graph"] = build_graph(found, found.edges, request, next(iter(sizes), found.points), extra and extra.ids)

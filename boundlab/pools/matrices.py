@@ -20,7 +20,7 @@ def dense(matrix: Matrix) -> Array:
 
 
 def features(X: Any, *, name: str = "X", least: int = 2) -> Matrix:
-    """Finite numbers, in at least so many rows."""
+    """Finite numbers, in at least this many rows."""
     return _finite_matrix(name, X, least)
 
 
@@ -134,3 +134,14 @@ def _require_symmetric(name: str, matrix: Matrix, excess: Matrix, advice: str) -
 
 def squared_norms(X: Matrix) -> Array:
     return np.asarray(X.multiply(X).sum(axis=1)).ravel() if sp.issparse(X) else np.einsum("ij,ij->i", X, X)
+
+
+def with_unit_rows(X: Matrix) -> Matrix:
+    """Each row scaled to length 1. A zero row stays zero."""
+    lengths = np.sqrt(squared_norms(X))
+    return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X
+
+
+def largest_magnitude(X: Matrix) -> float:
+    """abs(X).max(), without a copy of X."""
+    return float(max(X.max(), -X.min()))

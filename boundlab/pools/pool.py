@@ -185,9 +185,8 @@ class Pool(Printable):
         stem, _, position = given.rpartition(":")
         if given not in self.splits and stem in self.splits:
             several = np.atleast_2d(self.splits[stem])
-            return np.asarray(
-                several[int(checks.choice(f"A split of {stem}", position, map(str, range(len(several)))))]
-            )
+            checks.choice(f"A split of {stem}", position, map(str, range(len(several))))
+            return np.asarray(several[int(position)])
         return self.splits[checks.choice("A named split", given, self.splits)]
 
     def without_labels(self) -> "Pool":
@@ -369,6 +368,13 @@ class Pool(Printable):
             facts.append(f"{counted(count, 'class', 'classes')} ({listed})")
         facts.append(f"{self.n - len(self.labeled):,} unlabeled")
         return printable("; ".join([f"{self.name}: {', '.join(facts)}", *self.notes, *self._scale_notes()]))
+
+
+def require_pool(given: object) -> None:
+    if not isinstance(given, Pool):
+        raise InputError(
+            f"Expected a pool, from bl.load(...), bl.Pool(X, y) or bl.Pool(gram=K), got {type(given).__name__}."
+        )
 
 
 def row_indices(name: str, given: Any, n: int) -> Array:

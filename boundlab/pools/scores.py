@@ -71,7 +71,7 @@ def _positions(name: str, headings: list[str], classes: Array) -> Array:
     """The place of each heading, such as logit_0, that only numbers its column."""
     numbers = np.array([int(found[0]) if (found := re.search(r"\d{1,9}$", text)) else -1 for text in headings])
     consecutive = numbers.min() in (0, 1) and np.array_equal(np.sort(numbers) - numbers.min(), np.arange(len(numbers)))
-    # Beside the labels 1, 2 and 4, the columns 1, 2 and 3 are sooner classes than places.
+    # Beside the labels 1, 2 and 4, the columns 1, 2 and 3 are more likely classes than places.
     like_classes = (
         classes.dtype.kind in "iuf" and np.isin(classes, numbers).sum() > 1 and np.ptp(classes) >= len(numbers)
     )

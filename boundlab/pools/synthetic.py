@@ -46,8 +46,8 @@ def synthetic_spectrum(
 
     n = checks.count("n", n, least=2)
     checks.fits_densely(n, "A synthetic spectrum", "Pass its eigenvalues to kernel_fixed_point(eigenvalues=...).")
-    rate = checks.single("rate", checks.positive("rate", rate))
-    noise = checks.single("noise", checks.nonnegative("noise", noise))
+    rate = checks.positive_number("rate", rate)
+    noise = checks.nonnegative_number("noise", noise)
     random = np.random.default_rng(checks.count("seed", seed, least=0))
     q = np.arange(1, n + 1)
     polynomial = checks.choice("decay", decay, ("polynomial", "exponential")) == "polynomial"

@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
-from boundlab.pools.pool import Pool
-from boundlab.simulation.subsets import capped_comb, complement, subsets_at
+from boundlab.pools.pool import Pool, require_pool
+from boundlab.simulation.subsets import capped_comb, subsets_at
 
 
 def keys_of(seed: int) -> Array:
@@ -37,7 +37,7 @@ class Design(ABC):
     why_not_uniform : str
         The reason shown for a row that gets no verdict.
     held_out : int
-        The last so many rows of a split are only for scoring: `simulate` does not fit on them.
+        How many rows at the end of a split are only for scoring: `simulate` does not fit on them.
     """
 
     name: ClassVar[str]
@@ -247,9 +247,9 @@ class Given(Design):
 
 @dataclass(frozen=True)
 class PerClass(Design):
-    """A design that draws so many rows from each class, and then held-out rows uniformly from the rest.
+    """A design that draws this many rows from each class, and then held-out rows uniformly from the rest.
 
-    m is the number of both together. The per-class rows are no uniform draw, so a bound on them gets counts and no
+    m is the number of both together. The per-class rows are not a uniform draw, so a bound on them gets counts and no
     verdict. The learner is fitted on them alone. Given them, every bound for one fixed predictor applies to the
     held-out rows and the test rows.
 
@@ -304,8 +304,7 @@ class PerClass(Design):
         return rows[: design._fitted], rows[design._fitted :]
 
     def on(self, pool: Pool) -> Self:
-        if not isinstance(pool, Pool):
-            raise InputError(f"Expected a pool, from bl.load(...) or bl.Pool(X, y), got {type(pool).__name__}.")
+        require_pool(pool)
         if unlabeled := pool.n - len(pool.labeled):
             raise InputError(f"Drawing from each class needs every label, and {unlabeled:,} rows have none.")
         if pool.real_valued:

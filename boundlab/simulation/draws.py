@@ -84,7 +84,7 @@ def per_class_heads(
 
 @inner
 def _shuffle_head(deck: Array, count: int, stream: np.uint64, counter: int) -> int:
-    """Bring a uniform draw of so many entries to the front, and return the next counter."""
+    """Bring a uniform draw of this many entries to the front, and return the next counter."""
     for j in range(count):
         offset, counter = _below(len(deck) - j, stream, counter)
         deck[j], deck[j + offset] = deck[j + offset], deck[j]

@@ -1,4 +1,4 @@
-"""The measurement of a regressor's held-out losses one by one, which no mean can stand for."""
+"""Measure each of a regressor's held-out losses, for the bounds that need more than their mean."""
 
 from dataclasses import dataclass
 

@@ -119,7 +119,7 @@ def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, h
         if splits.n != pool.n:
             raise InputError(f"The run is on {splits.n:,} points, and this pool has {pool.n:,}. Pass the run's pool.")
         if holdout and not fit_size:
-            raise InputError("This run is no hold-out. Pass report.runs['hold-out'].")
+            raise InputError("This run is not a hold-out. Pass report.runs['hold-out'].")
         recorded = {name: values[split].item() for name, values in run.columns.items() if split < len(run)}
     else:
         splits, fit_size, recorded = _from_folder(run, subject, split, holdout)

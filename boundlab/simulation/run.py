@@ -31,8 +31,8 @@ class Run(Result):
         A learner's run has `train_risk`, `test_risk`, and whatever the learner reports. A classifier's also has
         `train_errors`, `test_errors`, `ties`, `unreached`, `missing_classes` and `one_class`.
     fit_size : int or None
-        In a hold-out, the learner saw only the first so many labels of each split, and `train_risk` is its risk on the
-        others.
+        In a hold-out, the learner saw only this many labels, the first of each split, and `train_risk` is its risk on
+        the others.
     """
 
     pool_name: str
@@ -94,7 +94,7 @@ class Run(Result):
         splits = self.splits
         sizes = f"m = {splits.m}, u = {splits.u}, {len(self):,} splits ({splits.design.name})"
         if self.fit_size:
-            sizes += f", fitted on the first {self.fit_size} labels; the train_ columns are of the other labels"
+            sizes += f", fitted on the first {self.fit_size} labels; the train_ columns describe the other labels"
         columns = [Column(title, spec=".4g") for title in ("column", "mean", "min", "median", "max")]
         rows = [
             [name, *map(float, (values.mean(), values.min(), np.median(values), values.max()))]

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, complement_mask
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
 from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, LearnerLike, Predictions, ScoreKernel
-from boundlab.pools.pool import Pool
+from boundlab.pools.pool import Pool, require_pool
 from boundlab.simulation.workers import kept_by_worker
 from boundlab.storage.fingerprint import Fingerprint
 
@@ -26,8 +26,7 @@ class Subject:
     """A learner on a fully labeled pool. Its per-pool work is done once, on first use."""
 
     def __init__(self, pool: Pool, learner: LearnerLike) -> None:
-        if not isinstance(pool, Pool):
-            raise InputError(f"Expected a pool, from bl.load(...) or bl.Pool(X, y), got {type(pool).__name__}.")
+        require_pool(pool)
         if unlabeled := pool.n - len(pool.labeled):
             raise InputError(
                 f"Measuring test risk needs every label, and {unlabeled:,} of the {pool.n:,} rows have none. "
@@ -46,7 +45,7 @@ class Subject:
 
     @cached_property
     def fingerprints(self) -> dict[str, Fingerprint]:
-        """What a stored run knows the pool and the learner by. Take them before a learner with state has run."""
+        """The hashes that identify the pool and the learner in a stored run. Take them before the first fit."""
         pool = self.pool
         points = Fingerprint([pool.X, pool.graph, pool.gram, pool.codes, pool.classes.tolist()])
         return {"pool": points, "learner": Fingerprint(self.learner)}
@@ -111,7 +110,7 @@ def _on_worker(token: bytes, pool: Pool, learner: Any) -> Subject:
 class Risks:
     """The measurement of a learner's risks.
 
-    With `fit_size`, the learner sees the first so many rows of each split, and the training columns describe the rest.
+    With `fit_size`, the learner sees that many leading rows of each split. The training columns describe the rest.
     """
 
     subject: Subject
@@ -151,9 +150,7 @@ class Risks:
 
 
 def _variance_without(losses: Array, rows: Array) -> Array:
-    kept = np.ones(losses.shape, dtype=bool)
-    np.put_along_axis(kept, rows, False, axis=1)
-    return np.asarray(losses.var(axis=1, where=kept))
+    return np.asarray(losses.var(axis=1, where=complement_mask(rows, losses.shape[1])))
 
 
 def _count_flags(found: Predictions, flag: Flag) -> Array:

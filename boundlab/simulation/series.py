@@ -71,7 +71,7 @@ def plan_series(
     if (rows := count_splits(planned)) > MAX_ROWS:
         raise InputError(
             f"A sweep or a study has at most {MAX_ROWS:,} rows, one for each pool, learner, m and split, and this one "
-            f"{rows:,}. Use fewer splits, or divide it."
+            f"would have {rows:,}. Use fewer splits, or divide it."
         )
     return planned
 

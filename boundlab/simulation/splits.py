@@ -37,7 +37,7 @@ class Splits:
     seed : int
         Fixes the draws, and the learner's seeds.
     leading : int
-        If not 0, each of the design's splits is repeated for every choice of the so many rows that come first.
+        If not 0, each of the design's splits is repeated for every choice of this many rows to come first.
     shuffled : bool
         Whether each split is put in a random order of its own.
     """
@@ -152,7 +152,7 @@ class Splits:
         Returns
         -------
         Splits
-            Those splits. The first of an enumeration would be no fair sample, so random draws stand in for them.
+            Those splits. The first of an enumeration would not be a fair sample, so random draws stand in for them.
         """
         if count >= self.count:
             return self

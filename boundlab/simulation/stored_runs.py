@@ -43,7 +43,7 @@ def storing_run(out: Folder | None, subject: Subject, splits: Splits, **more: in
 
 
 def stored_splits(store: Store, count: int = MAX_SPLITS) -> Splits:
-    """The splits of the full fit: all that the design has, or else so many."""
+    """The splits of the full fit: all that the design has, or else this many."""
     with store.reading_manifest():
         settings = store.settings
         n, m, seed = settings["n"], settings["m"], settings["seed"]
@@ -80,7 +80,7 @@ def stored_run(store: Store, splits: Splits, *, hold_out: bool = False) -> Run:
 
 
 def checksum_of(runs: Iterable[Run]) -> str:
-    """What ties a stored result to the numbers that it was drawn from."""
+    """A hash that ties a stored result to the runs that it was computed from."""
 
     def described(run: Run) -> list[Any]:
         splits = run.splits

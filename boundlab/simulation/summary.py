@@ -16,7 +16,7 @@ from boundlab.simulation.designs import design_named
 if TYPE_CHECKING:
     import pandas as pd
 
-_FEWEST_VARIED = 5
+_FEWEST_VARIED = 5  # values that differ from the median; with fewer, there is no interval
 _OUTCOMES = "wins/ties/losses"
 
 
@@ -82,7 +82,7 @@ class SweepSummary(Result):
                 notes.append(f"{which}: one class for every test row on {row['one_class']:,} splits.")
         for held_out in dict.fromkeys(row["held_out"] for row in self.rows if "held_out" in row):
             notes.append(f"m counts {held_out:,} held-out labels, which the learners were not fitted on.")
-        notes.append("Each interval is Student's t over sampled splits, and speaks of its pool alone.")
+        notes.append("Each interval is Student's t over sampled splits, and applies to its pool only.")
 
         def cells(row: dict[str, Any]) -> list[object]:
             found = ["-" if row[key] is None else row[key] for key in self.keys]
@@ -119,7 +119,7 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
 
     Notes
     -----
-    Each interval is Student's t over sampled splits, and speaks of its pool alone. There is none for enumerated or
+    Each interval is Student's t over sampled splits, and applies to its pool only. There is none for enumerated or
     given splits, or if fewer than five values differ from the median.
 
     Examples
@@ -174,7 +174,7 @@ def _mean(name: str, values: Array, confidence: float | None, least: float = -np
 
 
 def _outcomes(row: dict[str, Any]) -> str:
-    return "/".join(str(row[name]) for name in _OUTCOMES.split("/"))
+    return f"{row['wins']}/{row['ties']}/{row['losses']}"
 
 
 def _ends(row: dict[str, Any], name: str) -> tuple[float, float] | None:

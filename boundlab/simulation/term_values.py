@@ -35,7 +35,7 @@ def pool_inputs(subject: Subject, term: SplitTerm) -> dict[str, Any]:
 class TermValues:
     """A column for each term, and for each of the learner's own `columns`.
 
-    With `fit_size`, the fit is on the first so many rows of a split, and a term's `train` is the others.
+    With `fit_size`, the fit is on that many leading rows of a split, and a term's `train` is the others.
     """
 
     subject: Subject

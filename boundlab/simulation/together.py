@@ -22,14 +22,14 @@ class Together:
         return {f"{place}/{name}": values for place, columns in enumerate(found) for name, values in columns.items()}
 
 
-def share_of(place: int, found: Mapping[str, Array]) -> dict[str, Array]:
+def _columns_of(place: int, found: Mapping[str, Array]) -> dict[str, Array]:
     """One measurement's columns, under their own names."""
     prefix = f"{place}/"
     return {name.removeprefix(prefix): values for name, values in found.items() if name.startswith(prefix)}
 
 
 class JointColumns(Columns):
-    """Hands each measurement's columns to its own keeper, for the splits that this one lacks."""
+    """Passes each measurement's columns to its own `Columns`, for the splits that are missing there."""
 
     def __init__(self, parts: Sequence[Columns]) -> None:
         super().__init__(parts[0].count)
@@ -42,7 +42,7 @@ class JointColumns(Columns):
 
     def put(self, start: int, stop: int, found: Mapping[str, Array]) -> None:
         for place, part in enumerate(self.parts):
-            own = share_of(place, found)
+            own = _columns_of(place, found)
             for gap in part.gaps:
                 if (first := max(start, gap.start)) < (last := min(stop, gap.stop)):
                     part.put(first, last, {name: values[first - start : last - start] for name, values in own.items()})

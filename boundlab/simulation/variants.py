@@ -1,7 +1,7 @@
 """The learners of a sweep or a study: named, and copied for each point of a grid of parameters."""
 
 import inspect
-from collections.abc import Iterator, Mapping, Set, ValuesView
+from collections.abc import Iterable, Iterator, Mapping, Set, ValuesView
 from dataclasses import fields, is_dataclass, replace
 from functools import partial, update_wrapper
 from itertools import product
@@ -37,8 +37,12 @@ def by_name(what: str, given: Any, *namings: Any) -> dict[str, Any]:
     items = list(given.values()) if isinstance(given, Mapping) else as_list(given)
     if not items:
         raise InputError(f"A sweep or a study needs at least one of its {what}, got none.")
-    keys = [key if isinstance(key, str) else str(key) for key in given] if isinstance(given, Mapping) else None
-    for names in [keys] if keys else (list(map(naming, items)) for naming in namings):
+    candidates: Iterable[list[str]]
+    if isinstance(given, Mapping):
+        candidates = [[key if isinstance(key, str) else str(key) for key in given]]
+    else:
+        candidates = (list(map(naming, items)) for naming in namings)
+    for names in candidates:
         if len(set(names)) == len(items):
             return dict(zip(names, items, strict=True))
     twice = next(name for name in names if names.count(name) > 1)
@@ -49,9 +53,7 @@ def by_name(what: str, given: Any, *namings: Any) -> dict[str, Any]:
 
 def variants(learners: Any, grid: Mapping[str, Any]) -> list[Variant]:
     """Each learner at each combination of those parameters of the grid that it has."""
-    named = by_name(
-        "learners", learners, lambda x: repr(as_learner(x)).partition("(")[0], lambda x: repr(as_learner(x))
-    )
+    named = by_name("learners", learners, _short_name, _full_name)
     values = {key: list({fingerprint(each): each for each in as_list(given)}.values()) for key, given in grid.items()}
     if empty := [key for key in values if not values[key]]:
         raise InputError(f"The grid needs at least one value of {empty[0]!r}, got none.")
@@ -68,6 +70,14 @@ def variants(learners: Any, grid: Mapping[str, Any]) -> list[Variant]:
     if unused := [key for key in values if not any(key in variant.parameters for variant in found)]:
         raise InputError(f"The grid varies {unused[0]!r}, which is not a parameter of {' or '.join(named)}.")
     return found
+
+
+def _full_name(given: Any) -> str:
+    return repr(as_learner(given))
+
+
+def _short_name(given: Any) -> str:
+    return _full_name(given).partition("(")[0]
 
 
 def _with(item: Any, key: str, value: Any) -> Any:

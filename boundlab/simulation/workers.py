@@ -26,7 +26,7 @@ Kept = TypeVar("Kept")
 
 _BATCH_ENTRIES = 1 << 19  # predictions held at once
 _TASK_SECONDS = 1.0  # tasks grow until they take this long, so that progress and Ctrl-C stay prompt
-_TASK_BATCHES = 32  # and hold at most so many batches
+_TASK_BATCHES = 32  # and hold at most this many batches
 
 _this_worker = threading.local()
 

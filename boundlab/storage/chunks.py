@@ -72,7 +72,7 @@ class StoredColumns(Columns):
         return {name: values[splits] for name, values in self.values.items()}
 
     def spread(self, count: int) -> Array:
-        """Up to so many of the stored splits, from the first to the last."""
+        """Up to this many of the stored splits, from the first to the last."""
         present = np.ones(self.count, dtype=bool)
         for gap in self.gaps:
             present[gap.start : gap.stop] = False

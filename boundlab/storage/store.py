@@ -72,7 +72,9 @@ class Store:
         """Refuse settings that contradict the stored ones."""
         differences = []
         for key, asked in settings.items():
-            if (stored := self.settings.get(key, None if key != "fit_size" else asked)) == asked:
+            stored = self.settings.get(key)
+            added_later = key == "fit_size" and key not in self.settings  # by a check on a bare run
+            if stored == asked or added_later:
                 continue
             if key == "source":
                 differences.append("boundlab's own code has changed since")

@@ -157,7 +157,7 @@ def test_a_diagonal_that_leans_low_weakens_the_value():
         ({"eigenvalues": [1, 1, -0.1], "u": 1}, "not positive semidefinite"),
         ({"eigenvalues": [1, np.nan, 0], "u": 1}, "finite"),
         ({"eigenvalues": np.eye(3), "u": 1}, "list of numbers"),
-        ({"eigenvalues": [1, 1, 1]}, "go with u"),
+        ({"eigenvalues": [1, 1, 1]}, "give u, the number of test points"),
         ({"eigenvalues": [1, 1, 1], "u": 1, "m": [1, 2]}, "size of one pool"),
         ({}, "either a pool or eigenvalues"),
         ({"pool": np.eye(3)}, "Expected a pool"),

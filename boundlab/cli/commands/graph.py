@@ -20,7 +20,7 @@ def graph(
     *,
     m: Labeled = None,
     max_sweeps: Annotated[
-        int | None, typer.Option(help="Also run the learner's iteration, up to so many sweeps.")
+        int | None, typer.Option(help="Also run the learner's iteration, up to this many sweeps.")
     ] = None,
     train: Train = None,
     as_json: AsJson = False,

@@ -1,4 +1,4 @@
-"""The members of a class that do worst on each split. Finding them takes the test labels, so it is no learner."""
+"""The members of a class that do worst on each split. Finding them takes the test labels, so it is not a learner."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -14,7 +14,7 @@ _SPREAD_ENTRIES = 1 << 22
 class Adversary(ABC):
     """A class set against the labels of a pool, which finds its worst members on each split.
 
-    That takes the test labels, so it is no learner.
+    That takes the test labels, so it is not a learner.
 
     Attributes
     ----------
@@ -128,7 +128,7 @@ def suprema_of_parts(on_train: Array, on_test: Array, best_on_test: Array, m: in
 
 
 def in_parts(train: Array, entries: int) -> list[Array]:
-    """A batch in parts, for work that holds so many entries for each split."""
+    """A batch in parts, for work that holds this many entries for each split."""
     return np.array_split(train, min(len(train), -(-len(train) * entries // _SPREAD_ENTRIES)))
 
 

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
@@ -56,6 +57,12 @@ class AffineSpan:
         self.require_listable(2)
         points = matrices.dense(self.points)
         return walks.half_planes(points) if points.shape[1] == 2 else walks.half_lines(points.sum(axis=1))
+
+
+def with_intercept(points: Matrix) -> Matrix:
+    """The points and a column of ones, as a sparse matrix. Dense points are centered first."""
+    centered = points if sp.issparse(points) else points - points.mean(axis=0)
+    return sp.hstack([sp.csr_array(centered), np.ones((points.shape[0], 1))], format="csr")
 
 
 def _independent_columns(points: Array) -> Array:

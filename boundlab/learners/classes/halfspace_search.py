@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, complement_mask
 from boundlab.learners.classes.adversary import Adversary, in_parts
+from boundlab.learners.classes.affine import with_intercept
 
 _MAX_RANK = 512  # beyond it, the search keeps to the leading directions
 _NOISE = 1e-7  # a smaller singular value, relative to the largest, may be rounding and no direction of the features
@@ -43,9 +44,7 @@ class HalfSpaceSearch(Adversary):
         """(rank, n): orthogonal affine functions of the features, each of mean square 1."""
         from sklearn.utils.extmath import randomized_svd
 
-        points, n = self._points, self._points.shape[0]
-        points = sp.csr_array(points if sp.issparse(points) else points - points.mean(axis=0))
-        affine = sp.hstack([points, np.ones((n, 1))], format="csr")
+        affine, n = with_intercept(self._points), self._points.shape[0]
         affine = affine @ sp.diags_array(1 / abs(affine).max(axis=0).toarray().ravel())
         left, singular, _ = randomized_svd(affine, min(*affine.shape, _MAX_RANK), n_iter=1, random_state=0)
         return np.ascontiguousarray(np.sqrt(n) * left[:, singular > _NOISE * singular[0]].T)
@@ -53,8 +52,7 @@ class HalfSpaceSearch(Adversary):
     def _search(self, train: Array) -> Array:
         (splits, m), basis = train.shape, self._basis
         n_classes, _, n = self._is_answer.shape
-        labeled = np.zeros((splits, n), dtype=bool)
-        np.put_along_axis(labeled, train, True, axis=1)
+        labeled = ~complement_mask(train, n)
         most = np.full((splits, m + 1), -1)
         weights, velocity = np.zeros((2, n_classes, splits, len(basis)))
         scores = np.zeros((n_classes, splits, n))

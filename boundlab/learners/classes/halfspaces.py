@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from boundlab.core.arrays import Matrix
 from boundlab.core.counting import log_cover
 from boundlab.learners.classes.adversary import Adversary
-from boundlab.learners.classes.affine import AffineSpan
+from boundlab.learners.classes.affine import AffineSpan, with_intercept
 from boundlab.learners.classes.finite import Enumerable, FiniteClass, require_points
 from boundlab.learners.classes.halfspace_search import HalfSpaceSearch
 from boundlab.pools import matrices
@@ -67,11 +67,9 @@ class HalfSpaces(Enumerable):
         if n_classes < 2:
             return True
         # Centering rounds each entry by a relative eps at most, which the allowance below covers.
-        points = points if sp.issparse(points) else points - points.mean(axis=0)
-        affine = sp.hstack([sp.csr_array(points), np.ones((len(codes), 1))], format="csr")
-        affine = affine @ sp.diags_array(
-            np.ldexp(1.0, -np.frexp(abs(affine).max(axis=0).toarray().ravel())[1].clip(-999))
-        )
+        affine = with_intercept(points)
+        _, exponents = np.frexp(abs(affine).max(axis=0).toarray().ravel())
+        affine = affine @ sp.diags_array(np.ldexp(1.0, -exponents.clip(-999)))  # powers of two scale exactly
         # A row for each point and each wrong class: its own score minus that class's. Class 0 scores zero.
         row, rival = np.nonzero(codes[:, None] != np.arange(n_classes))
         signs = [(codes[row] == c).astype(float) - (rival == c) for c in range(1, n_classes)]

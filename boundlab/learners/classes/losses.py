@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 from boundlab.learners.classes.members import Blocks, Rows, Walk, empty_blocks
 
 _DECODED_ENTRIES = 1 << 22
-_LANES = 512  # splits scanned side by side
+_SCANNED_TOGETHER = 512  # splits
 _VECTOR = 64
 
 
@@ -69,8 +69,7 @@ class Losses(ABC):
 
     def chunks(self) -> Iterator[Array]:
         """All the rows, some at a time."""
-        size = max(1, _DECODED_ENTRIES // self.n)
-        return (self.rows(np.arange(start, min(start + size, len(self)))) for start in range(0, len(self), size))
+        return (self.rows(np.arange(some.start, some.stop)) for some in slices(len(self), _DECODED_ENTRIES // self.n))
 
     def sums(self, train: Array, repeats: bool = False) -> Blocks:
         """Sum each member's losses over each split's rows.
@@ -116,7 +115,7 @@ class Losses(ABC):
         from boundlab.learners.classes.scans import note_extremes
 
         found = []
-        for part in lanes(train):
+        for part in padded_parts(train):
             for start, block in self.sums(part, repeats):
                 if not start:
                     top = np.inf if block.dtype.kind == "f" else np.iinfo(block.dtype).max
@@ -178,7 +177,7 @@ class Errors(Losses):
         from boundlab.learners.classes.scans import note_worst_totals
 
         found, train_errors = [], np.arange(train.shape[1] + 1, dtype=np.int32)
-        for part in lanes(train):
+        for part in padded_parts(train):
             worst = np.full((len(train_errors), len(part)), -1, np.int32)
             for start, block in self.sums(part):
                 note_worst_totals(block, self.totals[start:], worst)
@@ -186,11 +185,11 @@ class Errors(Losses):
         return np.vstack(found)[: len(train)]
 
 
-def lanes(batch: Array) -> list[Array]:
+def padded_parts(batch: Array) -> list[Array]:
     """A batch of splits in parts that are scanned together. Callers drop what is beyond len(batch).
 
     The last split is repeated to fill the vector loops, whose scalar remainder would cost more than the padding.
     """
     padding = -len(batch) % _VECTOR if len(batch) > _VECTOR // 8 else 0
     padded = np.pad(batch, ((0, padding), (0, 0)), mode="edge")
-    return [padded[start : start + _LANES] for start in range(0, len(padded), _LANES)]
+    return [padded[some] for some in slices(len(padded), _SCANNED_TOGETHER)]

@@ -13,7 +13,7 @@ from boundlab.learners.classes.finite import Enumerable, FiniteClass
 from boundlab.learners.classes.members import Rows
 from boundlab.learners.protocol import HypothesisClass
 
-MAX_ENTRIES = 50_000_000
+_MAX_DECODED = 50_000_000
 
 
 class ClassView(Printable):
@@ -82,8 +82,8 @@ class ClassView(Printable):
     def labelings(self) -> Array:
         """The (members, n) matrix. An entry is the place of a label among the sorted classes: 0, 1, ..."""
         members = self._listed.coded(self._classes)
-        if len(members) * members.n > MAX_ENTRIES:
-            raise Unavailable(f"the {self} on {members.n:,} points exceed {MAX_ENTRIES:,} entries")
+        if len(members) * members.n > _MAX_DECODED:
+            raise Unavailable(f"the {self} on {members.n:,} points exceed {_MAX_DECODED:,} entries")
         return _read_only(members.labelings(np.arange(len(members))))
 
     @cached_property

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix
-from boundlab.pools.graphs import KNN, Similarity, graph_for
+from boundlab.core.arrays import Array, Matrix, slices
+from boundlab.pools.graphs import KNN, Similarity, graph_for, unit_weights
 from boundlab.pools.kernels import RBF, FunctionKernel, Kernel
 from boundlab.pools.pool import Pool
 
@@ -68,8 +68,9 @@ def _in_canonical_order(matrix: Matrix, seed: int) -> tuple[Matrix, Array]:
 
 def _row_hashes(matrix: Matrix, column_keys: Array) -> Array:
     """A sum of hashes of each row's nonzero entries and their columns' keys. Sums of integers have no order."""
-    step, hashes = max(1, _BLOCK_ENTRIES // matrix.shape[1]), []
-    for block in [matrix] if sp.issparse(matrix) else (matrix[i : i + step] for i in range(0, len(matrix), step)):
+    (n, width), hashes = matrix.shape, []
+    blocks = [matrix] if sp.issparse(matrix) else [matrix[some] for some in slices(n, _BLOCK_ENTRIES // width)]
+    for block in blocks:
         rows = sp.csr_array(block)
         entries = np.where(rows.data != 0, _mixed(_mixed(rows.data.view(np.uint64)) + column_keys[rows.indices]), 0)
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
@@ -99,9 +100,6 @@ def _nearest_in_kernel(gram: Array) -> Matrix:
 def _strongest_edges(closeness: Array) -> Matrix:
     """Unit weights to each point's closest others, as in a k-NN graph."""
     n = len(closeness)
-    k, step = min(KNN.k + 1, n), max(1, _BLOCK_ENTRIES // n)
-    closest = np.vstack([np.argpartition(-closeness[i : i + step], k - 1)[:, :k] for i in range(0, n, step)])
-    rows, columns = np.repeat(np.arange(n), k), closest.ravel()
-    others = rows != columns
-    edges = sp.csr_array((np.ones(others.sum()), (rows[others], columns[others])), shape=(n, n))
-    return edges.maximum(edges.T)
+    k = min(KNN.k + 1, n)
+    closest = np.vstack([np.argpartition(-closeness[some], k - 1)[:, :k] for some in slices(n, _BLOCK_ENTRIES // n)])
+    return unit_weights(np.repeat(np.arange(n), k), closest.ravel(), n)

@@ -13,16 +13,16 @@ _LEAST_WEIGHT = 1e-100  # of the largest, so that no product of degrees underflo
 
 
 def coarsened(weights: Matrix, most: int) -> tuple[Array, Matrix]:
-    """Each node's place in a graph of at most so many nodes, and that graph. Edges within a node become its loop."""
-    weights = _by_shared_neighbors(weights)
-    place = _pooling_small_components(weights, most // 2)
+    """Each node's place in a graph of at most this many nodes, and that graph. Edges within a node become its loop."""
+    weights = _reweighted_by_overlap(weights)
+    place = _small_components_as_one(weights, most // 2)
     weights = _merged(weights, place)
     while (size := weights.shape[0]) > most:
         degrees, edges = weights.sum(axis=1), sp.triu(weights, 1, format="coo")
         strongest = _stable_order(-edges.data / np.sqrt(degrees[edges.row] * degrees[edges.col]))
         ends = np.column_stack([edges.row[strongest], edges.col[strongest]]).astype(np.int64)
-        groups = np.arange(size)
-        _match(ends, size - max(most, int(size * _KEPT_SHARE)), groups, np.ones(size, bool))
+        groups, merges = np.arange(size), size - max(most, int(size * _KEPT_SHARE))
+        _match(ends, merges, groups, np.ones(size, bool))
         groups = np.unique(groups, return_inverse=True)[1]
         place, weights = groups[place], _merged(weights, groups)
     return place, weights
@@ -36,7 +36,7 @@ def _stable_order(values: Array) -> Array:
     return np.asarray(np.sort(ranks * len(values) + order) % max(1, len(values)))
 
 
-def _by_shared_neighbors(weights: Matrix) -> Matrix:
+def _reweighted_by_overlap(weights: Matrix) -> Matrix:
     """Each weight times the squared overlap of its ends' neighborhoods. Edges between clusters have little."""
     if not weights.nnz:
         return weights
@@ -48,8 +48,8 @@ def _by_shared_neighbors(weights: Matrix) -> Matrix:
     return once + once.T
 
 
-def _pooling_small_components(weights: Matrix, most: int) -> Array:
-    """Numbers for the nodes, with one number for all those of the small components."""
+def _small_components_as_one(weights: Matrix, most: int) -> Array:
+    """A group for each node of a large component, and one group for all the other nodes."""
     components = components_of(weights)
     sizes = np.bincount(components)
     large = np.zeros(len(sizes), dtype=bool)
@@ -67,7 +67,7 @@ def _merged(weights: Matrix, groups: Array) -> Matrix:
 def _count_shared(starts: Array, neighbors: Array, shared: Array, marked_by: Array) -> None:
     """For each edge, how many nodes both ends have as a neighbor or as themselves; 0 on the edge's second listing.
 
-    Only the end with fewer neighbors is gone through, so a hub costs no more than its edges.
+    Only the end with fewer neighbors is scanned, so a hub costs no more than its edges.
     """
     for node in range(len(starts) - 1):
         degree = starts[node + 1] - starts[node]
@@ -83,7 +83,7 @@ def _count_shared(starts: Array, neighbors: Array, shared: Array, marked_by: Arr
 
 @compiled
 def _match(ends: Array, merges: int, group: Array, free: Array) -> None:
-    """Make up to so many merges of groups along these edges.
+    """Make up to this many merges of groups along these edges.
 
     Pairs of free nodes come first. If those are too few, as around a hub, free nodes join their neighbors' pairs.
     """

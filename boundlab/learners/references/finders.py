@@ -38,7 +38,7 @@ class Finder(ABC):
         """
 
     def pool_errors(self, members: Array, answers: Array) -> Array:
-        """For testing a theorem that speaks of them: the errors of these members on the fully labeled pool."""
+        """These members' errors on the fully labeled pool, for testing a bound on the pool risk."""
         raise NotImplementedError
 
 
@@ -78,8 +78,8 @@ class ClusterMembers(Finder):
         self.hypotheses, self.n_classes, self.name = hypotheses, n_classes, f"one of the {hypotheses}"
 
     def __call__(self, train: Array, y: Array, labels: Array) -> dict[str, Array]:
-        (assignment, clusters), m = (self.hypotheses.assignment, self.hypotheses.clusters), train.shape[1]
-        u = labels.shape[1] - m
+        assignment, clusters = self.hypotheses.assignment, self.hypotheses.clusters
+        m, u = train.shape[1], labels.shape[1] - train.shape[1]
 
         def nearest(splits: Array) -> dict[str, Array]:
             on_train, on_test = _counts(assignment, clusters, self.n_classes, train[splits], y[splits], labels[splits])
@@ -141,7 +141,7 @@ def finder_for(given: ClassLike, pool: Pool, n_classes: int) -> tuple[Hypothesis
 
 
 def _weights(m: int, u: int) -> Array:
-    """In disagreements. The last makes one training error cost more than all of those."""
+    """What a training error costs, in disagreements. At the last weight, one outweighs all u of them."""
     return np.r_[u / m * _WEIGHTS, u + 1]
 
 

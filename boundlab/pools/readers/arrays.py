@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.matrix_market import read_matrix_market
-from boundlab.pools.readers.opening import TextFile, reading, require_size, suffix
+from boundlab.pools.readers.opening import TextFile, reading, require_within_limits, suffix
 
 SOLE = "matrix"  # the name of the array in a file that holds just one
 _DESCRIPTIVE = re.compile(r"meta(data)?|idx_to_.*|.*_(names|text)")  # pickled in some published files, and not needed
@@ -25,7 +25,7 @@ def read_arrays(path: str | Path) -> dict[str, Any]:
     with reading(path, f"a {form} file"):
         arrays = {".mat": _matlab, ".mtx": _matrix_market}.get(form, _numpy)(path.name, content)
         for array in filter(sp.issparse, arrays.values()):
-            require_size(path.name, *array.shape[:2])
+            require_within_limits(path.name, *array.shape[:2])
             if hasattr(array, "check_format"):
                 array.check_format(full_check=True)
     return arrays

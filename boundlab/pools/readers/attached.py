@@ -188,5 +188,6 @@ def _from_table(table: Table, request: Request) -> Contents:
         found.ids = row_names(table, rest.pop())
     elif found.ids is None:
         found.perhaps_ids = row_names(table, rest[0]) if rest else table.index
-    found.notes += [f"left out {listed(rest)} of {table.name}"] if rest else []
+    if rest:
+        found.notes.append(f"left out {listed(rest)} of {table.name}")
     return found

@@ -28,19 +28,19 @@ def doubt_feature(table: Table, name: str, values: Array, *, leads: bool, notes:
         return
     # In lower case such a name is the user's own. R and its readers call an unnamed index X, X1 or V1.
     if words.FEATURE.fullmatch(name):
-        notes.append(f"kept {name!r} as a feature, though it {sign}: else pass {option('ignore', name)}")
+        notes.append(f"kept {name!r} as a feature, though it {sign}: to drop it pass {option('ignore', name)}")
         return
     raise InputError(
-        f"Column {name!r} of {table.name} {sign}, so it may only name or order the rows, and be no feature. "
+        f"Column {name!r} of {table.name} {sign}, so it may only name or order the rows, and not be a feature. "
         f"Pass {option('ignore', name)} or {option('keep', name)}."
     )
 
 
 def _sign_in_name(name: str, values: Array) -> str | None:
     spaced = words.spaced(name)
-    if words.TIMESTAMP.fullmatch(spaced) and not _is_flag(values):
+    if words.TIMESTAMP.fullmatch(spaced) and not words.is_binary(values):
         return "is named like a time"
-    if words.LIKE_ID.fullmatch(spaced) and words.is_whole(values) and not _is_flag(values):
+    if words.LIKE_ID.fullmatch(spaced) and words.is_whole(values) and not words.is_binary(values):
         return "is named like an id"
     if len(values) < CHANCE_ROWS:
         return None
@@ -91,10 +91,6 @@ def _sign_in_values(values: Array, leads_without_header: bool) -> str | None:
 
 def nearly_distinct(values: Array) -> bool:
     return len(pd.unique(values)) >= _NEARLY_ALL * len(values)
-
-
-def _is_flag(values: Array) -> bool:
-    return bool(np.isin(values, (0, 1)).all())
 
 
 def _is_sorted(values: Array) -> bool:

@@ -18,6 +18,7 @@ from boundlab.pools.readers.words import (
     NO_VALUE,
     PERHAPS_NO_VALUE,
     folded,
+    is_binary,
     is_whole,
     listed,
     number,
@@ -78,12 +79,12 @@ def _one_per_row(values: Any, notes: list[str]) -> Array:
     if np.ma.isMaskedArray(values):
         values = np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
     array = np.atleast_1d(np.squeeze(dense(values)))
-    if array.ndim == 2 and array.dtype.kind in "biuf" and array.size and np.isin(array, (0, 1)).all():
+    if array.ndim == 2 and array.dtype.kind in "biuf" and array.size and is_binary(array):
         if (several := array.sum(axis=1) > 1).any():
             raise several_labels(f"Row {several.argmax()}")
         notes.append("read one-hot labels as the classes 0, 1, ...")
         return np.where(array.any(axis=1), array.argmax(axis=1), np.nan)
-    if array.dtype == object and array.ndim == 1 and (sets := list(map(pd.api.types.is_list_like, array))).count(True):
+    if array.dtype == object and array.ndim == 1 and any(sets := list(map(pd.api.types.is_list_like, array))):
         sizes = [len(cell) if is_set else 0 for cell, is_set in zip(array, sets, strict=True)]
         if max(sizes) > 1:
             raise several_labels(f"Row {np.argmax(np.greater(sizes, 1))}")
@@ -111,7 +112,7 @@ def _from_text(cells: pd.Series, unlabeled: Any, spelling: str | None, decimal: 
     meaning = {text: _meaning(text, decimal) for text in +rows}
     for text in _text_markers(meaning, unlabeled, has_empty, notes):
         del meaning[text]
-    many = len(meaning) > max(MANY_CLASSES, rows.total() / 4)  # these are targets, whose spelling is no matter
+    many = len(meaning) > max(MANY_CLASSES, rows.total() / 4)  # these are targets, whose spelling does not matter
     if spelling is None and not many and (compound := _compound(rows, meaning, decimal)) is not None:
         row = int((codes == texts.index(compound)).argmax())
         advice = f" If each combination is a class pass {option('spelling', 'exact')}."

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES
 from boundlab.pools.readers import words
@@ -13,7 +13,7 @@ from boundlab.pools.readers.bookkeeping import doubt_feature, without_totals
 from boundlab.pools.readers.contents import Contents, Request
 from boundlab.pools.readers.edge_tables import edges_in_table
 from boundlab.pools.readers.masks import splits_in_table
-from boundlab.pools.readers.tables import Table, is_blank
+from boundlab.pools.readers.tables import Table, is_blank, is_unnamed
 from boundlab.pools.readers.words import key, listed, matching, option
 
 
@@ -71,10 +71,9 @@ def _advice(column: str, found: Contents) -> str:
 def _side_by_side(columns: list[Array]) -> Array:
     """Like column_stack, in blocks that stay in the cache."""
     matrix = np.empty((len(columns[0]), len(columns)))
-    step = max(4096, (1 << 16) // len(columns))
-    for start in range(0, len(matrix), step):
+    for rows in slices(len(matrix), max(4096, (1 << 16) // len(columns))):
         for place, column in enumerate(columns):
-            matrix[start : start + step, place] = column[start : start + step]
+            matrix[rows, place] = column[rows]
     return matrix
 
 
@@ -100,12 +99,12 @@ def take_annotations(table: Table, columns: list[str], request: Request, found: 
     identifiers = [name for name in matching(words.IDENTIFIER, columns) if not _has_fractions(table, name)]
     if identifiers:
         found.notes.append(f"left out {listed(identifiers)} (an index or id)")
-        found.ids = row_names(table, min(identifiers, key=lambda name: name.startswith("Unnamed: ")))
+        found.ids = row_names(table, min(identifiers, key=lambda name: is_unnamed(name)))
     return _without(columns, identifiers)
 
 
 def row_names(table: Table, column: str) -> pd.Index:
-    return pd.Index(table.names(column), name=None if column.startswith("Unnamed: ") else column)
+    return pd.Index(table.names(column), name=None if is_unnamed(column) else column)
 
 
 def _label_column(table: Table, columns: list[str], request: Request) -> str | None:
@@ -120,7 +119,9 @@ def _label_column(table: Table, columns: list[str], request: Request) -> str | N
             f"Column {named[0]!r} of {table.name} may be a coordinate or the target. Pass {option('label', named[0])}, "
             f"name another column, or pass {option('label', 'none')} if there are no labels."
         )
-    return named[0] if named else table.label if table.label in columns else None
+    if named:
+        return named[0]
+    return table.label if table.label in columns else None
 
 
 def _is_coordinate(table: Table, name: str) -> bool:

@@ -14,6 +14,7 @@ from boundlab.core.errors import InputError
 from boundlab.pools.labels import SPELLINGS, Encoded
 from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.delimited import read_table
+from boundlab.pools.readers.numbering import usual_first
 from boundlab.pools.readers.opening import Holds
 from boundlab.pools.readers.tables import Table, as_text
 
@@ -46,6 +47,10 @@ class Request:
     def named_label(self) -> list[str | int]:
         return [] if self.label is None or self.label == "none" else [self.label]
 
+    def first_row(self, file_name: str) -> int:
+        """The number that stands for the first row: as stated, or else as is usual in the file's format."""
+        return usual_first(file_name) if self.count_from is None else self.count_from
+
     def read_table(
         self, path: Path, as_written: Sequence[str | int], holds: Holds = None, points: Container[str] = ()
     ) -> Table:
@@ -57,7 +62,7 @@ class Request:
 class Edges:
     ends: Array  # (2, edges), node numbers or names
     weights: Array | None
-    usual_first: int | None = None  # where the format counts from, if it has a habit
+    usual_first: int | None = None  # where the format counts from, if it has a convention
     nodes: pd.Index | None = None  # if the source lists its nodes in order; the ends are then rows
 
 

@@ -22,7 +22,7 @@ from boundlab.pools.readers import marks, words
 from boundlab.pools.readers.formats import as_delimited, read_parquet
 from boundlab.pools.readers.layout import Layout, Record, find_layout, split_rows
 from boundlab.pools.readers.opening import PARQUET, Holds, TextFile, reading, suffix
-from boundlab.pools.readers.tables import Table, distinct_names, is_blank, position
+from boundlab.pools.readers.tables import Table, distinct_names, is_blank, is_unnamed, position
 from boundlab.pools.readers.words import key, listed, number
 
 _WORD = 8  # bytes
@@ -86,7 +86,7 @@ def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Ta
         frame = frame.drop(index=empty)
         if len(frame) and (inner := int((empty < frame.index[-1]).sum())) and layout.width > 1:
             layout.notes.append(f"skipped {counted(inner, 'empty row')}")
-    unnamed = [name for name in names if name.startswith("Unnamed: ")] if layout.header else names[-1:]
+    unnamed = [name for name in names if is_unnamed(name)] if layout.header else names[-1:]
     unused = [name for name in unnamed if is_blank(frame[name]).all()]
     frame = frame.drop(columns=unused)
 

@@ -11,8 +11,8 @@ from boundlab.pools.labels import MANY_CLASSES
 from boundlab.pools.readers import words
 from boundlab.pools.readers.bookkeeping import CHANCE_ROWS, LEAST_TIMESTAMP, nearly_distinct
 from boundlab.pools.readers.contents import Edges, Request
-from boundlab.pools.readers.tables import Table, is_blank
-from boundlab.pools.readers.words import key, listed, matching, option
+from boundlab.pools.readers.tables import Table, is_blank, is_unnamed
+from boundlab.pools.readers.words import either_option, key, listed, matching, option
 
 _EDGE_ID = re.compile(r"(edge|link)_?(id|no|number|index)?|index")
 _MOST_COLUMNS = 6  # in a wider table, two unnamed columns of whole numbers are no sign of edges
@@ -21,7 +21,7 @@ _SMALL_SCALE = 250  # ages, grades and the like stay below
 
 def edges_in_table(table: Table, columns: list[str], request: Request, notes: list[str]) -> Edges | None:
     """The edges, if the table is a list of them. One that may be edges or features is refused."""
-    columns = [name for name in columns if not name.startswith("Unnamed: ")]
+    columns = [name for name in columns if not is_unnamed(name)]
     if request.kind not in (None, "graph") or len(columns) < 2:
         return None
     named = words.node_pair(columns)
@@ -36,7 +36,8 @@ def edges_in_table(table: Table, columns: list[str], request: Request, notes: li
         _doubt_first_line(table, ends, nodes, weight)
     if others := [name for name in others if name != weight]:
         notes.append(f"left out {listed(others)}")
-    notes.append(f"an edge list of {listed(ends)}, with {f'weights {weight!r}' if weight else 'unit weights'}")
+    weighting = f"weights {weight!r}" if weight else "unit weights"
+    notes.append(f"an edge list of {listed(ends)}, with {weighting}")
     return Edges(nodes, table.numbers(weight).astype(float) if weight else None)
 
 
@@ -59,19 +60,21 @@ def _lists_edges(table: Table, ends: list[str], others: list[str], request: Requ
     if table.holds == "edges" or (named and (request.nodes is not None or request.weight is not None)):
         return True
     if request.kind == "graph":
-        return _is_no_matrix(table, ends, others, named, request)
-    if _are_no_nodes(table, ends, request) if named else not _resemble_nodes(table, ends, others, request):
+        return _is_not_a_matrix(table, ends, others, named, request)
+    if named and _are_not_nodes(table, ends, request):
+        return False
+    if not named and not _resemble_nodes(table, ends, others, request):
         return False
     further = [name for name in others if name not in matching(words.WEIGHT, others)[:1] and not table.is_text(name)]
     if named and not further and not matching(words.LABEL, others) and not _measured(table, ends):
         return True
     raise InputError(
         f"The columns {listed(ends)} of {table.name} may be nodes, so its rows may be edges or features. "
-        f"Pass {option('kind', 'graph')} or {option('kind', 'features')}."
+        f"Pass {either_option('kind', 'graph', 'features')}."
     )
 
 
-def _is_no_matrix(table: Table, ends: list[str], others: list[str], named: bool, request: Request) -> bool:
+def _is_not_a_matrix(table: Table, ends: list[str], others: list[str], named: bool, request: Request) -> bool:
     """Whether a table that is known to hold a graph lists edges, and is not the matrix of weights."""
     columns, rows = [name for name in table.columns if name in {*ends, *others}], len(table.frame)
     if named and (ends == columns[:2] or len(ends[0]) > 1):  # i and j may also be two nodes of a, b, c, ...
@@ -91,7 +94,7 @@ def _is_no_matrix(table: Table, ends: list[str], others: list[str], named: bool,
     return not np.array_equal(square, square.T) and (rows == 2 or bool(square.diagonal().any()))
 
 
-def _are_no_nodes(table: Table, ends: list[str], request: Request) -> bool:
+def _are_not_nodes(table: Table, ends: list[str], request: Request) -> bool:
     """Whether columns that are named like nodes hold something else: u and v of a wind, or a target to learn."""
     if any(table.column(name) in ends for name in request.named_label):
         return True
@@ -156,7 +159,7 @@ def _measured(table: Table, ends: list[str]) -> bool:
     """Whether either column holds numbers with fractions or signs, judged by its first cells."""
     for name in ends:
         values = [words.number(str(cell), table.decimal if isinstance(cell, str) else ".") for cell in table.head(name)]
-        if None not in values and any(value and (value < 0 or value % 1) for value in values):
+        if words.measurements_among(values):
             return True
     return False
 
@@ -165,7 +168,8 @@ def _weight_column(table: Table, others: list[str], request: Request, by_positio
     if request.weight is not None:
         return None if request.weight == "none" else table.column(request.weight)
     named = matching(words.WEIGHT, others)
-    if named := [name for name in named if key(name) in ("w", "weight")] or named:
+    named = [name for name in named if key(name) in ("w", "weight")] or named
+    if named:
         candidates, sure = named, len(named) == 1
     else:
         numeric = [name for name in others if not table.has_words(name) or not table.is_text(name)]
@@ -216,5 +220,5 @@ def _doubt_first_line(table: Table, ends: list[str], nodes: Array, weight: str |
     if in_doubt and table.first_line is not None:
         raise InputError(
             f"{table.name} starts with {listed(first)}, which may be a header or an edge. "
-            f"Pass {option('header', True)} or {option('header', False)}."
+            f"Pass {either_option('header', True, False)}."
         )

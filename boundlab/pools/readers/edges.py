@@ -12,9 +12,9 @@ from boundlab.core.errors import InputError
 from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.readers.contents import Contents, Edges, Request
 from boundlab.pools.readers.numbering import first_number
-from boundlab.pools.readers.opening import require_size, suffix
+from boundlab.pools.readers.opening import require_within_limits, suffix
 from boundlab.pools.readers.tables import as_text
-from boundlab.pools.readers.words import folded, is_whole, listed, number, option
+from boundlab.pools.readers.words import folded, is_whole, listed, measurements_among, number, option
 
 
 def build_graph(found: Contents, edges: Edges, request: Request, rows: int | None, labeled: pd.Index | None) -> Matrix:
@@ -43,10 +43,9 @@ def build_graph(found: Contents, edges: Edges, request: Request, rows: int | Non
 
 
 def _refuse_measurements(name: str, ends: Array) -> None:
-    """Fractions and negative numbers are sooner features than the names of nodes."""
+    """Fractions and negative numbers are more likely features than the names of nodes."""
     sample = [ends.min()] if ends.dtype.kind in "iu" else ends[:, :100].ravel()
-    values = [number(str(node)) for node in sample]
-    if None not in values and (odd := [value for value in values if value and (value < 0 or value % 1)]):
+    if odd := measurements_among([number(str(node)) for node in sample]):
         raise InputError(
             f"A node of {name} must be a whole number from 0, got {odd[0]:.15g}. "
             f"If such numbers are names pass {option('nodes', 'named')}."
@@ -73,7 +72,7 @@ def _named_nodes(
 
 
 def _doubt_lone_nodes(name: str, lone: pd.Index, names: pd.Index, labeled: pd.Index, request: Request) -> None:
-    """Refuse a labeled node without edges that is sooner a slip than a node."""
+    """Refuse a labeled node without edges that is more likely a typing error than a node."""
     if len(lone) == labeled.nunique():
         raise InputError(f"There is a label for {listed(lone[:1])}, and no labeled node is in {name}.")
     if request.spelling == "exact" or names.dtype.kind in "iu":
@@ -117,7 +116,7 @@ def _numbered_nodes(
     if most - first >= n or ends.min() < first:
         node = most if most - first >= n else least
         raise InputError(f"{found.name} names node {node:,}, but there are only {n:,} nodes, counted from {first}.")
-    require_size(found.name, n)
+    require_within_limits(found.name, n)
     if first:
         found.notes.append("node 1 is row 0")
     return pd.RangeIndex(first, first + n, name="node")

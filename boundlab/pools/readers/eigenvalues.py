@@ -53,7 +53,7 @@ def read_list(path: Path, decimal: str | None, encoding: str | None, sheet: str 
             f"{path.name} must have one column, or one named 'eigenvalue'; it has {listed(table.columns)}."
         )
     # A damaged first value would pass for a header, and the largest eigenvalue would be lost.
-    missing = column.casefold() in words.NO_VALUE | words.PERHAPS_NO_VALUE
+    missing = words.may_mean_missing(column)
     if len(table.columns) == 1 and (missing or re.search(r"\d[.,]\d|^#|^\W*\d+\W+$|^\W+\d|\s\d+$", column)):
         raise InputError(f"{path.name} starts with {column!r}, which is not a number. Correct it or remove the line.")
     return table.numbers(column).astype(float)

@@ -12,7 +12,7 @@ from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.marks import DECIMAL_COMMA, decimal_mark
 from boundlab.pools.readers.opening import TextFile, not_text, suffix
-from boundlab.pools.readers.words import key, number, option
+from boundlab.pools.readers.words import either_option, key, number, option
 
 _HEAD_LINES = 100
 _TOP_ROWS = 10  # a header is among these, and this many rows show what a column is like
@@ -86,10 +86,11 @@ def find_layout(file: TextFile, *, decimal: str | None = None, expected: Sequenc
     if names is None and comments and header is None:
         names = _commented_header(lines[comments - 1], separator, len(sample[0].cells))
     if names and names[0] == "0":
-        notes.append(f"took line {skipped} as column numbers, not data: else pass {option('header', False)}")
+        notes.append(f"took line {skipped} as column numbers, not data: if it is data pass {option('header', False)}")
     names = names and _completed(names, sample, separator == " " or _is_quoted(lines[:skipped]))
     decimal = decimal or decimal_mark(name, sample, separator)
-    notes += ["decimal commas"] if decimal == "," else []
+    if decimal == ",":
+        notes.append("decimal commas")
     return Layout(separator, decimal, names, sample, len(names or sample[0].cells), lines[:skipped], notes)
 
 
@@ -107,16 +108,15 @@ def _separator(file: TextFile, lines: list[str], decimal: str | None) -> str:
     filled = [line.strip() for line in lines if line.strip()]
     fractions = [line for line in filled if "," in line and file.holds != "edges"]
     # One column of 0,25 and 0,0625 is told from two columns of whole numbers by a zero after the comma.
-    if all(map(DECIMAL_COMMA.fullmatch, fractions)) and (
-        fractions and (decimal == "," or any(re.search(r",0\d", line) for line in fractions))
-    ):
+    decimal_commas = decimal == "," or any(re.search(r",0\d", line) for line in fractions)
+    if fractions and decimal_commas and all(map(DECIMAL_COMMA.fullmatch, fractions)):
         return ONE_COLUMN
     agreeing = {}
     for separator in "\t;,|":
         if any(separator in line for line in lines):
             widths = [len(row.cells) for row in split_rows(lines, separator)]
             cut = Counter(width for width in widths if width > 1)
-            if cut and (2 * cut.total() >= len(widths) or widths[-1] > 1 < cut.total()):
+            if cut and (2 * cut.total() >= len(widths) or (widths[-1] > 1 and cut.total() > 1)):
                 agreeing[separator] = max(cut.values())
     if agreeing:
         return max(agreeing, key=lambda separator: agreeing[separator])
@@ -159,7 +159,7 @@ def _header_position(file: TextFile, rows: list[Record], expected: Sequence[str]
     if not file.holds and (odd := _unlike_the_rest(row, below)) is not None:
         raise InputError(
             f"There may be a header: line {row.line} of {file.name} (row 0) has {odd!r:.40}, unlike the rows below. "
-            f"Pass {option('header', True)} or {option('header', False)}, or correct the cell."
+            f"Pass {either_option('header', True, False)}, or correct the cell."
         )
     return None
 
@@ -196,7 +196,7 @@ def _unlike_the_rest(row: Record, below: list[Record]) -> str | None:
         return None
     columns = list(zip(*(other.cells for other in below), strict=True))
     for i, (cell, column) in enumerate(zip(row.cells, columns, strict=False)):
-        if cell and _value(cell) is None and cell.casefold() not in words.NO_VALUE | words.PERHAPS_NO_VALUE:
+        if cell and _value(cell) is None and not words.may_mean_missing(cell):
             no_class = len(below) >= _TOP_ROWS and cell not in column and 4 * len(set(column)) <= len(column)
             if no_class or _all_numbers(below, i):
                 return cell
@@ -222,7 +222,7 @@ def _numbers_columns(name: str, row: Record, below: list[Record]) -> bool:
     if len(cells) > 3:
         raise InputError(
             f"Line {row.line} of {name} counts 0, 1, 2, ..., which may be column numbers or data. "
-            f"Pass {option('header', True)} or {option('header', False)}."
+            f"Pass {either_option('header', True, False)}."
         )
     return False
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from boundlab.core.errors import InputError
-from boundlab.pools.readers.words import grouped, number, option
+from boundlab.pools.readers.words import either_option, grouped, number
 
 Rows = Sequence[tuple[int, list[str]]]  # each with its line
 
 DECIMAL_COMMA = re.compile(r"[-+\N{MINUS SIGN}]?\d*,\d+([eE][-+]?\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 and 1,234 are each a fraction or a thousand
-_HUNDREDS = re.compile(r"[-+]?\d{3}")  # beside 850, 2.497 is sooner 2497
+_HUNDREDS = re.compile(r"[-+]?\d{3}")  # beside 850, 2.497 is more likely 2497
 
 
 def decimal_mark(name: str, rows: Rows, separator: str) -> str:
@@ -64,5 +64,5 @@ def without_thousands(cells: pd.Series, decimal: str) -> pd.Series | None:
 def _in_doubt(place: str, cell: str) -> InputError:
     return InputError(
         f"{place} has {cell!r}, where the {'comma' if ',' in cell else 'point'} may mark decimals or thousands. "
-        f"Name the decimal mark: {option('decimal', ',')} or {option('decimal', '.')}."
+        f"Name the decimal mark: {either_option('decimal', ',', '.')}."
     )

@@ -14,7 +14,7 @@ from boundlab.pools.pool import row_indices
 from boundlab.pools.readers import words
 from boundlab.pools.readers.numbering import say_which
 from boundlab.pools.readers.tables import Table
-from boundlab.pools.readers.words import is_whole, key
+from boundlab.pools.readers.words import is_binary, is_whole, key
 
 _PART = r"train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|(?:un)?labell?ed|hold_?out|calib(?:ration)?"
 _MASK = re.compile(rf"(?:is|in|masks?)_?({_PART})|({_PART})(?:_?masks?)?|(.+)_mask")
@@ -65,7 +65,7 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
             continue
         values = np.atleast_1d(np.squeeze(dense(given)))
         # A list of rows has no repeats, so n zeros and ones are a mask, as MATLAB's logical arrays arrive.
-        flags = values.dtype == bool or (values.dtype.kind in "iuf" and n > 2 and np.isin(values, (0, 1)).all())
+        flags = values.dtype == bool or (values.dtype.kind in "iuf" and n > 2 and is_binary(values))
         if values.shape == (n,) and (not rows or flags):
             columns[f"{_split_name(rows)}_mask" if rows else name] = (
                 values if flags or values.dtype == object else values.astype(str)
@@ -74,7 +74,7 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
             several = values.T if len(values) == n else values
             columns |= {f"{_split_name(named)}_{i}_mask": column for i, column in enumerate(several)}
         elif named and "mask" not in key(name) and values.dtype.kind in "iuf" and is_whole(values):
-            if values.size and (values.min() == first - 1 >= 0 or values.max() == n + first == n):
+            if values.size and (values.min() == 0 if first else values.max() == n):  # off by one
                 raise InputError(f"The rows in {name!r} cannot count from {first}, among {n:,}. {say_which()}")
             _add(splits, _split_name(named), row_indices(f"The array {name!r}", values.astype(np.int64) - first, n))
         else:

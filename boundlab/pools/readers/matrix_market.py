@@ -8,7 +8,7 @@ from scipy.io import mminfo, mmread
 
 from boundlab.core.arrays import Matrix
 from boundlab.core.errors import InputError
-from boundlab.pools.readers.opening import require_size
+from boundlab.pools.readers.opening import require_within_limits
 
 _HEAD = re.compile(rb"(?:[ \t\r]*(?:%[^\n]*)?\n)*[^\n]*\n?")  # the banner, comments and the line of sizes
 _FORTRAN = bytes.maketrans(b"dD", b"ee")
@@ -19,7 +19,7 @@ _VALUES = {"pattern": [], "integer": [rb"[-+]?0+"], "unsigned-integer": [rb"0+"]
 
 def read_matrix_market(name: str, content: bytes) -> Matrix:
     rows, columns, entries, form, field, symmetry = mminfo(io.BytesIO(content + b"\n"))
-    require_size(name, rows, columns)
+    require_within_limits(name, rows, columns)
     if entries > 2 * len(content):
         raise InputError(f"{name} declares {entries:,} entries, and is too short to hold them.")
     start = next(_HEAD.finditer(content)).end()

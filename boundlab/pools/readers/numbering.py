@@ -5,7 +5,7 @@ from pathlib import Path
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.opening import suffix
-from boundlab.pools.readers.words import option
+from boundlab.pools.readers.words import either_option
 
 
 def usual_first(name: str) -> int:
@@ -27,4 +27,4 @@ def first_number(what: str, numbers: Array, n: int, *, stated: int | None, usual
 
 
 def say_which() -> str:
-    return f"Pass {option('count_from', 0)} or {option('count_from', 1)}."
+    return f"Pass {either_option('count_from', 0, 1)}."

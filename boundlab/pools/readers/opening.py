@@ -119,7 +119,7 @@ def reading(path: Path, form: str) -> Iterator[None]:
         raise InputError(f"{path.name} cannot be read as {form}: {str(error).strip().rstrip('.'):.200}.") from None
 
 
-def require_size(name: str, points: int, features: int = 1) -> None:
+def require_within_limits(name: str, points: int, features: int = 1) -> None:
     """Refuse a declared size before any memory is spent on it."""
     for size, limit, what in ((points, MAX_POINTS, "points"), (features, MAX_FEATURES, "features")):
         if size > limit:

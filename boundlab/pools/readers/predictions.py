@@ -20,7 +20,6 @@ from boundlab.pools.readers.bookkeeping import without_totals
 from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.contents import Request
 from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table
-from boundlab.pools.readers.numbering import usual_first
 from boundlab.pools.readers.opening import holds_arrays
 from boundlab.pools.readers.words import key, listed, matching, option
 
@@ -46,7 +45,7 @@ class PredictionsFile:
         self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
         self.notes = list(self.table.notes) if self.table else []
         self.decimal = self.table.decimal if self.table else "."
-        self.first = usual_first(self.name) if request.count_from is None else request.count_from
+        self.first = request.first_row(self.name)
         self.class_names = None if self.table else self._take_class_names(asked)
         if not asked and not self._predicted():
             raise self._no_predictions()

@@ -12,7 +12,15 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.contents import Contents, Request
 from boundlab.pools.readers.kinds import is_symmetric
-from boundlab.pools.readers.opening import MAX_FEATURES, PARQUET, WORKBOOKS, TextFile, reading, require_size, suffix
+from boundlab.pools.readers.opening import (
+    MAX_FEATURES,
+    PARQUET,
+    WORKBOOKS,
+    TextFile,
+    reading,
+    require_within_limits,
+    suffix,
+)
 from boundlab.pools.readers.words import is_whole, option, several_labels
 
 _VALUE = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -38,7 +46,7 @@ def svmlight_contents(path: Path, request: Request) -> Contents:
         except (ValueError, OverflowError):
             _point_at_fault(path.name, lines)
             raise
-    require_size(path.name, *X.shape)
+    require_within_limits(path.name, *X.shape)
     found = Contents(path.name)
     if request.kind != "features" and (kernel := _precomputed_kernel(path.name, X, lines)) is not None:
         found.parts[request.kind or "gram"] = kernel
@@ -76,7 +84,7 @@ def _point_at_fault(name: str, lines: list[bytes]) -> None:
             raise InputError(f"{name} has the test rows of LIBSVM's precomputed kernel. Give the kernel of all points.")
         indices = [int(index) for index in re.findall(rb"\s(\d{1,30}):", line)]
         if max(indices, default=0) > MAX_FEATURES:
-            require_size(f"Line {position} of {name}", 1, max(indices))
+            require_within_limits(f"Line {position} of {name}", 1, max(indices))
         if line.strip() and (not _LINE.fullmatch(line) or indices != sorted(set(indices))):
             raise InputError(
                 f"Line {position} of {name} must read 'label index:value ...', in numbers and with rising indices, "

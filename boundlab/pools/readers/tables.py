@@ -97,7 +97,8 @@ class Table:
         if not (finite := np.isfinite(values)).all():
             row = int(finite.argmin())
             cell = "" if pd.isna(cells.iloc[row]) else str(cells.iloc[row]).strip()
-            found = repr(cell[:40]) if cell else "NaN" if self.first_line is None else "an empty cell"
+            blank = "NaN" if self.first_line is None else "an empty cell"
+            found = repr(cell[:40]) if cell else blank
             if marks := [mark for mark in ",." if grouped(mark).fullmatch(cell)]:
                 advice = f"If it has thousands marks, name the decimal mark: {option('decimal', marks[0])}."
             elif number(cell, ",") is not None and "," in cell:
@@ -147,9 +148,14 @@ def is_blank(cells: pd.Series) -> Array:
     return np.asarray(blank.take(codes) if blank[:-1].any() else np.asarray(codes) < 0)
 
 
+def is_unnamed(column: str) -> bool:
+    """Whether the column's header cell was empty. pandas, and `distinct_names`, call such a column "Unnamed: 3"."""
+    return column.startswith("Unnamed: ")
+
+
 def distinct_names(source: str, names: list[str]) -> list[str]:
     names = [name or f"Unnamed: {i}" for i, name in enumerate(names)]
-    if names[:1] == names[1:2] != [] and IDENTIFIER.fullmatch(key(names[0])):  # Geom-GCN's edges: node_id, node_id
+    if len(names) > 1 and names[0] == names[1] and IDENTIFIER.fullmatch(key(names[0])):  # Geom-GCN: node_id, node_id
         names[:2] = f"{names[0]}_1", f"{names[0]}_2"
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"The header of {source} has the column {repeated[0]!r} twice. Rename or remove one.")

@@ -87,7 +87,7 @@ def take_array_labels(rest: dict[str, Any], request: Request, found: Contents) -
 
 
 def take_array_splits(rest: dict[str, Any], n: int, request: Request, found: Contents) -> None:
-    first = usual_first(found.name) if request.count_from is None else request.count_from
+    first = request.first_row(found.name)
     found.splits, used = splits_in_arrays(rest, n, first=first)
     if used:
         counted = " (rows counted from 1)" if first else ""
@@ -106,7 +106,7 @@ def _only(name: str, candidates: list[str], role: str) -> str | None:
 
 
 def _require_one_numbering(name: str, ends: Array, n: int) -> None:
-    """Edges that break the habit of their container leave its lists of rows in doubt."""
+    """If the edges do not count from where the format usually does, the lists of rows may not either."""
     first = usual_first(name)
     if ends.dtype.kind in "iuf" and ends.size and (ends.min() < first or ends.max() >= n + first):
         raise InputError(f"The edges of {name} do not count from {first}, so its lists of rows may not. {say_which()}")

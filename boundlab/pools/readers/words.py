@@ -82,6 +82,19 @@ def is_whole(values: Array) -> bool:
     return values.dtype.kind in "iu" or bool(np.all((values == np.round(values)) & (np.abs(values) < 2.0**53)))
 
 
+def is_binary(values: Array) -> bool:
+    return bool(np.isin(values, (0, 1)).all())
+
+
+def measurements_among(values: list[float | None]) -> list[float]:
+    """The fractions and negative numbers, which are unlikely names of nodes. Empty if any value is not a number."""
+    return [] if None in values else [value for value in values if value and (value < 0 or value % 1)]
+
+
+def may_mean_missing(cell: str) -> bool:
+    return cell.casefold() in NO_VALUE | PERHAPS_NO_VALUE
+
+
 def grouped(decimal: str) -> re.Pattern[str]:
     """The pattern of a number with thousands marks, such as 1.234,5 where the decimal mark is a comma."""
     return re.compile(rf"[-+]?[1-9]\d{{0,2}}([{'.' if decimal == ',' else ','}]\d{{3}})+([{decimal}]\d+)?")
@@ -110,6 +123,10 @@ def option(name: str, value: Any) -> str:
     dashed = name.replace("_", "-")
     flag = f"--{'' if value else 'no-'}{dashed}" if isinstance(value, bool) else f"--{dashed} {value}"
     return f"{flag} ({name}={value!r})"
+
+
+def either_option(name: str, first: Any, second: Any) -> str:
+    return f"{option(name, first)} or {option(name, second)}"
 
 
 def several_labels(place: str, advice: str = "") -> InputError:
