@@ -77,7 +77,7 @@ class DecimalFactor:
     def _edges(self, system: System) -> Iterator[tuple[int, int, Decimal]]:
         """Each edge once: the turns of its ends, the earlier first, and its weight."""
         graph, short = system.graph, Context(prec=_FLOAT_DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX)
-        ends = sp.triu(graph.edges, format="coo").coords
+        ends = sp.triu(sp.coo_array(graph.edges), format="coo").coords
         given = (graph.weights if graph.exponents is None else graph.exponents)[ends]
         turns = np.sort(self.places[np.array(ends)], axis=0).T
         for (first, second), value in zip(turns.tolist(), given.tolist(), strict=True):

@@ -203,7 +203,7 @@ class PoissonFit(Fit):
     @cached_property
     def _extended(self) -> tuple[sp.csr_array, Array, sp.csr_array]:
         """In extended precision: the incidence matrix, the edges' weights, and each component's mean by degree."""
-        edges, n = sp.triu(self.system.weights, format="coo"), self.system.n
+        edges, n = sp.triu(sp.coo_array(self.system.weights), format="coo"), self.system.n
         signs, numbers = np.repeat(np.array([1, -1], np.longdouble), edges.nnz), np.tile(np.arange(edges.nnz), 2)
         incidence = sp.csr_array((signs, (np.r_[edges.row, edges.col], numbers)), shape=(n, edges.nnz))
         weights = edges.data.astype(np.longdouble)
