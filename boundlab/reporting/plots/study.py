@@ -22,7 +22,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
 from boundlab.reporting.legends import legend_above, legend_over_panels, panel_legend_inches
-from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain, standing_out
+from boundlab.reporting.style import BLACK, GRAY, bound_style, plain, standing_out
 
 _MOST_NAMED = 10
 _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
@@ -36,6 +36,7 @@ _WORD_INCHES = 0.4  # of "vacuous", with some room on each side
 _QUANTILE: dict[str, Any] = {"color": "#4D4D4D", "linewidth": 1.0, "zorder": 1.5}
 _MEAN: dict[str, Any] = {"facecolor": "#A6A6A6", "linewidth": 0, "zorder": 1}
 _SPREAD: dict[str, Any] = {"facecolor": "#D4D4D4", "linewidth": 0, "zorder": 1}
+_VACUOUS: dict[str, Any] = {"facecolor": "#E8E8E8", "linewidth": 0}
 _OTHERS: dict[str, Any] = {"color": "#B5CBE0", "linewidth": 0.6, "zorder": 1.8}
 _MARKERS = {
     Route.HOLD_OUT: "o",
@@ -223,7 +224,7 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
         ax.plot([place for place, _ in places], heights, linestyle="", clip_on=False, zorder=4, **_MARKS[mark])
     ax.set_ylim(bottom, top)
     if (level := _vacuous_from(panel)) and level < top:
-        ax.axhspan(level, top, color=LIGHT_GRAY, alpha=0.6, linewidth=0, zorder=0)
+        ax.axhspan(level, top, zorder=0, **_VACUOUS)
         _label_vacuous(ax, level / top)
 
 
@@ -247,7 +248,8 @@ def _label_vacuous(ax: Axes, bottom: float) -> None:
     center = min(np.linspace(1 - word / 2, word / 2, 15), key=crossings)
     if not crossings(center)[0]:
         place: dict[str, Any] = {"xycoords": "axes fraction", "ha": "center", "va": "center_baseline"}
-        ax.annotate("vacuous", (center, middle), color=GRAY, fontsize=6.5, style="italic", **place)
+        backing = _VACUOUS | {"pad": 0.6}  # over any faint curve
+        ax.annotate("vacuous", (center, middle), color=GRAY, fontsize=6.5, style="italic", bbox=backing, **place)
 
 
 def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
