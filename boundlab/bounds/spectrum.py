@@ -128,7 +128,7 @@ class Spectrum:
                 "Give the trace too (trace=, or --trace): that of K/n is the mean of k(x, x), so 1 for an RBF kernel."
             )
         total = math.fsum(values)
-        trace = total if trace is None else checks.single("trace", checks.nonnegative("trace", trace))
+        trace = total if trace is None else checks.nonnegative_number("trace", trace)
         unseen = n - len(values)
         ceiling = max(0.0, values.min()) * (1 + PRINTED)
         if not total * (1 - PRINTED) <= trace <= total * (1 + PRINTED) + unseen * ceiling:

@@ -132,7 +132,7 @@ def figure(
     if aspect is None:
         height = min(max(_PANEL_ASPECT * inches / ncols, _PANEL_HEIGHTS[0]), _PANEL_HEIGHTS[1])
     else:
-        height = checks.single("aspect", checks.positive("aspect", aspect)) * inches / ncols
+        height = checks.positive_number("aspect", aspect) * inches / ncols
     fig = PaperFigure(figsize=(inches, nrows * height), layout="constrained", facecolor="white")
     FigureCanvasAgg(fig)
     axes = fig.subplots(nrows, ncols, **subplot_options)  # type: ignore[call-overload]

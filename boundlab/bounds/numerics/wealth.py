@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 from boundlab.core.compiled import compiled
 
 _HALVINGS = 32
@@ -52,7 +52,6 @@ def least_ruled_out(losses: Array, u: Array, delta: Array) -> Array:
     sequences = np.broadcast_to(losses, (*shape, m)).reshape(-1, m)
     u, delta = (np.broadcast_to(values, shape).flatten() for values in (u, delta))
     result, width = np.empty(len(sequences)), max(32, _BLOCK_ENTRIES // m)
-    for start in range(0, len(sequences), width):
-        block = slice(start, start + width)
+    for block in slices(len(sequences), width):
         result[block] = _search(np.array(sequences[block].T, dtype=float, order="C"), u[block], delta[block])
     return result.reshape(shape)

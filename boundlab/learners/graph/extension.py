@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, slices
 from boundlab.core.errors import InputError
 from boundlab.learners.choice import best_classes
 from boundlab.learners.graph.learners import Harmonic, Spreading
@@ -66,7 +66,7 @@ def extend(prediction: Prediction, points: Matrix) -> Extension:
         raise InputError(f"Only the scores of Harmonic and Spreading extend to new points, got {learner!r}.")
     points = matrices.features(points, name="The new points", least=1)
     step = max(1, _WEIGHTS_HELD // pool.n)
-    blocks = (points[start : start + step] for start in range(0, points.shape[0], step))
+    blocks = (points[part] for part in slices(points.shape[0], step))
     scores = np.vstack([weights_to_pool(pool, learner.graph, block) @ prediction.scores for block in blocks])
     totals = scores.sum(axis=1, keepdims=True)
     if not totals.all():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from boundlab.core.arrays import TIE, Array
+from boundlab.core.arrays import TIE, Array, slices
 from boundlab.core.errors import InputError
 from boundlab.learners.graph.decision import decide, label_the_rest
 from boundlab.learners.graph.solvers import Solvers
@@ -40,8 +40,8 @@ class GraphFit(Fit):
             pending = solvers[0].label(batch, pending, found.labels, found.flags) if len(pending) else pending
             solvers = solvers[1:]
         step = max(1, min(_COLUMNS, _SCORES_HELD // system.n) // n_classes)
-        for start in range(0, len(pending), step):
-            self._settle(batch, pending[start : start + step], [*solvers, self.solvers.in_logarithms], found)
+        for part in slices(len(pending), step):
+            self._settle(batch, pending[part], [*solvers, self.solvers.in_logarithms], found)
         label_the_rest(system, batch, system.clamped, found.labels, found.flags)
         return found
 

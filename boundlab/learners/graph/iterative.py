@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 from boundlab.core.lanes import LANES
 from boundlab.learners.graph.lane_systems import (
     COARSEST_GOAL,
@@ -68,8 +68,7 @@ class Iteration:
         right = right * (free * system.scales)[:, None]
         together = max(1, LANES // right.shape[1]) if system.graph.is_sparse else len(free)
         solutions, errors, final = np.empty(right.shape), np.empty(units.shape), np.empty(len(free), bool)
-        for first in range(0, len(free), together):
-            group = slice(first, first + together)
+        for group in slices(len(free), together):
             rounds = (
                 _InLanes(system, free[group], right[group], self.precision)
                 if system.graph.is_sparse

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import TIE, Array
+from boundlab.core.arrays import TIE, Array, slices
 from boundlab.core.compiled import compiled
 from boundlab.learners.graph.decimals import DecimalFactor
 from boundlab.learners.graph.decision import label_the_rest
@@ -62,8 +62,8 @@ class PoissonFit(Fit):
         found = Predictions(labels, flags, np.empty((len(batch), n, n_classes)) if batch.wants_scores else None)
         stages = list(self._stages(batch))
         step = max(1, min(_COLUMNS, _SCORES_HELD // n) // n_classes)
-        for start in range(0, len(batch), step):
-            self._settle(batch, np.arange(start, min(start + step, len(batch))), stages, found)
+        for part in slices(len(batch), step):
+            self._settle(batch, np.arange(part.start, part.stop), stages, found)
         label_the_rest(self.system, batch, False, labels, flags)
         return found
 

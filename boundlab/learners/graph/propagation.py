@@ -120,7 +120,7 @@ def propagate(
     """
     if not isinstance(learner, Harmonic | Spreading):
         raise InputError(f"Only Harmonic and Spreading are iterations, got {learner!r}.")
-    tolerance = checks.single("tolerance", checks.positive("tolerance", tolerance))
+    tolerance = checks.positive_number("tolerance", tolerance)
     max_sweeps = checks.count("max_sweeps", max_sweeps)
     alpha = learner.alpha if isinstance(learner, Spreading) else None
     exact = predict(pool, learner if alpha else Harmonic(learner.graph), train=train)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boundlab.core.arrays import TIE, Array, Matrix
+from boundlab.core.arrays import TIE, Array, Matrix, slices
 from boundlab.core.compiled import compiled, in_place
 from boundlab.core.lanes import LANES, aligned_zeros, filled, load, store
 from boundlab.learners.graph.system import EPS, System
@@ -80,13 +80,13 @@ class _Iterated(ScoreKernel):
 
     def labeled_scores(self, train: Array, y: Array, classes: int) -> tuple[Array, float]:
         scores, step = np.empty((len(train), classes, train.shape[1])), max(1, _COLUMNS // classes)
-        for start in range(0, len(train), step):
-            rows, codes = train[start : start + step], y[start : start + step]
+        for part in slices(len(train), step):
+            rows, codes = train[part], y[part]
             splits = np.arange(len(rows))[:, None]
             labels = np.zeros((self.S.shape[0], len(rows), classes))
             labels[rows, splits, codes] = 1
             spread = self._times(labels.reshape(len(labels), -1)).reshape(labels.shape)
-            scores[start : start + step] = spread[rows, splits].mT
+            scores[part] = spread[rows, splits].mT
         return scores, _doubt(_ACCURACY, train)
 
     def _times(self, vectors: Array) -> Array:
@@ -94,15 +94,15 @@ class _Iterated(ScoreKernel):
         S, (n, count) = self.S, vectors.shape
         right, previous, current = (aligned_zeros((n, LANES), float) for _ in range(3))
         product = np.empty(vectors.shape)
-        for start in range(0, count, LANES):
-            own, weight = vectors[:, start : start + LANES], 2.0
+        for part in slices(count, LANES):
+            own, weight = vectors[:, part], 2.0
             right[:, : own.shape[1]] = (1 - self.alpha) * own
             previous[:], current[:] = 0, right
             for _ in range(_steps(self.alpha)):
                 weight = 1 / (1 - self.alpha**2 * weight / 4)
                 _chebyshev_step(S.indptr, S.indices, S.data, self.alpha, weight, right, current, previous)
                 previous, current = current, previous
-            product[:, start : start + LANES] = current[:, : own.shape[1]]
+            product[:, part] = current[:, : own.shape[1]]
         return product
 
 

@@ -53,7 +53,7 @@ class SVM(Learner):
     thread_safe = True
 
     def __post_init__(self) -> None:
-        checks.single("C", checks.positive("C", self.C))
+        checks.positive_number("C", self.C)
 
     def resolved(self, pool: Pool) -> Self:
         return replace(self, kernel=kernel_for(pool, self.kernel, Linear()))
@@ -128,7 +128,7 @@ class TSVM(SVM):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.single("C_star", checks.nonnegative("C_star", self.C_star))
+        checks.nonnegative_number("C_star", self.C_star)
         if isinstance(self.positive_fraction, str):
             checks.choice("positive_fraction, unless it is a number or None,", self.positive_fraction, ["labeled"])
         elif self.positive_fraction is not None:
