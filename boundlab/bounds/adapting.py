@@ -99,4 +99,4 @@ def over_orders(bound: Bound) -> Bound:
         return np.asarray(np.vectorize(at_point, otypes=[float], excluded={4})(m, u, delta, train_risk, target))
 
     affordable = Condition(f"m <= {_MAX_ORDERED:,}, as its orders are sampled", lambda m: m <= _MAX_ORDERED)
-    return replace(bound, formula=mean, conditions=(affordable,))
+    return replace(bound, formula=mean, conditions=(affordable,), counts_errors=True)

@@ -64,6 +64,7 @@ def _tail(*, m: Array, u: Array, eps: Array, ones: Array | None = None) -> Array
     r" \binom{n}{m} > \delta \Big\} - k \Big), \quad k = m L_m",
     tail_form=_tail,
     exact=True,
+    counts_errors=True,
     **_CLAIM,
 )
 def hypergeometric(
@@ -99,6 +100,7 @@ def hypergeometric(
         "constants": "none; the statement is recalled, and computed as `hypergeometric` with a union bound",
     },
     display=str(hypergeometric.display).replace(r"\delta", r"\frac{\delta}{G}"),
+    counts_errors=True,
 )
 def pac_mdl(*, m: Array, u: Array, delta: Array, train_risk: Array, log_labelings: Array, target: str = "test") -> Any:
     """Blum and Langford's PAC-MDL bound: the exact bound, with delta shared among labelings.

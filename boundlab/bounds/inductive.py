@@ -41,6 +41,7 @@ def best_ghost_size(m: float, delta: float, planned_risk: float, vc_dim: float) 
     hypotheses=("a binary class of VC dimension d", "ghost_size and planned_risk are chosen before the sample is seen"),
     conditions=(Condition("vc_dim <= m <= 10^12", lambda m, vc_dim: (vc_dim <= m) & (m <= 1e12)),),
     zero_one_only=True,
+    counts_errors=True,
     sources=(sources.LEBOEUF,),
     display=r"L \leq \frac{1}{m'} \max \Big\{ 1, \overline{\mathrm{Hyp}} \Big( k, m, \frac{\delta}{4}"
     r" \Big( \frac{d}{e (m + m')} \Big)^d, m + m' \Big) - 1 - k \Big\}, \quad k = m L_m",

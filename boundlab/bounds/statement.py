@@ -116,6 +116,8 @@ class Bound(Named, Printable):
         The plain values of `fixed` as text, as in ":divergence=dstar".
     exact : bool
         Whether it inverts the hypergeometric tail itself.
+    counts_errors : bool
+        Whether it takes m * train_risk as a number of errors, and so rounds that up.
     tail_form : Bound or None
         What `tail` gives, if it has a tail form.
 
@@ -149,6 +151,7 @@ class Bound(Named, Printable):
     terms: tuple[Term, ...] = ()
     settings: str = field(init=False)
     exact: bool = False
+    counts_errors: bool = False
     tail_form: "Bound | None" = None
 
     def __post_init__(self) -> None:

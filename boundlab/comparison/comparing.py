@@ -1,6 +1,7 @@
 """`compare`: bounds side by side over a sweep, on the same target, the same class and the same total delta."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -101,8 +102,10 @@ def compare(
     varied, points = sweep_points(shared | numeric)
     further = {name: points.get(name, value) for name, value in further.items() if value is not None}
     limit = exact_limit(points, target)
-    curves = (trace(bound, bound.pick(further), points, target) for bound in chosen)
-    return Comparison(varied, target, points, limit, tuple(against_limit(curve, limit) for curve in curves))
+    curves = tuple(against_limit(trace(bound, bound.pick(further), points, target), limit) for bound in chosen)
+    if any(curve.given for curve in curves) and not points["log_labelings"].any():
+        limit = replace(limit, caveats=("one predictor",))  # a bound that was given a KL, say, covers more
+    return Comparison(varied, target, points, limit, curves)
 
 
 def _default_bounds(terms: Mapping[str, Any]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from boundlab.bounds.numbering import name_among
 from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import exceeds, risk_named, trivial_value
+from boundlab.bounds.targets import risk_named, trivial_value
 from boundlab.comparison.curves import Curve
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -95,8 +95,8 @@ class Comparison(Result):
         """Changes of order between like curves, where both apply and one at least is not vacuous."""
         found = []
         for one, other in itertools.combinations(self.curves, 2):
-            above = exceeds(one.values, other.values)
-            apart = np.flatnonzero((above | exceeds(other.values, one.values)) & ~(one.vacuous & other.vacuous))
+            above = one.is_above(other)
+            apart = np.flatnonzero((above | other.is_above(one)) & ~(one.vacuous & other.vacuous))
             for i in np.flatnonzero(np.diff(above[apart]) & (one.unlike == other.unlike)):
                 labels = (one.label, other.label) if above[apart[i]] else (other.label, one.label)
                 found.append(Crossing(*labels, float(self.x[apart[i]]), float(self.x[apart[i + 1]])))
@@ -146,12 +146,18 @@ class Comparison(Result):
         curves = (*self.curves, self.limit)
         contests = [True if curve is not self.limit and _ranked(curve) else None for curve in curves]
         labels, xs = [curve.paper_label for curve in curves], [f"{x:.8g}" for x in self.x]
-        by_point = [with_least_in_bold([_cell(curve, i) for curve in curves], contests) for i in range(len(xs))]
+        by_point = [with_least_in_bold([_paper_cell(curve, i) for curve in curves], contests) for i in range(len(xs))]
         if len(xs) > _MOST_COLUMNS:
             rows = [[Cell(x, numeric=True), *cells] for x, cells in zip(xs, by_point, strict=True)]
-            return Table([Column(title) for title in (self.varied, *labels)], rows)
+            return Table([Column(title) for title in (self.varied, *labels)], [*rows, *self._footnotes()])
         titles = ["Bound", f"{self.varied} = {xs[0]}", *xs[1:]]
-        return Table([Column(title) for title in titles], list(zip(labels, *by_point, strict=True)))
+        return Table([Column(title) for title in titles], [*zip(labels, *by_point, strict=True), *self._footnotes()])
+
+    def _footnotes(self) -> Iterator[str]:
+        if any(curve.below_limit.any() for curve in self.curves):
+            yield "† Below the exact limit."
+        if any(curve.rounded_down is not None for curve in self.curves):
+            yield "Error counts are rounded up, but down for the exact limit."
 
     def parts(self) -> Sequence[str | Table]:
         points, curves = self.points, (self.limit, *self.curves)
@@ -223,6 +229,10 @@ def _cell(curve: Curve, point: int) -> Cell:
     value = float(curve.values[point])
     vacuous = bool(curve.vacuous[point])
     return Cell(None if math.isnan(value) else value, vacuous=vacuous, rounding=curve.bound.rounding, numeric=True)
+
+
+def _paper_cell(curve: Curve, point: int) -> Cell:
+    return replace(_cell(curve, point), note="†" if curve.below_limit[point] else "")
 
 
 def _ranked(curve: Curve) -> bool:

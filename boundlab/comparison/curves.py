@@ -49,6 +49,8 @@ class Curve:
         The conditions that fail in its gaps.
     given : tuple of str
         The numbers that it was given and the exact limit was not, such as `kl`.
+    rounded_down : ndarray or None
+        If it rounds a number of errors up somewhere: its values with that number rounded down.
     """
 
     label: str
@@ -61,6 +63,7 @@ class Curve:
     notes: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
+    rounded_down: Array | None = None
 
     @property
     def marked_label(self) -> str:
@@ -70,27 +73,59 @@ class Curve:
     @property
     def paper_label(self) -> str:
         """The same for a figure or a paper's table, where a built-in bound has its display name."""
-        return "Exact limit" if self.label == EXACT else self.bound.marked(*self.caveats, *self.unlike, paper=True)
+        if self.label == EXACT:
+            return "Exact limit" + "".join(f" ({caveat})" for caveat in self.caveats)
+        return self.bound.marked(*self.caveats, *self.unlike, paper=True)
+
+    def is_above(self, other: "Curve") -> Array:
+        """Tell where it is higher than another curve, and not just because it alone rounds its errors up.
+
+        Parameters
+        ----------
+        other : Curve
+            A curve of the same comparison.
+
+        Returns
+        -------
+        ndarray of bool
+            A mask over the sweep.
+        """
+        if self.rounded_down is None or other.rounded_down is not None:
+            return exceeds(self.values, other.values)
+        return exceeds(self.rounded_down, other.values)
 
 
 def exact_limit(points: Mapping[str, Array], target: str) -> Curve:
     """Between whole counts of errors it takes the lower, so that it stays a floor for every bound."""
-    m, risk = points["m"], points["train_risk"]
-    errors = m - error_count(m, 1 - risk)
-    values = hypergeometric(**hypergeometric.pick(points) | {"train_risk": errors / m, "target": target})
-    fractional = (errors < error_count(m, risk)).any()
+    whole = _with_errors_rounded_down(points)
+    values = hypergeometric(**hypergeometric.pick(whole or points) | {"target": target})
     return Curve(
         label=EXACT,
         bound=hypergeometric,
         values=values,
         vacuous=is_vacuous(values, risk_named(target), points),
-        below_limit=np.zeros(len(m), dtype=bool),
-        notes=("the number of errors, m * train_risk, is rounded down",) if fractional else (),
+        below_limit=np.zeros(len(values), dtype=bool),
+        notes=("the number of errors, m * train_risk, is rounded down",) if whole else (),
     )
+
+
+def _with_errors_rounded_down(points: Mapping[str, Array]) -> dict[str, Array] | None:
+    """The points with a whole number of training errors at each. None if they have that already."""
+    m, risk = points["m"], points["train_risk"]
+    errors = m - error_count(m, 1 - risk)
+    return {**points, "train_risk": errors / m} if (errors < error_count(m, risk)).any() else None
 
 
 def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str) -> Curve:
     """`given` holds the caller's further arguments for this bound; `points` holds the shared ones."""
+    curve = _traced(bound, given, points, target)
+    if not (curve.bound.counts_errors and (whole := _with_errors_rounded_down(points))):
+        return curve
+    notes = (*curve.notes, "the number of errors, m * train_risk, is rounded up")
+    return replace(curve, rounded_down=_traced(bound, given, whole, target).values, notes=notes)
+
+
+def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str) -> Curve:
     label, given = bound.key, {**given, **bound.fixed}
     known, count = {**points, **given, "target": target}, len(points["m"])
     for term in bound.terms:

@@ -61,7 +61,7 @@ ESCAPES = (
     | {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}  # BibTeX counts a brace even after a backslash
     | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}", "`": r"\textasciigrave{}"}
     | {"[": "{[}", "*": "{*}"}  # at the start of a row, either would be read as an argument of \\
-    | {"≤": r"$\leq$", "≥": r"$\geq$", "\N{MINUS SIGN}": "$-$"}
+    | {"≤": r"$\leq$", "≥": r"$\geq$", "†": r"$\dagger$", "\N{MINUS SIGN}": "$-$"}
 )
 ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030b\u030c\u0327", "`'^~=u.\"Hvc", strict=True))
 _GREEK = dict(
@@ -103,9 +103,9 @@ def latex(header: Sequence[str], lines: Sequence[Line], groups: Sequence[Group] 
         return " & ".join(texts) + r" \\"
 
     body: list[str] = []
-    for line in lines:
+    for place, line in enumerate(lines):
         if isinstance(line, str):
-            if body:
+            if place and not isinstance(lines[place - 1], str):
                 body.append(r"\midrule")
             body.append(row([rf"\multicolumn{{{len(header)}}}{{l}}{{\textit{{{latex_text(line)}}}}}"]))
         else:

@@ -184,3 +184,27 @@ def test_a_range_may_be_text_and_own_bounds_join_the_default_ones():
     assert [curve.label for curve in result.curves] == ["mine", *(curve.label for curve in bl.compare().curves)]
     assert bl.compare("pac_bayes_dstar", kl="1:5:3").x.tolist() == [1, 3, 5]
     assert bl.compare("serfling", delta="0.1:0.3:3").x == pytest.approx([0.1, 0.2, 0.3])
+
+
+def test_rounding_the_errors_up_makes_no_crossing():
+    result = bl.compare(["hoeffding_kl", "hypergeometric"], n=600, m=[30, 100, 300], train_risk=0.001)
+    assert list(result["hypergeometric"] > result["hoeffding_kl"]) == [True, True, False]
+    assert not result.crossings
+    assert "hypergeometric: the number of errors, m * train_risk, is rounded up" in str(result)
+    assert "rounded up, but down for the exact limit" in bl.table(result)
+
+
+def test_a_true_crossing_survives_fractional_errors():
+    result = bl.compare([naive, "hypergeometric"], n=1000, m=[101, 991], train_risk=0.3)
+    assert [(crossing.falls, crossing.rises) for crossing in result.crossings] == [("naive", "hypergeometric")]
+
+
+def test_a_table_marks_the_entries_below_the_exact_limit():
+    table = bl.table(bl.compare([naive, "serfling"], n=100, m=[10, 90], train_risk=0.5), format="markdown")
+    (own,) = [line.split(" | ")[1:] for line in table.splitlines() if "naive" in line]
+    assert ["†" in cell for cell in own] == [False, True] and "† Below the exact limit" in table
+    assert "†" not in bl.table(bl.compare(["serfling"], n=100, m=[10, 90], train_risk=0.5), format="markdown")
+
+
+def test_the_exact_limit_says_that_it_is_for_one_predictor_beside_a_given_kl():
+    assert "Exact limit (one predictor)" in bl.table(bl.compare(["pac_bayes"], m=[100], u=100, kl=5))
