@@ -9,7 +9,7 @@ from typing import NamedTuple
 from boundlab.checking.report import Report
 from boundlab.checking.report_brief import HEADLINE
 from boundlab.checking.report_text import grouped
-from boundlab.checking.rows import LENGTH_MARK, Route, Row
+from boundlab.checking.rows import LENGTH_MARK, Route, Row, known_false
 from boundlab.checking.verdicts import Verdict, upper_quantile
 from boundlab.core import checks
 from boundlab.core.vocabulary import Assumes, Status, Target
@@ -127,9 +127,9 @@ def bounds_of(panels: Sequence[Panel]) -> dict[str, Row]:
     return {row.key: row for row in panels[0].points[0].report.rows}
 
 
-def violated_in(panels: Sequence[Panel]) -> set[str]:
-    reports = (point.report for panel in panels for point in panel.points)
-    return {row.key for report in reports for row in report.rows if row.verdict is Verdict.VIOLATED}
+def false_in(panels: Sequence[Panel]) -> dict[str, str]:
+    """The bounds that any report shows "violated", or else "refuted"."""
+    return known_false(row for panel in panels for point in panel.points for row in point.report.rows)
 
 
 def doubted_in(panels: Sequence[Panel]) -> list[tuple[Key, Row]]:
@@ -139,7 +139,7 @@ def doubted_in(panels: Sequence[Panel]) -> list[tuple[Key, Row]]:
 
 def leading(panels: Sequence[Panel], most: int) -> list[str]:
     """The user's bounds and the violated ones; then, up to `most`, the best-known and the tightest of each route."""
-    bounds, violated = bounds_of(panels), violated_in(panels)
+    bounds, false = bounds_of(panels), false_in(panels)
     if len(bounds) <= most:
         return list(bounds)
     shown = {name: rows for (name,), rows in grouped((r for p in panels for r in p.rows), "key").items()}
@@ -155,7 +155,7 @@ def leading(panels: Sequence[Panel], most: int) -> list[str]:
             by_way.setdefault(way_of(shown[name][0]), []).append(name)
         curves.add(curve)
     in_turns = sorted((name for turn in zip_longest(*by_way.values()) for name in turn if name), key=says_nothing)
-    needed = [name for name, row in bounds.items() if not row.builtin or name in violated]
+    needed = [name for name, row in bounds.items() if not row.builtin or name in false]
     chosen = list(dict.fromkeys(needed + in_turns))[: max(most, len(needed))]
     return [name for name in bounds if name in chosen]
 

@@ -9,6 +9,7 @@ from boundlab.checking.report_text import (
     means_of,
     parts_of,
     rank,
+    refutations,
     route_heading,
     table_with_notes,
     three_digits,
@@ -42,6 +43,7 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
         yield f"{first.target.words.capitalize()} of {subject}: {quantile_name(delta)} {quantile}"
         yield from _block(block)
     yield from _whole_class([row for row in rows if row.route and not row.about_a_fit], shown)
+    yield from refutations(rows)
     untested = [row for row in rows if not row.route]
     few = len({row.key for row in rows}) <= _MOST_EXPLAINED
     explained = [row for row in untested if few or _is_users(row) or row.name in _ALWAYS_EXPLAINED]

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from boundlab.checking.rows import Row
-from boundlab.checking.verdicts import STANDING, Verdict, quantile_name
+from boundlab.checking.rows import Row, known_false
+from boundlab.checking.verdicts import STANDING, quantile_name
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
 from boundlab.core.text import Rounding
+from boundlab.core.vocabulary import Status
 
 _MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would fill the page
 
@@ -16,6 +17,7 @@ _MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would
 def of_rows(rows: Sequence[Row], delta: float) -> Table:
     """A block for each predictor and target, then the bounds that were not tested."""
     blocks: dict[str, list[list[object]]] = defaultdict(list)
+    false = known_false(rows)
     for row, mean in zip(rows, _mean_bounds(rows, delta), strict=True):
         if row.route:
             values: list[object] = [mean, row.quantile]
@@ -25,7 +27,9 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
             heading = f"{row.target.words.capitalize()} of {row.predictor}"
             if row.about_a_fit and row.reference:
                 heading += f", by {row.route}"
-            blocks[heading].append([row.paper_label, row.verdict + coverage(row.covered_share), violations, *values])
+            refuted = " (refuted elsewhere)" if false.get(row.key) == Status.REFUTED else ""
+            verdict = row.verdict + refuted + coverage(row.covered_share)
+            blocks[heading].append([row.paper_label, verdict, violations, *values])
     untested = [(row.paper_label, row.verdict) for row in rows if not row.route]
     if len(untested) > _MOST_UNTESTED:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
@@ -39,11 +43,11 @@ def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Ta
     blocks: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(lambda: [NOT_APPLICABLE] * len(reports)))
     truths: dict[str, list[Cell]] = defaultdict(lambda: [NOT_APPLICABLE] * len(reports))
     for column, rows in enumerate(reports.values()):
-        violated = violated_bounds(rows)
+        false = known_false(rows)
         for row, mean in zip(rows, _mean_bounds(rows, min(deltas)), strict=True):
             if row.about_a_fit:
                 heading = f"{row.target.words.capitalize()}, by {row.route}"
-                note = (" (violated)" if row.label in violated else "") + coverage(row.covered_share)
+                note = (f" ({false[row.key]})" if row.key in false else "") + coverage(row.covered_share)
                 blocks[heading][row.paper_label][column] = replace(mean, note=note)
                 truths[heading][column] = Cell(row.quantile, rounding=Rounding.NEAREST)
     truth = f"measured {quantile_name(*deltas)}"
@@ -54,21 +58,16 @@ def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Ta
     return Table([Column("Mean bound"), *(Column(name, Rounding.UP) for name in reports)], under_headings(lines))
 
 
-def violated_bounds(rows: Sequence[Row]) -> set[str]:
-    """The labels of the bounds that are violated in any of their rows. No other row of theirs can vouch for them."""
-    return {row.label for row in rows if row.verdict is Verdict.VIOLATED}
-
-
 def coverage(share: float | None) -> str:
     return "" if share is None or share == 1 else f" (covers {math.floor(100 * share)}%)"
 
 
 def _mean_bounds(rows: Sequence[Row], delta: float) -> list[Cell]:
     """The best valid mean for each predictor and target is bold. One over some of the splits is not ranked."""
-    suspect = violated_bounds(rows) | {row.label for row in rows if row.casts_doubt(delta)}
+    suspect = known_false(rows).keys() | {row.key for row in rows if row.casts_doubt(delta)}
 
     def contest(row: Row) -> object:
-        valid = row.verdict in STANDING and row.may_be_best and row.label not in suspect
+        valid = row.verdict in STANDING and row.may_be_best and row.key not in suspect
         ranked = valid and row.covers_every_split and row.informative and row.margin is None
         return (row.predictor, row.target) if ranked else None
 

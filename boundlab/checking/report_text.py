@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from boundlab.checking.rows import LENGTH_MARK, Route, Row
+from boundlab.checking.rows import LENGTH_MARK, Route, Row, known_false
 from boundlab.checking.verdicts import CONFIDENCE, Verdict, quantile_name
 from boundlab.core.table import Cell, Column, Table
 from boundlab.core.text import Rounding, rounded, rounded_down, rounded_up
@@ -28,12 +28,21 @@ def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iter
         yield from ("", _whole_class_heading(whole), *_whole_class_block(whole, delta))
     for why in omitted:
         yield from ("", f"Left out: {why}.")
+    for sentence in refutations(rows):
+        yield from ("", sentence)
     for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
         yield from ("", verdict.capitalize())
         for (reason,), same in grouped(untested, "reason").items():
             yield f"- {', '.join(row.key for row in same)}: {reason}"
     if any(row.interval and not row.exact for row in tested):
         yield from ("", f"{SCOPE} The intervals hold together with {CONFIDENCE:.1%} confidence.")
+
+
+def refutations(rows: Sequence[Row]) -> list[str]:
+    """A sentence for each bound that has a counterexample, and is not violated anyway."""
+    found = known_false(rows)
+    examples = {row.key: row.counterexample for row in rows if row.counterexample and found[row.key] == Status.REFUTED}
+    return [f"Refuted: {name}, though not by these splits: {example}." for name, example in examples.items()]
 
 
 def grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:

@@ -1,12 +1,13 @@
 """A row of a report: one bound against one predictor, and the route by which they met."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from boundlab.bounds.names import Named, default_label
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.vocabulary import Status, Target, Word
 
-LENGTH_MARK = "ln G = length"
+LENGTH_MARK = "tree prior"  # a member's length under it stands in for ln G
 
 
 def fit_name(m: int, fit_size: int | None = None) -> str:
@@ -129,6 +130,8 @@ class Row(Named):
         The third: the share of test rows on which the fit differs from the reference.
     length : float or None
         The reference's mean length in nats, where that stands in for ln G.
+    counterexample : str or None
+        For the hold-out row of an unproved bound: another predictor, at the same sizes, on which it fails too often.
     """
 
     name: str
@@ -158,6 +161,7 @@ class Row(Named):
     slack: float | None = None
     disagreement: float | None = None
     length: float | None = None
+    counterexample: str | None = None
 
     def __post_init__(self) -> None:
         """Plain strings, such as those of a stored run, become the words that they stand for."""
@@ -231,3 +235,14 @@ class Row(Named):
     def paper_label(self) -> str:
         """The same with the label, for a figure or a paper's table."""
         return self.marked(paper=True) if self.length is None else self.marked(LENGTH_MARK, paper=True)
+
+
+def known_false(rows: Iterable[Row]) -> dict[str, str]:
+    """By their keys, the bounds that any row shows "violated", or else "refuted". No other row can vouch for them."""
+    found: dict[str, str] = {}
+    for row in rows:
+        if row.verdict is Verdict.VIOLATED:
+            found[row.key] = Verdict.VIOLATED.value
+        elif row.counterexample:
+            found.setdefault(row.key, Status.REFUTED.value)
+    return found

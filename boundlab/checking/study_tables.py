@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import product
 from string import ascii_lowercase
 
-from boundlab.checking.panels import Key, Panel, Point, bounds_of, doubted_in, leading, violated_in, way_of
+from boundlab.checking.panels import Key, Panel, Point, bounds_of, doubted_in, false_in, leading, way_of
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import grouped
+from boundlab.checking.report_text import grouped, refutations
 from boundlab.checking.verdicts import STANDING, Verdict, quantile_name
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
 from boundlab.core.text import Rounding, counted
@@ -25,8 +25,8 @@ _Place = tuple[str, float]  # of a column: its pool, if pools stand side by side
 
 def paper_table(panels: Sequence[Panel]) -> Table:
     """Mean bounds by pools and m, with a block for each learner."""
-    bounds, violated = bounds_of(panels), violated_in(panels)
-    labels = {name: row.marked(*(["violated"] if name in violated else []), paper=True) for name, row in bounds.items()}
+    bounds, false = bounds_of(panels), false_in(panels)
+    labels = {name: row.marked(*([false[name]] if name in false else []), paper=True) for name, row in bounds.items()}
     table = _table(panels, labels, _MOST_COLUMNS)
     return _narrowed(table, panels[0].over) if len(table.columns) - 2 > _MOST_BESIDE_ROUTES else table
 
@@ -63,11 +63,19 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str
         yield "* Vacuous: the mean bound says nothing."
     yield from _not_applicable(panels, shown)
     yield from _violations(panels)
+    inconclusive = dict.fromkeys(row.key for row in rows if row.verdict is Verdict.INCONCLUSIVE)
+    if undecided := [name for name in inconclusive if name not in _suspects(panels)]:
+        yield f"Too few splits to show that these hold throughout: {', '.join(undecided)}."
     yield from (f"Not shown: {name}: {_why_not_shown(name, reports)}." for name in names if name not in shown)
     yield from (f"No verdict: {reason}." for reason in dict.fromkeys(row.reason for row in rows if row.reason))
     yield from (f"Left out: {why}." for why in dict.fromkeys(why for report in reports for why in report.omitted))
     hidden = f"{counted(len(bounds) - len(names), 'more bound')} and " if len(names) < len(bounds) else ""
     yield f"The verdicts apply to these pools only. See {hidden}every row with --all, or study.in_full()."
+
+
+def _suspects(panels: Sequence[Panel]) -> set[str]:
+    """The bounds that are false or in doubt anywhere in the study."""
+    return false_in(panels).keys() | {row.key for _, row in doubted_in(panels)}
 
 
 def _violations(panels: Sequence[Panel]) -> Iterator[str]:
@@ -81,13 +89,15 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
                 f"{row.splits:,} splits, by {row.route}, for {key.learner} on {key.pool} at m = {key.m} and "
                 f"delta = {key.delta:g}."
             )
+    rows = [row for point in points for row in point.report.rows]
+    yield from refutations(rows)
     doubted = sorted(doubted_in(panels), key=lambda pair: pair[1].violations / pair[1].splits)
-    for name, (key, row) in {row.key: (key, row) for key, row in doubted if row.key not in violated_in(panels)}.items():
+    for name, (key, row) in {row.key: (key, row) for key, row in doubted if row.key not in false_in(panels)}.items():
         yield (
             f"In doubt: {name} fails on {row.violations:,} / {row.splits:,} splits at delta = {key.delta:g}, by "
             f"{row.route}, for {key.learner} on {key.pool} at m = {key.m}. A verdict needs more splits."
         )
-    if not (doubted or violated_in(panels)) and any(row.interval for point in points for row in point.report.rows):
+    if not (doubted or false_in(panels)) and any(row.interval for row in rows):
         yield "No bound was found violated."
 
 
@@ -145,14 +155,14 @@ def _listed(names: Iterable[str], points: Iterable[Point], panels: Sequence[Pane
     """The bounds that get a line in the block of these points."""
     bounds = bounds_of(panels)
     always = {name for name, row in bounds.items() if len(bounds) <= _MOST_UNTESTED or not row.builtin}
-    listed = always.union(violated_in(panels), *(point.rows for point in points))
+    listed = always.union(false_in(panels), *(point.rows for point in points))
     return [name for name in names if name in listed]
 
 
 def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int) -> Table:
     """`labels` has the bounds to show, by their keys."""
     over, (places, blocks) = panels[0].over, _blocks(panels, most_columns)
-    suspect = violated_in(panels) | {row.key for _, row in doubted_in(panels)}
+    suspect = _suspects(panels)
     lines: list[Sequence[object] | str] = []
     for heading, points in blocks.items():
         own = {name: labels[name] for name in _listed(labels, points.values(), panels)}
@@ -176,7 +186,7 @@ def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: C
 
 
 def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[str]) -> list[Cell]:
-    """The least valid entry is bold. A bound that is violated or in doubt anywhere in the study is valid nowhere."""
+    """The least valid entry is bold. A bound that is false or in doubt anywhere in the study is valid nowhere."""
     cells, contests = [], []
     for name, way in lines:
         row = point.rows.get(name)

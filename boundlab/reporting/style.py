@@ -19,6 +19,7 @@ BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = COLORS = (
     "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#882255", "#000000",
 )  # fmt: skip
 GRAY, LIGHT_GRAY = "#666666", "#D9D9D9"
+FAINT = "#B5CBE0"  # of the curves that a legend does not name
 
 _SOLID = "-"
 _DASHED = (0, (4, 1.5))

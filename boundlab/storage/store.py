@@ -215,6 +215,8 @@ def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any], user
             store.require(names, settings, "Nothing was changed. Repeat its settings, or name a new folder.")
             store.require_unedited_modules()
             store.settings |= settings  # the manifest follows with the first write
+            if not (folder.parent / _MANIFEST).exists():  # a study says so once, for all its runs
+                logging.getLogger("boundlab").info("Reusing the splits that are stored in %s.", folder)
             if versions not in store.versions:
                 logging.getLogger("boundlab").warning("%s was begun with other versions of the libraries.", folder)
                 store.versions.append(versions)

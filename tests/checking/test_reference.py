@@ -185,8 +185,8 @@ def test_eq_61_1_and_the_exact_bound_are_informative_for_propagation(name, m, sp
     report = bl.check(bl.load(name), bl.Harmonic(), m=m, splits=splits, bounds=["growth", "hypergeometric"])
     rows = report["growth"], report["hypergeometric", "reference"]
     assert all(row.mean_bound <= limit and not row.violations for row, limit in zip(rows, limits, strict=True))
-    assert "growth (ln G = length)" in str(report) and "ln G = length" in bl.table(report)
-    assert any("ln G = length" in label.get_text() for label in bl.plot(report).get_yticklabels())
+    assert "growth (tree prior)" in str(report) and "tree prior" in bl.table(report)
+    assert any("tree prior" in label.get_text() for label in bl.plot(report).get_yticklabels())
 
 
 CLASSIFIERS = [bl.Harmonic(), bl.Spreading(), bl.SVM(), bl.TSVM(bl.RBF()), bl.NearestNeighbor(), bl.ERM()]

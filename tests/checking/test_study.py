@@ -156,7 +156,7 @@ def test_a_column_is_about_the_full_fit_and_a_class_bound_keeps_its_class():
 
     assert lines["Serfling (1974)"] == ["hold-out reference", "*vacuous*", entry("serfling", "hold-out reference")]
     assert report["vapnik", "hold-out reference"].mean_bound < report["vapnik", "reference"].mean_bound
-    assert lines[bl.bounds.vapnik.label][::2] == ["reference, ln G = length", entry("vapnik", "reference")]
+    assert lines[bl.bounds.vapnik.label][::2] == ["reference, tree prior", entry("vapnik", "reference")]
     assert lines["Hypergeometric"][2].startswith("**") and lines["STLC kernel"][1:] == ["n/a", "n/a"]
     assert lines_of(study, route="hold-out")[bl.bounds.vapnik.label][::2] == ["hold-out", entry("vapnik", "hold-out")]
     assert lines_of(study, route="reference")["Serfling (1974)"][1:] == ["n/a", "n/a"]
@@ -270,7 +270,11 @@ def test_a_killed_study_resumes_to_the_same_result(tmp_path):
 
 
 def test_an_unproved_bound_that_fails_too_often_is_not_bold_even_without_a_verdict():
-    bounds = {"Ours": "train_risk+0.09", "Theirs": "serfling"}
+    @bl.bound(assumes="fixed predictor", terms={"slack": lambda train: 0.09})
+    def ours(*, train_risk, slack):
+        return train_risk + slack
+
+    bounds = {"Ours": ours, "Theirs": "serfling"}
     study = bl.check("breast-cancer", bl.NearestNeighbor(), m=[40], splits=300, bounds=bounds)
     assert study.verdict("Ours") == "inconclusive"
     assert "In doubt: Ours fails on" in str(study) and "No bound was found" not in str(study)

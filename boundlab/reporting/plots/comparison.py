@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FormatStrFormatter, LogLocator
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from boundlab.bounds.quantities import quantity
 from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import Curve
 from boundlab.core.arrays import Array
 from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.style import COLORS, GRAY, LIGHT_GRAY, bound_style, plain, standing_out
+from boundlab.reporting.plots.vacuous import SHADE, label_vacuous
+from boundlab.reporting.style import COLORS, GRAY, bound_style, plain, standing_out
 
 _RING: dict[str, Any] = {"color": GRAY, "fillstyle": "none", "markeredgewidth": 0.6, "zorder": 4}
 _WIDTH, _THINNER = 1.2, 2 / 3
@@ -45,6 +46,7 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
     elif np.divide(*ax.get_ylim()) > 1e-3:  # too few decades to read by powers of ten
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.yaxis.set_major_formatter(FormatStrFormatter("%g"))
+        ax.yaxis.set_minor_formatter(NullFormatter())
     if len(comparison.crossings) <= _MOST_CROSSINGS:
         _mark_crossings(ax, comparison)
     if any(curve.vacuous.any() for curve in curves):
@@ -88,10 +90,9 @@ def _mark_crossings(ax: Axes, comparison: Comparison) -> None:
 def _shade_vacuous(ax: Axes, x: Array, trivial: Array, logarithmic: bool) -> None:
     bottom, top = ax.get_ylim()
     top = max(top, (1 / bottom) ** 0.08 if logarithmic else 1.1 * trivial.max())  # room for the word
-    ax.fill_between(x, trivial, top, color=LIGHT_GRAY, alpha=0.6, linewidth=0, zorder=0)
+    ax.fill_between(x, trivial, top, zorder=0, **SHADE)
     ax.set_ylim(bottom, top)
-    corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right", "va": "top"}
-    ax.annotate("vacuous", (1, 1), xytext=(-3, -2), color=GRAY, fontsize="small", style="italic", **corner)
+    label_vacuous(ax, float(trivial.max()))
 
 
 def _spans_decades(values: Array) -> bool:

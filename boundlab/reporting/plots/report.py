@@ -10,9 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from boundlab.checking.report import Report
-from boundlab.checking.report_tables import coverage, violated_bounds
+from boundlab.checking.report_tables import coverage
 from boundlab.checking.report_text import three_digits
-from boundlab.checking.rows import LENGTH_MARK, Route, Row, fit_name
+from boundlab.checking.rows import LENGTH_MARK, Route, Row, fit_name, known_false
 from boundlab.checking.verdicts import Verdict, quantile_name, upper_quantile
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -64,7 +64,7 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     labels: dict[float, str] = {}
-    top, violated = 0.0, violated_bounds(report.rows)
+    top, false = 0.0, known_false(report.rows)
     for band in bands:
         for place, line in enumerate(band.heading):
             ax.annotate(plain(line), (left, top + place + 0.5), xytext=(0, 0), style="italic", **_SMALL)
@@ -82,7 +82,7 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
         ax.annotate(text, (quantile, ends[0] + 0.3), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
         for place, row in enumerate(band.rows):
-            labels[floor + place + 0.7] = _label(row, violated)
+            labels[floor + place + 0.7] = _label(row, false)
             _draw_bound(ax, row, floor + place + 0.7, quantile, right)
         ax.annotate(band.note, (left, floor + len(band.rows) + 0.7), xytext=(0, 0), color=GRAY, **_SMALL)
         top += band.height
@@ -119,7 +119,7 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
     target = checks.choice("target", target or default, dict.fromkeys([Target.TEST_RISK.value, *targets]))
 
     main_fit = _Band(fit_name(report.run.splits.m, report.run.fit_size), np.sort(report.run.test_risk))
-    violated = violated_bounds(report.rows)
+    false = known_false(report.rows)
     bands = [main_fit] if target == Target.TEST_RISK else []
     for row in sorted((row for row in tested if row.target == target), key=_mean):
         values = report.tested_against(row)
@@ -127,7 +127,7 @@ def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple
         same = (band for band in bands if band.predictor == predictor and np.array_equal(band.values, values))
         if (band := next(same, None)) is None:
             bands.append(band := _Band(predictor, values))
-        needed = row.label in violated or not row.builtin or (row.name == _ALWAYS_SHOWN and row.informative)
+        needed = row.key in false or not row.builtin or (row.name == _ALWAYS_SHOWN and row.informative)
         if len(band.rows) < most or needed:
             band.rows.append(row)
         else:
@@ -163,16 +163,16 @@ def _histogram(values: Array, span: float) -> tuple[Array, Array]:
     return distinct[0] - step / 2 + width * np.arange(len(counts) + 1), counts
 
 
-def _label(row: Row, violated: set[str]) -> str:
-    """A bound that any of its rows found violated is marked so, even beside a fit on which it held."""
+def _label(row: Row, false: dict[str, str]) -> str:
+    """A bound that any of its rows found false is marked so, even beside a fit on which it held."""
     remarks = []
     if row.about_a_fit and row.reference:
         via = "via hold-out" if row.route is Route.HOLD_OUT_REFERENCE else "via reference"
         remarks.append(via if row.length is None else LENGTH_MARK)
     if row.verdict is Verdict.NONE:
         remarks.append(str(row.verdict))
-    if row.label in violated:
-        remarks.append("violated")
+    if row.key in false:
+        remarks.append(false[row.key])
     return plain(row.marked(*remarks, paper=True)) + coverage(row.covered_share)
 
 

@@ -11,9 +11,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.transforms import Bbox
 
-from boundlab.checking.panels import Panel, bounds_of, leading, violated_in, way_of
+from boundlab.checking.panels import Panel, bounds_of, false_in, leading, way_of
 from boundlab.checking.rows import LENGTH_MARK, Route
 from boundlab.checking.study import Study, panels_of
 from boundlab.checking.verdicts import Verdict, quantile_name
@@ -22,7 +21,8 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
 from boundlab.reporting.legends import legend_above, legend_over_panels, panel_legend_inches
-from boundlab.reporting.style import BLACK, GRAY, bound_style, plain, standing_out
+from boundlab.reporting.plots.vacuous import SHADE, label_vacuous
+from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, standing_out
 
 _MOST_NAMED = 10
 _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
@@ -30,14 +30,13 @@ _PANEL_INCHES, _AXIS_INCHES = (1.5, 2.1), 0.2
 _HEADROOM = 1.15  # the top of a panel, over the value from which a bound is vacuous
 _EDGE = 0.975  # of the top: where a mark stands for what lies above it
 _MOST_TICKS, _LOG_RATIO = 7, 4
-_WORD_INCHES = 0.4  # of "vacuous", with some room on each side
+_STROKE = 0.05  # how far a lone point's stroke reaches on each side, over its x
 
 # No bound is gray, has no markers, or is filled below.
 _QUANTILE: dict[str, Any] = {"color": "#4D4D4D", "linewidth": 1.0, "zorder": 1.5}
 _MEAN: dict[str, Any] = {"facecolor": "#A6A6A6", "linewidth": 0, "zorder": 1}
 _SPREAD: dict[str, Any] = {"facecolor": "#D4D4D4", "linewidth": 0, "zorder": 1}
-_VACUOUS: dict[str, Any] = {"facecolor": "#E8E8E8", "linewidth": 0}
-_OTHERS: dict[str, Any] = {"color": "#B5CBE0", "linewidth": 0.6, "zorder": 1.8}
+_OTHERS: dict[str, Any] = {"color": FAINT, "linewidth": 0.6, "zorder": 1.8}
 _MARKERS = {
     Route.HOLD_OUT: "o",
     Route.HOLD_OUT_REFERENCE: "o",
@@ -46,6 +45,7 @@ _MARKERS = {
 }
 _FURTHER_MARKERS = "vp<>hP"  # for the other routes
 _RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
+_BEYOND: dict[str, Any] = {"marker": "^", "markersize": 3, "linestyle": "", "color": GRAY}
 _MARKS: dict[str, dict[str, Any]] = {
     "violated": {"marker": "x", "markersize": 7, "color": BLACK, "markeredgewidth": 1.3},
     "on some splits only": _RING | {"marker": "o"},
@@ -86,13 +86,12 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
     if len(grid) < len(panels):
         raise InputError(f"This study has {len(panels)} panels, and ax= has {len(grid)}. Pass an array of axes.")
     used = grid[: len(panels)]
-    alike = len({(panel.about, _vacuous_from(panel)) for panel in panels}) == 1
-    for ax, panel in zip(used, panels, strict=True):
-        _draw_panel(ax, panel, drawing, _top(panels if alike else [panel], drawing))
+    for ax, panel, top in zip(used, panels, _tops(drawing), strict=True):
+        _draw_panel(ax, panel, drawing, top)
         ax.set_title(plain(_title(panel, panels)), pad=3)
         ax.set_xlabel("Labeled points $m$" if panel.over == "m" else r"Failure probability $\delta$")
         ax.set_ylabel(_risk(panel))
-    _drop_inner_labels(used, alike)
+    _drop_inner_labels(used, _alike(panels))
     for ax in grid[len(panels) :]:
         if not ax.has_data():
             ax.set_axis_off()
@@ -190,9 +189,9 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
         ax.set_yscale("log", nonpositive="clip")
 
     def along(values: Sequence[float | None]) -> tuple[Array, Array]:
-        """A single point becomes a level line, so that its dash shows."""
+        """A single point becomes a short stroke, so that its dash shows."""
         y = np.array(values, dtype=float)
-        return (x, y) if len(x) > 1 else (x[0] * np.array([0.85, 1, 1.15]), y.repeat(3))
+        return (x, y) if len(x) > 1 else (x[0] * (1 + _STROKE * np.array([-1, 0, 1])), y.repeat(3))
 
     at, quantile = along([point.quantile for point in panel.points])
     mean = along([point.mean for point in panel.points])[1]
@@ -213,8 +212,8 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
             marker = drawing.markers[way_of(first)]
             ax.plot(*along(values), label=plain(first.label), marker=marker, markevery=every, **style)
             if top is not None and (beyond := np.array(values, dtype=float) > top).any():
-                look = {"color": style["color"], "markersize": 3, "zorder": style.get("zorder", 2)}
-                ax.plot(x[beyond], np.full(beyond.sum(), _EDGE * top), "^", **look)
+                look = _BEYOND | {"color": style["color"], "zorder": style.get("zorder", 2)}
+                ax.plot(x[beyond], np.full(beyond.sum(), _EDGE * top), **look)
 
     bottom, top = (0.0, top) if top else ax.get_ylim()
     ax.fill_between(at, bottom, mean, **_MEAN)
@@ -224,32 +223,8 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
         ax.plot([place for place, _ in places], heights, linestyle="", clip_on=False, zorder=4, **_MARKS[mark])
     ax.set_ylim(bottom, top)
     if (level := _vacuous_from(panel)) and level < top:
-        ax.axhspan(level, top, zorder=0, **_VACUOUS)
-        _label_vacuous(ax, level / top)
-
-
-def _label_vacuous(ax: Axes, bottom: float) -> None:
-    """Write the word in the band above `bottom`, a share of the height, at a place that no named curve crosses."""
-    ax.autoscale_view(scaley=False)
-    to_axes, middle = ax.transScale + ax.transLimits, (bottom + 1) / 2
-    word, reach = min(1, _WORD_INCHES * ax.figure.dpi / ax.bbox.width), 0.35 * (1 - bottom)
-
-    def crossings(center: float) -> tuple[int, int]:
-        """How many curves and marks are in the way: the named ones, and the faint ones."""
-        box = Bbox.from_extents(center - word / 2, middle - reach, center + word / 2, middle + reach)
-        faint = []
-        for line in ax.lines:
-            path = to_axes.transform_path(line.get_path())
-            joined = line.get_linestyle() != "None"
-            if path.intersects_bbox(box, filled=False) if joined else box.count_contains(path.vertices):
-                faint.append(line.get_color() == _OTHERS["color"])
-        return faint.count(False), faint.count(True)
-
-    center = min(np.linspace(1 - word / 2, word / 2, 15), key=crossings)
-    if not crossings(center)[0]:
-        place: dict[str, Any] = {"xycoords": "axes fraction", "ha": "center", "va": "center_baseline"}
-        backing = _VACUOUS | {"pad": 0.6}  # over any faint curve
-        ax.annotate("vacuous", (center, middle), color=GRAY, fontsize=6.5, style="italic", bbox=backing, **place)
+        ax.axhspan(level, top, zorder=0, **SHADE)
+        label_vacuous(ax, level)
 
 
 def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
@@ -273,7 +248,7 @@ def _scale_x(ax: Axes, x: Array) -> None:
     ticks = x[:: math.ceil(len(x) / _MOST_TICKS)]
     ax.set_xticks(ticks, [f"{tick:.12g}" for tick in ticks])
     ax.set_xticks([], minor=True)
-    ax.margins(x=0.04)
+    ax.margins(x=0.04 if len(x) > 1 else 1)  # a stroke across the panel would read as constant in m
 
 
 def _vacuous_from(panel: Panel) -> float | None:
@@ -281,6 +256,16 @@ def _vacuous_from(panel: Panel) -> float | None:
     if "test_errors" in panel.points[0].report.run.columns:
         return 1.0
     return panel.rows[0].loss_scale if panel.about.hold_out and panel.rows else None
+
+
+def _alike(panels: Sequence[Panel]) -> bool:
+    """Whether they can share a y axis."""
+    return len({(panel.about, _vacuous_from(panel)) for panel in panels}) == 1
+
+
+def _tops(drawing: _Drawing) -> list[float | None]:
+    panels = drawing.panels
+    return [_top(panels, drawing)] * len(panels) if _alike(panels) else [_top([panel], drawing) for panel in panels]
 
 
 def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
@@ -330,14 +315,18 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     entries += [(Line2D([], [], ls="", marker=shape, **hollow), f"by {way}") for way, shape in drawing.markers.items()]
     marks = {mark for panel in panels for mark in _marks(panel, drawing)}
     entries += [(Line2D([], [], linestyle="", **style), mark) for mark, style in _MARKS.items() if mark in marks]
+    for panel, top in zip(panels, _tops(drawing), strict=True):
+        if top and any(row.key in drawing.styles and (row.mean_bound or 0) > top for row in panel.rows):
+            entries.append((Line2D([], [], **_BEYOND), "above the axis"))
+            break
     return [handle for handle, _ in entries], [label for _, label in entries]
 
 
 def _remarks(name: str, panels: Sequence[Panel]) -> list[str]:
     """What the legend must say of a bound, since its curve may not show it."""
     drawn = [row for panel in panels for row in panel.rows if row.key == name]
-    if name in violated_in(panels):
-        return ["violated"]
+    if name in (false := false_in(panels)):
+        return [false[name]]
     if drawn:
         return [] if any(row.informative for row in drawn) else ["vacuous"]
     tested = any(point.report[name].route for panel in panels for point in panel.points)
