@@ -36,7 +36,7 @@ docs: .venv/.extra-docs
 	@echo "Open build/docs/html/index.html"
 
 figures: .venv/.extra-datasets
-	for script in experiments/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
+	cd paper_figures && for script in ../experiments/*.py; do ../$(BIN)/python $$script || exit 1; done
 	@# The README's figure is drawn by the README's own example.
 	sed -n '/^```python/,/^```$$/{/^```/!p;}' README.md | (cd paper_figures && ../$(BIN)/python -)
 

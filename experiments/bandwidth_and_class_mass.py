@@ -1,7 +1,5 @@
 """How much do the bandwidth and the assumed class mass matter to label propagation?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -12,7 +10,7 @@ M, SPLITS = 10, 200
 SIGMAS = np.geomspace(0.02, 2, 11)
 SHARES, SIGMAS_FOR_SHARES = np.linspace(0.1, 0.9, 17), (0.1, 0.25, 0.5)
 CLASS_MASS = {"no normalization": None, "mass of the labels": "labeled", "true mass": (0.5, 0.5)}
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "bandwidth_and_class_mass"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -47,4 +45,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,7 +1,5 @@
 """How far above the measured test risk do hold-out bounds lie, for propagation, spreading and a TSVM on real data?"""
 
-from pathlib import Path
-
 import numpy as np
 
 import boundlab as bl
@@ -14,7 +12,7 @@ LEARNERS = {
 }
 BOUNDS = ["hoeffding", "serfling", "hypergeometric"]
 SIZES, SPLITS, DELTA = (25, 50, 100, 200), 500, 0.05
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "bounds_on_real_data"  # of the files that it writes, in the current folder
 
 
 def standardized(pool: bl.Pool) -> bl.Pool:
@@ -31,4 +29,5 @@ def compute() -> bl.Study:
 if __name__ == "__main__":
     study = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(bl.plot(study), OUTPUT.with_suffix(suffix), data=bl.reporting.plotted_data(study))
+        bl.save_figure(bl.plot(study), NAME + suffix, data=bl.reporting.plotted_data(study))
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,6 +1,5 @@
 """How tight is each route to a certificate, for a harmonic learner on digits?"""
 
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,7 +16,7 @@ ROUTES = {
     "one hold-out, exact": {"holdouts": 1},
     "best of 16, exact (default)": {},
 }
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "certificate_routes"  # of the files that it writes, in the current folder
 
 
 def compute(name: str = "digits", sizes: tuple[int, ...] = SIZES, splits: int = SPLITS) -> pd.DataFrame:
@@ -59,4 +58,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -10,7 +10,7 @@ import boundlab as bl
 
 LEARNERS = {"1-NN on the seeds": bl.NearestNeighbor(), "Label propagation": bl.Harmonic(bl.RBF(sigma=0.3))}
 CLASSES = {1: {"color": "C1", "marker": "o"}, 2: {"color": "C0", "marker": "s"}}
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "chapter_two_moons"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -43,7 +43,8 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
     accuracy = table.groupby("method", sort=False).accuracy.first()
     summary = {"Method": accuracy.index, "Uses unlabeled points": ["No", "Yes"], "Test accuracy": accuracy.to_numpy()}
-    OUTPUT.with_suffix(".tex").write_text(bl.table(pd.DataFrame(summary)))
+    Path(f"{NAME}.tex").write_text(bl.table(pd.DataFrame(summary)))
+    print(f"Wrote {NAME}.pdf, {NAME}.png, {NAME}.plot-data.csv and {NAME}.tex")

@@ -1,13 +1,11 @@
 """What does each bound that applies certify on Cora and Citeseer, for propagation, Poisson learning and SGC?"""
 
-from pathlib import Path
-
 import boundlab as bl
 
 POOLS = {"Cora": "cora", "Citeseer": "citeseer"}
 LEARNERS = {"Propagation": bl.Harmonic(), "Poisson": bl.Poisson(), "SGC": bl.RidgeClassifier(bl.Propagated(hops=2))}
 SIZES, SPLITS, DELTA = (80, 160, 320, 640, 1280), 300, 0.05
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "citation_graphs"  # of the files that it writes, in the current folder
 
 
 def compute() -> bl.Study:
@@ -17,4 +15,5 @@ def compute() -> bl.Study:
 if __name__ == "__main__":
     study = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(bl.plot(study, most=6), OUTPUT.with_suffix(suffix), data=bl.reporting.plotted_data(study))
+        bl.save_figure(bl.plot(study, most=6), NAME + suffix, data=bl.reporting.plotted_data(study))
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

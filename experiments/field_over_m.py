@@ -1,7 +1,5 @@
 """How much wider than the exact bound is each of the field's bounds, on equal terms?"""
 
-from pathlib import Path
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -12,7 +10,7 @@ SHARE, TRAIN_RISK, DELTA, VC_DIM = 0.5, 0.05, 0.05, 10
 FOR_ONE = ["hoeffding", "serfling", "hoeffding_kl", "bernstein_serfling", "empirical_bernstein_serfling", "betting"]
 FOR_A_CLASS = ["rademacher", "growth", "vapnik", "vapnik_relative", "pac_bayes_explicit", "pac_bayes_dstar"]
 PANELS = {"One fixed predictor": (FOR_ONE, None), f"A class of VC dimension {VC_DIM}": (FOR_A_CLASS, VC_DIM)}
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "field_over_m"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -44,4 +42,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,7 +1,5 @@
 """How far is Eq. 61.1 from the true supremum, and from the inductive bound, as the labeled share grows?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,7 +9,7 @@ import boundlab as bl
 SIZES, DELTA, SPLITS = range(10, 200, 10), 0.05, 10_000
 LABELS = {"growth": "Eq. 61.1", "vapnik": "Vapnik's exact slack", "pac_mdl": "PAC-MDL"}
 LABELS["inductive_hypergeometric"] = "inductive (population risk)"
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "growth_against_supremum"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -45,4 +43,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,7 +1,5 @@
 """What does Eq. 61.1 certify on real data, for learners whose class the unlabeled pool fixes?"""
 
-from pathlib import Path
-
 import boundlab as bl
 
 LEARNERS = {
@@ -11,7 +9,7 @@ LEARNERS = {
 }
 BOUNDS = {"Eq. 61.1": "growth", "PAC-MDL": "pac_mdl"}
 SIZES, SPLITS, DELTA = (50, 100, 200, 400, 800), 200, 0.05
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "growth_on_real_data"  # of the files that it writes, in the current folder
 
 
 def compute() -> bl.Study:
@@ -23,4 +21,5 @@ def compute() -> bl.Study:
 if __name__ == "__main__":
     study = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(bl.plot(study), OUTPUT.with_suffix(suffix), data=bl.reporting.plotted_data(study))
+        bl.save_figure(bl.plot(study), NAME + suffix, data=bl.reporting.plotted_data(study))
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,7 +1,5 @@
 """What does the hat loss on the test points do to a support vector machine's boundary?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -10,7 +8,7 @@ import boundlab as bl
 
 C = 10
 LEARNERS = {"SVM": bl.SVM(bl.Linear(), C=C), "TSVM": bl.TSVM(bl.Linear(), C=C, C_star=C)}
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "hat_loss"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -53,4 +51,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

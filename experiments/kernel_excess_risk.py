@@ -1,7 +1,5 @@
 """Does the excess risk of kernel ERM follow min_Q r(u, m, Q), on polynomial, exponential and real spectra?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,7 +13,7 @@ CURVES = {
     "quantile": (f"excess risk, {1 - DELTA:.0%} quantile", bl.bound_style("measured") | {"marker": "o"}),
     "mean": ("excess risk, mean", {"color": "0.5", "linestyle": ":", "marker": "s"}),
 }
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "kernel_excess_risk"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -49,4 +47,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,7 +1,5 @@
 """What do the multipliers n/u and n/m, which STLC removes from the kernel rate, cost as m/n varies?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -12,7 +10,7 @@ LARGE, SMALL, SPLITS, DELTA = 100_000, 500, 400, 0.05
 SHARES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 0.997, 0.999])
 DECAYS = {"$q^{-1.2}$": lambda q: q**-1.2, "$q^{-2}$": lambda q: q**-2.0, "$e^{-q}$": lambda q: np.exp(-q)}
 RATES = {"stlc_kernel_rate": "STLC", "tbk_kernel_rate": "Tolstikhin et al."}
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "kernel_imbalance"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -58,4 +56,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

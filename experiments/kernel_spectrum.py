@@ -1,7 +1,5 @@
 """How does a kernel's bandwidth shape its spectrum, and with it r(u, m, Q)?"""
 
-from pathlib import Path
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -11,7 +9,7 @@ POINTS, LABELED = 5000, 500
 BANDWIDTHS = (0.15, 0.3, 1.0, 3.0)
 DASHES = ("-", "--", "-.", ":")
 SHOWN = 12  # eigenvalues
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "kernel_spectrum"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -39,4 +37,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

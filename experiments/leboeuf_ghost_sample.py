@@ -1,6 +1,6 @@
 """Do the optimal ghost samples and inductive VC bounds of Leboeuf et al. (2021) reproduce?"""
 
-from pathlib import Path
+from io import StringIO
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,22 @@ from matplotlib.figure import Figure
 import boundlab as bl
 
 RATIOS = np.geomspace(0.5, 32, 300)  # of the ghost sample's size to m
-PUBLISHED = Path(__file__).parent / "data" / "leboeuf2021_optimal_bounds.csv"
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "leboeuf_ghost_sample"  # of the files that it writes, in the current folder
+
+# The best ghost size, the bound there, and the bound with a ghost sample of size m.
+PUBLISHED = """\
+m,errors,vc_dim,delta,ghost_size,bound,bound_at_m
+100,0,5,0.05,338,0.3076923077,0.340
+100,10,5,0.05,423,0.4988179669,0.560
+200,10,10,0.05,898,0.4086859688,0.460
+500,0,20,0.05,1693,0.2398109864,0.266
+1000,0,10,0.05,3986,0.0822880080,0.093
+"""
 
 
 def compute() -> pd.DataFrame:
     parts = []
-    for row in pd.read_csv(PUBLISHED).itertuples():
+    for row in pd.read_csv(StringIO(PUBLISHED)).itertuples():
         ghosts = np.union1d(np.round(row.m * RATIOS).astype(int), [row.m, row.ghost_size])
         given = {"m": row.m, "delta": row.delta, "train_risk": row.errors / row.m, "vc_dim": row.vc_dim}
         curve = pd.DataFrame({"m": row.m, "errors": row.errors, "vc_dim": row.vc_dim, "ghost_size": ghosts})
@@ -45,4 +54,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,7 +1,5 @@
 """What does removing TLC's log2 factor gain as m/n varies, and how much of it do STLC's constants give back?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,7 +9,7 @@ import boundlab as bl
 N, DELTA = 10**6, 0.05
 CLASS = {"expected_gap": 0, "second_moment": 1, "squared_complexity": 0}  # leaves the confidence terms alone
 LABELS = {"tlc_concentration": "TLC", "stlc_concentration": "STLC", "stlc_concentration_sharper": "STLC, sharper"}
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "log2_factor"  # of the files that it writes, in the current folder
 
 
 def compute() -> pd.DataFrame:
@@ -43,4 +41,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

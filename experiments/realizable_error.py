@@ -1,7 +1,5 @@
 """Where does the error of ERM lie between d ln(me/d)/m and the minimax lower bound, on easy and on hard pools?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,7 +13,7 @@ POOLS = {
     "no margin": ("C0", "s"),
     "two rare points": ("C3", "^"),
 }
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "realizable_error"  # of the files that it writes, in the current folder
 
 
 def pools(n: int) -> dict[str, list[bl.Pool]]:
@@ -69,4 +67,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

@@ -1,7 +1,5 @@
 """From which m is each STLC bound below 1, and from which m, if ever, does it also beat each rival?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -17,7 +15,7 @@ PANELS = {
     "Bound on the test risk of a consistent ERM": RISK.split(),
     "Bound on the largest test-train gap": GAP.split(),
 }
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "stlc_crossings"  # of the files that it writes, in the current folder
 
 
 def value(name: str, m: np.ndarray, ratio: int) -> np.ndarray:
@@ -73,5 +71,6 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
-    crossings().to_csv(OUTPUT.with_suffix(".sizes.csv"), index=False)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    crossings().to_csv(f"{NAME}.sizes.csv", index=False)
+    print(f"Wrote {NAME}.pdf, {NAME}.png, {NAME}.plot-data.csv and {NAME}.sizes.csv")

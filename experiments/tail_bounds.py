@@ -1,7 +1,5 @@
 """How far are the tail bounds from the exact tail, and where does the chapter's fall below it?"""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,7 +13,7 @@ LABELS = {
     "hoeffding_fpc": "The chapter's",
     "exact": "Exact, worst 0/1 pool",
 }
-OUTPUT = Path(__file__).parents[1] / "paper_figures" / Path(__file__).stem
+NAME = "tail_bounds"  # of the files that it writes, in the current folder
 
 
 def tails(panel: str, n: int, m: int, eps: np.ndarray) -> list[pd.DataFrame]:
@@ -61,4 +59,5 @@ def draw(table: pd.DataFrame) -> Figure:
 if __name__ == "__main__":
     table = compute()
     for suffix in (".pdf", ".png"):
-        bl.save_figure(draw(table), OUTPUT.with_suffix(suffix), data=table)
+        bl.save_figure(draw(table), NAME + suffix, data=table)
+    print(f"Wrote {NAME}.pdf, {NAME}.png and {NAME}.plot-data.csv")

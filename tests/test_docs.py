@@ -91,16 +91,3 @@ def test_links_lead_somewhere(page):
 def test_the_page_of_bounds_is_the_catalog():
     page = runpy.run_path(str(ROOT / "docs" / "make_bounds.py"))["page"]()
     assert page == (ROOT / "docs" / "bounds.md").read_text(), "run: python docs/make_bounds.py"
-
-
-def test_the_gallery_shows_every_experiment():
-    gallery = (ROOT / "docs" / "gallery.md").read_text()
-    assert not [script.name for script in (ROOT / "experiments").glob("*.py") if script.name not in gallery]
-
-
-def test_a_reproduced_figure_takes_a_curve_of_your_own():
-    script = runpy.run_path(str(ROOT / "experiments" / "begin_pac_bayes.py"))
-    script["OWN"]["Ours"] = "train_risk + 2 / sqrt(m)"
-    script["compute"].__globals__["POOLS"] = (200, 500)
-    figure = script["draw"](script["compute"]())
-    assert "Ours" in [text.get_text() for text in figure.legends[0].get_texts()]

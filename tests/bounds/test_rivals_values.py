@@ -15,10 +15,10 @@ import boundlab as bl
 from boundlab.bounds.inductive import best_ghost_size
 from boundlab.bounds.numerics.divergences import largest_risk, log_moment
 from boundlab.bounds.quantities import value_of
-from tests.cases import CASES, PUBLISHED
+from tests.cases import CASES, published
 
-BEGIN = np.genfromtxt(PUBLISHED / "begin2014_figures.csv", delimiter=",", names=True)
-LEBOEUF = np.genfromtxt(PUBLISHED / "leboeuf2021_optimal_bounds.csv", delimiter=",", names=True)
+BEGIN = published("begin_pac_bayes")
+LEBOEUF = published("leboeuf_ghost_sample")
 DEMO = {"m": 250, "u": 250, "delta": 0.05, "train_risk": 0.2, "kl": 5}
 
 
