@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from boundlab.bounds.algebra import Value, log, minimum
+from boundlab.bounds.algebra import Value, log, minimum, named
 from boundlab.bounds.statement import Bound, Condition, define
 from boundlab.core.vocabulary import Status
 
@@ -18,6 +18,10 @@ def class_bound(**claim: Any) -> Callable[[Callable[..., Value]], Bound]:
     return define(**{"status": Status.PROVED} | claim)
 
 
+def smaller_side(m: Value, u: Value) -> Value:
+    return named("N", minimum(m, u))
+
+
 def confidence_term(m: Value, u: Value, delta: Value, events: int = 1) -> Value:
     """x / N, where so many events of probability exp(-x) share delta."""
-    return log(events / delta) / minimum(m, u)
+    return log(events / delta) / smaller_side(m, u)

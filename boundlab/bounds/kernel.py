@@ -1,7 +1,7 @@
 """The excess risk of ERM over an RKHS ball, from the kernel's spectrum. docs/kernels.md derives the constants."""
 
 from boundlab.bounds import sources
-from boundlab.bounds.algebra import Value, log, maximum
+from boundlab.bounds.algebra import Value, log, maximum, named
 from boundlab.bounds.class_terms import TWO_EACH, confidence_term
 from boundlab.bounds.local_rivals import TBK
 from boundlab.bounds.spectrum import RECONSTRUCTION
@@ -53,14 +53,14 @@ def stlc_kernel(
     >>> round(stlc_kernel(m=10**6, u=10**6, delta=0.05, fixed_point=1e-4, **squared_loss), 1)
     1052.4
     """
-    excess_fixed_point = 8 * maximum(2, lipschitz * radius / L_0) * fixed_point
+    excess_fixed_point = named(r"r^\ast", 8 * maximum(2, lipschitz * radius / L_0) * fixed_point)
     return L_0 * stlc_excess.formula(
         m=m,
         u=u,
         delta=delta,
         fixed_point=2 * excess_fixed_point,
         excess_fixed_point=excess_fixed_point,
-        bernstein=lipschitz**2 * localization / L_0,
+        bernstein=named("B", lipschitz**2 * localization / L_0),
     )
 
 

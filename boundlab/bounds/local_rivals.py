@@ -1,9 +1,7 @@
 """The local-complexity bounds that came before STLC: Yang's TLC, and those of Tolstikhin, Blanchard and Kloft."""
 
-import math
-
-from boundlab.bounds.algebra import Value, log, maximum, minimum, sqrt
-from boundlab.bounds.class_terms import BERNSTEIN, BOUNDED, TWO_EACH, class_bound, confidence_term
+from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
+from boundlab.bounds.class_terms import BERNSTEIN, BOUNDED, TWO_EACH, class_bound, confidence_term, smaller_side
 from boundlab.bounds.sources import Source
 from boundlab.core.vocabulary import Assumes, Status, Target
 
@@ -38,7 +36,7 @@ _ERM = {
 
 def _tlc_confidence(m: Value, u: Value, delta: Value, events: int) -> Value:
     """x / N_d. Each event fails with exp(-x) + d, and those two get equal shares of delta."""
-    return confidence_term(m, u, delta, 2 * events) * log(8 * events * minimum(m, u) / delta) / math.log(2)
+    return named("t", confidence_term(m, u, delta, 2 * events) * log(8 * events * smaller_side(m, u) / delta) / log(2))
 
 
 @class_bound(
@@ -164,7 +162,7 @@ def tbk_excess(
     def on_pool(p: Value, fixed_point: Value) -> Value:
         return 51 * fixed_point / bernstein + 17 * bernstein * log(2 / delta) * (m + u) / p**2
 
-    return (m + u) * (on_pool(m, train_fixed_point) / u + on_pool(u, test_fixed_point) / m)
+    return (m + u) * (named("A_m", on_pool(m, train_fixed_point)) / u + named("A_u", on_pool(u, test_fixed_point)) / m)
 
 
 @class_bound(sources=(TBK,), constants="published; a factor K that Corollary 14 does not define is read as 1", **_ERM)
@@ -183,4 +181,4 @@ def tbk_excess_talagrand(
     def on_pool(p: Value, fixed_point: Value) -> Value:
         return 901 * fixed_point / bernstein + log(2 / delta) * (16 + 25 * bernstein) / (3 * p)
 
-    return (m + u) * (on_pool(m, train_fixed_point) / u + on_pool(u, test_fixed_point) / m)
+    return (m + u) * (named("A_m", on_pool(m, train_fixed_point)) / u + named("A_u", on_pool(u, test_fixed_point)) / m)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.algebra import Value, log, sqrt
+from boundlab.bounds.algebra import Value, log, named, sqrt
 from boundlab.bounds.priors import DERBEKO
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
@@ -35,7 +35,7 @@ _TWENTY = Condition("m >= 20 and u >= 20", lambda m, u: (m >= 20) & (u >= 20))
 
 def _moment_ceiling(m: Value, u: Value) -> Value:
     """Theorem 6: t >= T_D*."""
-    return 3 * log(m) * sqrt(m * u / (m + u))
+    return named("t", 3 * log(m) * sqrt(m * u / (m + u)))
 
 
 def _inverted(divergence: str, budget: Value, *, m: Value, u: Value, train_risk: Value, target: str) -> Value:

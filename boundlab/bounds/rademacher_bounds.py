@@ -1,9 +1,8 @@
 """El-Yaniv and Pechyony's transductive Rademacher bounds. docs/margins.md proves them."""
 
-import math
 from typing import Any
 
-from boundlab.bounds.algebra import Value, log, maximum, minimum, sqrt
+from boundlab.bounds.algebra import Value, exp, log, maximum, minimum, named, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.bounds.subgaussian import UNIT_LOSS
@@ -18,7 +17,6 @@ EL_YANIV_PECHYONY = Source(
     2009,
 )
 
-_C_0 = math.sqrt(32 * math.log(4 * math.e) / 3)
 _CLAIM: dict[str, Any] = {
     "status": Status.PROVED,
     "sources": (EL_YANIV_PECHYONY,),
@@ -45,14 +43,14 @@ def rademacher(*, m: Value, u: Value, delta: Value, train_risk: Value, complexit
     >>> round(rademacher(m=1000, u=9000, delta=0.05, train_risk=0.0, complexity=0.1), 3)
     0.318
     """
-    Q = 1 / m + 1 / u
-    return train_risk + complexity + _C_0 * Q * sqrt(minimum(m, u)) + _concentration(m, u, log(1 / delta))
+    Q, c_0 = named("Q", 1 / m + 1 / u), named("c_0", sqrt(32 * log(4 * exp(1)) / 3))
+    return train_risk + complexity + c_0 * Q * sqrt(minimum(m, u)) + _concentration(m, u, log(1 / delta))
 
 
 def _concentration(m: Value, u: Value, x: Value) -> Value:
     """How far the supremum of the gap can lie above its mean, but for a chance of exp(-x)."""
-    n, Q, larger = m + u, 1 / m + 1 / u, maximum(m, u)
-    S = 4 * n * larger / ((2 * n - 1) * (2 * larger - 1))
+    n, Q, larger = m + u, named("Q", 1 / m + 1 / u), maximum(m, u)
+    S = named("S", 4 * n * larger / ((2 * n - 1) * (2 * larger - 1)))
     return sqrt(S * Q * x / 2)
 
 

@@ -392,7 +392,7 @@ class Bound(Named, Printable):
 
     @property
     def latex(self) -> str:
-        """The inequality in LaTeX. It is empty for a user's bound."""
+        """The inequality in LaTeX, for a document that loads amsmath and amssymb. It is empty for a user's bound."""
         from boundlab.bounds.typesetting import as_written
 
         if self.display is not None:
@@ -402,7 +402,7 @@ class Bound(Named, Printable):
         relation = r"\leq" if self.side == "upper" else r"\geq"
         symbols = {name: entry.symbol for name, entry in QUANTITIES.items() if entry.symbol} | dict(self.symbols)
         one_predictor = self.pick({"log_labelings": 0} if self.assumes is Assumes.FIXED_PREDICTOR else {})
-        return f"{left} {relation} {as_written(partial(self.expression, **one_predictor), symbols)}"
+        return as_written(f"{left} {relation}", partial(self.expression, **one_predictor), symbols)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the statement, status, assumptions, sources and LaTeX as plain data."""

@@ -1,14 +1,10 @@
 """The bounds of Sharper Transductive Local Complexity (STLC). docs/stlc.md says what is reconstructed."""
 
-import math
-
 from boundlab.bounds import sources
-from boundlab.bounds.algebra import Value, log, maximum, sqrt
+from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
 from boundlab.bounds.class_terms import BERNSTEIN, BOUNDED, CONSISTENT, TWO_EACH, class_bound, confidence_term
 from boundlab.bounds.statement import Condition
 from boundlab.core.vocabulary import Assumes, Status, Target
-
-C_0 = math.sqrt(219)
 
 LOCALIZED = (
     "|h| <= H_0 and T_n(h) <= surrogate for every h",
@@ -28,8 +24,9 @@ _VC_SIZES = Condition("u >= m >= vc_dim >= 2", lambda m, u, vc_dim: (u >= m) & (
 
 def localization_constants(K_0: Value, H_0: Value) -> tuple[Value, Value]:
     """c_1 and c_2 of Theorem IV.2."""
-    d_0 = 4 + 4 * C_0 / 7
-    return 8 * d_0**2 * K_0, 1752 * K_0 + 32 * H_0 + C_0
+    c_0 = named("c_0", sqrt(219))
+    d_0 = 4 + 4 * c_0 / 7
+    return named("c_1", 8 * d_0**2 * K_0), named("c_2", 1752 * K_0 + 32 * H_0 + c_0)
 
 
 def vc_fixed_point(m: Value, vc_dim: Value) -> Value:
@@ -141,8 +138,9 @@ def stlc_excess(
     0.197
     """
     confidence = confidence_term(m, u, delta, events=3)
+    differences = _remainder(fixed_point, confidence, K_0, L_0)
     minimizers = _remainder(excess_fixed_point, confidence, 2 * maximum(bernstein, 1), L_0)
-    return _remainder(fixed_point, confidence, K_0, L_0) + 8 * bernstein / K_0 * minimizers
+    return differences + 8 * bernstein / K_0 * minimizers
 
 
 _THEOREM_V_1 = {

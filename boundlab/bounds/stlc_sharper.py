@@ -1,7 +1,7 @@
 """STLC's theorems with smaller constants. The proofs are in docs/stlc.md."""
 
 from boundlab.bounds import sources
-from boundlab.bounds.algebra import Value, log, maximum, sqrt
+from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
 from boundlab.bounds.class_terms import BOUNDED, CONSISTENT, class_bound, confidence_term
 from boundlab.bounds.local_rivals import TBK
 from boundlab.bounds.statement import Condition
@@ -36,7 +36,7 @@ def stlc_concentration_sharper(
     >>> round(stlc_concentration_sharper(**sizes, expected_gap=0, second_moment=1, squared_complexity=0), 3)
     0.636
     """
-    confidence, k = confidence_term(m, u, delta), (m + u) / maximum(m, u)
+    confidence, k = confidence_term(m, u, delta), named("k", (m + u) / maximum(m, u))
     spread = 4 * sqrt((2 * second_moment + squared_complexity) * confidence)
     return expected_gap + k * (spread + sqrt(8) * H_0 * confidence)
 
@@ -69,8 +69,8 @@ def stlc_localized_sharper(
     >>> round(stlc_localized_sharper(m=10**6, u=10**6, delta=0.05, train_risk=0, surrogate=0, fixed_point=1e-5), 4)
     0.0023
     """
-    confidence, k = confidence_term(m, u, delta), (m + u) / maximum(m, u)
-    a = k * (sqrt(fixed_point) + 2 * sqrt((2 + 2 / (3 * K_0)) * confidence))
+    confidence, k = confidence_term(m, u, delta), named("k", (m + u) / maximum(m, u))
+    a = named("a", k * (sqrt(fixed_point) + 2 * sqrt((2 + 2 / (3 * K_0)) * confidence)))
     floor = K_0 * (a + sqrt(a**2 + sqrt(8) * k * H_0 * confidence / K_0)) ** 2
     return train_risk + maximum(surrogate / K_0, floor)
 

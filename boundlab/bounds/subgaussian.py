@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from boundlab.bounds import sources
-from boundlab.bounds.algebra import Value, exp, log, minimum, sqrt
+from boundlab.bounds.algebra import Value, exp, log, minimum, named, sqrt
 from boundlab.bounds.statement import Bound, define
 from boundlab.core.vocabulary import Assumes, Status, Target
 
@@ -18,7 +18,7 @@ def on_target(pool_slack: Value, *, m: Value, u: Value, target: str) -> Value:
 
 def serfling_factor(m: Value, u: Value) -> Value:
     """Bardenet and Maillard's rho: (u + 1) / n up to m = n / 2, and u (m + 1) / (m n) beyond."""
-    return minimum(u + 1, u * (m + 1) / m) / (m + u)
+    return named(r"\rho", minimum(u + 1, u * (m + 1) / m) / (m + u))
 
 
 def _from_variance(name: str, variance: Callable[[Value, Value], Value], statement: str, **claim: Any) -> Bound:

@@ -1,10 +1,16 @@
-"""LaTeX for a formula, in the order and the shape in which it was written."""
+"""LaTeX for a formula, in the order and the shape in which it was written, with exact constants."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import sympy
 from sympy.printing.latex import LatexPrinter
+
+from boundlab.bounds.algebra import NAMING
+
+_M, _U, _N, _DELTA = sympy.symbols("m u n delta", positive=True)
+_ROW_LENGTH = 150  # characters of LaTeX in a row of definitions, which then fits the width of a page
 
 
 def _factors(expr: Any) -> tuple[list[Any], list[Any]]:
@@ -20,45 +26,100 @@ def _factors(expr: Any) -> tuple[list[Any], list[Any]]:
 
 
 def _terms(expr: Any) -> list[Any]:
-    """Those of a sum that are not zero, as ln G is for one predictor."""
-    return [term for part in expr.args for term in _terms(part) if term != 0] if expr.is_Add else [expr]
+    """Those of a sum that are not zero, as ln G is for one predictor. The sum m + u is the one term n."""
+    if not expr.is_Add:
+        return [expr]
+    if expr.args == (_M, _U):
+        return [_N]
+    return [term for part in expr.args for term in _terms(part) if term != 0]
+
+
+def _with_level_inverted(terms: list[Any]) -> list[Any]:
+    """Write ln 2 - ln(delta) as ln(2/delta), and any other -ln(delta) as ln(1/delta), as a paper would."""
+    shown: list[Any] = []
+    for term in terms:
+        if term.doit() == -sympy.log(_DELTA):
+            events = shown.pop().args[0] if shown and isinstance(shown[-1], sympy.log) else 1
+            term = sympy.log(sympy.Mul(events, 1 / _DELTA, evaluate=False), evaluate=False)
+        shown.append(term)
+    return shown
 
 
 class _Printer(LatexPrinter):
     def _print_Add(self, expr: Any, order: str | None = None) -> str:
-        terms = _terms(expr)
-        if len(terms) == 1 and isinstance(logarithm := -terms[0].doit(), sympy.log):
-            return rf"\ln(1/{self._print(logarithm.args[0])})"
-        return " + ".join(map(self._print, terms)).replace("+ -", "-")
+        return re.sub(r"\+ - ?", "- ", " + ".join(map(self._print, _with_level_inverted(_terms(expr)))))
 
     def _print_Mul(self, expr: Any) -> str:
         above, below = _factors(expr)
-        negatives = [f for f in above + below if f.is_Number and f < 0]
-        sign = "- " if len(negatives) % 2 else ""
-        top, bottom = self._product(above, alone=bool(below)), self._product(below, alone=True)
-        return sign + (rf"\frac{{{top}}}{{{bottom}}}" if below else top)
+        number = sympy.Mul(*(f for f in above if f.is_Number)) / sympy.Mul(*(f for f in below if f.is_Number))
+        top, bottom = sympy.fraction(abs(number))
+        above = [f for f in (top, *(f for f in above if not f.is_Number)) if f != 1]
+        below = [f for f in (bottom, *(f for f in below if not f.is_Number)) if f != 1]
+        sign = "- " if number < 0 else ""
+        if not below:
+            return sign + self._product(above)
+        # A factor with a fraction in it stands after the fraction, so that fractions are not stacked.
+        tall = [f for f in above if r"\frac" in self._print(f)]
+        fraction = rf"\frac{{{self._side([f for f in above if f not in tall])}}}{{{self._side(below)}}}"
+        return sign + (f"{fraction} {self._product(tall)}" if tall else fraction)
 
-    def _product(self, factors: list[Any], alone: bool) -> str:
-        number = abs(sympy.Mul(*(f for f in factors if f.is_Number)))
-        shown = [f for f in factors if not f.is_Number]
-        if number != 1:
-            shown.insert(0, number)
-        bare = alone and len(shown) == 1
-        texts = [
-            rf"\left({self._print(f)}\right)" if len(_terms(f)) > 1 and not bare else self._print(f) for f in shown
-        ]
-        return " ".join(texts) or "1"
+    def _side(self, factors: list[Any]) -> str:
+        """One side of a fraction, where a sum that stands alone needs no parentheses."""
+        return self._print(factors[0]) if len(factors) == 1 else self._product(factors)
 
-    def _print_Float(self, expr: Any) -> str:
-        mantissa, _, exponent = f"{float(expr):.8g}".partition("e")
-        return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
+    def _product(self, factors: list[Any]) -> str:
+        sums = [f for f in factors if len(_with_level_inverted(_terms(f))) > 1]
+        texts = [rf"\left({self._print(f)}\right)" if f in sums else self._print(f) for f in factors]
+        # Logarithms come last, so that no factor seems to be part of their argument.
+        return " ".join(sorted(texts, key=lambda text: text.startswith(r"\ln"))) or "1"
+
+    def _print_log(self, expr: Any, exp: str | None = None) -> str:
+        (argument,) = expr.args
+        above, below = _factors(argument)
+        if len(below) == 1 and below[0].is_Symbol:
+            text = f"{self._product([f for f in above if f != 1])}/{self._print(below[0])}"
+        else:
+            text = self._print(argument)
+        return self._do_exponent(rf"\ln\left({text}\right)" if r"\frac" in text else rf"\ln({text})", exp)
 
     def _print_ExpBase(self, expr: Any, exp: str | None = None) -> str:
-        return self._do_exponent(rf"\exp\left({self._print(expr.args[0])}\right)", exp)
+        (argument,) = expr.args
+        return self._do_exponent("e" if argument == 1 else rf"\exp\left({self._print(argument)}\right)", exp)
 
 
-def as_written(build: Callable[[], Any], symbols: Mapping[str, str]) -> str:
-    with sympy.evaluate(False):
-        expression = build()
+class _Definitions(dict[Any, Any]):
+    """The parts of a formula that have a symbol, in the order in which they were named."""
+
+    def name(self, text: str, value: Any) -> Any:
+        """The symbol for a part. It gets a prime if it already stands for something else."""
+        symbol = sympy.Symbol(text)  # not positive, and so never the symbol of an argument
+        return symbol if self.setdefault(symbol, value) == value else self.name(f"{text}'", value)
+
+
+def _rows(definitions: list[str]) -> list[str]:
+    rows: list[str] = []
+    for definition in definitions:
+        if rows and len(rows[-1]) + len(definition) <= _ROW_LENGTH:
+            rows[-1] += rf", \quad {definition}"
+        else:
+            rows.append(definition)
+    return rows
+
+
+def as_written(start: str, build: Callable[[], Any], symbols: Mapping[str, str]) -> str:
+    """`start`, then the expression that `build` gives, and below them the definitions of its named parts."""
+    parts = _Definitions()
+    token = NAMING.set(parts.name)
+    try:
+        with sympy.evaluate(False):
+            expression = build()
+    finally:
+        NAMING.reset(token)
     names = {sympy.Symbol(name, positive=True): text for name, text in symbols.items()}
-    return str(_Printer({"order": "none", "ln_notation": True, "symbol_names": names}).doprint(expression))
+    names |= {symbol: symbol.name for symbol in parts}
+    typeset = _Printer({"order": "none", "symbol_names": names}).doprint
+    inequality = f"{start} {typeset(expression)}"
+    if not parts:
+        return inequality
+    rows = _rows([f"{symbol.name} = {typeset(value)}" for symbol, value in parts.items()])
+    return r"\begin{gathered} " + r", \\ ".join([inequality, *rows]) + r" \end{gathered}"

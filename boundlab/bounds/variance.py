@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds import sources
-from boundlab.bounds.algebra import Value, log, maximum, minimum, sqrt
+from boundlab.bounds.algebra import Value, log, maximum, minimum, named, ratio, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.bounds.subgaussian import UNIT_LOSS, on_target, serfling_factor
@@ -79,7 +79,7 @@ def bernstein_serfling(
     0.046
     """
     level = (log_labelings + log(2) - log(delta)) / m
-    kappa = sqrt(minimum(m * (m - 1) / (u + 1), u * (u - 1) / (m + 1)) / (m + u)) + 4 / 3
+    kappa = named(r"\kappa", ratio(4, 3) + sqrt(minimum(m * (m - 1) / (u + 1), u * (u - 1) / (m + 1)) / (m + u)))
     spread = 2 * serfling_factor(m, u) * level
     if pool_variance is None:
         start = minimum(train_risk + kappa * level, 1)
@@ -120,7 +120,7 @@ def empirical_bernstein_serfling(
     level = (log_labelings + log(5) - log(delta)) / m
     if train_variance is None:
         train_variance = train_risk * (1 - train_risk)
-    slack = sqrt(2 * serfling_factor(m, u) * train_variance * level) + (7 / 3 + 3 / sqrt(2)) * level
+    slack = sqrt(2 * serfling_factor(m, u) * train_variance * level) + (ratio(7, 3) + 3 / sqrt(2)) * level
     return train_risk + on_target(slack, m=m, u=u, target=target)
 
 

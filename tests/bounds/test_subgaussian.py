@@ -61,7 +61,7 @@ def test_the_symbolic_form_is_the_same_formula():
     point = {"m": 80, "u": 20, "delta": 0.05, "train_risk": 0.1, "log_labelings": 3}
     symbolic = growth.expression().subs({sympy.Symbol(name, positive=True): value for name, value in point.items()})
     assert float(symbolic) == pytest.approx(growth(**point))
-    assert serfling.tail.latex.endswith(r"\exp\left(- \frac{2 \varepsilon^{2} m \left(m + u\right)}{u + 1}\right)")
+    assert serfling.tail.latex.endswith(r"\exp\left(- \frac{2 \varepsilon^{2} m n}{u + 1}\right)")
 
 
 def test_huge_integer_sizes_do_not_overflow():
