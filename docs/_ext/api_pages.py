@@ -6,6 +6,7 @@ import pkgutil
 from collections import defaultdict
 from pathlib import Path
 
+import type_aliases
 from sphinx.application import Sphinx
 
 import boundlab as bl
@@ -25,6 +26,9 @@ TITLES = {
     "auditing": "The audit of the sources",
     "core": "Results, counting and errors",
 }
+# Members that only boundlab's own tables and figures use.
+NAMING = ["marked", "marked_label", "may_be_best", "paper_label"]
+HIDDEN = {"Bound": NAMING, "Curve": NAMING, "Row": NAMING + [name for name in vars(bl.Row) if name[0] != "_"]}
 
 
 def exports(path: Path) -> list[tuple[str, str]]:
@@ -48,14 +52,14 @@ def page(title: str, names: list[str]) -> str:
     values = {name: pkgutil.resolve_name(f"boundlab.{name}") for name in sorted(names, key=str.lower)}
     functions = [name for name, value in values.items() if inspect.isroutine(value)]
     classes = [name for name, value in values.items() if inspect.isclass(value)]
-    others = [name for name in values if name not in functions + classes]
+    constants = [name for name, value in values.items() if isinstance(value, dict)]
 
     listed = "".join(f"   {name}\n" for name in functions + classes)
     parts = [f"{title}\n{'=' * len(title)}", ".. currentmodule:: boundlab"]
     parts.append(f".. autosummary::\n   :signatures: none\n\n{listed}")
     parts += [f".. autofunction:: boundlab::{name}" for name in functions]
     parts += [class_entry(name, values[name]) for name in classes]
-    parts += [value_entry(name, values[name]) for name in others]
+    parts += [constant_entry(name, values[name]) for name in constants]
     return "\n\n".join(parts) + "\n"
 
 
@@ -65,6 +69,8 @@ def class_entry(name: str, value: type) -> str:
     options = [":members:", f":inherited-members: {', '.join(listed)}"]
     if any(base in bl.__all__ for base in listed):
         options.append(":show-inheritance:")
+    if name in HIDDEN:
+        options.append(f":exclude-members: {', '.join(HIDDEN[name])}")
     return "\n   ".join([f".. autoclass:: boundlab.{name}", *options])
 
 
@@ -72,18 +78,8 @@ def is_private_base(base: type) -> bool:
     return base.__module__.startswith("boundlab.") and getattr(bl, base.__name__, None) is not base
 
 
-def value_entry(name: str, value: object) -> str:
-    """A table of constants by its keys, or a type alias by the types that it stands for."""
-    if isinstance(value, dict):
-        return f".. py:data:: {name}\n\n   A dict with the keys {', '.join(f'``{key}``' for key in value)}."
-    return f".. py:type:: {name}\n   :canonical: {definition(name)}"
-
-
-def definition(alias: str) -> str:
-    """The right side of a type alias, as the source has it. At run time `ArrayLike` alone fills five lines."""
-    module = next(module for module, name in exports(PACKAGE / "__init__.pyi") if name == alias)
-    body = ast.parse(inspect.getsource(pkgutil.resolve_name(f"boundlab.{module}"))).body
-    return next(ast.unparse(n.value) for n in body if isinstance(n, ast.AnnAssign) and n.target.id == alias)
+def constant_entry(name: str, value: dict) -> str:
+    return f".. py:data:: {name}\n\n   A dict with the keys {', '.join(f'``{key}``' for key in value)}."
 
 
 def write_pages(app: Sphinx) -> None:
@@ -91,12 +87,14 @@ def write_pages(app: Sphinx) -> None:
     folder.mkdir(exist_ok=True)
     for subpackage, names in public_names().items():
         (folder / f"{subpackage}.rst").write_text(page(TITLES[subpackage], names), encoding="utf-8")
+    public = [pkgutil.resolve_name(f"boundlab.{name}") for names in public_names().values() for name in names]
+    (folder / "types.rst").write_text(type_aliases.page(public), encoding="utf-8")
 
 
 def list_pages(app: Sphinx, docname: str, source: list[str]) -> None:
     """End api.md with a table of contents that shows every public name."""
     if docname == "api":
-        pages = "".join(f"api/{subpackage}\n" for subpackage in TITLES)
+        pages = "".join(f"api/{name}\n" for name in [*TITLES, "types"])
         source[0] += f"\n```{{toctree}}\n:maxdepth: 2\n:class: names\n\n{pages}```\n"
 
 
