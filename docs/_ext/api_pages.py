@@ -78,6 +78,11 @@ def is_private_base(base: type) -> bool:
     return base.__module__.startswith("boundlab.") and getattr(bl, base.__name__, None) is not base
 
 
+def name_public_bases(app: Sphinx, name: str, value: type, options: object, bases: list[type]) -> None:
+    """Show `Harmonic` as a `Learner`, and not as the private class between them."""
+    bases[:] = [base for base in value.__mro__[1:] if base.__name__ in bl.__all__][:1]
+
+
 def constant_entry(name: str, value: dict) -> str:
     return f".. py:data:: {name}\n\n   A dict with the keys {', '.join(f'``{key}``' for key in value)}."
 
@@ -101,3 +106,4 @@ def list_pages(app: Sphinx, docname: str, source: list[str]) -> None:
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", write_pages)
     app.connect("source-read", list_pages)
+    app.connect("autodoc-process-bases", name_public_bases)

@@ -10,7 +10,7 @@ COPIES = {"changelog": "CHANGELOG.md", "contributing": "CONTRIBUTING.md"}
 STAND_INS = {"index": "README.md", **COPIES}
 
 SCRIPT = """
-<details><summary>Show experiments/{name}</summary>
+<details><summary>Show the script</summary>
 
 ```{{literalinclude}} ../experiments/{name}
 :language: python

@@ -24,7 +24,7 @@ MEANINGS = {
     "BoundsLike": "One bound or several. The keys of a dict are their labels.",
     "ClassLike": 'A hypothesis class, or the name of one, such as ``"stumps"``.',
     "Folder": "The folder of a stored run.",
-    "KernelLike": "A kernel, or a function that gives the Gram matrix between two sets of points.",
+    "KernelLike": "A kernel, or a function of two matrices of rows, or of two rows.",
     "LearnerLike": "A learner of boundlab's, an object with a ``prepare`` method (``Preparable``), a scikit-learn "
     "classifier or regressor (``Estimator``), or a function. See :doc:`/extending`.",
     "Learners": "One learner or several. The keys of a dict are their labels.",
