@@ -12,7 +12,7 @@ INTRODUCTION = r"""# The bounds
 
 A pool has $n$ points; $m$ are labeled, uniformly without replacement, and $u = n - m$ are the test set. The mean losses
 over the labeled points, the test set and the pool are $L_m$ (`train_risk`), $L_u$ (`test_risk`) and $L_n$ (`pool_risk`),
-and $\delta$ is the failure probability.
+and $\delta$ is the failure probability. The LaTeX needs the packages amsmath and amssymb.
 
 Each bound is a function in `bl.bounds` that takes keywords and broadcasts over arrays. Its entry gives the formula, and then
 the statement in the names of its arguments. `boundlab show NAME` prints the entry, and `boundlab bound NAME` the value.

@@ -32,13 +32,13 @@ def test_the_gallery_shows_every_experiment():
     assert SCRIPTS and not [script.name for script in SCRIPTS if script.name not in gallery]
 
 
-def test_no_script_has_a_file_beside_it_to_depend_on():
-    assert {path.name for path in (ROOT / "experiments").iterdir()} - {"__pycache__"} == {s.name for s in SCRIPTS}
+def test_no_script_looks_for_a_file_beside_it():
+    assert not [script.name for script in SCRIPTS if re.search(r"__file__|\.\./|data/", script.read_text())]
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
 def test_a_script_writes_to_the_current_folder_and_names_the_files(script, folder, small_study, capsys, monkeypatch):
-    """Without `__file__`, as in a notebook. The computing and the drawing are slow, and are left out."""
+    """The computing and the drawing are slow, and are left out."""
     definitions, main = script.read_text().split(MAIN)
     names = {"__name__": "__main__"}
     exec(definitions, names)
