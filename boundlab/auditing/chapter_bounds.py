@@ -24,27 +24,44 @@ n = m + u
 def tail(bound: str = "exp(-2*m*n*eps^2/u)") -> Outcome:
     found = refute(bound, max_n=90, sparse_n=0, small_n=0)
     first = f" The smallest is {found.smallest}." if found.refuted else ""
-    return not found.refuted, f"{len(found.counterexamples)} counterexamples among all 0/1 pools up to n = 90.{first}"
+    return (
+        not found.refuted,
+        f"{len(found.counterexamples)} counterexamples among all pools of 0/1 losses up to n = 90.{first}",
+    )
 
 
-@checked("61.2.1", "symbolic", "That exponent is the with-replacement one times 1 / (1 - m/n), which is n / u.")
+@checked(
+    "61.2.1",
+    "symbolic",
+    "The exponent of the chapter's tail bound is Hoeffding's, for draws with replacement, times 1 / (1 - m/n) = n / u.",
+)
 def finite_population_factor(factor: Any = 1 / (1 - m / n)) -> Outcome:
     printed, classical = (sympy.log(b.tail.expression()) for b in (bounds.hoeffding_fpc, bounds.hoeffding))
     return vanishes([printed / classical - factor, factor - n / u], "The ratio of the exponents against the factor")
 
 
-@checked("Eq. 61.1", "symbolic", "A union of that tail over G labelings gives a slack of order sqrt(n ln G / (m u)).")
+@checked(
+    "Eq. 61.1",
+    "symbolic",
+    "A union bound over G labelings, with the chapter's tail bound, gives a slack of order sqrt(n ln G / (m u)).",
+)
 def growth_from_tail(size_factor: Any = n / (m * u)) -> Outcome:
     exponent = -sympy.log(bounds.hoeffding_fpc.tail.expression())
     budget = sympy.Symbol("budget", positive=True)  # ln G + ln(1/delta)
     (deviation,) = sympy.solve(exponent - budget, eps)
     both_forms = [(n / u * deviation) ** 2 - form * budget / 2 for form in (size_factor, 1 / (m * (1 - m / n)))]
     return vanishes(
-        both_forms, "The solved slack against sqrt(n (ln G + ln(1/delta)) / (2 m u)), in both printed forms"
+        both_forms,
+        "The slack from the tail bound against sqrt(n (ln G + ln(1/delta)) / (2 m u)), in both printed forms",
     )
 
 
-@checked("Eq. 61.1", "symbolic", "The order survives the false tail: Serfling's costs at most a factor sqrt(2).")
+@checked(
+    "Eq. 61.1",
+    "symbolic",
+    "The order of Eq. 61.1 stands though the tail bound is false: Serfling's raises the slack by at most a factor "
+    "sqrt(2).",
+)
 def growth_from_serfling(squared_cost: Any = 2) -> Outcome:
     proved, printed = (bound.expression(train_risk=0) for bound in (bounds.serfling, bounds.hoeffding_fpc))
     cost, more = sympy.simplify(proved**2 / printed**2), sympy.Symbol("more", nonnegative=True)
@@ -76,22 +93,22 @@ def _larger(a: Any, b: Any) -> Any:
     return a if nonnegative(a - b) else b if nonnegative(b - a) else sympy.Max(a, b)
 
 
-@checked("Eq. 61.2", "symbolic", "The smaller of the two hinge losses of an output f is max(0, 1 - |f|).")
+@checked("Eq. 61.2", "symbolic", "The smaller of the two hinge losses of an output f is the hat loss, max(0, 1 - |f|).")
 def hat_loss(margin: Any = 1) -> Outcome:
     t = sympy.Symbol("t", nonnegative=True)
     outputs = [sympy.S.Zero, *(sign * size for sign in (1, -1) for size in (1 + t, 1 / (1 + t)))]
     gaps = [-_larger(-_larger(0, 1 - f), -_larger(0, 1 + f)) - _larger(0, margin - _larger(f, -f)) for f in outputs]
-    return vanishes(gaps, "On five pieces that cover the line")
+    return vanishes(gaps, "The two sides, on five ranges of f that cover all numbers")
 
 
 def _hat(f: int, margin: int = 1) -> int:
     return max(0, margin - abs(f))
 
 
-@checked("61.3.1", "exact", "The hat loss is not convex.", decisive=True)
+@checked("61.3.1", "exact", "The hat loss, max(0, 1 - |f|), is not convex.", decisive=True)
 def hat_not_convex(margin: int = 1) -> Outcome:
     middle, chord = _hat(0, margin), Fraction(_hat(-1, margin) + _hat(1, margin), 2)
-    return middle > chord, f"At 0 it is {middle}, and its chord from -1 to 1 is at {chord}."
+    return middle > chord, f"At 0 it is {middle}, while the straight line between its values at -1 and 1 is at {chord}."
 
 
 @checked(
@@ -108,7 +125,9 @@ def hat_shape(slopes: tuple[int, int] = (-1, 1)) -> Outcome:
 
 
 @checked(
-    "61.3.1", "symbolic", "Without a balance constraint, putting every point on one side zeroes the unlabeled term."
+    "61.3.1",
+    "symbolic",
+    "Without a balance constraint, a transductive SVM can put every point on one side, at no unlabeled loss.",
 )
 def one_sided_solution(least_output: Any = 1) -> Outcome:
     output = least_output + sympy.Symbol("t", nonnegative=True)
@@ -118,6 +137,6 @@ def one_sided_solution(least_output: Any = 1) -> Outcome:
 tsvm_remarks = loose(
     "tsvm_remarks",
     "61.3.1",
-    "The TSVM problem is NP-hard, has many local minima and resembles entropy regularization.",
+    "The transductive SVM's problem is NP-hard, has many local minima and resembles entropy regularization.",
     "These are a cited result and two qualitative remarks, with no quantity to compute.",
 )

@@ -52,7 +52,8 @@ def _contraction(norm: str) -> Outcome:
 @checked(
     "61.4.4",
     "sampled",
-    "After t sweeps the error is at most rho(P_uu)^t times the first. No norm is named; here it is the Euclidean.",
+    "After t sweeps of label propagation, the error is at most rho(P_uu)^t times the first. No norm is named; this "
+    "check takes the Euclidean norm.",
     **_IN_DEGREE_NORM,
 )
 def euclidean_contraction(norm: str = "Euclidean") -> Outcome:
@@ -62,7 +63,8 @@ def euclidean_contraction(norm: str = "Euclidean") -> Outcome:
 @checked(
     "61.4.4",
     "sampled",
-    "The same, in the maximum norm, which the demo's stopping rule uses.",
+    "After t sweeps of label propagation, the error is at most rho(P_uu)^t times the first. This check takes the "
+    "maximum norm, which the demo's stopping rule uses.",
     **_IN_DEGREE_NORM,
 )
 def maximum_contraction(norm: str = "maximum") -> Outcome:
@@ -89,7 +91,7 @@ def demo_accuracies(printed: tuple[str, str] = ("1.000", "0.939")) -> Outcome:
     return found == printed, f"Harmonic scores {found[0]} and NearestNeighbor {found[1]}."
 
 
-@checked("61.6", "sampled", "The demo's iterate is 1.93e-06 from the closed form.", decisive=True)
+@checked("61.6", "sampled", "The demo's last scores are 1.93e-06 from the closed form.", decisive=True)
 def demo_distance(printed: str = "1.93e-06") -> Outcome:
     found = f"{np.abs(_loop().scores - _fit(Harmonic(_GRAPH)).scores).max():.2e}"
     return found == printed, f"After 1000 sweeps the largest difference is {found}."
@@ -112,7 +114,7 @@ def demo_convergence(sweeps: int = 1000) -> Outcome:
 @checked(
     "61.7.1",
     "sampled",
-    "After class-mass normalization, the predicted class frequencies are q.",
+    "After class-mass normalization, the predicted class frequencies are the given shares q.",
     correction="It matches the mass of the scores. The frequencies of their largest entries may not move at all.",
 )
 def class_mass_frequencies(share: float = 0.9) -> Outcome:

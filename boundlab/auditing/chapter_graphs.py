@@ -75,7 +75,7 @@ def _energy(W: Any, f: Any, weight: Any = _HALF) -> Any:
 @checked("61.4.3", "symbolic", "The energy (1/2) sum W_ij (f_i - f_j)^2 is f'Lf with L = D - W, so L is semidefinite.")
 def energy(weight: Any = _HALF) -> Outcome:
     (W, D), f = general_graph(5), sympy.Matrix(sympy.symbols("f:5"))
-    return vanishes(_energy(W, f, weight) - f.dot((D - W) @ f), "For any weights on 5 points")
+    return vanishes(_energy(W, f, weight) - f.dot((D - W) @ f), "The two sides, for any weights on 5 points")
 
 
 @checked("Eq. 61.3", "symbolic", "The energy is least at f_u = -inv(L_uu) L_ul y, which is inv(I - P_uu) P_ul y.")
@@ -89,11 +89,16 @@ def harmonic_closed_form(sign: int = -1) -> Outcome:
 
 
 @checked(
-    "Eq. 61.3", "sampled", "Propagate-and-clamp converges to that solution, and rho(P_uu) < 1 on a connected graph."
+    "Eq. 61.3",
+    "sampled",
+    "Label propagation, which resets the labeled points after each sweep, converges to the solution of Eq. 61.3. "
+    "On a connected graph rho(P_uu) < 1.",
 )
 def propagation_limit(max_sweeps: int = 100_000) -> Outcome:
     runs = [(p, propagate(p.pool, Harmonic(), tolerance=1e-14, max_sweeps=max_sweeps)) for p in _problems()]
-    agreed, evidence = _agree((run.scores - p.scores(Harmonic()) for p, run in runs), "The iteration and Harmonic")
+    agreed, evidence = _agree(
+        (run.scores - p.scores(Harmonic()) for p, run in runs), "The iteration and the learner Harmonic"
+    )
     rho = max(run.rho for _, run in runs)
     return agreed and rho < 1, f"{evidence} The largest rho is {rho:.3f}."
 
@@ -119,7 +124,9 @@ def mean_value(degree_power: float = 1) -> Outcome:
     return _agree(((P @ F - F)[_TEST] for P, F in solved), "Harmonic's scores and those means")
 
 
-@checked("61.4.3", "sampled", "A harmonic score is the chance that a random walk meets a seed of that class first.")
+@checked(
+    "61.4.3", "sampled", "A harmonic score is the chance that a random walk meets a labeled point of that class first."
+)
 def random_walk(seed_class: int = 1) -> Outcome:
     walks, rng, problem = 4000, np.random.default_rng(1), next(_problems())
     steps, at = problem.normalized(1).cumsum(axis=1), np.arange(_SEEDS, _POINTS).repeat(walks)
@@ -129,20 +136,25 @@ def random_walk(seed_class: int = 1) -> Outcome:
     errors = np.abs(seen - score) / np.sqrt(score * (1 - score) / walks)
     return (
         errors.max() < 4,
-        f"{walks:,} walks from each of {len(seen)} points are within {errors.max():.1f} standard errors.",
+        f"Of {walks:,} walks from each of {len(seen)} points, the shares that do are within {errors.max():.1f} "
+        "standard errors of the scores.",
     )
 
 
-@checked("Eq. 61.4", "symbolic", "The objective's smoothness term is f'(I - S)f, with S = D^-1/2 W D^-1/2.")
+@checked("Eq. 61.4", "symbolic", "The smoothness term of label spreading is f'(I - S)f, with S = D^-1/2 W D^-1/2.")
 def normalized_energy(weight: Any = _HALF) -> Outcome:
     (W, D), g = general_graph(4), sympy.Matrix(sympy.symbols("g:4"))
     root = D.applyfunc(sympy.sqrt)
     f, S = root @ g, root.inv() @ W @ root.inv()  # g_i is f_i / sqrt(D_ii)
-    return vanishes(sympy.expand(_energy(W, g, weight) - f.dot(f - S @ f)), "For any weights on 4 points")
+    return vanishes(
+        sympy.expand(_energy(W, g, weight) - f.dot(f - S @ f)), "The two sides, for any weights on 4 points"
+    )
 
 
 @checked(
-    "Eq. 61.4", "symbolic", "The objective is least at (1 - alpha) inv(I - alpha S) y, with alpha = 1 / (1 + mu/2)."
+    "Eq. 61.4",
+    "symbolic",
+    "Label spreading's objective is least at (1 - alpha) inv(I - alpha S) y, with alpha = 1 / (1 + mu/2).",
 )
 def spreading_closed_form(share_of_mu: Any = _HALF) -> Outcome:
     s, f, y, mu = sympy.symbols("s f y mu")
@@ -156,7 +168,9 @@ def shared_spectrum(power: float = 0.5) -> Outcome:
     spectra = [
         (np.linalg.eigvalsh(p.normalized(power, power)), np.linalg.eigvals(p.normalized(1))) for p in _problems()
     ]
-    return _agree((S - np.sort(P.real).clip(-1, 1) for S, P in spectra), "The spectra of S and of P (clipped)")
+    return _agree(
+        (S - np.sort(P.real).clip(-1, 1) for S, P in spectra), "The eigenvalues of S, and those of P clipped to [-1, 1]"
+    )
 
 
 @checked("61.4.6", "sampled", "Each sweep of label spreading shrinks the Euclidean error by a factor alpha or better.")
@@ -170,7 +184,10 @@ def spreading_contraction(rate: float = _ALPHA) -> Outcome:
 
 
 @checked(
-    "61.4.6", "sampled", "After t sweeps F is (aS)^t F_0 + (1 - a) sum_{k<t} (aS)^k Y, and tends to the closed form."
+    "61.4.6",
+    "sampled",
+    "After t sweeps of label spreading, F is (alpha S)^t F_0 + (1 - alpha) sum_{k<t} (alpha S)^k Y, which tends to the "
+    "closed form.",
 )
 def neumann_series(first_term: int = 0) -> Outcome:
     def differences(p: _Problem) -> Iterator[Array]:
@@ -179,20 +196,25 @@ def neumann_series(first_term: int = 0) -> Outcome:
         limit = (1 - _ALPHA) * np.sum(hops[first_term:], axis=0)
         yield from (limit - p.spread(_ALPHA), _shares(limit) - p.scores(Spreading(alpha=_ALPHA)))
 
-    return _agree((d for p in _problems() for d in differences(p)), "The series, the iteration and Spreading")
+    return _agree(
+        (d for p in _problems() for d in differences(p)), "The series, the iteration and the learner Spreading"
+    )
 
 
 @checked("61.4.6", "symbolic", "As alpha tends to 0, the labeled rows of label spreading are clamped to their labels.")
 def small_alpha_clamps(limit: Any = 0) -> Outcome:
     alpha, s = sympy.symbols("alpha s")
-    return vanishes(sympy.limit((1 - alpha) / (1 - alpha * s), alpha, limit) - 1, "F* against Y, along any eigenvector")
+    return vanishes(
+        sympy.limit((1 - alpha) / (1 - alpha * s), alpha, limit) - 1,
+        "The limit of the scores against Y, along any eigenvector",
+    )
 
 
 @checked(
     "61.4.6",
     "sampled",
-    "That limit recovers hard clamping, read as: it gives the predictions of label propagation.",
-    correction="The unlabeled rows tend to 0, in the proportions of S Y: a vote of the adjacent seeds alone.",
+    "As alpha tends to 0, label spreading recovers hard clamping, read here as the predictions of label propagation.",
+    correction="The unlabeled rows tend to 0, in the proportions of S Y: a vote of the labeled neighbors alone.",
     corrected={"one_hop": True},
 )
 def small_alpha_is_harmonic(one_hop: bool = False) -> Outcome:
@@ -203,23 +225,25 @@ def small_alpha_is_harmonic(one_hop: bool = False) -> Outcome:
     return agreed, f"{evidence} {np.sum(ours.argmax(2) != limit.argmax(2))} of {ours[..., 0].size} labels differ."
 
 
-@checked("61.7", "sampled", "Points that no seed can reach keep a row of zeros.")
+@checked("61.7", "sampled", "Points with no path to a labeled point keep scores of zero.")
 def unreached_rows(link: float = 0) -> Outcome:
     W = np.diag([1, 1, link, 1], 1)
     stranded = propagate(Pool(graph=W + W.T, y=[0, None, 1, None, None]), Harmonic()).scores[3:].max()
     return stranded == 0, f"On a path cut in two, the largest score beyond the cut is {stranded:g}."
 
 
-@checked("61.7.1", "sampled", "Class-mass normalization rescales each column of F_u to have the mass q_c.")
+@checked("61.7.1", "sampled", "Class-mass normalization rescales each class's unlabeled scores to its given share q_c.")
 def class_mass_scores(masses: tuple[float, float] = (0.7, 0.3)) -> Outcome:
     solved = [(p.scores(Harmonic())[_TEST], p.scores(Harmonic(class_mass=(0.7, 0.3)))[_TEST]) for p in _problems()]
-    return _agree((_shares(F * masses / F.sum(axis=0)) - ours for F, ours in solved), "That rule and Harmonic")
+    return _agree(
+        (_shares(F * masses / F.sum(axis=0)) - ours for F, ours in solved), "That rule and the learner Harmonic"
+    )
 
 
 sweep_counts = loose(
     "sweep_counts",
     "61.7",
-    "The numbers of sweeps and the running times have the stated orders.",
+    "The numbers of sweeps and the running times have the orders that the chapter states.",
     "They have no constants. The contraction rates behind them are checked.",
 )
 practical_advice = loose(

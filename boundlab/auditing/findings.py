@@ -4,11 +4,13 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal
 
 from boundlab.core import checks
 from boundlab.core.result import Result
 from boundlab.core.table import Table
+from boundlab.core.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +18,28 @@ if TYPE_CHECKING:
 Outcome = tuple[Any, str]  # whether the claim survived, and the evidence
 Method = Literal["symbolic", "exact", "sampled"]
 HOLDS, NOT_REFUTED, FALSE, TOO_LOOSE = "holds", "not refuted", "false", "too loose to check"
+
+_INTRODUCTIONS = {
+    "chapter": 'Chapter 61, "Transductive Learning", of Advanced Data Analysis. A pool has n points: m are labeled, '
+    "and u are the test set. A bound's slack is what it adds to the training risk. A graph has the weights W and the "
+    "degrees D; L = D - W, P = inv(D) W and S = D^-1/2 W D^-1/2. The subscripts l and u pick the labeled and the "
+    "unlabeled points, and rho is the spectral radius. F holds the scores, and Y the one-hot labels. The demo is the "
+    "chapter's own example: two moons of 200 points in all, 4 of them labeled.",
+    "stlc": "A summary of the paper on Sharper Transductive Local Complexity (STLC, arXiv:2609.28459). It lays out the "
+    'proof in four steps, its "key designs". Its displayed equations are missing, so some are reconstructed. A pool '
+    "has n points: m are labeled, u are the test set, and N = min(m, u). L_m(h) and L_u(h) are the means of a function "
+    "h on those two sets, and T_n(h) is the mean of h^2 on the pool. psi(r) bounds the complexity of the functions "
+    "with T_n(h) <= r, and r_um is its fixed point. tail(Q) sums the eigenvalues of K/n after the Q largest, for the "
+    "Gram matrix K. ERM is empirical risk minimization, and x sets the failure probability, exp(-x).",
+}
+_RESULTS = {
+    HOLDS: "the check settles the claim",
+    NOT_REFUTED: "the claim is general, and survived the cases tried",
+    FALSE: "the check found a counterexample",
+    TOO_LOOSE: "the source leaves out a constant or a definition",
+}
+_METHODS = {"symbolic": "by algebra", "exact": "in exact arithmetic", "sampled": "numerically"}
+_WIDTH = 110
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,8 +151,8 @@ class Audit(Result):
     @property
     def counts(self) -> dict[str, int]:
         """How many findings have each result."""
-        counted = Counter(finding.result for finding in self.findings)
-        return {result: counted[result] for result in (HOLDS, NOT_REFUTED, FALSE, TOO_LOOSE)}
+        tally = Counter(finding.result for finding in self.findings)
+        return {result: tally[result] for result in _RESULTS}
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -142,19 +166,22 @@ class Audit(Result):
         return Table.of_frame(self.to_frame())
 
     def __str__(self) -> str:
-        totals = ", ".join(f"{count} {result}" for result, count in self.counts.items())
-        return "\n\n".join([*map(_paragraph, self.findings), f"Of {len(self.findings)} claims: {totals}."])
+        paragraphs = []
+        for source, findings in groupby(self.findings, lambda finding: finding.source):
+            paragraphs += [textwrap.fill(f"Source: {_INTRODUCTIONS[source]}", _WIDTH), *map(_paragraph, findings)]
+        totals = [f"{count:4}  {result}: {_RESULTS[result]}" for result, count in self.counts.items() if count]
+        return "\n\n".join([*paragraphs, "\n".join([f"Of {counted(len(self.findings), 'claim')}:", *totals])])
 
 
 def _paragraph(finding: Finding) -> str:
     verdict = finding.result.upper() if finding.result == FALSE else finding.result
-    method = f" ({finding.method})" if finding.method else ""
-    heading = f"{finding.source} {finding.place}, {finding.name}: {verdict}{method}"
-    lines = [finding.claim, finding.evidence]
+    heading = f"{finding.source} {finding.place}, {finding.name}: {verdict}"
+    basis = f"Checked {_METHODS[finding.method]}" if finding.method else "Not checked"
+    lines = [f"Claim: {finding.claim}", f"{basis}: {finding.evidence}"]
     if finding.correction:
-        lines.append(f"Corrected: {finding.correction}")
+        lines.append(f"Correction: {finding.correction}")
     if finding.correction_result:
-        lines.append(f"The correction: {finding.correction_result}. {finding.correction_evidence}")
+        lines.append(f"The same check of the correction: {finding.correction_result}. {finding.correction_evidence}")
     return "\n".join(
-        [heading, *(textwrap.fill(line, 110, initial_indent="  ", subsequent_indent="    ") for line in lines)]
+        [heading, *(textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    ") for line in lines)]
     )

@@ -21,6 +21,12 @@ from boundlab.pools.kernels import RBF
 from boundlab.pools.pool import Pool
 from boundlab.refutation.outcomes import subsets
 
+# The summary lays out the proof in four steps, which it calls key designs.
+_SWAPS = "proof step 1 (swap concentration)"
+_PEELING = "proof step 2 (peeling)"
+_SURROGATE = "proof step 3 (surrogate localization)"
+_SPECIAL_CASES = "proof step 4 (VC classes and kernels)"
+
 _SMALL_SIZES = [(n, u) for n in range(2, 8) for u in range(1, n)]
 _CLASSES, _N = 12, 8
 _SHELL_RATIO = 4
@@ -39,7 +45,12 @@ def _classes() -> Iterator[tuple[Array, int]]:
     return ((rng.random((5, _N)) ** rng.integers(1, 5), int(rng.integers(2, _N - 1))) for _ in range(_CLASSES))
 
 
-@checked("design 1", "exact", "The uniform law on splits is the stationary law of the swap walk.")
+@checked(
+    _SWAPS,
+    "exact",
+    "A random walk that swaps one labeled and one test point at each step has the uniform law on splits as its "
+    "stationary law.",
+)
 def swap_stationarity(extra_weight_on_one_split: int = 0) -> Outcome:
     wrong = 0
     for n, u in _SMALL_SIZES:
@@ -49,15 +60,16 @@ def swap_stationarity(extra_weight_on_one_split: int = 0) -> Outcome:
         wrong += not stationary or len(set(components_of(swaps))) > 1
     return (
         not wrong,
-        f"It is the only stationary law on {len(_SMALL_SIZES) - wrong} of the {len(_SMALL_SIZES)} Johnson graphs "
-        "up to n = 7.",
+        f"It is the only stationary law on {len(_SMALL_SIZES) - wrong} of the {len(_SMALL_SIZES)} pairs of "
+        "sizes (n, u) up to n = 7.",
     )
 
 
 @checked(
-    "design 1",
+    _SWAPS,
     "sampled",
-    "The swap walk has a modified log-Sobolev inequality. No constant is given; Bobkov's is used: "
+    "The walk that swaps one labeled and one test point has a modified log-Sobolev inequality. No constant is given, "
+    "so Bobkov's is used: for a function F of the split, with the value F' after a swap, "
     "(n + 2) Ent(e^F) <= 2 E[e^F sum over swaps of (F - F')_+^2].",
 )
 def log_sobolev(constant: float = 2) -> Outcome:
@@ -72,12 +84,12 @@ def log_sobolev(constant: float = 2) -> Outcome:
         ratios = (n + 2) * (tilt * np.log(tilt)).mean(axis=1) / (constant * (tilt * drops).mean(axis=1))
         largest, tried = max(largest, ratios.max()), tried + len(F)
     return largest <= 1, (
-        f"Over {tried:,} functions on the Johnson graphs up to n = 7, the left side is at most {largest:.3f} times "
+        f"Over {tried:,} functions of the splits of up to 7 points, the left side is at most {largest:.3f} times "
         "the right."
     )
 
 
-@checked("design 1", "exact", "The auxiliary process sup_h (L_u(h^2) - T_n(h)) is at least -r when every T_n(h) <= r.")
+@checked(_SWAPS, "exact", "The auxiliary process sup_h (L_u(h^2) - T_n(h)) is at least -r when every T_n(h) <= r.")
 def auxiliary_process(multiple: Fraction = Fraction(1)) -> Outcome:
     least = min(  # one function is the worst class, as more only raise the supremum
         (Fraction(sum(squares[:u]), u) - Fraction(sum(squares), 4)) / Fraction(sum(squares), 4)
@@ -85,10 +97,14 @@ def auxiliary_process(multiple: Fraction = Fraction(1)) -> Outcome:
         for u in (1, 2, 3)
         if any(squares)
     )
-    return least >= -multiple, f"Over all functions from 4 points to 0, 1 and 2, its least value is {least} r."
+    return least >= -multiple, f"Over all functions on 4 points with values 0, 1 or 2, it is at least {least} times r."
 
 
-@checked("Theorem IV.1", "sampled", "The supremum of L_u - L_m concentrates, as reconstructed in `stlc_concentration`.")
+@checked(
+    "Theorem IV.1",
+    "sampled",
+    "The largest gap L_u(h) - L_m(h) in a class stays near its mean, as reconstructed in `stlc_concentration`.",
+)
 def concentration(share_of_deviation: float = 1) -> Outcome:
     largest = 0.0
     for losses, m in _classes():
@@ -105,14 +121,14 @@ def concentration(share_of_deviation: float = 1) -> Outcome:
 
 
 @checked(
-    "design 2",
+    _PEELING,
     "symbolic",
     "Rescaling h by r / w(h), where w(h) >= max(r, T_n(h)), leaves a second moment of at most r.",
 )
 def rescaling(multiple: Any = 1) -> Outcome:
     w = r * (1 + t)
     room = sympy.factor(multiple * r - (r / w) ** 2 * w)
-    return nonnegative(room), f"With w = r (1 + t), it falls short of r by at least {room}."
+    return nonnegative(room), f"With w = r (1 + t) for t >= 0, the second moment is below r by at least {room}."
 
 
 def _peeling_sums(ratio: int) -> list[Any]:
@@ -121,13 +137,22 @@ def _peeling_sums(ratio: int) -> list[Any]:
     return [sympy.summation((sympy.sqrt(ratio) / ratio**power) ** j, (j, 0, sympy.oo)) for power in (1, 2)]
 
 
-@checked("design 2", "symbolic", "With shell ratio 4, peeling costs a factor 2 for the class and 8/7 for its squares.")
+@checked(
+    _PEELING,
+    "symbolic",
+    "Cutting a class into shells whose radii grow by a factor 4 (peeling) multiplies its complexity by at most 2, "
+    "and that of its squares by at most 8/7.",
+)
 def peeling_sums(ratio: int = _SHELL_RATIO) -> Outcome:
     linear, squared = _peeling_sums(ratio)
     return (linear, squared) == (2, sympy.Rational(8, 7)), f"The two geometric series sum to {linear} and {squared}."
 
 
-@checked("Theorem IV.2", "symbolic", "d_0 = 4 + 4 c_0 / 7, c_1 = 8 K_0 d_0^2 and c_2 = 1752 K_0 + 32 H_0 + sqrt(219).")
+@checked(
+    "Theorem IV.2",
+    "symbolic",
+    "The theorem's constants are d_0 = 4 + 4 c_0 / 7, c_1 = 8 K_0 d_0^2 and c_2 = 1752 K_0 + 32 H_0 + sqrt(219).",
+)
 def localization(squared_c_0: int = 219) -> Outcome:
     (linear, squared), c_0 = _peeling_sums(_SHELL_RATIO), sympy.sqrt(squared_c_0)
     K_0, H_0 = sympy.symbols("K_0 H_0", positive=True)
@@ -135,31 +160,45 @@ def localization(squared_c_0: int = 219) -> Outcome:
     # If r / (4 K_0) = (a + b) sqrt(r) + c, then r / (4 K_0) <= 8 K_0 (a^2 + b^2) + 2 c.
     c_1, c_2 = 8 * K_0 * d_0**2, 8 * K_0 * c_0**2 + 2 * (16 * H_0 + c_0 / 2)
     printed = [d_0 - (4 + 4 * c_0 / 7), c_2 - (1752 * K_0 + 32 * H_0 + sympy.sqrt(219))]
-    agreed, evidence = vanishes(printed, "Peeling the reconstructed Theorem IV.1")
+    agreed, evidence = vanishes(
+        printed, "These against the constants that peeling gives from the reconstructed Theorem IV.1"
+    )
     shipped = np.allclose([float(c.subs({K_0: 2, H_0: 1})) for c in (c_1, c_2)], localization_constants(K_0=2, H_0=1))
     return agreed and shipped, f"{evidence} That theorem was fitted to these constants, so this shows consistency only."
 
 
-@checked("design 3", "symbolic", "The surrogate dominates T_n, since (a - b)^2 <= 2 a^2 + 2 b^2.")
+@checked(
+    _SURROGATE,
+    "symbolic",
+    "The surrogate for the second moment of a difference of two losses is at least its T_n, "
+    "since (a - b)^2 <= 2 a^2 + 2 b^2.",
+)
 def surrogate(factor: Any = 2) -> Outcome:
     a, b = sympy.symbols("a b", real=True)
     room = sympy.factor(factor * (a**2 + b**2) - (a - b) ** 2)
     return nonnegative(room), f"The right side exceeds the left by {room}."
 
 
-@checked("Theorem IV.4", "symbolic", "Three events of probability exp(-x) cost delta in all at x = ln(3 / delta).")
+@checked(
+    "Theorem IV.4", "symbolic", "At x = ln(3 / delta), the three failure probabilities of exp(-x) add up to delta."
+)
 def three_events(events: int = 3) -> Outcome:
     delta = sympy.Symbol("delta", positive=True)
     return vanishes(events * sympy.exp(-sympy.log(3 / delta)) - delta, "Their sum against delta")
 
 
-@checked("design 4", "exact", "For binary predictions and labels, the squared loss h has h^2 = h.", decisive=True)
+@checked(_SPECIAL_CASES, "exact", "For binary predictions and labels, the squared loss h has h^2 = h.", decisive=True)
 def binary_loss(labels: tuple[int, int] = (0, 1)) -> Outcome:
     losses = {(prediction - label) ** 2 for prediction in labels for label in labels}
     return all(h**2 == h for h in losses), f"With labels {labels} the loss takes the values {sorted(losses)}."
 
 
-@checked("design 4", "symbolic", "The majorant C sqrt(a r) + C a has a fixed point of order a.")
+@checked(
+    _SPECIAL_CASES,
+    "symbolic",
+    "The bound C sqrt(a r) + C a on the local complexity at radius r has a fixed point of order a, where "
+    "a = d ln(m e / d) / m for the VC dimension d.",
+)
 def vc_fixed_point(order: Any = 1) -> Outcome:
     a, C, root = sympy.symbols("a C root", positive=True)
     solutions = sympy.solve(C * sympy.sqrt(a) * root + C * a - root**2, root)
@@ -167,7 +206,12 @@ def vc_fixed_point(order: Any = 1) -> Outcome:
     return bool(multiples) and not any(m.has(a) for m in multiples), f"The fixed point divided by a is {multiples[-1]}."
 
 
-@checked("design 4", "sampled", "A kernel ball's local complexity is at most sqrt(r Q / p) + mu sqrt(tail(Q) / p).")
+@checked(
+    _SPECIAL_CASES,
+    "sampled",
+    "On p sampled points, a kernel ball of radius mu has a local complexity of at most "
+    "sqrt(r Q / p) + mu sqrt(tail(Q) / p).",
+)
 def head_and_tail(share: float = 1) -> Outcome:
     rng, largest, mixes = np.random.default_rng(0), 0.0, np.linspace(0, 1, 101)[:, None]
     for sigma, p, radius in itertools.product((0.3, 1, 3), (1, 2, 4, 6), (0.001, 0.03, 1)):
@@ -184,9 +228,10 @@ def head_and_tail(share: float = 1) -> Outcome:
 
 
 @checked(
-    "design 4",
+    _SPECIAL_CASES,
     "sampled",
-    "The second fixed point has r_um <= r* <= 2 r_um. Its construction is not given; psi*(r) = psi(2 r) is used, "
+    "The fixed point r* of the excess losses lies between r_um and 2 r_um. The summary does not say how their bound "
+    "psi* is built; psi*(r) = psi(2 r) is used, "
     "since an excess loss at radius r is a difference of losses at radius 2 r.",
 )
 def second_fixed_point(upper: float = 2) -> Outcome:
@@ -201,22 +246,30 @@ def second_fixed_point(upper: float = 2) -> Outcome:
             second = float(pairs.majorant(2 * second))
         ratios.append(second / pairs.fixed_point)
     return majorizes and min(ratios) >= 1 - 1e-9 and max(ratios) <= upper + 1e-9, (
-        f"On all splits of {_CLASSES} random classes, psi* {'is' if majorizes else 'is not'} a majorant, "
-        f"and r* / r_um lies in [{min(ratios):.3f}, {max(ratios):.3f}]."
-    )
-
-
-@checked("design 4", "symbolic", "The same, for every majorant a sqrt(r) + b, which is the kernel theorem's form.")
-def second_fixed_point_of_kernels(upper: Any = 2) -> Outcome:
-    a = 1 / (1 + t)  # in units of r_um, a + b = 1
-    below, above = (a * sympy.sqrt(2 * end) + 1 - a - end for end in (sympy.S.One, sympy.S(upper)))
-    return nonnegative(below) and nonnegative(-above), (
-        f"In units of r_um, psi*(r) - r is {sympy.factor(below)} at 1 and {sympy.factor(above)} at {upper}, for t >= 0."
+        f"On all splits of {_CLASSES} random classes, psi* {'bounds' if majorizes else 'does not bound'} their "
+        f"local complexity, and r* / r_um lies in [{min(ratios):.3f}, {max(ratios):.3f}]."
     )
 
 
 @checked(
-    "Appendix D", "sampled", "Q = 0 gives min_Q r(u,m,Q) <= sqrt(tr(K/n)) (1/sqrt(u) + 1/sqrt(m)), r as reconstructed."
+    _SPECIAL_CASES,
+    "symbolic",
+    "The fixed point r* lies between r_um and 2 r_um for every psi(r) = a sqrt(r) + b, the kernel theorem's form.",
+)
+def second_fixed_point_of_kernels(upper: Any = 2) -> Outcome:
+    a = 1 / (1 + t)  # in units of r_um, a + b = 1
+    below, above = (a * sympy.sqrt(2 * end) + 1 - a - end for end in (sympy.S.One, sympy.S(upper)))
+    return nonnegative(below) and nonnegative(-above), (
+        f"With r_um = 1 and a = 1 / (1 + t) for t >= 0, psi*(r) - r is {sympy.factor(below)} at r = 1, and "
+        f"{sympy.factor(above)} at r = {upper}."
+    )
+
+
+@checked(
+    "Appendix D",
+    "sampled",
+    "Taking Q = 0 gives min_Q r(u,m,Q) <= sqrt(tr(K/n)) (1/sqrt(u) + 1/sqrt(m)), with r(u,m,Q) as reconstructed in "
+    "`kernel_fixed_point`.",
 )
 def zero_head(share: float = 1) -> Outcome:
     rng, ratios, m = np.random.default_rng(0), [], np.array([2, 10, 50, 98])
@@ -230,7 +283,7 @@ def zero_head(share: float = 1) -> Outcome:
 
 entropy_closure = loose(
     "entropy_closure",
-    "design 1",
+    _SWAPS,
     "A two-parameter entropy argument removes the extra logarithm from the confidence term.",
     "The differential inequality is not given, and c_0 is never defined.",
 )
@@ -243,13 +296,14 @@ excess_risk_theorem = loose(
 vc_theorem = loose(
     "vc_theorem",
     "Theorem V.1",
-    "In the realizable case the test risk is at most c_0'' d ln(m e / d) / m + c_1' x / m.",
+    "If a class of VC dimension d has a member with no errors, the test risk of ERM is at most "
+    "c_0'' d ln(m e / d) / m + c_1' x / m.",
     "Neither constant has a value. `stlc_vc` has derived ones.",
 )
 minimax_comparison = loose(
     "minimax_comparison",
     "Theorem V.1",
-    "That is within a logarithm of the minimax lower bound (d - 1) / (16 m).",
+    "The theorem's bound is within a logarithm of the minimax lower bound (d - 1) / (16 m).",
     "The lower bound is cited from another paper, is in expectation, and is compared in order only.",
 )
 kernel_theorem = loose(

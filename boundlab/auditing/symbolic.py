@@ -11,7 +11,7 @@ def vanishes(difference: Any, what: str) -> Outcome:
     """Whether an expression, or every entry of a matrix or list, simplifies to zero."""
     entries = [difference] if isinstance(difference, sympy.Expr) and not difference.is_Matrix else list(difference)
     left = [rest for entry in entries if (rest := sympy.cancel(entry)) != 0 and (rest := sympy.simplify(rest)) != 0]
-    return not left, f"{what}: the difference is {str(left[0])[:80] if left else 0}."
+    return not left, f"{what}: the difference simplifies to {str(left[0])[:80] if left else 0}."
 
 
 def nonnegative(expression: Any) -> bool:

@@ -113,3 +113,9 @@ def test_a_false_claim_is_shown_only_with_ratios_that_break_it(cli):
     printed = " ".join(cli("audit", "chapter").out.split())
     ratios = re.findall(r"([\d.]+) times the claim", printed)
     assert ratios and min(map(float, ratios)) > 1
+
+
+def test_the_printed_audit_explains_its_sources_and_its_results(report):
+    printed = " ".join(str(report).split())
+    assert printed.count("Source: ") == 2 and "proof step 2 (peeling), peeling_sums: holds" in printed
+    assert "8 false: the check found a counterexample" in printed
