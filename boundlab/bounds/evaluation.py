@@ -11,6 +11,7 @@ from boundlab.bounds.lookup import BoundLike, get
 from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import is_vacuous, risk_named
+from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table
@@ -88,8 +89,8 @@ def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
     bound : str or Bound
         A name from the catalog, a number in the sources such as "61.1", a typed formula, or a `Bound`.
     **known : float or str
-        Its arguments, or quantities from which they follow. `delta` defaults to 0.05. With `eps`, the bound's tail form
-        is computed.
+        Its arguments, or quantities from which they follow. Any two of `m`, `u` and `n` give the third. `delta`
+        defaults to 0.05. With `eps`, the bound's tail form is computed.
 
     Returns
     -------
@@ -106,7 +107,7 @@ def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
     name = stated.name
     if "eps" in known and stated.target is not Target.TAIL:
         stated = stated.tail
-    known = stated.pick({"delta": 0.05}) | known
+    known = stated.pick({"delta": 0.05}) | _with_sizes(stated, known)
     if lacking := stated.lacks(known):
         raise InputError(f"{name} needs {_wanted(stated, lacking, known)}. The call is {stated.usage}.")
     used = stated.draws_on(known)
@@ -117,6 +118,23 @@ def evaluate(bound: BoundLike, /, **known: Value) -> Evaluation:
     if np.ndim(value):
         raise InputError("This computes one number. For several values of an argument use `compare`.")
     return Evaluation(name, stated, known, value)
+
+
+def _with_sizes(stated: Bound, known: Mapping[str, Value]) -> dict[str, Value]:
+    """The known quantities, with m and u in place of the pool's size n, unless the bound itself takes n."""
+    sizes = {name: checks.counts(name, known[name]) for name in ("m", "u", "n") if name in known}
+    if "n" not in sizes or len(sizes) < 2:
+        return dict(known)
+    n, given = sizes["n"], "m" if "m" in sizes else "u"
+    other, rest = "u" if given == "m" else "m", n - sizes[given]
+    checks.require(given, sizes[given], rest > 0, "be less than n", "The pool has n = m + u points.")
+    if other in sizes:
+        checks.require("n", n, rest == sizes[other], "be m + u", "Leave one of the three out.")
+    complete = {other: rest.astype(int).tolist(), **known}
+    used = stated.draws_on(complete)
+    if other not in used and other not in known:  # n is then left for the call to take or refuse
+        return dict(known)
+    return {name: value for name, value in complete.items() if name in used or name not in ("n", given)}
 
 
 def _wanted(stated: Bound, lacking: list[str], known: Mapping[str, Value]) -> str:

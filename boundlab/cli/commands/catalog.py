@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.options import Labeled, Unlabeled
+from boundlab.cli.options import Labeled, Unlabeled, size_option
 from boundlab.cli.output import AsJson, emit, emit_json
 from boundlab.cli.user_files import bound_named
 
@@ -56,6 +56,7 @@ def bound(
     name: Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP)],
     m: Labeled = None,
     u: Unlabeled = None,
+    n: Annotated[int | None, size_option("The size of the pool, m + u, in place of one of those.", "--n")] = None,
     delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: 0.05]")] = None,
     train_risk: Annotated[float | None, typer.Option(help="The mean loss on the labeled points.")] = None,
     eps: Annotated[float | None, typer.Option(help="Give the tail probability at this deviation.")] = None,
@@ -65,7 +66,7 @@ def bound(
 
     So is a quantity from which an argument follows: --vc-dim 3 gives log_labelings.
     """
-    common = {"delta": delta, "m": m, "u": u, "train_risk": train_risk, "eps": eps}
+    common = {"delta": delta, "m": m, "u": u, "n": n, "train_risk": train_risk, "eps": eps}
     arguments = {key: value for key, value in common.items() if value is not None} | _further_arguments(context.args)
     emit(bl.bounds.evaluate(bound_named(name), **arguments), as_json)
 
