@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 MAX_POOL = 10**12
 _MOST_ERRORS, _LEAST_GAP = 10**5, 0.02  # past both, the sizes that succeed form too many runs to list quickly
-_MAX_EXACT_TERMS = 2000
 _CURVE_POINTS = 2000
 
 
@@ -90,10 +89,10 @@ class Goal:
 
     def _met_by(self, held_out: int) -> bool:
         """Whether one size meets the goal, with a close call decided in integers."""
-        from boundlab.bounds.numerics.hypergeometric import exact_cdf
+        from boundlab.bounds.numerics.hypergeometric import MAX_EXACT_TERMS, exact_cdf
 
         size = np.array([held_out], dtype=float)
-        if min(held_out, self.rows - held_out, self.wrong) > _MAX_EXACT_TERMS:
+        if min(held_out, self.rows - held_out, self.wrong) > MAX_EXACT_TERMS:
             return bool(self._chance(size)[0] > self.probability ** (1 - 1e-9))
         exact = exact_cdf(int(self._tolerated(size)[0]), held_out, self.wrong, self.rows)
         return exact >= Fraction(str(self.probability))

@@ -13,7 +13,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.compiled import compiled, inner
 
 MAX_POOL = 1e15  # floats count exactly up to 9e15
-_MAX_EXACT_TERMS = 2000
+MAX_EXACT_TERMS = 2000  # a longer sum is too slow for `exact_cdf`
 
 
 @inner
@@ -191,6 +191,6 @@ def most_ones(k: Array, m: Array, n: Array, delta: Array, log_labelings: Array) 
     k, m, n, delta, log_labelings = (np.array(values, dtype=float).ravel() for values in broadcast)
     most, close = _invert_each(k, m, n, np.log(delta) - log_labelings)
     for i in np.flatnonzero(close & (log_labelings == 0)):
-        if min(m[i], n[i] - m[i], most[i], n[i] - most[i]) <= _MAX_EXACT_TERMS:
+        if min(m[i], n[i] - m[i], most[i], n[i] - most[i]) <= MAX_EXACT_TERMS:
             most[i] = _settled(int(k[i]), int(m[i]), int(most[i]), int(n[i]), Fraction(delta[i]))
     return most.reshape(broadcast[0].shape)
