@@ -109,6 +109,7 @@ from .pools.kernels import Kernel as Kernel
 from .pools.kernels import KernelLike as KernelLike
 from .pools.kernels import Linear as Linear
 from .pools.kernels import Polynomial as Polynomial
+from .pools.loading import PoolLike as PoolLike
 from .pools.loading import holds_eigenvalues as holds_eigenvalues
 from .pools.loading import load as load
 from .pools.loading import load_eigenvalues as load_eigenvalues
@@ -131,7 +132,6 @@ from .simulation.loop import simulate as simulate
 from .simulation.replaying import Replay as Replay
 from .simulation.replaying import replay as replay
 from .simulation.run import Run as Run
-from .simulation.series import PoolLike as PoolLike
 from .simulation.splits import Splits as Splits
 from .simulation.summary import SweepSummary as SweepSummary
 from .simulation.summary import summarize as summarize

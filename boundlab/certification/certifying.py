@@ -26,6 +26,7 @@ from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import Batch, Flag, LearnerLike
 from boundlab.learners.references.tree import ReferenceLike
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool, RowsLike
 from boundlab.simulation.designs import Design, Sampled
 from boundlab.simulation.splits import Splits
@@ -34,7 +35,7 @@ MAX_HOLDOUTS = 256
 
 
 def certify(
-    source: Pool | HeldOut | str | os.PathLike[str],
+    source: PoolLike | HeldOut,
     learner: LearnerLike | None = None,
     *,
     delta: float = 0.05,
@@ -60,7 +61,8 @@ def certify(
     Parameters
     ----------
     source : Pool, HeldOut, str or path
-        A pool, ready predictions, or a file of them that `load_predictions` reads.
+        A pool, or ready predictions. A name or a path is read by `load` if there is a learner or a `reference`, and
+        otherwise by `load_predictions`.
     learner : LearnerLike, optional
         The learner to fit on a pool. Leave it out for ready predictions.
     delta : float, optional
@@ -144,6 +146,8 @@ def certify(
         )
     if not isinstance(allow_skew, bool | np.bool_):
         raise InputError(f"allow_skew must be True or False, got {allow_skew!r:.40}.")
+    if isinstance(source, str | os.PathLike) and (learner is not None or reference is not None):
+        source = as_pool(source)
     regression = isinstance(source, Pool) and learner is not None and learner_for(source, learner).regression
     budget = Budget.of(delta=delta, tried=tried, bound=bound, regression=regression)
     seed = checks.count("seed", seed, least=0)
@@ -156,9 +160,9 @@ def certify(
         if regression:
             raise InputError("A reference class is for classifiers. Certify a regressor by a hold-out.")
         if not isinstance(source, Pool):
-            raise InputError("A reference class (--cluster-tree) and n_classes need a pool, from load.")
+            raise InputError("A reference class (--cluster-tree, reference=) and n_classes need a pool.")
         if reference is None:
-            raise InputError("n_classes goes with a reference class (--cluster-tree). Give one, or leave it out.")
+            raise InputError("n_classes goes with a reference class: add --cluster-tree (reference=), or leave it out.")
     if isinstance(source, Pool) and (learner is not None or by_class):
         if one_holdout and (fit_size is not None or holdouts is not None):
             raise InputError("With design or held_out there is one hold-out. Leave out fit_size and holdouts.")
@@ -184,7 +188,7 @@ def certify(
         found = _from_predictions(source if isinstance(source, HeldOut) else load_predictions(source), budget, seed)
     else:
         raise InputError(
-            "certify takes a Pool (see load) and a learner, or else a HeldOut or a file of predictions alone; got "
+            "certify takes a pool and a learner, or else a HeldOut or a file of predictions alone; got "
             f"{type(source).__name__} and {'no' if learner is None else 'a'} learner."
         )
     if found.skew and not allow_skew:

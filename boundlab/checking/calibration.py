@@ -1,6 +1,5 @@
 """`calibrate`: the constant that a rate would need on given pools, measured."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,8 +21,8 @@ from boundlab.core.errors import InputError
 from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Status
 from boundlab.learners.protocol import LearnerLike
-from boundlab.pools.pool import Pool
 from boundlab.simulation.scoring import Subject
+from boundlab.simulation.series import Pools, named_pools
 from boundlab.simulation.splits import make_splits
 from boundlab.simulation.workers import checked_jobs
 
@@ -42,7 +41,7 @@ class _Sample:
 
 def calibrate(
     rate: BoundsLike,
-    pools: Pool | Sequence[Pool] | Mapping[str, Pool],
+    pools: Pools,
     learner: LearnerLike,
     *,
     m: ArrayLike,
@@ -60,8 +59,8 @@ def calibrate(
     ----------
     rate : str or Bound
         A rate of the catalog, a formula, or a bound of your own that grows with an argument `constant`.
-    pools : Pool, sequence of Pool or mapping of str to Pool
-        Fully labeled pools. A dict names them.
+    pools : Pool, str or path, or a list or dict of them
+        Fully labeled pools, or names or paths that `load` takes. A dict names them.
     learner : LearnerLike
         A built-in learner, a scikit-learn estimator, a function ``(X, train, y_train)`` that returns n labels, or an
         object with `prepare`.
@@ -93,19 +92,19 @@ def calibrate(
     Examples
     --------
     >>> import boundlab as bl
-    >>> found = bl.calibrate("growth_rate", bl.load("two-moons"), bl.ERM("half-planes"), m=[20, 50], splits=500)
+    >>> found = bl.calibrate("growth_rate", "two-moons", bl.ERM("half-planes"), m=[20, 50], splits=500)
     >>> round(found.constant, 1)
     0.5
     """
     chosen, delta, jobs = _as_rate(rate), checks.level("delta", delta), checked_jobs(jobs)
     splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits)
     sizes = sorted({int(size) for size in checks.counts("m", m).ravel()})
-    subjects = {name: Subject(pool, learner) for name, pool in _named(pools).items()}
+    subjects = {name: Subject(pool, learner) for name, pool in named_pools(pools).items()}
     cells = [
         (name, make_splits(s.pool, m=size, splits=splits, seed=seed)) for name, s in subjects.items() for size in sizes
     ]
     if not cells:
-        raise InputError("calibrate needs a pool and a size m, at least one of each.")
+        raise InputError("calibrate needs at least one size m, got none.")
 
     samples, skipped = [], []
     with job_part():
@@ -141,17 +140,6 @@ def _as_rate(rate: BoundsLike) -> Bound:
             f"The catalog has {', '.join(rates)}."
         )
     return replace(chosen, status=Status.RATE)
-
-
-def _named(pools: Any) -> dict[str, Pool]:
-    if isinstance(pools, Mapping):
-        return {str(name): pool for name, pool in pools.items()}
-    given = list(pools) if isinstance(pools, list | tuple) else [pools]
-    names = [getattr(pool, "name", "pool") for pool in given]
-    return {
-        name if names.count(name) == 1 else f"{name} ({place + 1})": pool
-        for place, (name, pool) in enumerate(zip(names, given, strict=True))
-    }
 
 
 def _sample(hearing: Hearing, pool: str) -> _Sample:

@@ -23,6 +23,7 @@ from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.references.tree import ReferenceLike, checked_reference
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
@@ -34,7 +35,6 @@ from boundlab.simulation.series import (
     Sizes,
     count_splits,
     folder_name,
-    loaded,
     plan_series,
     storing_series,
     used_up,
@@ -139,7 +139,7 @@ def check(
     if any(is_several(given) or isinstance(given, Mapping) for given in (pool, learner, m, design, delta)):
         planned = plan_series(pool, learner, grid={}, m=m, design=design, splits=splits, seed=seed)
         return checker.study(planned, out)
-    subject = Subject(loaded(pool), cast(LearnerLike, learner))
+    subject = Subject(as_pool(cast(PoolLike, pool)), cast(LearnerLike, learner))
     drawn = make_splits(subject.pool, m=cast(int, m), splits=splits, seed=seed, design=cast(Design, design))
     return checker.reports(subject, checker.prepared(drawn), out)[0]
 

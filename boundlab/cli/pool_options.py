@@ -86,7 +86,8 @@ class PoolOptions:
     def load_each(self, sources: list[str]) -> "list[bl.Pool] | dict[str, bl.Pool]":
         """Pools that share a name, such as moons:100 and moons:200, are called by their arguments."""
         pools = [self.load(source) for source in sources]
-        if len({pool.name for pool in pools}) < len(pools) == len(set(sources)):
+        share_a_name = len({pool.name for pool in pools}) < len(pools) == len(set(sources))
+        if share_a_name and not any(Path(source).is_absolute() for source in sources):  # no output shows such a path
             return dict(zip(sources, pools, strict=True))
         return pools
 

@@ -7,10 +7,10 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.learners.classes.finite import ClassLike, list_members
 from boundlab.learners.classes.losses import Errors, Losses
-from boundlab.pools.pool import Pool
+from boundlab.pools.loading import PoolLike, as_pool
 
 
-def bernstein_constant(hypotheses: ClassLike, pool: Pool | None = None) -> float:
+def bernstein_constant(hypotheses: ClassLike, pool: PoolLike | None = None) -> float:
     r"""Compute the Bernstein constant of the excess losses of a class.
 
     Parameters
@@ -18,7 +18,7 @@ def bernstein_constant(hypotheses: ClassLike, pool: Pool | None = None) -> float
     hypotheses : HypothesisClass or str
         A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
         features.
-    pool : Pool, optional
+    pool : Pool, str or path, optional
         The points, with every label. A class given as a matrix of losses needs none.
 
     Returns
@@ -41,6 +41,7 @@ def bernstein_constant(hypotheses: ClassLike, pool: Pool | None = None) -> float
     >>> bl.bernstein_constant(bl.FiniteClass(losses=[[1, 0, 0], [0, 1, 1]]))
     3.0
     """
+    pool = None if pool is None else as_pool(pool)
     return least_bernstein(list_members(hypotheses, pool).losses(pool))
 
 

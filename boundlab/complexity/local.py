@@ -19,7 +19,7 @@ from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
 from boundlab.learners.classes.finite import ClassLike, list_members
 from boundlab.learners.classes.losses import Errors, Losses, Values
-from boundlab.pools.pool import Pool
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.splits import Splits
 
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ class LocalComplexity(Result):
 
 def local_complexity(
     hypotheses: ClassLike,
-    pool: Pool | None = None,
+    pool: PoolLike | None = None,
     *,
     m: int,
     of: str = "losses",
@@ -176,7 +176,7 @@ def local_complexity(
     hypotheses : HypothesisClass or str
         A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
         features.
-    pool : Pool, optional
+    pool : Pool, str or path, optional
         The points, with every label. A class given as a matrix of losses needs none.
     m : int
         The number of labeled points.
@@ -221,6 +221,7 @@ def local_complexity(
     0.0625
     """
     of, delta = checks.choice("of", of, _FUNCTIONS), checks.level("delta", delta)
+    pool = None if pool is None else as_pool(pool)
     members = list_members(hypotheses, pool)
     losses = members.losses(pool)
     if isinstance(losses, Values):

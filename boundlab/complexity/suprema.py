@@ -9,6 +9,7 @@ from boundlab.learners.classes.adversary import Adversary
 from boundlab.learners.classes.finite import ClassLike, list_members
 from boundlab.learners.classes.losses import Losses
 from boundlab.learners.protocol import HypothesisClass
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool
 from boundlab.simulation.loop import measure
 from boundlab.simulation.run import Run
@@ -38,7 +39,7 @@ class WorstMembers:
 
 def supremum(
     hypotheses: ClassLike,
-    pool: Pool | None = None,
+    pool: PoolLike | None = None,
     *,
     m: int | None = None,
     splits: SplitsLike = 10_000,
@@ -54,7 +55,7 @@ def supremum(
     hypotheses : HypothesisClass or str
         A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
         features.
-    pool : Pool, optional
+    pool : Pool, str or path, optional
         The points, with every label. A class given as a matrix of losses needs none.
     m : int, optional
         The number of labeled points. Leave it out for given splits.
@@ -81,6 +82,7 @@ def supremum(
     >>> round(float(np.quantile(run.sup_gap, 0.95)), 1)
     0.3
     """
+    pool = None if pool is None else as_pool(pool)
     adversary = _complete_adversary(hypotheses, pool)
     drawn = splits_of(adversary.losses, pool, m=m, splits=splits, seed=seed)
     columns = measure(Suprema(adversary), drawn, progress=progress)

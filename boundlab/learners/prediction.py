@@ -14,6 +14,7 @@ from boundlab.core.table import Table
 from boundlab.core.text import printable
 from boundlab.learners.adapters import resolved_on
 from boundlab.learners.protocol import Batch, Flag, Learner, LearnerLike
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool, RowsLike
 
 if TYPE_CHECKING:
@@ -128,25 +129,27 @@ def training_rows(pool: Pool, train: Any) -> Array:
         raise InputError(f"train must be one split, got {len(rows)}. Pick one, or pass them to simulate as splits=.")
     if train is None and not len(rows):
         raise InputError(
-            "No row is labeled, so there is nothing to learn from. Name the labels with --label or --labels."
+            "No row is labeled, so there is nothing to learn from. Name the labels with --label or --labels "
+            "(label= or labels= in load)."
         )
     if train is None and len(rows) == pool.n:
         named = f", such as {next(iter(pool.splits))!r}" if pool.splits else ""
         raise InputError(
             f"All {pool.n:,} rows are labeled, so there is nothing to predict. If a value such as -1 means unlabeled, "
-            f"say --unlabeled -1 (unlabeled=-1 in load, None in y). Or name the rows to learn from with --train{named}."
+            f"say --unlabeled -1 (unlabeled=-1 in load, None in y). Or name the rows to learn from with --train "
+            f"(train=){named}."
         )
     checks.labeled_size(len(rows), pool.n)
     checks.require("train", rows, pool.codes[rows] >= 0, "hold labeled rows only")
     return rows
 
 
-def predict(pool: Pool, learner: LearnerLike, *, train: RowsLike | None = None, seed: int = 0) -> Prediction:
+def predict(pool: PoolLike, learner: LearnerLike, *, train: RowsLike | None = None, seed: int = 0) -> Prediction:
     """Fit a learner once, and label all n points.
 
     Parameters
     ----------
-    pool : Pool
+    pool : Pool, str or path
         The points and their labels. The learner sees the labels of the `train` rows only.
     learner : LearnerLike
         A built-in learner, a scikit-learn estimator, a function ``(X, train, y_train)`` that returns n labels, or an
@@ -172,6 +175,7 @@ def predict(pool: Pool, learner: LearnerLike, *, train: RowsLike | None = None, 
     >>> bl.predict(bl.load("two-moons"), bl.Harmonic(bl.RBF(sigma=0.3)), train="chapter").test_risk
     0.0
     """
+    pool = as_pool(pool)
     learner, bare = resolved_on(pool, learner)
     rows = training_rows(pool, train)
     seeds = np.array([checks.count("seed", seed, least=0)])

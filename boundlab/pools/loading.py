@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,7 +13,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools import builtin
-from boundlab.pools.pool import Checked, Pool
+from boundlab.pools.pool import Checked, Pool, require_pool
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from boundlab.pools.readers.contents import Contents, Request
 
 Columns = str | int | Iterable[str | int]
+PoolLike: TypeAlias = Pool | str | os.PathLike[str]  # a pool, or a built-in name or a file for `load`
 
 
 def load(
@@ -121,6 +122,13 @@ def load(
     found = _read(source, request if labels is None else replace(request, label="none"))
     name = found.name if isinstance(source, str | os.PathLike) else "pool"
     return _assemble(name, found, None if labels is None else read_labels(labels, request, found), request, square)
+
+
+def as_pool(given: PoolLike, *, square: str | None = None) -> Pool:
+    """The pool that an argument stands for. Every public function that takes a pool starts here."""
+    pool = load(given, square=square) if isinstance(given, str | os.PathLike) else given
+    require_pool(pool)
+    return pool
 
 
 def load_eigenvalues(

@@ -12,6 +12,7 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool, require_pool
 from boundlab.simulation.subsets import capped_comb, subsets_at
 
@@ -282,12 +283,12 @@ class PerClass(Design):
         object.__setattr__(self, "per_class", checks.count("per_class", self.per_class))
         object.__setattr__(self, "held_out", checks.count("held_out", self.held_out, least=0))
 
-    def split(self, pool: Pool, *, seed: int = 0) -> tuple[Array, Array]:
+    def split(self, pool: PoolLike, *, seed: int = 0) -> tuple[Array, Array]:
         """Draw one split: the first that `simulate` draws with this seed.
 
         Parameters
         ----------
-        pool : Pool
+        pool : Pool, str or path
             The points, with every label.
         seed : int, optional
             Fixes the draw.
@@ -299,6 +300,7 @@ class PerClass(Design):
         held_out : ndarray
             The held-out rows.
         """
+        pool = as_pool(pool)
         design = self.on(pool)
         rows = design.draw(pool.n, design.labeled_size(), keys_of(seed)[0], 0, 1)[0]
         return rows[: design._fitted], rows[design._fitted :]

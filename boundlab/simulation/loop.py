@@ -13,7 +13,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.progress import progress_bar
 from boundlab.learners.protocol import LearnerLike
-from boundlab.pools.pool import Pool
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
@@ -61,7 +61,7 @@ class Request:
 
 
 def simulate(
-    pool: Pool,
+    pool: PoolLike,
     learner: LearnerLike,
     *,
     m: int | None = None,
@@ -76,7 +76,7 @@ def simulate(
 
     Parameters
     ----------
-    pool : Pool
+    pool : Pool, str or path
         The points, with every label. On each split the learner sees the training labels only.
     learner : LearnerLike
         A built-in learner, a scikit-learn estimator, a function ``(X, train, y_train)`` that returns n labels, or an
@@ -116,6 +116,7 @@ def simulate(
     >>> len(bl.simulate(bl.moons(10), bl.NearestNeighbor(), m=3, splits="all").test_errors)
     120
     """
+    pool = as_pool(pool)
     subject = Subject(pool, learner)
     drawn = make_splits(pool, m=m, splits=splits, seed=seed, design=design)
     return simulated(subject, drawn, jobs=checked_jobs(jobs), out=out, progress=progress)

@@ -13,7 +13,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.learners.protocol import LearnerLike
-from boundlab.pools.pool import Pool
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Risks, Subject
 from boundlab.simulation.splits import Splits
@@ -80,7 +80,7 @@ class Replay(Result):
         return [*lines, self.to_table()]
 
 
-def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, holdout: bool = False) -> Replay:
+def replay(run: Run | Folder, pool: PoolLike, learner: LearnerLike, *, split: int, holdout: bool = False) -> Replay:
     """Fit one split of a run again, with the rows and the seed that it had.
 
     Parameters
@@ -88,7 +88,7 @@ def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, h
     run : Run, str or path
         A run, or a stored run's folder. A folder need not be finished, and refuses another pool or learner.
         That of a study or a sweep will do if it has just one run of this pool and this learner.
-    pool : Pool
+    pool : Pool, str or path
         The pool of the run.
     learner : LearnerLike
         The learner of the run.
@@ -109,6 +109,7 @@ def replay(run: Run | Folder, pool: Pool, learner: LearnerLike, *, split: int, h
     >>> bl.replay(bl.simulate(pool, learner, m=4, splits=100), pool, learner, split=71).matches
     True
     """
+    pool = as_pool(pool)
     subject, split = Subject(pool, learner), checks.count("split", split, least=0)
     if not isinstance(run, Run | str | os.PathLike):
         raise InputError(f"replay takes a Run, such as report.run, or a folder; got {type(run).__name__}.")

@@ -1,6 +1,5 @@
 """What a sweep and a study both run: each learner on each pool at each size, with the same splits for all learners."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 from boundlab.core.errors import InputError
 from boundlab.core.markup import Latex
 from boundlab.learners.protocol import LearnerLike
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import slug
@@ -21,7 +21,6 @@ from boundlab.storage.documents import anonymous
 from boundlab.storage.fingerprint import fingerprint
 from boundlab.storage.store import Folder, Store, storing
 
-PoolLike: TypeAlias = Pool | str  # a string is what `load` takes, such as "digits"
 Pools: TypeAlias = PoolLike | Sequence[PoolLike] | Mapping[str, PoolLike]
 Learners: TypeAlias = LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike]
 Sizes: TypeAlias = int | Sequence[int] | Mapping[str, int | Sequence[int]]  # a dict has those of each pool
@@ -53,7 +52,7 @@ def plan_series(
     seed: int,
 ) -> list[Series]:
     """Pool by pool, and within a pool learner by learner. Everything is checked, and nothing is measured."""
-    named, varied = _named_pools(pools), variants(learners, grid)
+    named, varied = named_pools(pools), variants(learners, grid)
     if isinstance(m, Mapping) and set(m) != set(named):
         raise InputError(f"A dict for m gives the sizes of each pool, {list(named)}; got the keys {list(m)}.")
     sizes_of = m if isinstance(m, Mapping) else dict.fromkeys(named, as_list(m))
@@ -80,11 +79,25 @@ def count_splits(planned: Sequence[Series]) -> int:
     return sum(splits.count for series in planned for splits in series.sizes)
 
 
-def loaded(pool: Any) -> Any:
-    """The pool that a name or a path stands for. Anything else stays as it is."""
-    from boundlab.pools.loading import load
+def named_pools(pools: Pools) -> dict[str, Pool]:
+    """One pool or several, each under a name of its own: a dict's key, else the first naming that tells them apart."""
+    if isinstance(pools, Mapping):
+        return by_name("pools", {name: as_pool(pool) for name, pool in pools.items()})
+    given = as_list(pools)
+    read = [as_pool(each) for each in given]
 
-    return load(pool) if isinstance(pool, str | os.PathLike) else pool
+    def own_name(place: int) -> str:
+        return read[place].name
+
+    def as_given(place: int) -> str:  # tells moons:100 from moons:200
+        return anonymous(given[place]) if isinstance(given[place], str) else own_name(place)
+
+    def numbered(place: int) -> str:  # a pool that is listed twice keeps one number, and so is refused
+        shared = sum(pool.name == own_name(place) for pool in read) > 1
+        return f"{own_name(place)} ({given.index(given[place]) + 1})" if shared else own_name(place)
+
+    places = by_name("pools", range(len(read)), own_name, as_given, numbered)
+    return {name: read[place] for name, place in places.items()}
 
 
 def used_up(items: list[Item]) -> Iterator[Item]:
@@ -108,20 +121,6 @@ def folder_name(splits: Splits, *labels: Any) -> str:
 def inner_store(store: Store, name: str) -> Store:
     """The stored run of this name, which cannot lie outside the store."""
     return Store.read(store.folder / Path(name).name)
-
-
-def _named_pools(pools: Pools) -> dict[str, Pool]:
-    if isinstance(pools, Mapping):
-        return by_name("pools", {name: loaded(pool) for name, pool in pools.items()})
-    pairs = [(given, loaded(given)) for given in as_list(pools)]
-
-    def own_name(pair: tuple[Any, Any]) -> str:
-        return str(getattr(pair[1], "name", ""))
-
-    def as_given(pair: tuple[Any, Any]) -> str:  # tells moons:100 from moons:200
-        return pair[0] if isinstance(pair[0], str) else own_name(pair)
-
-    return {name: pool for name, (_, pool) in by_name("pools", pairs, own_name, as_given).items()}
 
 
 def _require_distinct(planned: Sequence[Series]) -> None:

@@ -157,7 +157,7 @@ def _baseline(subject: Subject, baseline: Any) -> Subject:
     pool = subject.pool
     default = TrainingMean() if subject.learner.regression else NearestNeighbor()
     chosen = learner_for(pool, (subject.learner.baseline() or default) if baseline is True else baseline)
-    way_out = "Pass another learner as baseline=, or go without (--no-baseline)."
+    way_out = "Pass another learner as baseline=, or go without: --no-baseline (baseline=False)."
     if baseline is True and pool.X is None and pool.gram is None:
         raise InputError(f"A baseline needs features or a Gram matrix, and {pool.name} has only a graph. {way_out}")
     if chosen.regression != subject.learner.regression:

@@ -36,7 +36,7 @@ def by_name(what: str, given: Any, *namings: Any) -> dict[str, Any]:
     """A mapping as it is; else the items under the first naming that tells them apart."""
     items = list(given.values()) if isinstance(given, Mapping) else as_list(given)
     if not items:
-        raise InputError(f"A sweep or a study needs at least one of its {what}, got none.")
+        raise InputError(f"The list of {what} needs at least one, got none.")
     candidates: Iterable[list[str]]
     if isinstance(given, Mapping):
         candidates = [[key if isinstance(key, str) else str(key) for key in given]]

@@ -92,7 +92,7 @@ def test_learners_of_one_kind_are_told_apart_by_their_settings():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"pools": [POOL, bl.moons(9)]}, "both called moons"),
+        ({"pools": [POOL, POOL]}, "both called moons"),
         ({"pools": 3}, "Expected a pool"),
         ({"pools": "digitz"}, "Did you mean 'digits'"),
         ({"learners": []}, "at least one"),

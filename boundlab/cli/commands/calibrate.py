@@ -42,7 +42,7 @@ def calibrate(
     learner = learner_options.build()
     found = bl.calibrate(
         bound_named(rate),
-        [pool_options.load(source) for source in sources],
+        pool_options.load_each(sources),
         learner,
         m=comma_separated(m),
         delta=delta,

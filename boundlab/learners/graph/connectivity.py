@@ -13,7 +13,7 @@ from boundlab.core.result import Result, Verbatim
 from boundlab.core.table import Column, Table
 from boundlab.learners.graph.system import System
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
-from boundlab.pools.pool import Pool
+from boundlab.pools.loading import PoolLike, as_pool
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -79,12 +79,12 @@ class Connectivity(Result):
         return "\n".join(lines)
 
 
-def connectivity(pool: Pool, graph: Similarity | None = None, *, m: int | None = None) -> Connectivity:
+def connectivity(pool: PoolLike, graph: Similarity | None = None, *, m: int | None = None) -> Connectivity:
     """Find the components of a pool's graph, its weakest necessary link, and the rows that no label reaches.
 
     Parameters
     ----------
-    pool : Pool
+    pool : Pool, str or path
         The points, with labels on all, some or none of them.
     graph : KNN, Kernel or callable, optional
         What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
@@ -102,6 +102,7 @@ def connectivity(pool: Pool, graph: Similarity | None = None, *, m: int | None =
     >>> bl.connectivity(bl.load("two-moons"), bl.KNN(k=5)).sizes.tolist()
     [100, 100]
     """
+    pool = as_pool(pool)
     similarity = similarity_for(pool, graph)
     system, n = System(graph_for(pool, similarity)), pool.n
     sizes = np.sort(np.bincount(system.graph.components))[::-1]

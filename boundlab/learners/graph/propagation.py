@@ -16,8 +16,9 @@ from boundlab.learners.graph.system import System
 from boundlab.learners.prediction import predict
 from boundlab.learners.protocol import Flag
 from boundlab.pools.graphs import graph_for
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.matrices import dense
-from boundlab.pools.pool import Pool, RowsLike
+from boundlab.pools.pool import RowsLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,7 +76,7 @@ class Trace(Result):
 
 
 def propagate(
-    pool: Pool,
+    pool: PoolLike,
     learner: Harmonic | Spreading,
     *,
     train: RowsLike | None = None,
@@ -86,7 +87,7 @@ def propagate(
 
     Parameters
     ----------
-    pool : Pool
+    pool : Pool, str or path
         The points and their labels.
     learner : Harmonic or Spreading
         The learner whose iteration is run. Class-mass normalization is not applied.
@@ -122,6 +123,7 @@ def propagate(
         raise InputError(f"Only Harmonic and Spreading are iterations, got {learner!r}.")
     tolerance = checks.positive_number("tolerance", tolerance)
     max_sweeps = checks.count("max_sweeps", max_sweeps)
+    pool = as_pool(pool)
     alpha = learner.alpha if isinstance(learner, Spreading) else None
     exact = predict(pool, learner if alpha else Harmonic(learner.graph), train=train)
     system, rows = System(graph_for(pool, learner.graph)), exact.train

@@ -12,6 +12,7 @@ from boundlab.learners.references.canonical import canonical_graph, is_by_neighb
 from boundlab.learners.references.hierarchy import Hierarchy, hierarchy_of
 from boundlab.pools.graphs import KNN, Similarity, similarity_for
 from boundlab.pools.kernels import Kernel
+from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool
 
 
@@ -42,12 +43,12 @@ class ClusterTree:
 
     graph: Similarity | None = None
 
-    def hierarchy(self, pool: Pool, *, seed: int = 0) -> Hierarchy:
+    def hierarchy(self, pool: PoolLike, *, seed: int = 0) -> Hierarchy:
         """Build the tree on a pool.
 
         Parameters
         ----------
-        pool : Pool
+        pool : Pool, str or path
             The points. Labels play no part.
         seed : int, optional
             Orders those nodes of a given graph that nothing else tells apart.
@@ -57,6 +58,7 @@ class ClusterTree:
         Hierarchy
             The tree.
         """
+        pool = as_pool(pool)
         graph = self.graph if isinstance(self.graph, KNN | Kernel | None) else similarity_for(pool, self.graph)
         weights, node_of = canonical_graph(pool.without_labels(), graph, seed)
         tree = hierarchy_of(weights)
@@ -77,12 +79,12 @@ class ClusterTree:
         """
         return not is_by_neighbors(pool, self.graph)
 
-    def cut(self, pool: Pool, clusters: int) -> ClusterLabelings:
+    def cut(self, pool: PoolLike, clusters: int) -> ClusterLabelings:
         """Take clusters from the top of the tree.
 
         Parameters
         ----------
-        pool : Pool
+        pool : Pool, str or path
             The points. Labels play no part.
         clusters : int
             How many. If the tree has fewer leaves, all of those are taken.
