@@ -172,6 +172,11 @@ def _divisor(scaling: str | None, trace: float, n: int) -> int:
             "Say which they are: scaling='K' (--scaling K) divides them by m + u, and scaling='K/n' (--scaling K/n) "
             "takes them as given."
         )
+    if math.isclose(trace * n, 1, rel_tol=1e-3):
+        raise InputError(
+            f"These eigenvalues look divided by n twice: the trace is 1/{n:,}, and m + u is {n:,}. Multiply them "
+            "and the trace by m + u, or pass scaling='K/n' (--scaling K/n) to take them as given."
+        )
     return 1
 
 

@@ -12,6 +12,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.table import Table
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Target
+from boundlab.pools.labels import written
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -139,7 +140,7 @@ class Certificate(Certified):
         """
         frame = labeled_rows(self.labels, self.test, self.ids)
         if as_written and self.spellings:
-            frame["label"] = [self.spellings.get(label, str(label)) for label in frame["label"]]
+            frame["label"] = [written(label, self.spellings) for label in frame["label"]]
         return frame
 
     def to_dict(self) -> dict[str, Any]:

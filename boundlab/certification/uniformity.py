@@ -35,7 +35,10 @@ def label_signs(classes: Array, codes: Array, drawn: Array, test: Array, *, rows
     if each > 1 and (counts == each).all() and seen * log_comb(n / seen, each) - log_comb(n, m) < _LOG_RARE:
         yield f"The {rows} rows have exactly {each:,} of each of {seen:,} classes, which a uniform draw rarely does."
     elif (codes[test] != UNLABELED).all():
-        yield from _share_signs(classes[codes], drawn, test, rows=rows, what="classes")
+        filled = (codes[test] == codes[test[0]]).all()
+        advice = " All test rows have one label: if it is a placeholder, leave theirs empty (None or NaN)."
+        for sign in _share_signs(classes[codes], drawn, test, rows=rows, what="classes"):
+            yield sign + advice if filled else sign
 
 
 def prediction_signs(predicted: Array, held_out: Array, test: Array) -> Iterator[str]:

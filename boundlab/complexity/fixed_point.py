@@ -1,5 +1,6 @@
 """The kernel fixed point min_Q r(u, m, Q), from a pool or from eigenvalues."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from boundlab.bounds.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
 from boundlab.complexity.excess_bound import ExcessBound, excess_bound
+from boundlab.complexity.given_gram import on_the_scale_of_K
 from boundlab.complexity.spectrum_dense import matrix_spectrum
 from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectrum
 from boundlab.core import checks
@@ -19,7 +21,8 @@ from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel, KernelLike
-from boundlab.pools.pool import Pool, require_pool
+from boundlab.pools.loading import PoolLike, as_pool, holds_eigenvalues, load_eigenvalues
+from boundlab.pools.pool import Pool
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,6 +60,8 @@ class FixedPoint(Result):
         How the eigenvalues were found.
     excess_bound : ExcessBound or None
         The excess risk bound, if a radius and a range of targets were given.
+    scaling_note : str
+        For a user's own Gram matrix, whether it was taken as K or as K/n.
     """
 
     m: int | Array
@@ -68,6 +73,7 @@ class FixedPoint(Result):
     subject: str
     method: str
     excess_bound: ExcessBound | None = None
+    scaling_note: str = ""
 
     @property
     def eigenvalues(self) -> Array:
@@ -118,6 +124,7 @@ class FixedPoint(Result):
             "wide": self.wide,
             "method": self.method,
             "scaling": "K/n",
+            **({"scaling_note": self.scaling_note} if self.scaling_note else {}),
             "trace": self.trace,
             "eigenvalues": self.eigenvalues.tolist(),
             "definition": RECONSTRUCTION,
@@ -138,6 +145,8 @@ class FixedPoint(Result):
         if len(self.eigenvalues) > 5:
             top += ", ..."
         notes = [f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."]
+        if self.scaling_note:
+            notes.append(self.scaling_note)
         if self.wide:
             advice = "Give more eigenvalues" if self.method in (_AS_GIVEN, _DIVIDED) else self._why_wide()
             notes.append(
@@ -160,7 +169,7 @@ class FixedPoint(Result):
 
 
 def kernel_fixed_point(
-    pool: Pool | None = None,
+    pool: PoolLike | None = None,
     kernel: KernelLike | None = None,
     *,
     m: ArrayLike,
@@ -178,8 +187,9 @@ def kernel_fixed_point(
 
     Parameters
     ----------
-    pool : Pool, optional
-        The points. Give this or `eigenvalues`.
+    pool : Pool, str or path, optional
+        The points. Give this or `eigenvalues`. In a file, a symmetric matrix is a Gram matrix, and a single list of
+        numbers is the eigenvalues.
     kernel : Kernel or callable, optional
         By default the pool's Gram matrix, else diffusion on its graph, else `RBF`.
     m : int or array_like
@@ -191,8 +201,8 @@ def kernel_fixed_point(
     trace : float, optional
         The trace of K/n. It is required with fewer than m + u eigenvalues.
     scaling : {"K", "K/n"}, optional
-        The matrix that `eigenvalues` and `trace` belong to. Those of K are divided by n. Eigenvalues that look like
-        those of K are refused until this says which they are.
+        Which of the two was given. By default a Gram matrix is K, and `eigenvalues` and `trace` are those of K/n.
+        A matrix with trace 1, or eigenvalues that look like those of K, are refused until this says which they are.
     radius : float, optional
         The radius of the ball of `KernelERM`. With a pool and `target_range`, the result also has `excess_bound`: the
         mean of `stlc_kernel_sharper` over sampled splits, which bounds the excess risk without reading a label.
@@ -237,7 +247,9 @@ def kernel_fixed_point(
             "The excess risk bound needs both a radius and a range of the targets, such as radius=1 and "
             "target_range=(-1, 1), or --radius 1 --target-range -1,1."
         )
-    excess = None
+    if isinstance(pool, str | os.PathLike) and holds_eigenvalues(pool):
+        eigenvalues, pool = load_eigenvalues(pool), None
+    excess, scaling_note = None, ""
     if pool is None:
         if radius is not None:
             raise InputError("The excess risk bound needs the kernel's eigenvectors too: give a pool, not eigenvalues.")
@@ -248,23 +260,23 @@ def kernel_fixed_point(
         spectrum = Spectrum.given(eigenvalues, trace, m + u, scaling)
         subject, method = "the given eigenvalues", _DIVIDED if scaling == "K" else _AS_GIVEN
     else:
+        pool = as_pool(pool, square="gram")
         m, u = _sizes_in(pool, m, u)
         if trace is not None:
             raise InputError("A trace goes with eigenvalues. A pool's own trace is computed: leave it out.")
-        if scaling is not None:
-            raise InputError("A scaling goes with eigenvalues. A pool's Gram matrix is always K itself: leave it out.")
         kernel = natural_kernel(pool, kernel)
+        subject = f"the Gram matrix of {pool.name}" if isinstance(kernel, GivenGram) else f"{kernel!r} on {pool.name}"
+        pool, kernel, scaling_note = on_the_scale_of_K(pool, kernel, scaling)
         if radius is not None and target_range is not None:
             excess = excess_bound(
                 pool, kernel, m, radius=radius, target_range=target_range, delta=delta, splits=splits, seed=seed
             )
         spectrum, method = pool_spectrum(pool, kernel, m, u)
-        subject = f"the Gram matrix of {pool.name}" if isinstance(kernel, GivenGram) else f"{kernel!r} on {pool.name}"
     value, Q = least_r(spectrum.upper, m, u)
     lower = np.minimum(value, least_r(spectrum.lower, m, u)[0])
     found: tuple[Any, ...] = (m.astype(np.int64), u.astype(np.int64), value * (1 + _OUTWARD), lower * (1 - _OUTWARD), Q)
     m, u, value, lower, Q = (array if m.ndim else array.item() for array in found)
-    return FixedPoint(m, u, value, lower, Q, spectrum, subject, method, excess)
+    return FixedPoint(m, u, value, lower, Q, spectrum, subject, method, excess, scaling_note)
 
 
 def pool_spectrum(pool: Pool, kernel: Kernel, m: Any, u: Any) -> tuple[Spectrum, str]:
@@ -289,7 +301,6 @@ def _sizes(m: Any, u: Any) -> tuple[Array, Array]:
 
 
 def _sizes_in(pool: Pool, m: Any, u: Any) -> tuple[Array, Array]:
-    require_pool(pool)
     for size in checks.numbers("m", m).flat:
         checks.labeled_size(size, pool.n)
     m, u = _sizes(m, pool.n - checks.counts("m", m) if u is None else u)

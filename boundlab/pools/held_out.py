@@ -28,7 +28,8 @@ class HeldOut(Printable):
     predictions : array_like of shape (n,) or (n, classes)
         A label for each row, or scores with a column for each class.
     y : array_like of shape (n,)
-        The true labels. None or NaN marks a row without one.
+        The true labels. None or NaN marks a row without one. So does a negative number, such as -1, that is on every
+        test row and on no held-out row, if there are two other classes and the model never predicts it.
     held_out : array_like
         The rows whose labels the model must not have seen, as indices or a mask.
     test : array_like, optional
@@ -72,12 +73,20 @@ class HeldOut(Printable):
         self.n = len(y.codes if isinstance(y, labels.Encoded) else np.atleast_1d(np.asarray(y, dtype=object)))
         self.classes, self.codes = labels.encode(y, self.n)
         self.held_out = self._rows("held_out", held_out)
+        if test is None and (self.codes != labels.UNLABELED).all():
+            raise InputError(
+                f"All {self.n:,} rows have a label, so none is left to certify. Name the test rows with test=, or put "
+                "None or NaN in y where a value such as -1 stands for no label."
+            )
         self.test = self._rows("test", self.codes == labels.UNLABELED if test is None else test)
         checks.require("held_out", self.held_out, self.codes[self.held_out] >= 0, "hold labeled rows only")
         checks.require("test", self.test, ~np.isin(self.test, self.held_out), "share no row with held_out")
         needed = np.r_[self.held_out, self.test]
         if spelling is not None:
             checks.choice("spelling", spelling, labels.SPELLINGS)
+        self.name, self.notes = name, tuple(notes)
+        if not isinstance(y, labels.Encoded):  # a reader has settled what its labels mean
+            self._drop_placeholder(predictions, score_classes)
         read = partial(
             predicted_labels,
             classes=self.classes,
@@ -88,7 +97,32 @@ class HeldOut(Printable):
         )
         self.predictions = read("predictions", predictions)
         self.reference = None if reference is None else read("reference", reference)
-        self.name, self.notes = name, tuple(notes)
+
+    def _drop_placeholder(self, predictions: Any, score_classes: Sequence[Any] | Array | None) -> None:
+        """Take a label such as -1 off the test rows, unless it may be one of the model's classes."""
+        code = labels.placeholder(self.classes, self.codes, self.test, self.held_out)
+        if code is None:
+            return
+        label, shape = self.classes[code].item(), _shape("predictions", predictions, self.n)
+        if len(shape) == 1 or shape[1] == 1:
+            found, codes = labels.encode(predictions, self.n)
+            codes = codes[np.r_[self.held_out, self.test]]
+            is_class = label in found[codes[codes >= 0]].tolist()
+        elif score_classes is not None:
+            is_class = label in [number(str(each)) for each in score_classes]
+        else:
+            is_class = shape[1] == len(self.classes)
+            only_there = np.sum(self.codes == code) == len(self.test)
+            if is_class and only_there and not hasattr(predictions, "columns"):
+                raise InputError(
+                    f"The label {label:g} is on the test rows and on no others, yet predictions has a score for each "
+                    f"of the {shape[1]} labels. If it stands for no label, put None or NaN in its place. If it is a "
+                    f"class, pass score_classes={self.classes.tolist()}."
+                )
+        if not is_class and len(self.classes) > 2:
+            dropped = np.arange(len(self.classes)) == code
+            self.classes, self.codes, _ = labels.Encoded(self.classes, self.codes, {}).without(dropped)
+            self.notes += (f"read the label {label:g} as unlabeled, since it fills the test rows",)
 
     def _rows(self, name: str, given: Any) -> Array:
         rows = row_indices(name, given, self.n)
@@ -113,12 +147,7 @@ def predicted_labels(
 ) -> Array:
     """n labels that can be compared with `classes`, from labels or scores. Only the `needed` rows must have one."""
     if not isinstance(given, labels.Encoded):
-        try:
-            shape = np.shape(given)
-        except ValueError:
-            raise InputError(f"{name} must have the same number of scores in every row.") from None
-        if shape[:1] != (n,) or len(shape) > 2:
-            raise InputError(f"{name} must hold a label or a row of scores for each of {n:,} rows, got shape {shape}.")
+        shape = _shape(name, given, n)
         if len(shape) == 2 and shape[1] > 1:
             given = top_classes(name, given, classes, score_classes)
     found, codes = labels.encode(given, n)
@@ -137,6 +166,16 @@ def predicted_labels(
         found = _spelled_as(classes, found, merge=spelling == "loose")
     values = found[codes]
     return values if codes.min() >= 0 else np.where(codes < 0, None, values)  # type: ignore[call-overload]
+
+
+def _shape(name: str, given: Any, n: int) -> tuple[int, ...]:
+    try:
+        shape = np.shape(given)
+    except ValueError:
+        raise InputError(f"{name} must have the same number of scores in every row.") from None
+    if shape[:1] != (n,) or len(shape) > 2:
+        raise InputError(f"{name} must hold a label or a row of scores for each of {n:,} rows, got shape {shape}.")
+    return shape
 
 
 def _telling(classes: Array) -> Any:
@@ -235,7 +274,7 @@ def load_predictions(
         sheet=sheet,
     )
     file = PredictionsFile(path, [name for name in (predictions, label, reference) if name], request)
-    y = file.labels()
+    y = file.labels(test)
     splits = file.splits(len(y.codes))
     unmarked = held_out is None and not splits and file.is_plain()
     rows, test_rows = file.held_out_and_test(y, splits, "labeled" if unmarked else held_out, test)

@@ -65,6 +65,23 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
     return classes, codes
 
 
+def placeholder(classes: Array, codes: Array, test: Array, known: Array) -> int | None:
+    """The code of a label, such as -1, that fills the test rows and is on none of the rows whose labels are `known`.
+
+    It must look like a marker: negative, or 0 beside -1 and +1. A real class that fills the test rows shows a skewed
+    split, which must stay in sight.
+    """
+    if classes.dtype.kind not in "if" or not len(test) or (code := int(codes[test[0]])) == UNLABELED:
+        return None
+    is_marker = (code == 0 and classes[0] < 0) or (code == 1 and classes.tolist() == [-1, 0, 1])
+    return code if is_marker and (codes[test] == code).all() and not (codes[known] == code).any() else None
+
+
+def written(label: object, spellings: Mapping[Any, str]) -> str:
+    """A label as its file spelled it."""
+    return spellings.get(label, str(label))
+
+
 def alike_labels(one: str, other: str) -> InputError:
     return InputError(
         f"The labels {one!r:.40} and {other!r:.40} are ambiguous: they may be one class or two. For one pass "

@@ -66,6 +66,11 @@ def gram(K: Any) -> Array:
     return matrix
 
 
+def is_unit_trace(trace: float) -> bool:
+    """Whether it is the trace of K/n for a kernel with k(x, x) = 1, even if 1/n was printed to three or four digits."""
+    return abs(trace - 1) < 2e-3
+
+
 def _symmetrize(matrix: Array, allowed: float) -> None:
     for rows, columns in upper_tiles(len(matrix)):
         tile, mirror = matrix[rows, columns], matrix[columns, rows].T

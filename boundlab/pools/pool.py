@@ -54,6 +54,8 @@ class Pool(Printable):
         The distinct labels, in sorted order.
     codes : ndarray of shape (n,)
         Each row's index into `classes`, or -1 if it has no label.
+    gram_as_given : (int, float) or None
+        The size and the trace of the Gram matrix before any rows were dropped. They show whether it may be K/n.
     targets_standardized : bool
         Whether the targets were standardized, so that each label depends on all the others.
     splits_are_public : bool
@@ -90,6 +92,7 @@ class Pool(Printable):
             self.X = X.matrix if isinstance(X, Checked) else matrices.features(X)
         self.graph: Matrix | None = None if graph is None else matrices.graph(graph)
         self.gram: Array | None = None if gram is None else matrices.gram(gram)
+        self.gram_as_given = None if self.gram is None else (len(self.gram), float(self.gram.trace()))
         parts = {"X": self.X, "the graph": self.graph, "the Gram matrix": self.gram}
         sizes = {part: matrix.shape[0] for part, matrix in parts.items() if matrix is not None}
         if not sizes:
@@ -145,7 +148,7 @@ class Pool(Printable):
         str
             Its text.
         """
-        return self.spellings.get(label, str(label))
+        return labels.written(label, self.spellings)
 
     def features(self, needed_by: str) -> Matrix:
         """Give the features, and refuse if the pool has none.
@@ -220,7 +223,7 @@ class Pool(Printable):
             notes=(*self.notes, f"kept {len(keep):,} of {self.n:,} rows"),
             ids=None if self.ids is None else self.ids[keep],
         )
-        smaller.targets_standardized = self.targets_standardized
+        smaller.targets_standardized, smaller.gram_as_given = self.targets_standardized, self.gram_as_given
         return smaller
 
     def largest_component(self) -> "Pool":
@@ -331,13 +334,18 @@ class Pool(Printable):
         return scaled
 
     def _scale_notes(self) -> list[str]:
-        if self.X is None or (dominant := scaling.dominant_feature(self.X)) is None:
-            return []
-        column, share = dominant
-        return [
-            f"feature {column} (from 0) makes up {share:.1%} of the squared distances: "
-            "see --standardize, or pool.standardized()"
-        ]
+        notes = []
+        if self.gram_as_given and matrices.is_unit_trace(self.gram_as_given[1]):
+            notes.append("the Gram matrix has trace 1, as K/n does, and learners take it as K")
+        if self.X is not None and (dominant := scaling.dominant_feature(self.X)):
+            column, share = dominant
+            notes.append(
+                f"feature {column} (from 0) makes up {share:.1%} of the squared distances: "
+                "see --standardize, or pool.standardized()"
+            )
+            if scaling.may_be_an_id(self.X, column):
+                notes.append("its whole numbers never repeat: if they are ids, leave it out with --ignore (ignore=)")
+        return notes
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the pool as plain data: its sizes, classes, splits and notes."""

@@ -35,6 +35,12 @@ def dominant_feature(X: Matrix) -> tuple[int, float] | None:
     return int(columns[deviations.argmax()]), share
 
 
+def may_be_an_id(X: Matrix, column: int) -> bool:
+    """Whether a column holds whole numbers, none of them twice."""
+    values = X.data[X.indices == column] if sp.issparse(X) else X[:, column]
+    return X.shape[0] >= 10 and not np.any(values % 1) and len(np.unique(values)) == X.shape[0]
+
+
 def _deviations(X: Matrix) -> Array:
     """Each column's standard deviation: exactly zero if it is constant, and with no square that could overflow."""
     if not sp.issparse(X):

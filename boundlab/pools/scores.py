@@ -11,7 +11,9 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import UNLABELED, Encoded
-from boundlab.pools.readers.words import key, listed, number
+from boundlab.pools.readers.words import key, listed, number, option
+
+_NAME_THEM = "list the class of each column, in order, with --score-classes (score_classes=)."
 
 
 def top_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | Array | None) -> Encoded:
@@ -90,13 +92,17 @@ def _by_position(name: str, width: int, classes: Array) -> Array:
         fitting = [columns for columns in (np.arange(width), np.arange(width) + 1) if np.isin(classes, columns).all()]
         if len(fitting) == 1:
             return fitting[0]
+        if len(classes) > width and classes[0] < 0:
+            raise InputError(
+                f"{name} has {width} scores in a row, and there are {len(classes)} labels: {listed(classes.tolist())}. "
+                f"If {classes[0]:g} stands for no label, put None or NaN in its place, or read a file with "
+                f"{option('unlabeled', classes[0].item())}; such rows cannot be held out. "
+                f"If it is a class, {_NAME_THEM}"
+            )
     raise _which_classes(
         f"{name} has {width} scores in a row, and the labels {listed(classes.tolist())} do not show which is which."
     )
 
 
 def _which_classes(cause: str) -> InputError:
-    return InputError(
-        f"{cause} Give the class of each column, as with --score-classes 1,2,3 (score_classes=[1, 2, 3]), "
-        "or the predicted labels in place of the scores."
-    )
+    return InputError(f"{cause} Give the predicted labels in place of the scores, or {_NAME_THEM}")

@@ -163,6 +163,8 @@ def test_a_diagonal_that_leans_low_weakens_the_value():
         ({"pool": np.eye(3)}, "Expected a pool"),
         ({"pool": bl.moons(10), "m": [3, 10]}, "between 1 and n - 1"),
         ({"pool": bl.moons(10), "u": 5}, "pool's size"),
+        ({"pool": bl.moons(10), "scaling": "K/n"}, "gives K"),
+        ({"pool": bl.Pool(gram=np.eye(4)), "scaling": "n"}, "scaling"),
         ({"pool": bl.moons(10), "trace": 1}, "leave it out"),
         ({"pool": bl.moons(10), "kernel": bl.KNN(3)}, "Diffusion"),
         ({"pool": bl.moons(10), "kernel": bl.Polynomial(900)}, "Rescale the features"),
@@ -185,3 +187,51 @@ def test_eigenvalues_that_look_like_those_of_K_are_refused_until_their_scaling_i
     assert divided.value == pytest.approx(bl.kernel_fixed_point(bl.Pool(gram=K), m=40).value)
     assert divided.value == pytest.approx(bl.bounds.kernel_fixed_point(**given, scaling="K"))
     assert (divided.trace, as_given.trace) == pytest.approx((diagonal, 100 * diagonal))
+
+
+def laplacian_gram(n=60):
+    return np.exp(-abs(np.subtract.outer(np.arange(n), np.arange(n))) / 40)
+
+
+@pytest.mark.parametrize("uneven", [False, True])
+def test_a_gram_matrix_with_trace_1_is_refused_until_its_scaling_is_named(tmp_path, uneven):
+    K = bl.synthetic_spectrum(60).gram if uneven else laplacian_gram()
+    np.save(tmp_path / "divided.npy", (K / 60).astype("f4"))
+    tails = np.r_[np.linalg.eigvalsh(K / 60).cumsum()[::-1], 0]
+    right = min(np.arange(61) * (1 / 20 + 1 / 40) + np.sqrt(tails) * (20**-0.5 + 40**-0.5))
+
+    def looked_up(x, z):
+        return K[int(x[0]), int(z[0])] / 60
+
+    for given in ([bl.Pool(gram=K / 60)], [tmp_path / "divided.npy"], [bl.Pool(np.arange(60)), looked_up]):
+        with pytest.raises(bl.InputError, match="looks like K/n.*--scaling K/n"):
+            bl.kernel_fixed_point(*given, m=20)
+        found = bl.kernel_fixed_point(*given, m=20, scaling="K/n")
+        assert found.value == pytest.approx(right, rel=1e-5) and "taken as K/n" in str(found)
+        assert bl.kernel_fixed_point(*given, m=20, scaling="K").trace == pytest.approx(1 / 60)
+
+
+def test_the_scaling_reaches_a_subset_and_the_excess_risk_bound():
+    whole, divided = (bl.Pool(gram=laplacian_gram() / divisor).subset(np.arange(40)) for divisor in (1, 60))
+    with pytest.raises(bl.InputError, match="looks like K/n"):
+        bl.kernel_fixed_point(divided, m=20)
+    asked = {"m": 20, "radius": 1, "target_range": (-1, 1), "splits": 5}
+    right, found = bl.kernel_fixed_point(whole, **asked), bl.kernel_fixed_point(divided, **asked, scaling="K/n")
+    assert (found.value, found.excess_bound.mean) == pytest.approx((right.value, right.excess_bound.mean))
+
+
+def test_a_kernel_that_is_only_small_is_taken_as_K_and_the_result_says_so():
+    diabetes = bl.load("diabetes").X
+    for K in (0.01 * laplacian_gram(), 1e-6 * laplacian_gram(), diabetes @ diabetes.T):
+        found = bl.kernel_fixed_point(bl.Pool(gram=K), m=20)
+        assert found.trace == pytest.approx(K.diagonal().mean()) and "taken as K, and divided" in str(found)
+
+
+def test_eigenvalues_that_were_divided_twice_are_refused():
+    with pytest.raises(bl.InputError, match="divided by n twice"):
+        bl.kernel_fixed_point(eigenvalues=np.linalg.eigvalsh(laplacian_gram()) / 60**2, m=20, u=40)
+
+
+def test_a_file_of_eigenvalues_is_not_taken_for_one_feature(tmp_path):
+    np.savetxt(tmp_path / "top.txt", [0.5, 0.25, 0.125, 0.0625, 0.0625])
+    assert bl.kernel_fixed_point(tmp_path / "top.txt", trace=1, m=20, u=80).value == pytest.approx(0.292705, abs=1e-6)

@@ -136,3 +136,48 @@ def test_a_plain_file_of_predictions_and_partial_labels(tmp_path):
     with pytest.raises(bl.InputError, match="fitted on them.*--held-out labeled"):
         read(tmp_path, flawless)
     assert read(tmp_path, flawless, held_out="labeled").held_out.tolist() == [0, 2]
+
+
+SPLIT = np.random.default_rng(0).permutation(np.repeat(["train", "val", "test"], [40, 60, 80]))
+TRUTH = np.random.default_rng(1).integers(2, size=180)
+GUESS = np.where(np.arange(180) % 10, TRUTH, 1 - TRUTH)
+MASKS = {"held_out": SPLIT == "val", "test": SPLIT == "test"}
+
+
+@pytest.mark.parametrize(("classes", "marker"), [([0, 1], -1), ([1, 2], -1), ([0, 1], -100), ([-1, 1], 0)])
+def test_a_marker_that_fills_the_test_rows_is_no_class(tmp_path, classes, marker):
+    truth, guess, scores = np.take(classes, TRUTH), np.take(classes, GUESS), np.eye(2)[GUESS]
+    y, masks = np.where(SPLIT == "test", marker, truth), {f"{name}_mask": name == SPLIT for name in set(SPLIT)}
+    np.savez(tmp_path / "model.npz", logits=scores, y=y, **masks)
+    pd.DataFrame({"split": SPLIT, "y": y, "pred": guess}).to_csv(tmp_path / "model.csv")
+    right = bl.certify(bl.HeldOut(guess, truth, **MASKS))
+    in_memory = [bl.HeldOut(predictions, y, **MASKS) for predictions in (guess, scores)]
+    for given in (*in_memory, tmp_path / "model.npz", tmp_path / "model.csv"):
+        found = bl.certify(given)
+        assert found.max_errors == right.max_errors < 30 and np.array_equal(found.labels, guess)
+    for source in ({"X": scores, "y": y, **masks}, pd.DataFrame({"a": scores[:, 0], "label": y, "split": SPLIT})):
+        assert bl.load(source).classes.tolist() == classes
+        assert len(bl.load(source, unlabeled="none").classes) == 3
+
+
+def test_minus_one_stays_a_class_of_plus_minus_one_data():
+    given = bl.HeldOut(2 * GUESS - 1, np.where(SPLIT == "test", -1, 2 * TRUTH - 1), **MASKS)
+    assert given.classes.tolist() == [-1, 1]
+    with pytest.raises(bl.InputError, match="All test rows have one label"):
+        bl.certify(given)
+    assert bl.HeldOut(np.ones(180), np.where(SPLIT == "test", -1, 1), **MASKS).classes.tolist() == [-1, 1]
+
+
+def test_a_marker_that_the_masks_do_not_settle_is_named_as_the_cause():
+    y = np.where(SPLIT == "test", -1, TRUTH)
+    with pytest.raises(bl.InputError, match="-1 is on the test rows and on no others"):
+        bl.HeldOut(np.eye(3)[GUESS], y, **MASKS)
+    assert len(bl.HeldOut(np.eye(3)[GUESS], y, **MASKS, score_classes=[0, 1, 2]).classes) == 2
+    assert len(bl.HeldOut(y, y, **MASKS).classes) == 3
+    with pytest.raises(bl.InputError, match="such as -1 stands for no label"):
+        bl.HeldOut(GUESS, y, held_out=SPLIT == "val")
+    y[np.flatnonzero(SPLIT == "val")[0]] = -1
+    with pytest.raises(bl.InputError, match="If -1 stands for no label"):
+        bl.HeldOut(np.eye(2)[GUESS], y, **MASKS)
+    with pytest.raises(bl.InputError, match="ambiguous"):
+        bl.load(pd.DataFrame({"a": GUESS, "label": y, "split": SPLIT}))

@@ -256,3 +256,21 @@ def test_a_dash_is_a_class_beside_a_plus_and_doubtful_beside_words(load):
     assert load("a,label\n1.5,+\n2.5,-\n0.5,+\n").classes.tolist() == ["+", "-"]
     with pytest.raises(bl.InputError, match="'-' is ambiguous"):
         load("a,label\n1.5,cat\n2.5,-\n0.5,dog\n")
+
+
+@pytest.mark.parametrize(
+    ("rows", "first", "last", "sign"),
+    [(200, 10**5, 10**6, "codes of 6 digits"), (3000, 4000, 250_000, "never repeats")],
+)
+def test_scattered_ids_show_by_their_values(rows, first, last, sign):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"a": rng.normal(size=rows), "ref": rng.choice(np.arange(first, last), rows, replace=False)})
+    with pytest.raises(bl.InputError, match=f"{sign}.*--ignore ref"):
+        bl.load(frame)
+    measured = np.exp(rng.normal(12.6, 0.3, rows)).astype(int)
+    assert bl.load(frame.assign(ref=measured)).X.shape == (rows, 2)
+
+
+def test_distinct_whole_numbers_that_drown_the_other_features_are_pointed_out():
+    assert "if they are ids" in str(bl.load(CLEAN.assign(paid=SCATTERED)))
+    assert "if they are ids" not in str(bl.load(CLEAN.assign(paid=SCATTERED + 0.5)))

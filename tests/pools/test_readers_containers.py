@@ -197,3 +197,21 @@ def test_a_workbook_with_several_sheets(tmp_path, monkeypatch):
 def test_a_damaged_workbook_or_parquet_file(load, name):
     with pytest.raises(bl.InputError, match=f"{name} cannot be read"):
         load("x0,label\n1,a\n", name)
+
+
+def arff_with_flags(names):
+    declared = "".join(f"@attribute {name} {{0,1}}\n" for name in names)
+    rows = "".join(f"{row}.5" + f",{row}" * len(names) + "\n" for row in (0, 1))
+    return f"@relation r\n@attribute att1 numeric\n{declared}@data\n{rows}"
+
+
+@pytest.mark.parametrize("names", [["amazed", "happy", "sad"], ["Class1", "Class2"], ["att2", "beach", "sun", "sea"]])
+def test_the_labels_of_mulan_are_not_taken_for_features(load, names):
+    with pytest.raises(bl.InputError, match="multi-label.*--label"):
+        load(arff_with_flags(names), "a.arff")
+    assert load(arff_with_flags(names), "a.arff", label=names[0], ignore=names[1:]).X.shape == (2, 1)
+
+
+@pytest.mark.parametrize("names", [["male", "sick"], ["male", "smoker", "class"], ["q1", "q2", "q3", "sick"]])
+def test_binary_features_may_precede_a_binary_class(load, names):
+    assert load(arff_with_flags(names), "a.arff").X.shape == (2, len(names))

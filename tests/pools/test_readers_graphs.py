@@ -252,3 +252,34 @@ def test_several_labels_for_a_point_are_refused_by_that_name(load, saved):
     ):
         with pytest.raises(bl.InputError, match="multi-label"):
             read()
+
+
+PAIRS = np.array([(i, (i + step) % 12) for i in range(12) for step in (1, 3)])
+
+
+@pytest.mark.parametrize("header", ["Unnamed: 0,Unnamed: 1,weight", "X1,X2,weight"])
+def test_nodes_under_the_names_that_pandas_and_r_make_up(load, header):
+    text = header + "".join(f"\n{i},{j},0.5" for i, j in PAIRS)
+    with pytest.raises(bl.InputError, match="edges or features"):
+        load(text)
+    assert load(text, kind="graph").graph.sum() == 24
+
+
+def test_two_unnamed_columns_that_count_the_rows_are_an_index(load):
+    pool = load("Unnamed: 0.1,Unnamed: 0,a" + "".join(f"\n{i},{i},{i % 3}.5" for i in range(20)))
+    assert pool.X.shape == (20, 1)
+
+
+@pytest.mark.parametrize("pairs", [PAIRS, PAIRS.T])
+def test_an_array_of_pairs_may_be_edges(pairs):
+    with pytest.raises(bl.InputError, match="edges or features"):
+        bl.load(pairs)
+    assert bl.load(pairs, kind="graph").n == 12
+    assert bl.load(pairs, kind="features").n == bl.load(pairs, labels=np.arange(len(pairs)) % 2).n == len(pairs)
+
+
+def test_unnamed_nodes_of_two_kinds_are_still_no_index(load):
+    text = "Unnamed: 0,Unnamed: 1,weight" + "".join(f"\n{i},{j},0.5" for i in range(4) for j in range(4, 9))
+    with pytest.raises(bl.InputError, match="edges or features"):
+        load(text)
+    assert load(text, kind="graph").n == 9

@@ -31,7 +31,7 @@ def spectrum(
         float | None, typer.Option(help="The trace of K/n, if only the top eigenvalues are given.")
     ] = None,
     scaling: Annotated[
-        str | None, typer.Option(help="Whether the eigenvalues and the trace are those of K or of K/n.")
+        str | None, typer.Option(help="K or K/n: which the Gram matrix is, or the eigenvalues and trace belong to.")
     ] = None,
     radius: Annotated[
         float | None, typer.Option(help="With --target-range: also bound the excess risk over this RKHS ball.")

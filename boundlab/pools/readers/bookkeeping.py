@@ -17,6 +17,7 @@ CHANCE_ROWS = 10  # in fewer rows than this, a feature may well be sorted or cou
 LEAST_TIMESTAMP = 1e7  # dates such as 20240131, and seconds since 1970, are larger
 _EPOCHS = 8e8, 2.2e9  # the seconds since 1970 of the years 1995 to 2039
 _NEARLY_ALL, _ROWS_FOR_AN_ID = 0.9, 5
+_ROWS_FOR_A_SPREAD = 50  # in fewer rows, measurements may look evenly spread
 _SUMMARY = re.compile(r"(grand_|sub_?)?(totals?|sum|summe|gesamt|mean|average|avg)")
 
 
@@ -78,15 +79,29 @@ def _sign_in_values(values: Array, leads_without_header: bool) -> str | None:
         return None
     step = math.gcd(*(int(value) - int(values[0]) for value in values[:50])) or 1
     possible = (int(values.max()) - int(values.min())) // step + 1
-    crowded, in_order = _NEARLY_ALL * n <= possible <= 10 * n, _is_sorted(values)
-    if not (crowded or in_order or leads_without_header) or (distinct := len(pd.unique(values))) < _NEARLY_ALL * n:
+    if possible < _NEARLY_ALL * n or (distinct := len(pd.unique(values))) < _NEARLY_ALL * n:
         return None
-    # n measurements among so few possible values would repeat about n^2 / (2 possible) times.
-    if crowded and n * n / (2 * possible) >= 5 + 10 * (n - distinct):
+    expected_repeats = n * n / (2 * possible)  # of n measurements; more if they are not spread evenly
+    if possible <= 10 * n and expected_repeats >= 5 + 10 * (n - distinct):
         return "counts the rows"
-    if in_order:
+    if _is_sorted(values):
         return "holds distinct whole numbers in order"
+    if distinct == n and expected_repeats >= 10:
+        return f"never repeats a value, where measurements would about {expected_repeats:.0f} times"
+    if distinct == n and step == 1 and _are_random_codes(values):
+        return f"holds distinct codes of {len(str(int(values[0])))} digits"
     return "leads the table with distinct whole numbers" if leads_without_header else None
+
+
+def _are_random_codes(values: Array) -> bool:
+    """Whether they are spread evenly over all numbers of one length, such as 1000 to 9999. Measurements are not."""
+    n, least = len(values), 10 ** (len(str(int(values.max()))) - 1)
+    if n < _ROWS_FOR_A_SPREAD or least < 1000 or values.min() < least:
+        return False
+    places = (np.sort(values) / least - 1) / 9
+    reach_the_ends = max(places[0], 1 - places[-1]) < 6 / n
+    # Kolmogorov and Smirnov's test, which an even spread passes 999 times in 1000.
+    return bool(reach_the_ends and np.abs(places - (np.arange(n) + 0.5) / n).max() < 1.95 / math.sqrt(n))
 
 
 def nearly_distinct(values: Array) -> bool:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, alike_labels, encode
+from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, alike_labels, encode, placeholder
 from boundlab.pools.matrices import dense
 from boundlab.pools.readers.tables import factorized
 from boundlab.pools.readers.words import (
@@ -39,12 +39,14 @@ def parse_labels(
     spelling: str | None = None,
     decimal: str = ".",
     zero_is_unlabeled: bool = False,
+    splits: Callable[[int], Mapping[str, Array]] | None = None,
 ) -> tuple[Encoded, list[str]]:
     """A column or an array of labels as classes and codes, with notes on what was assumed.
 
     `unlabeled` is the label that marks an unlabeled row; "none" says that only an empty label does.
     `spelling` says whether labels that are written nearly alike differ ("exact") or not ("loose").
     `zero_is_unlabeled` is SVMlight's convention, under which 0 beside -1 and +1 is no class.
+    `splits` gives the file's named splits for a number of rows. They may show that -1 only fills the test rows.
 
     >>> parse_labels(["+1", "", "-1", "1.0", "+1"])[0]
     Encoded(classes=array([-1,  1]), codes=array([ 1, -1,  0,  1,  1], dtype=int32), spellings={1: '+1'})
@@ -60,7 +62,9 @@ def parse_labels(
         row = np.isin(found.codes, np.flatnonzero(~np.isfinite(classes))).argmax()
         raise InputError(f"The label of row {row} is infinite. Correct it, or leave it empty.")
     marker = None if unlabeled is None else number(str(unlabeled))
-    if unlabeled is None:
+    if unlabeled is None and splits is not None:
+        marker = _marker_of_test_rows(found, splits, notes)
+    if unlabeled is None and marker is None:
         marker = _numeric_marker(found, zero_is_unlabeled, notes)
     if marker is not None and classes.dtype.kind in "iuf":
         found = found.without(classes == marker)
@@ -196,6 +200,22 @@ def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, note
     if sure:
         notes.append(f"read the label {listed(sure)} as unlabeled: for a class pass {option('unlabeled', 'none')}")
     return named + sure
+
+
+def _marker_of_test_rows(found: Encoded, splits: Callable[[int], Mapping[str, Array]], notes: list[str]) -> int | None:
+    """A label such as -1 that fills the split test and is in no other. With two labels in all, both are classes."""
+    classes, n = found.classes, len(found.codes)
+    if classes.dtype.kind not in "if" or len(classes) < 3 or classes[0] >= 0 or not is_whole(classes[:1]):
+        return None
+    named = dict(splits(n))
+    test = named.pop("test", np.empty(0, int))
+    # Only a file that marks its training rows may have further rows without a label.
+    known = np.setdiff1d(np.concatenate([*named.values()]) if "train" in named else np.arange(n), test)
+    if (code := placeholder(classes, found.codes, test, known)) is None:
+        return None
+    marker, way_out = int(classes[code]), option("unlabeled", "none")
+    notes.append(f"read the label {marker} as unlabeled, since it fills the test rows: for a class pass {way_out}")
+    return marker
 
 
 def _numeric_marker(found: Encoded, zero_is_unlabeled: bool, notes: list[str]) -> int | None:

@@ -84,8 +84,10 @@ def take_annotations(table: Table, columns: list[str], request: Request, found: 
             found.notes.append(f"labels from column {label!r}")
         if label == table.label and request.unlabeled is None:  # the format declares its classes
             request = replace(request, unlabeled="none")
-        found.take_labels(table.frame[label], request, decimal=table.decimal)
-        columns = _without(columns, [label])
+        columns = others = _without(columns, [label])
+        found.take_labels(
+            table.frame[label], request, decimal=table.decimal, splits=lambda _: splits_in_table(table, others)[0]
+        )
     elif request.label is None and len(columns) != len(table.frame):  # a square matrix is not expected to have one
         found.notes.append(
             f"no label column among {listed(columns)}"
@@ -121,6 +123,12 @@ def _label_column(table: Table, columns: list[str], request: Request) -> str | N
         )
     if named:
         return named[0]
+    if len(candidates := [name for name in table.label_set if name in columns]) > 1:
+        raise InputError(
+            f"{table.name} ends with the 0/1 attributes {listed(candidates)}, so it may be multi-label data, and here "
+            f"each point needs one class. Name the one to learn, as with {option('label', candidates[-1])}, and leave "
+            "out any other labels with --ignore (ignore=), or they become features."
+        )
     return table.label if table.label in columns else None
 
 

@@ -110,6 +110,7 @@ def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Ta
         file.lines_above + len(layout.preamble) + 1,
         layout.notes,
         label=file.label,
+        label_set=file.label_set,
         as_written=as_written,
     )
 

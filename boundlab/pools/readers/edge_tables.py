@@ -1,6 +1,7 @@
 """Whether a table is an edge list, and which of its columns are the nodes and the weights."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,7 @@ _SMALL_SCALE = 250  # ages, grades and the like stay below
 
 def edges_in_table(table: Table, columns: list[str], request: Request, notes: list[str]) -> Edges | None:
     """The edges, if the table is a list of them. One that may be edges or features is refused."""
-    columns = [name for name in columns if not is_unnamed(name)]
-    if request.kind not in (None, "graph") or len(columns) < 2:
+    if request.kind not in (None, "graph") or len(columns := _without_index(table, columns)) < 2:
         return None
     named = words.node_pair(columns)
     ends = named or _leading_pair(table, columns)
@@ -39,6 +39,29 @@ def edges_in_table(table: Table, columns: list[str], request: Request, notes: li
     weighting = f"weights {weight!r}" if weight else "unit weights"
     notes.append(f"an edge list of {listed(ends)}, with {weighting}")
     return Edges(nodes, table.numbers(weight).astype(float) if weight else None)
+
+
+def doubt_pairs(name: str, matrix: Array) -> None:
+    """Refuse an unlabeled array of integers, of shape (rows, 2) or (2, rows), if its pairs may be edges."""
+    if matrix.dtype.kind not in "iu" or matrix.ndim != 2 or min(matrix.shape) != 2 or matrix.min() < 0:
+        return
+    ends = ["first", "second"]
+    table = Table.of(pd.DataFrame(matrix if matrix.shape[1] == 2 else matrix.T, columns=ends))
+    if _pair_up_like_nodes(table, ends, labeled=False, width=2):
+        raise InputError(
+            f"The array of shape {matrix.shape} in {name} holds pairs of integers that may be edges or features. "
+            f"Pass {either_option('kind', 'graph', 'features')}."
+        )
+
+
+def _without_index(table: Table, columns: list[str]) -> list[str]:
+    """Unnamed columns are an index, unless two or more lead the table and repeat their values as nodes do."""
+    unnamed = list(takewhile(is_unnamed, columns))
+    named = [name for name in columns if not is_unnamed(name)]
+    if len(unnamed) < 2 or words.node_pair(named):
+        return named
+    both_name_rows = all(nearly_distinct(table.names(name)) for name in unnamed[-2:])
+    return named if both_name_rows else [*unnamed[-2:], *named]
 
 
 def _leading_pair(table: Table, columns: list[str]) -> list[str]:
@@ -118,10 +141,11 @@ def _resemble_nodes(table: Table, ends: list[str], others: list[str], request: R
         return False
     if all(table.frame[name].dtype.kind in "iuf" for name in ends):
         weighted = matching(words.WEIGHT, others[:1])
-        named_features = matching(words.FEATURE, ends) and key(ends[0]) != "v1"  # v1 and v2 may be vertices
+        # v1 and v2 may be vertices, and X1 and X2 are R's names for the columns of any matrix.
+        named_features = matching(words.FEATURE, ends) and key(ends[0]) != "v1" and ends[0] != "X1"
         if rows == width or named_features or (labeled and not weighted):
             return False
-        if not table.has_header and width <= 3:
+        if (not table.has_header or all(map(is_unnamed, ends))) and width <= 3:
             return True
     if all(words.LIKE_ID.fullmatch(words.spaced(name)) for name in ends):
         if labeled:

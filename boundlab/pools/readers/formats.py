@@ -71,7 +71,17 @@ def _arff(file: TextFile) -> TextFile:
         if line and declared[-1] and row[-1] not in ("", *declared[-1]):
             raise InputError(f"Line {position} of {file.name} has {row[-1]!r:.40}, not one of {listed(declared[-1])}.")
     table = _rewritten(file, names, rows, lines_above=start - 1)
-    return replace(table, label=names[-1] if declared[-1] else None)
+    return replace(table, label=names[-1] if declared[-1] else None, label_set=_label_set(names, declared))
+
+
+def _label_set(names: list[str], declared: list[list[str]]) -> tuple[str, ...]:
+    """The last attributes of type {0,1}, where MULAN puts its labels, unless they look like features and one class."""
+    stems = [name.rstrip("0123456789") for name in names]
+    # Those numbered like the first attribute, as att1, att2, ... are, belong to the features.
+    last = list(takewhile(lambda i: declared[i] == ["0", "1"] and stems[i] != stems[0], reversed(range(len(names)))))
+    last_alike = len(last) > 1 and stems[-2] == stems[-1]
+    numbered_features = len(last) > 2 and stems[-3] == stems[-2] != stems[-1]
+    return tuple(names[-len(last) :]) if last_alike or (len(last) > 2 and not numbered_features) else ()
 
 
 def _arff_cells(line: str) -> list[str]:

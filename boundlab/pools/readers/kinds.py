@@ -34,7 +34,8 @@ def kind_of(found: Contents, matrix: Matrix, preferred: str | None) -> str:
     elif symmetric or preferred or sparse or (no_loops and matrix.min() >= 0):
         raise InputError(
             f"The matrix in {found.name} is square {'and' if symmetric else 'but not'} symmetric: it may be a graph, "
-            f"a Gram matrix or features. Pass {option('kind', 'graph')}, or likewise gram or features."
+            f"a Gram matrix or features. Pass {option('kind', 'gram')} for a kernel's values, "
+            f"{option('kind', 'graph')} for edge weights, or {option('kind', 'features')}."
         )
     else:
         kind = "features"

@@ -65,6 +65,7 @@ class TextFile:
     lines_above: int = 0  # how many more lines the file has above its rows than `content` does
     header: bool | None = None
     label: str | None = None  # the column that the format takes for the labels
+    label_set: tuple[str, ...] = ()  # columns that may, all together, be the labels of multi-label data
     holds: Holds = None
     points: Container[str] = ()  # names that start a row of data
 

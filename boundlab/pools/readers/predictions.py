@@ -13,7 +13,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools import builtin
-from boundlab.pools.labels import UNLABELED, Encoded
+from boundlab.pools.labels import UNLABELED, Encoded, written
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.bookkeeping import without_totals
@@ -26,6 +26,7 @@ from boundlab.pools.readers.words import key, listed, matching, option
 _SCORE = re.compile(r"((?:logit|prob(?:a|ability)?|score)s?)(?:_.+|\d+)")  # one of several: logit_0, prob_cat
 _CLASS_NAMES = re.compile(r"classes|class_(names|labels)")
 _MOST_SPLITS = 10
+_A_LEARNER = "--learner harmonic (learner=bl.Harmonic())"
 _UNNAMED = "the columns that sum to 1"
 _HELD_OUT = re.compile(r"val|dev|hold_?out|calib(ration)?")
 
@@ -39,7 +40,7 @@ class PredictionsFile:
 
     def __init__(self, path: str | os.PathLike[str], asked: list[str], request: Request) -> None:
         if builtin.is_pool_name(str(path)) and not os.path.exists(path):
-            raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with --learner harmonic.")
+            raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with {_A_LEARNER}.")
         self.name, self.asked, self.request = Path(path).name, asked, request
         self.table = None if holds_arrays(Path(path)) else without_totals(request.read_table(Path(path), asked))
         self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
@@ -50,14 +51,20 @@ class PredictionsFile:
         if not asked and not self._predicted():
             raise self._no_predictions()
 
-    def labels(self) -> Encoded:
+    def labels(self, test: str | None) -> Encoded:
+        """The true labels. `test` names the split to certify, if it is not the one called test."""
+
+        def splits(n: int) -> dict[str, Array]:
+            named = self.splits(n)
+            return named | {"test": named[test]} if test in named else named
+
         name = None if self.request.label is None else str(self.request.label)
         if name is None and not matching(words.LABEL_OR_Y, self.parts):
             raise InputError(
                 f"{self.name} has no true labels among {listed(self.parts)}. Pass {option('label', 'NAME')}."
             )
         name = self._named(name) if name else self._only(matching(words.LABEL_OR_Y, self.parts), "label")
-        found, notes = self._parsed(self.parts[name], self.request.unlabeled)
+        found, notes = self._parsed(self.parts[name], self.request.unlabeled, splits=splits)
         self.notes += [f"labels from {name!r}", *notes]
         return found
 
@@ -77,9 +84,9 @@ class PredictionsFile:
             return np.squeeze(values)
         found = self._parsed(values, "none")[0]
         # Beside 1.1, the label 1.10 is text. The predictions may hold just one of the two, and so be numbers.
-        written = np.array([found.spellings.get(each, str(each)) for each in found.classes.tolist()])
-        if y.classes.dtype.kind == "U" and np.isin(written, y.classes).any():
-            return Encoded(written, found.codes, {})
+        texts = np.array([written(each, found.spellings) for each in found.classes.tolist()])
+        if y.classes.dtype.kind == "U" and np.isin(texts, y.classes).any():
+            return Encoded(texts, found.codes, {})
         return found
 
     def score_classes(self, scores: Any, y: Encoded) -> list[Any] | None:
@@ -126,8 +133,8 @@ class PredictionsFile:
         self.notes.append(f"holding out {held_out!r} to certify {about}")
         return rows, test_rows
 
-    def _parsed(self, values: Any, unlabeled: Any) -> tuple[Encoded, list[str]]:
-        return parse_labels(values, unlabeled=unlabeled, spelling=self.request.spelling, decimal=self.decimal)
+    def _parsed(self, values: Any, unlabeled: Any, **more: Any) -> tuple[Encoded, list[str]]:
+        return parse_labels(values, unlabeled=unlabeled, spelling=self.request.spelling, decimal=self.decimal, **more)
 
     def _take_class_names(self, asked: list[str]) -> Array | None:
         """An array that lists each class once, as scikit-learn's classes_ does."""
@@ -164,7 +171,7 @@ class PredictionsFile:
     def _no_predictions(self) -> InputError:
         return InputError(
             f"{self.name} has no predictions among {listed(self.parts)}. Name them with "
-            f"{option('predictions', 'NAME')}, or certify a learner on this pool, as with --learner harmonic."
+            f"{option('predictions', 'NAME')}, or certify a learner on this pool, as with {_A_LEARNER}."
         )
 
     def _named(self, name: str) -> str:

@@ -29,6 +29,7 @@ class Table:
     first_line: int | None = None  # the line of the file at which the frame's index is 0
     notes: list[str] = field(default_factory=list)
     label: str | None = None  # the column that the file's format takes for the labels
+    label_set: tuple[str, ...] = ()  # columns that may, all together, be the labels of multi-label data
     holds: Holds = None
     as_written: Callable[[pd.Series], pd.Series] | None = None  # a column's cells, as text if parsing changed any
     index: pd.Index | None = None  # a DataFrame's own names for its rows

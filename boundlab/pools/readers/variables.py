@@ -12,6 +12,7 @@ from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import SOLE
 from boundlab.pools.readers.contents import Contents, Edges, Request
+from boundlab.pools.readers.edge_tables import doubt_pairs
 from boundlab.pools.readers.masks import lists_rows, splits_in_arrays
 from boundlab.pools.readers.numbering import say_which, usual_first
 from boundlab.pools.readers.words import key, listed, matching, option
@@ -50,13 +51,15 @@ def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Co
             raise InputError(
                 f"{name} has no features (X), graph (W or edge_index) or Gram matrix (K). It has {listed(arrays)}."
             )
-        found.matrix = rest.pop(sole)
+        found.matrix, has_labels = rest.pop(sole), found.labels is not None or request.label is not None
         if (
             request.kind == "graph"
             and found.matrix.ndim == 2
             and min(found.matrix.shape) == 2 < max(found.matrix.shape)
         ):
             found.matrix, found.edges = None, _edges(name, found.matrix, None, of_pyg=False)
+        elif request.kind is None and not has_labels and isinstance(found.matrix, np.ndarray):
+            doubt_pairs(name, found.matrix)
     elif list(found.parts) == ["features"] and found.edges is None and request.kind:
         found.matrix = found.parts.pop("features")
 
@@ -83,7 +86,8 @@ def take_array_labels(rest: dict[str, Any], request: Request, found: Contents) -
     else:
         label = None if request.label == "none" else checks.choice("label", str(request.label), rest)
     if label is not None:
-        found.take_labels(rest.pop(label), request)
+        first = request.first_row(found.name)
+        found.take_labels(rest.pop(label), request, splits=lambda n: splits_in_arrays(rest, n, first=first)[0])
 
 
 def take_array_splits(rest: dict[str, Any], n: int, request: Request, found: Contents) -> None:

@@ -15,7 +15,8 @@ LABEL = re.compile(r"labels?|class(es)?|targets?|y_?true|(true|class|node)_?labe
 LABEL_OR_Y = re.compile(rf"y|{LABEL.pattern}")
 PREDICTED = re.compile(r"y_?(pred|hat)|pred(s|icted|ictions?)?(_?(label|class))?|(logit|proba?)s?(_?\d+)?")
 IDENTIFIER = re.compile(
-    r"|unnamed_\d+|(.*_)?(id|idx|uuid)|index|level_0|(row|node|sample|file)_?(names?|number|num|no|index|id)?|name|vertex"
+    r"|unnamed(_\d+)+|(.*_)?(id|idx|uuid)|index|level_0"
+    r"|(row|node|sample|file)_?(names?|number|num|no|index|id)?|name|vertex"
 )
 FEATURE = re.compile(r"(x|f|v|pc|dim|feat|feature|pixel)_?\d+|x")
 SPLIT = re.compile(r"splits?|set|subset|partition|fold|mask")
