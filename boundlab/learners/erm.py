@@ -10,7 +10,9 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.learners.classes.finite import ClassLike, FiniteClass, list_members
 from boundlab.learners.classes.losses import Losses, padded_parts
+from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
+from boundlab.learners.split_checks import checked_splits
 from boundlab.pools.pool import Pool
 
 
@@ -51,7 +53,7 @@ class ERM(Learner):
         return hypotheses
 
     def prepare(self, pool: Pool) -> Fit:
-        return _Minimizer(self.hypothesis_class(pool))
+        return _Minimizer(self.hypothesis_class(pool), pool.n)
 
     def baseline(self) -> Learner:
         from boundlab.learners.neighbor import NearestNeighbor
@@ -64,10 +66,14 @@ class ERM(Learner):
 
 
 @dataclass(frozen=True)
-class _Minimizer(Fit):
+class _Minimizer(PoolFit):
     hypotheses: FiniteClass
+    n: int
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return self.n
+
+    def _solve(self, batch: Batch) -> Predictions:
         from boundlab.learners.classes.scans import note_first_minimum
 
         members, chosen = self.hypotheses.coded(batch.classes), []
@@ -82,5 +88,5 @@ class _Minimizer(Fit):
 
 
 def _least_test_risk(losses: Losses, totals: Array, groups: Array, train: Array) -> Array:
-    _, most = losses.extremes(train, groups)
+    _, most = losses.extremes(checked_splits(train, losses.n), groups)
     return np.asarray((totals - most).min(axis=1) / (losses.n - train.shape[1]))

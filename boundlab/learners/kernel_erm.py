@@ -11,7 +11,9 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, complement, complement_mask
 from boundlab.core.errors import InputError
 from boundlab.learners.ball import FeatureBall, GramBall
+from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, KernelBall, Learner, Predictions
+from boundlab.learners.split_checks import checked_splits
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import KernelLike
 from boundlab.pools.matrices import dense
@@ -61,7 +63,7 @@ class KernelERM(Learner):
         return replace(self, kernel=natural_kernel(pool, self.kernel))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _BallFit(self._ball(pool))
+        return _BallFit(self._ball(pool), pool.n)
 
     def answers(self, pool: Pool) -> Array:
         targets = super().answers(pool)
@@ -88,6 +90,7 @@ class KernelERM(Learner):
         ball, targets = self._ball(pool), self.answers(pool).astype(float)
 
         def least_test_risk(train: Array) -> Array:
+            train = checked_splits(train, pool.n)
             test = complement(train, pool.n)
             predictions, _ = ball.fit(test, targets[test])
             return np.asarray(self.losses(predictions, targets).mean(axis=1, where=complement_mask(train, pool.n)))
@@ -103,11 +106,15 @@ class KernelERM(Learner):
 
 
 @dataclass(frozen=True)
-class _BallFit(Fit):
+class _BallFit(PoolFit):
     ball: FeatureBall | GramBall
+    n: int
 
     regression = True
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return self.n
+
+    def _solve(self, batch: Batch) -> Predictions:
         predictions, norms = self.ball.fit(batch.train, batch.y.astype(float))
         return Predictions(predictions, columns={"rkhs_norm": norms})

@@ -6,6 +6,7 @@ import numpy as np
 
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import compiled
+from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Flag, Learner, Predictions
 from boundlab.pools.distances import nearest, squared_distances
 from boundlab.pools.pool import Pool
@@ -41,14 +42,14 @@ class NearestNeighbor(Learner):
 
 
 @dataclass
-class _NeighborFit(Fit):
+class _NeighborFit(PoolFit):
     pool: Pool
     table: Array | None = None
 
     def _n_rows(self) -> int:
         return self.pool.n
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _solve(self, batch: Batch) -> Predictions:
         X, K, n = self.pool.X, self.pool.gram, self.pool.n
         if self.table is None and X is None and K is not None:
             self.table = np.maximum(0, K.diagonal()[:, None] + K.diagonal() - 2 * K)

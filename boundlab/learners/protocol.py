@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.classes.adversary import Adversary
+from boundlab.learners.split_checks import checked_labels, checked_splits, checked_targets
 from boundlab.pools.graphs import Similarity
 from boundlab.pools.kernels import Kernel
 from boundlab.pools.pool import Pool
@@ -38,6 +39,9 @@ class Flag(IntEnum):
 @dataclass(frozen=True)
 class Batch:
     """The B splits that a `Fit` is asked to solve at once.
+
+    The fit of a built-in learner refuses a batch with a row outside its pool, a row twice in one split, or a label that
+    is not an index into `classes`.
 
     Parameters
     ----------
@@ -133,20 +137,16 @@ class Fit(ABC):
         """
 
     def _n_rows(self) -> float:
-        """The size of the pool, for a fit whose compiled loops check no index."""
+        """The size of the pool, if the fit knows it."""
         return np.inf
 
     def __call__(self, train: ArrayLike, y_train: ArrayLike, seeds: ArrayLike | None = None) -> Array:
         """(B, n) predictions from (B, m) rows and their labels as the user wrote them."""
-        train, y_train = np.array(train, dtype=np.int64, order="C"), np.asarray(y_train)
-        if train.ndim != 2 or train.shape != y_train.shape:
-            raise InputError(f"train and y_train must both have shape (B, m), got {train.shape} and {y_train.shape}.")
-        ascending = np.sort(train, axis=1)
-        if (train < 0).any() or (train >= self._n_rows()).any() or (ascending[:, 1:] == ascending[:, :-1]).any():
-            raise InputError("Each line of train must list distinct rows of the pool, counted from 0.")
+        train = checked_splits(train, self._n_rows())
+        y_train = checked_labels(y_train, train)
         seeds = np.arange(len(train)) if seeds is None else np.asarray(seeds)
         if self.regression:
-            return self.solve(Batch(train, y_train.astype(float), np.empty(0), seeds, len(train))).labels
+            return self.solve(Batch(train, checked_targets(y_train, train), np.empty(0), seeds, len(train))).labels
         classes, codes = np.unique(y_train, return_inverse=True)
         batch = Batch(train, codes.reshape(train.shape).astype(np.int32), classes, seeds, len(train))
         return np.asarray(classes[self.solve(batch).labels])

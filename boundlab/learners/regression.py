@@ -9,6 +9,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import as_learner, as_regressor
+from boundlab.learners.pool_fit import PoolFit, solve_valid
 from boundlab.learners.protocol import Batch, Fit, Learner, LearnerLike, Predictions
 from boundlab.pools.pool import Pool
 
@@ -67,7 +68,7 @@ class Clipped(Learner):
         return replace(self, learner=self.learner.resolved(pool))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _ClippedFit(self, self.learner.prepare(pool))
+        return _ClippedFit(self, self.learner.prepare(pool), pool.n)
 
     def baseline(self) -> Learner:
         return replace(self, learner=self.learner.baseline() or TrainingMean())
@@ -87,14 +88,18 @@ class Clipped(Learner):
 
 
 @dataclass(frozen=True)
-class _ClippedFit(Fit):
+class _ClippedFit(PoolFit):
     learner: Clipped
     unclipped: Fit
+    n: int
 
     regression = True
 
-    def solve(self, batch: Batch) -> Predictions:
-        found = self.unclipped.solve(batch)
+    def _n_rows(self) -> int:
+        return self.n
+
+    def _solve(self, batch: Batch) -> Predictions:
+        found = solve_valid(self.unclipped, batch)
         if np.isnan(found.labels).any():
             raise InputError(f"{self.learner.learner!r} predicted NaN, which lies in no range.")
         return replace(found, labels=np.clip(np.asarray(found.labels, dtype=float), *self.learner.target_range))
@@ -112,10 +117,13 @@ class TrainingMean(Learner):
 
 
 @dataclass(frozen=True)
-class _MeanFit(Fit):
+class _MeanFit(PoolFit):
     n: int
 
     regression = True
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return self.n
+
+    def _solve(self, batch: Batch) -> Predictions:
         return Predictions(np.repeat(batch.y.mean(axis=1, keepdims=True), self.n, axis=1))

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, slices
 from boundlab.core.errors import InputError
+from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import Kernel, KernelLike
@@ -145,12 +146,15 @@ class RidgeSolver:
 
 
 @dataclass(frozen=True)
-class _RidgeFit(Fit):
+class _RidgeFit(PoolFit):
     solver: RidgeSolver
 
     regression = True
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return self.solver.pool.n
+
+    def _solve(self, batch: Batch) -> Predictions:
         predictions, norms = self.solver.solve(batch.train, batch.y[:, None].astype(float))
         return Predictions(predictions[:, 0], columns={"rkhs_norm": norms[:, 0]})
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from boundlab.core.arrays import slices
 from boundlab.learners.choice import one_hot
+from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Predictions
 from boundlab.learners.ridge import RidgeLearner, RidgeSolver
 from boundlab.pools.kernels import FeatureKernel
@@ -47,10 +48,13 @@ class RidgeClassifier(RidgeLearner):
 
 
 @dataclass(frozen=True)
-class _OneHotFit(Fit):
+class _OneHotFit(PoolFit):
     solver: RidgeSolver
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return self.solver.pool.n
+
+    def _solve(self, batch: Batch) -> Predictions:
         from boundlab.learners.leaders import label_by_scores
 
         # A formula gives even tiny entries of K to full precision. Any other K is rounded on the scale of its largest.

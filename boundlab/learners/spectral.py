@@ -11,6 +11,7 @@ from boundlab.learners.classes.clusters import ClusterLabelings
 from boundlab.learners.classes.halfspaces import HalfSpaces
 from boundlab.learners.graph.embedding import eigenvectors
 from boundlab.learners.graph.learners import GraphLearner
+from boundlab.learners.pool_fit import AllScoresFit, PoolFit
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.pools.graphs import graph_for
 from boundlab.pools.pool import Pool
@@ -102,10 +103,13 @@ class Eigenmap(GraphLearner):
 
 
 @dataclass
-class _MajorityFit(Fit):
+class _MajorityFit(PoolFit):
     assignment: Array
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return len(self.assignment)
+
+    def _solve(self, batch: Batch) -> Predictions:
         shape = (len(batch), len(batch.classes), self.assignment.max() + 1)
         cells = np.ravel_multi_index((np.arange(len(batch))[:, None], batch.y, self.assignment[batch.train]), shape)
         votes = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
@@ -119,10 +123,13 @@ class _MajorityFit(Fit):
 
 
 @dataclass
-class _LeastSquaresFit(Fit):
+class _LeastSquaresFit(AllScoresFit):
     basis: Array
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return len(self.basis)
+
+    def _solve_part(self, batch: Batch) -> Predictions:
         targets = one_hot(batch)
         weights = targets @ np.linalg.pinv(self.basis[batch.train].transpose(0, 2, 1), rcond=_SINGULAR)
         scores = (weights.reshape(-1, self.basis.shape[1]) @ self.basis.T).reshape(*targets.shape[:2], -1)

@@ -10,6 +10,7 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
+from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 
 
@@ -36,7 +37,7 @@ def split_by_split(label: Callable[..., Any], X: Matrix, train: Array, y_train: 
 
 
 @dataclass
-class UserFit(Fit):
+class UserFit(PoolFit):
     """Hands over labels as the user wrote them, and checks what comes back."""
 
     name: str
@@ -44,7 +45,10 @@ class UserFit(Fit):
     label: Callable[[Array, Array, Array], Any]
     regression: bool
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _n_rows(self) -> int:
+        return self.n
+
+    def _solve(self, batch: Batch) -> Predictions:
         y_train = batch.y.copy() if self.regression else batch.classes[batch.y]
         answers = self.label(batch.train.copy(), y_train, batch.seeds.copy())
         if not hasattr(answers, "__len__"):

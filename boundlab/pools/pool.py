@@ -385,7 +385,7 @@ def require_pool(given: object) -> None:
         )
 
 
-def row_indices(name: str, given: Any, n: int) -> Array:
+def row_indices(name: str, given: Any, n: float) -> Array:
     """Distinct rows of a pool: (m,) indices, (B, m) indices for B splits, or a mask of length n."""
     try:
         rows = np.asarray(given)

@@ -14,6 +14,7 @@ import numpy as np
 from boundlab.core.arrays import Array, complement_mask
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
+from boundlab.learners.pool_fit import solve_valid
 from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, LearnerLike, Predictions, ScoreKernel
 from boundlab.pools.pool import Pool, require_pool
 from boundlab.simulation.workers import kept_by_worker
@@ -99,7 +100,7 @@ class Subject:
 
     def _solved(self, train: Array, seeds: Array, planned: int, wants_scores: bool) -> Predictions:
         train, classes = np.ascontiguousarray(train), self.learner.classes_shown(self.pool)
-        return self.fit.solve(Batch(train, self.answers.take(train), classes, seeds, planned, wants_scores))
+        return solve_valid(self.fit, Batch(train, self.answers.take(train), classes, seeds, planned, wants_scores))
 
 
 def _on_worker(token: bytes, pool: Pool, learner: Any) -> Subject:

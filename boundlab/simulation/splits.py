@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from boundlab.core import checks
 from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
-from boundlab.pools.pool import Pool
-from boundlab.simulation.designs import Design, Given, Sampled, keys_of
+from boundlab.pools.pool import Pool, row_indices
+from boundlab.simulation.designs import DESIGNS, Design, Given, Sampled, keys_of
 from boundlab.simulation.subsets import MAX_ENUMERATED, capped_comb, subsets_at
 
 SplitsLike: TypeAlias = int | str | ArrayLike  # a count, "all", the name of a pool's split, or (B, m) row indices
@@ -159,7 +159,14 @@ class Splits:
         return replace(self, count=count, design=self.design.as_sample())
 
     def _drawn(self, start: int, stop: int) -> Array:
-        return self.design.draw(self.n, self.m, self._keys[0], start, stop)
+        drawn = self.design.draw(self.n, self.m, self._keys[0], start, stop)
+        if type(self.design) in DESIGNS:
+            return drawn
+        # Compiled loops index with these rows unchecked, so a user's design must be shown to draw splits.
+        name, shape = f"The draw of {type(self.design).__name__}", (stop - start, self.m)
+        if (rows := row_indices(name, drawn, self.n)).shape != shape:
+            raise InputError(f"{name} must have shape (stop - start, m) = ({shape[0]}, {shape[1]}), got {rows.shape}.")
+        return rows
 
     def _with_leading(self, start: int, stop: int) -> Array:
         split, choice = np.divmod(np.arange(start, stop), math.comb(self.m, self.leading))

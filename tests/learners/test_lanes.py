@@ -87,13 +87,6 @@ def test_a_tie_of_many_classes_is_found_wherever_the_iteration_stops(learner):
         assert not len(left) and not labels[0, :100].any() and flags[0, :100].all()
 
 
-@pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Poisson(), bl.TSVM(), bl.NearestNeighbor()])
-@pytest.mark.parametrize("rows", [[0, -1], [0, 40], [3, 3]])
-def test_a_fit_refuses_rows_that_are_not_a_split(learner, rows):
-    with pytest.raises(bl.InputError, match="distinct rows"):
-        learner.prepare(bl.moons(40).without_labels())([rows], [[1, 2]])
-
-
 def test_a_split_is_handed_on_until_it_is_right():
     rng = np.random.default_rng(0)
     W, batch = random_graph(rng, 400, 60), random_batch(rng, 400, 12, 10, splits=30)

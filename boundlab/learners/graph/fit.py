@@ -10,14 +10,15 @@ from boundlab.core.errors import InputError
 from boundlab.learners.graph.decision import decide, label_the_rest
 from boundlab.learners.graph.solvers import Solvers
 from boundlab.learners.graph.system import Estimate, Labeler, Solver, System
-from boundlab.learners.protocol import Batch, Fit, Predictions
+from boundlab.learners.pool_fit import PoolFit
+from boundlab.learners.protocol import Batch, Predictions
 
 _COLUMNS = 64  # (split, class) pairs solved together
 _SCORES_HELD = 1 << 23
 
 
 @dataclass
-class GraphFit(Fit):
+class GraphFit(PoolFit):
     system: System
     class_mass: str | tuple[float, ...] | None = None
     solvers: Solvers = field(init=False)
@@ -28,7 +29,7 @@ class GraphFit(Fit):
     def _n_rows(self) -> int:
         return self.system.n
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _solve(self, batch: Batch) -> Predictions:
         system, n_classes = self.system, len(batch.classes)
         shape = (len(batch), system.n)
         scores = np.empty((*shape, n_classes)) if batch.wants_scores else None

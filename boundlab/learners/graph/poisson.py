@@ -19,7 +19,8 @@ from boundlab.learners.graph.decimals import DecimalFactor
 from boundlab.learners.graph.decision import label_the_rest
 from boundlab.learners.graph.potentials import Grounded, GroundedSolvers
 from boundlab.learners.graph.system import EPS, System
-from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
+from boundlab.learners.pool_fit import PoolFit
+from boundlab.learners.protocol import Batch, Flag, Predictions
 
 _COLUMNS = 64  # (split, class) pairs solved together
 _SCORES_HELD = 1 << 23
@@ -44,7 +45,7 @@ Stage = Callable[[Batch, Scores], Scores]  # from the last stage's scores, of th
 
 
 @dataclass(eq=False)
-class PoissonFit(Fit):
+class PoissonFit(PoolFit):
     system: System
 
     def __post_init__(self) -> None:
@@ -56,7 +57,7 @@ class PoissonFit(Fit):
     def _n_rows(self) -> int:
         return self.system.n
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _solve(self, batch: Batch) -> Predictions:
         n, n_classes = self.system.n, len(batch.classes)
         labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
         found = Predictions(labels, flags, np.empty((len(batch), n, n_classes)) if batch.wants_scores else None)

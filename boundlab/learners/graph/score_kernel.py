@@ -11,6 +11,7 @@ from boundlab.core.compiled import compiled, in_place
 from boundlab.core.lanes import LANES, aligned_zeros, filled, load, store
 from boundlab.learners.graph.system import EPS, System
 from boundlab.learners.protocol import ScoreKernel
+from boundlab.learners.split_checks import checked_codes, checked_splits
 from boundlab.pools.matrices import dense
 
 _FEW_POINTS = 3000  # up to here U is formed, even for a sparse graph
@@ -55,6 +56,8 @@ class _Inverted(ScoreKernel):
         return float(self._matrix.diagonal().mean()) + self._error
 
     def labeled_scores(self, train: Array, y: Array, classes: int) -> tuple[Array, float]:
+        train = checked_splits(train, self.system.n)
+        y = checked_codes(y, train, classes)
         order = np.argsort(train, axis=1)  # so that a row of U is read from left to right
         rows, codes = np.take_along_axis(train, order, axis=1), np.take_along_axis(y, order, axis=1)
         sums = _class_sums(self._matrix, rows.astype(np.uint32), codes.astype(np.uint32), classes)
@@ -79,6 +82,8 @@ class _Iterated(ScoreKernel):
         return float((math.sqrt(slack) + math.sqrt(slack + total / _PROBES)) ** 2 / n)
 
     def labeled_scores(self, train: Array, y: Array, classes: int) -> tuple[Array, float]:
+        train = checked_splits(train, self.S.shape[0])
+        y = checked_codes(y, train, classes)
         scores, step = np.empty((len(train), classes, train.shape[1])), max(1, _COLUMNS // classes)
         for part in slices(len(train), step):
             rows, codes = train[part], y[part]

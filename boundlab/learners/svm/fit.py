@@ -8,7 +8,8 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.choice import best_classes, one_hot
-from boundlab.learners.protocol import Batch, Fit, Predictions
+from boundlab.learners.pool_fit import AllScoresFit
+from boundlab.learners.protocol import Batch, Predictions
 from boundlab.learners.svm.annealing import FREE, anneal_each
 from boundlab.learners.svm.dual import new_dual, objective, restart
 from boundlab.learners.svm.geometry import Geometry
@@ -16,7 +17,7 @@ from boundlab.learners.svm.search import search
 
 
 @dataclass
-class MachineFit(Fit):
+class MachineFit(AllScoresFit):
     K: Array
     geometry: Geometry
     C: float
@@ -31,7 +32,7 @@ class MachineFit(Fit):
     def _n_rows(self) -> int:
         return len(self.K)
 
-    def solve(self, batch: Batch) -> Predictions:
+    def _solve_part(self, batch: Batch) -> Predictions:
         if len(batch.classes) > 2 and not isinstance(self.positive_fraction, str | None):
             raise InputError(
                 f"A number as positive_fraction needs two classes, and the pool has {len(batch.classes)}. "

@@ -1,0 +1,61 @@
+"""The base of the built-in fits. Their compiled loops check no index, so a batch is checked on its way in."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from boundlab.core.arrays import Array, slices
+from boundlab.core.errors import InputError
+from boundlab.learners.protocol import Batch, Fit, Predictions
+from boundlab.learners.split_checks import checked_codes, checked_splits, checked_targets
+
+_SCORES_HELD = 1 << 20
+
+
+class PoolFit(Fit):
+    """A fit that knows the size of its pool, and refuses a batch that is not one of that pool."""
+
+    @abstractmethod
+    def _n_rows(self) -> int: ...
+
+    @abstractmethod
+    def _solve(self, batch: Batch) -> Predictions:
+        """Like `solve`, for a batch that is known to be valid."""
+
+    def solve(self, batch: Batch) -> Predictions:
+        train = checked_splits(batch.train, self._n_rows())
+        classes, seeds = np.asarray(batch.classes), np.asarray(batch.seeds)
+        y = checked_targets(batch.y, train) if self.regression else checked_codes(batch.y, train, len(classes))
+        if seeds.shape != (len(train),):
+            raise InputError(f"seeds must hold one seed for each of the {len(train)} splits, got shape {seeds.shape}.")
+        return self._solve(replace(batch, train=train, y=y, classes=classes, seeds=seeds))
+
+
+class AllScoresFit(PoolFit):
+    """A fit that holds every class's score on every point. It takes a few splits at a time, to bound its memory."""
+
+    @abstractmethod
+    def _solve_part(self, batch: Batch) -> Predictions: ...
+
+    def _solve(self, batch: Batch) -> Predictions:
+        parts = slices(len(batch), _SCORES_HELD // (self._n_rows() * len(batch.classes)))
+        if len(parts) <= 1:
+            return self._solve_part(batch)
+        found = [self._solve_part(batch.select(part)) for part in parts]
+        return Predictions(
+            np.concatenate([part.labels for part in found]),
+            _joined([part.flags for part in found]),
+            _joined([part.scores for part in found]),
+            {name: np.concatenate([part.columns[name] for part in found]) for name in found[0].columns},
+        )
+
+
+def solve_valid(fit: Fit, batch: Batch) -> Predictions:
+    """Solve a batch that is known to be valid. For the quickest fits, checking it again would cost much of the time."""
+    return fit._solve(batch) if isinstance(fit, PoolFit) else fit.solve(batch)
+
+
+def _joined(parts: list[Array | None]) -> Array | None:
+    given = [part for part in parts if part is not None]
+    return np.concatenate(given) if given else None
