@@ -10,9 +10,8 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.learners.classes.finite import ClassLike, FiniteClass, list_members
 from boundlab.learners.classes.losses import Losses, padded_parts
-from boundlab.learners.pool_fit import PoolFit
+from boundlab.learners.pool_fit import PoolFit, PoolOracle
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
-from boundlab.learners.split_checks import checked_splits
 from boundlab.pools.pool import Pool
 
 
@@ -62,7 +61,7 @@ class ERM(Learner):
 
     def test_oracle(self, pool: Pool) -> Callable[[Array], Array]:
         losses = self.hypothesis_class(pool).losses(pool)
-        return partial(_least_test_risk, losses, *np.unique(losses.totals, return_inverse=True))
+        return PoolOracle(pool.n, partial(_least_test_risk, losses, *np.unique(losses.totals, return_inverse=True)))
 
 
 @dataclass(frozen=True)
@@ -88,5 +87,5 @@ class _Minimizer(PoolFit):
 
 
 def _least_test_risk(losses: Losses, totals: Array, groups: Array, train: Array) -> Array:
-    _, most = losses.extremes(checked_splits(train, losses.n), groups)
+    _, most = losses.extremes(train, groups)
     return np.asarray((totals - most).min(axis=1) / (losses.n - train.shape[1]))

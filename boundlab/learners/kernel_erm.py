@@ -11,9 +11,8 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, complement, complement_mask
 from boundlab.core.errors import InputError
 from boundlab.learners.ball import FeatureBall, GramBall
-from boundlab.learners.pool_fit import PoolFit
+from boundlab.learners.pool_fit import PoolFit, PoolOracle
 from boundlab.learners.protocol import Batch, Fit, KernelBall, Learner, Predictions
-from boundlab.learners.split_checks import checked_splits
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import KernelLike
 from boundlab.pools.matrices import dense
@@ -90,12 +89,11 @@ class KernelERM(Learner):
         ball, targets = self._ball(pool), self.answers(pool).astype(float)
 
         def least_test_risk(train: Array) -> Array:
-            train = checked_splits(train, pool.n)
             test = complement(train, pool.n)
             predictions, _ = ball.fit(test, targets[test])
             return np.asarray(self.losses(predictions, targets).mean(axis=1, where=complement_mask(train, pool.n)))
 
-        return least_test_risk
+        return PoolOracle(pool.n, least_test_risk)
 
     def _ball(self, pool: Pool) -> FeatureBall | GramBall:
         kernel = natural_kernel(pool, self.kernel)

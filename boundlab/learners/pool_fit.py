@@ -1,7 +1,8 @@
 """The base of the built-in fits. Their compiled loops check no index, so a batch is checked on its way in."""
 
 from abc import abstractmethod
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,6 +55,22 @@ class AllScoresFit(PoolFit):
 def solve_valid(fit: Fit, batch: Batch) -> Predictions:
     """Solve a batch that is known to be valid. For the quickest fits, checking it again would cost much of the time."""
     return fit._solve(batch) if isinstance(fit, PoolFit) else fit.solve(batch)
+
+
+@dataclass(frozen=True)
+class PoolOracle:
+    """A learner's `test_oracle` that refuses rows which are not splits of its pool."""
+
+    n: int
+    unchecked: Callable[[Array], Array]
+
+    def __call__(self, train: Array) -> Array:
+        return self.unchecked(checked_splits(train, self.n))
+
+
+def for_valid_splits(oracle: Callable[[Array], Array] | None) -> Callable[[Array], Array] | None:
+    """The oracle for splits that are known to be valid, as in `solve_valid`."""
+    return oracle.unchecked if isinstance(oracle, PoolOracle) else oracle
 
 
 def _joined(parts: list[Array | None]) -> Array | None:

@@ -14,7 +14,7 @@ import numpy as np
 from boundlab.core.arrays import Array, complement_mask
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
-from boundlab.learners.pool_fit import solve_valid
+from boundlab.learners.pool_fit import for_valid_splits, solve_valid
 from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, LearnerLike, Predictions, ScoreKernel
 from boundlab.pools.pool import Pool, require_pool
 from boundlab.simulation.workers import kept_by_worker
@@ -68,7 +68,7 @@ class Subject:
 
     @cached_property
     def test_oracle(self) -> Any:
-        return self.learner.test_oracle(self.pool)
+        return for_valid_splits(self.learner.test_oracle(self.pool))
 
     def once(self, key: object, build: Callable[[], Built]) -> Built:
         """Further per-pool work, such as a reference tree, kept for every m."""
