@@ -34,32 +34,50 @@ def anneal_each(
 
     `found` gets each problem's beta and K beta, and `offsets` its b. `test` is space for its test points.
     """
-    n = len(dual.K)
     for problem in range(len(train)):
-        wanted = found[0, problem]
         restart(dual, train[problem], signs[problem], C)
-        offset, stages, in_pairs = optimize(dual, EXACT), -1, positives[problem] != FREE
+        offset = optimize(dual, EXACT)
         if C_star and len(test) and not math.isnan(offset):
-            # At first the test points together weigh a small part of what the labeled ones do, whatever the scale.
-            gentle = _first_labels(dual, offset, positives[problem], test) / (16 * len(test))
-            stages = int(min(_MAX_STAGES, max(0.0, np.ceil(math.log2(C_star / gentle)))))
-        for stage in range(stages, -2 if stages >= 0 else -1, -1):  # stage -1 solves stage 0 exactly
-            cost = C_star / 2.0 ** max(stage, 0)
-            for i in range(n):
-                wanted[i] = dual.beta[i]
-            for i in test:
-                if abs(wanted[i]) == dual.costs[i] and dual.signs[i] * (dual.outputs[i] + offset) < 1:
-                    wanted[i] = dual.signs[i] * cost
-                dual.costs[i] = cost
-            for switches in range(_MAX_SWITCHES + 1):
-                if switches and not _switch(dual, test, offset, in_pairs, wanted):
-                    break
-                if switches or stage >= 0:
-                    move_to(dual, wanted)
-                offset = optimize(dual, _ON_THE_WAY if stage >= 0 else EXACT)
+            in_pairs, wanted = positives[problem] != FREE, found[0, problem]
+            weight = _first_labels(dual, offset, positives[problem], test)
+            for halvings in range(_first_halvings(C_star, weight, len(test)), -1, -1):
+                _raise_cost(dual, test, offset, C_star / 2.0**halvings, wanted)
+                move_to(dual, wanted)
+                offset = _descend(dual, test, in_pairs, wanted, _ON_THE_WAY)
+            offset = _descend(dual, test, in_pairs, wanted, EXACT)
         offsets[problem] = offset
-        for i in range(n):
+        for i in range(len(dual.K)):
             found[0, problem, i], found[1, problem, i] = dual.beta[i], dual.outputs[i]
+
+
+@inner
+def _first_halvings(C_star: float, weight: float, u: int) -> int:
+    """How often to halve C_star, so that the test points together have a small part of the labeled ones' weight."""
+    gentle = weight / (16 * u)
+    return int(min(_MAX_STAGES, max(0.0, np.ceil(math.log2(C_star / gentle)))))
+
+
+@inner
+def _raise_cost(dual: Dual, test: Array, offset: float, cost: float, wanted: Array) -> None:
+    """Give the test points this cost. `wanted` becomes beta, with those inside the margin at their new bound."""
+    for i in range(len(wanted)):
+        wanted[i] = dual.beta[i]
+    for i in test:
+        if abs(wanted[i]) == dual.costs[i] and dual.signs[i] * (dual.outputs[i] + offset) < 1:
+            wanted[i] = dual.signs[i] * cost
+        dual.costs[i] = cost
+
+
+@inner
+def _descend(dual: Dual, test: Array, in_pairs: bool, wanted: Array, tolerance: float) -> float:
+    """Solve, then switch labels and solve again for as long as that pays. Return the offset b."""
+    offset = optimize(dual, tolerance)
+    for _ in range(_MAX_SWITCHES):
+        if not _switch(dual, test, offset, in_pairs, wanted):
+            break
+        move_to(dual, wanted)
+        offset = optimize(dual, tolerance)
+    return offset
 
 
 @inner
@@ -79,10 +97,12 @@ def _first_labels(dual: Dual, offset: float, positives: int, test: Array) -> flo
             dual.signs[i] = 1.0 if positives == FREE and dual.outputs[i] + offset > 0 else -1.0
     if positives == FREE:
         return weight
+    # Not `add_rows`: it reorders and fuses the sum, so points whose keys tie could come out in another order.
     for row in range(n):
-        share = dual.signs[row] - balance / (n - count)
-        for i in range(n if dual.costs[row] else 0):
-            keys[i] += share * dual.K[row, i]
+        if dual.costs[row]:
+            share = dual.signs[row] - balance / (n - count)
+            for i in range(n):
+                keys[i] += share * dual.K[row, i]
     largest, ranked = 1e-300, dual.integers[0][:count]
     for i in range(n):
         largest = max(largest, abs(keys[i]))
