@@ -184,3 +184,10 @@ def test_a_fast_solvers_error_bound_is_true_and_small_enough_to_use(learner, nam
         exact *= np.sqrt(system.degrees)
     assert (np.abs(found.scores - exact).max(axis=(1, 2)) <= found.errors + 1e-14).all()
     assert found.errors.max() < (0.03 if name == "iteration" else 1e-9)
+
+
+def test_an_alpha_in_single_precision_is_solved_in_double():
+    pool, alpha = bl.moons(60), np.float32(0.3)
+    single, double = (bl.Spreading(alpha=value) for value in (alpha, float(alpha)))
+    assert np.array_equal(*(bl.predict(pool, each, train=np.arange(0, 60, 7)).scores for each in (single, double)))
+    assert np.array_equal(single.linear_scores(pool)(), double.linear_scores(pool)())

@@ -128,13 +128,13 @@ class Spreading(GraphLearner):
     thread_safe = True
 
     def __post_init__(self) -> None:
-        alpha = checks.levels("alpha", checks.level("alpha", self.alpha))
-        checks.require(
-            "alpha", alpha, min(alpha, 1 - alpha) >= _ALPHA_MARGIN, f"be {_ALPHA_MARGIN:g} or more from 0 and 1"
-        )
+        alpha = checks.level("alpha", self.alpha)
+        if min(alpha, 1 - alpha) < _ALPHA_MARGIN:
+            raise InputError(f"alpha must be {_ALPHA_MARGIN:g} or more from 0 and 1, got {alpha:.15g}.")
 
     def prepare(self, pool: Pool) -> Fit:
-        return self._fit(pool, (1 - self.alpha) / self.alpha)
+        alpha = float(self.alpha)  # with a float32, the solvers' error bounds would miss the rounding of 1 + leak
+        return self._fit(pool, (1 - alpha) / alpha)
 
     def linear_scores(self, pool: Pool) -> Callable[[], Array]:
         return partial(self._score_matrix, pool)
@@ -143,13 +143,13 @@ class Spreading(GraphLearner):
         from boundlab.learners.graph.score_kernel import spreading_kernel
         from boundlab.learners.graph.system import System
 
-        return spreading_kernel(System(graph_for(pool, self.graph)), self.alpha)
+        return spreading_kernel(System(graph_for(pool, self.graph)), float(self.alpha))
 
     def _score_matrix(self, pool: Pool) -> Array:
         from boundlab.learners.graph.score_kernel import score_matrix
         from boundlab.learners.graph.system import System
 
-        return score_matrix(System(graph_for(pool, self.graph)), self.alpha)
+        return score_matrix(System(graph_for(pool, self.graph)), float(self.alpha))
 
 
 @dataclass(frozen=True)

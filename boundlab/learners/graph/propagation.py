@@ -124,7 +124,7 @@ def propagate(
     tolerance = checks.positive_number("tolerance", tolerance)
     max_sweeps = checks.count("max_sweeps", max_sweeps)
     pool = as_pool(pool)
-    alpha = learner.alpha if isinstance(learner, Spreading) else None
+    alpha = float(learner.alpha) if isinstance(learner, Spreading) else None
     exact = predict(pool, learner if alpha else Harmonic(learner.graph), train=train)
     system, rows = System(graph_for(pool, learner.graph)), exact.train
     seeds = np.zeros((pool.n, len(pool.classes)))
