@@ -23,6 +23,11 @@ _CACHE_LINE = 64
 _operation: Callable[..., Callable[..., Any]] = intrinsic  # its callers leave out the first argument
 
 
+def vectors_for(count: int) -> int:
+    """How many vectors hold so many numbers."""
+    return -(-count // LANES)
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """An array that starts on a cache line, so that no vector straddles more lines than it must."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize

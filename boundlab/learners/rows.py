@@ -1,9 +1,12 @@
 """Weighted sums of scattered rows of a matrix, and its blocks."""
 
+from typing import Any
+
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.core.compiled import compiled, inner_vectorized
+from boundlab.core.compiled import compiled, inner, inner_vectorized
+from boundlab.core.lanes import load
 
 _GROUP, _TILE = 8, 384  # this many rows and columns stay in the first-level cache while they serve every sum
 
@@ -35,6 +38,16 @@ def add_rows(total: Array, matrix: Array, rows: Array, weights: Array, first: in
         a, p = rows[place], weights[place]
         for i in columns:
             total[i] += p * matrix[a, i]
+
+
+@inner
+def add_neighbors(
+    total: Any, starts: Array, neighbors: Array, weights: Array, point: int, x: Array, vectors: int, vector: int
+) -> Any:
+    """total + (W @ x)[point], for W in CSR form, in one of the `vectors` of lanes that each row of x has."""
+    for entry in range(np.uint64(starts[point]), np.uint64(starts[point + 1])):
+        total += weights[entry] * load(x, neighbors[entry] * vectors + vector)
+    return total
 
 
 @compiled

@@ -14,7 +14,8 @@ _RUN = 64  # distances that are screened at once
 
 def candidates(queries: Matrix, X: Matrix, center: Array | None, count: int, precision: type) -> tuple[Array, Array]:
     """For each query `count` rows of X, and a floor under the squared distance to any other row."""
-    scale = max(_largest_offset(queries, center), _largest_offset(X, center)) or 1.0
+    matrices = [X] if queries is X else [queries, X]
+    scale = max(_largest_offset(matrix, center) for matrix in matrices) or 1.0
     blocks = _blocks(X, center, scale, precision)
     query_blocks = blocks if queries is X else _blocks(queries, center, scale, precision)
     # Each query has a heap of candidates. `farthest` copies the tops into one contiguous array, for SIMD.
@@ -29,7 +30,7 @@ def candidates(queries: Matrix, X: Matrix, center: Array | None, count: int, pre
             _offer_block(products, a_norms, b_norms, i * _BLOCK, j * _BLOCK, mutual, distances, rows, farthest)
             advance(1)
     # A computed |a|^2 + |b|^2 - 2 a.b is off by at most `rounding` times |a|^2 + |b|^2 <= 3 |a|^2 + 2 |a - b|^2.
-    terms, limits = max(_terms(queries), _terms(X)), np.finfo(precision)
+    terms, limits = max(map(_terms, matrices)), np.finfo(precision)
     rounding = (terms + 8) * float(limits.eps) / max(2 - (terms + 8) * float(limits.eps), 1e-9)
     norms = np.concatenate([norms for _, norms in query_blocks]).astype(float)
     floors = (farthest - 3.01 * rounding * norms - 8 * terms * float(limits.tiny)) / (1 + 2 * rounding)

@@ -11,7 +11,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import vectorized
-from boundlab.core.lanes import LANES, aligned_zeros
+from boundlab.core.lanes import LANES, aligned_zeros, vectors_for
 from boundlab.learners.graph.system import EPS, System
 from boundlab.learners.symmetric import SPARE_ROWS, solve_symmetric
 
@@ -31,7 +31,7 @@ class Charges(NamedTuple):
 
 def space_for(system: System, m: int, n_classes: int) -> Charges:
     width = m + min(m, len(system.roots))
-    rows, columns = m + SPARE_ROWS, LANES * -(-(m + n_classes + 1) // LANES)
+    rows, columns = m + SPARE_ROWS, LANES * vectors_for(m + n_classes + 1)
     work = np.empty((m, m)), aligned_zeros((rows, columns), float), np.empty((4, rows))
     pool = system.graph.components, system.roots, system.ground
     return Charges(np.zeros(width, np.int64), np.zeros((n_classes + 1, width)), *work, *pool)

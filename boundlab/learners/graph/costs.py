@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from boundlab.core.lanes import LANES
-from boundlab.learners.graph.lane_systems import Effort
+from boundlab.core.lanes import vectors_for
+from boundlab.learners.graph.lane_systems import Effort, splits_together
 from boundlab.learners.graph.sparse import FactorSize, SparseElimination
 from boundlab.learners.graph.system import System
 
@@ -130,8 +130,8 @@ class Costs:
     def _together(self) -> int:
         """The splits that one iteration serves."""
         if not self.system.graph.is_sparse:
-            return max(1, min(self.splits, 64 // self.n_classes))
-        return max(1, min(self.splits, LANES // self.n_classes))
+            return max(1, min(self.splits, self.system.splits_at_once(self.n_classes)))
+        return max(1, min(self.splits, splits_together(self.n_classes)))
 
     @property
     def _groups(self) -> int:
@@ -139,7 +139,7 @@ class Costs:
 
     @property
     def _vectors(self) -> int:
-        return math.ceil(self.n_classes / LANES)
+        return vectors_for(self.n_classes)
 
     @property
     def _steps(self) -> float:

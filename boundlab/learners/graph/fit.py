@@ -13,9 +13,6 @@ from boundlab.learners.graph.system import Estimate, Labeler, Solver, System
 from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Predictions
 
-_COLUMNS = 64  # (split, class) pairs solved together
-_SCORES_HELD = 1 << 23
-
 
 @dataclass
 class GraphFit(PoolFit):
@@ -40,8 +37,7 @@ class GraphFit(PoolFit):
         while labels_only and solvers and isinstance(solvers[0], Labeler):
             pending = solvers[0].label(batch, pending, found.labels, found.flags) if len(pending) else pending
             solvers = solvers[1:]
-        step = max(1, min(_COLUMNS, _SCORES_HELD // system.n) // n_classes)
-        for part in slices(len(pending), step):
+        for part in slices(len(pending), system.splits_at_once(n_classes)):
             self._settle(batch, pending[part], [*solvers, self.solvers.in_logarithms], found)
         label_the_rest(system, batch, system.clamped, found.labels, found.flags)
         return found

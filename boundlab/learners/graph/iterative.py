@@ -19,7 +19,8 @@ from boundlab.learners.graph.lane_systems import (
     Effort,
     improve,
     lane_systems,
-    restrict,
+    pose,
+    splits_together,
 )
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
@@ -38,15 +39,9 @@ class Iteration:
 
     def estimate(self, batch: Batch) -> Estimate:
         system, seeds = self.system, self.system.seeds(batch)
-        if not system.clamped:
-            scores, errors, final = self._solve(system.free(batch.train), seeds, np.ones(seeds.shape[:2]))
-            return Estimate(scores, errors.max(axis=1), final)
-        columns = np.arange(len(batch))[:, None] * len(batch.classes) + batch.y
-        places = columns.ravel(), batch.train.ravel()
-        labels = sp.csr_array((np.ones(columns.size), places), shape=(seeds.size // system.n, system.n))
-        right = dense(labels @ system.weights).reshape(seeds.shape)
+        right = self._weights_to_labels(batch) if system.clamped else seeds
         scores, errors, final = self._solve(system.free(batch.train), right, np.ones(seeds.shape[:2]))
-        return Estimate(scores + seeds, errors.max(axis=1), final)
+        return Estimate(scores + seeds if system.clamped else scores, errors.max(axis=1), final)
 
     def potentials(self, charges: Array) -> tuple[Array, Array]:
         """The potentials of each row of charges while the roots are held at 0, and a bound on each row's error."""
@@ -57,6 +52,14 @@ class Iteration:
         )
         return potentials[0], errors[0]
 
+    def _weights_to_labels(self, batch: Batch) -> Array:
+        """(B, classes, n): each point's total weight to the labeled points of each class."""
+        count, n_classes, n = len(batch), len(batch.classes), self.system.n
+        columns = np.arange(count)[:, None] * n_classes + batch.y
+        places = columns.ravel(), batch.train.ravel()
+        labels = sp.csr_array((np.ones(columns.size), places), shape=(count * n_classes, n))
+        return dense(labels @ self.system.weights).reshape(count, n_classes, n)
+
     def _solve(self, free: Array, right: Array, units: Array) -> tuple[Array, Array, Array]:
         """The (B, columns, n) solutions on the (B, n) free points, their errors, and which splits are final.
 
@@ -66,7 +69,7 @@ class Iteration:
         if system.clamped:
             right = np.concatenate([np.broadcast_to(system.degrees, (len(free), 1, system.n)), right], axis=1)
         right = right * (free * system.scales)[:, None]
-        together = max(1, LANES // right.shape[1]) if system.graph.is_sparse else len(free)
+        together = splits_together(right.shape[1]) if system.graph.is_sparse else len(free)
         solutions, errors, final = np.empty(right.shape), np.empty(units.shape), np.empty(len(free), bool)
         for group in slices(len(free), together):
             rounds = (
@@ -105,7 +108,7 @@ class _InLanes:
     def __init__(self, system: System, free: Array, right: Array, precision: type) -> None:
         self.shape, columns = right.shape, right.reshape(-1, system.n)
         systems = self.systems = lane_systems(system.scaled_edges, system.n, len(columns), precision)
-        self.counts = restrict(systems, system.scaled_edges, system.scales, right.shape[1], free.view(np.uint8), True)
+        self.counts = pose(systems, system.scaled_edges, system.scales, right.shape[1], free.view(np.uint8))
         self.points = np.flatnonzero(systems.bits)
         for vector, residual in enumerate(systems.residual):
             own = columns[vector * LANES : (vector + 1) * LANES].take(self.points, axis=1)

@@ -23,7 +23,10 @@ from boundlab.learners.graph.lane_systems import (
     LaneSystems,
     improve,
     lane_systems,
-    restrict,
+    lanes_of,
+    narrow,
+    pose,
+    splits_together,
 )
 from boundlab.learners.protocol import Batch
 
@@ -51,17 +54,14 @@ class _Doubts(NamedTuple):
 @dataclass(frozen=True)
 class LaneLabels(Iteration):
     def label(self, batch: Batch, splits: Array, labels: Array, flags: Array) -> Array:
-        system, n_classes, weights, n = self.system, len(batch.classes), self.system.weights, self.system.n
-        adjacency = weights.indptr.astype(np.uint64), weights.indices.astype(np.uint32), weights.data
-        graph = _Graph(*adjacency, system.scales, system.leak, system.residual_rounding, system.underflow_error)
+        system, n_classes, n = self.system, len(batch.classes), self.system.n
+        graph = _Graph(*system.adjacency, system.scales, system.leak, system.residual_rounding, system.underflow_error)
         systems = lane_systems(system.scaled_edges, n, n_classes, self.precision)
-        together = max(1, LANES // n_classes)
+        together = splits_together(n_classes)
         lists = np.empty((together, n + 1), np.uint32), np.empty(together, np.int64), np.empty(n, np.uint32)
         doubts, settled = _Doubts(*lists, np.empty((n_classes, 1))), np.zeros(len(splits), bool)
-        states, found = (
-            system.free(batch.train if len(splits) == len(batch) else batch.train[splits]).view(np.uint8),
-            (splits, batch.train, batch.y, labels, flags),
-        )
+        states = system.free(batch.train if len(splits) == len(batch) else batch.train[splits]).view(np.uint8)
+        found = splits, batch.train, batch.y, labels, flags
         goal = self.effort.first_goal or max(FINEST_GOAL, 0.1 / n)
         self.effort.first_goal, rounds, steps = _label_groups(
             graph, system.scaled_edges, systems, doubts, states, *found, settled, goal, self.max_steps
@@ -93,35 +93,67 @@ def _label_groups(
     """
     width, together, all_rounds, all_steps = len(doubts.scores), len(doubts.counts), 0, 0
     for first in range(0, len(splits), together):
-        own = states[first : first + together]
-        goal, steps, pocket, rows, kept, changed = first_goal, 0, 32 + own.shape[1] // 32, 0, 0, True
-        for attempt in range(ROUNDS):
-            if changed:
-                rows, kept = restrict(systems, edges, graph.scales, width, own, attempt == 0)
-            for slot in range(len(own) if attempt == 0 else 0):
-                split = splits[first + slot]
-                _place_labels(graph, systems, doubts, slot, own[slot], train[split], y[split], labels[split])
-            taken = improve(systems, rows, kept, max(FINEST_GOAL, min(COARSEST_GOAL, goal)), most - steps)
-            steps, goal, left = steps + taken, np.inf, 0
-            if pocket:
-                all_rounds, all_steps = all_rounds + 1, all_steps + taken
-            for slot in range(len(own)):
-                split = splits[first + slot]
-                needed = _decide_doubts(graph, systems, doubts, slot, own[slot], pocket, labels[split], flags[split])
-                goal, left = min(goal, needed), left + doubts.counts[slot]
-                settled[first + slot] = doubts.counts[slot] == 0
-            if attempt == 0:
-                first_goal = max(FINEST_GOAL, min(COARSEST_GOAL, first_goal * (0.7 if goal < np.inf else 1.1)))
-            if left == 0 or steps >= most:
-                break
-            changed = goal == np.inf and pocket > 0
-            if changed:
-                for slot in range(len(own)):
-                    for point in range(own.shape[1]):
-                        own[slot, point] = _POCKET if own[slot, point] == _POCKET else 0
-                pocket = 0
-            goal = goal if pocket else FINEST_GOAL
+        group, own = splits[first : first + together], states[first : first + together]
+        rows, kept = pose(systems, edges, graph.scales, width, own)
+        for slot in range(len(group)):
+            split = group[slot]
+            _place_labels(graph, systems, doubts, slot, own[slot], train[split], y[split], labels[split])
+
+        # Improve the whole graph, until no doubt is left outside the pockets.
+        goal, rounds, steps = first_goal, 0, 0
+        while goal < np.inf and rounds < ROUNDS and steps < most:
+            steps += improve(systems, rows, kept, _within_reach(goal), most - steps)
+            goal = _decide_group(graph, systems, doubts, group, own, labels, flags)
+            rounds += 1
+            if rounds == 1:
+                first_goal = _within_reach(first_goal * (0.7 if goal < np.inf else 1.1))
+        all_rounds, all_steps = all_rounds + rounds, all_steps + steps
+
+        # Improve the pockets alone.
+        if goal == np.inf and _in_doubt(doubts, len(group)):
+            _keep_pockets(own)
+            rows, kept = narrow(systems, edges, graph.scales, width, own)
+        while _in_doubt(doubts, len(group)) and rounds < ROUNDS and steps < most:
+            steps += improve(systems, rows, kept, FINEST_GOAL, most - steps)
+            _decide_group(graph, systems, doubts, group, own, labels, flags)
+            rounds += 1
+
+        for slot in range(len(group)):
+            settled[first + slot] = doubts.counts[slot] == 0
     return first_goal, all_rounds, all_steps
+
+
+@inner
+def _within_reach(goal: float) -> float:
+    return max(FINEST_GOAL, min(COARSEST_GOAL, goal))
+
+
+@inner
+def _in_doubt(doubts: _Doubts, slots: int) -> bool:
+    left = 0
+    for slot in range(slots):
+        left += doubts.counts[slot]
+    return left > 0
+
+
+@inner
+def _keep_pockets(states: Array) -> None:
+    """Leave only the points of pockets unknown."""
+    for slot in range(len(states)):
+        for point in range(states.shape[1]):
+            states[slot, point] = _POCKET if states[slot, point] == _POCKET else 0
+
+
+@inner
+def _decide_group(
+    graph: _Graph, systems: LaneSystems, doubts: _Doubts, group: Array, states: Array, labels: Array, flags: Array
+) -> float:
+    """`_decide_doubts` for each split. Return the finest goal that one needs, which is infinite if none needs any."""
+    goal = np.inf
+    for slot in range(len(group)):
+        split = group[slot]
+        goal = min(goal, _decide_doubts(graph, systems, doubts, slot, states[slot], labels[split], flags[split]))
+    return goal
 
 
 @inner
@@ -159,7 +191,7 @@ def _place_labels(
                 other = graph.neighbors[entry]
                 column = first + np.uint64(labels[other])
                 residual[column // _WIDTH, rows[point], column % _WIDTH] += (1 - free[other]) * graph.weights[entry]
-    own = ((1 << min(width, LANES)) - 1) << (slot * width)
+    own = lanes_of(slot, width)
     for place in range(count):
         row, scale = rows[points[place]], graph.scales[points[place]]
         of_first_class = residual[0, row, first]
@@ -171,14 +203,7 @@ def _place_labels(
 
 @inner
 def _decide_doubts(
-    graph: _Graph,
-    systems: LaneSystems,
-    doubts: _Doubts,
-    slot: int,
-    states: Array,
-    pocket: int,
-    labels: Array,
-    flags: Array,
+    graph: _Graph, systems: LaneSystems, doubts: _Doubts, slot: int, states: Array, labels: Array, flags: Array
 ) -> float:
     """Label what can be, and keep the rest in doubt. Return how far the residual must shrink, outside the pockets."""
     scores, points, count, solution = doubts.scores, doubts.points[slot], doubts.counts[slot], systems.solution
@@ -221,19 +246,19 @@ def _decide_doubts(
         if not sure:
             points[left] = point
             left += 1
-            if not _in_pocket(graph.starts, graph.neighbors, states, point, pocket, doubts.queue):
+            if not _in_pocket(graph.starts, graph.neighbors, states, point, doubts.queue):
                 needed = min(needed, abs(lead - TIE * scores[best, 0]) / (4 * error))
     doubts.counts[slot] = left
     return needed
 
 
 @inner
-def _in_pocket(starts: Array, neighbors: Array, states: Array, point: int, most: int, queue: Array) -> bool:
-    """Whether at most so many free points are connected to this one. Those that the search meets are marked."""
+def _in_pocket(starts: Array, neighbors: Array, states: Array, point: int, queue: Array) -> bool:
+    """Whether few free points are connected to this one. Those that the search meets are marked."""
     if states[point] != FREE:
         return bool(states[point] == _POCKET)
     queue[0], states[point] = point, _POCKET
-    done, found, small = 0, 1, True
+    done, found, small, most = 0, 1, True, 32 + len(states) // 32
     while small and done < found:
         for entry in range(starts[queue[done]], starts[queue[done] + 1]):
             other = neighbors[entry]

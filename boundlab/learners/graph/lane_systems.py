@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import in_place, inner
-from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, larger_size, load, store
+from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, larger_size, load, store, vectors_for
 from boundlab.learners.graph.edge_list import Edges
 
 FREE = 1  # the bit that marks an unknown
@@ -53,8 +53,19 @@ class LaneSystems(NamedTuple):
     scratch: Array  # (5, rows, LANES)
 
 
+def splits_together(width: int) -> int:
+    """The splits in a group, if each has so many columns."""
+    return max(1, LANES // width)
+
+
+@inner
+def lanes_of(slot: int, width: int) -> int:
+    """A bit for each lane of the split in this slot of its group. One that needs several vectors has them all."""
+    return ((1 << min(width, LANES)) - 1) << (slot * width)
+
+
 def lane_systems(edges: Edges, n: int, columns: int, precision: DTypeLike) -> LaneSystems:
-    vectors = -(-columns // LANES)
+    vectors = vectors_for(columns)
     return LaneSystems(
         Edges(*map(np.empty_like, edges)),
         np.empty(n, np.uint16),
@@ -69,36 +80,56 @@ def lane_systems(edges: Edges, n: int, columns: int, precision: DTypeLike) -> La
 
 
 @in_place
-def restrict(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Array, anew: bool) -> tuple[int, int]:
+def pose(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Array) -> tuple[int, int]:
     """Make the points that are `free` in each split, for `width` columns, the unknowns. Count the rows and the edges.
 
-    The right-hand sides are zero if `anew`. Otherwise whole pieces of the last graph stay, with their state.
+    The solutions and the right-hand sides start at zero.
     """
-    bits, rows, solution, residual = systems.bits, systems.rows, systems.solution, systems.residual
-    vectors, n = len(residual), len(bits)
-    for point in range(n):
-        bits[point] = 0
-    for split in range(len(free)):
-        own = np.uint16(((1 << min(width, LANES)) - 1) << (split * width))
-        for point in range(n):
-            bits[point] |= own if free[split, point] & FREE else np.uint16(0)
-
-    row = 0
-    for point in range(n):
-        if not anew and bits[point]:
-            for vector in range(vectors):
-                store(solution, row * vectors + vector, load(solution, rows[point] * vectors + vector))
-                left = load(residual, vector * (n + 1) + rows[point])
-                store(residual, vector * (n + 1) + row, choose(bits[point], left, 0.0))
-        rows[point], systems.scales[np.uint64(row)] = row, scales[point]
-        row += bits[point] != 0
-    for vector in range(vectors if anew else 0):
+    _mark_unknowns(systems.bits, width, free)
+    rows, kept = _renumber(systems, edges, scales)
+    residual = systems.residual
+    for vector in range(len(residual)):
         store(systems.largest, vector, 1.0)
         store(systems.sizes, vector, 0.0)
-        for place in range(row):
-            store(residual, vector * (n + 1) + place, 0.0)
-            store(solution, vector * row + place, 0.0)
+        for row in range(rows):
+            store(residual, vector * residual.shape[1] + row, 0.0)
+            store(systems.solution, vector * rows + row, 0.0)
+    return rows, kept
 
+
+@in_place
+def narrow(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Array) -> tuple[int, int]:
+    """Like `pose`, for whole pieces of the graph that was posed last. They keep their solutions and residuals."""
+    bits, rows, solution, residual = systems.bits, systems.rows, systems.solution, systems.residual
+    _mark_unknowns(bits, width, free)
+    vectors, stride, row = len(residual), residual.shape[1], 0
+    for point in range(len(bits)):
+        if bits[point]:
+            for vector in range(vectors):
+                store(solution, row * vectors + vector, load(solution, rows[point] * vectors + vector))
+                left = load(residual, vector * stride + rows[point])
+                store(residual, vector * stride + row, choose(bits[point], left, 0.0))
+            row += 1
+    return _renumber(systems, edges, scales)
+
+
+@inner
+def _mark_unknowns(bits: Array, width: int, free: Array) -> None:
+    for point in range(len(bits)):
+        bits[point] = 0
+    for slot in range(len(free)):
+        own = np.uint16(lanes_of(slot, width))
+        for point in range(len(bits)):
+            bits[point] |= own if free[slot, point] & FREE else np.uint16(0)
+
+
+@inner
+def _renumber(systems: LaneSystems, edges: Edges, scales: Array) -> tuple[int, int]:
+    """Give a row to each point that is unknown in some lane, and keep the edges between them. Count both."""
+    bits, rows, row = systems.bits, systems.rows, 0
+    for point in range(len(bits)):
+        rows[point], systems.scales[np.uint64(row)] = row, scales[point]
+        row += bits[point] != 0
     kept, count = systems.edges, np.uint64(0)
     for edge in range(len(edges.high)):
         high, low = edges.high[edge], edges.low[edge]

@@ -22,8 +22,6 @@ from boundlab.learners.graph.system import EPS, System
 from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Flag, Predictions
 
-_COLUMNS = 64  # (split, class) pairs solved together
-_SCORES_HELD = 1 << 23
 _IN_DOUBT = -1
 _FIRST_DIGITS = 40
 _LOG_LARGEST_UNIT = 600.0  # a point's scores are scaled down together rather than overflow
@@ -62,8 +60,7 @@ class PoissonFit(PoolFit):
         labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
         found = Predictions(labels, flags, np.empty((len(batch), n, n_classes)) if batch.wants_scores else None)
         stages = list(self._stages(batch))
-        step = max(1, min(_COLUMNS, _SCORES_HELD // n) // n_classes)
-        for part in slices(len(batch), step):
+        for part in slices(len(batch), self.system.splits_at_once(n_classes)):
             self._settle(batch, np.arange(part.start, part.stop), stages, found)
         label_the_rest(self.system, batch, False, labels, flags)
         return found

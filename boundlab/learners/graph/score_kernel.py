@@ -11,6 +11,7 @@ from boundlab.core.compiled import compiled, in_place
 from boundlab.core.lanes import LANES, aligned_zeros, filled, load, store
 from boundlab.learners.graph.system import EPS, System
 from boundlab.learners.protocol import ScoreKernel
+from boundlab.learners.rows import add_neighbors
 from boundlab.learners.split_checks import checked_codes, checked_splits
 from boundlab.pools.matrices import dense
 
@@ -124,9 +125,7 @@ def _chebyshev_step(
 ) -> None:
     """Overwrite the previous iterate with the next."""
     for i in range(len(right)):
-        total = filled(right, 0.0)
-        for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-            total += entries[entry] * load(current, neighbors[entry])
+        total = add_neighbors(filled(right, 0.0), starts, neighbors, entries, i, current, 1, 0)
         store(previous, i, weight * (alpha * total + load(right, i)) + (1 - weight) * load(previous, i))
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import in_place
-from boundlab.core.lanes import LANES, aligned_zeros, filled, larger_size, load, store
+from boundlab.core.lanes import LANES, aligned_zeros, filled, larger_size, load, store, vectors_for
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
+from boundlab.learners.rows import add_neighbors
 
 _ACCURACY = TIE / 2000  # of the least total of a point's scores: as good as final for a tie
 
@@ -25,7 +26,7 @@ class Series:
         system, weights, n_classes = self.system, self.system.weights, len(batch.classes)
         scores, errors = system.seeds(batch), np.empty(len(batch))
         scale = 1 / (system.degrees * (1 + system.leak))
-        right, x = (aligned_zeros((system.n, LANES * -(-n_classes // LANES)), float) for _ in range(2))
+        right, x = (aligned_zeros((system.n, LANES * vectors_for(n_classes)), float) for _ in range(2))
         rises, final = np.empty(LANES), np.zeros(len(batch), bool)
         for split, free in enumerate(system.free(batch.train)):
             right[:, :n_classes], x[:], points = scores[split].T, 0, np.flatnonzero(free)
@@ -51,9 +52,7 @@ def _sweep(
     vectors, rise = x.shape[1] // LANES, filled(x, 0.0)
     for i in points:
         for vector in range(vectors):
-            total = load(right, i * vectors + vector)
-            for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-                total += weights[entry] * load(x, neighbors[entry] * vectors + vector)
+            total = add_neighbors(load(right, i * vectors + vector), starts, neighbors, weights, i, x, vectors, vector)
             rise = larger_size(rise, total * scale[i] - load(x, i * vectors + vector))
             store(x, i * vectors + vector, total * scale[i])
     store(rises, 0, rise)

@@ -17,6 +17,8 @@ from boundlab.pools.graphs import Graph, components_of
 EPS = float(np.finfo(float).eps)
 UNDERFLOW = 1e-300  # what one operation can lose by underflow, with room for the sums that it enters
 _WEAKEST_LINK = 1e-200
+_COLUMNS = 64  # (split, class) pairs solved together
+_SCORES_HELD = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,11 @@ class System:
     def scales(self) -> Array:
         """The factors, for rows and columns alike, that give the matrix a unit diagonal."""
         return np.asarray((self.degrees * (1 + self.leak)) ** -0.5)
+
+    @cached_property
+    def adjacency(self) -> tuple[Array, Array, Array]:
+        """The CSR arrays of sparse weights, for compiled loops. Unsigned indices need no check for wrap-around."""
+        return self.weights.indptr.astype(np.uint64), self.weights.indices.astype(np.uint32), self.weights.data
 
     @cached_property
     def scaled_edges(self) -> Edges:
@@ -167,6 +174,10 @@ class System:
         entries = logs.tocoo()
         values = np.exp(entries.data - power * degrees[entries.row] - (1 - power) * degrees[entries.col])
         return sp.csr_array((values, entries.coords), shape=logs.shape)
+
+    def splits_at_once(self, n_classes: int) -> int:
+        """How many splits a solver that keeps scores is given together."""
+        return max(1, min(_COLUMNS, _SCORES_HELD // self.n) // n_classes)
 
     def reached(self, train: Array) -> Array:
         """(B, n): the points that some label has a path to."""
