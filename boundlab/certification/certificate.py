@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from boundlab.bounds.targets import is_vacuous
 from boundlab.certification.certified import Certified
 from boundlab.core.arrays import Array
@@ -138,7 +136,7 @@ class Certificate(Certified):
         pandas.DataFrame
             The columns `row` and `label`, and `id` if the rows have names.
         """
-        frame = labeled_rows(self.labels, self.test, self.ids)
+        frame = self._labeled_rows()
         if as_written and self.spellings:
             frame["label"] = [written(label, self.spellings) for label in frame["label"]]
         return frame
@@ -183,12 +181,3 @@ class Certificate(Certified):
 
     def _score(self) -> str:
         return f"{self.held_out_errors:,} of {len(self.held_out):,} held-out rows wrong"
-
-
-def labeled_rows(labels: Array, rows: Array, ids: Array | None) -> "pd.DataFrame":
-    import pandas as pd
-
-    frame = pd.DataFrame({"row": rows, "label": labels[rows]})
-    if ids is not None and not np.array_equal(ids, np.arange(len(ids))):
-        frame["id"] = ids[rows]
-    return frame

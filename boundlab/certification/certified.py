@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from boundlab.certification.budget import Budget
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.result import Result
 from boundlab.core.table import Facts, Table
+from boundlab.pools.ids import with_ids
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -51,6 +55,11 @@ class Certified(Result):
 
     def to_table(self) -> Table:
         return Table.of_frame(self.to_frame())
+
+    def _labeled_rows(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return with_ids(pd.DataFrame({"row": self.test, "label": self.labels[self.test]}), self.ids)
 
     def _page(self, statement: str, findings: list[tuple[str, str]], assumed: list[str]) -> Sequence[str | Table]:
         """What a certificate prints. Warnings come first, so that they are not missed."""

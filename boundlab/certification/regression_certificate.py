@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from boundlab.bounds.targets import is_vacuous
-from boundlab.certification.certificate import labeled_rows
 from boundlab.certification.certified import Certified
 from boundlab.core.table import Table
 from boundlab.core.text import Rounding, rounded
@@ -115,7 +114,7 @@ class RegressionCertificate(Certified):
         pandas.DataFrame
             The columns `row` and `label`, and `id` if the rows have names.
         """
-        return labeled_rows(self.labels, self.test, self.ids)
+        return self._labeled_rows()
 
     def to_dict(self) -> dict[str, Any]:
         claim = (

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from boundlab.learners.prediction import Prediction
+from boundlab.pools.ids import with_ids
 
 
 def written_frame(prediction: Prediction) -> pd.DataFrame:
@@ -28,7 +28,7 @@ def written_frame(prediction: Prediction) -> pd.DataFrame:
     >>> bl.reporting.written_frame(bl.predict(pool, bl.NearestNeighbor()))["id"].tolist()
     ['y']
     """
-    pool, frame = prediction.pool, _with_ids(prediction)
+    pool, frame = prediction.pool, with_ids(prediction.to_frame(), prediction.pool.ids)
     if pool.spellings and not prediction.learner.regression:
         frame["label"] = frame["label"].map({label: pool.written(label) for label in pool.classes})
         frame = frame.rename(columns={f"score_{label}": f"score_{pool.written(label)}" for label in pool.classes})
@@ -65,12 +65,5 @@ def prediction_record(prediction: Prediction) -> dict[str, Any]:
         "one_class": prediction.one_class,
         "test_risk": prediction.test_risk,
         "details": dict(prediction.details),
-        "predictions": _with_ids(prediction).to_dict("records"),
+        "predictions": with_ids(prediction.to_frame(), prediction.pool.ids).to_dict("records"),
     }
-
-
-def _with_ids(prediction: Prediction) -> pd.DataFrame:
-    frame, ids = prediction.to_frame(), prediction.pool.ids
-    if ids is not None and not np.array_equal(ids, np.arange(len(ids))):
-        frame["id"] = ids[prediction.test]
-    return frame
