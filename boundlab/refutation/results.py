@@ -103,7 +103,7 @@ class Counterexample(Printable):
 
     def __str__(self) -> str:
         exact = f"{self.probability} = " if 1 < self.probability.denominator < 10**9 else ""
-        digits = next(d for d in (4, 8, 17) if d == 17 or f"{float(self.probability):.{d}g}" != f"{self.claimed:.{d}g}")
+        digits = _telling_digits(self, 4)
         sides = f"{exact}{float(self.probability):.{digits}g} > {self.claimed:.{digits}g}"
         terms = "".join(f", {name} = {value:.4g}" for name, value in self.terms.items())
         return f"n = {self.n}, m = {self.m}, {self.pool}{terms}, {self.level}: probability {sides}"
@@ -307,8 +307,9 @@ class Refutation(Result):
         name = f"{self.claim}: " if self.formula not in (None, self.claim) else ""
         facts = [("Claim", name + claim + where), ("Verdict", verdict)]
         if self.refuted:
-            facts += [("Smallest", str(self.smallest)), ("Worst", str(self.worst)), ("Repair", self._repair_text())]
-            facts.append(("Confirmed", self.confirmation))
+            ranked = " (ranked by the slack that it needs)" if self.form != "tail" and self.delta is None else ""
+            facts += [("Smallest", str(self.smallest)), ("Worst", f"{self.worst}{ranked}")]
+            facts += [("Repair", self._repair_text()), ("Confirmed", self.confirmation)]
         elif self.closest:
             facts.append(("Closest", self._closest_text(self.closest)))
             if room := self._room_text():
@@ -352,6 +353,11 @@ def _errors_in_the_pool(ones: int) -> str:
     return f"{ones} {'error' if ones == 1 else 'errors'} in the pool"
 
 
+def _telling_digits(found: Counterexample, least: int) -> int:
+    """Enough digits to show that the probability is above the claimed one."""
+    return next(d for d in (least, 8, 17) if d == 17 or f"{float(found.probability):.{d}g}" != f"{found.claimed:.{d}g}")
+
+
 def _coverage(search: Search) -> str:
     text = f"{search.description}: {search.pools:,} tried"
     if search.flagged:
@@ -363,7 +369,8 @@ def _coverage(search: Search) -> str:
 
 def _listing(search: Search) -> list[str | Table]:
     shown = search.counterexamples[:_ROWS_SHOWN]
-    columns = [Column(title, spec=".6g") for title in ("n", "m", "pool", "fails at", "probability", "allowed")]
+    spec = f".{max(_telling_digits(found, 6) for found in shown)}g"
+    columns = [Column(title, spec=spec) for title in ("n", "m", "pool", "fails at", "probability", "allowed")]
     table = Table(columns, [(c.n, c.m, c.pool, c.level, float(c.probability), float(c.claimed)) for c in shown])
     more = len(search.counterexamples) - len(shown)
     return [table, f"and {more} more, which --json and to_frame() list"] if more else [table]

@@ -274,3 +274,14 @@ def test_a_verdict_names_no_size_that_was_not_searched():
 def test_a_function_must_name_its_arguments():
     with pytest.raises(bl.InputError, match="name its arguments"):
         bl.refute(lambda **given: given["train_risk"], delta=0.05)
+
+
+def test_a_narrow_counterexample_is_listed_with_digits_that_show_it():
+    def narrow(*, m, u, delta, train_risk):
+        scale = math.log(1 / delta) * (1 / m + 1 / u)
+        return train_risk + math.sqrt(2 * train_risk * scale) + scale / 2
+
+    text = str(bl.refute(narrow, where="m >= 5", max_n=8))
+    listed = [line.split()[-2:] for line in text.splitlines() if "  losses " in line and line[0].isdigit()]
+    gaps = [float(probability) - float(allowed) for probability, allowed in listed]
+    assert 0 < min(gaps) < 1e-7 and "ranked by the slack" in " ".join(text.split())
