@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from boundlab.checking.report import Report
 from boundlab.checking.report_brief import HEADLINE
@@ -13,6 +13,7 @@ from boundlab.checking.rows import LENGTH_MARK, Route, Row, known_false
 from boundlab.checking.verdicts import Verdict, upper_quantile
 from boundlab.core import checks
 from boundlab.core.vocabulary import Assumes, Status, Target
+from boundlab.simulation.designs import Design
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT
 
 
@@ -44,6 +45,16 @@ class Point:
     mean: float | None  # this and the quantile are measured
     quantile: float | None
 
+    @property
+    def design(self) -> Design:
+        return self.report.run.splits.design
+
+    @property
+    def setting(self) -> dict[str, Any]:
+        """Its key by field, and the labels per class if its design fixes them."""
+        per_class = self.design.labels_per_class()
+        return self.key._asdict() | ({"per_class": per_class} if per_class else {})
+
     def is_violated(self, name: str) -> bool:
         """On any of the bound's rows: the one that is shown cannot vouch for the others."""
         return self.report.verdict(name) is Verdict.VIOLATED
@@ -51,7 +62,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Panel:
-    """One learner on one pool, over m at one delta, or over delta at one m."""
+    """One learner on one pool, over m or the labels per class at one delta, or over delta at one m."""
 
     about: About
     over: str
@@ -68,11 +79,17 @@ class Panel:
     @property
     def fixed(self) -> str:
         """The setting that the curves do not run over."""
-        return f"δ = {self.key.delta:g}" if self.over == "m" else f"m = {self.key.m}"
+        return f"m = {self.key.m}" if self.over == "delta" else f"δ = {self.key.delta:g}"
+
+    @property
+    def held_out(self) -> str:
+        """A remark on the rows that a number of labels per class leaves unsaid."""
+        rows = self.points[0].design.held_out if self.over == "per_class" else 0
+        return f" ({rows:,} held out)" if rows else ""
 
     @property
     def x(self) -> list[float]:
-        return [getattr(point.key, self.over) for point in self.points]
+        return [point.setting[self.over] for point in self.points]
 
     @property
     def rows(self) -> list[Row]:
@@ -87,11 +104,14 @@ def make_panels(
     route: Route | None,
     target: Target | None,
 ) -> list[Panel]:
-    """In the order of the reports. The curves run over m, unless only delta varies."""
+    """In the order of the reports. The curves run over the size, unless only delta varies."""
+    designs = [report.run.splits.design for report in reports.values()]
+    by_class = all(design.labels_per_class() and design.held_out == designs[0].held_out for design in designs)
+    sizes = ["per_class", "m"] if by_class else ["m"]
     if over is None:
         one_size = len({key[:3] for key in reports}) == len({key[:2] for key in reports})
-        over = "delta" if one_size and len({key.delta for key in reports}) > 1 else "m"
-    fixed = "delta" if checks.choice("x", over, ["m", "delta"]) == "m" else "m"
+        over = "delta" if one_size and len({key.delta for key in reports}) > 1 else sizes[0]
+    fixed = "m" if checks.choice("x", over, [*sizes, "delta"]) == "delta" else "delta"
 
     def offered(report: Report) -> list[Row]:
         rows = (row for row in report.rows if row.about_a_fit and row.mean_bound is not None)

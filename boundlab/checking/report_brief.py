@@ -25,7 +25,7 @@ HEADLINE = (
     *("hypergeometric", "serfling", "hoeffding", "hoeffding_fpc", "growth"),
     *("stlc_vc", "stlc_concentration", "stlc_localized", "stlc_kernel", "stlc_kernel_sharper"),
 )
-_ALWAYS_EXPLAINED = ("growth", "stlc_vc")
+ALWAYS_EXPLAINED = ("serfling", "growth", "stlc_vc")
 _TABLE_ROWS = 8
 _MOST_NAMED = 2  # bounds with one verdict on a whole class; more are counted
 _MOST_EXPLAINED = 12  # bounds; in a longer report, the reasons are left to the full text
@@ -46,7 +46,7 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
     yield from refutations(rows)
     untested = [row for row in rows if not row.route]
     few = len({row.key for row in rows}) <= _MOST_EXPLAINED
-    explained = [row for row in untested if few or _is_users(row) or row.name in _ALWAYS_EXPLAINED]
+    explained = [row for row in untested if few or _is_users(row) or row.name in ALWAYS_EXPLAINED]
     for (verdict, reason), same in grouped(explained, "verdict", "reason").items():
         yield f"{verdict.capitalize()}: {', '.join(row.key for row in same)}: {reason}."
     hidden = len(rows) - len(shown) - len(explained)

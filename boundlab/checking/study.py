@@ -122,6 +122,6 @@ class Study(Result):
 
 
 def panels_of(study: Study, over: str | None = None) -> list[Panel]:
-    """What the study shows, with curves `over` "m" or "delta"."""
+    """What the study shows, with curves `over` "m", "per_class" or "delta"."""
     reports = {Key(*key): report for key, report in study.reports.items()}
     return make_panels(reports, study.assumes, over=over, route=study.route, target=study.target)

@@ -7,6 +7,7 @@ from string import ascii_lowercase
 
 from boundlab.checking.panels import Key, Panel, Point, bounds_of, doubted_in, false_in, leading, way_of
 from boundlab.checking.report import Report
+from boundlab.checking.report_brief import ALWAYS_EXPLAINED
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.report_text import grouped, refutations
 from boundlab.checking.verdicts import STANDING, Verdict, quantile_name
@@ -17,24 +18,24 @@ _MOST_COLUMNS = 9  # of numbers; with more, the pools go one under the other
 _MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell the routes out
 _MOST_IN_BRIEF = 8  # bounds
 _MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one gets no line in a block where it does not apply
-_SYMBOLS = {"m": "m", "delta": "δ"}
+_NAMES = {"m": "m", "per_class": "labels per class", "delta": "δ"}
+_TITLES = {"m": "m = {:.12g}", "per_class": "{:.12g} per class", "delta": "δ = {:.12g}"}
 _NOT_RUN = Cell("", numeric=True)
 
-_Place = tuple[str, float]  # of a column: its pool, if pools stand side by side, and its m or delta
+_Place = tuple[str, float]  # of a column: its pool, if pools stand side by side, and its size or delta
 
 
 def paper_table(panels: Sequence[Panel]) -> Table:
     """Mean bounds by pools and m, with a block for each learner."""
     bounds, false = bounds_of(panels), false_in(panels)
     labels = {name: row.marked(*([false[name]] if name in false else []), paper=True) for name, row in bounds.items()}
-    table = _table(panels, labels, _MOST_COLUMNS)
-    return _narrowed(table, panels[0].over) if len(table.columns) - 2 > _MOST_BESIDE_ROUTES else table
+    table, places = _table(panels, labels, _MOST_COLUMNS), _blocks(panels, _MOST_COLUMNS)[0]
+    return _narrowed(table, panels[0].over, places) if len(places) > _MOST_BESIDE_ROUTES else table
 
 
-def _narrowed(table: Table, over: str) -> Table:
+def _narrowed(table: Table, over: str, places: Sequence[_Place]) -> Table:
     """Bare numbers over the columns, and a letter for each route, which the last line explains."""
-    columns = [replace(column, title=column.title.removeprefix(f"{_SYMBOLS[over]} = ")) for column in table.columns]
-    columns[0] = Column(f"Mean bound, by {_SYMBOLS[over]}")
+    columns = [Column(f"Mean bound, by {_NAMES[over]}"), Column("Route"), *_number_columns(places, "{:.12g}")]
     ways = dict.fromkeys(line[1] for line in table.rows if not isinstance(line, str) and line[1])
     letters = dict(zip(ways, ascii_lowercase, strict=False))
     lines = [line if isinstance(line, str) else [line[0], letters.get(line[1], ""), *line[2:]] for line in table.rows]
@@ -55,7 +56,8 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str
         f"{counted(learners, 'learner')} on {counted(pools, 'pool')}, delta = {deltas}: "
         f"{counted(len(reports), 'check')} of {each} splits ({drawn})"
     )
-    names, bounds = leading(panels, _MOST_IN_BRIEF), bounds_of(panels)
+    bounds = bounds_of(panels)
+    names = leading(panels, _MOST_IN_BRIEF) or [name for name in ALWAYS_EXPLAINED if name in bounds]
     rows = [row for panel in panels for row in panel.rows if row.key in names]
     shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
     yield from ("", _table(panels, shown, _MOST_BESIDE_ROUTES), "")
@@ -145,7 +147,7 @@ def _blocks(panels: Sequence[Panel], most_columns: int) -> tuple[list[_Place], d
     blocks: dict[str, dict[_Place, Point]] = {}
     for panel in panels:
         subject = panel.key.learner if side_by_side else panel.subject
-        heading = subject + f": {panel.about.words}, {panel.fixed}"
+        heading = subject + f": {panel.about.words}{panel.held_out}, {panel.fixed}"
         pool = panel.key.pool if side_by_side else ""
         blocks.setdefault(heading, {}).update({(pool, x): p for x, p in zip(panel.x, panel.points, strict=True)})
     return places, blocks
@@ -167,8 +169,11 @@ def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int
     for heading, points in blocks.items():
         own = {name: labels[name] for name in _listed(labels, points.values(), panels)}
         lines += [heading, *_block([points.get(place) for place in places], own, suspect)]
-    numbers = [Column(f"{_SYMBOLS[over]} = {x:.12g}", Rounding.UP, group=pool) for pool, x in places]
-    return Table([Column("Mean bound"), Column("Route"), *numbers], lines)
+    return Table([Column("Mean bound"), Column("Route"), *_number_columns(places, _TITLES[over])], lines)
+
+
+def _number_columns(places: Sequence[_Place], title: str) -> list[Column]:
+    return [Column(title.format(x), Rounding.UP, group=pool) for pool, x in places]
 
 
 def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: Collection[str]) -> list[list[object]]:

@@ -116,6 +116,10 @@ class Design(ABC):
         """The number m of labeled points, if the design fixes it once it is on a pool."""
         return None
 
+    def labels_per_class(self) -> int | None:
+        """The number of rows that it draws from each class, if it fixes one."""
+        return None
+
     def enumerated(self) -> "Design":
         """The design that lists each of its splits once."""
         raise InputError(f"The splits of {self!r} cannot be listed. Pass a count, such as splits=10000.")
@@ -328,6 +332,9 @@ class PerClass(Design):
 
     def labeled_size(self) -> int:
         return self._fitted + self.held_out
+
+    def labels_per_class(self) -> int:
+        return self.per_class
 
     def draw(self, n: int, m: int, key: np.uint64, start: int, stop: int) -> Array:
         from boundlab.simulation.draws import per_class_heads

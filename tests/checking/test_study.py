@@ -174,6 +174,25 @@ def test_a_design_with_a_hold_out_and_a_regressor_show_the_fit_that_has_bounds()
         assert lines_of(study)["Serfling (1974)"][0] == "hold-out" and "vacuous" not in bl.table(study)
 
 
+def test_pools_with_unlike_classes_share_the_columns_of_labels_per_class():
+    pools, designs = {"two": POOLS["far"], "three": "wine"}, [bl.PerClass(size, held_out=20) for size in (2, 3, 5)]
+    study = bl.check(pools, nearest, design=designs, splits=20, bounds="serfling")
+    assert "2 per class  3 per class  5 per class" in str(study) and "(20 held out)" in str(study)
+    assert "& 2 & 3 & 5 & 2 & 3 & 5" in bl.table(study)
+    for x, places in ((None, [2, 3, 5]), ("m", [26, 29, 35])):
+        assert bl.plot(study, x=x).ravel()[1].get_xticks().tolist() == places
+    drawn = bl.reporting.plotted_data(study).set_index(["pool", "per_class"])
+    assert drawn.mean_bound["three", 5] == study.reports["three", "nearest", 35, 0.05]["serfling"].mean_bound
+
+    unlike = [bl.PerClass(2, held_out=size) for size in (20, 30)]
+    assert "m = 24 & m = 34" in bl.table(bl.check(POOLS["far"], nearest, design=unlike, splits=20, bounds="serfling"))
+
+
+@pytest.mark.parametrize("m", [100, [100, 200]])
+def test_a_regressor_without_a_range_is_told_to_state_one(m):
+    assert "--clip" in str(bl.check("diabetes", bl.KernelRidge(), m=m, splits=5))
+
+
 def test_the_users_bound_can_be_bold_but_not_once_it_is_violated_anywhere():
     exact = {"Ours": ours, "Hopeful": hopeful, "Loose": "stlc_concentration_sharper"}
     pools = {"noisy": POOLS["near"], "clean": bl.moons(80, noise=0.01, gap=3)}

@@ -100,7 +100,7 @@ def plot(
     `Report`
         `target` is the quantity shown, and `most` the number of tightest bounds drawn on each predictor.
     `Study`
-        `x` is "m" or "delta". `route` and `target` are as in `Study.showing`. `bounds` are the only ones to draw.
+        `x` is "m", "per_class" or "delta". `route` and `target` are as in `Study.showing`. Only `bounds` are drawn.
         Without it `most` are named, and the others are faint. `highlight` names those that stand out, by default the
         user's. ``legend=False`` leaves out the legend.
     `Comparison`

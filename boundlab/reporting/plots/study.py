@@ -43,6 +43,7 @@ _MARKERS = {
     f"{Route.REFERENCE}, {LENGTH_MARK}": "s",
     Route.CLASS: "D",
 }
+_X_LABELS = {"m": "Labeled points $m$", "per_class": "Labels per class", "delta": r"Failure probability $\delta$"}
 _FURTHER_MARKERS = "vp<>hP"  # for the other routes
 _RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
 _BEYOND: dict[str, Any] = {"marker": "^", "markersize": 3, "linestyle": "", "color": GRAY}
@@ -89,7 +90,7 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
     for ax, panel, top in zip(used, panels, _tops(drawing), strict=True):
         _draw_panel(ax, panel, drawing, top)
         ax.set_title(plain(_title(panel, panels)), pad=3)
-        ax.set_xlabel("Labeled points $m$" if panel.over == "m" else r"Failure probability $\delta$")
+        ax.set_xlabel(_X_LABELS[panel.over] + panel.held_out)
         ax.set_ylabel(_risk(panel))
     _drop_inner_labels(used, _alike(panels))
     for ax in grid[len(panels) :]:
@@ -116,7 +117,7 @@ def data(study: Study, **options: Any) -> pd.DataFrame:
                 for name, row in point.rows.items()
                 if name in drawing.styles or name in drawing.others
             ]
-            lines += [point.key._asdict() | bound | measured for bound in bounds or [{}]]
+            lines += [point.setting | bound | measured for bound in bounds or [{}]]
     return pd.DataFrame(lines)
 
 
@@ -279,7 +280,7 @@ def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
 
 
 def _title(panel: Panel, panels: Sequence[Panel]) -> str:
-    same = len({other.fixed for other in panels}) == 1 and panel.over == "m"
+    same = len({other.fixed for other in panels}) == 1 and panel.over != "delta"
     return panel.subject if same else panel.subject + f", {panel.fixed}"
 
 
