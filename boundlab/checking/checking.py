@@ -9,7 +9,6 @@ import numpy as np
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.statement import Bound
 from boundlab.checking import judging
-from boundlab.checking.counterexamples import counterexample
 from boundlab.checking.pipeline import Agenda, make_runs, plan_trials
 from boundlab.checking.report import Measured, Report
 from boundlab.checking.rows import Row
@@ -232,7 +231,7 @@ def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[Request, 
         else:
             omitted += judging.omissions(refusals)
         for hearing in hearings:
-            row = replace(judging.counted_row(hearing, setting.delta), counterexample=counterexample(hearing))
+            row = replace(judging.counted_row(hearing, setting.delta), counterexample=judging.refutation(hearing))
             rows.append(row)
             key, values = (row.route, row.predictor, row.target), np.sort(hearing.truth)
             if not np.array_equal(measured.setdefault(key, values), values):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.adapting import sees_test_losses
+from boundlab.bounds.counterexamples import counterexample
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous
 from boundlab.checking import verdicts
@@ -157,3 +158,13 @@ def _margin(truth: Array, covered: Array, values: Array, delta: float) -> float 
     overshoot[covered] = truth[covered] - values
     margin = 0 - verdicts.upper_quantile(overshoot, delta)
     return margin if np.isfinite(margin) else None
+
+
+def refutation(hearing: Hearing) -> str | None:
+    """A counterexample at a hold-out's sizes. Few splits, or an easy pool, can hide that a bound is false."""
+    bound, trial = hearing.bound, hearing.trial
+    if trial.route is not Route.HOLD_OUT or bound.status is not Status.CONJECTURED or not hearing.covered.any():
+        return None
+    if bound.draws_on(hearing.known) - {*trial.known, "train_risk"}:
+        return None  # more than the count of errors moves it, so another predictor's values are unknown
+    return counterexample(bound, trial.known, np.unique(np.rint(trial.known["m"] * hearing.known["train_risk"])))

@@ -13,6 +13,7 @@ from boundlab.checking.report_text import (
     route_heading,
     table_with_notes,
     three_digits,
+    with_reason,
 )
 from boundlab.checking.rows import Row
 from boundlab.checking.verdicts import Verdict, quantile_name
@@ -47,8 +48,8 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
     untested = [row for row in rows if not row.route]
     few = len({row.key for row in rows}) <= _MOST_EXPLAINED
     explained = [row for row in untested if few or _is_users(row) or row.name in ALWAYS_EXPLAINED]
-    for (verdict, reason), same in grouped(explained, "verdict", "reason").items():
-        yield f"{verdict.capitalize()}: {', '.join(row.key for row in same)}: {reason}."
+    for same in grouped(explained, "verdict", "reason").values():
+        yield f"{same[0].verdict.capitalize()}: {with_reason(same)}."
     hidden = len(rows) - len(shown) - len(explained)
     more = f" See {counted(hidden, 'more row')} with --all, or report.in_full()." if hidden else ""
     yield SCOPE + more

@@ -9,7 +9,6 @@ from boundlab.checking.rows import Row, known_false
 from boundlab.checking.verdicts import STANDING, quantile_name
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
 from boundlab.core.text import Rounding
-from boundlab.core.vocabulary import Status
 
 _MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would fill the page
 
@@ -27,8 +26,8 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
             heading = f"{row.target.words.capitalize()} of {row.predictor}"
             if row.about_a_fit and row.reference:
                 heading += f", by {row.route}"
-            refuted = " (refuted elsewhere)" if false.get(row.key) == Status.REFUTED else ""
-            verdict = row.verdict + refuted + coverage(row.covered_share)
+            elsewhere = "" if false.get(row.key, row.verdict) == row.verdict else f" ({false[row.key]} elsewhere)"
+            verdict = row.verdict + elsewhere + coverage(row.covered_share)
             blocks[heading].append([row.paper_label, verdict, violations, *values])
     untested = [(row.paper_label, row.verdict) for row in rows if not row.route]
     if len(untested) > _MOST_UNTESTED:

@@ -32,10 +32,18 @@ def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iter
         yield from ("", sentence)
     for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
         yield from ("", verdict.capitalize())
-        for (reason,), same in grouped(untested, "reason").items():
-            yield f"- {', '.join(row.key for row in same)}: {reason}"
+        for same in grouped(untested, "reason").values():
+            yield f"- {with_reason(same)}"
     if any(row.interval and not row.exact for row in tested):
         yield from ("", f"{SCOPE} The intervals hold together with {CONFIDENCE:.1%} confidence.")
+
+
+def with_reason(rows: Sequence[Row]) -> str:
+    """Untested bounds, and the reason that they share."""
+    reason = str(rows[0].reason)
+    if len(rows) > 1 and reason.startswith("it "):
+        reason = "each " + reason.removeprefix("it ")
+    return f"{', '.join(row.key for row in rows)}: {reason}"
 
 
 def refutations(rows: Sequence[Row]) -> list[str]:

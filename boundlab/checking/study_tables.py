@@ -132,6 +132,8 @@ def _why_not_shown(name: str, reports: Sequence[Report]) -> str:
         return str(rows[0].reason)
     if all(row.mean_bound is None for row in rows):
         return "its hypotheses hold on none of the splits"
+    if reports[0].run.splits.design.held_out and not any(row.about_a_fit for row in rows):
+        return "a design with held-out rows serves only bounds for one predictor; for a class, give m in its place"
     return f"it was tested only on {', '.join(f'the {target.words} by {route}' for target, route in tested)}"
 
 

@@ -130,6 +130,7 @@ class Comparison(Result):
                 "values": [None if np.isnan(value) else value for value in curve.values.tolist()],
                 **{name: self._stretches(mask) for name, mask in masks.items()},
                 **{name: list(getattr(curve, name)) for name in ("unlike", "caveats", "notes", "needs")},
+                "counterexample": curve.counterexample,
             }
 
         return {
@@ -156,6 +157,9 @@ class Comparison(Result):
     def _footnotes(self) -> Iterator[str]:
         if any(curve.below_limit.any() for curve in self.curves):
             yield "† Below the exact limit."
+        for curve in self.curves:
+            if curve.counterexample and not curve.below_limit.any():
+                yield curve.paper_label + " is false at another training risk."
         if any(curve.rounded_down is not None for curve in self.curves):
             yield "Error counts are rounded up, but down for the exact limit."
 
@@ -200,6 +204,8 @@ class Comparison(Result):
         yield from curve.notes
         if curve.below_limit.any():
             yield f"BELOW THE EXACT LIMIT {self._where(curve.below_limit)}, so false if it grows with the training risk"
+        elif curve.counterexample:
+            yield f"FALSE at another training risk: {curve.counterexample}"
         if np.isnan(curve.values).any():
             yield f"not applicable (n/a) {self._where(np.isnan(curve.values))}, as it needs {' and '.join(curve.needs)}"
         if curve.vacuous.any():
@@ -237,5 +243,5 @@ def _paper_cell(curve: Curve, point: int) -> Cell:
 
 def _ranked(curve: Curve) -> bool:
     """Whether it competes for the best entry: an upper bound on the shared terms that may be true."""
-    credible = curve.bound.may_be_best and not curve.below_limit.any()
+    credible = curve.bound.may_be_best and not (curve.below_limit.any() or curve.counterexample)
     return credible and curve.bound.side == "upper" and not (curve.caveats or curve.unlike)

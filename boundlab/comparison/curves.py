@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds import adapting
+from boundlab.bounds.counterexamples import counterexample
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.exact import error_count, hypergeometric
 from boundlab.bounds.quantities import QUANTITIES, quantity
@@ -14,10 +15,11 @@ from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous, risk_named
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.vocabulary import Assumes
+from boundlab.core.vocabulary import Assumes, Status
 
 EXACT = "exact"
 _LEAST_DELTA = 1e-300
+_SEARCHED = 16  # points of a sweep, and twice as many counts of errors at each
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,6 +53,8 @@ class Curve:
         The numbers that it was given and the exact limit was not, such as `kl`.
     rounded_down : ndarray or None
         If it rounds a number of errors up somewhere: its values with that number rounded down.
+    counterexample : str or None
+        For an unproved bound for one predictor: a pool of the sweep's sizes on which it fails, if one was found.
     """
 
     label: str
@@ -64,6 +68,7 @@ class Curve:
     needs: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
     rounded_down: Array | None = None
+    counterexample: str | None = None
 
     @property
     def marked_label(self) -> str:
@@ -169,6 +174,7 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
     if not bound.takes_target:
         values = converted(values, bound.target, shown, points)
     unlike += _other_claims(bound)
+    for_one = bound.assumes is Assumes.FIXED_PREDICTOR and not (unlike or caveats or points["log_labelings"].any())
     return Curve(
         label=label,
         bound=bound,
@@ -180,7 +186,18 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
         notes=tuple(notes),
         needs=tuple(needs),
         given=own_numbers,
+        counterexample=_counterexample(bound, known) if for_one and bound.status is Status.CONJECTURED else None,
     )
+
+
+def _counterexample(bound: Bound, known: Mapping[str, Any]) -> str | None:
+    """A bound may be false at the sweep's sizes, and yet lie above the exact limit at its training risk."""
+    for point in np.unique(np.linspace(0, len(known["m"]) - 1, _SEARCHED).astype(int)):
+        here = {name: value[point] if _per_point(value) else value for name, value in known.items() if name != "target"}
+        errors = np.r_[np.linspace(0, here["m"], _SEARCHED), np.geomspace(1, here["m"], _SEARCHED)]
+        if found := counterexample(bound, here, np.unique(errors.round())):
+            return found
+    return None
 
 
 def against_limit(curve: Curve, limit: Curve) -> Curve:

@@ -14,8 +14,8 @@ from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
 from boundlab.pools import labels
 from boundlab.pools.pool import row_indices
-from boundlab.pools.readers.words import folded, number, option
-from boundlab.pools.scores import top_classes
+from boundlab.pools.readers.words import folded, listed, number, option
+from boundlab.pools.scores import column_classes, top_classes
 
 
 class HeldOut(Printable):
@@ -97,6 +97,16 @@ class HeldOut(Printable):
         )
         self.predictions = read("predictions", predictions)
         self.reference = None if reference is None else read("reference", reference)
+        if score_classes is None and not isinstance(predictions, labels.Encoded):
+            self._note_score_columns(predictions)
+
+    def _note_score_columns(self, predictions: Any) -> None:
+        """A model may order its classes in another way, and most of its predictions would then count as wrong."""
+        shape = _shape("predictions", predictions, self.n)
+        if len(shape) == 2 and shape[1] > 1:
+            columns = column_classes("predictions", predictions, self.classes, None).tolist()
+            if columns != list(range(shape[1])):
+                self.notes += (f"took the scores for {listed(columns)}, in that order (--score-classes gives another)",)
 
     def _drop_placeholder(self, predictions: Any, score_classes: Sequence[Any] | Array | None) -> None:
         """Take a label such as -1 off the test rows, unless it may be one of the model's classes."""

@@ -18,8 +18,15 @@ _NAME_THEM = "list the class of each column, in order, with --score-classes (sco
 
 def top_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | Array | None) -> Encoded:
     """The class with the highest score in each row. `classes` are those of the labels, which may lack some."""
-    scores = checks.numbers(name, given)
-    width = scores.shape[1]
+    scores, columns = checks.numbers(name, given), column_classes(name, given, classes, stated)
+    order = np.argsort(columns)  # so that a tie goes to the first class, however the columns are ordered
+    codes = np.where(np.isnan(scores).any(axis=1), UNLABELED, scores[:, order].argmax(axis=1))
+    return Encoded(columns[order], codes, {})
+
+
+def column_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | Array | None) -> Array:
+    """The class of each column of scores: as stated, else by its heading, else by its place."""
+    width = np.shape(given)[1]
     headings = [str(heading) for heading in getattr(given, "columns", ())]
     if stated is not None:
         columns = _as_classes([str(each) for each in stated], classes)
@@ -33,9 +40,7 @@ def top_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | A
     elif (columns := _by_heading(headings, classes)) is None:
         places = _positions(name, headings, classes)
         columns = _by_position(name, width, classes)[places]
-    order = np.argsort(columns)  # so that a tie goes to the first class, however the columns are ordered
-    codes = np.where(np.isnan(scores).any(axis=1), UNLABELED, scores[:, order].argmax(axis=1))
-    return Encoded(columns[order], codes, {})
+    return columns
 
 
 def _by_heading(headings: list[str], classes: Array) -> Array | None:

@@ -1,4 +1,4 @@
-"""A legend above the axes, in as many columns as fit, and the height that it needs."""
+"""Labels wrapped to a width, and a legend above the axes in as many columns as fit."""
 
 import math
 import re
@@ -18,6 +18,16 @@ _WORD = re.compile(r"(?:\\\$|\$[^$]*\$|\S)+")  # a formula is never broken
 _AXES_SHARE = 0.775  # of a figure's width, before it is laid out
 
 
+def inches_of(ax: Axes) -> float:
+    """The width of a panel with its labels."""
+    return float(ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi / _AXES_SHARE)
+
+
+def wrapped(label: str, inches: float) -> list[str]:
+    """The lines of a label as they are drawn, to fit this width."""
+    return _lines(label, max(10, int(inches / _LETTER_INCHES)))
+
+
 def legend_aspect(labels: Sequence[str], inches: float) -> float:
     """The aspect of a figure that has room for a plot under these labels."""
     return (_PLOT_INCHES + _height(labels, inches)) / inches
@@ -29,14 +39,13 @@ def panel_legend_inches(labels: Sequence[str], inches: float) -> float:
 
 
 def _height(labels: Sequence[str], inches: float) -> float:
-    wrapped, columns = _arranged(labels, inches)
-    return _LINE_INCHES * (math.ceil(len(labels) / columns) + sum(len(label) - 1 for label in wrapped))
+    entries, columns = _arranged(labels, inches)
+    return _LINE_INCHES * (math.ceil(len(labels) / columns) + sum(len(lines) - 1 for lines in entries))
 
 
 def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, clear_of_title: bool = False) -> None:
     """The labels are users' text, and are drawn letter for letter unless they are `Latex`."""
-    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi / _AXES_SHARE
-    texts, columns = _texts(labels, inches)
+    texts, columns = _texts(labels, inches_of(ax))
     place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1), "borderpad": 0}
     ax.legend(handles, texts, ncols=columns, borderaxespad=2.0 if clear_of_title else 0.3, **place)
 
@@ -58,21 +67,20 @@ def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: 
 
 
 def _texts(labels: Sequence[str], inches: float) -> tuple[list[str], int]:
-    wrapped, columns = _arranged(labels, inches)
-    return ["\n".join(lines) for lines in wrapped], columns
+    entries, columns = _arranged(labels, inches)
+    return ["\n".join(lines) for lines in entries], columns
 
 
 def _arranged(labels: Sequence[str], inches: float) -> tuple[list[list[str]], int]:
     """The lines of each label as they are drawn, and the number of columns."""
-    letters = max(10, int((inches - _HANDLE_INCHES) / _LETTER_INCHES) - 2)
-    wrapped = [_lines(label, letters) for label in labels]
-    longest = max(_width(line) for label in wrapped for line in label)
-    return wrapped, max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.95))))
+    entries = [wrapped(label, inches - _HANDLE_INCHES - 2 * _LETTER_INCHES) for label in labels]
+    longest = max(_width(line) for lines in entries for line in lines)
+    return entries, max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.95))))
 
 
 def _lines(label: str, letters: int) -> list[str]:
     if not isinstance(label, Latex):
-        return [plain(line) for line in textwrap.wrap(label, letters) or [""]]
+        return [plain(line) for line in textwrap.wrap(label, letters, break_on_hyphens=False) or [""]]
     lines: list[str] = []
     for word in _WORD.findall(plain(label)):
         if lines and _width(f"{lines[-1]} {word}") <= letters:

@@ -129,3 +129,9 @@ def test_the_statement_names_all_that_was_drawn():
         cert = bl.certify(partly(), bl.NearestNeighbor(), **options)
         assert "over the split and the draw of the hold-out" in cert.statement
         assert any("m was fixed before the labels were seen" in text for text in cert.assumptions)
+
+
+def test_the_classes_that_columns_of_scores_were_taken_for_are_named():
+    scores = np.eye(2)[[0, 1, 1, 0]]
+    assert "scores for 'cat', 'dog'" in str(bl.HeldOut(scores, ["dog", "cat", None, None], held_out=[0, 1]))
+    assert "scores" not in str(bl.HeldOut(scores, [0, 1, None, None], held_out=[0, 1]))

@@ -329,3 +329,18 @@ def test_the_text_gives_the_reason_for_each_entry_that_does_not_apply():
     study = bl.check(POOLS["near"], learners, m=[1, 20], splits=50, bounds=["serfling", "growth"])
     notes = [part for part in study.parts() if str(part).startswith("n/a")]
     assert notes == ["n/a: serfling at m = 1: a hold-out needs two labels or more."]
+
+
+def test_a_row_keeps_its_own_verdict_where_another_route_is_violated():
+    study = bl.check("wine", bl.NearestNeighbor(), m=[40], splits=400, bounds={"Ours": "train_risk + 0.25 / sqrt(m)"})
+    (report,) = study.reports.values()
+    shown = report["Ours", "hold-out reference"]
+    assert report["Ours", "hold-out"].verdict == "violated" != shown.verdict
+    (line,) = bl.reporting.plotted_data(study).itertuples()
+    assert (line.verdict, line.violations, line.violated_by_any_route) == (shown.verdict, shown.violations, True)
+    assert f"{shown.verdict} (violated elsewhere)" in bl.table(report)
+
+
+def test_a_bound_for_a_class_is_told_why_it_misses_a_design_with_a_hold_out():
+    study = bl.check(POOLS["far"], nearest, design=[bl.PerClass(2, held_out=20)], splits=10, bounds="growth")
+    assert "for a class, give m in its place" in " ".join(str(study).split())

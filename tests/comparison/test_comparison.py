@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -208,3 +209,37 @@ def test_a_table_marks_the_entries_below_the_exact_limit():
 
 def test_the_exact_limit_says_that_it_is_for_one_predictor_beside_a_given_kl():
     assert "Exact limit (one predictor)" in bl.table(bl.compare(["pac_bayes"], m=[100], u=100, kl=5))
+
+
+def test_a_bound_that_is_false_at_another_training_risk_is_never_bold():
+    def fails_with_many_errors(*, m, u, delta, train_risk):
+        return float(
+            bl.bounds.hypergeometric(m=m, u=u, delta=delta * (1 if train_risk < 0.3 else 4), train_risk=train_risk)
+        )
+
+    def valid(*, m, u, delta, train_risk):
+        return float(bl.bounds.hypergeometric(m=m, u=u, delta=delta, train_risk=train_risk))
+
+    def undefined_without_errors(*, train_risk):
+        return 0.9 + 0 * math.log(train_risk)
+
+    sizes = {"m": [20, 50], "u": 80, "train_risk": 0.1}
+    false, true = (
+        bl.compare({"A": bl.bound(assumes="fixed predictor")(f), "B": "serfling"}, **sizes)
+        for f in (fails_with_many_errors, valid)
+    )
+    assert (false["A"] == true["A"]).all() and true.curves[0].counterexample is None
+    assert r"A & \textbf" in bl.table(true) and r"B & \textbf" in bl.table(false) and "A is false" in bl.table(false)
+    assert "FALSE at another training risk" in str(false)
+
+    wrong = int(re.search(r"m = 20 and u = 80, a predictor that errs on (\d+)", false.curves[0].counterexample)[1])
+    failing = [
+        k
+        for k in range(min(20, wrong) + 1)
+        if (wrong - k) / 80 > fails_with_many_errors(m=20, u=80, delta=0.05, train_risk=k / 20) + 1e-9
+    ]
+    assert 20 * sum(math.comb(wrong, k) * math.comb(100 - wrong, 20 - k) for k in failing) > math.comb(100, 20)
+    assert (
+        bl.compare(bl.bound(assumes="fixed predictor")(undefined_without_errors), **sizes).curves[0].counterexample
+        is None
+    )

@@ -38,3 +38,15 @@ def test_a_users_curve_stands_out_even_under_a_built_in_name():
     limit, built_in, users = bl.plot(bl.compare(["serfling", own], m=[20, 40])).lines[:3]
     assert users.get_linewidth() > 1.5 * built_in.get_linewidth() and users.get_zorder() > built_in.get_zorder()
     assert users.get_color() not in (limit.get_color(), built_in.get_color(), bl.bound_style("hoeffding")["color"])
+
+
+@pytest.mark.parametrize("m", ["20:900", "5:4000", "15:715", "20000:900000", "200:90000"])
+def test_the_labels_of_a_logarithmic_axis_stand_apart(m):
+    ax = bl.plot(bl.compare("serfling", m=m, u=1000), venue="neurips", width="half")
+    ax.figure.draw_without_rendering()
+    low, high = ax.get_xlim()
+    labels = [
+        text for text in ax.get_xticklabels(which="both") if text.get_text() and low <= text.get_position()[0] <= high
+    ]
+    boxes = [text.get_window_extent() for text in labels]
+    assert len(boxes) >= 2 and all(box.count_overlaps(boxes) == 1 for box in boxes)

@@ -66,3 +66,14 @@ def test_the_worst_member_of_a_class_is_not_drawn_as_the_learners_risk(report_of
 def test_a_target_that_was_not_measured_is_refused(report):
     with pytest.raises(bl.InputError, match="target must be one of test_risk"):
         bl.plot(report, target="excess_risk")
+
+
+def test_long_names_leave_a_narrow_figure_its_axis():
+    bounds = {"Theorem 3 of our paper, with the sharper constant": "serfling", "B": "hypergeometric"}
+    report = bl.check("wine", bl.NearestNeighbor(), m=30, splits=20, bounds=bounds)
+    ax = bl.plot(report, venue="neurips", width="half")
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.get_yticklabels()]
+    assert ax.get_position().width > 0.4 and all(box.count_overlaps(boxes) == 1 for box in boxes)
+    drawn = bl.reporting.plotted_data(report).query("name == 'B'")
+    assert set(drawn.route) == {"hold-out", "hold-out reference", "reference, tree prior"}

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from boundlab.bounds.quantities import quantity
 from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import Curve
 from boundlab.core.arrays import Array
 from boundlab.reporting.legends import legend_above, legend_aspect
+from boundlab.reporting.plots.ticks import label_decades
 from boundlab.reporting.plots.vacuous import SHADE, label_vacuous
 from boundlab.reporting.style import COLORS, GRAY, bound_style, plain, standing_out
 
@@ -43,14 +43,12 @@ def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
     ax.margins(x=0 if len(x) > 1 else 0.05)
     if not logarithmic:
         ax.set_ylim(min(0, values.min()), min(1.2, 1.05 * values.max()) or 1)
-    elif np.divide(*ax.get_ylim()) > 1e-3:  # too few decades to read by powers of ten
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        ax.yaxis.set_major_formatter(FormatStrFormatter("%g"))
-        ax.yaxis.set_minor_formatter(NullFormatter())
     if len(comparison.crossings) <= _MOST_CROSSINGS:
         _mark_crossings(ax, comparison)
     if any(curve.vacuous.any() for curve in curves):
         _shade_vacuous(ax, x, comparison.trivial, logarithmic)
+    label_decades(ax.xaxis)
+    label_decades(ax.yaxis)
     title = "Labeled share $m/n$" if comparison.varied == "share" else quantity(comparison.varied).title
     ax.set_xlabel(title or plain(comparison.varied))
     ax.set_ylabel(f"Bound on the {comparison.target} risk")

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
 from boundlab.core.errors import InputError
 from boundlab.core.text import Rounding, rounded
+from boundlab.reporting.plots.ticks import label_decades
 from boundlab.reporting.style import BLACK, BLUE, GRAY, LIGHT_GRAY, VERMILION, bound_style
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def _decay(result: "FixedPoint", ax: Any) -> None:
     ax.set(xlabel="Index $q$", ylabel="Spectrum of $K/n$")
     if curve.eigenvalue.notna().any():
         ax.set(xscale="log", yscale="log")
-    ax.xaxis.set_minor_formatter(NullFormatter())
+    label_decades(ax.xaxis)
     ax.legend()
 
 
@@ -73,3 +74,4 @@ def _sweep(result: "FixedPoint", ax: Any) -> None:
         ax.legend()
     ylabel = "Rate, and bound without labels" if result.excess_bound else least
     ax.set(xlabel="Labeled points $m$", ylabel=ylabel, xscale="log", ylim=(0, None))
+    label_decades(ax.xaxis)

@@ -1,7 +1,6 @@
 """The distribution of the test risk over the splits, with the bounds on it: a band for each predictor."""
 
 import math
-import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from boundlab.checking.panels import way_of
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.report_text import three_digits
@@ -18,13 +18,15 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Target
-from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style, plain
+from boundlab.reporting.legends import inches_of, wrapped
+from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style
 from boundlab.simulation.stored_runs import HOLD_OUT
 
 # Heights are in lines of text, counted down from the top.
 _QUANTILE, _HISTOGRAM, _GAP = 0.9, 2.0, 0.6
 _ALWAYS_SHOWN = "growth"  # Eq. 61.1
-_HEADING_LETTERS = 44
+_LABEL_SHARE = 0.5  # of the width, at most; the rest is for the axis
+_HEADING_SHARE = 0.58  # more than the axis has, since the font is small
 _LINE_INCHES, _MARGIN_INCHES = 0.14, 0.45
 _BINS, _WIDEST_BAR = 90, 0.04  # across the axis, and as a share of it
 _SMALL: dict[str, Any] = {"fontsize": "small", "va": "center", "textcoords": "offset points"}
@@ -37,10 +39,9 @@ class _Band:
     rows: list[Row] = field(default_factory=list)
     left_out: list[Row] = field(default_factory=list)
 
-    @property
-    def heading(self) -> list[str]:
+    def heading(self, inches: float) -> list[str]:
         held_out = " (hold-out)" if any(row.route is Route.HOLD_OUT for row in self.rows) else ""
-        return textwrap.wrap(self.predictor[:1].upper() + self.predictor[1:] + held_out, _HEADING_LETTERS)
+        return wrapped(self.predictor[:1].upper() + self.predictor[1:] + held_out, _HEADING_SHARE * inches)
 
     @property
     def note(self) -> str:
@@ -49,13 +50,16 @@ class _Band:
         vacuous = sum(row.always_trivial for row in self.left_out)
         return f"{len(self.left_out)} more" + (f" ({vacuous} vacuous)" if vacuous else "")
 
-    @property
-    def height(self) -> float:
-        return len(self.heading) + _QUANTILE + _HISTOGRAM + len(self.rows) + bool(self.note) + _GAP
+    def labels(self, inches: float, false: dict[str, str]) -> list[list[str]]:
+        return [wrapped(_label(row, false), _LABEL_SHARE * inches) for row in self.rows]
+
+    def height(self, inches: float, false: dict[str, str]) -> float:
+        lines = len(self.heading(inches)) + sum(map(len, self.labels(inches, false))) + bool(self.note)
+        return lines + _QUANTILE + _HISTOGRAM + _GAP
 
 
 def layout(report: Report, inches: float, **options: Any) -> dict[str, Any]:
-    lines = sum(band.height for band in _bands(report, **options)[1])
+    lines = sum(band.height(inches, known_false(report.rows)) for band in _bands(report, **options)[1])
     return {"aspect": (_MARGIN_INCHES + _LINE_INCHES * lines) / inches}
 
 
@@ -64,33 +68,35 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     labels: dict[float, str] = {}
-    top, false = 0.0, known_false(report.rows)
+    top, false, inches = 0.0, known_false(report.rows), inches_of(ax)
     for band in bands:
-        for place, line in enumerate(band.heading):
-            ax.annotate(plain(line), (left, top + place + 0.5), xytext=(0, 0), style="italic", **_SMALL)
-        floor = top + len(band.heading) + _QUANTILE + _HISTOGRAM
+        heading, names = band.heading(inches), band.labels(inches, false)
+        for place, line in enumerate(heading):
+            ax.annotate(line, (left, top + place + 0.5), xytext=(0, 0), style="italic", **_SMALL)
+        floor = top + len(heading) + _QUANTILE + _HISTOGRAM
+        tops = floor + 0.2 + np.cumsum([0, *map(len, names)])  # of each bound's label, and of the note
         edges, counts = _histogram(band.values, right - left)
         ax.stairs(floor - _HISTOGRAM * counts / counts.max(), edges, baseline=floor, fill=True, color="#A6A6A6")
         ax.axhline(floor, color=LIGHT_GRAY, linewidth=0.6, zorder=0)
         labels[floor - _HISTOGRAM / 2] = "measured"
 
         quantile = upper_quantile(band.values, report.delta)
-        ends = [floor - _HISTOGRAM - _QUANTILE + 0.1, floor + len(band.rows) + 0.1]
+        ends = [floor - _HISTOGRAM - _QUANTILE + 0.1, tops[-1] - 0.1]
         ax.plot([quantile] * 2, ends, color=BLACK, linewidth=0.8, zorder=3)
         text = f"{quantile_name(report.delta)}: {three_digits(quantile)}"
         side = 1 if quantile - left < (right - left) / 2 else -1
         ax.annotate(text, (quantile, ends[0] + 0.3), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
-        for place, row in enumerate(band.rows):
-            labels[floor + place + 0.7] = _label(row, false)
-            _draw_bound(ax, row, floor + place + 0.7, quantile, right)
-        ax.annotate(band.note, (left, floor + len(band.rows) + 0.7), xytext=(0, 0), color=GRAY, **_SMALL)
-        top += band.height
+        for row, lines, height in zip(band.rows, names, (tops[:-1] + tops[1:]) / 2, strict=True):
+            labels[height] = "\n".join(lines)
+            _draw_bound(ax, row, height, quantile, right)
+        ax.annotate(band.note, (left, tops[-1] + 0.5), xytext=(0, 0), color=GRAY, **_SMALL)
+        top += band.height(inches, false)
 
     quantity = target.replace("_", " ").capitalize()
     ax.set(xlim=(left, right), ylim=(top, 0))
     ax.set_xlabel(f"{quantity} (bounds: means of {len(report.run):,} splits)", loc="right")
-    ax.set_yticks(list(labels), list(labels.values()))
+    ax.set_yticks(list(labels), list(labels.values()), linespacing=1)
     ax.tick_params(axis="y", length=0)
     ax.spines[["left", "top", "right"]].set_visible(False)
 
@@ -103,12 +109,12 @@ def data(report: Report, **options: Any) -> pd.DataFrame:
     for band in bands:
         edges, counts = _histogram(band.values, right - left)
         bars = zip((edges[1:] + edges[:-1]) / 2, counts, strict=True)
-        lines += [(band.predictor, "bar", "", middle, count) for middle, count in bars]
-        lines.append((band.predictor, "quantile", "", upper_quantile(band.values, report.delta), len(band.values)))
+        lines += [(band.predictor, "bar", "", middle, count, "") for middle, count in bars]
+        lines.append((band.predictor, "quantile", "", upper_quantile(band.values, report.delta), len(band.values), ""))
         for row in band.rows:
             covered = round(row.splits * (1 if row.covered_share is None else row.covered_share))
-            lines.append((band.predictor, "mean bound", row.key, row.mean_bound, covered))
-    return pd.DataFrame(lines, columns=["predictor", "element", "name", target, "splits"])
+            lines.append((band.predictor, "mean bound", row.key, row.mean_bound, covered, way_of(row)))
+    return pd.DataFrame(lines, columns=["predictor", "element", "name", target, "splits", "route"])
 
 
 def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple[str, list[_Band]]:
@@ -173,7 +179,7 @@ def _label(row: Row, false: dict[str, str]) -> str:
         remarks.append(str(row.verdict))
     if row.key in false:
         remarks.append(false[row.key])
-    return plain(row.marked(*remarks, paper=True)) + coverage(row.covered_share)
+    return row.marked(*remarks, paper=True) + coverage(row.covered_share)
 
 
 def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float) -> None:

@@ -20,7 +20,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
-from boundlab.reporting.legends import legend_above, legend_over_panels, panel_legend_inches
+from boundlab.reporting.legends import inches_of, legend_above, legend_over_panels, panel_legend_inches, wrapped
 from boundlab.reporting.plots.vacuous import SHADE, label_vacuous
 from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, standing_out
 
@@ -44,6 +44,7 @@ _MARKERS = {
     Route.CLASS: "D",
 }
 _X_LABELS = {"m": "Labeled points $m$", "per_class": "Labels per class", "delta": r"Failure probability $\delta$"}
+_TITLE_SHARE = 0.8  # of a panel's width, in a font that is larger than a legend's
 _FURTHER_MARKERS = "vp<>hP"  # for the other routes
 _RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
 _BEYOND: dict[str, Any] = {"marker": "^", "markersize": 3, "linestyle": "", "color": GRAY}
@@ -89,7 +90,7 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
     used = grid[: len(panels)]
     for ax, panel, top in zip(used, panels, _tops(drawing), strict=True):
         _draw_panel(ax, panel, drawing, top)
-        ax.set_title(plain(_title(panel, panels)), pad=3)
+        ax.set_title("\n".join(wrapped(_title(panel, panels), _TITLE_SHARE * inches_of(ax))), pad=3)
         ax.set_xlabel(_X_LABELS[panel.over] + panel.held_out)
         ax.set_ylabel(_risk(panel))
     _drop_inner_labels(used, _alike(panels))
@@ -112,8 +113,8 @@ def data(study: Study, **options: Any) -> pd.DataFrame:
             measured = {"about": panel.about.words, "measured_mean": point.mean, "quantile": point.quantile}
             bounds = [
                 {"label": row.label, "name": row.name, "route": way_of(row), "mean_bound": row.mean_bound}
-                | {"verdict": str(Verdict.VIOLATED if point.is_violated(name) else row.verdict)}
-                | {"violations": row.violations, "splits": row.splits}
+                | {"verdict": str(row.verdict), "violations": row.violations, "splits": row.splits}
+                | {"violated_by_any_route": point.is_violated(name)}
                 for name, row in point.rows.items()
                 if name in drawing.styles or name in drawing.others
             ]

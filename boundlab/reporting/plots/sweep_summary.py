@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from boundlab.core import checks
 from boundlab.reporting.legends import legend_above, legend_aspect
+from boundlab.reporting.plots.ticks import label_decades
 from boundlab.reporting.style import GRAY, plain
 from boundlab.simulation.summary import SweepSummary
 
@@ -70,6 +71,8 @@ def _curves(frame: "pd.DataFrame", ax: Any, x: str, y: str, with_baseline: bool)
     if len(ticks) <= 7:
         ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         ax.set_xticks([], minor=True)
+    else:
+        label_decades(ax.xaxis)
     ax.set(xlabel="Labeled points $m$" if x == "m" else plain(x), ylabel=_LABELS[y])
     legend_above(ax, handles, [*frame["curve"].unique(), _BASELINE][: len(handles)])
 
