@@ -5,6 +5,7 @@ from typing import Any
 
 from boundlab.checking.calibration_result import Calibration
 from boundlab.reporting.legends import legend_above, legend_aspect
+from boundlab.reporting.plots.ticks import label_values
 from boundlab.reporting.style import COLORS, GRAY
 
 
@@ -19,12 +20,9 @@ def draw(result: Calibration, ax: Any) -> None:
         lines += ax.plot(sizes, [point.constant for point in points], color=color, marker=marker)
         ax.fill_between(sizes, *zip(*(point.interval for point in points), strict=True), color=color, alpha=0.2, lw=0)
     lines.append(ax.axhline(result.constant, color=GRAY, linestyle=":"))
-    sizes = sorted({point.m for point in result.points})
     ax.set(xscale="log", xlabel="Labeled points $m$", ylabel="Measured constant")
     ax.set_ylim(bottom=0)
-    shown = sizes[:: -(-len(sizes) // 8)]
-    ax.set_xticks(shown, labels=map(str, shown))
-    ax.set_xticks([], minor=True)
+    label_values(ax, (point.m for point in result.points))
     legend_above(ax, lines, _labels(result))
 
 

@@ -19,8 +19,10 @@ from boundlab.checking.verdicts import Verdict, quantile_name
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.core.markup import Latex
 from boundlab.core.text import counted
 from boundlab.reporting.legends import inches_of, legend_above, legend_over_panels, panel_legend_inches, wrapped
+from boundlab.reporting.plots.ticks import label_values
 from boundlab.reporting.plots.vacuous import SHADE, label_vacuous
 from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, standing_out
 
@@ -29,7 +31,7 @@ _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
 _PANEL_INCHES, _AXIS_INCHES = (1.5, 2.1), 0.2
 _HEADROOM = 1.15  # the top of a panel, over the value from which a bound is vacuous
 _EDGE = 0.975  # of the top: where a mark stands for what lies above it
-_MOST_TICKS, _LOG_RATIO = 7, 4
+_LOG_RATIO = 4
 _STROKE = 0.05  # how far a lone point's stroke reaches on each side, over its x
 
 # No bound is gray, has no markers, or is filled below.
@@ -90,8 +92,9 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
     used = grid[: len(panels)]
     for ax, panel, top in zip(used, panels, _tops(drawing), strict=True):
         _draw_panel(ax, panel, drawing, top)
-        ax.set_title("\n".join(wrapped(_title(panel, panels), _TITLE_SHARE * inches_of(ax))), pad=3)
-        ax.set_xlabel(_X_LABELS[panel.over] + panel.held_out)
+        room = _TITLE_SHARE * inches_of(ax)
+        ax.set_title("\n".join(wrapped(_title(panel, panels), room)), pad=3)
+        ax.set_xlabel("\n".join(wrapped(Latex(_X_LABELS[panel.over] + panel.held_out), room)))
         ax.set_ylabel(_risk(panel))
     _drop_inner_labels(used, _alike(panels))
     for ax in grid[len(panels) :]:
@@ -247,9 +250,7 @@ def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float
 def _scale_x(ax: Axes, x: Array) -> None:
     if x[-1] >= _LOG_RATIO * x[0]:
         ax.set_xscale("log")
-    ticks = x[:: math.ceil(len(x) / _MOST_TICKS)]
-    ax.set_xticks(ticks, [f"{tick:.12g}" for tick in ticks])
-    ax.set_xticks([], minor=True)
+    label_values(ax, x)
     ax.margins(x=0.04 if len(x) > 1 else 1)  # a stroke across the panel would read as constant in m
 
 

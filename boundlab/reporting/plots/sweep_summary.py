@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from boundlab.core import checks
 from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.plots.ticks import label_decades
+from boundlab.reporting.plots.ticks import label_decades, label_values
 from boundlab.reporting.style import GRAY, plain
 from boundlab.simulation.summary import SweepSummary
 
@@ -69,8 +69,7 @@ def _curves(frame: "pd.DataFrame", ax: Any, x: str, y: str, with_baseline: bool)
     if ticks[0] > 0 and math.log10(ticks[-1] / ticks[0]) >= 1:
         ax.set_xscale("log")
     if len(ticks) <= 7:
-        ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-        ax.set_xticks([], minor=True)
+        label_values(ax, ticks)
     else:
         label_decades(ax.xaxis)
     ax.set(xlabel="Labeled points $m$" if x == "m" else plain(x), ylabel=_LABELS[y])
