@@ -8,7 +8,6 @@ import sys
 import types
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import boundlab as bl
@@ -157,22 +156,3 @@ def test_chunks_swapped_for_those_of_another_run_are_refused(tmp_path, command):
     shutil.copytree(theirs, ours)
     with pytest.raises(bl.InputError, match="not drawn from the chunks"):
         bl.load_run(tmp_path / "ours")
-
-
-@pytest.mark.parametrize("name", ["class", "given", "enumerated", "kernel"])
-def test_every_kind_of_report_in_format_1_opens_whole(name):
-    """Never write the fixtures again."""
-    folder = DATA / "runs_format_1" / name
-    report, stored = bl.load_run(folder), json.loads((folder / "result.json").read_text())
-    for row, written in zip(report.rows, stored["rows"], strict=True):
-        assert json.loads(json.dumps({key: getattr(row, key) for key in written})) == written
-    assert len(report.run) == stored["splits"] and all(row.name in str(report) for row in report.rows)
-    assert bl.table(report) and bl.plot(report)
-
-
-def test_a_sweep_in_format_1_opens_whole():
-    folder = DATA / "runs_format_1" / "sweep"
-    table, cells = bl.load_run(folder), json.loads((folder / "result.json").read_text())["cells"]
-    chunks = [chunk for cell in cells for chunk in sorted((folder / cell["run"]).glob("full-fit/*.npz"))]
-    assert table.test_risk.tolist() == [risk for chunk in chunks for risk in np.load(chunk)["test_risk"]]
-    assert len(bl.summarize(table).rows) == 2 and "baseline_risk" in table

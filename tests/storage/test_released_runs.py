@@ -1,0 +1,53 @@
+"""Runs that a release stored open whole. Never write the fixtures again."""
+
+import json
+
+import numpy as np
+import pytest
+
+import boundlab as bl
+from tests.cases import DATA
+
+REPORTS = {1: ["class", "given", "enumerated", "kernel"], 2: ["references", "per-class", "regression"]}
+
+
+def opened(version, name):
+    folder = DATA / f"runs_format_{version}" / name
+    return folder, bl.load_run(folder), json.loads((folder / "result.json").read_text())
+
+
+def assert_same_rows(report, stored):
+    for row, written in zip(report.rows, stored["rows"], strict=True):
+        fields = {key: value for key, value in written.items() if key != "latex"}
+        assert json.loads(json.dumps({key: getattr(row, key) for key in fields})) == fields
+    assert len(report.run) == stored["splits"] and all(row.key in str(report.in_full()) for row in report.rows)
+
+
+def stored_risks(folder):
+    return [risk for chunk in sorted(folder.glob("full-fit/*.npz")) for risk in np.load(chunk)["test_risk"]]
+
+
+@pytest.mark.parametrize(("version", "name"), [(version, name) for version in REPORTS for name in REPORTS[version]])
+def test_every_kind_of_report(version, name):
+    _, report, stored = opened(version, name)
+    assert_same_rows(report, stored)
+    assert bl.table(report) and bl.plot(report)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_sweep(version):
+    folder, table, stored = opened(version, "sweep")
+    assert table.test_risk.tolist() == [risk for cell in stored["cells"] for risk in stored_risks(folder / cell["run"])]
+    assert len(bl.summarize(table).rows) == 2 and "baseline_risk" in table
+
+
+def test_a_study():
+    _, study, stored = opened(2, "study")
+    for report, cell in zip(study.reports.values(), stored["cells"], strict=True):
+        assert_same_rows(report, cell["report"])
+    assert r"\textit{$f$ on moons" in bl.table(study) and bl.plot(study)
+
+
+def test_a_run_on_given_splits():
+    folder, run, _ = opened(2, "given")
+    assert run.test_risk.tolist() == stored_risks(folder) and run.train(1).tolist() == [2, 3, 20, 21]
