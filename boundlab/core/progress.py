@@ -13,6 +13,7 @@ from boundlab.core.text import printable
 
 _LONG = 60.0  # seconds
 _WATCHED = 2.0  # seconds of work that an estimate rests on, at least
+_WATCHED_AGAIN = 20.0  # for a later one, so that a pause to set up the next learner is not taken for its speed
 
 
 @dataclass
@@ -34,7 +35,8 @@ class Forecast:
         if self.since is None or self.since[0] < Forecast.last_compiled:
             self.since = now, self.done
         watched, progress = now - self.since[0], self.done - self.since[1]
-        if watched < _WATCHED or progress <= 0:
+        announced = self.promised > _LONG / 2
+        if watched < (_WATCHED_AGAIN if announced else _WATCHED) or progress <= 0:
             return None
         left, self.since = watched / progress * (1 - self.done), (now, self.done)
         if left < _LONG / 2 or now - self.began + left < 2 * self.promised:

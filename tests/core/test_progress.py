@@ -45,6 +45,11 @@ def test_a_job_that_slows_down_gives_a_new_estimate(clock, caplog):
     assert len(caplog.messages) == 2 and "minutes" in caplog.messages[1]
 
 
+def test_a_pause_does_not_raise_the_estimate(clock, caplog):
+    work(clock, [0.5] * 60 + [6] + [0.5] * 140)
+    assert len(caplog.messages) == 1
+
+
 def test_a_slow_part_after_quick_ones_is_announced(clock, caplog):
     with job_part():
         for seconds in [0.1] * 11 + [8]:
