@@ -1,6 +1,7 @@
 """How far a job has come: a bar on a terminal if it is asked for, and an estimate for every job of over a minute."""
 
 import logging
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,6 @@ from boundlab.core.text import printable
 
 _LONG = 60.0  # seconds
 _WATCHED = 2.0  # seconds of work that an estimate rests on, at least
-_WATCHED_AGAIN = 20.0  # for a later one, so that a pause to set up the next learner is not taken for its speed
 
 
 @dataclass
@@ -25,6 +25,7 @@ class Forecast:
     done: float = 0.0
     since: tuple[float, float] | None = None  # a time, and the share that was done then
     promised: float = _LONG / 2  # the total time last announced
+    pace: float = math.inf  # the seconds that the whole job would take at the speed last measured
 
     def __post_init__(self) -> None:
         self.began = time.monotonic()
@@ -35,10 +36,11 @@ class Forecast:
         if self.since is None or self.since[0] < Forecast.last_compiled:
             self.since = now, self.done
         watched, progress = now - self.since[0], self.done - self.since[1]
-        announced = self.promised > _LONG / 2
-        if watched < (_WATCHED_AGAIN if announced else _WATCHED) or progress <= 0:
+        if watched < _WATCHED or progress <= 0:
             return None
-        left, self.since = watched / progress * (1 - self.done), (now, self.done)
+        earlier, self.pace, self.since = self.pace, watched / progress, (now, self.done)
+        announced = self.promised > _LONG / 2  # then it takes two slow stretches: one may be a pause to set up
+        left = (min(earlier, self.pace) if announced else self.pace) * (1 - self.done)
         if left < _LONG / 2 or now - self.began + left < 2 * self.promised:
             return None
         self.promised = now - self.began + left

@@ -46,7 +46,7 @@ _MARKERS = {
     Route.CLASS: "D",
 }
 _X_LABELS = {"m": "Labeled points $m$", "per_class": "Labels per class", "delta": r"Failure probability $\delta$"}
-_TITLE_SHARE = 0.8  # of a panel's width, in a font that is larger than a legend's
+_TITLE_SHARE = 0.85  # of a panel's width, in a font that is larger than a legend's
 _FURTHER_MARKERS = "vp<>hP"  # for the other routes
 _RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
 _BEYOND: dict[str, Any] = {"marker": "^", "markersize": 3, "linestyle": "", "color": GRAY}
@@ -93,7 +93,7 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
     for ax, panel, top in zip(used, panels, _tops(drawing), strict=True):
         _draw_panel(ax, panel, drawing, top)
         room = _TITLE_SHARE * inches_of(ax)
-        ax.set_title("\n".join(wrapped(_title(panel, panels), room)), pad=3)
+        ax.set_title("\n".join(wrapped(_title(panel, panels), room)), pad=3, linespacing=1)
         ax.set_xlabel("\n".join(wrapped(Latex(_X_LABELS[panel.over] + panel.held_out), room)))
         ax.set_ylabel(_risk(panel))
     _drop_inner_labels(used, _alike(panels))
