@@ -78,10 +78,10 @@ def _label_by_nearest(distances: Array, train: Array, y: Array, labels: Array, f
         for place in range(train.shape[1]):
             row, best = distances[train[split, place]], to_class[y[split, place]]
             for point in range(n):
-                best[point] = row[point] if row[point] < best[point] else best[point]
+                best[point] = np.minimum(best[point], row[point])  # min() would compile to a slow masked store
         for code in range(len(to_class)):
             for point in range(n):
-                closest[point] = to_class[code, point] if to_class[code, point] < closest[point] else closest[point]
+                closest[point] = np.minimum(closest[point], to_class[code, point])
         label, flag = labels[split], flags[split]
         label.fill(-1)
         for code in range(len(to_class) - 1, -1, -1):

@@ -11,7 +11,7 @@ import numpy as np
 
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import in_place, inner
-from boundlab.core.lanes import LANES, choose, load, store
+from boundlab.core.lanes import LANES, choose, filled, load, store
 from boundlab.learners.graph.decision import decide_point
 from boundlab.learners.graph.edge_list import Edges
 from boundlab.learners.graph.iterative import Iteration
@@ -194,10 +194,11 @@ def _place_labels(
     own = lanes_of(slot, width)
     for place in range(count):
         row, scale = rows[points[place]], graph.scales[points[place]]
-        of_first_class = residual[0, row, first]
+        of_first_class = choose(own, filled(residual, residual[0, row, first]), 0.0)
+        factor = choose(own, filled(residual, scale), 1.0)
         for vector in range(len(residual)):
             at = vector * residual.shape[1] + row
-            store(residual, at, choose(own, (load(residual, at) - of_first_class) * scale, load(residual, at)))
+            store(residual, at, (load(residual, at) - of_first_class) * factor)
         residual[0, row, first] = 1 / scale
 
 

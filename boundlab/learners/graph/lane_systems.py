@@ -213,5 +213,6 @@ def _sweep(
     """A triangular solve in place: each edge in turn carries its share from its start to its end."""
     for done in range(count):
         edge = np.uint64(first + step * done)
-        old = load(x, ends[edge])
-        store(x, ends[edge], choose(lanes[edge], old + weights[edge] * load(x, starts[edge]), old))
+        # Choosing between the old and the new value would compile to a masked store, which is slow on AMD's AVX2.
+        weight = choose(lanes[edge], filled(x, weights[edge]), 0.0)
+        store(x, ends[edge], load(x, ends[edge]) + weight * load(x, starts[edge]))
