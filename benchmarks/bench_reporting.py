@@ -29,8 +29,8 @@ def same_text(ours: str, peers: Mapping[str, Any]) -> str:
 
 def plain_figure(report: bl.Report) -> None:
     ax = Figure(figsize=(3.25, 2.6), layout="constrained").subplots()
-    for name, run in report.runs.items():
-        ax.hist(run.test_risk, bins=40, histtype="stepfilled", label=name)
+    for name in ("full-fit", "hold-out"):
+        ax.hist(report.runs[name].test_risk, bins=40, histtype="stepfilled", label=name)
     for row in report.rows:
         ax.axvline(row.mean_bound, label=row.name)
     ax.set_xlabel("test risk")
