@@ -101,5 +101,19 @@ def _strongest_edges(closeness: Array) -> Matrix:
     """Unit weights to each point's closest others, as in a k-NN graph."""
     n = len(closeness)
     k = min(KNN.k + 1, n)
-    closest = np.vstack([np.argpartition(-closeness[some], k - 1)[:, :k] for some in slices(n, _BLOCK_ENTRIES // n)])
+    closest = np.vstack([_closest(closeness, some, k) for some in slices(n, _BLOCK_ENTRIES // n)])
     return unit_weights(np.repeat(np.arange(n), k), closest.ravel(), n)
+
+
+def _closest(closeness: Array, some: slice, k: int) -> Array:
+    """The k closest to each of some points. A tie goes to the points that follow it, in a circle.
+
+    np.argpartition would leave a tie to the processor, and giving each to the first points would make hubs of them.
+    """
+    rows = closeness[some]
+    least = np.partition(rows, -k)[:, -k]
+    row, column = np.nonzero(rows >= least[:, None])
+    ahead = (column - row - some.start) % len(closeness)
+    order = np.lexsort((ahead, rows[row, column] == least[row], row))
+    firsts = np.searchsorted(row, np.arange(len(rows)))
+    return np.asarray(column[order[firsts[:, None] + np.arange(k)]])
