@@ -80,7 +80,7 @@ def worst_delta(claim: Claim, pool: Outcomes) -> float | None:
     levels = _attainable_levels(claim, pool)
     need = _need(claim, pool, levels)[0]
     threshold = 1 + DOUBT if need.max() > 1 + DOUBT else 1 - DOUBT
-    neediest = np.argsort(-need)[:_MOST_LEVELS]
+    neediest = np.argsort(-need, kind="stable")[:_MOST_LEVELS]
     suspects = np.unique(levels[neediest[need[neediest] > threshold]])
     for digits in (0, 1, 2, 4, 12):
         deltas = np.unique([float(rounded_down(level, digits)) for level in suspects]) if digits else _ROUND_LEVELS

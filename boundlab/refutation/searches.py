@@ -25,6 +25,7 @@ _CLOSE_CALLS, _FALSE_ALARMS = 50, 1000  # confirmations that may come to nothing
 _SCALE, _LATTICE = 100, (0, 25, 50, 75, 100)
 _CLASS_SIZES, _MOST_CLASSES = (2, 4, 8, 16), 200
 _ROUNDS, _PARENTS, _CHILDREN = 6, 4, 16
+_HUGE = 1e38  # single precision holds it
 
 
 @dataclass
@@ -188,6 +189,7 @@ def _climb(
         if len(pools):
             outcomes = enumerated_outcomes(m, pools, scale, with_vc_dim=scale == 1 and claim.needs_vc_dim)
             promise = np.r_[tally.add(screening.in_order(claim, with_terms(claim, outcomes, labels))), promise]
-            best = np.argsort(-promise, kind="stable")[:_PARENTS]
+            # Rounded, so that the last bits of a term, which differ between processors, do not break a tie.
+            best = np.argsort(-promise.clip(-_HUGE, _HUGE).astype(np.float32), kind="stable")[:_PARENTS]
             parents, promise = np.concatenate([pools, parents])[best], promise[best]
         pools = mutate(parents.repeat(_CHILDREN // _PARENTS, axis=0))

@@ -79,6 +79,15 @@ def test_refute_finds_the_false_bound_and_not_the_true_one(capsys):
     assert capsys.readouterr().out.count("> 0.05") == 2
 
 
+def test_refute_tries_the_same_classes_whatever_the_last_bits_of_a_term():
+    def tried(noise):
+        rng = np.random.default_rng(0)
+        claim = echo(lambda hypotheses: (0.8 + hypotheses.labelings.std() / 3) * (1 + noise * rng.integers(-2, 3)))
+        return [search.pools for search in bl.refute(claim, delta=0.05, max_n=4, sparse_n=0).searches]
+
+    assert tried(0) == tried(2.0**-52)
+
+
 def test_refute_varies_the_labels_that_a_class_is_set_against():
     ones = lambda hypotheses, u: hypotheses.labelings.sum(axis=1).max() / u  # noqa: E731 (true if every label is 0)
     assert any(bl.refute(echo(ones), delta=0.1, max_n=4).class_counterexamples[0].labels)
