@@ -9,15 +9,16 @@ import pytest
 import boundlab as bl
 
 PACKAGE = Path(bl.__file__).parent
-UP_TO_SIMULATION = {"core", "bounds", "pools", "learners", "storage", "simulation"}
+UP_TO_SIMULATION = {"core", "bounds", "pools", "hypotheses", "learners", "storage", "simulation"}
 COMMANDS = {"checking", "comparison", "certification", "refutation", "auditing"}
 MAY_IMPORT = {
     "core": set(),
     "bounds": {"core"},
     "pools": {"core"},
-    "learners": {"core", "pools"},
+    "hypotheses": {"core", "pools"},
+    "learners": {"core", "pools", "hypotheses"},
     "storage": {"core"},
-    "simulation": {"core", "pools", "learners", "storage"},
+    "simulation": {"core", "pools", "hypotheses", "learners", "storage"},
     "complexity": UP_TO_SIMULATION,
     **dict.fromkeys(sorted(COMMANDS), UP_TO_SIMULATION | {"complexity"} | COMMANDS),
     "reporting": UP_TO_SIMULATION | {"complexity"} | COMMANDS,

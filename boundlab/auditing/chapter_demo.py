@@ -4,7 +4,7 @@ import numpy as np
 
 from boundlab.auditing.findings import Outcome, checked
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.halfspaces import HalfSpaces
+from boundlab.hypotheses.halfspaces import HalfSpaces
 from boundlab.learners.graph.learners import Harmonic
 from boundlab.learners.graph.propagation import Trace, propagate
 from boundlab.learners.neighbor import NearestNeighbor

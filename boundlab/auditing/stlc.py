@@ -11,11 +11,11 @@ import sympy
 from boundlab import bounds
 from boundlab.auditing.findings import Outcome, checked, loose
 from boundlab.auditing.symbolic import nonnegative, vanishes
-from boundlab.bounds.stlc import localization_constants
+from boundlab.bounds.theorems.stlc import localization_constants
 from boundlab.complexity.fixed_point import kernel_fixed_point
 from boundlab.complexity.local import local_complexity
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import FiniteClass
+from boundlab.hypotheses.finite import FiniteClass
 from boundlab.pools.graphs import components_of
 from boundlab.pools.kernels import RBF
 from boundlab.pools.pool import Pool

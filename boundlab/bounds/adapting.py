@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.custom import CLASS_SIZES, values_where_claimed
-from boundlab.bounds.exact import error_count
 from boundlab.bounds.statement import Bound, Condition
 from boundlab.bounds.targets import RISKS
+from boundlab.bounds.theorems.exact import error_count
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.custom import values_where_claimed
-from boundlab.bounds.exact import hypergeometric
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import converted, exceeds
+from boundlab.bounds.theorems.exact import hypergeometric
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import rounded_down

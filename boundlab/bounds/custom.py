@@ -10,8 +10,8 @@ import numpy as np
 
 from boundlab.bounds.formula import keywords, parse, side_conditions
 from boundlab.bounds.statement import Bound, Condition
-from boundlab.bounds.subgaussian import on_target
 from boundlab.bounds.terms import declared_terms
+from boundlab.bounds.theorems.subgaussian import on_target
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.markup import as_text

@@ -43,7 +43,7 @@ def catalog() -> Mapping[str, Bound]:
     >>> bl.bounds.catalog()["serfling"].label
     'Serfling (1974)'
     """
-    modules = [importlib.import_module(f"{__package__}.{name}") for name in _STATEMENT_MODULES]
+    modules = [importlib.import_module(f"{__package__}.theorems.{name}") for name in _STATEMENT_MODULES]
     members = [member for module in modules for member in vars(module).items()]
     found = {name: value for name, value in members if isinstance(value, Bound) and name == value.name}
     return MappingProxyType(dict(sorted(found.items())))

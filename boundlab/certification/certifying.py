@@ -21,10 +21,10 @@ from boundlab.certification.uniformity import label_signs, position_signs, predi
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.hypotheses.references.tree import ReferenceLike
 from boundlab.learners.adapters import learner_for, resolved_on
 from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import Batch, Flag, LearnerLike
-from boundlab.learners.references.tree import ReferenceLike
 from boundlab.pools.held_out import HeldOut, load_predictions, predicted_labels
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool, RowsLike

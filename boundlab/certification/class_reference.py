@@ -15,13 +15,13 @@ from boundlab.certification.uniformity import label_signs, position_signs
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.hypotheses.clusters import ClusterLabelings
+from boundlab.hypotheses.finite import list_members
+from boundlab.hypotheses.references.finders import Finder, ListedMembers, Prunings, finder_for
+from boundlab.hypotheses.references.tree import ClusterTree, ReferenceLike, with_default_graph
 from boundlab.learners.adapters import resolved_on
-from boundlab.learners.classes.clusters import ClusterLabelings
-from boundlab.learners.classes.finite import list_members
 from boundlab.learners.prediction import predict
 from boundlab.learners.protocol import LearnerLike
-from boundlab.learners.references.finders import Finder, ListedMembers, Prunings, finder_for
-from boundlab.learners.references.tree import ClusterTree, ReferenceLike, with_graph_of
 from boundlab.pools.held_out import predicted_labels
 from boundlab.pools.pool import Pool
 
@@ -96,7 +96,7 @@ def through_a_class(
     test, m = np.delete(np.arange(pool.n), rows), len(rows)
     labels, predictor = _labels(pool, learner, model, rows, test, seed)
     if isinstance(reference, ClusterTree) and learner is not None:
-        reference = with_graph_of(resolved_on(pool, learner)[0], reference)
+        reference = with_default_graph(reference, resolved_on(pool, learner)[0].similarity())
     classes = _numbered(pool, labels[test], n_classes)
     finder, log_labelings = _finder(reference, pool, classes, n_classes, m=m, key=key_of(rows, seed))
 

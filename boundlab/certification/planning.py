@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.bounds.exact import hypergeometric, whole_count
+from boundlab.bounds.theorems.exact import hypergeometric, whole_count
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError

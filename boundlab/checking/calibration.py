@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.numbering import bound_names, is_number
-from boundlab.bounds.rates import at_constant, least_constants
 from boundlab.bounds.statement import Bound
+from boundlab.bounds.theorems.rates import at_constant, least_constants
 from boundlab.checking import verdicts
 from boundlab.checking.calibration_result import Calibration, CalibrationPoint
 from boundlab.checking.judging import Hearing, hear, omissions, telling_reason

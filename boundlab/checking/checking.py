@@ -20,8 +20,8 @@ from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Target
+from boundlab.hypotheses.references.tree import ReferenceLike, checked_reference
 from boundlab.learners.protocol import LearnerLike
-from boundlab.learners.references.tree import ReferenceLike, checked_reference
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import Request

@@ -11,9 +11,8 @@ from boundlab.checking.own_arguments import pool_terms
 from boundlab.checking.setting import Fact, NotApplicable, Setting
 from boundlab.checking.trial import OF_A_PREDICTOR
 from boundlab.core.vocabulary import Assumes
-from boundlab.learners.classes.adversary import Adversary
-from boundlab.learners.classes.losses import Losses
-from boundlab.learners.protocol import HypothesisClass
+from boundlab.hypotheses.losses import Losses
+from boundlab.hypotheses.protocol import Adversary, HypothesisClass
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Sampled
 

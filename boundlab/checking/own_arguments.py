@@ -10,8 +10,8 @@ from boundlab.bounds.terms import MEASURED, Term
 from boundlab.checking.setting import NotApplicable, Setting, TooLarge
 from boundlab.checking.trial import Evidence, Trial
 from boundlab.core.errors import Unavailable
-from boundlab.learners.classes.view import ClassView
-from boundlab.learners.protocol import HypothesisClass
+from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.hypotheses.view import ClassView
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 from boundlab.simulation.term_values import TermValues, pool_inputs

@@ -5,10 +5,10 @@ from functools import cached_property
 from boundlab.checking.class_facts import ClassFacts
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.core.errors import InputError
-from boundlab.learners.classes.clusters import ClusterLabelings
-from boundlab.learners.references.finders import Finder, Prunings, cut_size, finder_for
-from boundlab.learners.references.hierarchy import Hierarchy
-from boundlab.learners.references.tree import ClusterTree, with_graph_of
+from boundlab.hypotheses.clusters import ClusterLabelings
+from boundlab.hypotheses.references.finders import Finder, Prunings, cut_size, finder_for
+from boundlab.hypotheses.references.hierarchy import Hierarchy
+from boundlab.hypotheses.references.tree import ClusterTree, with_default_graph
 from boundlab.simulation.loop import Request
 from boundlab.simulation.nearest_members import NearestMembers
 
@@ -29,7 +29,7 @@ class ReferenceClass:
         given, m, n_classes = setting.reference, setting.splits.m, setting.n_classes
         given = ClusterTree() if given is None else given
         if isinstance(given, ClusterTree):
-            hierarchy = self._hierarchy(with_graph_of(setting.subject.learner, given))
+            hierarchy = self._hierarchy(with_default_graph(given, setting.subject.learner.similarity()))
             self.prunings = Prunings(hierarchy, m=m, n_classes=n_classes)
             given = ClusterLabelings(hierarchy.cut(cut_size(m, n_classes)))
             finer = ClusterLabelings(hierarchy.cut(cut_size(m, n_classes, labels_for_a_nat=_LABELS_FOR_A_TESTED_NAT)))

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from boundlab.checking.rows import fit_name
-from boundlab.learners.protocol import HypothesisClass
-from boundlab.learners.references.tree import ReferenceLike
+from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.hypotheses.references.tree import ReferenceLike
 from boundlab.simulation.loop import Request
 from boundlab.simulation.scoring import Subject
 from boundlab.simulation.splits import Splits

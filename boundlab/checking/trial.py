@@ -7,7 +7,7 @@ from typing import Any
 from boundlab.checking.rows import Route
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Target
-from boundlab.learners.protocol import HypothesisClass
+from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.simulation.loop import Request
 from boundlab.simulation.run import Run
 from boundlab.simulation.splits import Splits

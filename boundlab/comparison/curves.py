@@ -9,10 +9,10 @@ import numpy as np
 from boundlab.bounds import adapting
 from boundlab.bounds.counterexamples import counterexample
 from boundlab.bounds.custom import values_where_claimed
-from boundlab.bounds.exact import error_count, hypergeometric
 from boundlab.bounds.quantities import QUANTITIES, quantity
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous, risk_named
+from boundlab.bounds.theorems.exact import error_count, hypergeometric
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Status

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import ClassLike, list_members
-from boundlab.learners.classes.losses import Errors, Losses
+from boundlab.hypotheses.finite import ClassLike, list_members
+from boundlab.hypotheses.losses import Errors, Losses
 from boundlab.pools.loading import PoolLike, as_pool
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.bounds.subgaussian import serfling_factor
+from boundlab.bounds.theorems.subgaussian import serfling_factor
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 

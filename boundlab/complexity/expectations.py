@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from boundlab.core.arrays import Array, slices
-from boundlab.learners.classes.adversary import in_parts
-from boundlab.learners.classes.losses import Losses
+from boundlab.hypotheses.losses import Losses
+from boundlab.hypotheses.protocol import in_parts
 from boundlab.simulation.splits import Splits
 
 _BATCH = 1024

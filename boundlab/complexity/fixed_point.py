@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.bounds.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
+from boundlab.bounds.theorems.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
 from boundlab.complexity.excess_bound import ExcessBound, excess_bound
 from boundlab.complexity.given_gram import on_the_scale_of_K
 from boundlab.complexity.spectrum_dense import matrix_spectrum

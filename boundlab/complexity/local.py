@@ -17,8 +17,8 @@ from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
-from boundlab.learners.classes.finite import ClassLike, list_members
-from boundlab.learners.classes.losses import Errors, Losses, Values
+from boundlab.hypotheses.finite import ClassLike, list_members
+from boundlab.hypotheses.losses import Errors, Losses, Values
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.splits import Splits
 

@@ -11,9 +11,9 @@ from boundlab.bounds.quantities import quantity, value_of
 from boundlab.core import checks
 from boundlab.core.arrays import Array, slices
 from boundlab.core.errors import InputError, Unavailable
-from boundlab.learners.classes.finite import FiniteClass
-from boundlab.learners.classes.view import ClassView
-from boundlab.learners.protocol import HypothesisClass
+from boundlab.hypotheses.finite import FiniteClass
+from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.hypotheses.view import ClassView
 
 _MAX_ENUMERATED_POINTS, _MAX_ENUMERATED_SUMS = 12, 200_000_000
 _BLOCK = 1 << 22  # entries held at a time

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.spectrum import Spectrum
+from boundlab.bounds.theorems.spectrum import Spectrum
 from boundlab.core.arrays import Array
 
 _SMALL = 400  # up to here all eigenvalues cost less than a few

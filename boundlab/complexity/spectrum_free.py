@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.spectrum import Spectrum
+from boundlab.bounds.theorems.spectrum import Spectrum
 from boundlab.core.arrays import Array, Matrix, slices
 from boundlab.pools.cholesky import PartialCholesky
 from boundlab.pools.kernels import FeatureKernel

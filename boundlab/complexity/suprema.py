@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.adversary import Adversary
-from boundlab.learners.classes.finite import ClassLike, list_members
-from boundlab.learners.classes.losses import Losses
-from boundlab.learners.protocol import HypothesisClass
+from boundlab.hypotheses.finite import ClassLike, list_members
+from boundlab.hypotheses.losses import Losses
+from boundlab.hypotheses.protocol import Adversary, HypothesisClass
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool
 from boundlab.simulation.loop import measure

@@ -11,8 +11,9 @@ import numpy as np
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
+from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.learners.isolation import matrices_of, private_copy, watched
-from boundlab.learners.protocol import Fit, HypothesisClass, Learner, LearnerLike
+from boundlab.learners.protocol import Fit, Learner, LearnerLike
 from boundlab.learners.user_fit import Adapter, split_by_split
 from boundlab.pools.pool import Pool
 

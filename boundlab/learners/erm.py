@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.finite import ClassLike, FiniteClass, list_members
-from boundlab.learners.classes.losses import Losses, padded_parts
+from boundlab.hypotheses.finite import ClassLike, FiniteClass, list_members
+from boundlab.hypotheses.losses import Losses, padded_parts
 from boundlab.learners.pool_fit import PoolFit, PoolOracle
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.pool import Pool
@@ -73,7 +73,7 @@ class _Minimizer(PoolFit):
         return self.n
 
     def _solve(self, batch: Batch) -> Predictions:
-        from boundlab.learners.classes.scans import note_first_minimum
+        from boundlab.hypotheses.scans import note_first_minimum
 
         members, chosen = self.hypotheses.coded(batch.classes), []
         for train, y in zip(padded_parts(batch.train), padded_parts(batch.y), strict=True):

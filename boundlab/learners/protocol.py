@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.learners.classes.adversary import Adversary
+from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.learners.split_checks import checked_labels, checked_splits, checked_targets
 from boundlab.pools.graphs import Similarity
 from boundlab.pools.kernels import Kernel
@@ -150,72 +150,6 @@ class Fit(ABC):
         classes, codes = np.unique(y_train, return_inverse=True)
         batch = Batch(train, codes.reshape(train.shape).astype(np.int32), classes, seeds, len(train))
         return np.asarray(classes[self.solve(batch).labels])
-
-
-class HypothesisClass(ABC):
-    """The base of all classes: labelings of all n points, fixed by the unlabeled pool.
-
-    A subclass defines `log_labelings`, `vc_dim`, `realizes`, and a `__str__` that gives a short noun phrase.
-    """
-
-    @abstractmethod
-    def __str__(self) -> str:
-        """A short noun phrase, such as "half-spaces in 2 dimensions"."""
-
-    @abstractmethod
-    def log_labelings(self, n_classes: int) -> float:
-        """Count the labelings of the pool.
-
-        Parameters
-        ----------
-        n_classes : int
-            The number of classes.
-
-        Returns
-        -------
-        float
-            The natural logarithm of their number G, or an upper bound on it.
-        """
-
-    @property
-    @abstractmethod
-    def vc_dim(self) -> int:
-        """The VC dimension for two classes, or an upper bound on it."""
-
-    @abstractmethod
-    def realizes(self, pool: Pool) -> bool:
-        """Tell whether one member has every label of the pool right.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points and their labels.
-
-        Returns
-        -------
-        bool
-            False in case of doubt.
-        """
-
-    @property
-    def n_clusters(self) -> int | None:
-        """If the members are the labelings that are constant on each of some clusters, their number."""
-        return None
-
-    def adversary(self, pool: Pool) -> Adversary | None:
-        """Give what finds its worst members on the splits of a pool.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, with every label.
-
-        Returns
-        -------
-        Adversary or None
-            None if nothing can.
-        """
-        return None
 
 
 class KernelBall(NamedTuple):

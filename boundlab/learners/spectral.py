@@ -6,9 +6,9 @@ import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
+from boundlab.hypotheses.clusters import ClusterLabelings
+from boundlab.hypotheses.halfspaces import HalfSpaces
 from boundlab.learners.choice import best_classes, one_hot
-from boundlab.learners.classes.clusters import ClusterLabelings
-from boundlab.learners.classes.halfspaces import HalfSpaces
 from boundlab.learners.graph.embedding import eigenvectors
 from boundlab.learners.graph.learners import GraphLearner
 from boundlab.learners.pool_fit import AllScoresFit, PoolFit

@@ -7,7 +7,7 @@ import numpy as np
 from boundlab.bounds.claim import Claim, Inexpressible
 from boundlab.core.arrays import Array
 from boundlab.core.errors import Unavailable
-from boundlab.learners.classes.view import ClassView
+from boundlab.hypotheses.view import ClassView
 from boundlab.refutation.outcomes import Outcomes
 
 

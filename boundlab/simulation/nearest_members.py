@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.references.finders import Finder
+from boundlab.hypotheses.references.finders import Finder
 from boundlab.simulation.scoring import Subject
 
 

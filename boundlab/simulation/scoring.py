@@ -13,9 +13,10 @@ import numpy as np
 
 from boundlab.core.arrays import Array, complement_mask
 from boundlab.core.errors import InputError
+from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.learners.adapters import resolved_on
 from boundlab.learners.pool_fit import for_valid_splits, solve_valid
-from boundlab.learners.protocol import Batch, Fit, Flag, HypothesisClass, LearnerLike, Predictions, ScoreKernel
+from boundlab.learners.protocol import Batch, Fit, Flag, LearnerLike, Predictions, ScoreKernel
 from boundlab.pools.pool import Pool, require_pool
 from boundlab.simulation.workers import kept_by_worker
 from boundlab.storage.fingerprint import Fingerprint

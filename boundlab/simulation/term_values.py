@@ -8,7 +8,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError, Unavailable
-from boundlab.learners.classes.view import ClassView
+from boundlab.hypotheses.view import ClassView
 from boundlab.learners.isolation import private_copy
 from boundlab.simulation.scoring import Subject
 

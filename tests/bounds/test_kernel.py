@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 import boundlab as bl
-from boundlab.bounds.spectrum import head_and_tail
+from boundlab.bounds.theorems.spectrum import head_and_tail
 
 SIZES = {"m": 100, "u": 300, "delta": 0.05}
 

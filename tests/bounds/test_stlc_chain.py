@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import boundlab as bl
 from boundlab import InputError, bounds
-from boundlab.bounds.stlc import localization_constants
+from boundlab.bounds.theorems.stlc import localization_constants
 
 r, r_0, t, K, H, k = sy.symbols("r r_0 t K H k", positive=True)  # t is x / N
 SIZES = {"m": 200, "u": 800, "delta": 0.05}

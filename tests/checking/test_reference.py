@@ -12,8 +12,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 import boundlab as bl
 from boundlab.checking import judging
-from boundlab.learners.references import canonical
-from boundlab.learners.references.finders import ClusterMembers, ListedMembers, Prunings
+from boundlab.hypotheses.references import canonical
+from boundlab.hypotheses.references.finders import ClusterMembers, ListedMembers, Prunings
 from tests.simulation.helpers import nearest
 
 

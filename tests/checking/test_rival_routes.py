@@ -6,7 +6,7 @@ import pytest
 
 import boundlab as bl
 from boundlab.checking.routes import holdout
-from boundlab.learners.classes.clusters import ClusterLabelings
+from boundlab.hypotheses.clusters import ClusterLabelings
 from tests.checking.helpers import direct_rows
 
 MOONS = bl.load("two-moons")

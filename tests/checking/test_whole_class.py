@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import boundlab as bl
-from boundlab.learners.classes.halfspace_search import HalfSpaceSearch
-from boundlab.learners.classes.partitions import Partition, WorstLabelings
+from boundlab.hypotheses.halfspace_search import HalfSpaceSearch
+from boundlab.hypotheses.partitions import Partition, WorstLabelings
 from tests.checking.helpers import direct_rows
 
 

@@ -48,7 +48,7 @@ def _pool_constants(setting: Setting) -> dict[str, float]:
     pool, m, u = setting.subject.bare, setting.splits.m, setting.splits.u
     (ball, diagonal), residual = setting.shared(ball_and_diagonal), largest_residual(setting)
 
-    from boundlab.bounds.spectrum import least_r, one_sided_r
+    from boundlab.bounds.theorems.spectrum import least_r, one_sided_r
     from boundlab.complexity.fixed_point import pool_spectrum
 
     tails = pool_spectrum(pool, ball.kernel, np.array([m, m, u]), np.array([u, m, u]))[0].upper

@@ -8,8 +8,9 @@ import scipy.sparse as sp
 
 from boundlab.core import checks
 from boundlab.core.arrays import Matrix
-from boundlab.learners.classes.halfspaces import HalfSpaces
-from boundlab.learners.protocol import Fit, HypothesisClass, Learner
+from boundlab.hypotheses.halfspaces import HalfSpaces
+from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.learners.protocol import Fit, Learner
 from boundlab.pools.kernels import FeatureKernel, KernelLike, Linear, kernel_for
 from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.pool import Pool

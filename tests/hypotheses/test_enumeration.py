@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import boundlab as bl
-from boundlab.learners.classes.clusters import ClusterLabelings
+from boundlab.hypotheses.clusters import ClusterLabelings
 
 grid_points = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=2, max_size=9)
 

@@ -11,13 +11,12 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable
-from boundlab.learners.classes import walks
-from boundlab.learners.classes.adversary import Adversary, Scan
-from boundlab.learners.classes.affine import AffineSpan
-from boundlab.learners.classes.losses import Errors, Losses, Values
-from boundlab.learners.classes.members import MAX_ENTRIES, Rows, Walk
-from boundlab.learners.classes.partitions import Partition
-from boundlab.learners.protocol import HypothesisClass
+from boundlab.hypotheses import walks
+from boundlab.hypotheses.affine import AffineSpan
+from boundlab.hypotheses.losses import Errors, Losses, Values
+from boundlab.hypotheses.members import MAX_ENTRIES, Rows, Walk
+from boundlab.hypotheses.partitions import Partition
+from boundlab.hypotheses.protocol import Adversary, HypothesisClass, Scan
 from boundlab.pools import labels, matrices
 from boundlab.pools.pool import Pool
 

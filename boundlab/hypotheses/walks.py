@@ -4,7 +4,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.learners.classes.members import Walk
+from boundlab.hypotheses.members import Walk
 
 MAX_SWEPT = 2000  # distinct points, which have up to four million half-plane labelings
 MAX_INTERVAL_ENDS = 5000
@@ -52,7 +52,7 @@ def half_planes(points: Array) -> Walk:
     Two points trade places when the direction is normal to their difference. A separable set leads for exactly
     one arc of directions, so each is met once.
     """
-    from boundlab.learners.classes.scans import swap_levels
+    from boundlab.hypotheses.scans import swap_levels
 
     sites, site_of = np.unique(points, axis=0, return_inverse=True)
     size = len(sites)

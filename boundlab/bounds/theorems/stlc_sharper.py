@@ -2,10 +2,10 @@
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
-from boundlab.bounds.class_terms import BOUNDED, CONSISTENT, class_bound, confidence_term
-from boundlab.bounds.local_rivals import TBK
 from boundlab.bounds.statement import Condition
-from boundlab.bounds.stlc import BY_POOL_RISK, LOCALIZED, vc_fixed_point
+from boundlab.bounds.theorems.class_terms import BOUNDED, CONSISTENT, class_bound, confidence_term
+from boundlab.bounds.theorems.local_rivals import TBK
+from boundlab.bounds.theorems.stlc import BY_POOL_RISK, LOCALIZED, vc_fixed_point
 from boundlab.core.vocabulary import Assumes, Target
 
 _OURS = {

@@ -5,7 +5,7 @@ from typing import Any
 from boundlab.bounds.algebra import Value, exp, log, maximum, minimum, named, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
-from boundlab.bounds.subgaussian import UNIT_LOSS
+from boundlab.bounds.theorems.subgaussian import UNIT_LOSS
 from boundlab.core.margins import margin_price
 from boundlab.core.vocabulary import Assumes, Status
 

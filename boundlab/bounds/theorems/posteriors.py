@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.algebra import Value, log, named, sqrt
-from boundlab.bounds.priors import DERBEKO
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
-from boundlab.bounds.subgaussian import on_target
+from boundlab.bounds.theorems.priors import DERBEKO
+from boundlab.bounds.theorems.subgaussian import on_target
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 BEGIN = Source(

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.learners.classes.adversary import Adversary
-from boundlab.learners.classes.finite import Enumerable, FiniteClass, require_points
-from boundlab.learners.classes.partitions import Partition, WorstLabelings
+from boundlab.hypotheses.finite import Enumerable, FiniteClass, require_points
+from boundlab.hypotheses.partitions import Partition, WorstLabelings
+from boundlab.hypotheses.protocol import Adversary
 from boundlab.pools.pool import Pool
 
 

@@ -2,9 +2,9 @@
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, sqrt
-from boundlab.bounds.class_terms import CONSISTENT, class_bound
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition
+from boundlab.bounds.theorems.class_terms import CONSISTENT, class_bound
 from boundlab.core.vocabulary import Assumes, Status
 
 TOLSTIKHIN_LOPEZ_PAZ = Source(

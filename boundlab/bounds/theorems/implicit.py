@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.algebra import Value
-from boundlab.bounds.exact import hypergeometric
-from boundlab.bounds.priors import DERBEKO
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
+from boundlab.bounds.theorems.exact import hypergeometric
+from boundlab.bounds.theorems.priors import DERBEKO
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status
 

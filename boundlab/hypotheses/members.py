@@ -39,13 +39,13 @@ class Walk:
         return len(self.stops)
 
     def labelings(self, members: Array) -> Array:
-        from boundlab.learners.classes.scans import walk_states
+        from boundlab.hypotheses.scans import walk_states
 
         wanted, inverse = np.unique(members, return_inverse=True)
         return np.asarray(walk_states(self.steps, self.stops[wanted], self.sites)[inverse][:, self.site_of])
 
     def mistakes(self, train: Array, y: Array) -> Blocks:
-        from boundlab.learners.classes.scans import step_changes, walk
+        from boundlab.hypotheses.scans import step_changes, walk
 
         for start, block in empty_blocks(len(self), train):
             if not start:
@@ -76,7 +76,7 @@ class Rows:
         return np.asarray(sum(bits[:, bit].astype(dtype) << bit for bit in range(bits.shape[1])))
 
     def mistakes(self, train: Array, y: Array) -> Blocks:
-        from boundlab.learners.classes.scans import count_differences, pack_splits
+        from boundlab.hypotheses.scans import count_differences, pack_splits
 
         masks, planes = pack_splits(train, y, *self._planes.shape[1:])
         for start, block in empty_blocks(len(self), train):

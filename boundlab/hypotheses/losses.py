@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import Array, slices
-from boundlab.learners.classes.members import Blocks, Rows, Walk, empty_blocks
+from boundlab.hypotheses.members import Blocks, Rows, Walk, empty_blocks
 
 _DECODED_ENTRIES = 1 << 22
 _SCANNED_TOGETHER = 512  # splits
@@ -112,7 +112,7 @@ class Losses(ABC):
         most : ndarray of shape (B, groups)
             The largest.
         """
-        from boundlab.learners.classes.scans import note_extremes
+        from boundlab.hypotheses.scans import note_extremes
 
         found = []
         for part in padded_parts(train):
@@ -174,7 +174,7 @@ class Errors(Losses):
 
     def most_test_errors(self, train: Array) -> Array:
         """(B, m + 1): the most test errors of a member with k training errors, or -1 if there is none."""
-        from boundlab.learners.classes.scans import note_worst_totals
+        from boundlab.hypotheses.scans import note_worst_totals
 
         found, train_errors = [], np.arange(train.shape[1] + 1, dtype=np.int32)
         for part in padded_parts(train):

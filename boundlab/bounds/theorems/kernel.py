@@ -2,11 +2,11 @@
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, named
-from boundlab.bounds.class_terms import TWO_EACH, confidence_term
-from boundlab.bounds.local_rivals import TBK
-from boundlab.bounds.spectrum import RECONSTRUCTION
 from boundlab.bounds.statement import define
-from boundlab.bounds.stlc import stlc_excess
+from boundlab.bounds.theorems.class_terms import TWO_EACH, confidence_term
+from boundlab.bounds.theorems.local_rivals import TBK
+from boundlab.bounds.theorems.spectrum import RECONSTRUCTION
+from boundlab.bounds.theorems.stlc import stlc_excess
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 _KERNEL_ERM = {

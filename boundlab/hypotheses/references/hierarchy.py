@@ -94,7 +94,7 @@ def hierarchy_of(weights: Matrix) -> Hierarchy:
     from scipy.cluster.hierarchy import linkage
     from threadpoolctl import threadpool_limits
 
-    from boundlab.learners.references.coarsening import coarsened
+    from boundlab.hypotheses.references.coarsening import coarsened
 
     most = min(max(_FEWEST_LEAVES, weights.shape[0] // _POINTS_IN_A_LEAF), _MOST_LEAVES)
     leaf_of, coarse = coarsened(weights, most)

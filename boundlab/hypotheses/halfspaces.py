@@ -8,10 +8,10 @@ import scipy.sparse as sp
 
 from boundlab.core.arrays import Matrix
 from boundlab.core.counting import log_cover
-from boundlab.learners.classes.adversary import Adversary
-from boundlab.learners.classes.affine import AffineSpan, with_intercept
-from boundlab.learners.classes.finite import Enumerable, FiniteClass, require_points
-from boundlab.learners.classes.halfspace_search import HalfSpaceSearch
+from boundlab.hypotheses.affine import AffineSpan, with_intercept
+from boundlab.hypotheses.finite import Enumerable, FiniteClass, require_points
+from boundlab.hypotheses.halfspace_search import HalfSpaceSearch
+from boundlab.hypotheses.protocol import Adversary
 from boundlab.pools import matrices
 from boundlab.pools.pool import Pool
 

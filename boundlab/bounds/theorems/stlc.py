@@ -2,8 +2,8 @@
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
-from boundlab.bounds.class_terms import BERNSTEIN, BOUNDED, CONSISTENT, TWO_EACH, class_bound, confidence_term
 from boundlab.bounds.statement import Condition
+from boundlab.bounds.theorems.class_terms import BERNSTEIN, BOUNDED, CONSISTENT, TWO_EACH, class_bound, confidence_term
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 LOCALIZED = (

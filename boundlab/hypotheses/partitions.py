@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
-from boundlab.learners.classes.adversary import Adversary, in_parts, joined, suprema_of_parts
-from boundlab.learners.classes.members import MAX_ENTRIES, Rows
+from boundlab.hypotheses.members import MAX_ENTRIES, Rows
+from boundlab.hypotheses.protocol import Adversary, in_parts, joined, suprema_of_parts
 
 _KNAPSACK_STEPS = 2e10  # over all splits
 
@@ -57,7 +57,7 @@ class WorstLabelings(Adversary):
         return joined([of(part) for part in in_parts(train, self._on_pool.size)])
 
     def most_test_errors(self, train: Array) -> Array:
-        from boundlab.learners.classes.scans import best_choices
+        from boundlab.hypotheses.scans import best_choices
 
         errors = map(self._errors, in_parts(train, self._on_pool.size))
         return np.vstack([best_choices(on_train, self._on_pool - on_train, train.shape[1]) for on_train in errors])

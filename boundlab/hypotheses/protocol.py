@@ -1,4 +1,4 @@
-"""The members of a class that do worst on each split. Finding them takes the test labels, so it is not a learner."""
+"""What a hypothesis class is, and the adversary that finds its worst members on each split."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import Array
-from boundlab.learners.classes.losses import Errors, Losses
+from boundlab.hypotheses.losses import Errors, Losses
+from boundlab.pools.pool import Pool
 
 _SPREAD_ENTRIES = 1 << 22
 
@@ -78,6 +79,72 @@ class Adversary(ABC):
             The number of splits, by default infinite.
         """
         return np.inf
+
+
+class HypothesisClass(ABC):
+    """The base of all classes: labelings of all n points, fixed by the unlabeled pool.
+
+    A subclass defines `log_labelings`, `vc_dim`, `realizes`, and a `__str__` that gives a short noun phrase.
+    """
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """A short noun phrase, such as "half-spaces in 2 dimensions"."""
+
+    @abstractmethod
+    def log_labelings(self, n_classes: int) -> float:
+        """Count the labelings of the pool.
+
+        Parameters
+        ----------
+        n_classes : int
+            The number of classes.
+
+        Returns
+        -------
+        float
+            The natural logarithm of their number G, or an upper bound on it.
+        """
+
+    @property
+    @abstractmethod
+    def vc_dim(self) -> int:
+        """The VC dimension for two classes, or an upper bound on it."""
+
+    @abstractmethod
+    def realizes(self, pool: Pool) -> bool:
+        """Tell whether one member has every label of the pool right.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points and their labels.
+
+        Returns
+        -------
+        bool
+            False in case of doubt.
+        """
+
+    @property
+    def n_clusters(self) -> int | None:
+        """If the members are the labelings that are constant on each of some clusters, their number."""
+        return None
+
+    def adversary(self, pool: Pool) -> Adversary | None:
+        """Give what finds its worst members on the splits of a pool.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points, with every label.
+
+        Returns
+        -------
+        Adversary or None
+            None if nothing can.
+        """
+        return None
 
 
 class Scan(Adversary):

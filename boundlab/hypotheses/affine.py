@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
-from boundlab.learners.classes import walks
-from boundlab.learners.classes.members import Walk
+from boundlab.hypotheses import walks
+from boundlab.hypotheses.members import Walk
 from boundlab.pools import matrices
 
 _MAX_ELIMINATED_COLUMNS, _MAX_ELIMINATED_PRODUCTS = 16, 10**6  # exact elimination works in long integers

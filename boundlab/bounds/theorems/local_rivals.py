@@ -1,8 +1,15 @@
 """The local-complexity bounds that came before STLC: Yang's TLC, and those of Tolstikhin, Blanchard and Kloft."""
 
 from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
-from boundlab.bounds.class_terms import BERNSTEIN, BOUNDED, TWO_EACH, class_bound, confidence_term, smaller_side
 from boundlab.bounds.sources import Source
+from boundlab.bounds.theorems.class_terms import (
+    BERNSTEIN,
+    BOUNDED,
+    TWO_EACH,
+    class_bound,
+    confidence_term,
+    smaller_side,
+)
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 TLC = Source(

@@ -8,10 +8,10 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError, Unavailable
 from boundlab.core.text import Printable
-from boundlab.learners.classes.clusters import ClusterLabelings
-from boundlab.learners.classes.finite import Enumerable, FiniteClass
-from boundlab.learners.classes.members import Rows
-from boundlab.learners.protocol import HypothesisClass
+from boundlab.hypotheses.clusters import ClusterLabelings
+from boundlab.hypotheses.finite import Enumerable, FiniteClass
+from boundlab.hypotheses.members import Rows
+from boundlab.hypotheses.protocol import HypothesisClass
 
 _MAX_DECODED = 50_000_000
 

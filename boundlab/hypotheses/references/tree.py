@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.learners.classes.clusters import ClusterLabelings
-from boundlab.learners.classes.finite import NAMED_CLASSES, ClassLike
-from boundlab.learners.protocol import HypothesisClass, Learner
-from boundlab.learners.references.canonical import canonical_graph, is_by_neighbors
-from boundlab.learners.references.hierarchy import Hierarchy, hierarchy_of
+from boundlab.hypotheses.clusters import ClusterLabelings
+from boundlab.hypotheses.finite import NAMED_CLASSES, ClassLike
+from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.hypotheses.references.canonical import canonical_graph, is_by_neighbors
+from boundlab.hypotheses.references.hierarchy import Hierarchy, hierarchy_of
 from boundlab.pools.graphs import KNN, Similarity, similarity_for
 from boundlab.pools.kernels import Kernel
 from boundlab.pools.loading import PoolLike, as_pool
@@ -97,9 +97,8 @@ class ClusterTree:
         return ClusterLabelings(self.hierarchy(pool).cut(checks.count("clusters", clusters)))
 
 
-def with_graph_of(learner: Learner, tree: ClusterTree) -> ClusterTree:
-    """The tree on the learner's graph, unless it has its own."""
-    return tree if tree.graph is not None else ClusterTree(learner.similarity())
+def with_default_graph(tree: ClusterTree, graph: Similarity | None) -> ClusterTree:
+    return tree if tree.graph is not None else ClusterTree(graph)
 
 
 ReferenceLike: TypeAlias = ClusterTree | ClassLike

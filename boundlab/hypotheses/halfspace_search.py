@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core.arrays import Array, Matrix, complement_mask
-from boundlab.learners.classes.adversary import Adversary, in_parts
-from boundlab.learners.classes.affine import with_intercept
+from boundlab.hypotheses.affine import with_intercept
+from boundlab.hypotheses.protocol import Adversary, in_parts
 
 _MAX_RANK = 512  # beyond it, the search keeps to the leading directions
 _NOISE = 1e-7  # a smaller singular value, relative to the largest, may be rounding and no direction of the features

@@ -6,8 +6,8 @@ import numpy as np
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value
-from boundlab.bounds.exact import hypergeometric
 from boundlab.bounds.statement import Condition, define
+from boundlab.bounds.theorems.exact import hypergeometric
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status, Target
 

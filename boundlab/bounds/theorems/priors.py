@@ -5,7 +5,7 @@ from typing import Any
 from boundlab.bounds.algebra import Value, log
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
-from boundlab.bounds.subgaussian import UNIT_LOSS, serfling
+from boundlab.bounds.theorems.subgaussian import UNIT_LOSS, serfling
 from boundlab.core.vocabulary import Assumes, Status
 
 DERBEKO = Source(

@@ -8,7 +8,7 @@ from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, minimum, named, ratio, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
-from boundlab.bounds.subgaussian import UNIT_LOSS, on_target, serfling_factor
+from boundlab.bounds.theorems.subgaussian import UNIT_LOSS, on_target, serfling_factor
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Status
