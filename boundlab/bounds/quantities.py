@@ -14,7 +14,7 @@ import numpy as np
 
 from boundlab.bounds.algebra import Value, sqrt
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.counting import log_sauer
 from boundlab.core.errors import InputError
 
@@ -61,7 +61,7 @@ def _disagreements(name: str, value: Any) -> Array:
 
 
 def _eigenvalues(name: str, given: Any) -> list[float]:
-    if np.iscomplexobj(given):
+    if np.iscomplexobj(native(given)):
         raise InputError(f"{name} must be real, got complex numbers. For a symmetric matrix use eigvalsh.")
     values = np.atleast_1d(np.squeeze(checks.numbers(name, given)))
     if values.ndim != 1 or not len(values):

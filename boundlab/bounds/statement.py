@@ -16,7 +16,7 @@ from boundlab.bounds.names import Named, default_label
 from boundlab.bounds.quantities import QUANTITIES, origins, quantity, value_of
 from boundlab.bounds.sources import Source
 from boundlab.bounds.terms import Term
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.core.markup import html_text
 from boundlab.core.table import Facts
@@ -456,7 +456,7 @@ class Bound(Named, Printable):
             raise InputError(f"{self.name} takes no {', '.join(unknown)}. The call is {self.usage}.")
         if missing := [name for name in self.required if name not in given]:
             raise InputError(f"{self.name} needs {', '.join(missing)}. The call is {self.usage}.")
-        arguments = {name: given.get(name, p.default) for name, p in self.parameters.items()}
+        arguments = {name: native(given.get(name, p.default)) for name, p in self.parameters.items()}
         for name, value in arguments.items():
             left_out = value is None and self.parameters[name].default is None
             if not left_out and (self.builtin or quantity(name).reserved):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.core.arrays import native
 from boundlab.core.errors import InputError, Unavailable
 
 _SIZES = frozenset({"m", "u", "n"})
@@ -68,7 +69,7 @@ class Term:
             f", on the {given['hypotheses']}" if self.of_a_class else ""
         )
         try:
-            value = self.function(**{name: given[name] for name in self.needs})
+            value = native(self.function(**{name: given[name] for name in self.needs}))
         except Unavailable as error:
             raise Unavailable(f"its term {self.name} cannot be computed: {error}") from None
         except Exception as error:

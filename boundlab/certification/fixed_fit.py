@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from boundlab.certification.certificate import Certificate
 from boundlab.certification.certified import asks_for_refit
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import resolved_on
 from boundlab.learners.prediction import training_rows
@@ -104,7 +104,7 @@ class FixedFit:
             labels, reference = pool.classes[self._solve(labeled).labels[0]], labels
         else:
             self.predictor = "the model given"
-            labels, reference = np.asarray(model), labels
+            labels, reference = dense(model), labels
         y, test = Encoded(pool.classes, pool.codes, pool.spellings), np.delete(np.arange(pool.n), labeled)
         self.predictions = HeldOut(labels, y, held_out=split.held_out, test=test, reference=reference)
 

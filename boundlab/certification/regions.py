@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from boundlab.core.arrays import Array
-from boundlab.pools import matrices
+from boundlab.core.arrays import Array, dense
 from boundlab.pools.pool import Pool
 
 _ANCHORS = 20
@@ -22,5 +21,5 @@ def random_regions(pool: Pool, key: int) -> tuple[Array, Array]:
             products = pool.gram[:, anchors]
         else:
             X = pool.features("Regions")
-            products = matrices.dense(X @ X[anchors].T)
+            products = dense(X @ X[anchors].T)
         return anchors, anchors[(products - products[anchors].diagonal() / 2).argmax(axis=1)]

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from boundlab.complexity.spectrum_free import kernel_cholesky
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense, native
 from boundlab.core.errors import InputError
 from boundlab.pools.cholesky import PartialCholesky
 from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel
-from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
 MAX_POINTS = 5000  # for a kernel that has no factor of low rank
@@ -44,7 +43,7 @@ def eigenbasis(pool: Pool, kernel: Kernel) -> Eigenbasis:
         left, singular, _ = np.linalg.svd(factor, full_matrices=False)
         values = singular**2 / pool.n
     elif pool.n <= MAX_POINTS:
-        values, left = np.linalg.eigh(kernel.gram(pool))
+        values, left = np.linalg.eigh(native(kernel.gram(pool)))
         values, left = values[::-1] / pool.n, left[:, ::-1]
         error = max(0.0, -values[-1])
     else:
@@ -63,7 +62,7 @@ def eigenbasis(pool: Pool, kernel: Kernel) -> Eigenbasis:
 def _factor(pool: Pool, kernel: Kernel) -> tuple[Array | None, float]:
     """An F with few columns and F F' = K, if there is one; and the mean diagonal entry that it leaves out."""
     n = pool.n
-    if (explicit := kernel.feature_map(pool)) is not None and n * explicit.shape[1] <= _MAX_ENTRIES:
+    if (explicit := native(kernel.feature_map(pool))) is not None and n * explicit.shape[1] <= _MAX_ENTRIES:
         return dense(explicit), 0.0
     if n <= _FEW_POINTS:
         return None, 0.0
@@ -71,7 +70,7 @@ def _factor(pool: Pool, kernel: Kernel) -> tuple[Array | None, float]:
     if isinstance(kernel, FeatureKernel):
         cholesky = kernel_cholesky(kernel, pool.features(repr(kernel)), max_rank)
     elif isinstance(kernel, GivenGram):
-        cholesky = PartialCholesky.of_matrix(kernel.gram(pool), max_rank)
+        cholesky = PartialCholesky.of_matrix(native(kernel.gram(pool)), max_rank)
     else:
         return None, 0.0
     if cholesky.error and cholesky.reduce_to(10 * _ROUNDING * cholesky.error):

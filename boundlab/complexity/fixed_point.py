@@ -14,7 +14,7 @@ from boundlab.complexity.given_gram import on_the_scale_of_K
 from boundlab.complexity.spectrum_dense import matrix_spectrum
 from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectrum
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
@@ -281,7 +281,7 @@ def kernel_fixed_point(
 
 def pool_spectrum(pool: Pool, kernel: Kernel, m: Any, u: Any) -> tuple[Spectrum, str]:
     """The spectrum of K/n, by the cheapest method that pins min_Q r at these sizes, and that method's name."""
-    if (eigenvalues := kernel.eigenvalues(pool)) is not None:
+    if (eigenvalues := native(kernel.eigenvalues(pool))) is not None:
         return Spectrum.computed(eigenvalues / pool.n, eigenvalues.sum() / pool.n, complete=True), "all eigenvalues"
     if isinstance(kernel, FeatureKernel) and pool.n > _FEW_POINTS:
         X = pool.features(repr(kernel))
@@ -289,7 +289,7 @@ def pool_spectrum(pool: Pool, kernel: Kernel, m: Any, u: Any) -> tuple[Spectrum,
             return streamed_spectrum(kernel, X, m, u, _WIDE), "matrix-free"
         if (spectrum := factored_spectrum(kernel, X, m, u, _EXACT)) is not None:
             return spectrum, "matrix-free"
-    return matrix_spectrum(kernel.gram(pool), m, u, _EXACT)
+    return matrix_spectrum(native(kernel.gram(pool)), m, u, _EXACT)
 
 
 def _sizes(m: Any, u: Any) -> tuple[Array, Array]:

@@ -3,6 +3,7 @@
 import copy
 
 from boundlab.bounds.quantities import quantity
+from boundlab.core.arrays import native
 from boundlab.core.errors import InputError
 from boundlab.pools.kernels import FunctionKernel, GivenGram, Kernel
 from boundlab.pools.matrices import is_unit_trace
@@ -21,7 +22,7 @@ def on_the_scale_of_K(pool: Pool, kernel: Kernel, scaling: str | None) -> tuple[
         return pool, kernel, ""
     if scaling is not None:
         quantity("scaling").check("scaling", scaling)
-    matrix = kernel.gram(pool)
+    matrix = native(kernel.gram(pool))
     n, trace = pool.gram_as_given if matrix is pool.gram and pool.gram_as_given else (pool.n, matrix.trace())
     if scaling is None and is_unit_trace(trace):
         raise InputError(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.compiled import vectorized
 from boundlab.simulation.scoring import Subject
 
@@ -28,7 +28,7 @@ class RampRisk:
         score_matrix = self.subject.learner.linear_scores(self.subject.bare)
         assert score_matrix is not None
         signs = 2.0 * self.subject.pool.codes - 1
-        signed = np.ascontiguousarray(score_matrix() * signs * signs[:, None])
+        signed = np.ascontiguousarray(dense(score_matrix()) * signs * signs[:, None])
         return signed, float(np.linalg.norm(signed))
 
 

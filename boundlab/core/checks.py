@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 
 MAX_DENSE_POINTS = 20_000
@@ -15,9 +15,12 @@ MIN_LEVEL = 1e-300
 
 def numbers(name: str, value: Any) -> Array:
     try:
-        return np.asarray(value, dtype=float)
+        values = np.asarray(value, dtype=float) if isinstance(value, int | float) else dense(value)
+        if values.dtype.kind != "c":
+            return values.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be a number or an array of numbers, got {value!r:.80}.") from None
+    raise InputError(f"{name} must be real, got the complex number {values.flat[abs(values.imag).argmax()]:.6g}.")
 
 
 def require(name: str, values: Array, valid: Any, rule: str, advice: str = "") -> Array:

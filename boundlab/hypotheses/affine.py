@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
 from boundlab.hypotheses import walks
 from boundlab.hypotheses.members import Walk
-from boundlab.pools import matrices
 
 _MAX_ELIMINATED_COLUMNS, _MAX_ELIMINATED_PRODUCTS = 16, 10**6  # exact elimination works in long integers
 
@@ -23,11 +22,11 @@ class AffineSpan:
     @cached_property
     def points(self) -> Matrix:
         """Columns of which all the others are exact affine functions."""
-        varying = self.X[:, np.flatnonzero(matrices.dense(self.X.max(axis=0)) != matrices.dense(self.X.min(axis=0)))]
+        varying = self.X[:, np.flatnonzero(dense(self.X.max(axis=0)) != dense(self.X.min(axis=0)))]
         n, p = varying.shape
         if not 2 <= p <= _MAX_ELIMINATED_COLUMNS or n * p * p > _MAX_ELIMINATED_PRODUCTS:
             return varying
-        return varying[:, _independent_columns(matrices.dense(varying))]
+        return varying[:, _independent_columns(dense(varying))]
 
     @property
     def dimension(self) -> int:
@@ -40,7 +39,7 @@ class AffineSpan:
     def scan_cost(self, n_classes: int) -> float:
         if n_classes != 2 or self.points.shape[1] > 2:
             return math.inf
-        distinct = len(np.unique(matrices.dense(self.points), axis=0))
+        distinct = len(np.unique(dense(self.points), axis=0))
         if self.points.shape[1] < 2:
             return 2 * distinct
         return distinct**2 if distinct <= walks.MAX_SWEPT else math.inf
@@ -55,7 +54,7 @@ class AffineSpan:
 
     def half_spaces(self) -> Walk:
         self.require_listable(2)
-        points = matrices.dense(self.points)
+        points = dense(self.points)
         return walks.half_planes(points) if points.shape[1] == 2 else walks.half_lines(points.sum(axis=1))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable
 from boundlab.hypotheses import walks
@@ -177,7 +177,7 @@ class FiniteClass(Printable, Enumerable):
         FiniteClass
             The distinct labelings.
         """
-        columns = matrices.dense(_points(X)).T
+        columns = dense(_points(X)).T
         cuts = [np.unique(column) for column in columns]
         if (stumps := 2 * sum(map(len, cuts))) * len(columns.T) > MAX_ENTRIES:
             raise InputError(
@@ -379,19 +379,19 @@ def list_members(hypotheses: ClassLike, pool: Pool | None) -> FiniteClass:
 def _points(X: Any) -> Matrix:
     if isinstance(X, Pool):
         return X.features("A geometric class")
-    return matrices.features(np.reshape(X, (-1, 1)) if np.ndim(X) == 1 else X)
+    return matrices.features(X)
 
 
 def _feature(x: Any, name: str) -> Array:
     points = _points(x)
     if points.shape[1] != 1:
         raise InputError(f"{name} need one feature, got {points.shape[1]}. Pass a column, such as pool.X[:, 0].")
-    return matrices.dense(points)[:, 0]
+    return dense(points)[:, 0]
 
 
 def _table(name: str, given: Any) -> Array:
     try:
-        table = matrices.dense(given)
+        table = dense(given)
     except ValueError:
         raise InputError(f"The rows of {name} must all have one entry for each point.") from None
     if table.dtype.kind == "U" and isinstance(given, list | tuple):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
 from boundlab.hypotheses.members import MAX_ENTRIES, Rows
@@ -18,6 +18,7 @@ class Partition:
     """Points in clusters, which `assignment` numbers from 0."""
 
     def __init__(self, assignment: ArrayLike) -> None:
+        assignment = native(assignment)
         if np.ndim(assignment) != 1 or not np.size(assignment):
             raise InputError(f"assignment must name a cluster for each point, got shape {np.shape(assignment)}.")
         names, self.assignment = np.unique(assignment, return_inverse=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.learners.isolation import matrices_of, private_copy, watched
@@ -135,11 +135,11 @@ def _with_distinct_answers(label: Callable[..., Any], train: Array, y_train: Arr
 
     answers = ask(slice(None))
     if isinstance(answers, list | tuple) and len(answers) == len(train) and _repeats_an_array(answers):
-        return [np.asarray(answer).copy() for i in range(len(train)) for answer in ask(slice(i, i + 1))]
+        return [dense(answer).copy() for i in range(len(train)) for answer in ask(slice(i, i + 1))]
     return answers
 
 
 def _repeats_an_array(answers: Sequence[Any]) -> bool:
-    arrays = [np.asarray(answer) for answer in answers]
+    arrays = [dense(answer) for answer in answers]
     addresses = {array.ctypes.data for array in arrays}
     return len(addresses) < len(answers) or len(set(map(id, answers))) < len(answers)

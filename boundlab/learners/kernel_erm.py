@@ -8,14 +8,13 @@ from typing import Self
 import numpy as np
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, complement, complement_mask
+from boundlab.core.arrays import Array, complement, complement_mask, dense, native
 from boundlab.core.errors import InputError
 from boundlab.learners.ball import FeatureBall, GramBall
 from boundlab.learners.pool_fit import PoolFit, PoolOracle
 from boundlab.learners.protocol import Batch, Fit, KernelBall, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import KernelLike
-from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
 _FEW_FEATURES = 100
@@ -97,10 +96,10 @@ class KernelERM(Learner):
 
     def _ball(self, pool: Pool) -> FeatureBall | GramBall:
         kernel = natural_kernel(pool, self.kernel)
-        F = kernel.feature_map(pool)
+        F = native(kernel.feature_map(pool))
         if F is not None and (F.shape[1] <= _FEW_FEATURES or pool.n > checks.MAX_DENSE_POINTS):
             return FeatureBall(np.ascontiguousarray(dense(F)), self.radius)
-        return GramBall(kernel.gram(pool), self.radius)
+        return GramBall(native(kernel.gram(pool)), self.radius)
 
 
 @dataclass(frozen=True)

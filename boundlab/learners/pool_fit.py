@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boundlab.core.arrays import Array, slices
+from boundlab.core.arrays import Array, dense, slices
 from boundlab.core.errors import InputError
 from boundlab.learners.protocol import Batch, Fit, Predictions
 from boundlab.learners.split_checks import checked_codes, checked_splits, checked_targets
@@ -26,7 +26,7 @@ class PoolFit(Fit):
 
     def solve(self, batch: Batch) -> Predictions:
         train = checked_splits(batch.train, self._n_rows())
-        classes, seeds = np.asarray(batch.classes), np.asarray(batch.seeds)
+        classes, seeds = dense(batch.classes), dense(batch.seeds)
         y = checked_targets(batch.y, train) if self.regression else checked_codes(batch.y, train, len(classes))
         if seeds.shape != (len(train),):
             raise InputError(f"seeds must hold one seed for each of the {len(train)} splits, got shape {seeds.shape}.")

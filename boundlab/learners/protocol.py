@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense, native
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.learners.split_checks import checked_labels, checked_splits, checked_targets
@@ -106,6 +106,9 @@ class Predictions:
     scores: Array | None = None
     columns: Mapping[str, Array] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        vars(self).update({name: native(getattr(self, name)) for name in ("labels", "flags", "scores")})
+
 
 class Fit(ABC):
     """A learner with its per-pool work done, as `Learner.prepare` returns it.
@@ -144,7 +147,7 @@ class Fit(ABC):
         """(B, n) predictions from (B, m) rows and their labels as the user wrote them."""
         train = checked_splits(train, self._n_rows())
         y_train = checked_labels(y_train, train)
-        seeds = np.arange(len(train)) if seeds is None else np.asarray(seeds)
+        seeds = np.arange(len(train)) if seeds is None else dense(seeds)
         if self.regression:
             return self.solve(Batch(train, checked_targets(y_train, train), np.empty(0), seeds, len(train))).labels
         classes, codes = np.unique(y_train, return_inverse=True)

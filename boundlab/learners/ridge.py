@@ -8,13 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix, slices
+from boundlab.core.arrays import Array, Matrix, dense, native, slices
 from boundlab.core.errors import InputError
 from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import Kernel, KernelLike
-from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 
 _ENTRIES = 1 << 18  # numbers in the work arrays of the splits that are solved together
@@ -82,7 +81,7 @@ class RidgeSolver:
 
     def __init__(self, pool: Pool, kernel: Kernel, ridge: float) -> None:
         self.pool, self.kernel, self.ridge = pool, kernel, ridge
-        self.features: Matrix | None = kernel.feature_map(pool)
+        self.features: Matrix | None = native(kernel.feature_map(pool))
 
     def solve(self, train: Array, targets: Array) -> tuple[Array, Array]:
         """(B, columns, n) predictions and (B, columns) RKHS norms, from (B, m) rows and (B, columns, m) targets."""
@@ -94,7 +93,7 @@ class RidgeSolver:
 
     @cached_property
     def _gram(self) -> Array:
-        return np.ascontiguousarray(self.kernel.gram(self.pool))
+        return np.ascontiguousarray(native(self.kernel.gram(self.pool)))
 
     def _in_features(self, train: Array, targets: Array) -> tuple[Array, Array]:
         F = sp.csr_array(self.features) if sp.issparse(self.features) else np.asarray(self.features)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import row_indices
 
@@ -20,7 +20,7 @@ def checked_splits(train: ArrayLike, n: float) -> Array:
 def checked_labels(y: ArrayLike, train: Array) -> Array:
     """A label of any kind for each row of `train`."""
     try:
-        labels = np.asarray(y)
+        labels = dense(y)
     except ValueError:
         raise InputError("Every split must have the same number of labels.") from None
     if labels.shape != train.shape:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense, native
 from boundlab.core.errors import InputError
 from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
@@ -33,7 +33,7 @@ class Adapter(Learner):
 def split_by_split(label: Callable[..., Any], X: Matrix, train: Array, y_train: Array, seeds: Array) -> list[Array]:
     """Each answer is copied at once, since the next call may write into the same array."""
     splits = zip(train, y_train, seeds, strict=True)
-    return [np.asarray(label(X, rows, labels, int(seed))).copy() for rows, labels, seed in splits]
+    return [dense(label(X, rows, labels, int(seed))).copy() for rows, labels, seed in splits]
 
 
 @dataclass
@@ -50,7 +50,7 @@ class UserFit(PoolFit):
 
     def _solve(self, batch: Batch) -> Predictions:
         y_train = batch.y.copy() if self.regression else batch.classes[batch.y]
-        answers = self.label(batch.train.copy(), y_train, batch.seeds.copy())
+        answers = native(self.label(batch.train.copy(), y_train, batch.seeds.copy()))
         if not hasattr(answers, "__len__"):
             raise InputError(f"{self.name} must return an array or a list of answers, got {type(answers).__name__}.")
         if len(answers) != len(batch):
@@ -61,7 +61,7 @@ class UserFit(PoolFit):
                     f"{self.name} must return a label for each of the {self.n} points, training rows included; "
                     f"got shape {np.shape(answer)}."
                 )
-        found = np.asarray(answers)
+        found = dense(answers)
         return Predictions(self._numbers(found) if self.regression else self._codes(found, batch.classes))
 
     def _numbers(self, answers: Array) -> Array:

@@ -3,10 +3,10 @@
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix, slices
+from boundlab.core.arrays import Array, Matrix, dense, slices
 from boundlab.core.compiled import in_place, inner
 from boundlab.core.progress import job_part, progress_bar
-from boundlab.pools.matrices import dense, largest_magnitude, squared_norms
+from boundlab.pools.matrices import largest_magnitude, squared_norms
 
 _BLOCK = 1024  # rows
 _RUN = 64  # distances that are screened at once

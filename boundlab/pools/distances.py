@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import TIE, Array, Matrix, slices
+from boundlab.core.arrays import TIE, Array, Matrix, dense, slices
 from boundlab.core.errors import InputError
-from boundlab.pools.matrices import dense, largest_magnitude, squared_norms
+from boundlab.pools.matrices import largest_magnitude, squared_norms
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree

@@ -6,11 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
 from boundlab.pools.kernels import RBF, Kernel, KernelLike, Linear, kernel_for
-from boundlab.pools.matrices import dense, squared_norms, with_unit_rows
+from boundlab.pools.matrices import squared_norms, with_unit_rows
 from boundlab.pools.pool import Pool
 
 _MAX_HOPS = 1000

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
 from boundlab.pools import labels
@@ -70,6 +70,7 @@ class HeldOut(Printable):
         name: str = "predictions",
         notes: Iterable[str] = (),
     ) -> None:
+        y, predictions, score_classes = native(y), native(predictions), native(score_classes)
         self.n = len(y.codes if isinstance(y, labels.Encoded) else np.atleast_1d(np.asarray(y, dtype=object)))
         self.classes, self.codes = labels.encode(y, self.n)
         self.held_out = self._rows("held_out", held_out)
@@ -157,6 +158,7 @@ def predicted_labels(
 ) -> Array:
     """n labels that can be compared with `classes`, from labels or scores. Only the `needed` rows must have one."""
     if not isinstance(given, labels.Encoded):
+        given = native(given)
         shape = _shape(name, given, n)
         if len(shape) == 2 and shape[1] > 1:
             given = top_classes(name, given, classes, score_classes)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
-from boundlab.pools.matrices import dense
 
 
 def function_name(function: Callable[..., Any]) -> str:
@@ -26,7 +25,7 @@ def kernel_values(function: Callable[..., Any], A: Matrix, B: Matrix) -> Array:
     """The function's value for each row of A and each row of B. It is handed copies."""
     if not _takes_matrices(function, B):
         right = _rows(B)
-        return np.array([np.ravel([function(x.copy(), z.copy()) for z in right]) for x in _rows(A)])
+        return np.array([dense([function(x.copy(), z.copy()) for z in right]).ravel() for x in _rows(A)])
     # A Gaussian process's WhiteKernel is zero between two matrices, even if they are the same.
     alone = A is B and _accepts_one_argument(function)
     values = dense(function(A.copy()) if alone else function(A.copy(), B.copy()))

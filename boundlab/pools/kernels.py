@@ -13,12 +13,12 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix, slices
+from boundlab.core.arrays import Array, Matrix, dense, native, slices
 from boundlab.core.errors import InputError
 from boundlab.pools import matrices
 from boundlab.pools.distances import squared_distances
 from boundlab.pools.kernel_functions import function_name, kernel_values
-from boundlab.pools.matrices import dense, squared_norms, with_unit_rows
+from boundlab.pools.matrices import squared_norms, with_unit_rows
 from boundlab.pools.pool import Pool
 
 _LARGEST = 1e140  # sums of squared entries must stay finite
@@ -77,7 +77,7 @@ class Kernel(ABC):
         float
             The trace of K/n.
         """
-        return float(self.gram(pool).diagonal().mean())
+        return float(dense(self.gram(pool)).diagonal().mean())
 
     def feature_map(self, pool: Pool) -> Matrix | None:
         """Give explicit features, if there are some at hand with fewer columns than points.
@@ -107,7 +107,7 @@ class Kernel(ABC):
         ndarray or None
             Eigenvalues of K, all the others being exactly zero.
         """
-        F = self.feature_map(pool)
+        F = native(self.feature_map(pool))
         return None if F is None else np.linalg.eigvalsh(dense(F.T @ F))
 
 
@@ -327,6 +327,7 @@ class RBF(FeatureKernel):
 
     def __post_init__(self) -> None:
         if self.sigma is not None:
+            object.__setattr__(self, "sigma", native(self.sigma))
             sigma = checks.positive("sigma", self.sigma)
             fits = (sigma > 1e-150) & (sigma < 1e150)
             checks.single("sigma", checks.require("sigma", sigma, fits, "have a square that fits in a float"))

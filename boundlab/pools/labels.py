@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense, native
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.words import is_binary, option, several_labels
 
@@ -32,6 +32,7 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
     if isinstance(y, Encoded):
         _require_length(y.codes, n)
         return y.classes, y.codes
+    y = native(y)
     if getattr(y, "ndim", 0) == 2 and hasattr(y, "iloc") and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if hasattr(y, "isna") and y.ndim == 1 and not isinstance(y.dtype, np.dtype):
@@ -42,7 +43,7 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
         classes, codes[present] = encode(np.asarray(y[present]), int(present.sum()))
         return classes, codes
     # NumPy would turn a list of text and NaN into the text "nan".
-    values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    values = np.array(y, dtype=object) if isinstance(y, list | tuple) else dense(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim == 2 and is_binary(values) and (several := values.sum(axis=1) > 1).any():

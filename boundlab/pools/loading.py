@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, native
 from boundlab.core.errors import InputError
 from boundlab.pools import builtin
 from boundlab.pools.pool import Checked, Pool, require_pool
@@ -205,6 +204,7 @@ def _read(source: Any, request: "Request") -> "Contents":
 
     from boundlab.pools.readers import arrays, columns, graph_objects, opening, svmlight, tables, variables
 
+    source = native(source)
     if isinstance(source, pd.DataFrame):
         return columns.table_contents(tables.Table.of(source), request)
     if graph_objects.is_graph_object(source):
@@ -221,24 +221,11 @@ def _read(source: Any, request: "Request") -> "Contents":
         name, given = path.name, arrays.read_arrays(path)
     else:
         named = source if isinstance(source, Mapping) else {arrays.SOLE: source}
-        try:
-            name, given = "the data", {str(key): _as_array(array) for key, array in named.items()}
-        except ValueError:
-            raise InputError("An array must be rectangular, got rows of different lengths.") from None
+        name, given = "the data", variables.arrays_in_memory(named, request)
     sole = given.get(arrays.SOLE) if len(given) == 1 else None
     if request.named_label and isinstance(sole, np.ndarray) and sole.ndim == 2:
         return columns.table_contents(replace(tables.Table.of(pd.DataFrame(sole), name), index=None), request)
     return variables.array_contents(name, given, request)
-
-
-def _as_array(given: Any) -> Matrix:
-    """NumPy alone would turn nullable integers into floats, and NaN in a list of text into "nan"."""
-    if sp.issparse(given):
-        return given
-    array = np.asanyarray(given) if np.ma.isMaskedArray(given) else np.asarray(given)
-    listed_text = isinstance(given, list | tuple) and array.dtype.kind == "U"
-    changed = listed_text or array.dtype != getattr(given, "dtype", array.dtype)
-    return np.array(list(given), dtype=object) if changed and array.ndim == 1 else array
 
 
 def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "Request", square: str | None) -> Pool:

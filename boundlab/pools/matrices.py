@@ -7,16 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import ROUNDING, Array, Matrix, dense, native
 from boundlab.core.errors import InputError
 from boundlab.pools.definiteness import negative_eigenvalue, upper_tiles
-
-# Matrices arrive in single precision or printed to six digits; defects this small, relative, are rounding.
-ROUNDING = 1e-6
-
-
-def dense(matrix: Matrix) -> Array:
-    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
 
 
 def features(X: Any, *, name: str = "X", least: int = 2) -> Matrix:
@@ -83,18 +76,24 @@ def _symmetrize(matrix: Array, allowed: float) -> None:
 
 
 def _finite_matrix(name: str, given: Any, least: int = 2) -> Matrix:
-    if "complex" in str(getattr(given, "dtype", "")):
-        raise InputError(f"{name} must be real, got complex numbers.")
-    if sp.issparse(given):
-        matrix = _narrow(sp.csr_array(given, dtype=float, copy=True))
+    matrix: Matrix = native(given)
+    try:
+        matrix = sp.csr_array(matrix) if sp.issparse(matrix) else dense(matrix)
+        if matrix.dtype.kind != "c":
+            matrix = matrix.astype(float) if sp.issparse(matrix) else np.array(matrix, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of numbers: {error}.") from None
+    if matrix.dtype.kind == "c":
+        raise InputError(
+            f"{name} must be real, got complex numbers with imaginary parts up to {abs(matrix.imag).max():.3g}, which "
+            "is more than rounding. Pass the real parts or the absolute values, if those are meant."
+        )
+    if sp.issparse(matrix):
+        matrix = _narrow(matrix)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-    else:
-        try:
-            matrix = np.array(given, dtype=float, order="C")
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{name} must be a rectangular array of numbers: {error}.") from None
-        matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    elif matrix.ndim == 1:
+        matrix = matrix[:, None]
     if matrix.ndim != 2 or matrix.shape[0] < least or matrix.shape[1] < 1:
         raise InputError(f"{name} must have a row for each of {least} or more points, got shape {matrix.shape}.")
     if (found := _first(matrix, lambda values: ~np.isfinite(values))) is not None:

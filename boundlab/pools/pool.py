@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, counted, printable
 from boundlab.pools import labels, matrices, scaling
@@ -106,7 +106,7 @@ class Pool(Printable):
         self.name = name
         self.splits = {key: row_indices(f"The split {key!r}", rows, self.n) for key, rows in (splits or {}).items()}
         self.notes = tuple(notes)
-        self.ids: Array | None = None if ids is None else np.asarray(ids).copy()
+        self.ids: Array | None = None if ids is None else dense(ids).copy()
         if self.ids is not None and self.ids.shape != (self.n,):
             raise InputError(f"The lengths do not match: the pool has {self.n} points, and {self.ids.size} ids.")
 
@@ -388,7 +388,7 @@ def require_pool(given: object) -> None:
 def row_indices(name: str, given: Any, n: float) -> Array:
     """Distinct rows of a pool: (m,) indices, (B, m) indices for B splits, or a mask of length n."""
     try:
-        rows = np.asarray(given)
+        rows = dense(given)
     except ValueError:
         raise InputError(f"{name} must have the same number of rows in every split.") from None
     if rows.dtype == bool and rows.shape == (n,):

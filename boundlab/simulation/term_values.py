@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from boundlab.core.arrays import Array, complement
+from boundlab.core.arrays import Array, complement, dense
 from boundlab.core.errors import InputError, Unavailable
 from boundlab.hypotheses.view import ClassView
 from boundlab.learners.isolation import private_copy
@@ -73,7 +73,7 @@ class TermValues:
         return scores
 
     def _column(self, name: str, reported: Mapping[str, Array], splits: int) -> Array:
-        values = np.asarray(reported.get(name, np.nan))
+        values = dense(reported.get(name, np.nan))
         if values.shape != (splits,) or values.dtype.kind not in "biuf" or np.isnan(values).any():
             raise InputError(
                 f"A bound takes the column {name} of {self.subject.learner!r}, which must hold one number for each "

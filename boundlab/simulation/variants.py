@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boundlab.core.arrays import native
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import FunctionLearner, as_learner
 from boundlab.learners.protocol import Learner
@@ -29,6 +30,7 @@ def is_several(given: object) -> bool:
 
 def as_list(given: Any) -> list[Any]:
     """One value or several, as a list."""
+    given = native(given)
     return [item.item() if isinstance(item, np.generic) else item for item in (given if is_several(given) else [given])]
 
 

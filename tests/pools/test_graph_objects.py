@@ -6,34 +6,20 @@ import numpy as np
 import pytest
 
 import boundlab as bl
+from tests.pools.tensors import Tensor
 
 X, ENDS = np.arange(8.0).reshape(4, 2), np.array([[0, 1, 1, 2], [1, 0, 2, 1]])
 PATH_AND_LONE_NODE = [[0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 0]]
 
 
-class Tensor:
-    """One that needs gradients, on another device."""
-
-    def __init__(self, values, steps=()):
-        self.values, self.steps = np.asarray(values), steps
-
-    def __array__(self, *_, **__):
-        raise TypeError("can't convert this tensor to numpy")
-
+class Data(SimpleNamespace):
     def detach(self):
-        return Tensor(self.values, (*self.steps, "detach"))
-
-    def cpu(self):
-        return Tensor(self.values, (*self.steps, "cpu"))
-
-    def numpy(self):
-        assert set(self.steps) == {"detach", "cpu"}
-        return self.values
+        raise AssertionError("PyG would change every attribute in place")
 
 
 def data(**arrays):
     given = {name: Tensor(values) for name, values in arrays.items()}
-    return SimpleNamespace(**{"edge_attr": None, "x": None, "num_nodes": 4, "keys": lambda: list(given)} | given)
+    return Data(**{"edge_attr": None, "x": None, "num_nodes": 4, "keys": lambda: list(given)} | given)
 
 
 class Network:
@@ -65,6 +51,40 @@ def test_an_object_without_one_edge_index_is_refused():
     for source in (SimpleNamespace(edge_types=["cites"]), SimpleNamespace(edge_index=None)):
         with pytest.raises(bl.InputError, match="needs one edge_index"):
             bl.load(source)
+
+
+class Unreadable(Tensor):
+    def detach(self):
+        raise MemoryError
+
+
+def test_attributes_that_are_left_out_are_not_converted():
+    graph = data(edge_index=ENDS, y=[0, 1, 1, 0], diffusion=[0], paths=[0])
+    graph.diffusion, graph.paths, graph.edge_attr = Unreadable([0]), [[0], [0, 1]], Unreadable(np.ones((4, 3)))
+    graph.x = Unreadable(X)
+    pool = bl.load(graph, ignore="x")
+    assert pool.graph.toarray().tolist() == PATH_AND_LONE_NODE
+    assert "left out 'x', 'edge_attr', 'diffusion', 'paths'" in pool.notes
+
+
+class Dataset(list):
+    """Like PyG's, it shows the attributes of its graphs as they are stored."""
+
+    def __getattr__(self, name):
+        return getattr(next(iter(self)), name) if name != "keys" else object.__getattribute__(self, name)
+
+    def __getitem__(self, place):
+        return self.transform(super().__getitem__(place))
+
+    def transform(self, graph):
+        return data(x=2 * graph.x.values, edge_index=ENDS)
+
+
+def test_a_dataset_is_read_through_its_transform():
+    graph = data(x=X, edge_index=ENDS)
+    assert bl.load(Dataset([graph])).X.tolist() == (2 * X).tolist()
+    with pytest.raises(bl.InputError, match=r"has 2\. .*dataset\[0\]"):
+        bl.load(Dataset([graph, graph]))
 
 
 def test_a_network_keeps_its_order_its_names_and_its_lone_nodes():

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
 import boundlab as bl
-from boundlab.pools.matrices import dense
+from boundlab.core.arrays import dense
 
 ODD = ["007", "7", "2x", "1e3", "1000", "1234567890123456786", "1234567890123456788", "source", "target", "label"]
 ODD += ["id", "NA", "true", "Zoë", "猫", "a.b", "0"]

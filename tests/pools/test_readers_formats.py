@@ -7,8 +7,8 @@ import scipy.io
 import scipy.sparse as sp
 
 import boundlab as bl
+from boundlab.core.arrays import dense
 from boundlab.pools.loading import holds_eigenvalues
-from boundlab.pools.matrices import dense
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table

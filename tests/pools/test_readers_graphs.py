@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from sklearn.linear_model import LogisticRegression
 
 import boundlab as bl
-from boundlab.pools.matrices import dense
+from boundlab.core.arrays import dense
 
 RING = [(i, (i + step) % 30) for i in range(30) for step in (1, 4)]
 

@@ -8,7 +8,7 @@ from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Evidence, Trial
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import KernelBall
 from boundlab.pools.kernels import FeatureKernel
@@ -32,7 +32,7 @@ def ball_and_diagonal(setting: Setting) -> tuple[KernelBall, Array]:
     if (ball := setting.subject.learner.kernel_ball(pool)) is None:
         raise NotApplicable("it is about ERM over an RKHS ball, which is KernelERM")
     kernel = ball.kernel
-    diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else kernel.gram(pool).diagonal()
+    diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else native(kernel.gram(pool)).diagonal()
     if not diagonal.any():
         raise NotApplicable("the kernel is zero, so the ball holds one function")
     return ball, diagonal.clip(0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix, slices
+from boundlab.core.arrays import Array, Matrix, native, slices
 from boundlab.pools.graphs import KNN, Similarity, graph_for, unit_weights
 from boundlab.pools.kernels import RBF, FunctionKernel, Kernel
 from boundlab.pools.pool import Pool
@@ -41,7 +41,7 @@ def is_by_neighbors(pool: Pool, similarity: Similarity | None) -> bool:
 
 def _gram(pool: Pool, kernel: Kernel) -> Array:
     """In single precision, since the last digits of a product of matrices depend on the order of the rows."""
-    gram = kernel.unchecked(pool) if isinstance(kernel, FunctionKernel) else kernel.gram(pool)
+    gram = kernel.unchecked(pool) if isinstance(kernel, FunctionKernel) else native(kernel.gram(pool))
     return np.asarray((gram / (abs(gram).max() or 1)).astype(np.float32).astype(float))
 
 

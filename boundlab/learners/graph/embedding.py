@@ -8,11 +8,10 @@ from scipy.linalg import eigh
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh, splu
 from threadpoolctl import threadpool_limits
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.learners.graph.system import System
 from boundlab.pools.graphs import Graph
-from boundlab.pools.matrices import dense
 
 _MAX_DENSE = 500
 _MAX_RESTARTS = 1000

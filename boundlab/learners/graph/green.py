@@ -6,14 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.lanes import aligned_zeros
 from boundlab.learners.graph.charges import Charges, find_charges, space_for
 from boundlab.learners.graph.dense import invert
 from boundlab.learners.graph.superposition import STRIP, gather_block, label_splits, scoring_space, unit_charges
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
-from boundlab.pools.matrices import dense
 
 _BUILDING = threading.RLock()  # a run may turn to this solver midway, when all its threads would invert at once
 

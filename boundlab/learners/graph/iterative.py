@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, slices
+from boundlab.core.arrays import Array, dense, slices
 from boundlab.core.lanes import LANES
 from boundlab.learners.graph.lane_systems import (
     COARSEST_GOAL,
@@ -24,7 +24,6 @@ from boundlab.learners.graph.lane_systems import (
 )
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
-from boundlab.pools.matrices import dense
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from boundlab.core import checks
-from boundlab.core.arrays import TIE, Array, Matrix
+from boundlab.core.arrays import TIE, Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Table
@@ -17,7 +17,6 @@ from boundlab.learners.prediction import predict
 from boundlab.learners.protocol import Flag
 from boundlab.pools.graphs import graph_for
 from boundlab.pools.loading import PoolLike, as_pool
-from boundlab.pools.matrices import dense
 from boundlab.pools.pool import RowsLike
 
 if TYPE_CHECKING:

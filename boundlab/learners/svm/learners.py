@@ -7,12 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Matrix
+from boundlab.core.arrays import ROUNDING, Matrix, native
 from boundlab.hypotheses.halfspaces import HalfSpaces
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.learners.protocol import Fit, Learner
 from boundlab.pools.kernels import FeatureKernel, KernelLike, Linear, kernel_for
-from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.pool import Pool
 
 _FORMULA_ROUNDING = 1e-10  # in a Gram matrix that is computed here. One that is given may be in single precision.
@@ -78,7 +77,7 @@ class SVM(Learner):
         kernel = kernel_for(pool, self.kernel, Linear())
         if isinstance(kernel, Linear):
             pool = Pool(_centered(pool.features("A linear kernel")))
-        K = np.ascontiguousarray(kernel.gram(pool))
+        K = np.ascontiguousarray(native(kernel.gram(pool)))
         geometry = Geometry.of(K, _FORMULA_ROUNDING if isinstance(kernel, FeatureKernel) else ROUNDING)
         return MachineFit(K, geometry, float(self.C), **transduction)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import Array, Matrix, native
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.matrix_market import read_matrix_market
 from boundlab.pools.readers.opening import TextFile, reading, require_within_limits, suffix
@@ -28,7 +28,7 @@ def read_arrays(path: str | Path) -> dict[str, Any]:
             require_within_limits(path.name, *array.shape[:2])
             if hasattr(array, "check_format"):
                 array.check_format(full_check=True)
-    return arrays
+    return {name: native(array) for name, array in arrays.items()}
 
 
 def _numpy(name: str, content: bytes) -> dict[str, Any]:

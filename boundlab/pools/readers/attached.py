@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import UNLABELED
 from boundlab.pools.readers import words
@@ -29,6 +29,7 @@ _IN_MEMORY = "the labels"
 
 def read_labels(source: Any, request: Request, points: Contents) -> Contents:
     """The labels, with any splits, and with `ids` if they say which point each is for."""
+    source = native(source)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         found = _from_arrays(path, request) if holds_arrays(path) else _from_text(path, request, points)
@@ -37,7 +38,8 @@ def read_labels(source: Any, request: Request, points: Contents) -> Contents:
     else:
         found = Contents(_IN_MEMORY)
         if isinstance(source, Mapping):
-            found.ids, source = pd.Index(as_names(pd.Series(list(source))), name="node"), list(source.values())
+            found.ids = pd.Index(as_names(pd.Series(native(list(source)))), name="node")
+            source = native(list(source.values()))
         elif isinstance(source, pd.Series):
             found.perhaps_ids = source.index
         found.take_labels(source, request)

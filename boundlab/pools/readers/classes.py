@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, alike_labels, encode, placeholder
-from boundlab.pools.matrices import dense
 from boundlab.pools.readers.tables import factorized
 from boundlab.pools.readers.words import (
     NO_VALUE,

@@ -7,9 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix
+from boundlab.core.arrays import ROUNDING, Array, Matrix
 from boundlab.core.errors import InputError
-from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.readers.contents import Contents, Edges, Request
 from boundlab.pools.readers.numbering import first_number
 from boundlab.pools.readers.opening import require_within_limits, suffix

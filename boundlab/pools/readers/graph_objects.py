@@ -1,5 +1,6 @@
 """Graphs in memory: a PyG `Data` or a networkx graph, known by its attributes. Neither library is imported."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -7,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.variables import array_contents
+from boundlab.pools.readers.variables import array_contents, arrays_in_memory
 from boundlab.pools.readers.words import listed, option
 
 _NAME = "the graph"
@@ -18,7 +19,7 @@ _OF_PYG = ("x", "y", "edge_index", "edge_weight", "edge_attr", "train_mask", "va
 
 
 def is_graph_object(source: object) -> bool:
-    return _is_networkx(source) or hasattr(source, "edge_index") or hasattr(source, "edge_types")
+    return _is_networkx(source) or _is_dataset(source) or hasattr(source, "edge_index") or hasattr(source, "edge_types")
 
 
 def graph_contents(source: Any, request: Request) -> Contents:
@@ -29,7 +30,16 @@ def _is_networkx(source: object) -> bool:
     return all(hasattr(source, name) for name in ("nodes", "edges", "adj"))
 
 
+def _is_dataset(source: object) -> bool:
+    """A PyG dataset has the attributes of its graphs too, as they were before its transform."""
+    return hasattr(source, "transform") and hasattr(source, "__len__") and not hasattr(source, "keys")
+
+
 def _from_pyg(data: Any, request: Request) -> Contents:
+    if _is_dataset(data):
+        if len(data) != 1:
+            raise InputError(f"A pool is one graph, and this dataset has {len(data):,}. Pass one of them: dataset[0].")
+        data = data[0]
     if getattr(data, "edge_index", None) is None:
         raise InputError(
             "A PyG object needs one edge_index, and this one has none. Convert a heterogeneous graph with "
@@ -37,22 +47,12 @@ def _from_pyg(data: Any, request: Request) -> Contents:
         )
     keys = getattr(data, "keys", ())
     names = dict.fromkeys([*_OF_PYG, *(keys() if callable(keys) else keys)])
-    arrays = {name: _to_numpy(value) for name in names if (value := getattr(data, name, None)) is not None}
-    if "edge_attr" in arrays and request.weight is None:
-        several = arrays["edge_attr"].size != len(arrays["edge_attr"])
-        if several or "edge_weight" in arrays:  # then they are features of the edges, and no weights
+    given = {name: value for name in names if (value := getattr(data, name, None)) is not None}
+    if "edge_attr" in given and request.weight is None:
+        several = math.prod(np.shape(given["edge_attr"])[1:]) > 1
+        if several or "edge_weight" in given:  # then they are features of the edges, and no weights
             request = replace(request, ignore=(*request.ignore, "edge_attr"))
-    return array_contents(_NAME, arrays, request)
-
-
-def _to_numpy(value: Any) -> Any:
-    """A tensor may need gradients, lie on another device or be sparse."""
-    if hasattr(value, "detach"):
-        value = value.detach().cpu()
-        return (value.to_dense() if hasattr(value, "to_dense") else value).numpy()
-    if hasattr(value, "tocsr"):
-        return value
-    return np.array(value, dtype=object) if isinstance(value, list) and np.ndim(value[:1]) > 1 else np.asarray(value)
+    return array_contents(_NAME, arrays_in_memory(given, request), request)
 
 
 def _from_networkx(graph: Any, request: Request) -> Contents:
@@ -76,7 +76,7 @@ def _from_networkx(graph: Any, request: Request) -> Contents:
 
 def _column(values: list[Any]) -> Array:
     """A value for each node, with None where it has none; or a row for each, if the values are vectors."""
-    values = [_to_numpy(value) if hasattr(value, "detach") else value for value in values]
+    values = native(values)
     if not any(isinstance(value, list | tuple) or getattr(value, "ndim", 0) for value in values):
         return np.asarray(pd.Series(values, dtype=object).infer_objects())
     try:

@@ -3,10 +3,9 @@
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import Matrix
+from boundlab.core.arrays import ROUNDING, Matrix
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
-from boundlab.pools.matrices import ROUNDING
 from boundlab.pools.readers.contents import Contents
 from boundlab.pools.readers.words import option
 

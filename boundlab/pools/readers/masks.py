@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
-from boundlab.pools.matrices import dense
 from boundlab.pools.pool import row_indices
 from boundlab.pools.readers import words
 from boundlab.pools.readers.numbering import say_which
@@ -83,6 +82,10 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
     for name, members in splits_in_table(Table("the arrays", pd.DataFrame(columns)))[0].items():
         _add(splits, name, members)
     return splits, used
+
+
+def names_a_split(name: str) -> bool:
+    return any(pattern.fullmatch(key(name)) for pattern in (_MASK, _ROWS, words.SPLIT))
 
 
 def lists_rows(names: Iterable[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.opening import Holds
 from boundlab.pools.readers.words import IDENTIFIER, grouped, is_whole, key, listed, number, option
@@ -37,8 +37,9 @@ class Table:
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str = "the DataFrame") -> "Table":
         names = distinct_names(name, [str(column).strip() for column in frame.columns])
-        table = frame.set_axis(names, axis=1)
-        for column, cells in table.select_dtypes(include=[object], exclude=["string"]).items() if len(table) else ():
+        table = frame.set_axis(names, axis=1).copy(deep=False)
+        for column in [column for column, dtype in table.dtypes.items() if dtype.kind in "Oc" and len(table)]:
+            table[column] = cells = native(table[column])
             if pd.api.types.is_list_like(cells.iloc[0]):
                 raise InputError(
                     f"Column {column!r} of {name} holds lists. Give each feature a column of its own. "

@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, Matrix, dense, native
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import SOLE
 from boundlab.pools.readers.contents import Contents, Edges, Request
 from boundlab.pools.readers.edge_tables import doubt_pairs
-from boundlab.pools.readers.masks import lists_rows, splits_in_arrays
+from boundlab.pools.readers.masks import lists_rows, names_a_split, splits_in_arrays
 from boundlab.pools.readers.numbering import say_which, usual_first
 from boundlab.pools.readers.words import key, listed, matching, option
 
@@ -25,6 +26,32 @@ _KINDS = {
 _EDGES = re.compile(r"edge_index|edges|edge_list")
 _NODE_MASK = re.compile(r"(train|val|test)_?masks?")
 _EDGE_WEIGHTS = re.compile(r"edge_weights?|weights?|edge_attr")
+
+
+def arrays_in_memory(given: Mapping[Any, Any], request: Request) -> dict[str, Matrix]:
+    """The values as arrays. Those that will be left out are not converted, and so may be anything."""
+    given = {str(name): value for name, value in given.items()}
+    points = [name for pattern in (*_KINDS.values(), _EDGES) for name in matching(pattern, given)]
+    used = {*points, *matching(words.LABEL_OR_Y, given), *matching(_EDGE_WEIGHTS, given), *filter(names_a_split, given)}
+    used |= {"num_nodes", str(request.label), str(request.weight)}
+    if set(points) <= set(request.ignore):  # then any matrix may hold the points
+        used = set(given)
+    used -= set(request.ignore)
+    return {name: _as_array(name, value) if name in used else np.array(None) for name, value in given.items()}
+
+
+def _as_array(name: str, given: Any) -> Matrix:
+    """NumPy alone would turn nullable integers into floats, and NaN in a list of text into "nan"."""
+    given = native(given)
+    if sp.issparse(given) or np.ma.isMaskedArray(given):
+        return given
+    try:
+        array = dense(given)
+    except ValueError:
+        raise InputError(f"The array {name!r} must be rectangular, got rows of different lengths.") from None
+    listed_text = isinstance(given, list | tuple) and array.dtype.kind == "U"
+    changed = listed_text or array.dtype != getattr(given, "dtype", array.dtype)
+    return np.array(list(given), dtype=object) if changed and array.ndim == 1 else array
 
 
 def array_contents(name: str, arrays: Mapping[str, Any], request: Request) -> Contents:

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.learners.prediction import Prediction
-from boundlab.pools.matrices import dense
 from boundlab.pools.pool import Pool
 from boundlab.reporting.style import BLACK, COLORS, plain
 
@@ -48,7 +47,7 @@ def plane(pool: Pool) -> Array:
 
 def data(result: Prediction, points: Any = None) -> pd.DataFrame:
     pool = result.pool
-    points = plane(pool) if points is None else np.asarray(points, dtype=float)
+    points = plane(pool) if points is None else dense(points).astype(float)
     if points.shape != (pool.n, 2):
         raise InputError(f"points must have shape ({pool.n}, 2), got {points.shape}.")
     rows = np.arange(pool.n)
