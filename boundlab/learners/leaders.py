@@ -6,30 +6,32 @@ from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import compiled
 from boundlab.learners.protocol import Flag
 
+IN_DOUBT = 255  # in place of a flag
+
 
 @compiled
-def label_by_scores(scores: Array, competing: Array, noise: float, labels: Array, flags: Array) -> None:
+def label_by_scores(scores: Array, competing: Array, errors: Array, labels: Array, flags: Array) -> None:
     """The best of the (B, classes) competing classes, by (B, classes, n) scores. A tie goes to the first class.
 
-    Two scores tie if they differ by TIE of the point's largest in size, or by `noise` of the split's largest.
+    Two scores tie if they differ by TIE of the larger. A point is IN_DOUBT if an error as large as its entry in the
+    (B, n) `errors` could move a class into or out of a tie for the lead.
     """
     n = scores.shape[2]
-    least, size, leaders = np.empty(n), np.empty(n), np.empty(n, np.int32)
+    least, leaders, close = np.empty(n), np.empty(n, np.int32), np.empty(n, np.int32)
     for split in range(len(scores)):
-        codes, best = np.flatnonzero(competing[split]), labels[split]
-        least[:], size[:], leaders[:] = -np.inf, 0, 0
+        codes, best, error = np.flatnonzero(competing[split]), labels[split], errors[split]
+        least[:], leaders[:], close[:] = -np.inf, 0, 0
         for code in codes:
             own = scores[split, code]
             for i in range(n):
                 least[i] = own[i] if own[i] > least[i] else least[i]
-                size[i] = abs(own[i]) if abs(own[i]) > size[i] else size[i]
-        floor = noise * size.max()
         for i in range(n):
-            least[i] -= TIE * size[i] + floor
+            least[i] -= TIE * abs(least[i])
         for code in codes[::-1]:
             own = scores[split, code]
             for i in range(n):
                 best[i] = np.int32(code) if own[i] >= least[i] else best[i]
-                leaders[i] += own[i] >= least[i]
+                leaders[i] += own[i] >= least[i] - 2 * error[i]
+                close[i] += abs(own[i] - least[i]) <= 2 * error[i]
         for i in range(n):
-            flags[split, i] = Flag.TIE.value if leaders[i] > 1 else Flag.NONE.value
+            flags[split, i] = Flag.NONE.value if leaders[i] == 1 else IN_DOUBT if close[i] else Flag.TIE.value

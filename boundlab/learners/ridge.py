@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -76,6 +76,15 @@ class KernelRidge(RidgeLearner):
         return self
 
 
+class RidgeSolution(NamedTuple):
+    """The fits on B splits, to each of several columns of targets."""
+
+    predictions: Array  # (B, columns, n)
+    norms: Array  # (B, columns), in the RKHS
+    weights: Array  # (B, columns, size): what was solved for, a weight for each feature or for each labeled point
+    diagonal: Array  # (B, size), of the systems
+
+
 class RidgeSolver:
     """Ridge regression on subsets of a pool: in d features if the kernel has fewer than m, else in the m points."""
 
@@ -83,38 +92,43 @@ class RidgeSolver:
         self.pool, self.kernel, self.ridge = pool, kernel, ridge
         self.features: Matrix | None = native(kernel.feature_map(pool))
 
-    def solve(self, train: Array, targets: Array) -> tuple[Array, Array]:
-        """(B, columns, n) predictions and (B, columns) RKHS norms, from (B, m) rows and (B, columns, m) targets."""
-        m = train.shape[1]
-        width = np.inf if self.features is None else self.features.shape[1]
-        if width <= m or (self.features is not None and self.pool.n > checks.MAX_DENSE_POINTS):
-            return self._in_features(train, targets)
-        return self._in_points(train, targets)
+    def weighs_features(self, m: int) -> bool:
+        """Whether its system has an unknown for each feature, and not for each labeled point."""
+        return self.features is not None and self.features.shape[1] <= m
+
+    def forms_gram(self, m: int) -> bool:
+        return self.features is None or (not self.weighs_features(m) and self.pool.n <= checks.MAX_DENSE_POINTS)
+
+    def solve(self, train: Array, targets: Array) -> RidgeSolution:
+        """Fit (B, columns, m) targets on (B, m) rows."""
+        return (self._by_gram if self.forms_gram(train.shape[1]) else self._by_features)(train, targets)
 
     @cached_property
-    def _gram(self) -> Array:
+    def gram(self) -> Array:
         return np.ascontiguousarray(native(self.kernel.gram(self.pool)))
 
-    def _in_features(self, train: Array, targets: Array) -> tuple[Array, Array]:
+    def _by_features(self, train: Array, targets: Array) -> RidgeSolution:
         F = sp.csr_array(self.features) if sp.issparse(self.features) else np.asarray(self.features)
         (count, columns, m), width = targets.shape, F.shape[1]
-        weights = np.empty((count, columns, width))
+        solved, diagonal = np.empty((count, columns, min(m, width))), np.empty((count, min(m, width)))
+        weights = solved if self.weighs_features(m) else np.empty((count, columns, width))
         for some in slices(count, _ENTRIES // (m * width)):
             rows = dense(F[train[some].ravel()]).reshape(-1, m, width)
-            if width <= m:
-                weights[some] = self._ridge_solve(rows.mT @ rows, targets[some] @ rows)
+            if self.weighs_features(m):
+                solved[some], diagonal[some] = self._ridge_solve(rows.mT @ rows, targets[some] @ rows)
             else:
-                weights[some] = self._ridge_solve(rows @ rows.mT, targets[some]) @ rows
-        predictions = np.ascontiguousarray(weights.reshape(-1, width) @ F.T)
-        return predictions.reshape(count, columns, -1), np.linalg.norm(weights, axis=2)
+                solved[some], diagonal[some] = self._ridge_solve(rows @ rows.mT, targets[some])
+                weights[some] = solved[some] @ rows
+        predictions = np.ascontiguousarray(weights.reshape(-1, width) @ F.T).reshape(count, columns, -1)
+        return RidgeSolution(predictions, np.linalg.norm(weights, axis=2), solved, diagonal)
 
-    def _in_points(self, train: Array, targets: Array) -> tuple[Array, Array]:
+    def _by_gram(self, train: Array, targets: Array) -> RidgeSolution:
         from boundlab.learners.rows import combine_rows, principal_blocks
 
-        K, (count, columns, m), n = self._gram, targets.shape, self.pool.n
-        dual = np.empty(targets.shape)
+        K, (count, columns, m), n = self.gram, targets.shape, self.pool.n
+        dual, diagonal = np.empty(targets.shape), np.empty(train.shape)
         for some in slices(count, _ENTRIES // (m * m)):
-            dual[some] = self._ridge_solve(principal_blocks(K, train[some]), targets[some])
+            dual[some], diagonal[some] = self._ridge_solve(principal_blocks(K, train[some]), targets[some])
         if columns * n < _COPY_COST * m and count >= _FEW_SPLITS:
             spread = np.zeros((count, columns, n))
             np.put_along_axis(spread, train[:, None], dual, axis=2)
@@ -122,15 +136,19 @@ class RidgeSolver:
         else:
             predictions = combine_rows(K, train, dual)
         fitted = np.take_along_axis(predictions, train[:, None], axis=2)
-        return predictions, np.sqrt(np.maximum(0, np.vecdot(dual, fitted)))
+        return RidgeSolution(predictions, np.sqrt(np.maximum(0, np.vecdot(dual, fitted))), dual, diagonal)
 
-    def _ridge_solve(self, blocks: Array, sides: Array) -> Array:
-        """Each (columns, size) right side times the inverse of its symmetric block plus ridge I. Blocks are used up."""
+    def _ridge_solve(self, blocks: Array, sides: Array) -> tuple[Array, Array]:
+        """Each (columns, size) right side times the inverse of its symmetric block plus ridge I, and those diagonals.
+
+        The blocks are used up.
+        """
         from scipy.linalg import lapack
 
         size = blocks.shape[1]
         blocks[:, np.arange(size), np.arange(size)] += self.ridge
-        traces = np.trace(blocks, axis1=1, axis2=2)
+        diagonals = blocks.diagonal(axis1=1, axis2=2).copy()
+        traces = diagonals.sum(axis=1)
         solutions = np.empty(sides.shape)
         for i, block in enumerate(blocks):
             swamped = traces[i] > _WORST_CONDITION * self.ridge and _condition(block) > _WORST_CONDITION
@@ -141,7 +159,7 @@ class RidgeSolver:
                     f"rows is {traces[i]:.3g}. Give a larger ridge, or standardize the features."
                 )
             solutions[i] = solution.T
-        return solutions
+        return solutions, diagonals
 
 
 @dataclass(frozen=True)
@@ -154,8 +172,8 @@ class _RidgeFit(PoolFit):
         return self.solver.pool.n
 
     def _solve(self, batch: Batch) -> Predictions:
-        predictions, norms = self.solver.solve(batch.train, batch.y[:, None].astype(float))
-        return Predictions(predictions[:, 0], columns={"rkhs_norm": norms[:, 0]})
+        found = self.solver.solve(batch.train, batch.y[:, None].astype(float))
+        return Predictions(found.predictions[:, 0], columns={"rkhs_norm": found.norms[:, 0]})
 
 
 def _condition(block: Array) -> float:

@@ -65,6 +65,19 @@ def combine_rows(matrix: Array, rows: Array, weights: Array) -> Array:
 
 
 @compiled
+def largest_in_rows(matrix: Array, rows: Array) -> Array:
+    """abs(matrix[rows]).max(axis=1), for (B, m) rows, without a copy of the rows."""
+    largest = np.zeros((len(rows), matrix.shape[1]))
+    for split in range(len(rows)):
+        own = largest[split]
+        for row in rows[split]:
+            line = matrix[row]
+            for i in range(len(line)):
+                own[i] = abs(line[i]) if abs(line[i]) > own[i] else own[i]
+    return largest
+
+
+@compiled
 def principal_blocks(matrix: Array, rows: Array) -> Array:
     """The (B, m, m) blocks of a symmetric matrix on (B, m) rows. Only one triangle is read."""
     count, m = rows.shape

@@ -9,7 +9,8 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
-from boundlab.pools.kernels import RBF, Kernel, KernelLike, Linear, kernel_for
+from boundlab.pools.heat import HeatWalk
+from boundlab.pools.kernels import RBF, Blocks, Kernel, KernelLike, Linear, kernel_for, without_cancelled
 from boundlab.pools.matrices import squared_norms, with_unit_rows
 from boundlab.pools.pool import Pool
 
@@ -54,19 +55,23 @@ class Diffusion(Kernel):
         return replace(self, graph=similarity_for(pool, self.graph))
 
     def gram(self, pool: Pool) -> Array:
-        frequencies, modes = np.linalg.eigh(self._laplacian(pool))
-        modes *= np.sqrt(self._heat(frequencies))
-        return np.asarray(modes @ modes.T)
+        K = self._walk(pool).kernel()
+        K /= K.diagonal().mean()
+        return K
+
+    def scaled_rows(self, pool: Pool) -> Blocks:
+        return self._walk(pool).scaled_rows
 
     def mean_diagonal(self, pool: Pool) -> float:
         return 1.0
 
     def eigenvalues(self, pool: Pool) -> Array:
-        return self._heat(np.linalg.eigvalsh(self._laplacian(pool)))
-
-    def _heat(self, frequencies: Array) -> Array:
+        frequencies = np.linalg.eigvalsh(self._laplacian(pool))
         heat = np.exp(-self.time * (frequencies - frequencies[0]))  # the least is zero but for rounding
         return np.asarray(heat / heat.mean())
+
+    def _walk(self, pool: Pool) -> HeatWalk:
+        return HeatWalk(graph_for(pool, self.resolved(pool).graph), float(self.time), self.normalized)
 
     def _laplacian(self, pool: Pool) -> Array:
         from scipy.special import logsumexp
@@ -139,7 +144,20 @@ class Propagated(Kernel):
         width = pool.features("Propagated").shape[1]
         if width >= pool.n or width * pool.n > checks.MAX_DENSE_POINTS**2:  # hops fill in sparse features
             return None
-        return self._after_hops(self._step(pool), dense(self._rows(pool)))
+        X, step = dense(self._rows(pool)), self._step(pool)
+        features = self._after_hops(step, X)
+        return features if X.min() >= 0 else without_cancelled(features, self._after_hops(step, abs(X)))
+
+    def term_sizes(self, pool: Pool) -> Blocks | None:
+        if pool.features("Propagated").min() >= 0:
+            return None
+        X, step = abs(self._rows(pool)), self._step(pool)
+
+        def block(rows: Array, columns: Array) -> Array:
+            chosen = self._after_hops(step, (np.arange(pool.n)[:, None] == rows).astype(float))
+            return self._after_hops(step, X @ (X.T @ chosen))[columns].T
+
+        return block
 
     def mean_diagonal(self, pool: Pool) -> float:
         features = self.feature_map(pool)

@@ -26,6 +26,9 @@ _MAX_EXPLICIT_FEATURES = 3000
 _MAX_MONOMIALS, _MAX_MONOMIAL_ENTRIES = 300, 10**8
 _THIN = 12  # with so few features, forming K costs passes over memory and not arithmetic
 _BLOCK = 1 << 18  # entries of K made at once, so that each pass over them stays in the cache
+FAINT = 1e-110  # a row of K that lies under this may have lost to underflow the entries that matter most
+
+Blocks: TypeAlias = Callable[[Array, Array], Array]  # from the numbers of some rows and columns to that block
 
 
 class Kernel(ABC):
@@ -110,6 +113,36 @@ class Kernel(ABC):
         F = native(self.feature_map(pool))
         return None if F is None else np.linalg.eigvalsh(dense(F.T @ F))
 
+    def scaled_rows(self, pool: Pool) -> Blocks | None:
+        """Offer blocks of K that are safe from underflow, if its entries are not.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        callable or None
+            From the numbers of some rows and columns to that block, each row up to a positive factor.
+        """
+        return None
+
+    def term_sizes(self, pool: Pool) -> Blocks | None:
+        """Offer the sizes of the terms, if entries of K are sums that can cancel.
+
+        Parameters
+        ----------
+        pool : Pool
+            The points.
+
+        Returns
+        -------
+        callable or None
+            From the numbers of some rows and columns to that block, as it would be if no term were negative.
+        """
+        return None
+
 
 class FeatureKernel(Kernel):
     """A kernel that is a formula in two feature vectors, so that any block of K can be had by itself."""
@@ -145,7 +178,7 @@ class FeatureKernel(Kernel):
         """
 
     def checked_diagonal(self, X: Matrix) -> Array:
-        """Compute k(x, x), and refuse values that would overflow.
+        """Compute k(x, x), and refuse values that would overflow, or all underflow.
 
         The diagonal bounds every entry: if it does not overflow, nothing does.
 
@@ -165,6 +198,8 @@ class FeatureKernel(Kernel):
             raise InputError(
                 f"{self!r} must stay below {_LARGEST:g}, and reaches {diagonal.max():.3g}. Rescale the features."
             )
+        if diagonal.max() < _LARGEST**-2 and matrices.largest_magnitude(X):
+            raise InputError(f"{self!r} underflows: it stays below {_LARGEST**-2:g}. Rescale the features.")
         return diagonal
 
     def mean_diagonal(self, pool: Pool) -> float:
@@ -185,6 +220,14 @@ class FeatureKernel(Kernel):
         return K
 
 
+class ProductKernel(FeatureKernel):
+    """A kernel that is a sum of products of features."""
+
+    def term_sizes(self, pool: Pool) -> Blocks | None:
+        X = pool.features(repr(self))
+        return None if X.min() >= 0 else lambda rows, columns: self.between(abs(X[rows]), abs(X[columns]))
+
+
 @dataclass(frozen=True)
 class GivenGram(Kernel):
     """The pool's own Gram matrix."""
@@ -195,7 +238,7 @@ class GivenGram(Kernel):
 
 
 @dataclass(frozen=True)
-class Linear(FeatureKernel):
+class Linear(ProductKernel):
     r"""The linear kernel, :math:`k(x, z) = x \cdot z`.
 
     Examples
@@ -218,7 +261,7 @@ class Linear(FeatureKernel):
 
 
 @dataclass(frozen=True)
-class Cosine(FeatureKernel):
+class Cosine(ProductKernel):
     r"""The cosine kernel, :math:`k(x, z) = x \cdot z / (\lVert x \rVert \lVert z \rVert)`, and 0 for a zero vector.
 
     Examples
@@ -229,7 +272,7 @@ class Cosine(FeatureKernel):
     """
 
     def between(self, A: Matrix, B: Matrix) -> Array:
-        lengths = np.sqrt(np.outer(squared_norms(A), squared_norms(B)))
+        lengths = np.outer(np.sqrt(squared_norms(A)), np.sqrt(squared_norms(B)))
         return np.asarray(dense(A @ B.T) / np.where(lengths > 0, lengths, 1))
 
     def diagonal(self, X: Matrix) -> Array:
@@ -242,7 +285,7 @@ class Cosine(FeatureKernel):
 
 
 @dataclass(frozen=True)
-class Polynomial(FeatureKernel):
+class Polynomial(ProductKernel):
     r"""The polynomial kernel, :math:`k(x, z) = (x \cdot z + c)^d`.
 
     Parameters
@@ -364,6 +407,15 @@ class RBF(FeatureKernel):
     def diagonal(self, X: Matrix) -> Array:
         return np.ones(X.shape[0])
 
+    def scaled_rows(self, pool: Pool) -> Blocks:
+        X, kernel = pool.features("RBF"), self.resolved(pool)
+
+        def block(rows: Array, columns: Array) -> Array:
+            exponents = kernel.exponents(X[rows], X[columns])
+            return np.asarray(np.exp(exponents - exponents.max(axis=1, keepdims=True)))
+
+        return block
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FunctionKernel(Kernel):
@@ -392,6 +444,11 @@ class FunctionKernel(Kernel):
 
 
 KernelLike: TypeAlias = Kernel | Callable[..., ArrayLike]
+
+
+def without_cancelled(sums: Array, sizes: Array) -> Array:
+    """Zero in place of each sum that is only the rounding of its terms, whose absolute values add up to `sizes`."""
+    return np.where(abs(sums) <= 4 * np.finfo(float).eps * sizes, 0, sums)
 
 
 def is_kernel_function(given: object) -> TypeGuard[Callable[..., ArrayLike]]:

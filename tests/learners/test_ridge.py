@@ -23,7 +23,7 @@ def test_each_column_of_each_split_is_scikit_learns(kernel, settings, m, columns
     rng = np.random.default_rng(0)
     X, targets = rng.normal(size=(90, 5)), rng.normal(size=(count, columns, m))
     train = np.array([rng.permutation(90)[:m] for _ in range(count)])
-    predictions, norms = RidgeSolver(bl.Pool(form(X)), kernel, 0.3).solve(train, targets)
+    predictions, norms, *_ = RidgeSolver(bl.Pool(form(X)), kernel, 0.3).solve(train, targets)
     for i, rows in enumerate(train):
         model = kernel_ridge.KernelRidge(alpha=0.3, **settings).fit(X[rows], targets[i].T)
         assert predictions[i] == pytest.approx(model.predict(X).T, abs=1e-9)
