@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.certification.budget import Budget, member_limits
-from boundlab.certification.certificate import ALWAYS_ASSUMED, Certificate
-from boundlab.certification.certified import asks_for_refit
-from boundlab.certification.keys import key_of
-from boundlab.certification.uniformity import label_signs, position_signs
+from boundlab.certification.certificate import ALWAYS_ASSUMED, Certificate, asks_for_refit
+from boundlab.certification.draws import key_of
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -116,8 +114,6 @@ def through_a_class(
         budget=budget,
         predictor=predictor,
         reference=finder.name,
-        skew=tuple(label_signs(pool.classes, pool.codes, rows, test, rows="labeled")),
-        patterns=tuple(position_signs(rows, test, rows="labeled")),
         seed=seed if isinstance(reference, ClusterTree) and reference.draws_an_order(pool) else None,
         ids=pool.ids,
         spellings=pool.spellings,

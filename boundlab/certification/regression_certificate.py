@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from boundlab.bounds.targets import is_vacuous
-from boundlab.certification.certified import Certified
+from boundlab.certification.certificate import Certified
 from boundlab.core.table import Table
 from boundlab.core.text import Rounding, rounded
 from boundlab.core.vocabulary import Target
@@ -48,6 +48,8 @@ class RegressionCertificate(Certified):
         The rows that the reference was fitted on.
     holdouts, kept : int
         How many hold-outs were drawn, and which was kept, counted from 1.
+    repeatable : bool
+        False if the learner did not repeat its first fit. That fit is then the one kept.
     seed : int
         The seed of the hold-outs.
     ids : ndarray or None

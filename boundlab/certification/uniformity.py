@@ -2,19 +2,38 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from boundlab.certification.keys import key_of
-from boundlab.certification.regions import random_regions
-from boundlab.core.arrays import Array
+from boundlab.certification.draws import WAY_OUT, key_of
+from boundlab.core.arrays import Array, dense
 from boundlab.core.counting import log_comb
+from boundlab.core.errors import InputError
 from boundlab.pools.labels import UNLABELED
 from boundlab.pools.pool import Pool
 
 _LOG_RARE = math.log(1e-4)  # a uniform draw shows each kind of sign less often than this
 _LOG_RARE_SHARES = _LOG_RARE - math.log(3)  # shares are tested of the classes, the predictions and the regions
+_FEWEST_BALANCED = 10  # labels; fewer have equal counts too often for that to say anything
+_ANCHORS = 20
+
+
+class Share(NamedTuple):
+    label: Any
+    drawn: int  # how many of the drawn rows have the label
+    others: int  # and of the test rows
+    log_chance: float  # a limit on how often a uniform draw shows a share this odd, of any label
+
+
+def refuse_public_split(pool: Pool, rows: Array) -> None:
+    """Refuse rows that are one public split, or several taken together."""
+    within = {name: public for name, public in pool.splits.items() if np.isin(public, rows).all()}
+    if pool.splits_are_public and within and np.isin(rows, np.concatenate(list(within.values()), axis=None)).all():
+        raise InputError(
+            f"A certificate needs rows that were drawn uniformly at random, and {' with '.join(map(repr, within))} is "
+            f"a fixed public split of {pool.name}. {WAY_OUT}"
+        )
 
 
 def position_signs(drawn: Array, test: Array, *, rows: str) -> Iterator[str]:
@@ -26,15 +45,23 @@ def position_signs(drawn: Array, test: Array, *, rows: str) -> Iterator[str]:
         yield f"The {rows} rows are {pattern}. That is a uniform draw only if the rows were shuffled first."
 
 
-def label_signs(classes: Array, codes: Array, drawn: Array, test: Array, *, rows: str) -> Iterator[str]:
-    """Class counts that a uniform draw would not show; and class shares, if the test rows have labels too."""
+def label_signs(classes: Array, codes: Array, drawn: Array, test: Array, *, rows: str, affirmed: bool) -> Iterator[str]:
+    """Class counts that a uniform draw would not show; and class shares, if the test rows have labels too.
+
+    Equal counts that a uniform draw may well show are a sign too, unless the user has `affirmed` that it was one.
+    """
     m, n = len(drawn), len(drawn) + len(test)
     counts = np.unique(codes[drawn], return_counts=True)[1]
     seen, each = len(counts), int(counts[0])
+    balanced = seen > 1 and (counts == each).all()
+    observed = f"The {rows} rows have exactly {each:,} of each of {seen:,} classes"
     # Equal counts are likeliest in a pool whose classes have equal sizes.
-    if each > 1 and (counts == each).all() and seen * log_comb(n / seen, each) - log_comb(n, m) < _LOG_RARE:
-        yield f"The {rows} rows have exactly {each:,} of each of {seen:,} classes, which a uniform draw rarely does."
-    elif (codes[test] != UNLABELED).all():
+    if balanced and each > 1 and seen * log_comb(n / seen, each) - log_comb(n, m) < _LOG_RARE:
+        yield f"{observed}, which a uniform draw rarely does."
+        return
+    if balanced and m >= _FEWEST_BALANCED and not affirmed:
+        yield f"{observed}, as a draw by class has. If that came about by chance, say so with uniform=True."
+    if (codes[test] != UNLABELED).all():
         filled = (codes[test] == codes[test[0]]).all()
         advice = " All test rows have one label: if it is a placeholder, leave theirs empty (None or NaN)."
         for sign in _share_signs(classes[codes], drawn, test, rows=rows, what="classes"):
@@ -62,7 +89,7 @@ def region_signs(pool: Pool, drawn: Array, test: Array, seed: int) -> Iterator[s
 
     The anchors are left out of the counts. Given them, the other drawn rows are still a uniform draw.
     """
-    anchors, regions = random_regions(pool, key_of(drawn, seed))
+    anchors, regions = _random_regions(pool, key_of(drawn, seed))
     drawn, test = (rows[~np.isin(rows, anchors)] for rows in (drawn, test))
     if len(drawn) and len(test):
         yield from _share_signs(regions, drawn, test, rows="labeled", what="regions of the pool", named=_region)
@@ -79,7 +106,15 @@ def _label(label: object) -> str:
 def _share_signs(
     labels: Array, drawn: Array, test: Array, *, rows: str, what: str, named: Callable[[Any], str] = _label
 ) -> Iterator[str]:
-    """Test each class's count on either side, with a union bound over those hypergeometric tails."""
+    if (share := rarest_share(labels, drawn, test)).log_chance < _LOG_RARE_SHARES:
+        yield (
+            f"The {what} have shares that a uniform draw rarely shows: {named(share.label)} on {share.drawn:,} "
+            f"of the {len(drawn):,} {rows} rows, and on {share.others:,} of the {len(test):,} test rows."
+        )
+
+
+def rarest_share(labels: Array, drawn: Array, test: Array) -> Share:
+    """Test each label's count on either side, with a union bound over those hypergeometric tails."""
     from boundlab.bounds.numerics.hypergeometric import log_cdfs
 
     m, u = len(drawn), len(test)
@@ -87,9 +122,22 @@ def _share_signs(
     seen = np.bincount(codes[:m], minlength=len(classes))
     counts, marked = np.r_[seen, m - seen].astype(float), np.r_[totals, m + u - totals].astype(float)
     tails = log_cdfs(counts, np.full_like(counts, m), marked, np.full_like(counts, m + u))
-    if tails.min() + math.log(len(tails)) < _LOG_RARE_SHARES:
-        worst = int(tails.argmin()) % len(classes)
-        yield (
-            f"The {what} have shares that a uniform draw rarely shows: {named(classes.tolist()[worst])} on "
-            f"{seen[worst]:,} of the {m:,} {rows} rows, and on {totals[worst] - seen[worst]:,} of the {u:,} test rows."
-        )
+    worst = int(tails.argmin()) % len(classes)
+    return Share(classes.tolist()[worst], seen[worst], totals[worst] - seen[worst], tails.min() + math.log(len(tails)))
+
+
+def _random_regions(pool: Pool, key: int) -> tuple[Array, Array]:
+    """The anchors' rows, and for each point the row of its nearest anchor; -1 where a graph leads to none."""
+    anchors = np.random.default_rng(key).choice(pool.n, min(_ANCHORS, pool.n // 2), replace=False)
+    if pool.graph is not None:
+        from scipy.sparse.csgraph import dijkstra
+
+        found = dijkstra(pool.graph > 0, indices=anchors, unweighted=True, min_only=True, return_predecessors=True)
+        return anchors, np.maximum(found[2], -1)
+    with np.errstate(all="ignore"):  # any regions give a valid test
+        if pool.gram is not None:
+            products = pool.gram[:, anchors]
+        else:
+            X = pool.features("Regions")
+            products = dense(X @ X[anchors].T)
+        return anchors, anchors[(products - products[anchors].diagonal() / 2).argmax(axis=1)]

@@ -35,6 +35,10 @@ class EstimatorLearner(Adapter):
                 return bool(is_regressor(self.wrapped))
         return getattr(self.wrapped, "regression", None)
 
+    def fitted_part(self) -> str | None:
+        owners = (getattr(part, "__self__", part) for part in parts(clone(self.wrapped)))  # a method holds its object
+        return next((f"its {type(part).__name__}" for part in owners if _is_fitted(part)), None)
+
     def prepare(self, pool: Pool) -> Fit:
         semi_supervised = _is_semi_supervised(_last_step(self.wrapped))
         if not semi_supervised and any(map(_is_semi_supervised, parts(self.wrapped))):
@@ -75,3 +79,17 @@ def _last_step(model: Any) -> Any:
 
 def _is_semi_supervised(part: Any) -> bool:
     return any(base.__module__.startswith("sklearn.semi_supervised") for base in type(part).__mro__)
+
+
+def _is_fitted(part: Any) -> bool:
+    """By scikit-learn's convention. A container calls itself fitted if its steps need no fit, so it is not asked."""
+    if isinstance(part, type) or not hasattr(part, "fit"):
+        return False
+    new = vars(type(part)(**part.get_params(deep=False))) if hasattr(part, "get_params") else {}
+    held = [name for name, value in getattr(part, "__dict__", {}).items() if value is not None]
+    if any(name.endswith("_") and new.get(name) is None for name in held):
+        return True
+    is_container = sum(hasattr(inner, "fit") for inner in parts(part)) > 1
+    if is_container or not (hasattr(part, "__sklearn_is_fitted__") and hasattr(part, "__sklearn_tags__")):
+        return False
+    return bool(part.__sklearn_tags__().requires_fit and part.__sklearn_is_fitted__())

@@ -268,6 +268,15 @@ class Learner(ABC):
         return not self.thread_safe
 
     @property
+    def is_users(self) -> bool:
+        """Whether any of its fitting is done by a user's code, of which nothing is taken on trust."""
+        return type(self).__module__.partition(".")[0] != "boundlab"
+
+    def fitted_part(self) -> str | None:
+        """The name of a part of it that was fitted beforehand, if it is known to have one."""
+        return None
+
+    @property
     def target_range(self) -> tuple[float, float] | None:
         """For a regressor with the squared loss: a range, stated in advance, that holds every target and prediction."""
         return None

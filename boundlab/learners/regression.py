@@ -61,6 +61,13 @@ class Clipped(Learner):
         return self.learner.needs_own_pool
 
     @property
+    def is_users(self) -> bool:
+        return self.learner.is_users
+
+    def fitted_part(self) -> str | None:
+        return self.learner.fitted_part()
+
+    @property
     def target_range(self) -> tuple[float, float]:
         return self.low, self.high
 

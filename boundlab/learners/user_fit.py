@@ -22,6 +22,10 @@ class Adapter(Learner):
         return False
 
     @property
+    def is_users(self) -> bool:
+        return True
+
+    @property
     @abstractmethod
     def declared_regression(self) -> bool | None:
         """Whether the user's code says that it is a regressor, or a classifier; None if it says neither."""

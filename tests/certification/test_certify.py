@@ -43,7 +43,8 @@ def test_the_learner_is_handed_half_the_labels_in_a_seeded_order():
         return seen
 
     first = handed()
-    assert [len(rows) for rows in first] == [50] * 16 and all(rows != sorted(rows) for rows in first)
+    assert first[16:] == [first[0]] * 2  # to see that it repeats itself, and that it reads its labels
+    assert [len(rows) for rows in first[:16]] == [50] * 16 and all(rows != sorted(rows) for rows in first)
     assert first == handed() == handed(train=ROWS[::-1]) != handed(seed=1)
 
 

@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import binom, hypergeom
 
 import boundlab as bl
-from boundlab.certification import certifying
+from boundlab.certification import draws
 from boundlab.certification.budget import ranked_limits
 from tests.cases import CASES
 
@@ -67,7 +67,7 @@ def wrong_on(count, y):
     def learner(X, train, y_train):
         others = np.setdiff1d(np.arange(len(y)), train)
         rows = np.random.default_rng(np.sort(train)).choice(others, count, replace=False)
-        labels = y.copy()
+        labels = y.copy() if y_train[0] == y[train[0]] else 1 - y  # it follows an exchange of the classes
         labels[rows] = 1 - labels[rows]
         return labels
 
@@ -82,11 +82,9 @@ def exact_failure(monkeypatch, pool, learner, m, holdouts, **options):
     """Over every split, and every ordering of it for each pair of hold-outs."""
     outcomes = []
     for rows in itertools.combinations(range(pool.n), m):
-        for draws in itertools.product(itertools.permutations(rows), repeat=(holdouts + 1) // 2):
-            orders = np.array([order for draw in draws for order in (draw, draw[::-1])][:holdouts])
-            monkeypatch.setattr(
-                certifying, "random_orders", lambda *_, orders=orders: (orders, np.zeros(holdouts, int))
-            )
+        for drawn in itertools.product(itertools.permutations(rows), repeat=(holdouts + 1) // 2):
+            orders = np.array([order for draw in drawn for order in (draw, draw[::-1])][:holdouts])
+            monkeypatch.setattr(draws, "random_orders", lambda *_, orders=orders: (orders, np.zeros(holdouts, int)))
             outcomes.append(fails(bl.certify(pool, learner, train=list(rows), holdouts=holdouts, **options), pool.y))
     return Fraction(sum(outcomes), len(outcomes))
 
@@ -114,7 +112,7 @@ def test_the_enumeration_catches_a_choice_that_is_not_paid_for(monkeypatch):
 def test_orders_are_uniform_even_under_one_seed():
     places = np.zeros((4, 6, 6))
     for rows in map(np.array, itertools.combinations(range(13), 6)):
-        orders = np.searchsorted(rows, certifying.random_orders(rows, 4, seed=0)[0])
+        orders = np.searchsorted(rows, draws.random_orders(rows, 4, seed=0)[0])
         places[np.arange(4)[:, None], np.arange(6), orders] += 1
     low, high = binom.interval(1 - 1e-5, math.comb(13, 6), 1 / 6)
     assert low <= places.min() and places.max() <= high
@@ -151,14 +149,15 @@ def test_default_certificate_keeps_its_level_on_random_labels(learner, model):
     y = rng.integers(2, size=100)
     pool = bl.Pool(rng.random((100, 2)), y)
     learner = {"nearest": bl.NearestNeighbor(), "memorize": memorize, "adversary": wrong_on(20, y)}[learner]
-    certs = [bl.certify(pool, learner, train=rng.permutation(100)[:40], model=model, delta=0.1) for _ in range(300)]
+    options = {"model": model, "delta": 0.1, "uniform": True}
+    certs = [bl.certify(pool, learner, train=rng.permutation(100)[:40], **options) for _ in range(300)]
     assert not too_many(sum(fails(cert, y) for cert in certs), 300, 0.1)
     assert model or not any(cert.vacuous for cert in certs)
 
 
 def test_a_memorizing_learner_is_not_certified_on_its_training_error():
     rng, y = np.random.default_rng(2), np.arange(100) % 2
-    cert = bl.certify(bl.Pool(np.eye(100), y), memorize, train=rng.permutation(100)[:50])
+    cert = bl.certify(bl.Pool(np.eye(100), y), memorize, train=rng.permutation(100)[:50], uniform=True)
     assert cert.bound > 0.5 > CASES["s03"]["right_answer"]["bound"]
 
 
@@ -180,10 +179,12 @@ def test_best_of_many_learners_keeps_its_level_when_charged():
     rng, y = np.random.default_rng(3), np.arange(120) % 2
     pool = bl.Pool(np.eye(120), y)
     guesses = [y ^ (rng.permutation(120) < 30) for _ in range(10)]
-    learners = [lambda X, train, y_train, guess=guess: guess for guess in guesses]
+    learners = [lambda X, train, y_train, guess=guess: guess ^ y_train[0] ^ y[train[0]] for guess in guesses]
     failures = {1: 0, 10: 0}
     for rows, tried in itertools.product([rng.permutation(120)[:40] for _ in range(100)], failures):
-        certs = [bl.certify(pool, each, train=rows, tried=tried, holdouts=2, delta=0.1) for each in learners]
+        certs = [
+            bl.certify(pool, each, train=rows, tried=tried, holdouts=2, delta=0.1, uniform=True) for each in learners
+        ]
         failures[tried] += fails(min(certs, key=lambda cert: cert.bound), y)
     assert too_many(failures[1], 100, 0.1) and not too_many(failures[10], 100, 0.1)
 

@@ -101,4 +101,32 @@ def test_ready_predictions_on_uniform_draws_are_not_flagged():
     rng, y = np.random.default_rng(0), np.arange(60) % 3
     for m in rng.integers(1, 60, size=300):
         order = rng.permutation(60)
-        assert not bl.certify(bl.HeldOut(y, y, held_out=order[:m], test=order[m:])).warnings
+        assert not bl.certify(bl.HeldOut(y, y, held_out=order[:m], test=order[m:]), uniform=True).warnings
+
+
+def two_classes(each):
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.arange(400) < 180) * 1
+    rows = np.concatenate([rng.permutation(np.flatnonzero(y == label))[:each] for label in (0, 1)])
+    return partly(bl.Pool(rng.normal(size=(400, 3)), y), rows), rows
+
+
+@pytest.mark.parametrize("mode", ["hold-outs", "held-out rows", "class", "predictions"])
+def test_equal_counts_that_chance_may_give_need_the_draw_affirmed(mode):
+    pool, rows = two_classes(20)
+    arguments, options = {
+        "hold-outs": ((pool, bl.NearestNeighbor()), {}),
+        "held-out rows": ((pool, bl.NearestNeighbor()), {"held_out": rows[5:-5]}),
+        "class": ((pool, bl.NearestNeighbor()), {"reference": bl.ClusterTree(), "n_classes": 2}),
+        "predictions": ((bl.HeldOut(np.arange(400) % 2, pool.y, held_out=rows),), {}),
+    }[mode]
+    with pytest.raises(bl.InputError, match="of each of 2 classes.*uniform=True"):
+        bl.certify(*arguments, **options)
+    assert not bl.certify(*arguments, uniform=True, **options).warnings
+
+
+def test_equal_counts_need_no_word_if_they_are_few_or_were_drawn_here():
+    assert not bl.certify(two_classes(4)[0], bl.NearestNeighbor()).warnings
+    pool = bl.Pool(np.random.default_rng(0).random(100), np.arange(100) % 2)
+    found = [bl.certify(pool, bl.NearestNeighbor(), train=[0, 1], held_out=10, seed=seed) for seed in range(10)]
+    assert any(pool.y[each.held_out].sum() == 5 for each in found)

@@ -141,7 +141,7 @@ def certify(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This certificate may be false")  # the certificate prints them itself
         found = bl.certify(
-            *subject, delta=delta, seed=seed, tried=tried, allow_skew=allow_skew, bound=chosen, **fitting
+            *subject, delta=delta, seed=seed, tried=tried, uniform=True, allow_skew=allow_skew, bound=chosen, **fitting
         )
     if out:
         write_text(bl.reporting.csv_text(found.to_frame(as_written=True)), out)
