@@ -16,6 +16,7 @@ import numpy as np
 from boundlab.bounds.statement import Condition
 from boundlab.core import checks
 from boundlab.core.errors import InputError
+from boundlab.core.source_digest import syntax_tree
 
 Tree: TypeAlias = Fraction | str | tuple[Any, ...]  # a number, a variable, or (operation, *operands)
 Arithmetic: TypeAlias = Mapping[str, Callable[..., Any]]  # what each operation, and "number", means
@@ -95,7 +96,7 @@ def parse(text: str, *, condition: bool = False) -> Formula:
     try:
         if any(mark in text for mark in "#'\"\\"):
             raise SyntaxError
-        root = ast.parse(reader.source, mode="eval").body
+        root = syntax_tree(reader.source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         example = "u >= m, or train_risk == 0" if condition else "exp(-2*m*eps^2), with * in every product"
         raise InputError(f"The {kind} {text!r} is not arithmetic. Write it like {example}.") from None

@@ -13,7 +13,7 @@ from boundlab.bounds.theorems.rates import at_constant, least_constants
 from boundlab.checking import verdicts
 from boundlab.checking.calibration_result import Calibration, CalibrationPoint
 from boundlab.checking.judging import Hearing, hear, omissions, telling_reason
-from boundlab.checking.pipeline import make_runs, plan_trials
+from boundlab.checking.pipeline import is_deterministic, make_runs, plan_trials
 from boundlab.checking.setting import Setting
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -115,7 +115,7 @@ def calibrate(
             agenda = plan_trials(setting, chosen)
             with job_part(1 / len(cells)):
                 runs = make_runs(setting, agenda.requests, jobs=jobs, store=None, progress=progress)
-            hearings, refusals = hear(setting, agenda, runs)
+            hearings, refusals = hear(agenda, runs, is_deterministic(setting, runs))
             found = [_sample(hearing, name) for hearing in hearings if hearing.covered.any()]
             reasons = ["its hypotheses hold on none of the splits"] if hearings else [telling_reason(refusals)]
             samples += found

@@ -9,7 +9,7 @@ import numpy as np
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.statement import Bound
 from boundlab.checking import judging
-from boundlab.checking.pipeline import Agenda, make_runs, plan_trials
+from boundlab.checking.pipeline import Agenda, is_deterministic, make_runs, plan_trials
 from boundlab.checking.report import Measured, Report
 from boundlab.checking.rows import Row
 from boundlab.checking.setting import Setting
@@ -222,8 +222,9 @@ def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[Request, 
     rows: list[Row] = []
     measured: Measured = {}
     omitted: list[str] = []
+    deterministic = is_deterministic(setting, runs)
     for agenda in agendas:
-        hearings, refusals = judging.hear(setting, agenda, runs)
+        hearings, refusals = judging.hear(agenda, runs, deterministic)
         if reason := _why_no_verdict(agenda.bound):
             rows.append(judging.untested_row(agenda.bound, Verdict.NONE, reason))
         elif not hearings:

@@ -113,7 +113,7 @@ class ClassFacts:
 
     @property
     def _margin(self) -> float:
-        return _MARGIN_SHARE * self.setting.delta
+        return self.setting.share_of_delta(_MARGIN_SHARE)
 
     @cached_property
     def _counted(self) -> dict[str, float]:

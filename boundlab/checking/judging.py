@@ -13,7 +13,7 @@ from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous
 from boundlab.checking import verdicts
 from boundlab.checking.pipeline import Agenda
 from boundlab.checking.rows import Route, Row
-from boundlab.checking.setting import NotApplicable, NotOffered, Setting, TooLarge
+from boundlab.checking.setting import NotApplicable, NotOffered, TooLarge
 from boundlab.checking.trial import Trial
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.arrays import Array
@@ -42,10 +42,11 @@ class Hearing:
         return self.bound.arguments(self.known)
 
 
-def hear(setting: Setting, agenda: Agenda, runs: Mapping[Request, Run]) -> tuple[list[Hearing], list[NotApplicable]]:
+def hear(agenda: Agenda, runs: Mapping[Request, Run], deterministic: bool) -> tuple[list[Hearing], list[NotApplicable]]:
     """The evidence of each trial on the agenda, and the reasons of the routes that gave none."""
     heard = [
-        item if isinstance(item, NotApplicable) else _heard(setting, agenda.bound, item, runs) for item in agenda.items
+        item if isinstance(item, NotApplicable) else _heard(agenda.bound, item, runs, deterministic)
+        for item in agenda.items
     ]
     return [each for each in heard if isinstance(each, Hearing)], [e for e in heard if isinstance(e, NotApplicable)]
 
@@ -58,7 +59,7 @@ def omissions(refusals: Sequence[NotApplicable]) -> list[str]:
     return [str(refusal) for refusal in refusals if isinstance(refusal, TooLarge)]
 
 
-def _heard(setting: Setting, bound: Bound, trial: Trial, runs: Mapping[Request, Run]) -> Hearing | NotApplicable:
+def _heard(bound: Bound, trial: Trial, runs: Mapping[Request, Run], deterministic: bool) -> Hearing | NotApplicable:
     evidence = trial.evidence(*(runs[request] for request in trial.requests))
     through_reference = evidence.disagreement is not None
     target = Target.TEST_RISK if through_reference and bound.target in CONVERTIBLE else bound.target
@@ -70,7 +71,7 @@ def _heard(setting: Setting, bound: Bound, trial: Trial, runs: Mapping[Request, 
         covered = covered & evidence.covered
     if not covered.all():
         known |= {name: value[covered] for name, value in evidence.quantities.items() if np.ndim(value)}
-    exact = trial.splits.exhaustive and not (trial.sampled or setting.subject.learner.randomized)
+    exact = trial.splits.exhaustive and deterministic and not trial.sampled
     disagreement, length = (
         None if each is None else each[covered] for each in (evidence.disagreement, evidence.length)
     )

@@ -1,7 +1,7 @@
 """The first two steps of a check: plan which bound is tested how, then make each run that the plans need, once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from boundlab.bounds.quantities import quantity
@@ -11,7 +11,7 @@ from boundlab.checking.routes.table import ROUTES
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Trial
 from boundlab.core.progress import job_part
-from boundlab.simulation.loop import Request, record
+from boundlab.simulation.loop import Request, is_repeatable, record
 from boundlab.simulation.run import Run
 from boundlab.storage.store import Store
 
@@ -55,6 +55,14 @@ def make_runs(
                 found = record(setting.subject, together, jobs=jobs, store=store, progress=progress)
             runs |= zip(together, found, strict=True)
     return runs
+
+
+def is_deterministic(setting: Setting, runs: Mapping[Request, Run]) -> bool:
+    """Whether a split decides the fit, as an exact rate needs. A user's learner is tested, if that can matter."""
+    learner = setting.subject.learner
+    if learner.randomized or not (learner.is_users and setting.splits.exhaustive):
+        return not learner.randomized
+    return all(is_repeatable(request, run) for request, run in runs.items() if "test_risk" in run.columns)
 
 
 def _feasible(setting: Setting, bound: Bound, trial: Trial) -> Trial | NotApplicable:

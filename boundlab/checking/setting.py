@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from boundlab.checking.rows import fit_name
+from boundlab.core import checks
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.hypotheses.references.tree import ReferenceLike
 from boundlab.simulation.loop import Request
@@ -71,6 +72,12 @@ class Setting:
         if find not in self._shared:
             self._shared[find] = find(self)
         return self._shared[find]
+
+    def share_of_delta(self, share: float) -> float:
+        """What an estimate may spend."""
+        if share * self.delta < checks.MIN_LEVEL:
+            raise NotApplicable(f"it spends a share of delta on an estimate, which would be under {checks.MIN_LEVEL:g}")
+        return share * self.delta
 
     def require_classifier(self) -> None:
         if self.subject.learner.regression:

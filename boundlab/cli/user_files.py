@@ -17,6 +17,7 @@ from typing import Any
 import boundlab as bl
 from boundlab.cli.options import comma_separated
 from boundlab.core.errors import InputError
+from boundlab.core.source_digest import syntax_tree
 
 _REFERENCE = re.compile(r"(?P<file>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<rest>.*))?)?", re.DOTALL)
 
@@ -194,7 +195,7 @@ def _sources(folder: Path, name: str) -> list[Path]:
 
 def _imports(file: Path) -> set[str]:
     try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+        nodes = list(ast.walk(syntax_tree(file.read_bytes())))
     except (SyntaxError, ValueError, OSError):  # running it says what is wrong
         return set()
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]

@@ -90,7 +90,8 @@ def _checked_range(pool: Pool, given: ArrayLike) -> tuple[float, float]:
     ends = checks.numbers("target_range", given)
     if ends.shape != (2,) or not np.isfinite(ends).all() or ends[0] > ends[1]:
         raise InputError(f"target_range must be the least and the largest target, such as -1,1; got {given!r:.60}.")
-    if pool.real_valued and not ends[0] <= pool.classes.min() <= pool.classes.max() <= ends[1]:
+    numeric = len(pool.classes) and pool.classes.dtype.kind in "biuf"
+    if numeric and not ends[0] <= pool.classes.min() <= pool.classes.max() <= ends[1]:
         raise InputError(
             f"target_range must hold every target, and the pool's run from {pool.classes.min():.6g} to "
             f"{pool.classes.max():.6g}; got {ends[0]:g} to {ends[1]:g}. Widen it, or rescale the targets."

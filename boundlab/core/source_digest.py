@@ -2,14 +2,23 @@
 
 import ast
 import hashlib
+import threading
 import time
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
+from typing import Any
 
 from boundlab.core import IMPORTED_AT
 
 _ROOT = Path(__file__).parents[2]
+_PARSING = threading.Lock()
+
+
+def syntax_tree(source: str | bytes, mode: str = "exec") -> Any:
+    """`ast.parse`, for one thread at a time: on Python 3.11 it fails when two are inside it."""
+    with _PARSING:
+        return ast.parse(source, mode=mode)
 
 
 def source_digest(module: str) -> str | None:
@@ -51,7 +60,7 @@ def _file(module: str) -> Path | None:
 def _imported_files(file: Path) -> set[Path]:
     package = ".".join(file.parent.relative_to(_ROOT).parts)
     modules = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
+    for node in ast.walk(syntax_tree(file.read_bytes())):
         if isinstance(node, ast.Import):
             modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):

@@ -109,7 +109,8 @@ class Table(Printable):
         frame : pandas.DataFrame
             The values. An index with a name, or of text, becomes columns.
         roundings : mapping of str to Rounding, optional
-            The direction in which some of the columns round. The others round to the nearest.
+            The direction in which some of the columns round, by their name at any level. The others round to the
+            nearest.
 
         Returns
         -------
@@ -119,10 +120,11 @@ class Table(Printable):
         from boundlab.core.spreadsheet import with_index
 
         frame = with_index(frame)
-        titles = [
-            " ".join(map(str, name)).strip() if isinstance(name, tuple) else as_text(name) for name in frame.columns
-        ]
-        columns = [Column(title, (roundings or {}).get(title, Rounding.NEAREST)) for title in titles]
+        roundings, columns = roundings or {}, []
+        for name in frame.columns:
+            title = " ".join(map(str, name)).strip() if isinstance(name, tuple) else as_text(name)
+            names = [title, *levels_of(name)]
+            columns.append(Column(title, next((roundings[key] for key in roundings if key in names), Rounding.NEAREST)))
         values = frame.astype(object).where(frame.notna(), None)
         return cls(columns, list(values.itertuples(index=False, name=None)))
 
@@ -252,6 +254,11 @@ class Facts(Table):
 
     def text(self, digits: int | None = None) -> str:
         return "\n".join(wrapped(f"{row[0]:<{_KEY_WIDTH}}{row[1]}", _KEY_WIDTH) for row in self.rows)
+
+
+def levels_of(name: object) -> tuple[object, ...]:
+    """The name of a DataFrame's column at each level."""
+    return name if isinstance(name, tuple) else (name,)
 
 
 def with_least_in_bold(cells: Sequence[Cell], contests: Sequence[object]) -> list[Cell]:

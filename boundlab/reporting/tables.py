@@ -17,7 +17,7 @@ from boundlab.core.markup import as_text
 from boundlab.core.result import Result
 from boundlab.core.spreadsheet import csv_text as csv_text
 from boundlab.core.spreadsheet import with_index
-from boundlab.core.table import Cell, Table, with_least_in_bold
+from boundlab.core.table import Cell, Table, levels_of, with_least_in_bold
 from boundlab.core.text import Rounding
 from boundlab.core.vocabulary import Status, Target
 
@@ -97,19 +97,24 @@ def _as_table(source: Tabular, rivals: Sequence[str]) -> Table:
 
 
 def _of_frame(frame: pd.DataFrame, rivals: Sequence[str]) -> Table:
-    """The `rivals` are columns of upper bounds on one risk, and the least valid one in each row is bold."""
-    numeric = [name for name in with_index(frame).select_dtypes("number") if isinstance(name, str)]
-    rivals = [checks.choice("A column of bounds", name, numeric) for name in pd.Series(rivals)]
-    known = catalog()
-    roundings = dict.fromkeys(("bound", "mean_bound", *rivals), Rounding.UP)
-    plain = Table.of_frame(frame, roundings | {name: bound.rounding for name, bound in known.items()})
-    titles = [column.title for column in plain.columns]
-    invalid = {name for name, bound in known.items() if (bound.status, bound.side) != (Status.PROVED, "upper")}
-    contests = [True if title in rivals and title not in invalid else None for title in titles]
+    """The `rivals` are columns of upper bounds on one risk, and the least valid one in each row is bold.
 
-    def cell(title: str, value: object) -> Cell:
-        if title not in rivals or value is None:
-            return Cell(value, numeric=title in rivals)
+    Under several levels of columns, those compete that agree at the other levels.
+    """
+    flat, known = with_index(frame), catalog()
+    numeric = {level for name in flat.select_dtypes("number") for level in levels_of(name) if isinstance(level, str)}
+    rivals = [checks.choice("A column of bounds", name, sorted(numeric)) for name in pd.Series(rivals)]
+    own_way = {name: bound.rounding for name, bound in known.items()}
+    upward = {name: Rounding.UP for name in ("bound", "mean_bound", *rivals) if name not in known}
+    plain = Table.of_frame(frame, own_way | upward)
+    invalid = {name for name, bound in known.items() if (bound.status, bound.side) != (Status.PROVED, "upper")}
+    names = [set(levels_of(name)) for name in flat]
+    contests = [frozenset(each - {*rivals}) if each & {*rivals} and not each & invalid else None for each in names]
+
+    def cell(name: set[object], value: object) -> Cell:
+        is_rival = not name.isdisjoint(rivals)
+        if not is_rival or value is None:
+            return Cell(value, numeric=is_rival)
         return Cell(number := float(str(value)), vacuous=bool(is_vacuous(number, Target.TEST_RISK, {})))
 
-    return replace(plain, rows=[with_least_in_bold(list(map(cell, titles, row)), contests) for row in plain.rows])
+    return replace(plain, rows=[with_least_in_bold(list(map(cell, names, row)), contests) for row in plain.rows])

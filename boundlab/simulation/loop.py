@@ -25,7 +25,8 @@ from boundlab.storage.chunks import Columns, StoredColumns, same_columns
 from boundlab.storage.fingerprint import fingerprint
 from boundlab.storage.store import Folder, Store
 
-_SPOT_CHECKS = 6  # stored splits that are measured again before the others are trusted
+_SPOT_CHECKS = 6  # stored splits of each kind that are measured again before the others are trusted
+_REPEATS = 128  # fits that must agree with a run before its learner is taken to be deterministic
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,15 +205,25 @@ def measure(
     return columns.values
 
 
+def is_repeatable(request: Request, run: Run) -> bool:
+    """Whether splits of the run come out the same when they are fitted again. Of a few, each is fitted often."""
+    return _comes_out_the_same(request, run.columns, np.linspace(0, len(run), _REPEATS, endpoint=False).astype(int))
+
+
+def _comes_out_the_same(request: Request, columns: Mapping[str, Array], chosen: Array) -> bool:
+    train = np.vstack([request.splits.take(split, split + 1) for split in chosen])
+    seeds = np.concatenate([request.splits.seeds(split, split + 1) for split in chosen])
+    recorded = {name: values[chosen] for name, values in columns.items()}
+    return same_columns(recorded, request.measurement(train, seeds, len(chosen)))
+
+
 def _spot_check(subject: Subject, requests: Sequence[Request], stored: Sequence[StoredColumns], store: Store) -> None:
     """Measure a few stored splits again. That catches what no fingerprint sees, such as a file that is read."""
-    splits, agreed = requests[0].splits, []
+    agreed = []
     with subject.sharing_fits():
         for request, columns in zip(requests, stored, strict=True):
-            if len(chosen := columns.spread(_SPOT_CHECKS)):
-                train = np.vstack([splits.take(split, split + 1) for split in chosen])
-                seeds = np.concatenate([splits.seeds(split, split + 1) for split in chosen])
-                agreed.append(same_columns(columns.rows(chosen), request.measurement(train, seeds, len(chosen))))
+            if len(chosen := columns.telling(_SPOT_CHECKS)):
+                agreed.append(_comes_out_the_same(request, columns.values, chosen))
     store.require_unedited_modules()  # the fits may have loaded some that could not be found before
     if not all(agreed):
         raise InputError(

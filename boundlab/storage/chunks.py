@@ -71,12 +71,19 @@ class StoredColumns(Columns):
     def rows(self, splits: slice | Array) -> dict[str, Array]:
         return {name: values[splits] for name, values in self.values.items()}
 
-    def spread(self, count: int) -> Array:
-        """Up to this many of the stored splits, from the first to the last."""
+    def telling(self, count: int) -> Array:
+        """Up to this many stored splits from the first to the last, and as many again with the largest test risks.
+
+        Two versions of a good learner may agree on most splits, and seldom do where one of them fails.
+        """
         present = np.ones(self.count, dtype=bool)
         for gap in self.gaps:
             present[gap.start : gap.stop] = False
-        return np.flatnonzero(present)[np.linspace(0, self.stored - 1, min(count, self.stored)).astype(int)]
+        stored = np.flatnonzero(present)
+        spread = stored[np.linspace(0, self.stored - 1, min(count, self.stored)).astype(int)]
+        if "test_risk" not in self.values:
+            return spread
+        return np.union1d(spread, stored[np.argsort(self.values["test_risk"][stored])[-count:]])
 
     def discard_damaged(self) -> None:
         for path in self.damaged:

@@ -12,6 +12,8 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from boundlab.core.source_digest import syntax_tree
+
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _SCRIPT = ("__main__", "__mp_main__")
 
@@ -72,5 +74,5 @@ def _source_hash(file: str | None) -> str | None:
 def _syntax_hash(content: bytes) -> str:
     """Comments and layout do not count. A file that is not Python, such as a compiled module, counts whole."""
     with suppress(SyntaxError, ValueError, RecursionError):
-        content = ast.dump(ast.parse(content)).encode()
+        content = ast.dump(syntax_tree(content)).encode()
     return hashlib.sha256(content).hexdigest()

@@ -176,3 +176,9 @@ def test_the_whole_catalog_has_rows_and_stays_readable():
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(bl.InputError, match=message):
         bl.check(POOL, nearest, m=6, **options)
+
+
+@pytest.mark.parametrize("learner", [bl.NearestNeighbor(), bl.ERM("stumps"), bl.Spreading()])
+def test_the_least_delta_gives_a_report(learner):
+    report = bl.check("two-moons", learner, m=60, delta=1e-300, splits=5)
+    assert report["serfling"].route and "share of delta" in report["stlc_concentration"].reason

@@ -57,3 +57,14 @@ def test_the_bounds_that_are_tested_here_say_something():
 def test_check_reaches_every_proved_bound_that_a_small_pool_allows():
     rows = (row for setting in SETTINGS for row in exact_rows(setting, DELTAS[0]))
     assert PROVED - {row.name for row in rows if row.covered_share != 0} == OUT_OF_REACH
+
+
+@pytest.mark.parametrize("noise", [0.5, 0.03, 0])
+def test_a_rate_is_exact_only_for_a_learner_that_repeats_itself(noise):
+    rng, pool = np.random.default_rng(0), bl.Pool(np.arange(6.0)[:, None], [0, 1] * 3)
+
+    def noisy(X, train, y):
+        return np.full(len(X), y[0]) ^ (rng.random(len(X)) < noise)
+
+    report = bl.check(pool, noisy, m=2, splits="all", delta=0.41, bounds="hypergeometric")
+    assert {row.exact for row in report.rows} == {noise == 0} and report.verdict("hypergeometric") != "violated"

@@ -73,8 +73,8 @@ def test_a_gram_matrix_with_a_line_too_many_or_few_is_not_taken_for_features(cli
 def test_a_radius_and_a_range_add_the_bound_without_labels(cli, tmp_path, sizes):
     command = ("spectrum", "two-moons", "--sigma", 1, "--m", sizes, "--radius", 1, "--splits", 10)
     assert "--target-range" in cli(*command).err
-    found = cli(*command, "--target-range", "-1,1", "--json", "--figure", tmp_path / "r.pdf").json()
+    found = cli(*command, "--target-range", "-1,2", "--json", "--figure", tmp_path / "r.pdf").json()
     assert np.all(np.array(found["value"]) < found["excess_bound"]["mean"])
     assert "excess_bound" in (tmp_path / "r.plot-data.csv").read_text()
-    out = " ".join(cli(*command, "--target-range", "-1,1").out.split())
+    out = " ".join(cli(*command, "--target-range", "-1,2").out.split())
     assert "excess risk bound" in out and "min_Q r alone must not choose a bandwidth" in out

@@ -235,3 +235,11 @@ def test_eigenvalues_that_were_divided_twice_are_refused():
 def test_a_file_of_eigenvalues_is_not_taken_for_one_feature(tmp_path):
     np.savetxt(tmp_path / "top.txt", [0.5, 0.25, 0.125, 0.0625, 0.0625])
     assert bl.kernel_fixed_point(tmp_path / "top.txt", trace=1, m=20, u=80).value == pytest.approx(0.292705, abs=1e-6)
+
+
+@pytest.mark.parametrize("targets", [np.arange(40) % 7 - 3, np.arange(40) % 2 == 0, np.linspace(-3, 3, 40)])
+def test_any_numeric_targets_must_lie_in_the_stated_range(targets):
+    pool, options = bl.Pool(np.random.default_rng(0).normal(size=(40, 2)), targets), {"m": 20, "radius": 0.5}
+    with pytest.raises(bl.InputError, match="target_range must hold every target"):
+        bl.kernel_fixed_point(pool, bl.RBF(1.0), target_range=(-0.1, 0.1), **options)
+    assert bl.kernel_fixed_point(pool, bl.RBF(1.0), target_range=(-3, 3), splits=5, **options).excess_bound.mean > 0

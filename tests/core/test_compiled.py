@@ -2,11 +2,14 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import boundlab
+from boundlab.core.source_digest import syntax_tree
 
 PROGRAM = """
 import logging, sys
@@ -97,3 +100,21 @@ print(numba.njit(eval("lambda x: x * x", {}))(2.0))  # it has no module, like th
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("4.0\n", "")
+
+
+def test_source_is_parsed_by_many_threads_at_once():
+    class Finalized:
+        """Its finalizer gives the other threads their turn in the middle of a parse."""
+
+        def __init__(self):
+            self.cycle = self
+
+        def __del__(self):
+            time.sleep(1e-4)
+
+    def parse(depth):
+        Finalized()
+        return len(syntax_tree("x = [[[[1]]]]\n" * 300).body) if depth == 0 else parse(depth - 1)
+
+    with ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(parse, range(64))) == {300}

@@ -180,3 +180,13 @@ def test_a_calibration_fits_a_column_and_its_constants_are_rounded_up():
 
 def test_the_member_nearest_to_failing_shows_its_margin_and_is_never_bold(report_of):
     assert markdown_rows(report_of({"margin": 0.0567}))[1][3:] == ["margin 0.056", "n/a"]
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_bounds_are_rounded_up_and_compete_under_several_levels_of_columns(order):
+    values = {"risk": [0.0611, 0.0411], "bound": [0.1731, 0.1231], "ours": [0.1611, 0.1411]}
+    frame = pd.DataFrame({"learner": "a", "m": [10, 20], **values}).pivot_table(index="learner", columns="m")
+    frame = frame.reorder_levels(order, axis=1)
+    assert bl.table(frame, format="text").split()[-6:] == ["0.174", "0.124", "0.161", "0.141", "0.061", "0.041"]
+    line = bl.table(frame, format="markdown", bounds=["bound", "ours"]).splitlines()[-1]
+    assert line == "| a | 0.174 | **0.124** | **0.162** | 0.142 | 0.061 | 0.041 |"

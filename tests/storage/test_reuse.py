@@ -8,6 +8,7 @@ import sys
 import types
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import boundlab as bl
@@ -156,3 +157,17 @@ def test_chunks_swapped_for_those_of_another_run_are_refused(tmp_path, command):
     shutil.copytree(theirs, ours)
     with pytest.raises(bl.InputError, match="not drawn from the chunks"):
         bl.load_run(tmp_path / "ours")
+
+
+def test_a_change_that_shows_only_on_the_hardest_splits_is_noticed(tmp_path):
+    pool, setting = bl.Pool(np.arange(40.0), np.arange(40) // 20), tmp_path / "setting"
+
+    def learner(X, train, y):
+        return np.full(40, int(setting.read_text())) if train[0] == 7 else np.arange(40) // 20
+
+    setting.write_text("0")
+    run = bl.simulate(pool, learner, m=5, splits=200, out=tmp_path / "run")
+    assert 0 < np.count_nonzero(run.test_errors) < 10 and not run.test_errors[np.linspace(0, 199, 6).astype(int)].any()
+    setting.write_text("1")
+    with pytest.raises(bl.InputError, match="come out differently"):
+        bl.simulate(pool, learner, m=5, splits=200, out=tmp_path / "run")

@@ -146,7 +146,7 @@ def majority_vote(
     divergence: str = "kl",
     target: str = "pool",
 ) -> Value:
-    """Theorem 8 of Begin et al.: the risk of the posterior's majority vote.
+    """Theorem 8 of Begin et al., after Lacasse et al. (2006): the risk of the posterior's majority vote.
 
     With p the `pac_bayes` bound on the Gibbs risk, the vote's risk is at most 2 p and, for two classes and p < 1/2,
 

@@ -47,7 +47,7 @@ def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
     if (kernel := subject.score_kernel) is None:
         raise NotApplicable("the scores are not known to lie in an RKHS, as those of an SVM or of spreading do")
     if kernel.iterative:
-        splits, miss = first_splits(splits, _ITERATED_SPLITS), _TRACE_SHARE * setting.delta
+        splits, miss = first_splits(splits, _ITERATED_SPLITS), setting.share_of_delta(_TRACE_SHARE)
     elif splits.n > checks.MAX_DENSE_POINTS:
         raise NotApplicable(
             f"it inverts a dense matrix, which is feasible for up to {checks.MAX_DENSE_POINTS:,} points"
