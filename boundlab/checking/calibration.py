@@ -21,7 +21,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Status
 from boundlab.learners.protocol import LearnerLike
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.series import Pools, named_pools
 from boundlab.simulation.splits import make_splits
 from boundlab.simulation.workers import checked_jobs
@@ -99,9 +99,11 @@ def calibrate(
     chosen, delta, jobs = _as_rate(rate), checks.level("delta", delta), checked_jobs(jobs)
     splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits)
     sizes = sorted({int(size) for size in checks.counts("m", m).ravel()})
-    subjects = {name: Subject(pool, learner) for name, pool in named_pools(pools).items()}
+    experiments = {name: Experiment(pool, learner) for name, pool in named_pools(pools).items()}
     cells = [
-        (name, make_splits(s.pool, m=size, splits=splits, seed=seed)) for name, s in subjects.items() for size in sizes
+        (name, make_splits(s.pool, m=size, splits=splits, seed=seed))
+        for name, s in experiments.items()
+        for size in sizes
     ]
     if not cells:
         raise InputError("calibrate needs at least one size m, got none.")
@@ -110,7 +112,7 @@ def calibrate(
     with job_part():
         for name, drawn in cells:
             setting = Setting(
-                subjects[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0}, uses_references=False
+                experiments[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0}, uses_references=False
             )
             agenda = plan_trials(setting, chosen)
             with job_part(1 / len(cells)):
@@ -124,7 +126,7 @@ def calibrate(
         raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
     miss = (1 - verdicts.CONFIDENCE) / (2 * len(samples))
     points = tuple(_point(sample, delta, miss) for sample in samples)
-    return Calibration(chosen.key, repr(next(iter(subjects.values())).learner), delta, points, tuple(skipped))
+    return Calibration(chosen.key, repr(next(iter(experiments.values())).learner), delta, points, tuple(skipped))
 
 
 def _as_rate(rate: BoundsLike) -> Bound:

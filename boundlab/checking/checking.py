@@ -24,9 +24,9 @@ from boundlab.hypotheses.references.tree import ReferenceLike, checked_reference
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.designs import Design
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.series import (
     Learners,
     Pools,
@@ -138,9 +138,9 @@ def check(
     if any(is_several(given) or isinstance(given, Mapping) for given in (pool, learner, m, design, delta)):
         planned = plan_series(pool, learner, grid={}, m=m, design=design, splits=splits, seed=seed)
         return checker.study(planned, out)
-    subject = Subject(as_pool(cast(PoolLike, pool)), cast(LearnerLike, learner))
-    drawn = make_splits(subject.pool, m=cast(int, m), splits=splits, seed=seed, design=cast(Design, design))
-    return checker.reports(subject, checker.prepared(drawn), out)[0]
+    experiment = Experiment(as_pool(cast(PoolLike, pool)), cast(LearnerLike, learner))
+    drawn = make_splits(experiment.pool, m=cast(int, m), splits=splits, seed=seed, design=cast(Design, design))
+    return checker.reports(experiment, checker.prepared(drawn), out)[0]
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,7 @@ class _Checker:
                 for splits in series.sizes:
                     name = folder_name(splits, *series.labels.values())
                     with job_part(splits.count / total, series.heading(splits)):
-                        found = self.reports(series.subject, splits, store.folder / name if store else None)
+                        found = self.reports(series.experiment, splits, store.folder / name if store else None)
                     for report in found:
                         key = series.labels["pool"], series.labels["learner"], splits.m, report.delta
                         reports[key], folders[key] = report, name
@@ -182,13 +182,13 @@ class _Checker:
                 store_study(store, study, folders, splits=total)
         return study
 
-    def reports(self, subject: Subject, splits: Splits, out: Folder | None) -> list[Report]:
+    def reports(self, experiment: Experiment, splits: Splits, out: Folder | None) -> list[Report]:
         """One for each delta. They share every run that does not depend on delta. The folder keeps the first."""
         fit_size, reports = int(self.fit_size or splits.default_fit_size), []
-        earlier: dict[Request, Run] = {}
-        with storing_run(out, subject, splits, fit_size=fit_size) as store:
+        earlier: dict[RunRequest, Run] = {}
+        with storing_run(out, experiment, splits, fit_size=fit_size) as store:
             for delta in self.deltas:
-                setting = Setting(subject, splits, delta, fit_size, reference=self.reference)
+                setting = Setting(experiment, splits, delta, fit_size, reference=self.reference)
                 agendas = [Agenda(b, []) if _why_no_verdict(b) else plan_trials(setting, b) for b in self.bounds]
                 requests = [setting.main_fit, *(request for agenda in agendas for request in agenda.requests)]
                 runs = _made_already(requests, earlier)
@@ -200,7 +200,7 @@ class _Checker:
         return reports
 
 
-def _made_already(requests: Sequence[Request], runs: Mapping[Request, Run]) -> dict[Request, Run]:
+def _made_already(requests: Sequence[RunRequest], runs: Mapping[RunRequest, Run]) -> dict[RunRequest, Run]:
     """Two requests on one cell give the same run if a store would keep them in the same folder."""
     if not runs:
         return {}
@@ -217,7 +217,7 @@ def _why_no_verdict(bound: Bound) -> str | None:
     return None
 
 
-def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[Request, Run]) -> Report:
+def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[RunRequest, Run]) -> Report:
     """A row for each route that reaches a bound; failing that, one row with the first reason."""
     rows: list[Row] = []
     measured: Measured = {}

@@ -101,10 +101,10 @@ class ClassFacts:
 
     def _for_every_m(self, find: Callable[[Pool], Fact]) -> Fact:
         """What is found about the learner's own class is kept. A reference class may change with m."""
-        subject = self.setting.subject
-        if self.hypotheses is subject.hypothesis_class:
-            return subject.once(find, lambda: find(subject.pool))
-        return find(subject.pool)
+        experiment = self.setting.experiment
+        if self.hypotheses is experiment.hypothesis_class:
+            return experiment.once(find, lambda: find(experiment.pool))
+        return find(experiment.pool)
 
     @property
     def _losses(self) -> Losses:

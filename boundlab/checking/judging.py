@@ -18,13 +18,13 @@ from boundlab.checking.trial import Trial
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Status, Target
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 
 
 @dataclass(frozen=True)
 class Hearing:
-    """A trial with its evidence in."""
+    """A trial with its observations."""
 
     bound: Bound
     trial: Trial
@@ -42,8 +42,10 @@ class Hearing:
         return self.bound.arguments(self.known)
 
 
-def hear(agenda: Agenda, runs: Mapping[Request, Run], deterministic: bool) -> tuple[list[Hearing], list[NotApplicable]]:
-    """The evidence of each trial on the agenda, and the reasons of the routes that gave none."""
+def hear(
+    agenda: Agenda, runs: Mapping[RunRequest, Run], deterministic: bool
+) -> tuple[list[Hearing], list[NotApplicable]]:
+    """The observations of each trial on the agenda, and the reasons of the routes that gave none."""
     heard = [
         item if isinstance(item, NotApplicable) else _heard(agenda.bound, item, runs, deterministic)
         for item in agenda.items
@@ -59,24 +61,24 @@ def omissions(refusals: Sequence[NotApplicable]) -> list[str]:
     return [str(refusal) for refusal in refusals if isinstance(refusal, TooLarge)]
 
 
-def _heard(bound: Bound, trial: Trial, runs: Mapping[Request, Run], deterministic: bool) -> Hearing | NotApplicable:
-    evidence = trial.evidence(*(runs[request] for request in trial.requests))
-    through_reference = evidence.disagreement is not None
+def _heard(bound: Bound, trial: Trial, runs: Mapping[RunRequest, Run], deterministic: bool) -> Hearing | NotApplicable:
+    observed = trial.observe(*(runs[request] for request in trial.requests))
+    through_reference = observed.disagreement is not None
     target = Target.TEST_RISK if through_reference and bound.target in CONVERTIBLE else bound.target
-    truth, known = evidence.truth[target], {**trial.known, **evidence.quantities}
+    truth, known = observed.truth[target], {**trial.known, **observed.quantities}
     covered = np.broadcast_to(bound.applies(**bound.arguments(known)), truth.shape)
     if not covered.any():
         return NotApplicable(f"it needs {' and '.join(condition.text for condition in bound.conditions)}")
-    if evidence.covered is not None:
-        covered = covered & evidence.covered
+    if observed.covered is not None:
+        covered = covered & observed.covered
     if not covered.all():
-        known |= {name: value[covered] for name, value in evidence.quantities.items() if np.ndim(value)}
+        known |= {name: value[covered] for name, value in observed.quantities.items() if np.ndim(value)}
     exact = trial.splits.exhaustive and deterministic and not trial.sampled
     disagreement, length = (
-        None if each is None else each[covered] for each in (evidence.disagreement, evidence.length)
+        None if each is None else each[covered] for each in (observed.disagreement, observed.length)
     )
     return Hearing(
-        bound, trial, truth, covered, known, exact, evidence.covered is not None, target, disagreement, length
+        bound, trial, truth, covered, known, exact, observed.covered is not None, target, disagreement, length
     )
 
 

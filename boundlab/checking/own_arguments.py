@@ -8,11 +8,11 @@ from typing import Any
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.terms import MEASURED, Term
 from boundlab.checking.setting import NotApplicable, Setting, TooLarge
-from boundlab.checking.trial import Evidence, Trial
+from boundlab.checking.trial import Observations, Trial
 from boundlab.core.errors import Unavailable
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.hypotheses.view import ClassView
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 from boundlab.simulation.term_values import TermValues, pool_inputs
 from boundlab.storage.fingerprint import fingerprint
@@ -35,7 +35,7 @@ def with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
         return trial
     of_the_pool = pool_terms(setting, bound, trial.known, trial.hypotheses)
     trial = replace(
-        trial, known={**trial.known, **of_the_pool}, evidence=partial(_with_constants, trial.evidence, of_the_pool)
+        trial, known={**trial.known, **of_the_pool}, observe=partial(_with_constants, trial.observe, of_the_pool)
     )
     of_splits = tuple(term for term in bound.terms if term.of_a_split)
     if not (of_splits or columns):
@@ -43,7 +43,7 @@ def with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
     return replace(
         trial,
         requests=(*trial.requests, _request(setting, bound, trial, of_splits, columns)),
-        evidence=partial(_with_values, trial.evidence, trial.picks_a_member),
+        observe=partial(_with_values, trial.observe, trial.picks_a_member),
         supplies=(*trial.supplies, *(term.name for term in of_splits), *columns),
     )
 
@@ -52,15 +52,15 @@ def pool_terms(
     setting: Setting, bound: Bound, known: Mapping[str, Any], hypotheses: HypothesisClass | None
 ) -> dict[str, float]:
     """The terms that are the same on every split. Each is computed once for all the cells that agree on its inputs."""
-    subject, values = setting.subject, {}
+    experiment, values = setting.experiment, {}
     for term in bound.terms:
         if not term.of_a_split:
             view, digest = _view(setting, [term], hypotheses)
             sizes = {"m": known["m"], "u": known["u"], "n": known["m"] + known["u"]}
             key = term, digest, [size for name, size in sizes.items() if name in term.needs]
-            inputs = {**sizes, "hypotheses": view, **pool_inputs(subject, term)}
+            inputs = {**sizes, "hypotheses": view, **pool_inputs(experiment, term)}
             try:
-                values[term.name] = subject.once(key, partial(term, inputs))
+                values[term.name] = experiment.once(key, partial(term, inputs))
             except Unavailable as error:
                 raise TooLarge(f"{bound.key} is not tested on the {view}, since {error}") from None
     return values
@@ -77,9 +77,11 @@ def reported_columns(setting: Setting, bound: Bound, trial: Trial) -> tuple[str,
     splits, fit_size = trial.splits, trial.scored_from or None
 
     def names() -> set[str]:
-        return set(setting.subject.predict(splits.take(0, 1)[:, :fit_size], splits.seeds(0, 1), splits.count).columns)
+        return set(
+            setting.experiment.predict(splits.take(0, 1)[:, :fit_size], splits.seeds(0, 1), splits.count).columns
+        )
 
-    reported = setting.subject.once(("columns", fit_size or splits.m), names)
+    reported = setting.experiment.once(("columns", fit_size or splits.m), names)
     return tuple(name for name in wanted if name in reported)
 
 
@@ -91,41 +93,43 @@ def _view(
         return None, None
     if hypotheses is None:
         raise NotApplicable(f"its term {names[0]} needs a class of labelings, and this route has none")
-    subject, digest = setting.subject, fingerprint(hypotheses)
-    return subject.once(("view", digest), lambda: ClassView(hypotheses, subject.pool.classes)), digest
+    experiment, digest = setting.experiment, fingerprint(hypotheses)
+    return experiment.once(("view", digest), lambda: ClassView(hypotheses, experiment.pool.classes)), digest
 
 
 def _request(
     setting: Setting, bound: Bound, trial: Trial, terms: tuple[Term, ...], columns: tuple[str, ...]
-) -> Request:
+) -> RunRequest:
     """Trials that need the same values share one request. A stored run keeps them apart by the terms' code."""
     view, digest = _view(setting, terms, trial.hypotheses)
     splits, fit_size, made = trial.splits, trial.scored_from or None, setting.shared(_requests_made)
     if (key := (bound, columns, digest, fit_size, splits)) not in made:
-        measurement = TermValues(setting.subject, terms, columns, view, fit_size)
+        measurement = TermValues(setting.experiment, terms, columns, view, fit_size)
         code = fingerprint([terms, columns, digest, fit_size])  # before a term with state has run
         try:
             measurement(splits.take(0, 1), splits.seeds(0, 1), splits.count)
         except Unavailable as error:
             raise NotApplicable(str(error)) from None
         modules = loaded_sources(besides=calling_modules())  # after it has run, since it may import some itself
-        made[key] = Request(f"terms of {bound.key}", measurement, splits, fingerprint([code, sorted(modules.items())]))
+        made[key] = RunRequest(
+            f"terms of {bound.key}", measurement, splits, fingerprint([code, sorted(modules.items())])
+        )
     return made[key]
 
 
-def _requests_made(setting: Setting) -> dict[object, Request]:
+def _requests_made(setting: Setting) -> dict[object, RunRequest]:
     return {}
 
 
 def _with_constants(
-    evidence_of: Callable[..., Evidence], terms: Mapping[str, float], *runs: Run, **own: Any
-) -> Evidence:
+    observe: Callable[..., Observations], terms: Mapping[str, float], *runs: Run, **own: Any
+) -> Observations:
     """A term replaces whatever the route measures under its name."""
-    evidence = evidence_of(*runs, **own)
-    return replace(evidence, quantities={**evidence.quantities, **terms})
+    observed = observe(*runs, **own)
+    return replace(observed, quantities={**observed.quantities, **terms})
 
 
-def _with_values(evidence_of: Callable[..., Evidence], picks_a_member: bool, *runs: Run) -> Evidence:
+def _with_values(observe: Callable[..., Observations], picks_a_member: bool, *runs: Run) -> Observations:
     values = runs[-1].columns
-    evidence = evidence_of(*runs[:-1], own=values) if picks_a_member else evidence_of(*runs[:-1])
-    return replace(evidence, quantities={**evidence.quantities, **values})
+    observed = observe(*runs[:-1], own=values) if picks_a_member else observe(*runs[:-1])
+    return replace(observed, quantities={**observed.quantities, **values})

@@ -11,7 +11,7 @@ from boundlab.checking.routes.table import ROUTES
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Trial
 from boundlab.core.progress import job_part
-from boundlab.simulation.loop import Request, is_repeatable, record
+from boundlab.simulation.loop import RunRequest, is_repeatable, record
 from boundlab.simulation.run import Run
 from boundlab.storage.store import Store
 
@@ -26,7 +26,7 @@ class Agenda:
     items: Sequence[Trial | NotApplicable]
 
     @property
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[RunRequest]:
         return [request for item in self.items if isinstance(item, Trial) for request in item.requests]
 
 
@@ -42,24 +42,24 @@ def plan_trials(setting: Setting, bound: Bound) -> Agenda:
 
 
 def make_runs(
-    setting: Setting, requests: Iterable[Request], *, jobs: int | None, store: Store | None, progress: bool
-) -> dict[Request, Run]:
+    setting: Setting, requests: Iterable[RunRequest], *, jobs: int | None, store: Store | None, progress: bool
+) -> dict[RunRequest, Run]:
     """Requests on the same splits are measured in one pass."""
     by_splits = defaultdict(list)
     for request in dict.fromkeys(requests):
         by_splits[request.splits].append(request)
-    runs: dict[Request, Run] = {}
+    runs: dict[RunRequest, Run] = {}
     with job_part():
         for together in by_splits.values():
             with job_part(1 / len(by_splits)):
-                found = record(setting.subject, together, jobs=jobs, store=store, progress=progress)
+                found = record(setting.experiment, together, jobs=jobs, store=store, progress=progress)
             runs |= zip(together, found, strict=True)
     return runs
 
 
-def is_deterministic(setting: Setting, runs: Mapping[Request, Run]) -> bool:
+def is_deterministic(setting: Setting, runs: Mapping[RunRequest, Run]) -> bool:
     """Whether a split decides the fit, as an exact rate needs. A user's learner is tested, if that can matter."""
-    learner = setting.subject.learner
+    learner = setting.experiment.learner
     if learner.randomized or not (learner.is_users and setting.splits.exhaustive):
         return not learner.randomized
     return all(is_repeatable(request, run) for request, run in runs.items() if "test_risk" in run.columns)

@@ -9,7 +9,7 @@ from boundlab.hypotheses.clusters import ClusterLabelings
 from boundlab.hypotheses.references.finders import Finder, Prunings, cut_size, finder_for
 from boundlab.hypotheses.references.hierarchy import Hierarchy
 from boundlab.hypotheses.references.tree import ClusterTree, with_default_graph
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.nearest_members import NearestMembers
 
 MAX_SPLITS = 10**6  # each split keeps several candidates
@@ -29,31 +29,31 @@ class ReferenceClass:
         given, m, n_classes = setting.reference, setting.splits.m, setting.n_classes
         given = ClusterTree() if given is None else given
         if isinstance(given, ClusterTree):
-            hierarchy = self._hierarchy(with_default_graph(given, setting.subject.learner.similarity()))
+            hierarchy = self._hierarchy(with_default_graph(given, setting.experiment.learner.similarity()))
             self.prunings = Prunings(hierarchy, m=m, n_classes=n_classes)
             given = ClusterLabelings(hierarchy.cut(cut_size(m, n_classes)))
             finer = ClusterLabelings(hierarchy.cut(cut_size(m, n_classes, labels_for_a_nat=_LABELS_FOR_A_TESTED_NAT)))
-        hypotheses, self.finder = finder_for(given, setting.subject.pool, n_classes)
+        hypotheses, self.finder = finder_for(given, setting.experiment.pool, n_classes)
         self.facts = ClassFacts(setting, hypotheses)
         self.tested = self.facts if finer is None else ClassFacts(setting, finer)
         self.splits = setting.splits.at_most(MAX_SPLITS)
 
     @cached_property
-    def nearest_prunings(self) -> Request:
+    def nearest_prunings(self) -> RunRequest:
         assert self.prunings is not None
         return self._request("nearest prunings", self.prunings)
 
     @cached_property
-    def nearest_members(self) -> Request:
+    def nearest_members(self) -> RunRequest:
         return self._request("nearest members", self.finder)
 
-    def _request(self, name: str, finder: Finder) -> Request:
-        return Request(name, NearestMembers(self.setting.subject, finder), self.splits, depends_on=finder)
+    def _request(self, name: str, finder: Finder) -> RunRequest:
+        return RunRequest(name, NearestMembers(self.setting.experiment, finder), self.splits, depends_on=finder)
 
     def _hierarchy(self, tree: ClusterTree) -> Hierarchy:
-        subject = self.setting.subject
+        experiment = self.setting.experiment
         try:
-            return subject.once(tree, lambda: tree.hierarchy(subject.pool))
+            return experiment.once(tree, lambda: tree.hierarchy(experiment.pool))
         except InputError as error:
             if self.setting.reference is not None:
                 raise

@@ -9,8 +9,8 @@ from boundlab.checking.rows import fit_name
 from boundlab.core import checks
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.hypotheses.references.tree import ReferenceLike
-from boundlab.simulation.loop import Request
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.loop import RunRequest
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import Splits
 
 Fact = TypeVar("Fact")
@@ -32,7 +32,7 @@ class NotOffered(NotApplicable):
 class Setting:
     """One cell of a check. It knows which runs can be asked for, and makes none of them."""
 
-    subject: Subject
+    experiment: Experiment
     splits: Splits
     delta: float
     fit_size: int  # labels that the hold-out predictor is fitted on
@@ -48,22 +48,22 @@ class Setting:
 
     @property
     def n_classes(self) -> int:
-        return len(self.subject.pool.classes)
+        return len(self.experiment.pool.classes)
 
     @cached_property
-    def full_fit(self) -> Request:
-        return Request.full_fit(self.subject, self.splits)
+    def full_fit(self) -> RunRequest:
+        return RunRequest.full_fit(self.experiment, self.splits)
 
     @property
     def full_fit_name(self) -> str:
         return fit_name(self.splits.m)
 
     @cached_property
-    def hold_out(self) -> Request:
-        return Request.hold_out(self.subject, self.splits, self.fit_size)
+    def hold_out(self) -> RunRequest:
+        return RunRequest.hold_out(self.experiment, self.splits, self.fit_size)
 
     @property
-    def main_fit(self) -> Request:
+    def main_fit(self) -> RunRequest:
         """The fit that a report leads with: on all m labels, unless the design holds some out."""
         return self.hold_out if self.splits.design.held_out else self.full_fit
 
@@ -80,7 +80,7 @@ class Setting:
         return share * self.delta
 
     def require_classifier(self) -> None:
-        if self.subject.learner.regression:
+        if self.experiment.learner.regression:
             raise NotApplicable("it is tested on classifiers, and the learner is a regressor")
 
     def require_two_classes(self) -> None:
@@ -89,6 +89,6 @@ class Setting:
 
     def require_class(self) -> HypothesisClass:
         self.require_classifier()
-        if self.subject.hypothesis_class is None:
+        if self.experiment.hypothesis_class is None:
             raise NotOffered("the learner has no class of labelings that the unlabeled pool fixes")
-        return self.subject.hypothesis_class
+        return self.experiment.hypothesis_class

@@ -1,4 +1,4 @@
-"""A trial is one planned test of a bound: the runs that it needs, and how they become evidence."""
+"""A trial is one planned test of a bound: the runs that it needs, and what is read from them."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from boundlab.checking.rows import Route
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Target
 from boundlab.hypotheses.protocol import HypothesisClass
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 from boundlab.simulation.splits import Splits
 
@@ -17,7 +17,7 @@ OF_A_PREDICTOR = ("train_risk", "pool_risk")
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Observations:
     """What a bound is compared with, and the quantities that it may take. Each has an entry for each split."""
 
     truth: Mapping[Target, Array]
@@ -27,12 +27,12 @@ class Evidence:
     length: Array | None = None  # the reference's, if that stands in for ln G
 
 
-def risks_of(run: Run) -> Evidence:
-    """The evidence about a fit. The pool of a hold-out is the rows that it was not fitted on."""
+def risks_of(run: Run) -> Observations:
+    """What is observed of a fit. The pool of a hold-out is the rows that it was not fitted on."""
     m, u = run.splits.m - (run.fit_size or 0), run.splits.u
     pool_risk = (m * run.train_risk + u * run.test_risk) / (m + u)
     truth = {Target.TEST_RISK: run.test_risk, Target.POOL_RISK: pool_risk}
-    return Evidence(truth, {"train_risk": run.train_risk, "pool_risk": pool_risk})
+    return Observations(truth, {"train_risk": run.train_risk, "pool_risk": pool_risk})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,15 +41,15 @@ class Trial:
     predictor: str  # what the row is about, in words for the reader
     reference: str | None = None  # what stands in for the predictor, also in words
     known: Mapping[str, Any]  # the quantities that are the same on every split
-    requests: tuple[Request, ...]
-    evidence: Callable[..., Evidence] = risks_of  # takes a Run for each request
-    supplies: Collection[str] = OF_A_PREDICTOR  # the quantities that the evidence will hold
+    requests: tuple[RunRequest, ...]
+    observe: Callable[..., Observations] = risks_of  # takes a Run for each request
+    supplies: Collection[str] = OF_A_PREDICTOR  # the quantities that the observations will hold
     targets: Collection[Target] = RISKS  # and its truths
     tested_as: Target | None = None  # if the truth stands for the bound's target in another form
     sampled: bool = False  # some quantity is drawn at random, so no count of violations is exact
     own_member: bool = False  # the predictor on each split is picked for this bound
     hypotheses: HypothesisClass | None = None  # the class that the bound is applied to
-    picks_a_member: bool = False  # by the bound's value, so `evidence` takes its terms on each split as `own`
+    picks_a_member: bool = False  # by the bound's value, so `observe` takes its terms on each split as `own`
     scored_from: int = 0  # the bound needs the rows of a split to be uniform from this place on
     loss_scale: float = 1.0  # the quantities are of the loss divided by this; the truth is of the loss itself
 

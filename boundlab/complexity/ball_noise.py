@@ -11,7 +11,7 @@ from boundlab.bounds.theorems.kernel_sharper import stlc_kernel_sharper
 from boundlab.complexity.eigenbasis import Eigenbasis, Whitened
 from boundlab.core.arrays import Array
 from boundlab.learners.ball import shrink
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 
 _RIDGES = 2.0 ** np.arange(-30, 7, 0.5)  # in units of the trace
 _MAX_DOUBT = 0.02
@@ -108,7 +108,7 @@ class Distortions:
 
     whitened: Whitened
     known: dict[str, float]  # from `before_the_split`
-    subject: Subject | None = None
+    experiment: Experiment | None = None
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
         r = train.shape[1] / (len(self.whitened.head) - train.shape[1])
@@ -120,9 +120,9 @@ class Distortions:
 
     def _fit_ridges(self, train: Array, seeds: Array, planned: int) -> Array:
         """At the minimizer f over the ball, the ridge times radius^2 is the training mean of f (y - f)."""
-        if self.subject is None:
+        if self.experiment is None:
             return np.zeros(len(train))
-        fitted = np.take_along_axis(self.subject.predict(train, seeds, planned).labels, train, axis=1)
-        y = self.subject.answers[train].astype(float)
+        fitted = np.take_along_axis(self.experiment.predict(train, seeds, planned).labels, train, axis=1)
+        y = self.experiment.answers[train].astype(float)
         pull = np.mean(fitted * (y - fitted) - _SOLVER_ERROR * y**2, axis=1)
         return np.asarray(pull.clip(0) / self.known["radius"] ** 2)

@@ -6,18 +6,18 @@ import numpy as np
 
 from boundlab.core.arrays import Array, dense
 from boundlab.core.compiled import vectorized
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 
 
 @dataclass(frozen=True)
 class RampRisk:
     """Measures the ramp loss of the raw scores U y on the labeled points, and U's Frobenius norm."""
 
-    subject: Subject
+    experiment: Experiment
     margin: float
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        signed, frobenius = self.subject.once("signed scores", self._signed)
+        signed, frobenius = self.experiment.once("signed scores", self._signed)
         margins = np.zeros(train.shape)
         _add_margins(signed, np.sort(train, axis=1).astype(np.uint32), margins)
         ramp_risk = np.clip(1 - margins / self.margin, 0, 1).mean(axis=1)
@@ -25,9 +25,9 @@ class RampRisk:
 
     def _signed(self) -> tuple[Array, float]:
         """y_i U_ij y_j, and its Frobenius norm, which is U's."""
-        score_matrix = self.subject.learner.linear_scores(self.subject.bare)
+        score_matrix = self.experiment.learner.linear_scores(self.experiment.bare)
         assert score_matrix is not None
-        signs = 2.0 * self.subject.pool.codes - 1
+        signs = 2.0 * self.experiment.pool.codes - 1
         signed = np.ascontiguousarray(dense(score_matrix()) * signs * signs[:, None])
         return signed, float(np.linalg.norm(signed))
 

@@ -16,10 +16,10 @@ from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Risks, Subject
+from boundlab.simulation.scoring import Experiment, Risks
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT, checksum_of, storing_run
-from boundlab.simulation.together import JointColumns, Together
+from boundlab.simulation.together import JointColumns, JointMeasurement
 from boundlab.simulation.workers import Measurement, checked_jobs, measured_ranges
 from boundlab.storage.chunks import Columns, StoredColumns, same_columns
 from boundlab.storage.fingerprint import fingerprint
@@ -30,7 +30,7 @@ _REPEATS = 128  # fits that must agree with a run before its learner is taken to
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class RunRequest:
     """A measurement to make on some splits, under the name that its run will have.
 
     Workers may call the measurement at the same time, once its first call has returned. `depends_on` is whatever
@@ -44,14 +44,14 @@ class Request:
     fit_size: int | None = None
 
     @classmethod
-    def full_fit(cls, subject: Subject, splits: Splits) -> Self:
+    def full_fit(cls, experiment: Experiment, splits: Splits) -> Self:
         """The learner fitted on all m labels."""
-        return cls(FULL_FIT, Risks(subject), splits)
+        return cls(FULL_FIT, Risks(experiment), splits)
 
     @classmethod
-    def hold_out(cls, subject: Subject, splits: Splits, fit_size: int) -> Self:
+    def hold_out(cls, experiment: Experiment, splits: Splits, fit_size: int) -> Self:
         """The learner fitted on the first labels of each split, and scored on the others."""
-        return cls(HOLD_OUT, Risks(subject, fit_size), splits.for_holdout(fit_size), fit_size=fit_size)
+        return cls(HOLD_OUT, Risks(experiment, fit_size), splits.for_holdout(fit_size), fit_size=fit_size)
 
     @property
     def folder_name(self) -> str:
@@ -118,33 +118,33 @@ def simulate(
     120
     """
     pool = as_pool(pool)
-    subject = Subject(pool, learner)
+    experiment = Experiment(pool, learner)
     drawn = make_splits(pool, m=m, splits=splits, seed=seed, design=design)
-    return simulated(subject, drawn, jobs=checked_jobs(jobs), out=out, progress=progress)
+    return simulated(experiment, drawn, jobs=checked_jobs(jobs), out=out, progress=progress)
 
 
-def simulated(subject: Subject, splits: Splits, *, jobs: int | None, out: Folder | None, progress: bool) -> Run:
+def simulated(experiment: Experiment, splits: Splits, *, jobs: int | None, out: Folder | None, progress: bool) -> Run:
     """The learner fitted on all the labels but those that the design holds out."""
     if splits.design.held_out:
         fit_size = splits.m - splits.design.held_out
-        request, settings = Request.hold_out(subject, splits, fit_size), {"fit_size": fit_size}
+        request, settings = RunRequest.hold_out(experiment, splits, fit_size), {"fit_size": fit_size}
     else:
-        request, settings = Request.full_fit(subject, splits), {}
-    with storing_run(out, subject, splits, **settings) as store:
-        (run,) = record(subject, [request], jobs=jobs, store=store, progress=progress)
+        request, settings = RunRequest.full_fit(experiment, splits), {}
+    with storing_run(out, experiment, splits, **settings) as store:
+        (run,) = record(experiment, [request], jobs=jobs, store=store, progress=progress)
         if store:
             store.finish({"splits": splits.count, "runs": checksum_of([run])})
     return run
 
 
 def record(
-    subject: Subject, requests: Sequence[Request], *, jobs: int | None, store: Store | None, progress: bool
+    experiment: Experiment, requests: Sequence[RunRequest], *, jobs: int | None, store: Store | None, progress: bool
 ) -> list[Run]:
     """The runs of these requests, which share their splits. They are taken from the store as far as it goes."""
     splits = requests[0].splits
     stored = [store.columns(request.folder_name, splits.count) for request in requests] if store else []
     if store:
-        _spot_check(subject, requests, stored, store)
+        _spot_check(experiment, requests, stored, store)
     for columns in stored:
         columns.discard_damaged()
     kept: Sequence[Columns] = stored if store else [Columns(splits.count) for _ in requests]
@@ -152,10 +152,10 @@ def record(
     try:
         if unfinished:
             measure(
-                Together(subject, [requests[place].measurement for place in unfinished]),
+                JointMeasurement(experiment, [requests[place].measurement for place in unfinished]),
                 splits,
                 jobs=jobs,
-                thread_safe=subject.learner.thread_safe,
+                thread_safe=experiment.learner.thread_safe,
                 into=JointColumns([kept[place] for place in unfinished]),
                 note_modules=store.note_modules if store else None,
                 progress=progress,
@@ -167,7 +167,7 @@ def record(
                 "Stopped. %s are kept in %s; the same command resumes.", done, store.folder
             )
         raise
-    names = subject.pool.name, repr(subject.learner)
+    names = experiment.pool.name, repr(experiment.learner)
     return [
         Run(*names, splits, columns.values, request.fit_size) for request, columns in zip(requests, kept, strict=True)
     ]
@@ -205,22 +205,24 @@ def measure(
     return columns.values
 
 
-def is_repeatable(request: Request, run: Run) -> bool:
+def is_repeatable(request: RunRequest, run: Run) -> bool:
     """Whether splits of the run come out the same when they are fitted again. Of a few, each is fitted often."""
     return _comes_out_the_same(request, run.columns, np.linspace(0, len(run), _REPEATS, endpoint=False).astype(int))
 
 
-def _comes_out_the_same(request: Request, columns: Mapping[str, Array], chosen: Array) -> bool:
+def _comes_out_the_same(request: RunRequest, columns: Mapping[str, Array], chosen: Array) -> bool:
     train = np.vstack([request.splits.take(split, split + 1) for split in chosen])
     seeds = np.concatenate([request.splits.seeds(split, split + 1) for split in chosen])
     recorded = {name: values[chosen] for name, values in columns.items()}
     return same_columns(recorded, request.measurement(train, seeds, len(chosen)))
 
 
-def _spot_check(subject: Subject, requests: Sequence[Request], stored: Sequence[StoredColumns], store: Store) -> None:
+def _spot_check(
+    experiment: Experiment, requests: Sequence[RunRequest], stored: Sequence[StoredColumns], store: Store
+) -> None:
     """Measure a few stored splits again. That catches what no fingerprint sees, such as a file that is read."""
     agreed = []
-    with subject.sharing_fits():
+    with experiment.sharing_fits():
         for request, columns in zip(requests, stored, strict=True):
             if len(chosen := columns.telling(_SPOT_CHECKS)):
                 agreed.append(_comes_out_the_same(request, columns.values, chosen))

@@ -6,18 +6,18 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.hypotheses.references.finders import Finder
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 
 
 @dataclass(frozen=True)
 class NearestMembers:
     """The candidates that a finder offers for the fit on all labels. The test labels only score them afterwards."""
 
-    subject: Subject
+    experiment: Experiment
     finder: Finder
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        labels, answers = self.subject.predict(train, seeds, planned).labels, self.subject.answers
+        labels, answers = self.experiment.predict(train, seeds, planned).labels, self.experiment.answers
         found = self.finder(train, answers[train], labels)
         if (members := found.pop("members", None)) is not None:
             found["pool_errors"] = self.finder.pool_errors(members, answers)
@@ -28,15 +28,15 @@ class NearestMembers:
 class Disagreements:
     """The test rows on which the fit on all labels differs from the fit on the first `fit_size`."""
 
-    subject: Subject
+    experiment: Experiment
     fit_size: int
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        labels = self.subject.predict(train, seeds, planned).labels
-        reference = self.subject.predict(train[:, : self.fit_size], seeds, planned).labels
+        labels = self.experiment.predict(train, seeds, planned).labels
+        reference = self.experiment.predict(train[:, : self.fit_size], seeds, planned).labels
         return {
             "disagreements": _differing_test_rows(labels, reference, train),
-            "fit_errors": _differing_test_rows(labels, self.subject.answers, train),
+            "fit_errors": _differing_test_rows(labels, self.experiment.answers, train),
         }
 
 

@@ -15,7 +15,7 @@ from boundlab.core.table import Column, Table
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Risks, Subject
+from boundlab.simulation.scoring import Experiment, Risks
 from boundlab.simulation.splits import Splits
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT, identify, stored_fit_size, stored_splits
 from boundlab.storage.chunks import same_columns, stored_split
@@ -110,7 +110,7 @@ def replay(run: Run | Folder, pool: PoolLike, learner: LearnerLike, *, split: in
     True
     """
     pool = as_pool(pool)
-    subject, split = Subject(pool, learner), checks.count("split", split, least=0)
+    experiment, split = Experiment(pool, learner), checks.count("split", split, least=0)
     if not isinstance(run, Run | str | os.PathLike):
         raise InputError(f"replay takes a Run, such as report.run, or a folder; got {type(run).__name__}.")
     if isinstance(run, Run):
@@ -123,14 +123,14 @@ def replay(run: Run | Folder, pool: PoolLike, learner: LearnerLike, *, split: in
             raise InputError("This run is not a hold-out. Pass report.runs['hold-out'].")
         recorded = {name: values[split].item() for name, values in run.columns.items() if split < len(run)}
     else:
-        splits, fit_size, recorded = _from_folder(run, subject, split, holdout)
+        splits, fit_size, recorded = _from_folder(run, experiment, split, holdout)
     if split >= splits.count:
         raise InputError(f"split must lie between 0 and {splits.count - 1}, got {split}.")
 
     train, seeds = splits.take(split, split + 1), splits.seeds(split, split + 1)
-    found = subject.predict(train[:, :fit_size], seeds, 1, wants_scores=True)
+    found = experiment.predict(train[:, :fit_size], seeds, 1, wants_scores=True)
     labels, wrong = found.labels[0], None
-    if not subject.learner.regression:
+    if not experiment.learner.regression:
         labels, wrong = pool.classes[labels], np.setdiff1d(np.flatnonzero(labels != pool.codes), train)
     return Replay(
         split=split,
@@ -139,16 +139,18 @@ def replay(run: Run | Folder, pool: PoolLike, learner: LearnerLike, *, split: in
         labels=labels,
         scores=None if found.scores is None else found.scores[0],
         wrong=wrong,
-        columns={name: values[0].item() for name, values in Risks(subject, fit_size).score(found, train).items()},
+        columns={name: values[0].item() for name, values in Risks(experiment, fit_size).score(found, train).items()},
         recorded=recorded or None,
     )
 
 
-def _from_folder(out: Folder, subject: Subject, split: int, holdout: bool) -> tuple[Splits, int | None, dict[str, Any]]:
+def _from_folder(
+    out: Folder, experiment: Experiment, split: int, holdout: bool
+) -> tuple[Splits, int | None, dict[str, Any]]:
     store = Store.read(out)
     if store.settings.get("command") in ("sweep", "study"):
-        store = _inner_run(store, subject)
-    store.require(*identify(subject), "Give the pool and the learner that made it.")
+        store = _inner_run(store, experiment)
+    store.require(*identify(experiment), "Give the pool and the learner that made it.")
     splits = stored_splits(store)
     holdout = holdout or splits.design.held_out > 0
     fit_size = stored_fit_size(store) if holdout else None
@@ -157,9 +159,9 @@ def _from_folder(out: Folder, subject: Subject, split: int, holdout: bool) -> tu
     return splits, fit_size, stored_split(store.folder / (HOLD_OUT if holdout else FULL_FIT), split)
 
 
-def _inner_run(store: Store, subject: Subject) -> Store:
+def _inner_run(store: Store, experiment: Experiment) -> Store:
     """The one run in a sweep or a study that has this pool and this learner."""
-    _, hashes = identify(subject)
+    _, hashes = identify(experiment)
     matching = [run for run in store.inner_runs() if hashes.items() <= run.settings.items()]
     if len(matching) == 1:
         return matching[0]

@@ -24,7 +24,7 @@ from boundlab.storage.fingerprint import Fingerprint
 Built = TypeVar("Built")
 
 
-class Subject:
+class Experiment:
     """A learner on a fully labeled pool. Its per-pool work is done once, on first use."""
 
     def __init__(self, pool: Pool, learner: LearnerLike) -> None:
@@ -104,8 +104,8 @@ class Subject:
         return solve_valid(self.fit, Batch(train, self.answers.take(train), classes, seeds, planned, wants_scores))
 
 
-def _on_worker(token: bytes, pool: Pool, learner: Any) -> Subject:
-    return kept_by_worker("subject", token, lambda: Subject(pool, learner))
+def _on_worker(token: bytes, pool: Pool, learner: Any) -> Experiment:
+    return kept_by_worker("experiment", token, lambda: Experiment(pool, learner))
 
 
 @dataclass(frozen=True)
@@ -115,39 +115,39 @@ class Risks:
     With `fit_size`, the learner sees that many leading rows of each split. The training columns describe the rest.
     """
 
-    subject: Subject
+    experiment: Experiment
     fit_size: int | None = None
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        return self.score(self.subject.predict(train[:, : self.fit_size], seeds, planned), train)
+        return self.score(self.experiment.predict(train[:, : self.fit_size], seeds, planned), train)
 
     def score(self, found: Predictions, train: Array) -> dict[str, Array]:
         from boundlab.simulation.tally import count_errors, count_missing_classes, gives_one_class
 
-        subject, fitted_on, first_scored = self.subject, train[:, : self.fit_size], self.fit_size or 0
+        experiment, fitted_on, first_scored = self.experiment, train[:, : self.fit_size], self.fit_size or 0
         details = {}
-        if subject.learner.regression:
-            losses = subject.learner.losses(found.labels, subject.answers)
+        if experiment.learner.regression:
+            losses = experiment.learner.losses(found.labels, experiment.answers)
             scored = np.take_along_axis(losses, train[:, first_scored:], axis=1)
             on_train = scored.sum(axis=1)
-            if self.fit_size and subject.learner.largest_loss is not None:
+            if self.fit_size and experiment.learner.largest_loss is not None:
                 details = {"train_variance": scored.var(axis=1), "pool_variance": _variance_without(losses, fitted_on)}
             np.put_along_axis(losses, train, 0, axis=1)
             on_test = losses.sum(axis=1)
         else:
-            on_train, on_test = count_errors(found.labels, subject.answers, train, first_scored)
+            on_train, on_test = count_errors(found.labels, experiment.answers, train, first_scored)
             details = {
                 "train_errors": on_train,
                 "test_errors": on_test,
                 "ties": _count_flags(found, Flag.TIE),
                 "unreached": _count_flags(found, Flag.UNREACHED),
-                "missing_classes": count_missing_classes(subject.answers[fitted_on], len(subject.pool.classes)),
+                "missing_classes": count_missing_classes(experiment.answers[fitted_on], len(experiment.pool.classes)),
                 "one_class": gives_one_class(found.labels, train),
             }
         m = train.shape[1]
-        risks = {"train_risk": on_train / (m - first_scored), "test_risk": on_test / (subject.pool.n - m)}
-        if self.fit_size is None and subject.test_oracle is not None:
-            risks["excess_risk"] = np.maximum(0, risks["test_risk"] - subject.test_oracle(train))
+        risks = {"train_risk": on_train / (m - first_scored), "test_risk": on_test / (experiment.pool.n - m)}
+        if self.fit_size is None and experiment.test_oracle is not None:
+            risks["excess_risk"] = np.maximum(0, risks["test_risk"] - experiment.test_oracle(train))
         return risks | details | dict(found.columns)
 
 

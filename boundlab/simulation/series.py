@@ -14,7 +14,7 @@ from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import slug
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 from boundlab.simulation.variants import as_list, by_name, variants
 from boundlab.storage.documents import anonymous
@@ -31,10 +31,10 @@ MAX_ROWS = 2 * 10**7
 
 @dataclass(frozen=True)
 class Series:
-    """One learner on one pool, at every size. The sizes share the subject, and so its per-pool work."""
+    """One learner on one pool, at every size. The sizes share the experiment, and so its per-pool work."""
 
     labels: dict[str, Any]  # what tells it from the others: the pool, the learner and any parameters
-    subject: Subject
+    experiment: Experiment
     sizes: list[Splits]
 
     def heading(self, splits: Splits) -> str:
@@ -58,14 +58,14 @@ def plan_series(
     sizes_of = m if isinstance(m, Mapping) else dict.fromkeys(named, as_list(m))
     designs, planned = as_list(design), []
     for name, pool in named.items():
-        subjects = [Subject(pool, variant.learner) for variant in varied]
+        experiments = [Experiment(pool, variant.learner) for variant in varied]
         try:
             sizes = _sizes(pool, sizes_of[name], designs, splits, seed)
         except InputError as error:
             raise InputError(f"On {name}: {error}" if len(named) > 1 else str(error)) from None
-        for variant, subject in zip(varied, subjects, strict=True):
+        for variant, experiment in zip(varied, experiments, strict=True):
             given = {"pool": name, "learner": variant.name} | variant.parameters
-            planned.append(Series({key: _plain(value) for key, value in given.items()}, subject, sizes))
+            planned.append(Series({key: _plain(value) for key, value in given.items()}, experiment, sizes))
     _require_distinct(planned)
     if (rows := count_splits(planned)) > MAX_ROWS:
         raise InputError(
@@ -109,7 +109,7 @@ def used_up(items: list[Item]) -> Iterator[Item]:
 def storing_series(out: Folder | None, command: str, planned: Sequence[Series]) -> AbstractContextManager[Store | None]:
     """The store that holds a folder for each run, or None without `out`."""
     if out is not None:  # hashed now, since a user's learner may change as it runs, and resuming skips runs
-        _ = [series.subject.fingerprints for series in planned]
+        _ = [series.experiment.fingerprints for series in planned]
     first = planned[0].sizes[0]
     return storing(out, {}, {"command": command, "seed": first.seed, "sampling": first.design.name})
 

@@ -11,7 +11,7 @@ from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.simulation.designs import design_named
 from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import MAX_SPLITS, Splits
 from boundlab.storage.documents import anonymous, json_checksum
 from boundlab.storage.fingerprint import fingerprint
@@ -20,22 +20,22 @@ from boundlab.storage.store import START_AGAIN, Folder, Store, storing
 FULL_FIT, HOLD_OUT = "full-fit", "hold-out"  # the two runs of the learner itself, which the manifest describes
 
 
-def identify(subject: Subject) -> tuple[dict[str, str], dict[str, Any]]:
+def identify(experiment: Experiment) -> tuple[dict[str, str], dict[str, Any]]:
     """The names and the hashes of a pool and a learner."""
-    names = {"pool": anonymous(subject.pool.name), "learner": anonymous(repr(subject.learner))}
-    return names, {part: found.digest for part, found in subject.fingerprints.items()}
+    names = {"pool": anonymous(experiment.pool.name), "learner": anonymous(repr(experiment.learner))}
+    return names, {part: found.digest for part, found in experiment.fingerprints.items()}
 
 
 @contextmanager
-def storing_run(out: Folder | None, subject: Subject, splits: Splits, **more: int) -> Iterator[Store | None]:
+def storing_run(out: Folder | None, experiment: Experiment, splits: Splits, **more: int) -> Iterator[Store | None]:
     """The store for one learner on one pool, or None without a folder."""
     if out is None:
         yield None
         return
-    (names, hashes), (own_settings, array) = identify(subject), splits.design.stored()
+    (names, hashes), (own_settings, array) = identify(experiment), splits.design.stored()
     drawn = {"n": splits.n, "m": splits.m, "seed": splits.seed, "sampling": splits.design.name}
     settings = {"command": "run"} | hashes | drawn | {"given": None if array is None else fingerprint(array)}
-    users_code = subject.fingerprints["learner"].holds_users_code
+    users_code = experiment.fingerprints["learner"].holds_users_code
     with storing(out, names, settings | own_settings | more, users_code=users_code) as store:
         if store and array is not None:
             store.write_given(array)

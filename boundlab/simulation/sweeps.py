@@ -11,7 +11,7 @@ from boundlab.learners.regression import TrainingMean
 from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import simulated
 from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.series import (
     Learners,
     Pools,
@@ -101,15 +101,15 @@ def sweep(
     if taken := [key for key in grid or {} if key in _OWN_COLUMNS]:
         raise InputError(f"The grid cannot vary {taken[0]!r}, which names a column of the table. For m, pass m=[...].")
     planned = plan_series(pools, learners, grid=grid or {}, m=m, design=design, splits=splits, seed=seed)
-    rivals, rows = [_rival(series.subject, baseline, out) for series in planned], count_splits(planned)
+    rivals, rows = [_rival(series.experiment, baseline, out) for series in planned], count_splits(planned)
 
     with storing_series(out, "sweep", planned) as store, job_part():
         runs: dict[str, Run] = {}
 
-        def measured(subject: Subject, splits: Splits, *labels: Any) -> str:
+        def measured(experiment: Experiment, splits: Splits, *labels: Any) -> str:
             if (key := folder_name(splits, *labels)) not in runs:
                 folder = store.folder / key if store else None
-                runs[key] = simulated(subject, splits, jobs=jobs, out=folder, progress=progress)
+                runs[key] = simulated(experiment, splits, jobs=jobs, out=folder, progress=progress)
             return key
 
         cells = []
@@ -118,7 +118,7 @@ def sweep(
                 cell: dict[str, Any] = {"labels": series.labels, "splits": each.count}
                 with job_part(each.count / rows, series.heading(each)):
                     with job_part(0.5 if rival else 1):
-                        cell["run"] = measured(series.subject, each, *series.labels.values())
+                        cell["run"] = measured(series.experiment, each, *series.labels.values())
                     if rival:
                         names = [series.labels["pool"], "baseline", anonymous(repr(rival.learner))]
                         if baseline is True:  # the baselines of two learners may share a name
@@ -142,27 +142,27 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
     return _table(result["cells"], runs)
 
 
-def _rival(subject: Subject, baseline: Any, out: Folder | None) -> Subject | None:
+def _rival(experiment: Experiment, baseline: Any, out: Folder | None) -> Experiment | None:
     if baseline is False or baseline is None:
         return None
-    rival = _baseline(subject, baseline)
+    rival = _baseline(experiment, baseline)
     if out is not None:  # hashed before anything runs, as the learners are
         _ = rival.fingerprints
     return rival
 
 
-def _baseline(subject: Subject, baseline: Any) -> Subject:
+def _baseline(experiment: Experiment, baseline: Any) -> Experiment:
     from boundlab.learners.neighbor import NearestNeighbor
 
-    pool = subject.pool
-    default = TrainingMean() if subject.learner.regression else NearestNeighbor()
-    chosen = learner_for(pool, (subject.learner.baseline() or default) if baseline is True else baseline)
+    pool = experiment.pool
+    default = TrainingMean() if experiment.learner.regression else NearestNeighbor()
+    chosen = learner_for(pool, (experiment.learner.baseline() or default) if baseline is True else baseline)
     way_out = "Pass another learner as baseline=, or go without: --no-baseline (baseline=False)."
     if baseline is True and pool.X is None and pool.gram is None:
         raise InputError(f"A baseline needs features or a Gram matrix, and {pool.name} has only a graph. {way_out}")
-    if chosen.regression != subject.learner.regression:
-        raise InputError(f"{subject.learner!r} and the baseline {chosen!r} have different losses. {way_out}")
-    return Subject(pool, chosen)
+    if chosen.regression != experiment.learner.regression:
+        raise InputError(f"{experiment.learner!r} and the baseline {chosen!r} have different losses. {way_out}")
+    return Experiment(pool, chosen)
 
 
 def _table(cells: list[dict[str, Any]], runs: Mapping[str, Run]) -> "pd.DataFrame":

@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from boundlab.core.arrays import Array
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.workers import Measurement
 from boundlab.storage.chunks import Columns
 
 
 @dataclass(frozen=True)
-class Together:
+class JointMeasurement:
     """One measurement made of several. A column is named by its measurement's place and its own name: "0/ties"."""
 
-    subject: Subject
+    experiment: Experiment
     measurements: Sequence[Measurement]
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        with self.subject.sharing_fits():
+        with self.experiment.sharing_fits():
             found = [measurement(train, seeds, planned) for measurement in self.measurements]
         return {f"{place}/{name}": values for place, columns in enumerate(found) for name, values in columns.items()}
 

@@ -11,7 +11,7 @@ import boundlab as bl
 from boundlab.checking import judging, pipeline
 from boundlab.checking.setting import Setting
 from boundlab.simulation import designs, splits, workers
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.scoring import Experiment
 from tests.checking.helpers import direct_rows
 
 MOONS = bl.load("two-moons")
@@ -21,7 +21,7 @@ def test_planning_and_judging_simulate_nothing_and_each_run_is_made_once(monkeyp
     calls, original = [], workers._measure_range
     monkeypatch.setattr(workers, "_measure_range", lambda *given: calls.append(given[2:]) or original(*given))
     drawn = splits.make_splits(MOONS, m=20, splits=1, seed=0)
-    setting = Setting(Subject(MOONS, bl.ERM("half-planes")), drawn, 0.05, 10)
+    setting = Setting(Experiment(MOONS, bl.ERM("half-planes")), drawn, 0.05, 10)
     agendas = [pipeline.plan_trials(setting, bl.bounds.get(name)) for name in ("serfling", "hoeffding", "growth")]
     assert not calls
     requests = [request for agenda in agendas for request in agenda.requests]

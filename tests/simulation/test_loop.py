@@ -6,7 +6,7 @@ from sklearn.semi_supervised import LabelSpreading
 import boundlab as bl
 from boundlab.simulation import workers
 from boundlab.simulation.loop import measure
-from boundlab.simulation.scoring import Risks, Subject
+from boundlab.simulation.scoring import Experiment, Risks
 from boundlab.simulation.splits import make_splits
 from tests.simulation.helpers import POOL, nearest, noisy, same
 
@@ -42,7 +42,9 @@ def test_no_learner_sees_a_label_outside_its_fit(learner, fit_size):
     train, seeds = np.array([[0, 59, 10, 40, 20, 50]]), np.array([1])
     flipped = 3 - POOL.y
     flipped[train[0, :fit_size]] = POOL.y[train[0, :fit_size]]
-    before, after = (Risks(Subject(bl.Pool(POOL.X, y), learner), fit_size)(train, seeds, 1) for y in (POOL.y, flipped))
+    before, after = (
+        Risks(Experiment(bl.Pool(POOL.X, y), learner), fit_size)(train, seeds, 1) for y in (POOL.y, flipped)
+    )
     assert before["test_errors"] + after["test_errors"] == 54 and before["test_errors"] < 20
     assert fit_size is None or before["train_errors"] + after["train_errors"] == 2
 

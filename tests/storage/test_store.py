@@ -21,8 +21,8 @@ from sklearn.pipeline import make_pipeline
 
 import boundlab as bl
 from boundlab.simulation import workers
-from boundlab.simulation.loop import Request, record
-from boundlab.simulation.scoring import Subject
+from boundlab.simulation.loop import RunRequest, record
+from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import make_splits
 from boundlab.simulation.stored_runs import storing_run
 from boundlab.storage import chunks
@@ -108,9 +108,11 @@ def test_delta_and_the_bounds_are_not_settings_but_the_fit_size_is(tmp_path, mea
 
 def test_a_measurement_that_depends_on_delta_is_stored_once_for_each(tmp_path, measured):
     def at(delta, count):
-        subject, splits = Subject(POOL, nearest), make_splits(POOL, m=4, splits=count, seed=0)
+        subject, splits = Experiment(POOL, nearest), make_splits(POOL, m=4, splits=count, seed=0)
         with storing_run(tmp_path, subject, splits) as store:
-            request = Request("own", lambda train, *_: {"level": np.full(len(train), delta)}, splits, depends_on=delta)
+            request = RunRequest(
+                "own", lambda train, *_: {"level": np.full(len(train), delta)}, splits, depends_on=delta
+            )
             return record(subject, [request], jobs=1, store=store, progress=False)[0].level
 
     assert [set(at(*asked)) for asked in [(0.1, 10), (0.2, 10), (0.1, 15)]] == [{0.1}, {0.2}, {0.1}]

@@ -10,10 +10,10 @@ from boundlab.checking.routes.first_splits import first_splits, on_splits_of
 from boundlab.checking.routes.kernel_ball import ball_and_diagonal, largest_residual
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import Evidence, Trial
+from boundlab.checking.trial import Observations, Trial
 from boundlab.core.text import Rounding, rounded
 from boundlab.core.vocabulary import Target
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 
 if TYPE_CHECKING:
@@ -35,12 +35,12 @@ def _trials(setting: Setting) -> list[Trial]:
 
     ball, _ = setting.shared(ball_and_diagonal)
     try:
-        basis = setting.subject.once("eigenbasis", lambda: eigenbasis(setting.subject.bare, ball.kernel))
+        basis = setting.experiment.once("eigenbasis", lambda: eigenbasis(setting.experiment.bare, ball.kernel))
     except NoEigenbasis:
         raise NotApplicable(
             f"it needs every eigenvector, which is feasible for up to {MAX_POINTS:,} points or a kernel of low rank"
         ) from None
-    targets, fit = setting.subject.answers.astype(float), setting.full_fit_name
+    targets, fit = setting.experiment.answers.astype(float), setting.full_fit_name
     largest = float(np.max(abs(targets)))
     from_labels, from_range = noise_of_targets(basis, ball.radius, targets), noise_in_range(basis, ball.radius, largest)
     knowing = f"knowing of the others only |y| <= {rounded(largest, '.3g', Rounding.UP)}"
@@ -56,18 +56,18 @@ def _trial(setting: Setting, basis: "Eigenbasis", noise: "Noise", route: Route, 
 
     (ball, _), m = setting.shared(ball_and_diagonal), setting.splits.m
     known = before_the_split(basis, noise, m=m, delta=setting.delta, radius=ball.radius)
-    measurement = Distortions(Whitened.of(basis, known["ridge"], m), known, setting.subject)
-    request = Request(route.value, measurement, first_splits(setting.splits, _SPLITS), depends_on=setting.delta)
+    measurement = Distortions(Whitened.of(basis, known["ridge"], m), known, setting.experiment)
+    request = RunRequest(route.value, measurement, first_splits(setting.splits, _SPLITS), depends_on=setting.delta)
     return Trial(
         route=route,
         predictor=predictor,
         known=setting.known | known | {"L_0": largest_residual(setting) ** 2},
         requests=(request, setting.full_fit),
-        evidence=_with_distortions,
+        observe=_with_distortions,
         supplies=_OF_A_SPLIT,
         targets=(Target.EXCESS_RISK,),
     )
 
 
-def _with_distortions(distortions: Run, fit: Run) -> Evidence:
-    return Evidence({Target.EXCESS_RISK: on_splits_of(distortions, fit).excess_risk}, distortions.columns)
+def _with_distortions(distortions: Run, fit: Run) -> Observations:
+    return Observations({Target.EXCESS_RISK: on_splits_of(distortions, fit).excess_risk}, distortions.columns)

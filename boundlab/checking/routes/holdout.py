@@ -10,10 +10,10 @@ from boundlab.bounds.adapting import covers_one_predictor, sees_test_losses
 from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route, fit_name
 from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import Evidence, Trial, risks_of
+from boundlab.checking.trial import Observations, Trial, risks_of
 from boundlab.core.arrays import Array
 from boundlab.simulation.held_out_losses import HeldOutLosses
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 
 _MAX_LOSS_BYTES = 1 << 28
@@ -33,10 +33,10 @@ def by_holdout(setting: Setting, bound: Bound) -> Iterator[Trial]:
         requests=(setting.hold_out,),
         scored_from=setting.fit_size,
     )
-    if setting.subject.learner.regression:
+    if setting.experiment.learner.regression:
         trial = _for_a_regressor(setting, bound, trial)
     elif bound.needs_order:
-        trial = replace(_in_order(trial, bytes_each=1), evidence=_with_zero_one_losses)
+        trial = replace(_in_order(trial, bytes_each=1), observe=_with_zero_one_losses)
     yield trial
 
 
@@ -44,7 +44,7 @@ def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
     """The bound takes the losses over their largest value, and measured variances where a classifier's are derived."""
     if bound.zero_one_only:
         raise NotApplicable("it is for the 0/1 loss, and the learner is a regressor")
-    if (scale := setting.subject.learner.largest_loss) is None:
+    if (scale := setting.experiment.learner.largest_loss) is None:
         raise NotApplicable(
             "it needs a bounded loss, so state the targets' range with bl.Clipped(learner, low, high), "
             "or --clip LOW,HIGH"
@@ -52,7 +52,7 @@ def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
     variances = ["train_variance", "pool_variance"] if sees_test_losses(bound, ["pool_risk"]) else ["train_variance"]
     trial = replace(
         trial,
-        evidence=partial(_rescaled, scale, variances),
+        observe=partial(_rescaled, scale, variances),
         supplies=(*trial.supplies, *variances),
         loss_scale=scale,
     )
@@ -68,27 +68,27 @@ def _in_order(trial: Trial, *, bytes_each: int) -> Trial:
     return replace(trial, supplies=(*trial.supplies, "losses"), sampled=True)
 
 
-def _each_loss(setting: Setting) -> Request:
-    measurement = HeldOutLosses(setting.subject, setting.fit_size)
+def _each_loss(setting: Setting) -> RunRequest:
+    measurement = HeldOutLosses(setting.experiment, setting.fit_size)
     return replace(setting.hold_out, name="held-out losses", measurement=measurement, depends_on=setting.fit_size)
 
 
-def _rescaled(scale: float, variances: list[str], hold_out: Run, with_losses: Run | None = None) -> Evidence:
+def _rescaled(scale: float, variances: list[str], hold_out: Run, with_losses: Run | None = None) -> Observations:
     """The truth on the loss's own scale, and the quantities for a loss in [0, 1]. The caps only undo rounding."""
     run = hold_out if with_losses is None else with_losses
-    evidence = risks_of(run)
-    quantities = {name: np.minimum(risks / scale, 1) for name, risks in evidence.quantities.items()}
+    observed = risks_of(run)
+    quantities = {name: np.minimum(risks / scale, 1) for name, risks in observed.quantities.items()}
     quantities |= {name: np.minimum(run.columns[name] / scale**2, 0.25) for name in variances}
     if with_losses is not None:
         quantities["losses"] = _shuffled(np.minimum(run.losses / scale, 1), run.splits.seed)
-    return replace(evidence, quantities=quantities)
+    return replace(observed, quantities=quantities)
 
 
-def _with_zero_one_losses(run: Run) -> Evidence:
+def _with_zero_one_losses(run: Run) -> Observations:
     """In a random order, the count of errors is all that it takes."""
-    evidence, held_out = risks_of(run), run.splits.m - (run.fit_size or 0)
+    observed, held_out = risks_of(run), run.splits.m - (run.fit_size or 0)
     losses = _shuffled(np.arange(held_out) < run.train_errors[:, None], run.splits.seed)
-    return replace(evidence, quantities={**evidence.quantities, "losses": losses})
+    return replace(observed, quantities={**observed.quantities, "losses": losses})
 
 
 def _shuffled(losses: Array, seed: int) -> Array:

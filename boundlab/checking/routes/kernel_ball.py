@@ -7,7 +7,7 @@ import numpy as np
 from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import Evidence, Trial
+from boundlab.checking.trial import Observations, Trial
 from boundlab.core.arrays import Array, native
 from boundlab.core.vocabulary import Target
 from boundlab.learners.protocol import KernelBall
@@ -20,7 +20,7 @@ def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:
         predictor=setting.full_fit_name,
         known=setting.known | setting.shared(_pool_constants),
         requests=(setting.full_fit,),
-        evidence=lambda run: Evidence({Target.EXCESS_RISK: run.excess_risk}),
+        observe=lambda run: Observations({Target.EXCESS_RISK: run.excess_risk}),
         supplies=(),
         targets=(Target.EXCESS_RISK,),
     )
@@ -28,8 +28,8 @@ def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:
 
 def ball_and_diagonal(setting: Setting) -> tuple[KernelBall, Array]:
     """The learner's ball, and k(x, x) on the pool."""
-    pool = setting.subject.bare
-    if (ball := setting.subject.learner.kernel_ball(pool)) is None:
+    pool = setting.experiment.bare
+    if (ball := setting.experiment.learner.kernel_ball(pool)) is None:
         raise NotApplicable("it is about ERM over an RKHS ball, which is KernelERM")
     kernel = ball.kernel
     diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else native(kernel.gram(pool)).diagonal()
@@ -41,11 +41,11 @@ def ball_and_diagonal(setting: Setting) -> tuple[KernelBall, Array]:
 def largest_residual(setting: Setting) -> float:
     """Of any function in the ball, at any point of the pool."""
     ball, diagonal = setting.shared(ball_and_diagonal)
-    return float(np.max(ball.radius * np.sqrt(diagonal) + abs(setting.subject.answers.astype(float))))
+    return float(np.max(ball.radius * np.sqrt(diagonal) + abs(setting.experiment.answers.astype(float))))
 
 
 def _pool_constants(setting: Setting) -> dict[str, float]:
-    pool, m, u = setting.subject.bare, setting.splits.m, setting.splits.u
+    pool, m, u = setting.experiment.bare, setting.splits.m, setting.splits.u
     (ball, diagonal), residual = setting.shared(ball_and_diagonal), largest_residual(setting)
 
     from boundlab.bounds.theorems.spectrum import least_r, one_sided_r

@@ -6,16 +6,16 @@ from dataclasses import replace
 from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import OF_A_PREDICTOR, Evidence, Trial, risks_of
-from boundlab.simulation.loop import Request
+from boundlab.checking.trial import OF_A_PREDICTOR, Observations, Trial, risks_of
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 
 _MAX_POINTS = 3000
 
 
 def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
-    subject, splits = setting.subject, setting.splits
-    if subject.learner.linear_scores(subject.bare) is None:
+    experiment, splits = setting.experiment, setting.splits
+    if experiment.learner.linear_scores(experiment.bare) is None:
         raise NotApplicable("the scores are not a fixed matrix times the labels, as label spreading's are")
     if setting.n_classes != 2:
         raise NotApplicable(f"it is about two classes, and the pool has {setting.n_classes}")
@@ -26,7 +26,7 @@ def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
         predictor=f"{setting.full_fit_name}, with margin m / n",
         known=setting.known | {"margin": _margin(setting)},
         requests=(setting.full_fit, setting.shared(_ramp)),
-        evidence=_with_ramp_risk,
+        observe=_with_ramp_risk,
         supplies=(*OF_A_PREDICTOR, "ramp_risk", "frobenius"),
     )
 
@@ -36,13 +36,13 @@ def _margin(setting: Setting) -> float:
     return setting.splits.m / setting.splits.n
 
 
-def _ramp(setting: Setting) -> Request:
+def _ramp(setting: Setting) -> RunRequest:
     from boundlab.complexity.ramp import RampRisk
 
-    return Request("ramp", RampRisk(setting.subject, _margin(setting)), setting.splits)
+    return RunRequest("ramp", RampRisk(setting.experiment, _margin(setting)), setting.splits)
 
 
-def _with_ramp_risk(fit: Run, ramp: Run) -> Evidence:
-    evidence = risks_of(fit)
+def _with_ramp_risk(fit: Run, ramp: Run) -> Observations:
+    observed = risks_of(fit)
     further = {"ramp_risk": ramp.ramp_risk, "frobenius": ramp.frobenius[0]}
-    return replace(evidence, quantities={**evidence.quantities, **further})
+    return replace(observed, quantities={**observed.quantities, **further})

@@ -7,10 +7,10 @@ from boundlab.bounds.statement import Bound
 from boundlab.checking.routes.first_splits import first_splits, on_splits_of
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import OF_A_PREDICTOR, Evidence, Trial, risks_of
+from boundlab.checking.trial import OF_A_PREDICTOR, Observations, Trial, risks_of
 from boundlab.core import checks
 from boundlab.core.margins import margin_grid
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 
 _TRACE_SHARE = 0.01  # of delta, for a trace that is estimated
@@ -34,17 +34,17 @@ def _trial(setting: Setting) -> Trial:
         predictor=f"{setting.full_fit_name}, by its margin",
         known=setting.known | scales | {"classes": classes, "margins_tried": tried},
         requests=(setting.full_fit, setting.full_fit),
-        evidence=_with_margins,
+        observe=_with_margins,
         supplies=(*OF_A_PREDICTOR, "ramp_risk", "margin"),
     )
-    return trial if setting.subject.learner.reports_margins else _from_score_kernel(setting, trial)
+    return trial if setting.experiment.learner.reports_margins else _from_score_kernel(setting, trial)
 
 
 def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
     from boundlab.complexity.margins import KernelMargins
 
-    subject, splits, miss = setting.subject, setting.splits, 0.0
-    if (kernel := subject.score_kernel) is None:
+    experiment, splits, miss = setting.experiment, setting.splits, 0.0
+    if (kernel := experiment.score_kernel) is None:
         raise NotApplicable("the scores are not known to lie in an RKHS, as those of an SVM or of spreading do")
     if kernel.iterative:
         splits, miss = first_splits(splits, _ITERATED_SPLITS), setting.share_of_delta(_TRACE_SHARE)
@@ -52,12 +52,12 @@ def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
         raise NotApplicable(
             f"it inverts a dense matrix, which is feasible for up to {checks.MAX_DENSE_POINTS:,} points"
         )
-    margins = Request("margins", KernelMargins(subject, miss), splits, depends_on=miss)
+    margins = RunRequest("margins", KernelMargins(experiment, miss), splits, depends_on=miss)
     known = {**trial.known, "delta": setting.delta - miss}
     return replace(trial, known=known, requests=(margins, setting.full_fit), sampled=kernel.iterative)
 
 
-def _with_margins(margins: Run, fit: Run) -> Evidence:
-    evidence = risks_of(on_splits_of(margins, fit))
+def _with_margins(margins: Run, fit: Run) -> Observations:
+    observed = risks_of(on_splits_of(margins, fit))
     further = {"ramp_risk": margins.ramp_risk, "margin": margins.relative_margin}
-    return replace(evidence, quantities={**evidence.quantities, **further})
+    return replace(observed, quantities={**observed.quantities, **further})

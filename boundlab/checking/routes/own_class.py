@@ -7,7 +7,7 @@ from boundlab.bounds.statement import Bound
 from boundlab.checking.class_facts import NO_CLUSTERS, own_class
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotOffered, Setting
-from boundlab.checking.trial import RISKS, Evidence, Trial, risks_of
+from boundlab.checking.trial import RISKS, Observations, Trial, risks_of
 from boundlab.core.vocabulary import Assumes
 from boundlab.simulation.run import Run
 
@@ -24,7 +24,7 @@ def by_class(setting: Setting, bound: Bound) -> Iterator[Trial]:
             predictor=f"{setting.full_fit_name}, one of the {facts.hypotheses}",
             known=known,
             requests=(setting.full_fit,),
-            evidence=_where_consistent if bound.assumes is Assumes.REALIZABLE_CLASS else risks_of,
+            observe=_where_consistent if bound.assumes is Assumes.REALIZABLE_CLASS else risks_of,
             sampled=sampled,
             hypotheses=facts.hypotheses,
         )
@@ -36,7 +36,7 @@ def by_compression(setting: Setting, bound: Bound) -> Iterator[Trial]:
     if (size := _clusters(setting)) is not None:
         for trial in by_class(setting, bound):
             yield replace(trial, known={**trial.known, "compression_size": size} | classes)
-    elif (size := setting.subject.learner.compression_size(m)) is not None:
+    elif (size := setting.experiment.learner.compression_size(m)) is not None:
         setting.require_classifier()
         kept = "each of which it keeps" if size == m else f"of which it keeps {size}"
         yield Trial(
@@ -50,9 +50,9 @@ def by_compression(setting: Setting, bound: Bound) -> Iterator[Trial]:
 
 
 def _clusters(setting: Setting) -> int | None:
-    hypotheses = setting.subject.hypothesis_class
+    hypotheses = setting.experiment.hypothesis_class
     return None if hypotheses is None else hypotheses.n_clusters
 
 
-def _where_consistent(run: Run) -> Evidence:
+def _where_consistent(run: Run) -> Observations:
     return replace(risks_of(run), covered=run.train_errors == 0)

@@ -11,7 +11,7 @@ from boundlab.checking.trial import Trial
 
 def by_own_terms(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """A learner that has a class is reached by that, with the same terms."""
-    if bound.builtin or setting.subject.learner.regression or setting.subject.hypothesis_class is not None:
+    if bound.builtin or setting.experiment.learner.regression or setting.experiment.hypothesis_class is not None:
         return
     trial = Trial(
         route=Route.OWN_TERMS,

@@ -22,10 +22,10 @@ from boundlab.checking.routes.holdout import by_holdout
 from boundlab.checking.routes.whole_class import WholeClassTests
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import Setting
-from boundlab.checking.trial import Evidence, Trial
+from boundlab.checking.trial import Observations, Trial
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Target
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.nearest_members import Disagreements
 from boundlab.simulation.run import Run
 
@@ -34,7 +34,7 @@ _LARGEST_LOG = 700.0  # of a count that a float can hold
 
 def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """The reference is the hold-out fit."""
-    if not _refits(setting) or setting.subject.learner.regression:
+    if not _refits(setting) or setting.experiment.learner.regression:
         return
     for trial in by_holdout(setting, bound):
         yield replace(
@@ -43,7 +43,7 @@ def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
             predictor=setting.full_fit_name,
             reference=trial.predictor,
             requests=(setting.shared(_disagreements), *trial.requests),
-            evidence=partial(_beside_the_holdout, trial.evidence),
+            observe=partial(_beside_the_holdout, trial.observe),
         )
 
 
@@ -64,7 +64,7 @@ def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
             reference=reference.prunings.name,
             known=known,
             requests=(reference.nearest_prunings,),
-            evidence=partial(_best_pruning, bound, known),
+            observe=partial(_best_pruning, bound, known),
             supplies=("train_risk", "log_labelings", "clusters", "partitions"),
         )
     else:
@@ -73,14 +73,18 @@ def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
 
 def by_worst_of_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """A claim about a class is tested on a whole class: this one, if the learner has none or the user names it."""
-    if setting.uses_references and (setting.subject.hypothesis_class is None or setting.reference is not None):
+    if setting.uses_references and (setting.experiment.hypothesis_class is None or setting.reference is not None):
         for trial in setting.shared(_whole_class).trials(bound):
             yield replace(trial, reference=f"the {setting.shared(ReferenceClass).tested.hypotheses}")
 
 
 def by_worst_of_coarse_cut(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """A term may need the list of the members, which a tree's finer cut is often too large for."""
-    if setting.uses_references and setting.subject.hypothesis_class is None and any(t.of_a_class for t in bound.terms):
+    if (
+        setting.uses_references
+        and setting.experiment.hypothesis_class is None
+        and any(t.of_a_class for t in bound.terms)
+    ):
         reference = setting.shared(ReferenceClass)
         if reference.facts.hypotheses.n_clusters != reference.tested.hypotheses.n_clusters:
             for trial in setting.shared(_class_of_members).trials(bound):
@@ -98,7 +102,7 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
         reference=reference.finder.name,
         known=known,
         requests=(reference.nearest_members,),
-        evidence=partial(_best_member, bound, known),
+        observe=partial(_best_member, bound, known),
         targets=CONVERTIBLE,
         sampled=sampled,
         hypotheses=reference.facts.hypotheses,
@@ -107,7 +111,7 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
     if bound.assumes is Assumes.BERNSTEIN_CLASS:
         requests = (*trial.requests, setting.shared(_class_of_members).suprema)
         targets = (Target.EXCESS_RISK,)
-        return replace(trial, requests=requests, evidence=_excess_over_the_class, targets=targets, picks_a_member=False)
+        return replace(trial, requests=requests, observe=_excess_over_the_class, targets=targets, picks_a_member=False)
     return trial
 
 
@@ -126,30 +130,32 @@ def _class_of_members(setting: Setting) -> WholeClassTests:
     return WholeClassTests(reference.facts, reference.splits, prefix="reference ", depends_on=reference.finder)
 
 
-def _disagreements(setting: Setting) -> Request:
-    measurement = Disagreements(setting.subject, setting.fit_size)
-    return Request("disagreements", measurement, setting.hold_out.splits, depends_on=setting.fit_size)
+def _disagreements(setting: Setting) -> RunRequest:
+    measurement = Disagreements(setting.experiment, setting.fit_size)
+    return RunRequest("disagreements", measurement, setting.hold_out.splits, depends_on=setting.fit_size)
 
 
-def _beside_the_holdout(of_holdout: Callable[..., Evidence], both: Run, *runs: Run) -> Evidence:
+def _beside_the_holdout(of_holdout: Callable[..., Observations], both: Run, *runs: Run) -> Observations:
     u = both.splits.u
     return replace(
         of_holdout(*runs), truth={Target.TEST_RISK: both.fit_errors / u}, disagreement=both.disagreements / u
     )
 
 
-def _best_pruning(bound: Bound, known: Mapping[str, Any], run: Run) -> Evidence:
+def _best_pruning(bound: Bound, known: Mapping[str, Any], run: Run) -> Observations:
     length = run.length.astype(float)
     candidates, usable = {"train_risk": run.train_errors / run.splits.m, "log_labelings": length}, None
     if bound.assumes is Assumes.CLUSTERING:  # the length of the shape alone counts as a choice among partitions
         shape = np.maximum(0, length - run.clusters * math.log(known["classes"]))
         candidates |= {"clusters": run.clusters, "partitions": np.ceil(np.exp(np.minimum(shape, _LARGEST_LOG)))}
         usable = shape <= _LARGEST_LOG
-    evidence = _best(bound, known, run, candidates, usable)
-    return replace(evidence, length=evidence.quantities["log_labelings"])
+    observed = _best(bound, known, run, candidates, usable)
+    return replace(observed, length=observed.quantities["log_labelings"])
 
 
-def _best_member(bound: Bound, known: Mapping[str, Any], run: Run, own: Mapping[str, Array] | None = None) -> Evidence:
+def _best_member(
+    bound: Bound, known: Mapping[str, Any], run: Run, own: Mapping[str, Array] | None = None
+) -> Observations:
     known = {**known, **{name: values[:, None] for name, values in (own or {}).items()}}
     candidates = {"train_risk": run.train_errors / run.splits.m, "pool_risk": run.pool_errors / run.splits.n}
     return _best(
@@ -159,7 +165,7 @@ def _best_member(bound: Bound, known: Mapping[str, Any], run: Run, own: Mapping[
 
 def _best(
     bound: Bound, known: Mapping[str, Any], run: Run, candidates: Mapping[str, Array], usable: Array | None
-) -> Evidence:
+) -> Observations:
     """On each split, the candidate with the least bound on the fit's test risk. The arrays are (splits, candidates)."""
     offered = {**known, **candidates}
     claimed = at_distinct_points(
@@ -167,7 +173,7 @@ def _best(
     )
     totals = converted(claimed, bound.target, Target.TEST_RISK, offered) + run.disagreements / run.splits.u
     best = np.arange(len(run)), (totals if usable is None else np.where(usable, totals, np.inf)).argmin(axis=1)
-    return Evidence(
+    return Observations(
         truth={Target.TEST_RISK: run.fit_errors / run.splits.u},
         quantities={name: values[best] for name, values in candidates.items()},
         covered=None if usable is None else usable[best],
@@ -175,10 +181,10 @@ def _best(
     )
 
 
-def _excess_over_the_class(run: Run, suprema: Run) -> Evidence:
+def _excess_over_the_class(run: Run, suprema: Run) -> Observations:
     """The reference is an ERM, and the fit's excess risk is over the best member on the test rows."""
     u, least_test_risk = run.splits.u, suprema.test_risk - suprema.excess_risk
-    return Evidence(
+    return Observations(
         truth={Target.EXCESS_RISK: np.rint(run.fit_errors - u * least_test_risk) / u},
         quantities={
             "train_risk": run.train_errors[:, -1] / run.splits.m,

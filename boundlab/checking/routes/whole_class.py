@@ -14,10 +14,10 @@ from boundlab.bounds.theorems.rates import least_constants
 from boundlab.checking.class_facts import ClassFacts, own_class
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import Setting, TooLarge
-from boundlab.checking.trial import OF_A_PREDICTOR, RISKS, Evidence, Trial
+from boundlab.checking.trial import OF_A_PREDICTOR, RISKS, Observations, Trial
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Target
-from boundlab.simulation.loop import Request
+from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 from boundlab.simulation.splits import Splits
 
@@ -44,15 +44,15 @@ class WholeClassTests:
             raise TooLarge(f"the {facts.hypotheses} can be neither listed nor searched, so their worst is not tested")
         self.facts, self.complete, self.members = facts, adversary.complete, f"the {adversary.name}"
         affordable = max(1, int(min(adversary.affordable_splits(splits.m), _MAX_PROFILE // (splits.m + 1))))
-        self.profile = Request(
+        self.profile = RunRequest(
             f"{prefix}worst-members", WorstMembers(adversary, splits.n), splits.at_most(affordable), depends_on
         )
         self.suprema = (
-            Request(f"{prefix}supremum", Suprema(adversary), splits, depends_on) if self.complete else self.profile
+            RunRequest(f"{prefix}supremum", Suprema(adversary), splits, depends_on) if self.complete else self.profile
         )
 
     @cached_property
-    def _short_profile(self) -> Request:
+    def _short_profile(self) -> RunRequest:
         splits = self.profile.splits
         most = max(1, _MAX_WITH_SPLIT_TERMS // (splits.m + 1))
         return self.profile if splits.count <= most else replace(self.profile, splits=splits.at_most(most))
@@ -72,16 +72,16 @@ class WholeClassTests:
             worst,
             route=Route.SUPREMUM if self.complete else Route.SEARCH,
             predictor=self.members if self.complete else f"the worst found among {self.members}",
-            evidence=_gaps,
+            observe=_gaps,
             supplies=(),
         )
         if bound.assumes is Assumes.BERNSTEIN_CLASS:
             if self.complete:
-                yield replace(worst, evidence=_excess_risk, supplies=(), targets=(Target.EXCESS_RISK,))
+                yield replace(worst, observe=_excess_risk, supplies=(), targets=(Target.EXCESS_RISK,))
         elif bound.target not in RISKS:
             yield replace(gap, targets=(Target.SUP_GAP,))
         elif bound.assumes is Assumes.REALIZABLE_CLASS:
-            yield replace(worst, evidence=_worst_consistent)
+            yield replace(worst, observe=_worst_consistent)
         elif adds_a_slack(bound, known, varying=OF_A_PREDICTOR):
             tested_as = Target.SUP_GAP if bound.target is Target.TEST_RISK else Target.SUP_POOL_GAP
             yield replace(gap, known=known | {"train_risk": 0.0}, tested_as=tested_as)
@@ -91,13 +91,13 @@ class WholeClassTests:
                 worst,
                 predictor=f"{member} nearest to failing, on each split, among {self.members}",
                 requests=(self._short_profile if any(term.of_a_split for term in bound.terms) else self.profile,),
-                evidence=partial(_nearest_to_failing, bound, known),
+                observe=partial(_nearest_to_failing, bound, known),
                 own_member=True,
                 picks_a_member=True,
             )
 
 
-def _gaps(run: Run) -> Evidence:
+def _gaps(run: Run) -> Observations:
     """The largest gap, which also stands for each risk when a bound's training risk is set to 0."""
     m, u = run.splits.m, run.splits.u
     if "sup_gap" in run.columns:
@@ -105,14 +105,14 @@ def _gaps(run: Run) -> Evidence:
     else:
         most = run.most_test_errors
         gap = np.where(most >= 0, m * most.astype(np.int64) - u * np.arange(m + 1), -m * u).max(axis=1) / (m * u)
-    return Evidence({Target.SUP_GAP: gap, Target.TEST_RISK: gap, Target.POOL_RISK: gap * u / (m + u)})
+    return Observations({Target.SUP_GAP: gap, Target.TEST_RISK: gap, Target.POOL_RISK: gap * u / (m + u)})
 
 
-def _excess_risk(run: Run) -> Evidence:
-    return Evidence({Target.EXCESS_RISK: run.excess_risk})
+def _excess_risk(run: Run) -> Observations:
+    return Observations({Target.EXCESS_RISK: run.excess_risk})
 
 
-def _worst_consistent(run: Run) -> Evidence:
+def _worst_consistent(run: Run) -> Observations:
     """The member without a training error that has the most test errors. A search may not find one."""
     m, u = run.splits.m, run.splits.u
     if "test_risk" in run.columns:
@@ -121,15 +121,15 @@ def _worst_consistent(run: Run) -> Evidence:
     return replace(_member(np.zeros(len(run)), most.clip(0), m, u), covered=most >= 0)
 
 
-def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> Evidence:
+def _member(train_errors: Array, test_errors: Array, m: int, u: int) -> Observations:
     pool_risk = (train_errors + test_errors) / (m + u)
     truth = {Target.TEST_RISK: test_errors / u, Target.POOL_RISK: pool_risk}
-    return Evidence(truth, {"train_risk": train_errors / m, "pool_risk": pool_risk})
+    return Observations(truth, {"train_risk": train_errors / m, "pool_risk": pool_risk})
 
 
 def _nearest_to_failing(
     bound: Bound, known: Mapping[str, Any], run: Run, own: Mapping[str, Array] | None = None
-) -> Evidence:
+) -> Observations:
     """On each split, the member that comes nearest to failing, or fails by most."""
     most, m, u = run.most_test_errors, run.splits.m, run.splits.u
     chosen = _by_pairs(bound, known, most, u) if own is None else _split_by_split(bound, known, most, u, own)
@@ -164,7 +164,7 @@ def _by_pairs(bound: Bound, known: Mapping[str, Any], most: Array, u: int) -> Ar
     return np.concatenate([scores[chunk + offsets].argmax(axis=1) for chunk in chunks])
 
 
-def _danger(bound: Bound, known: Mapping[str, Any], members: Evidence) -> Array:
+def _danger(bound: Bound, known: Mapping[str, Any], members: Observations) -> Array:
     """Larger for a member that fails by more, or needs a larger constant. Trivial values come last."""
     truth = members.truth[bound.target]
     covered = np.broadcast_to(bound.applies(**bound.arguments({**known, **members.quantities})), truth.shape)
