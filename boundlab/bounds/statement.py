@@ -50,18 +50,7 @@ class Condition:
     test: Callable[..., Any]
 
     def holds(self, arguments: Mapping[str, Any]) -> Array:
-        """Test the hypothesis.
-
-        Parameters
-        ----------
-        arguments : mapping
-            The bound's arguments by name.
-
-        Returns
-        -------
-        ndarray of bool
-            Where it holds.
-        """
+        """The mask of where the hypothesis holds, given the bound's arguments by name."""
         return np.asarray(self.test(**{name: arguments[name] for name in inspect.signature(self.test).parameters}))
 
 
@@ -175,34 +164,12 @@ class Bound(Named, Printable):
         return values if values.ndim else float(values)
 
     def applies(self, **given: Value) -> Array:
-        """Tell where the conditions on the arguments hold.
-
-        Parameters
-        ----------
-        **given : float or array_like
-            The arguments, as in a call.
-
-        Returns
-        -------
-        ndarray of bool
-            A mask that broadcasts against the result.
-        """
+        """The mask of where the conditions hold for the arguments of a call. It broadcasts against the result."""
         arguments = self._checked(given)
         return np.asarray(np.all(np.broadcast_arrays(True, *(c.holds(arguments) for c in self.conditions)), axis=0))
 
     def at_each(self, arguments: Mapping[str, Value]) -> Array:
-        """Compute the bound at many points, of which few are distinct.
-
-        Parameters
-        ----------
-        arguments : mapping
-            The arguments, as in a call.
-
-        Returns
-        -------
-        ndarray
-            The value at each point.
-        """
+        """Compute the bound at many points, of which few are distinct. The arguments are as in a call."""
         if self.needs_order:
             return np.asarray(self(**arguments))
         return at_distinct_points(
@@ -210,64 +177,20 @@ class Bound(Named, Printable):
         )
 
     def pick(self, available: Mapping[str, Any]) -> dict[str, Any]:
-        """Keep the inputs that this bound takes.
-
-        Parameters
-        ----------
-        available : mapping
-            Inputs by name.
-
-        Returns
-        -------
-        dict
-            Those that are its arguments, except any that it was paired with.
-        """
+        """Keep the inputs that are its arguments, except any that it was paired with."""
         return {name: available[name] for name in self.parameters if name in available and name not in self.fixed}
 
     def arguments(self, known: Mapping[str, Value]) -> dict[str, Value]:
-        """Work out the arguments to call it with.
-
-        Parameters
-        ----------
-        known : mapping
-            Quantities by name.
-
-        Returns
-        -------
-        dict
-            The arguments that are known, and those that follow from them.
-        """
+        """Work out the arguments to call it with: those that are known, and those that follow from them."""
         return {name: value_of(name, known) for name in self._supplied(known)}
 
     def lacks(self, offered: Collection[str]) -> list[str]:
-        """List the required arguments that neither are offered nor follow from those that are.
-
-        Parameters
-        ----------
-        offered : collection of str
-            The names of the quantities at hand.
-
-        Returns
-        -------
-        list of str
-            The names of those arguments.
-        """
+        """List the required arguments that neither are offered nor follow from those that are."""
         supplied = self._supplied(offered)
         return [name for name in self.required if name not in supplied]
 
     def draws_on(self, offered: Collection[str]) -> set[str]:
-        """Find the offered quantities from which its arguments come.
-
-        Parameters
-        ----------
-        offered : collection of str
-            The names of the quantities at hand.
-
-        Returns
-        -------
-        set of str
-            Their names.
-        """
+        """Name the offered quantities from which its arguments come."""
         return {origin for origin_set in self._supplied(offered).values() for origin in origin_set}
 
     def _supplied(self, offered: Collection[str]) -> dict[str, set[str]]:
@@ -278,36 +201,12 @@ class Bound(Named, Printable):
         }
 
     def derives(self, name: str, offered: Collection[str]) -> bool:
-        """Tell whether an argument follows from the offered quantities.
-
-        Parameters
-        ----------
-        name : str
-            The argument.
-        offered : collection of str
-            The names of the quantities at hand.
-
-        Returns
-        -------
-        bool
-            Always False for a term, and for an argument that defaults to None.
-        """
+        """Whether an argument follows from the offered quantities. A term never does, nor one that defaults to None."""
         has_its_own_way = self.parameters[name].default is None or any(term.name == name for term in self.terms)
         return not has_its_own_way and origins(name, offered) is not None
 
     def overrides(self, offered: Collection[str]) -> bool:
-        """Tell whether it was paired with an argument that the offered quantities would have given.
-
-        Parameters
-        ----------
-        offered : collection of str
-            The names of the quantities at hand.
-
-        Returns
-        -------
-        bool
-            True if so.
-        """
+        """Whether it was paired with an argument that the offered quantities would have given."""
         return any(origins(name, offered) is not None for name in self.fixed)
 
     @property
@@ -371,17 +270,9 @@ class Bound(Named, Printable):
         return self.statement.partition("\n")[0]
 
     def expression(self, **fixed: Value) -> Value:
-        """Give the formula in SymPy, over positive symbols named as the arguments.
+        """Give the formula in SymPy, or None if it has no closed form.
 
-        Parameters
-        ----------
-        **fixed : float or str
-            Values to put in place of some arguments.
-
-        Returns
-        -------
-        sympy.Expr or None
-            None if it has no closed form.
+        Its symbols are positive, and named as the arguments. A keyword puts a value in place of one.
         """
         import sympy
 

@@ -102,20 +102,9 @@ class Table(Printable):
 
     @classmethod
     def of_frame(cls, frame: "pd.DataFrame", roundings: Mapping[str, Rounding] | None = None) -> Self:
-        """Make a table of a DataFrame's values.
+        """Make a table of a DataFrame's values. An index with a name, or of text, becomes columns.
 
-        Parameters
-        ----------
-        frame : pandas.DataFrame
-            The values. An index with a name, or of text, becomes columns.
-        roundings : mapping of str to Rounding, optional
-            The direction in which some of the columns round, by their name at any level. The others round to the
-            nearest.
-
-        Returns
-        -------
-        Table
-            The table.
+        `roundings` gives the direction for some columns, by their name at any level. The others round to the nearest.
         """
         from boundlab.core.spreadsheet import with_index
 
@@ -136,80 +125,28 @@ class Table(Printable):
         return pd.DataFrame(rows, columns=self._full_titles)
 
     def head(self, count: int) -> Self:
-        """Keep the first rows.
-
-        Parameters
-        ----------
-        count : int
-            How many.
-
-        Returns
-        -------
-        Table
-            Those rows, and a line that counts the others if there are any.
-        """
+        """Keep the first `count` rows, and a line that counts the others if there are any."""
         if len(self.rows) <= count:
             return self
         return replace(self, rows=[*self.rows[:count], f"and {len(self.rows) - count:,} more"])
 
     def text(self, digits: int | None = None) -> str:
-        """Set the table as plain text.
+        """Set the table as plain text: left-aligned columns under a ruled header.
 
-        Parameters
-        ----------
-        digits : int or None, optional
-            The decimals of every float. With None each column follows its own spec.
-
-        Returns
-        -------
-        str
-            Left-aligned columns under a ruled header.
+        Every float gets `digits` decimals. With None each column follows its own spec.
         """
         return markup.plain(self._titles, self._lines(digits), self._groups)
 
     def html(self, digits: int | None = None) -> str:
-        """Set the table in HTML.
-
-        Parameters
-        ----------
-        digits : int or None, optional
-            The decimals of every float. With None each column follows its own spec.
-
-        Returns
-        -------
-        str
-            A table element.
-        """
+        """Set the table as an HTML table element, with `digits` as in `text`."""
         return markup.html(self._full_titles, self._lines(digits))
 
     def markdown(self, digits: int | None = 3) -> str:
-        """Set the table in Markdown.
-
-        Parameters
-        ----------
-        digits : int or None, optional
-            The decimals of every float. With None each column follows its own spec.
-
-        Returns
-        -------
-        str
-            A pipe table.
-        """
+        """Set the table as a Markdown pipe table, with `digits` as in `text`."""
         return markup.markdown(self._full_titles, self._lines(digits))
 
     def latex(self, digits: int | None = 3) -> str:
-        """Set the table in LaTeX.
-
-        Parameters
-        ----------
-        digits : int or None, optional
-            The decimals of every float. With None each column follows its own spec.
-
-        Returns
-        -------
-        str
-            A bare booktabs tabular.
-        """
+        """Set the table as a bare booktabs tabular, with `digits` as in `text`."""
         return markup.latex(self._titles, self._lines(digits), self._groups)
 
     def csv(self) -> str:
