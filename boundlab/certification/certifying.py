@@ -25,7 +25,7 @@ from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.held_out import HeldOut, load_predictions
 from boundlab.pools.loading import PoolLike, as_pool
-from boundlab.pools.pool import Pool, RowsLike
+from boundlab.pools.pool import Pool, RowsLike, require_distinct_ids
 from boundlab.simulation.designs import Design
 
 _AnyCertificate: TypeAlias = Certificate | RegressionCertificate
@@ -255,6 +255,7 @@ def _through_a_class(
     n_classes: int | None = None,
 ) -> _AnyCertificate:
     rows = _uniform_rows(pool, training_rows(pool, train), terms)
+    require_distinct_ids(pool, np.arange(pool.n))
     found = through_a_class(pool, learner, model, reference, n_classes, terms.budget, rows=rows, seed=terms.seed)
     return _with_signs(found, pool, rows, terms, name="labeled")
 
@@ -308,6 +309,7 @@ def _by_holdouts(
 ) -> _AnyCertificate:
     if pool.targets_standardized:
         raise InputError("A certificate may not use test labels, and standardizing the targets does. Leave it out.")
+    require_distinct_ids(pool, np.union1d(drawn.held_out[0] if drawn.fixed else drawn.labeled, drawn.test))
     fitter = Fitter(pool, learner)
     fits = holdout.fit_holdouts(pool, fitter, drawn, model)
     regression = fitter.learner.regression

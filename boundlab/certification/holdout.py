@@ -142,5 +142,5 @@ def _given(pool: Pool, fitter: Fitter, model: ArrayLike | str, test: Array) -> A
     if values.shape not in ((pool.n,), (pool.n, 1)):
         raise InputError(f"model must hold a prediction for each of {pool.n:,} rows, got shape {values.shape}.")
     values = values.ravel()
-    checks.require("model", values[test], np.isfinite(values[test]), "be finite on each test row")
+    checks.require_rows("model", test, np.isfinite(values[test]), "be finite on each test row", "is NaN or infinite.")
     return np.asarray(np.clip(values, *fitter.learner.target_range))

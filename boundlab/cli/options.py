@@ -29,7 +29,7 @@ Labeled = Annotated[int | None, size_option("The number of labeled points.", "--
 Unlabeled = Annotated[int | None, size_option("The number of test points.", "--u")]
 Delta = Annotated[float, typer.Option(help="The failure probability.")]
 Seed = Annotated[int, typer.Option(help="Fixes every random draw.")]
-Train = Annotated[str | None, typer.Option(help="Learn only from the labels of this named split.")]
+Train = Annotated[str | None, typer.Option(help="Learn only from this named split, or file of row numbers.")]
 Tried = Annotated[int, typer.Option(help="How many models, settings or seeds are compared on the held-out labels.")]
 FitSize = Annotated[int | None, size_option("How many of the labels a hold-out fits on.  [default: half]")]
 Uniform = Annotated[bool, typer.Option("--uniform", help="Affirm that the given split is a uniform draw.")]

@@ -1,5 +1,6 @@
 """How every command names and reads its pool."""
 
+import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +17,7 @@ PoolSource = Annotated[
 PoolSources = Annotated[
     list[str], typer.Argument(metavar="POOL", help="One or more files, or built-in pools such as digits.")
 ]
-FOR_PREDICTIONS = ("label", "unlabeled", "spelling", "count_from", "header", "decimal", "encoding", "sheet")
+FOR_PREDICTIONS = ("label", "ignore", "unlabeled", "spelling", "count_from", "header", "decimal", "encoding", "sheet")
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ class PoolOptions:
         options = asdict(self)
         options |= {"ignore": comma_separated(self.ignore), "keep": comma_separated(self.keep)}
         del options["classes"], options["largest_component"], options["standardize"], options["standardize_targets"]
-        pool = bl.load(source, square=square, **options)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "One feature drowns")  # the printed pool says so
+            pool = bl.load(source, square=square, **options)
         if needs_labels and not len(pool.classes):
             raise bl.InputError(
                 f"There are no labels in {pool}. Name their column with --label, or their file with --labels."

@@ -31,6 +31,12 @@ def require(name: str, values: Array, valid: Any, rule: str, advice: str = "") -
     return values
 
 
+def require_rows(name: str, rows: Array, valid: Array, rule: str, fault: str) -> None:
+    """Like `require`, for row numbers. `fault` says what is wrong with the first, and what to do."""
+    if not valid.all():
+        raise InputError(f"{name} must {rule}, but row {rows[~valid].flat[0]} (counted from 0) {fault}")
+
+
 def counts(name: str, value: Any, least: int = 1) -> Array:
     """Whole numbers, as floats, so that products of sizes cannot overflow."""
     values = numbers(name, value)

@@ -140,7 +140,9 @@ def training_rows(pool: Pool, train: Any) -> Array:
             f"(train=){named}."
         )
     checks.labeled_size(len(rows), pool.n)
-    checks.require("train", rows, pool.codes[rows] >= 0, "hold labeled rows only")
+    checks.require_rows(
+        "train", rows, pool.codes[rows] >= 0, "hold labeled rows only", "has no label. Label it, or leave it out."
+    )
     return rows
 
 

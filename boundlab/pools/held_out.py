@@ -80,8 +80,10 @@ class HeldOut(Printable):
                 "None or NaN in y where a value such as -1 stands for no label."
             )
         self.test = self._rows("test", self.codes == labels.UNLABELED if test is None else test)
-        checks.require("held_out", self.held_out, self.codes[self.held_out] >= 0, "hold labeled rows only")
-        checks.require("test", self.test, ~np.isin(self.test, self.held_out), "share no row with held_out")
+        labeled, apart = self.codes[self.held_out] >= 0, ~np.isin(self.test, self.held_out)
+        advice = "Label it too: leaving out the rows that are hard to label skews the draw."
+        checks.require_rows("held_out", self.held_out, labeled, "hold labeled rows only", f"has no label. {advice}")
+        checks.require_rows("test", self.test, apart, "share no row with held_out", "is in both. Keep it in one.")
         needed = np.r_[self.held_out, self.test]
         if spelling is not None:
             checks.choice("spelling", spelling, labels.SPELLINGS)
@@ -167,12 +169,14 @@ def predicted_labels(
         raise InputError(f"{name} must cover each held-out and test row, and row {needed[missing.argmax()]} has none.")
     if found.dtype.kind == "f" and (fractions := found[(found != np.round(found)) & ~np.isin(found, classes)]).size:
         raise InputError(
-            f"{name} must be classes, got {fractions[0]:.6g}. Apply your threshold, or give a score for each class."
+            f"{name} must be classes, got {fractions[0]:.6g} in row {_first_row(found, codes, fractions[0])}. "
+            "Apply your threshold, or give a score for each class."
         )
     if (found.dtype.kind in "biuf") != (classes.dtype.kind in "biuf"):
         raise InputError(
-            f"{name} and the labels must be both numbers or both text, got {_telling(found)!r:.40} and "
-            f"{_telling(classes)!r:.40}. Correct that value, or write them the same way."
+            f"{name} and the labels must be both numbers or both text, got {_telling(found)!r:.40} in row "
+            f"{_first_row(found, codes, _telling(found))} and the label {_telling(classes)!r:.40}. Correct that value, "
+            "or write them the same way."
         )
     if found.dtype.kind not in "biuf" and spelling != "exact":
         found = _spelled_as(classes, found, merge=spelling == "loose")
@@ -188,6 +192,10 @@ def _shape(name: str, given: Any, n: int) -> tuple[int, ...]:
     if shape[:1] != (n,) or len(shape) > 2:
         raise InputError(f"{name} must hold a label or a row of scores for each of {n:,} rows, got shape {shape}.")
     return shape
+
+
+def _first_row(classes: Array, codes: Array, label: Any) -> int:
+    return int((codes == classes.tolist().index(label)).argmax())
 
 
 def _telling(classes: Array) -> Any:
@@ -218,6 +226,7 @@ def load_predictions(
     held_out: str | None = None,
     test: str | None = None,
     score_classes: str | Sequence[Any] | None = None,
+    ignore: str | Sequence[str] = (),
     unlabeled: str | float | None = None,
     spelling: str | None = None,
     count_from: int | None = None,
@@ -239,12 +248,14 @@ def load_predictions(
     reference : str, optional
         The predictions of a model that never saw the held-out labels, if the other did.
     held_out : str, optional
-        The split that the model never saw, or "labeled" for the labeled rows of no other split. By default `val`, or
-        the labeled rows of a file without splits.
+        The split that the model never saw, a file of its row numbers, or "labeled" for the labeled rows of no other
+        split. By default `val`, or the labeled rows of a file without splits.
     test : str, optional
-        The split to certify. By default `test`, else the rows without a label.
+        The split to certify, or a file of its row numbers. By default `test`, else the rows without a label.
     score_classes : str or sequence, optional
         The class of each column of scores, as a list or as "1,2,3".
+    ignore : str or sequence of str, optional
+        Columns or arrays to leave out, as a list or as "a,b".
     unlabeled : str or float, optional
         The label that marks an unlabeled row, such as -1.
     spelling : {"exact", "loose"}, optional
@@ -277,6 +288,7 @@ def load_predictions(
 
     request = Request(
         label=label,
+        ignore=tuple(filter(None, ignore.split(",")) if isinstance(ignore, str) else ignore),
         unlabeled=unlabeled,
         spelling=spelling,
         count_from=count_from,
@@ -285,12 +297,15 @@ def load_predictions(
         encoding=encoding,
         sheet=sheet,
     )
-    file = PredictionsFile(path, [name for name in (predictions, label, reference) if name], request)
+    file = PredictionsFile(path, request, predictions=predictions, reference=reference)
     y = file.labels(test)
     splits = file.splits(len(y.codes))
-    unmarked = held_out is None and not splits and file.is_plain()
+    splits |= file.splits_in_files([held_out, test], splits, len(y.codes))
+    if unmarked := held_out is None and not splits:
+        file.require_plain()
     rows, test_rows = file.held_out_and_test(y, splits, "labeled" if unmarked else held_out, test)
-    predicted = file.predictions(predictions, y, other_than=reference)
+    file.require_distinct_ids(rows, test_rows, len(y.codes))
+    predicted = file.predictions("predictions", y)
     if isinstance(score_classes, str):
         score_classes = [text.strip() for text in score_classes.split(",")]
     found = HeldOut(
@@ -298,7 +313,7 @@ def load_predictions(
         y,
         held_out=rows,
         test=test_rows,
-        reference=None if reference is None else file.predictions(reference, y),
+        reference=None if reference is None else file.predictions("reference", y),
         score_classes=file.score_classes(predicted, y) if score_classes is None else score_classes,
         spelling=spelling,
         name=file.name,

@@ -58,7 +58,12 @@ def encode(y: Any, n: int) -> tuple[Array, Array]:
     try:
         classes, inverse = np.unique(values[labeled], return_inverse=True)
     except TypeError:
-        raise InputError("y mixes text and numbers. Use one kind of label, and None for an unlabeled row.") from None
+        is_text = np.array([isinstance(value, str) for value in values])
+        text, other = (labeled & is_text).argmax(), (labeled & ~is_text).argmax()
+        raise InputError(
+            f"y mixes text and numbers: row {text} has {values[text]!r:.40}, and row {other} has "
+            f"{values[other]!r:.40}. Use one kind of label, and None for an unlabeled row."
+        ) from None
     if classes.dtype == object and all(np.isscalar(label) for label in classes):
         classes = np.array(classes.tolist())
     codes = np.full(n, UNLABELED, dtype=np.int32)

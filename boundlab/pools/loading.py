@@ -1,6 +1,7 @@
 """`load` and its relatives. The readers, and pandas with them, are imported only when there is something to read."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, native
 from boundlab.core.errors import InputError
-from boundlab.pools import builtin
+from boundlab.pools import builtin, scaling
 from boundlab.pools.pool import Checked, Pool, require_pool
 
 if TYPE_CHECKING:
@@ -118,15 +119,35 @@ def load(
         if value is not None:
             checks.choice(name, value, KINDS)
     request = Request(**options)
-    found = _read(source, request if labels is None else replace(request, label="none"))
-    name = found.name if isinstance(source, str | os.PathLike) else "pool"
-    return _assemble(name, found, None if labels is None else read_labels(labels, request, found), request, square)
+    if labels is None:
+        found, extra = _read(source, request), None
+    else:
+        apart = label if isinstance(labels, str | os.PathLike) or label is not None else labels
+        found = _read(source, replace(request, label="none", labels_apart=apart))
+        extra = read_labels(labels, request, found)
+    pool = _assemble(found.name if isinstance(source, str | os.PathLike) else "pool", found, extra, request, square)
+    _warn_of_scale(pool, found.feature_names)
+    return pool
+
+
+def _warn_of_scale(pool: Pool, names: Sequence[str] = ()) -> None:
+    """A printed pool says the same, but a program need not print it."""
+    if pool.X is not None and (dominant := scaling.dominant_feature(scaling.spaced_rows(pool.X))):
+        column, share = dominant
+        what = f"the column {names[column]!r}" if names else f"feature {column} (from 0)"
+        warnings.warn(
+            f"One feature drowns the others: {what} of {pool.name} makes up {share:.1%} of the squared distances. "
+            "If it is an id or a time, leave it out (ignore= in load); if not, use pool.standardized().",
+            stacklevel=3,
+        )
 
 
 def as_pool(given: PoolLike, *, square: str | None = None) -> Pool:
     """The pool that an argument stands for. Every public function that takes a pool starts here."""
     pool = load(given, square=square) if isinstance(given, str | os.PathLike) else given
     require_pool(pool)
+    if isinstance(given, str) and builtin.is_pool_name(given):
+        _warn_of_scale(pool)
     return pool
 
 
@@ -229,12 +250,14 @@ def _read(source: Any, request: "Request") -> "Contents":
 
 
 def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "Request", square: str | None) -> Pool:
-    from boundlab.pools.readers.attached import attach
+    from boundlab.pools.readers.attached import attach, doubt_edges
     from boundlab.pools.readers.edges import build_graph
     from boundlab.pools.readers.kinds import KINDS, as_graph, kind_of
     from boundlab.pools.readers.opening import require_within_limits
 
     parts = found.parts
+    if extra is not None and request.kind is None:
+        doubt_edges(found, extra)
     if found.matrix is not None:
         parts[request.kind or kind_of(found, found.matrix, square)] = found.matrix
     sizes = [part.shape[0] for part in parts.values() if part.ndim]
@@ -254,7 +277,7 @@ def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "
     if extra is not None and (first := next(iter(parts.values()))).ndim:
         attach(found, extra, first.shape[0], request)
     X = parts.get("features")
-    return Pool(
+    pool = Pool(
         Checked(X) if X is not None and found.checked else X,
         found.labels,
         graph=parts.get("graph"),
@@ -264,3 +287,6 @@ def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "
         notes=found.notes,
         ids=found.ids,
     )
+    pool.item_ids = found.item_ids
+    pool.count_from = request.count_from if found.first_node is None else found.first_node
+    return pool

@@ -1,7 +1,9 @@
 """The fixed set of points that splits are drawn from."""
 
 import copy
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,8 +14,10 @@ from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, counted, printable
 from boundlab.pools import labels, matrices, scaling
+from boundlab.pools.ids import require_distinct
+from boundlab.pools.readers.words import is_unnamed
 
-RowsLike: TypeAlias = ArrayLike | str  # row indices, a mask, or the name of one of a pool's splits
+RowsLike: TypeAlias = ArrayLike | str | os.PathLike[str]  # indices, a mask, a split's name or a file of rows
 
 
 class Checked(NamedTuple):
@@ -60,6 +64,10 @@ class Pool(Printable):
         Whether the targets were standardized, so that each label depends on all the others.
     splits_are_public : bool
         Whether the named splits are a benchmark's fixed rows, which no certificate can take as a draw.
+    count_from : int or None
+        The number that stands for the first row in a file of rows, if the pool's source tells.
+    item_ids : mapping of str to ndarray
+        The columns of the pool's table that name its items. A certificate needs them not to repeat.
 
     See Also
     --------
@@ -74,6 +82,9 @@ class Pool(Printable):
 
     targets_standardized = False
     splits_are_public = False
+    count_from: int | None = 0
+    item_ids: Mapping[str, Array] = {}
+    _renumbered = False
 
     def __init__(
         self,
@@ -175,14 +186,19 @@ class Pool(Printable):
         ----------
         name : str
             What the rows are, for the message if they are refused.
-        given : array_like or str
-            Indices, a mask or the name of one of the pool's splits. "name:3" picks one of several.
+        given : array_like, str or path
+            Indices, a mask, the name of one of the pool's splits, or a file of row numbers. "name:3" picks one of
+            several splits.
 
         Returns
         -------
         ndarray of shape (m,) or (B, m)
             The indices of one split, or of B.
         """
+        if isinstance(given, os.PathLike) or (
+            isinstance(given, str) and given not in self.splits and os.path.isfile(given)
+        ):
+            given = self._rows_in_file(Path(given))
         if not isinstance(given, str):
             return row_indices(name, given, self.n)
         stem, _, position = given.rpartition(":")
@@ -192,11 +208,21 @@ class Pool(Printable):
             return np.asarray(several[int(position)])
         return self.splits[checks.choice("A named split", given, self.splits)]
 
+    def _rows_in_file(self, path: Path) -> Array:
+        from boundlab.pools.readers.row_files import read_row_numbers
+
+        if self._renumbered:
+            raise InputError(
+                f"Rows of {self.name} were dropped, so the numbers in {path.name} may be those from before or after. "
+                "Keep all rows, or mark the split in a column of the labels' file."
+            )
+        return read_row_numbers([path], self.n, first=self.count_from, ids=self.ids)[0]
+
     def without_labels(self) -> "Pool":
         """What a learner is shown: the points alone."""
         bare = copy.copy(self)
         bare.classes, bare.codes = np.empty(0), np.full(self.n, labels.UNLABELED, dtype=np.int32)
-        bare.splits, bare.notes, bare.spellings, bare.ids = {}, (), {}, None
+        bare.splits, bare.notes, bare.spellings, bare.ids, bare.item_ids = {}, (), {}, None, {}
         return bare
 
     def subset(self, rows: RowsLike) -> "Pool":
@@ -224,6 +250,7 @@ class Pool(Printable):
             ids=None if self.ids is None else self.ids[keep],
         )
         smaller.targets_standardized, smaller.gram_as_given = self.targets_standardized, self.gram_as_given
+        smaller.item_ids, smaller._renumbered = {name: ids[keep] for name, ids in self.item_ids.items()}, True
         return smaller
 
     def largest_component(self) -> "Pool":
@@ -383,6 +410,23 @@ def require_pool(given: object) -> None:
         raise InputError(
             f"Expected a pool, from bl.load(...), bl.Pool(X, y) or bl.Pool(gram=K), got {type(given).__name__}."
         )
+
+
+def require_distinct_ids(pool: Pool, rows: Array) -> None:
+    """What a certificate needs: no id is twice among these rows, which are held out or certified."""
+    for name, ids in pool.item_ids.items():
+        if not (is_unnamed(name) and _only_count_stacked_tables(pool, ids)):
+            require_distinct(f"The id {name!r} of {pool.name}", ids, rows, name)
+    if not pool.item_ids and pool.ids is not None and not _only_count_stacked_tables(pool, pool.ids):
+        require_distinct(f"The ids or the index of {pool.name}", pool.ids, rows, None)
+
+
+def _only_count_stacked_tables(pool: Pool, ids: Array) -> bool:
+    """Whether the ids start again at 0 with other points, as the index does after pandas.concat."""
+    if ids.dtype.kind != "i" or pool.X is None or ids[0] or not np.all((np.diff(ids) == 1) | (ids[1:] == 0)):
+        return False
+    starts = dense(pool.X[np.flatnonzero(ids == 0)])
+    return len(np.unique(starts, axis=0)) == len(starts)
 
 
 def row_indices(name: str, given: Any, n: float) -> Array:

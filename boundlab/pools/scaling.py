@@ -35,6 +35,11 @@ def dominant_feature(X: Matrix) -> tuple[int, float] | None:
     return int(columns[deviations.argmax()]), share
 
 
+def spaced_rows(X: Matrix) -> Matrix:
+    """Enough rows, from all over the matrix, to show the scale of each feature."""
+    return X[:: max(1, X.shape[0] // 20_000)]
+
+
 def may_be_an_id(X: Matrix, column: int) -> bool:
     """Whether a column holds whole numbers, none of them twice."""
     values = X.data[X.indices == column] if sp.issparse(X) else X[:, column]

@@ -1,6 +1,7 @@
 """The splits of a run. Any range of them can be had without the others."""
 
 import math
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -184,7 +185,8 @@ def make_splits(pool: Pool, *, m: int | None, splits: SplitsLike, seed: int, des
     n, seed = pool.n, checks.count("seed", seed, least=0)
     if not isinstance(design, Design | None):
         raise InputError(f"design must be one such as PerClass(20, held_out=500), got {design!r:.60}.")
-    everything = isinstance(splits, str) and checks.choice("splits", splits, ["all", *pool.splits]) == "all"
+    named = isinstance(splits, str) and (splits == "all" or not os.path.isfile(splits))
+    everything = named and checks.choice("splits", splits, ["all", *pool.splits]) == "all"
     if everything or isinstance(splits, int | float | np.number):
         design = (design or Sampled()).on(pool)
         m = _labeled_size(design, m, n)

@@ -7,10 +7,13 @@ import scipy.io
 
 import boundlab as bl
 
+pytestmark = pytest.mark.filterwarnings("ignore:One feature drowns")
+
 N = 200
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame({"a": RNG.normal(size=N), "b": RNG.normal(size=N), "label": RNG.integers(2, size=N)})
 SCATTERED = RNG.choice(10**6, N, replace=False)
+MEASURED = np.random.default_rng(1).lognormal(11, 0.5, N).astype(int)
 
 NO_FEATURES = {
     "customerid": SCATTERED,
@@ -21,7 +24,8 @@ NO_FEATURES = {
     "orderDate": 20240101 + SCATTERED % 28,
     "created_at": SCATTERED,
     "eventtime": SCATTERED + 1_600_000_000,
-    "elapsed time": np.linspace(0, 9, N),
+    "mrn": SCATTERED + 10**6,
+    "in blocks": SCATTERED + SCATTERED // 10**5 * 20_000,
     "X": np.delete(np.arange(1, N + 4), [5, 50, 51]),
     "V1": RNG.permutation(N),
     "half": RNG.choice(2 * N, N, replace=False),
@@ -31,15 +35,17 @@ NO_FEATURES = {
     "falling": np.sort(SCATTERED)[::-1],
 }
 FEATURES = {
-    "income": RNG.choice(np.arange(20_000, 120_000), N, replace=False),
+    "income": MEASURED,
+    "weight in grams": RNG.normal(70_000, 9000, N).round(),
+    "elapsed time": np.linspace(0, 9, N),
     "age": RNG.integers(18, 90, N),
     "sorted age": np.sort(RNG.integers(18, 90, N)),
     "reaction_time": RNG.random(N),
     "year": RNG.integers(1990, 2020, N),
-    "paid": SCATTERED,
-    "uric_acid": SCATTERED,
+    "paid": MEASURED,
+    "uric_acid": MEASURED,
     "num_children": RNG.integers(5, size=N),
-    "candidates": SCATTERED,
+    "candidates": MEASURED,
     "in_madrid": SCATTERED % 2,
 }
 
@@ -67,7 +73,12 @@ def test_nearly_distinct_numbers_that_lead_a_table_without_a_header(load):
     with pytest.raises(bl.InputError, match="--ignore 0"):
         load(text, label=-1)
     assert load(text, label=-1, ignore=0).X.shape == (N, 2)
-    assert load(frame[["a", "sample", "label"]].to_csv(index=False, header=False), label=-1).X.shape == (N, 2)
+    assert load(frame.assign(sample=MEASURED).to_csv(index=False, header=False), label=-1).X.shape == (N, 3)
+
+
+def test_evenly_spread_numbers_are_a_feature_where_they_do_not_make_up_the_distances():
+    frame = CLEAN.assign(a=CLEAN.a * 10**6, b=CLEAN.b * 10**6, price=SCATTERED)
+    assert np.array_equal(bl.load(frame).X[:, 2], SCATTERED)
 
 
 @pytest.mark.parametrize("last", ["Total,11,9,", "Mean,3.67,3,", "Sum,11,9,\nAverage,3.7,3,"])
@@ -239,13 +250,13 @@ def test_fortran_exponents(load):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("Datum", 20200101 + np.arange(40) * 7 % 28),
+        ("date", 20200101 + np.arange(40) * 7 % 28),
         ("logged", 1_600_000_000_000 + np.arange(40) ** 5 % 9973 * 10**6),
         ("SUBJECT", np.arange(40) // 2),
         ("obs", np.arange(40) % 20),
     ],
 )
-def test_dates_under_any_name_and_ids_that_repeat_are_questioned(load, name, values):
+def test_dates_and_ids_that_repeat_are_questioned(load, name, values):
     text = f"{name},a,label\n" + "".join(f"{value},{i % 7 / 4},{'uv'[i % 2]}\n" for i, value in enumerate(values))
     with pytest.raises(bl.InputError, match=f"--ignore {name}"):
         load(text)
@@ -258,19 +269,16 @@ def test_a_dash_is_a_class_beside_a_plus_and_doubtful_beside_words(load):
         load("a,label\n1.5,cat\n2.5,-\n0.5,dog\n")
 
 
-@pytest.mark.parametrize(
-    ("rows", "first", "last", "sign"),
-    [(200, 10**5, 10**6, "codes of 6 digits"), (3000, 4000, 250_000, "never repeats")],
-)
-def test_scattered_ids_show_by_their_values(rows, first, last, sign):
+@pytest.mark.parametrize(("rows", "first", "last"), [(200, 10**5, 10**6), (3000, 4000, 250_000)])
+def test_scattered_ids_show_by_their_values(rows, first, last):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame({"a": rng.normal(size=rows), "ref": rng.choice(np.arange(first, last), rows, replace=False)})
-    with pytest.raises(bl.InputError, match=f"{sign}.*--ignore ref"):
+    with pytest.raises(bl.InputError, match="evenly spread.*--ignore ref"):
         bl.load(frame)
     measured = np.exp(rng.normal(12.6, 0.3, rows)).astype(int)
     assert bl.load(frame.assign(ref=measured)).X.shape == (rows, 2)
 
 
 def test_distinct_whole_numbers_that_drown_the_other_features_are_pointed_out():
-    assert "if they are ids" in str(bl.load(CLEAN.assign(paid=SCATTERED)))
+    assert "if they are ids" in str(bl.load(CLEAN.assign(paid=SCATTERED), keep="paid"))
     assert "if they are ids" not in str(bl.load(CLEAN.assign(paid=SCATTERED + 0.5)))

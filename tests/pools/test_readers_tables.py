@@ -115,7 +115,7 @@ def test_a_column_that_counts_rows_is_neither_kept_nor_dropped_in_silence(load):
     with pytest.raises(bl.InputError, match="--ignore day"):
         load(text)
     assert (load(text, ignore="day").X.shape[1], load(text, keep="day").X.shape[1]) == (1, 2)
-    assert "counts the rows" in str(load(text.replace("day", "x0")))
+    assert "kept 'x0' as a feature, though it holds evenly spread" in str(load(text.replace("day", "x0")))
 
 
 def test_the_only_column_is_a_feature_even_if_sorted(load):

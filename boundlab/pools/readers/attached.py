@@ -78,6 +78,22 @@ def _counts_from_zero(ids: pd.Index) -> bool:
     return isinstance(ids, pd.RangeIndex) and (ids.start, ids.step) == (0, 1)
 
 
+def doubt_edges(found: Contents, extra: Contents) -> None:
+    """Refuse two columns of whole numbers that have labels by node: each row may be a point, or an edge."""
+    matrix = found.matrix
+    if extra.ids is None or not isinstance(matrix, np.ndarray) or matrix.ndim != 2 or matrix.dtype.kind not in "iuf":
+        return
+    names_its_rows = found.ids is not None and found.ids.name is not None
+    in_order = extra.ids.name is None and len(extra.ids) == len(matrix)  # the index that pandas writes
+    width = matrix.shape[1] - len(words.matching(words.WEIGHT, found.feature_names[2:3]))
+    if width == 2 and not names_its_rows and not in_order and words.is_whole(matrix[:, :2]) and matrix.min() >= 0:
+        raise InputError(
+            f"The columns {listed(found.feature_names[:2] or [0, 1])} of {found.name} hold whole numbers, and the "
+            "labels go by node, so its rows may be edges or features. "
+            f"Pass {words.either_option('kind', 'graph', 'features')}."
+        )
+
+
 def attach(found: Contents, extra: Contents, n: int, request: Request) -> None:
     """Give the n points of `found` the labels and splits of `extra`, and its features if it has them for all."""
     assert extra.labels is not None
@@ -178,9 +194,10 @@ def _with_empty_lines(table: Table, path: Path, request: Request) -> Table:
 def _from_table(table: Table, request: Request) -> Contents:
     found = Contents(table.name, notes=list(table.notes))
     columns = table.columns
-    pair = len(columns) == 2 and (not table.has_header or words.matching(words.IDENTIFIER, columns[:1]))
-    if request.label is None and (len(columns) == 1 or (pair and not words.matching(words.IDENTIFIER, columns[1:]))):
+    pair = len(columns) == 2 and (not table.has_header or words.ids_among(columns[:1]))
+    if request.label is None and (len(columns) == 1 or (pair and not words.ids_among(columns[1:]))):
         request = replace(request, label=columns[-1])
+    table.require_single_values(columns)
     rest = take_annotations(table, columns, request, found)
     if found.labels is None:
         raise InputError(

@@ -14,17 +14,15 @@ from boundlab.pools.readers.tables import Table
 from boundlab.pools.readers.words import key, number, option
 
 CHANCE_ROWS = 10  # in fewer rows than this, a feature may well be sorted or count 0, 1, 2, ... by chance
-LEAST_TIMESTAMP = 1e7  # dates such as 20240131, and seconds since 1970, are larger
-_EPOCHS = 8e8, 2.2e9  # the seconds since 1970 of the years 1995 to 2039
-_NEARLY_ALL, _ROWS_FOR_AN_ID = 0.9, 5
-_ROWS_FOR_A_SPREAD = 50  # in fewer rows, measurements may look evenly spread
+_NEARLY_ALL = 0.9
+_PEOPLE = ("subject", "patient", "participant", "respondent", "customer", "client", "user")
+_PERHAPS_IDS = {*_PEOPLE, *(f"{each}id" for each in _PEOPLE), "obs", "serial", "serialno", "serial_no", "serial_number"}
 _SUMMARY = re.compile(r"(grand_|sub_?)?(totals?|sum|summe|gesamt|mean|average|avg)")
 
 
-def doubt_feature(table: Table, name: str, values: Array, *, leads: bool, notes: list[str]) -> None:
-    """Refuse a column that may only name or order the rows. `leads` says that it is the first."""
-    sign = _sign_in_name(name, values) or _sign_of_dates(values)
-    sign = sign or _sign_in_values(values, leads and not table.has_header)
+def doubt_feature(table: Table, name: str, values: Array, *, dominates: bool, notes: list[str]) -> None:
+    """Refuse a column that may only name or order the rows. `dominates` says that it makes up most of the distances."""
+    sign = _sign_in_name(name, values) or _sign_in_values(values, dominates)
     if sign is None:
         return
     # In lower case such a name is the user's own. R and its readers call an unnamed index X, X1 or V1.
@@ -38,70 +36,30 @@ def doubt_feature(table: Table, name: str, values: Array, *, leads: bool, notes:
 
 
 def _sign_in_name(name: str, values: Array) -> str | None:
-    spaced = words.spaced(name)
-    if words.TIMESTAMP.fullmatch(spaced) and not words.is_binary(values):
+    if words.is_time(name) and not words.is_binary(values):
         return "is named like a time"
-    if words.LIKE_ID.fullmatch(spaced) and words.is_whole(values) and not words.is_binary(values):
-        return "is named like an id"
-    if len(values) < CHANCE_ROWS:
-        return None
-    if words.PERHAPS_TIME.search(spaced) and (_is_sorted(values) or values.min() >= LEAST_TIMESTAMP):
-        return "is named like a time"
-    if words.PERHAPS_ID.search(spaced) and words.is_whole(values) and _may_number_rows(values):
-        return "is named like an id"
+    if (key(name) in _PERHAPS_IDS or key(name).startswith("id_")) and words.is_whole(values):
+        return None if words.is_binary(values) else "is named like an id"
     return None
 
 
-def _sign_of_dates(values: Array) -> str | None:
-    if len(values) < CHANCE_ROWS or not values[0] >= LEAST_TIMESTAMP:
+def _sign_in_values(values: Array, dominates: bool) -> str | None:
+    if len(values) < CHANCE_ROWS or values.dtype == bool:
         return None
-    low, high = values.min(), values.max()
-    if any(_EPOCHS[0] * unit <= low < high <= _EPOCHS[1] * unit for unit in (1, 1e3, 1e6, 1e9)):
-        return "holds numbers like times since 1970"
-    if 19000101 <= low < high <= 21001231 and words.is_whole(values):
-        months, days = values // 100 % 100, values % 100
-        if np.all((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)):
-            return "holds numbers like dates"
-    return None
-
-
-def _may_number_rows(values: Array) -> bool:
-    """Whether there are as many values as with one or a few rows for each thing named."""
-    return len(pd.unique(values)) >= max(CHANCE_ROWS * _NEARLY_ALL, len(values) / _ROWS_FOR_AN_ID)
-
-
-def _sign_in_values(values: Array, leads_without_header: bool) -> str | None:
-    n = len(values)
-    # The first values rule out most features, at no cost.
-    if n < CHANCE_ROWS or values.dtype == bool or np.any(values[:20] % 1) or len(set(values[:20])) < min(n, 20) / 2:
+    is_sorted = _is_sorted(values)
+    if not (is_sorted or dominates) or np.any(values != np.floor(values)) or not nearly_distinct(values):
         return None
-    if values.dtype.kind == "f" and np.any(values != np.floor(values)):
-        return None
-    step = math.gcd(*(int(value) - int(values[0]) for value in values[:50])) or 1
-    possible = (int(values.max()) - int(values.min())) // step + 1
-    if possible < _NEARLY_ALL * n or (distinct := len(pd.unique(values))) < _NEARLY_ALL * n:
-        return None
-    expected_repeats = n * n / (2 * possible)  # of n measurements; more if they are not spread evenly
-    if possible <= 10 * n and expected_repeats >= 5 + 10 * (n - distinct):
-        return "counts the rows"
-    if _is_sorted(values):
-        return "holds distinct whole numbers in order"
-    if distinct == n and expected_repeats >= 10:
-        return f"never repeats a value, where measurements would about {expected_repeats:.0f} times"
-    if distinct == n and step == 1 and _are_random_codes(values):
-        return f"holds distinct codes of {len(str(int(values[0])))} digits"
-    return "leads the table with distinct whole numbers" if leads_without_header else None
+    if is_sorted:
+        return "holds nearly distinct whole numbers in order"
+    return "holds evenly spread whole numbers that make up most of the distances" if _is_even(values) else None
 
 
-def _are_random_codes(values: Array) -> bool:
-    """Whether they are spread evenly over all numbers of one length, such as 1000 to 9999. Measurements are not."""
-    n, least = len(values), 10 ** (len(str(int(values.max()))) - 1)
-    if n < _ROWS_FOR_A_SPREAD or least < 1000 or values.min() < least:
-        return False
-    places = (np.sort(values) / least - 1) / 9
-    reach_the_ends = max(places[0], 1 - places[-1]) < 6 / n
-    # Kolmogorov and Smirnov's test, which an even spread passes 999 times in 1000.
-    return bool(reach_the_ends and np.abs(places - (np.arange(n) + 0.5) / n).max() < 1.95 / math.sqrt(n))
+def _is_even(values: Array) -> bool:
+    """Whether they are spread evenly over their range, as codes are. Measurements thin out toward its ends."""
+    ordered, n = np.sort(values).astype(float), len(values)
+    ahead = (ordered - ordered[0]) / max(1, ordered[-1] - ordered[0]) - np.arange(n) / (n - 1)
+    # Kuiper's test, which a uniform sample passes 999 times in 1000. The floor lets many codes have a few gaps.
+    return bool(np.ptp(ahead) < max(2.3 / math.sqrt(n), 0.2))
 
 
 def nearly_distinct(values: Array) -> bool:
@@ -110,13 +68,13 @@ def nearly_distinct(values: Array) -> bool:
 
 def _is_sorted(values: Array) -> bool:
     before, after = values[:-1], values[1:]
-    return bool(values[0] != values[-1] and (np.all(before <= after) or np.all(before >= after)))
+    return bool(np.all(before <= after) or np.all(before >= after))
 
 
 def without_totals(table: Table) -> Table:
     """The table without the last rows, if they hold the sums or means of those above."""
     frame = table.frame
-    naming = {*table.columns[:1], *words.matching(words.IDENTIFIER, table.columns)}
+    naming = {*table.columns[:1], *words.ids_among(table.columns)}
     labels = words.matching(words.LABEL_OR_Y, table.columns)
     points = len(frame)
     while points > 2 and any(_is_summary_word(frame[name], points - 1) for name in naming):

@@ -16,6 +16,8 @@ from boundlab.pools.readers.tables import factorized
 from boundlab.pools.readers.words import (
     NO_VALUE,
     PERHAPS_NO_VALUE,
+    failed_cell,
+    failure_in,
     folded,
     is_binary,
     is_whole,
@@ -108,6 +110,13 @@ def _from_text(cells: pd.Series, unlabeled: Any, spelling: str | None, decimal: 
     missing = len(codes) - sum(counts)
     # In a column that pandas parsed in part, a cell may already be a number.
     texts = [cell.strip() if isinstance(cell, str) else str(cell).replace(".", decimal) for cell in distinct]
+    for code, text in enumerate(texts):
+        if (failure := failure_in(text)) and counts[code]:
+            if failure != unlabeled:
+                advice = f" If such rows have no label pass {option('unlabeled', failure)}."
+                place = f"Row {(codes == code).argmax()} of the column {cells.name!r}"
+                raise failed_cell(place, text, "" if unlabeled else advice)
+            texts[code] = ""
     rows: Counter[str] = Counter()
     for text, count in zip(texts, counts, strict=True):
         rows[text] += count

@@ -13,15 +13,21 @@ from boundlab.pools.readers.bookkeeping import doubt_feature, without_totals
 from boundlab.pools.readers.contents import Contents, Request
 from boundlab.pools.readers.edge_tables import edges_in_table
 from boundlab.pools.readers.masks import splits_in_table
-from boundlab.pools.readers.tables import Table, is_blank, is_unnamed
-from boundlab.pools.readers.words import key, listed, matching, option
+from boundlab.pools.readers.tables import Table, is_blank, require_one_role
+from boundlab.pools.readers.words import is_unnamed, key, listed, matching, option
+from boundlab.pools.scaling import spaced_rows
 
 
 def table_contents(table: Table, request: Request) -> Contents:
     found = Contents(table.name, notes=list(table.notes))
     ignored = [table.column(name) for name in request.ignore]
     kept = [table.column(name) for name in request.keep]
+    label = [table.column(name) for name in request.named_label]
+    weight = [] if request.weight in (None, "none") else [table.column(str(request.weight))]
+    require_one_role(table.name, {"the labels": label, "a feature": kept, "the weights": weight})
+    require_one_role(table.name, {"a feature": kept, "left out": ignored})
     columns = _without(table.columns, ignored)
+    table.require_single_values(columns)
     found.edges = edges_in_table(table, columns, request, found.notes)
     if found.edges is not None:
         return found
@@ -32,9 +38,10 @@ def table_contents(table: Table, request: Request) -> Contents:
     undecided = take_annotations(table, _without(columns, kept), request, found)
     if found.ids is None and table.index is not None:
         found.ids = table.index[: len(table.frame)]
-    leading, alone = undecided[:1], len(undecided) + len(kept) == 1
+    alone = len(undecided) + len(kept) == 1
     answers = matching(words.LABEL, undecided) + matching(words.PREDICTED, undecided)
     answers += [name for name in undecided if key(name) == "y" and not _is_coordinate(table, name)]
+    answers += [name for name in _without(undecided, answers) if request.is_given_apart(name, table.frame[name])]
     undecided = _without(undecided, answers)
     empty = [
         name for name in undecided if table.frame[name].iloc[:1].isna().all() and is_blank(table.frame[name]).all()
@@ -56,11 +63,20 @@ def table_contents(table: Table, request: Request) -> Contents:
 
     square = len(features) == len(table.frame)
     values = [table.numbers(name, _advice(name, found)) for name in features]
-    for name, column in zip(features, values, strict=True):
-        if not square and not alone and name not in kept:
-            doubt_feature(table, name, column, leads=name in leading, notes=found.notes)
-    found.matrix, found.checked = _side_by_side(values), True
+    found.matrix, found.checked, found.feature_names = _side_by_side(values), True, features
+    if not square and not alone:
+        dominant = _dominant_column(found.matrix)
+        for place, (name, column) in enumerate(zip(features, values, strict=True)):
+            if name not in kept:
+                doubt_feature(table, name, column, dominates=place == dominant, notes=found.notes)
     return found
+
+
+def _dominant_column(matrix: Array) -> int | None:
+    """The column that makes up over half of the mean squared distance."""
+    with np.errstate(all="ignore"):
+        variances = spaced_rows(matrix).var(axis=0)
+        return int(variances.argmax()) if 2 * variances.max() > variances.sum() else None
 
 
 def _advice(column: str, found: Contents) -> str:
@@ -98,10 +114,13 @@ def take_annotations(table: Table, columns: list[str], request: Request, found: 
     if masks:
         found.notes.append(f"named splits from {listed(masks)}: {', '.join(found.splits)}")
     columns = _without(columns, masks)
-    identifiers = [name for name in matching(words.IDENTIFIER, columns) if not _has_fractions(table, name)]
+    identifiers = [name for name in words.ids_among(columns) if not has_fractions(table, name)]
     if identifiers:
         found.notes.append(f"left out {listed(identifiers)} (an index or id)")
-        found.ids = row_names(table, min(identifiers, key=lambda name: is_unnamed(name)))
+        shown = min(identifiers, key=is_unnamed)
+        found.ids = row_names(table, shown)
+        for name in words.item_ids(identifiers):
+            found.item_ids[name] = np.asarray(found.ids) if name == shown else table.names(name)
     return _without(columns, identifiers)
 
 
@@ -116,7 +135,7 @@ def _label_column(table: Table, columns: list[str], request: Request) -> str | N
     named = [name for name in named if key(name) == "label"] or named or [c for c in columns if key(c) == "y"]
     if len(named) > 1:
         raise InputError(f"The labels may be in {listed(named)} of {table.name}. Choose: {option('label', named[0])}.")
-    if named and key(named[0]) == "y" and "x" in map(key, columns) and _has_fractions(table, named[0]):
+    if named and key(named[0]) == "y" and "x" in map(key, columns) and has_fractions(table, named[0]):
         raise InputError(
             f"Column {named[0]!r} of {table.name} may be a coordinate or the target. Pass {option('label', named[0])}, "
             f"name another column, or pass {option('label', 'none')} if there are no labels."
@@ -134,10 +153,10 @@ def _label_column(table: Table, columns: list[str], request: Request) -> str | N
 
 def _is_coordinate(table: Table, name: str) -> bool:
     """Whether a y that is not the label column is a feature, and no second copy of the labels."""
-    return "x" in map(key, table.columns) or _has_fractions(table, name) or table.frame[name].nunique() > MANY_CLASSES
+    return "x" in map(key, table.columns) or has_fractions(table, name) or table.frame[name].nunique() > MANY_CLASSES
 
 
-def _has_fractions(table: Table, name: str) -> bool:
+def has_fractions(table: Table, name: str) -> bool:
     """Whether a named column holds measurements, judged by its first cells."""
     values = (words.number(str(cell).replace(",", ".")) for cell in table.frame[name].iloc[:100])
     return not name.startswith("Unnamed: 0") and any(value and not value.is_integer() for value in values)

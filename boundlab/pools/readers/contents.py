@@ -17,6 +17,7 @@ from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.numbering import usual_first
 from boundlab.pools.readers.opening import Holds
 from boundlab.pools.readers.tables import Table, as_text
+from boundlab.pools.readers.words import key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,7 @@ class Request:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    labels_apart: Any = None  # if the labels come from elsewhere: their column's name, or the sequence
 
     def __post_init__(self) -> None:
         if self.spelling is not None:
@@ -46,6 +48,12 @@ class Request:
     @property
     def named_label(self) -> list[str | int]:
         return [] if self.label is None or self.label == "none" else [self.label]
+
+    def is_given_apart(self, name: str, cells: pd.Series) -> bool:
+        """Whether a column of the points' table is the one that was also given as the labels."""
+        if isinstance(self.labels_apart, pd.Series):
+            return name == self.labels_apart.name and cells.equals(self.labels_apart)
+        return isinstance(self.labels_apart, str) and not name.isdecimal() and key(name) == key(self.labels_apart)
 
     def first_row(self, file_name: str) -> int:
         """The number that stands for the first row: as stated, or else as is usual in the file's format."""
@@ -73,12 +81,15 @@ class Contents:
     name: str
     matrix: Matrix | None = None
     checked: bool = False  # whether `matrix` is new, finite, float64 and in C order
+    feature_names: list[str] = field(default_factory=list)  # of the columns of `matrix`, if it is a table's
     parts: dict[str, Matrix] = field(default_factory=dict)  # by kind
     edges: Edges | None = None
     points: int | None = None  # how many nodes the edges are among, if the file says
+    first_node: int | None = None  # the number of the node in row 0, if the nodes are numbered
     labels: Encoded | None = None
     splits: dict[str, Array] = field(default_factory=dict)
     ids: pd.Index | None = None
+    item_ids: dict[str, Array] = field(default_factory=dict)  # by column, those that should not repeat
     perhaps_ids: pd.Index | None = None  # of labels: ids if they turn out to be those of the points
     notes: list[str] = field(default_factory=list)
 

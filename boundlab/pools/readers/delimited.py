@@ -19,11 +19,11 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
 from boundlab.pools.readers import marks, words
-from boundlab.pools.readers.formats import as_delimited, read_parquet
+from boundlab.pools.readers.formats import as_delimited, read_typed
 from boundlab.pools.readers.layout import Layout, Record, find_layout, split_rows
-from boundlab.pools.readers.opening import PARQUET, Holds, TextFile, reading, suffix
-from boundlab.pools.readers.tables import Table, distinct_names, is_blank, is_unnamed, position
-from boundlab.pools.readers.words import key, listed, number
+from boundlab.pools.readers.opening import TYPED, Holds, TextFile, reading, suffix
+from boundlab.pools.readers.tables import Table, distinct_names, is_blank, position
+from boundlab.pools.readers.words import is_unnamed, key, listed, number
 
 _WORD = 8  # bytes
 LINQS_NODES = ".content"  # id, features and class, with no header
@@ -51,8 +51,8 @@ def read_table(
     path = Path(path)
     if decimal is not None:
         checks.choice("decimal", decimal, ".,")
-    if suffix(path) in PARQUET:
-        return read_parquet(path)
+    if suffix(path) in TYPED:
+        return read_typed(path, encoding)
     with reading(path, "a table"):
         file = as_delimited(path, encoding, sheet)
         if suffix(path) in _EDGE_LISTS:

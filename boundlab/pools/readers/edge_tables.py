@@ -10,12 +10,14 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES
 from boundlab.pools.readers import words
-from boundlab.pools.readers.bookkeeping import CHANCE_ROWS, LEAST_TIMESTAMP, nearly_distinct
+from boundlab.pools.readers.bookkeeping import CHANCE_ROWS, nearly_distinct
 from boundlab.pools.readers.contents import Edges, Request
-from boundlab.pools.readers.tables import Table, is_blank, is_unnamed
-from boundlab.pools.readers.words import either_option, key, listed, matching, option
+from boundlab.pools.readers.tables import Table, is_blank, require_one_role
+from boundlab.pools.readers.words import either_option, is_unnamed, key, listed, matching, option
 
 _EDGE_ID = re.compile(r"(edge|link)_?(id|no|number|index)?|index")
+_PERIODS = {"t", "dt", "year", "month", "week", "day", "hour", "minute", "second", "step", "frame", "period"}
+_LEAST_TIMESTAMP = 1e7  # dates such as 20240131, and seconds since 1970, are larger
 _MOST_COLUMNS = 6  # in a wider table, two unnamed columns of whole numbers are no sign of edges
 _SMALL_SCALE = 250  # ages, grades and the like stay below
 
@@ -31,6 +33,7 @@ def edges_in_table(table: Table, columns: list[str], request: Request, notes: li
         return None
 
     weight = _weight_column(table, others, request, by_position=not named)
+    require_one_role(table.name, {"a node": ends, "the weights": [weight]})
     nodes = _nodes(table, ends)
     if request.header is None and not named:
         _doubt_first_line(table, ends, nodes, weight)
@@ -108,7 +111,7 @@ def _is_not_a_matrix(table: Table, ends: list[str], others: list[str], named: bo
         few_nodes = len({str(cell) for name in ends for cell in table.frame[name].iloc[:10_000]}) <= 2
         if few_nodes or _measured(table, ends) or len(columns) > max(_MOST_COLUMNS, rows - 2):
             return False
-    annotations = [*matching(words.LABEL, columns), *matching(words.IDENTIFIER, columns)]
+    annotations = [*matching(words.LABEL, columns), *words.ids_among(columns)]
     annotations += map(table.column, request.named_label)
     numeric = [name for name in columns if name not in annotations and not table.has_words(name)]
     if rows != len(numeric) or rows < 2:
@@ -147,7 +150,7 @@ def _resemble_nodes(table: Table, ends: list[str], others: list[str], request: R
             return False
         if (not table.has_header or all(map(is_unnamed, ends))) and width <= 3:
             return True
-    if all(words.LIKE_ID.fullmatch(words.spaced(name)) for name in ends):
+    if all(map(_ends_like_an_id, ends)):
         if labeled:
             return False
         if not any(nearly_distinct(table.names(name)) for name in ends):  # neither names the rows
@@ -201,7 +204,9 @@ def _weight_column(table: Table, others: list[str], request: Request, by_positio
         candidates = [name for name in candidates if table.head(name)]
         # "node node weight ..." is the order of every format that does not name its columns.
         third = by_position and candidates[:1] == others[:1] and (len(candidates) == 1 or not table.has_header)
-        sure = not candidates or (third and not _holds_times(table, candidates[0]))
+        sure = not candidates or (
+            third and not _holds_times(table, candidates[0]) and not _ends_like_an_id(candidates[0])
+        )
     if not sure:
         raise InputError(
             f"The weights of the edges in {table.name} may be in {listed(candidates)}. "
@@ -211,20 +216,27 @@ def _weight_column(table: Table, others: list[str], request: Request, by_positio
 
 
 def _is_time(name: str) -> bool:
-    return bool(words.TIMESTAMP.fullmatch(words.spaced(name)) or words.PERHAPS_TIME.fullmatch(words.spaced(name)))
+    """Beside an edge, a year or a step is its time too, though as a feature it may be a measurement."""
+    return words.is_time(name) or key(name).endswith(("time", "times")) or key(name).removesuffix("s") in _PERIODS
+
+
+def _ends_like_an_id(name: str) -> bool:
+    return key(name).rstrip("_0123456789").endswith(("id", "idx")) or key(name).startswith("id_")
 
 
 def _names_or_labels(name: str) -> bool:
-    return bool(words.LIKE_ID.fullmatch(words.spaced(name)) or _EDGE_ID.fullmatch(key(name)) or key(name) == "label")
+    is_id = words.is_id(name) and _ends_like_an_id(name)
+    return is_id or bool(_EDGE_ID.fullmatch(key(name))) or key(name) == "label"
 
 
 def _holds_times(table: Table, name: str) -> bool:
     cells = table.frame[name]
-    return cells.dtype.kind in "iuf" and cells.min() >= LEAST_TIMESTAMP and words.is_whole(cells.to_numpy(float))
+    return cells.dtype.kind in "iuf" and cells.min() >= _LEAST_TIMESTAMP and words.is_whole(cells.to_numpy(float))
 
 
 def _nodes(table: Table, ends: list[str]) -> Array:
     for name in ends:
+        table.require_values(name)
         if (blank := is_blank(table.frame[name])).any():
             raise InputError(f"An edge needs two nodes, but {table.place(int(blank.argmax()))} has no {name!r}.")
     sources, targets = map(table.names, ends)

@@ -37,7 +37,8 @@ def build_graph(found: Contents, edges: Edges, request: Request, rows: int | Non
     else:
         ends = ends.astype(np.int64, copy=False)
         found.ids = _numbered_nodes(found, ends, edges.usual_first, request, rows, labeled)
-        ends = ends - found.ids[0]
+        found.first_node = int(found.ids[0])
+        ends = ends - found.first_node
     return _undirected(found, ends, edges.weights, len(found.ids))
 
 

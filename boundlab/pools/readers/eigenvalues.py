@@ -13,7 +13,7 @@ from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.formats import as_delimited
 from boundlab.pools.readers.layout import find_layout
-from boundlab.pools.readers.opening import PARQUET, holds_arrays, reading, suffix
+from boundlab.pools.readers.opening import TYPED, holds_arrays, reading, suffix
 from boundlab.pools.readers.svmlight import is_svmlight
 from boundlab.pools.readers.words import listed, matching
 
@@ -23,8 +23,8 @@ def is_list(path: Path, decimal: str | None, encoding: str | None, sheet: str | 
         return _array(path) is not None
     if is_svmlight(path, encoding):
         return False
-    if suffix(path) in PARQUET:
-        return _is_named_list(read_table(path).columns)
+    if suffix(path) in TYPED:
+        return _is_named_list(read_table(path, encoding=encoding).columns)
     try:
         with reading(path, "a table"):
             layout = find_layout(as_delimited(path, encoding, sheet), decimal=decimal)
@@ -60,7 +60,7 @@ def read_list(path: Path, decimal: str | None, encoding: str | None, sheet: str 
 
 
 def _column(names: list[str]) -> str | None:
-    named = matching(words.EIGENVALUES, names) or [n for n in names if not matching(words.IDENTIFIER, [n])]
+    named = matching(words.EIGENVALUES, names) or [n for n in names if not words.is_id(n)]
     return named[0] if len(named) == 1 else None
 
 

@@ -1,6 +1,6 @@
-"""Tables that are not delimited text: Parquet, workbooks, ARFF and networkx's edge lists.
+"""Tables that are not delimited text: Parquet, JSON Lines, workbooks, ARFF and networkx's edge lists.
 
-All but Parquet are rewritten as CSV, so that one reader decides what their cells mean.
+The last three are rewritten as CSV, so that one reader decides what their cells mean.
 """
 
 import csv
@@ -8,16 +8,17 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.pools.readers.opening import WORKBOOKS, TextFile, open_bytes, reading, suffix
+from boundlab.pools.readers.opening import PARQUET, WORKBOOKS, TextFile, open_bytes, reading, suffix
 from boundlab.pools.readers.tables import Table
-from boundlab.pools.readers.words import listed, option, several_labels
+from boundlab.pools.readers.words import MERGED, UNCOMPUTED, listed, option, several_labels
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -27,9 +28,14 @@ _NETWORKX_START = re.compile(rb"\A(?:\s*#.*\n)*\s*[^{}\n]+[ \t,;]\{(?:\}|'[^\n]*
 _NETWORKX_ITEM = re.compile(rf"({_QUOTED}): (?:np\.\w+\()?({_QUOTED}|[^,)]*)")
 
 
-def read_parquet(path: Path) -> Table:
-    with reading(path, "a Parquet file"), open_bytes(path) as file:
-        return Table.of(pd.read_parquet(file), path.name)
+def read_typed(path: Path, encoding: str | None) -> Table:
+    """A table whose format says which cells are numbers."""
+    if suffix(path) in PARQUET:
+        with reading(path, "a Parquet file"), open_bytes(path) as file:
+            return Table.of(pd.read_parquet(file), path.name)
+    with reading(path, "JSON Lines"), TextFile.decoded(path, encoding).open_text() as text:
+        as_written = {"dtype": False, "convert_dates": False, "convert_axes": False, "precise_float": True}
+        return Table.of(pd.read_json(text, lines=True, dtype_backend="numpy_nullable", **as_written), path.name)
 
 
 def as_delimited(path: Path, encoding: str | None, sheet: str | None) -> TextFile:
@@ -43,12 +49,47 @@ def as_delimited(path: Path, encoding: str | None, sheet: str | None) -> TextFil
 
 def _workbook(path: Path, sheet: str | None) -> TextFile:
     with reading(path, "a workbook"), open_bytes(path) as file:
-        sheets = pd.read_excel(file, sheet_name=None, header=None, dtype=object, keep_default_na=False)
+        from openpyxl import load_workbook
+
+        book, formulas = load_workbook(file, data_only=True), load_workbook(file, read_only=True)
+        for each in book.worksheets:
+            _mark_failures(each, formulas[each.title])
+            _unmerge(each)
+        sheets = pd.read_excel(book, None, engine="openpyxl", header=None, dtype=object, keep_default_na=False)
     filled = [name for name, cells in sheets.items() if not cells.empty] or list(sheets)[:1]
     if len(filled) > 1 and sheet is None:
         raise InputError(f"{path.name} has the sheets {listed(filled)}. Choose one: {option('sheet', filled[0])}.")
     chosen = filled[0] if len(sheets) == 1 or sheet is None else checks.choice("sheet", sheet, sheets)
     return TextFile(path, sheets[chosen].to_csv(header=False, index=False).encode(), converted=True)
+
+
+def _mark_failures(sheet: Any, formulas: Any) -> None:
+    """Write into each cell that has an error, or a formula and no value. pandas would take both for empty."""
+    formulas.reset_dimensions()  # some programs declare too small a sheet
+    for written in chain.from_iterable(formulas.rows):
+        if written.data_type in ("e", "f"):
+            cell = sheet[written.coordinate]
+            if cell.data_type == "e":
+                cell.value = f"{cell.value} [{cell.coordinate}]"
+            elif cell.value is None and cell.data_type == "n":  # a formula that gave "" has the type of text
+                cell.value = f"{UNCOMPUTED} [{cell.coordinate}]"
+
+
+def _unmerge(sheet: Any) -> None:
+    """A cell that spans several rows gives its value to each. The further columns that it spans are marked.
+
+    Titles and headers stay as they are: they end with the first of the fullest rows, or before it.
+    """
+    if not (areas := list(sheet.merged_cells.ranges)):
+        return
+    filled = [len(row) - row.count(None) for row in sheet.values]
+    top = filled.index(max(filled)) + 1
+    for area in areas:
+        sheet.unmerge_cells(area.coord)
+        value = sheet.cell(area.min_row, area.min_col).value
+        for row, column in area.cells:
+            if row > top and value is not None:
+                sheet.cell(row, column).value = value if column == area.min_col else f"{MERGED} [{area.coord}]"
 
 
 def _arff(file: TextFile) -> TextFile:

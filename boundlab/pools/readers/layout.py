@@ -187,7 +187,7 @@ def _all_known(row: Record) -> bool:
     """Whether two cells are the words of a header, as no edge or label is by chance. Nodes may be single letters."""
     if pair := words.node_pair(row.cells):
         return len(pair[0]) > 1
-    return bool(words.matching(words.IDENTIFIER, row.cells) and words.matching(words.LABEL_OR_Y, row.cells[1:]))
+    return bool(words.ids_among(row.cells) and words.matching(words.LABEL_OR_Y, row.cells[1:]))
 
 
 def _unlike_the_rest(row: Record, below: list[Record]) -> str | None:

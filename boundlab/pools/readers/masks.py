@@ -47,6 +47,7 @@ def splits_in_table(table: Table, columns: Iterable[str] | None = None) -> tuple
             found = {name: np.equal(names, name)[codes] for name in dict.fromkeys(names) if name}
         else:
             continue
+        table.require_values(column)
         used.append(column)
         for name, mask in found.items():
             _add(splits, name, np.flatnonzero(mask))

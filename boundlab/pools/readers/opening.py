@@ -21,15 +21,18 @@ MAX_POINTS = 20_000_000
 MAX_FEATURES = 100_000_000
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
+TYPED = (*PARQUET, ".jsonl", ".ndjson")  # tables that say which cells are numbers
 
 Holds = Literal["edges", "labels"] | None  # what a table is known to be before it is read
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_A_PICKLE = "a pickle, and loading one can run any code"
+_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _NOT_READ = {
-    **dict.fromkeys((".pkl", ".pickle", ".pt", ".pth", ".joblib"), "a pickle, and loading one can run any code"),
+    **dict.fromkeys((".pkl", ".pickle", ".pt", ".pth", ".joblib"), _A_PICKLE),
     **dict.fromkeys((".xls", ".ods"), "a workbook that is not .xlsx"),
     **dict.fromkeys(
-        (".feather", ".h5", ".hdf5", ".rds", ".rdata", ".json", ".jsonl", ".zip"),
+        (".feather", ".h5", ".hdf5", ".rds", ".rdata", ".json", ".zip"),
         "in a format that boundlab does not read",
     ),
 }
@@ -50,9 +53,12 @@ def open_bytes(path: Path) -> BinaryIO:
     if not os.path.isfile(path):
         exists = os.path.exists(path)
         raise InputError(f"{path} is a folder or a pipe, not a file." if exists else f"There is no file {path}.")
-    if what := _NOT_READ.get(suffix(path)):
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    with opener(path, "rb") as file:
+        what = _A_PICKLE if file.read(2) in _PICKLE_STARTS else _NOT_READ.get(suffix(path))
+    if what:
         raise InputError(f"{path.name} is {what}. Save the data as CSV, or with numpy.savez.")
-    return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+    return opener(path, "rb")
 
 
 @dataclass(frozen=True)

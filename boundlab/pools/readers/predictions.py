@@ -13,15 +13,20 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools import builtin
+from boundlab.pools.ids import require_distinct
 from boundlab.pools.labels import UNLABELED, Encoded, written
+from boundlab.pools.pool import row_indices
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.bookkeeping import without_totals
 from boundlab.pools.readers.classes import parse_labels
+from boundlab.pools.readers.columns import has_fractions
 from boundlab.pools.readers.contents import Request
-from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table
+from boundlab.pools.readers.masks import names_a_split, splits_in_arrays, splits_in_table
 from boundlab.pools.readers.opening import holds_arrays
-from boundlab.pools.readers.words import key, listed, matching, option
+from boundlab.pools.readers.row_files import read_row_numbers
+from boundlab.pools.readers.tables import Table, require_one_role
+from boundlab.pools.readers.words import is_unnamed, key, listed, matching, option
 
 _SCORE = re.compile(r"((?:logit|prob(?:a|ability)?|score)s?)(?:_.+|\d+)")  # one of several: logit_0, prob_cat
 _CLASS_NAMES = re.compile(r"classes|class_(names|labels)")
@@ -31,55 +36,75 @@ _UNNAMED = "the columns that sum to 1"
 _HELD_OUT = re.compile(r"val|dev|hold_?out|calib(ration)?")
 
 
-def _has_many_values(cells: pd.Series) -> bool:
-    return cells.nunique() > min(_MOST_SPLITS, len(cells) - 1)
-
-
 class PredictionsFile:
-    """A table or a set of arrays, read once. `notes` records each choice that was made for the user."""
+    """A table or a set of arrays, read once. `notes` records each choice that was made for the user.
 
-    def __init__(self, path: str | os.PathLike[str], asked: list[str], request: Request) -> None:
+    A column has one role. Those that the user names get theirs first, and the rest are then known by their names.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], request: Request, *, predictions: str | None, reference: str | None
+    ) -> None:
         if builtin.is_pool_name(str(path)) and not os.path.exists(path):
             raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with {_A_LEARNER}.")
-        self.name, self.asked, self.request = Path(path).name, asked, request
-        self.table = None if holds_arrays(Path(path)) else without_totals(request.read_table(Path(path), asked))
+        self.name, self.request = Path(path).name, request
+        given = {"labels": request.label, "predictions": predictions, "reference": reference}
+        asked = {role: str(name) for role, name in given.items() if name not in (None, "")}
+        self.table: Table | None = None
+        if not holds_arrays(Path(path)):
+            self.table = without_totals(request.read_table(Path(path), list(asked.values())))
         self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
         self.notes = list(self.table.notes) if self.table else []
         self.decimal = self.table.decimal if self.table else "."
         self.first = request.first_row(self.name)
-        self.class_names = None if self.table else self._take_class_names(asked)
+        self.roles = {"left out": [self._named(str(name)) for name in request.ignore]}
+        if self.table:
+            self.table.require_single_values(self.free)
+        for role, name in asked.items():
+            scores = self.table and role != "labels" and name not in self.parts and self._group(name)
+            self.roles[f"the {role}"] = scores or [self._named(name)]
+        require_one_role(self.name, self.roles)
+        self.class_names = None if self.table else self._take_class_names()
         if not asked and not self._predicted():
             raise self._no_predictions()
+
+    @property
+    def free(self) -> list[str]:
+        """The columns or arrays that have no role yet."""
+        taken = set(chain(*self.roles.values()))
+        return [name for name in self.parts if name not in taken]
 
     def labels(self, test: str | None) -> Encoded:
         """The true labels. `test` names the split to certify, if it is not the one called test."""
 
         def splits(n: int) -> dict[str, Array]:
             named = self.splits(n)
-            return named | {"test": named[test]} if test in named else named
+            named |= self.splits_in_files([test], named, n)
+            return named | {"test": named[str(test)]} if str(test) in named else named
 
-        name = None if self.request.label is None else str(self.request.label)
-        if name is None and not matching(words.LABEL_OR_Y, self.parts):
-            raise InputError(
-                f"{self.name} has no true labels among {listed(self.parts)}. Pass {option('label', 'NAME')}."
-            )
-        name = self._named(name) if name else self._only(matching(words.LABEL_OR_Y, self.parts), "label")
+        if "the labels" not in self.roles:
+            if not (names := matching(words.LABEL_OR_Y, self.free)):
+                raise InputError(
+                    f"{self.name} has no true labels among {listed(self.free)}. Pass {option('label', 'NAME')}."
+                )
+            self.roles["the labels"] = [self._only(names, "label")]
+        [name] = self.roles["the labels"]
         found, notes = self._parsed(self.parts[name], self.request.unlabeled, splits=splits)
         self.notes += [f"labels from {name!r}", *notes]
         return found
 
-    def predictions(self, name: str | None, y: Encoded, *, other_than: str | None = None) -> Any:
-        """Labels, or scores. In a table, "prob" names the columns prob_0, prob_1, ... or prob_cat, prob_dog, ..."""
-        if name is None:
-            if not (names := [each for each in self._predicted() if key(each) != key(other_than)]):
+    def predictions(self, role: str, y: Encoded) -> Any:
+        """The "predictions" or the "reference", as labels or as scores."""
+        if f"the {role}" not in self.roles:
+            if not (names := self._predicted()):
                 raise self._no_predictions()
-            name = self._only(
-                names, "predictions", f" If you chose on these labels, say so with {option('tried', 'N')}."
-            )
+            name = self._only(names, role, f" If you chose on these labels, say so with {option('tried', 'N')}.")
             self.notes.append(f"predictions from {name!r}")
-        if self.table and name not in self.parts and (columns := self._scores().get(name) or self._starting(name)):
+            self.roles[f"the {role}"] = [name] if name in self.free else self._group(name)
+        columns = self.roles[f"the {role}"]
+        if self.table and len(columns) > 1:
             return pd.DataFrame({column: self.table.numbers(column) for column in columns})
-        values = self.parts[self._named(name)]
+        values = self.parts[columns[0]]
         if np.squeeze(values).ndim == 2:
             return np.squeeze(values)
         found = self._parsed(values, "none")[0]
@@ -100,23 +125,62 @@ class PredictionsFile:
         return None
 
     def splits(self, n: int) -> dict[str, Array]:
-        return (splits_in_table(self.table) if self.table else splits_in_arrays(self.parts, n, first=self.first))[0]
+        if self.table:
+            return splits_in_table(self.table, self.free)[0]
+        return splits_in_arrays({name: self.parts[name] for name in self.free}, n, first=self.first)[0]
 
-    def is_plain(self) -> bool:
-        """Whether it has only labels and predictions, and no column that might mark rows used for training."""
-        known = [*matching(words.LABEL_OR_Y, self.parts), *matching(words.PREDICTED, self.parts)]
-        known += [*self.asked, *chain(*self._scores().values())]
-        others = [cells for name, cells in self.parts.items() if name not in known]
-        return not others or (self.table is not None and all(map(_has_many_values, others)))
+    def splits_in_files(self, names: list[str | None], splits: dict[str, Array], n: int) -> dict[str, Array]:
+        """The rows of those names that are files, and no splits."""
+        files = [str(name) for name in names if name and name not in splits and os.path.isfile(name)]
+        ids = self._ids(n) if files else {}
+        first = self.request.count_from
+        rows = read_row_numbers(list(map(Path, files)), n, first=first, ids=next(iter(ids.values()), None))
+        return {name: row_indices(f"The file {name}", each, n) for name, each in zip(files, rows, strict=True)}
+
+    def require_plain(self) -> None:
+        """Refuse a file without splits in which some column may mark the rows that were used for training."""
+        known = [*matching(words.PREDICTED, self.free), *matching(words.LABEL_OR_Y, self.free)]
+        for name in (name for name in self.free if name not in chain(known, *self._scores().values())):
+            cells = self.parts[name]
+            if self.table is None or cells.nunique() <= min(_MOST_SPLITS, len(cells) - 1):
+                what = f"its column {name!r} has so few values that it" if self.table else f"its array {name!r}"
+                raise InputError(
+                    f"{self.name} must mark the rows whose labels the model never saw. It has no split named val, and "
+                    f"{what} may mark training rows. If the model saw none of the labels pass "
+                    f"{option('held_out', 'labeled')}; if {name!r} marks nothing pass {option('ignore', name)}."
+                )
+
+    def require_distinct_ids(self, held_out: Array, test: Array, n: int) -> None:
+        """An item that is there twice would count as two draws."""
+        for name, ids in self._ids(n).items():
+            # pandas numbers each of two tables from 0, and keeps those numbers when it stacks them.
+            for rows in (held_out, test) if is_unnamed(name) else (np.union1d(held_out, test),):
+                require_distinct(f"The id {name!r} of {self.name}", ids, rows, name)
+
+    def _ids(self, n: int) -> dict[str, Array]:
+        """What names the items: `id`, or else the likes of `item_id`, or else a mere index."""
+        names = [name for name in self.free if words.is_id(name) or words.is_id(name.removesuffix("s"))]
+        if self.table:
+            found = {name: self.table.names(name) for name in names if not has_fractions(self.table, name)}
+            if self.table.index is not None and self.table.index.name not in (None, *self.request.ignore):
+                found[str(self.table.index.name)] = self.table.index.to_numpy()[:n]
+        else:
+            vectors = {name: np.squeeze(self.parts[name]) for name in names if not names_a_split(name)}
+            found = {name: ids for name, ids in vectors.items() if ids.shape == (n,)}
+        return {name: found[name] for name in words.item_ids(found)}
 
     def held_out_and_test(
         self, y: Encoded, splits: dict[str, Array], held_out: str | None, test: str | None
     ) -> tuple[Array, Array]:
         train = splits.get("train", np.empty(0, int))
+        held_out, test = (None if name is None else str(name) for name in (held_out, test))
         if test is None and "test" not in splits:
             test_rows, about = np.setdiff1d(np.flatnonzero(y.codes == UNLABELED), train), "the rows without a label"
         else:
-            test_rows, about = splits[checks.choice("The test split", test or "test", splits)], repr(test or "test")
+            test_rows, about = (
+                splits[checks.choice("The test split", test or "test", splits)],
+                repr(Path(test or "test").name),
+            )
         if held_out is None and not matching(_HELD_OUT, splits):
             raise InputError(
                 f"{self.name} must mark the rows whose labels the model never saw, as a split named val; its splits "
@@ -127,18 +191,23 @@ class PredictionsFile:
         splits.setdefault("labeled", labeled[~np.isin(labeled, np.r_[train, test_rows])])
         held_out = held_out or self._only(matching(_HELD_OUT, splits), "held_out")
         rows = splits[checks.choice("The held-out split", held_out, splits)]
-        advice = "Errors on rows that a model was fitted on prove nothing."
+        fault = "is in both. Errors on rows that a model was fitted on prove nothing."
         for role, members in (("The held-out split", rows), ("The test split", test_rows)):
-            checks.require(role, members, ~np.isin(members, train), "share no row with the split train", advice)
-        self.notes.append(f"holding out {held_out!r} to certify {about}")
+            checks.require_rows(role, members, ~np.isin(members, train), "share no row with the split train", fault)
+        if self.table and len(unlabeled := rows[y.codes[rows] == UNLABELED]):
+            raise InputError(
+                f"The held-out split must hold labeled rows only, but {self.table.place(unlabeled[0])} has no label. "
+                "Label it too: leaving out the rows that are hard to label skews the draw."
+            )
+        self.notes.append(f"holding out {Path(held_out).name!r} to certify {about}")
         return rows, test_rows
 
     def _parsed(self, values: Any, unlabeled: Any, **more: Any) -> tuple[Encoded, list[str]]:
         return parse_labels(values, unlabeled=unlabeled, spelling=self.request.spelling, decimal=self.decimal, **more)
 
-    def _take_class_names(self, asked: list[str]) -> Array | None:
+    def _take_class_names(self) -> Array | None:
         """An array that lists each class once, as scikit-learn's classes_ does."""
-        for name in matching(_CLASS_NAMES, self.parts.keys() - asked):
+        for name in matching(_CLASS_NAMES, self.free):
             if (names := np.ravel(self.parts[name])).size == len(set(map(str, names))):
                 del self.parts[name]
                 return names
@@ -149,28 +218,32 @@ class PredictionsFile:
         if self.table is None:
             return {}
         groups: dict[str, list[str]] = {}
-        for name in self.parts:
+        for name in self.free:
             if found := _SCORE.fullmatch(key(name)):
                 groups.setdefault(found[1], []).append(name)
         if groups := {stem: columns for stem, columns in groups.items() if len(columns) > 1}:
             return groups
         # Columns that are named by their class alone show by being probabilities.
-        shares = [name for name, cells in self.parts.items() if cells.dtype.kind == "f" and cells.between(0, 1).all()]
+        shares = [name for name in self.free if self.parts[name].dtype.kind == "f"]
+        shares = [name for name in shares if self.parts[name].between(0, 1).all()]
         sums = self.table.frame[shares].sum(axis=1)
         return {_UNNAMED: shares} if len(shares) > 1 and np.allclose(sums, 1, atol=0.02) else {}
 
-    def _starting(self, stem: str) -> list[str]:
-        columns = [name for name in self.parts if re.fullmatch(rf"{re.escape(key(stem))}(_.+|\d+)", key(name))]
-        return columns if len(columns) > 1 and key(stem) not in map(key, self.parts) else []
+    def _group(self, stem: str) -> list[str]:
+        """The columns that "prob" stands for: prob_0, prob_1, ... or prob_cat, prob_dog, ..."""
+        columns = [name for name in self.free if re.fullmatch(rf"{re.escape(key(stem))}(_.+|\d+)", key(name))]
+        columns = [name for name in columns if not matching(words.LABEL, [name])]
+        is_stem = len(columns) > 1 and key(stem) not in map(key, self.parts)
+        return self._scores().get(stem) or (columns if is_stem else [])
 
     def _predicted(self) -> list[str]:
         """The names that may be the predictions. Labels come before scores."""
-        names = [name for name in matching(words.PREDICTED, self.parts) if not _SCORE.fullmatch(key(name))]
+        names = [name for name in matching(words.PREDICTED, self.free) if not _SCORE.fullmatch(key(name))]
         return [name for name in names if not re.match("logit|prob", key(name))] or [*names, *self._scores()]
 
     def _no_predictions(self) -> InputError:
         return InputError(
-            f"{self.name} has no predictions among {listed(self.parts)}. Name them with "
+            f"{self.name} has no predictions among {listed(self.free)}. Name them with "
             f"{option('predictions', 'NAME')}, or certify a learner on this pool, as with {_A_LEARNER}."
         )
 

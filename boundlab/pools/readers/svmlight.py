@@ -14,7 +14,7 @@ from boundlab.pools.readers.contents import Contents, Request
 from boundlab.pools.readers.kinds import is_symmetric
 from boundlab.pools.readers.opening import (
     MAX_FEATURES,
-    PARQUET,
+    TYPED,
     WORKBOOKS,
     TextFile,
     reading,
@@ -29,7 +29,7 @@ _START = re.compile(rb"(?:\A|[\r\n]) *[-+]?\d[\d.,]*[ \t]+(?:qid|\d+):[-+.\d?]+(
 
 
 def is_svmlight(path: Path, encoding: str | None) -> bool:
-    if suffix(path) in (*WORKBOOKS, *PARQUET, ".arff"):
+    if suffix(path) in (*WORKBOOKS, *TYPED, ".arff"):
         return False
     return bool(_START.search(TextFile.decoded(path, encoding).read(1 << 14)))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.opening import Holds
-from boundlab.pools.readers.words import IDENTIFIER, grouped, is_whole, key, listed, number, option
+from boundlab.pools.readers.words import failed_cell, failure_in, grouped, is_id, is_whole, key, listed, number, option
 
 _PLAIN = re.compile(r"(0|-?[1-9]\d{0,18})(\.0*)?")
 _SAVETXT = re.compile(r"\d\.\d{6,}e\+\d\d")  # as numpy.savetxt writes every number
@@ -39,12 +39,7 @@ class Table:
         names = distinct_names(name, [str(column).strip() for column in frame.columns])
         table = frame.set_axis(names, axis=1).copy(deep=False)
         for column in [column for column, dtype in table.dtypes.items() if dtype.kind in "Oc" and len(table)]:
-            table[column] = cells = native(table[column])
-            if pd.api.types.is_list_like(cells.iloc[0]):
-                raise InputError(
-                    f"Column {column!r} of {name} holds lists. Give each feature a column of its own. "
-                    "If it is multi-label data: each point needs one class."
-                )
+            table[column] = native(table[column])
         index = frame.index if frame.index.nlevels == 1 else None
         return cls(name, table, not isinstance(frame.columns, pd.RangeIndex), index=index)
 
@@ -62,6 +57,22 @@ class Table:
         if self.first_line is None:
             return f"row {row} of {self.name}"
         return f"line {self.first_line + self.frame.index[row]} of {self.name} (row {row})"
+
+    def require_single_values(self, columns: Iterable[str]) -> None:
+        for column in (name for name in columns if self.frame[name].dtype.kind == "O"):
+            if any(map(pd.api.types.is_list_like, self.frame[column].iloc[:1000])):
+                raise InputError(
+                    f"Column {column!r} of {self.name} holds lists. Give each feature or score a column of its own, or "
+                    f"pass {option('ignore', column)}. If it is multi-label data: each point needs one class."
+                )
+
+    def require_values(self, column: str) -> None:
+        """Refuse a column in which a spreadsheet failed to give a cell its value."""
+        if self.frame[column].dtype.kind == "O":
+            codes, distinct = factorized(self.frame[column])
+            for code, cell in enumerate(distinct):
+                if isinstance(cell, str) and failure_in(cell) and (rows := np.flatnonzero(codes == code)).size:
+                    raise failed_cell(f"Column {column!r}, in {self.place(rows[0])},", cell)
 
     def is_text(self, column: str) -> bool:
         """Whether a column holds words, with nothing in it that starts like a number."""
@@ -112,6 +123,18 @@ class Table:
         return values
 
 
+def require_one_role(source: str, roles: Mapping[str, Iterable[str | None]]) -> None:
+    """Refuse a column that is asked for in two roles, such as the labels and a feature."""
+    taken: dict[str, str] = {}
+    for role, columns in roles.items():
+        for column in filter(None, columns):
+            if taken.setdefault(column, role) != role:
+                raise InputError(
+                    f"A column has one role, and {column!r} of {source} would be both {taken[column]} and {role}. "
+                    "Name another column for one of them."
+                )
+
+
 def as_names(cells: pd.Series) -> Array:
     """Integers if that loses nothing and merges nothing, and otherwise the cells themselves."""
     if cells.dtype.kind in "iuf" and not cells.hasnans:
@@ -150,14 +173,9 @@ def is_blank(cells: pd.Series) -> Array:
     return np.asarray(blank.take(codes) if blank[:-1].any() else np.asarray(codes) < 0)
 
 
-def is_unnamed(column: str) -> bool:
-    """Whether the column's header cell was empty. pandas, and `distinct_names`, call such a column "Unnamed: 3"."""
-    return column.startswith("Unnamed: ")
-
-
 def distinct_names(source: str, names: list[str]) -> list[str]:
     names = [name or f"Unnamed: {i}" for i, name in enumerate(names)]
-    if len(names) > 1 and names[0] == names[1] and IDENTIFIER.fullmatch(key(names[0])):  # Geom-GCN: node_id, node_id
+    if len(names) > 1 and names[0] == names[1] and is_id(names[0]):  # Geom-GCN: node_id, node_id
         names[:2] = f"{names[0]}_1", f"{names[0]}_2"
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"The header of {source} has the column {repeated[0]!r} twice. Rename or remove one.")

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,6 @@ from boundlab.core.errors import InputError
 LABEL = re.compile(r"labels?|class(es)?|targets?|y_?true|(true|class|node)_?labels?|ground_?truth|gnd")
 LABEL_OR_Y = re.compile(rf"y|{LABEL.pattern}")
 PREDICTED = re.compile(r"y_?(pred|hat)|pred(s|icted|ictions?)?(_?(label|class))?|(logit|proba?)s?(_?\d+)?")
-IDENTIFIER = re.compile(
-    r"|unnamed(_\d+)+|(.*_)?(id|idx|uuid)|index|level_0"
-    r"|(row|node|sample|file)_?(names?|number|num|no|index|id)?|name|vertex"
-)
 FEATURE = re.compile(r"(x|f|v|pc|dim|feat|feature|pixel)_?\d+|x")
 SPLIT = re.compile(r"splits?|set|subset|partition|fold|mask")
 EIGENVALUES = re.compile(r"eig(en)?_?(val(ue)?)?s?|evals|lam(bda)?s?|spectrum")
@@ -29,17 +26,19 @@ TARGET = re.compile(
 _THIRD = re.compile(rf"{_NODE}+_?(3|c)")
 WEIGHT = re.compile(r"w|value|(.*_)?(weights?|similarity|score|strength|affinity|count)")
 
-# Patterns for a name as `spaced` spells it. Those named PERHAPS also occur in the names of ordinary features.
-LIKE_ID = re.compile(r"id .*|(?!.*(acid|[ablo]id|grid|hybrid|humid|lipid|rapid|[lq]uid|covid|\b[km]id)$).*(id|idx)\d?")
-PERHAPS_ID = re.compile(
-    r"\b(id|(s|id)?no|nr|num|pk|key|seqn?|serial|order|record|obs|case|accession|ticket)\b|(number|code|identifier)$"
-    r"|^(patient|subject|participant|respondent|customer|client|user|student|account)$"
-)
-TIMESTAMP = re.compile(r"time|ts|created|updated|epoch|unix.*|.*time ?stamp.*|.*\bdate ?(time)?\b.*|.*ed (at|on)")
-PERHAPS_TIME = re.compile(r"\b(d?t|\w*time|year|month|week|day|hour|minute|second|step|frame|period)s?\b")
+# Names as `key` spells them.
+_ID_PARTS = ("", "id", "index", "name", "names", "no", "num", "number")
+ID_NAMES = {"", "id", "idx", "index", "level_0", "name", "uuid", "vertex"} | {
+    "".join(parts) for parts in product(("row", "node", "sample", "file"), ("", "_"), _ID_PARTS)
+}
+TIME_NAMES = {"time", "ts", "date", "datetime", "epoch", "created", "updated", "unix", "unixtime", "unix_time"}
 
 NO_VALUE = frozenset({"nan", "<na>", "#n/a", "?", "unlabeled", "unlabelled"})
 PERHAPS_NO_VALUE = frozenset({"na", "n/a", "null", "none", "-", ".", "unknown", "unk", "missing"})
+
+# What a spreadsheet shows in a cell without a value. The reader of workbooks adds the cell's address.
+_FAILURE = re.compile(r"(#(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC)!|#NAME\?|#\S+(?= \[))(?: \[[A-Z\d:]+\])?")
+MERGED, UNCOMPUTED = "#MERGED!", "#UNCOMPUTED!"
 
 _TYPOGRAPHIC = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}", "--.")
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
@@ -54,13 +53,46 @@ def key(name: object) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=I[Dd]$)", "_", str(name)).casefold()).strip("_")
 
 
-def spaced(name: str) -> str:
-    """A name as separate words in lower case.
+def is_unnamed(column: str) -> bool:
+    """Whether the column's header cell was empty. pandas, and `distinct_names`, call such a column "Unnamed: 3"."""
+    return column.startswith("Unnamed: ")
 
-    >>> spaced("orderDate"), spaced("Sample_code_No.")
-    ('order date', 'sample code no')
+
+def is_id(name: str) -> bool:
+    """Whether a column of this name only names the rows. pandas calls one without a name "Unnamed: 0"."""
+    plain = key(name)
+    return plain in ID_NAMES or plain.endswith(("_id", "_idx", "_uuid")) or plain.rstrip("_0123456789") == "unnamed"
+
+
+def ids_among(names: Iterable[str]) -> list[str]:
+    return [name for name in names if is_id(name)]
+
+
+def item_ids(names: Collection[str]) -> list[str]:
+    """Those of the names of ids that are most likely to name the items themselves."""
+    best = min(map(_rank_as_id, names), default=0)
+    return [name for name in names if _rank_as_id(name) == best]
+
+
+def _rank_as_id(name: str) -> int:
+    """Beside `id` or `sample_id`, a `user_id` is a group of items. Beside either, an index only numbers the lines."""
+    plain = key(name).removesuffix("s")
+    if plain in ("index", "level_0") or plain.startswith(("row", "unnamed")):
+        return 3
+    if plain == "name":
+        return 2
+    return 0 if plain in ID_NAMES else 1
+
+
+def is_time(name: str) -> bool:
+    """Whether it is the name of a point in time.
+
+    >>> [is_time(name) for name in ("orderDate", "created_at", "reaction_time", "update")]
+    [True, True, False, False]
     """
-    return key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).replace("_", " ")
+    plain = key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
+    endings = ("timestamp", "time_stamp", "_date", "datetime", "date_time", "ed_at", "ed_on")
+    return plain in TIME_NAMES or plain.endswith(endings) or plain.startswith(("timestamp", "date_"))
 
 
 def folded(text: str) -> str:
@@ -128,6 +160,24 @@ def option(name: str, value: Any) -> str:
 
 def either_option(name: str, first: Any, second: Any) -> str:
     return f"{option(name, first)} or {option(name, second)}"
+
+
+def failure_in(cell: str) -> str | None:
+    """The error, such as #REF!, that stands in place of a cell's value.
+
+    >>> failure_in("#DIV/0!"), failure_in("#N/A [C5]"), failure_in("#python")
+    ('#DIV/0!', '#N/A', None)
+    """
+    return found[1] if cell.startswith("#") and (found := _FAILURE.fullmatch(cell)) else None
+
+
+def failed_cell(place: str, cell: str, advice: str = "") -> InputError:
+    causes = {
+        MERGED: "is merged with a cell to its left. Unmerge them",
+        UNCOMPUTED: "is a formula whose value was never stored. Open the workbook in a spreadsheet and save it",
+    }
+    cause = causes.get(failure_in(cell) or "", "is a spreadsheet's error. Correct it")
+    return InputError(f"{place} needs a value, and {cell} {cause}, or empty the cell.{advice}")
 
 
 def several_labels(place: str, advice: str = "") -> InputError:
