@@ -88,21 +88,9 @@ class Named:
         return self.status is Status.PROVED or (self.status is Status.CONJECTURED and not self.builtin)
 
     def marked(self, *remarks: str, paper: bool = False) -> str:
-        """Give the name, followed by remarks and by the status unless that is proved.
+        """Give the key, or with `paper` the label, and in parentheses the status and the remarks.
 
-        A label that the user gave gets no status, unless the bound is known to be false.
-
-        Parameters
-        ----------
-        *remarks : str
-            Words to put in parentheses after the name.
-        paper : bool, optional
-            Use the label, for a paper, and not the key.
-
-        Returns
-        -------
-        str
-            The marked name.
+        A proved bound gets no status. Nor does a label that the user gave, unless the bound is known to be false.
         """
         text = self.label if paper else self.key
         silent = self.status is Status.PROVED or (self.labeled and self.status is not Status.REFUTED)

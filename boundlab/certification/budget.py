@@ -40,21 +40,8 @@ class Budget:
     def of(cls, *, delta: float, tried: int, bound: BoundLike | None, regression: bool = False) -> "Budget":
         """Make a budget, and refuse a bound that cannot certify.
 
-        Parameters
-        ----------
-        delta : float
-            The probability that the certificate is false.
-        tried : int
-            The number of models that share it.
-        bound : str, Bound or None
-            With None, the exact bound for the 0/1 loss, or for a regressor one that gains from a low variance.
-        regression : bool, optional
-            Whether the loss is a regressor's.
-
-        Returns
-        -------
-        Budget
-            The budget.
+        With `bound=None` it takes the exact bound for the 0/1 loss, or for `regression` one that gains from a low
+        variance.
         """
         default = "betting" if regression else "hypergeometric"
         stated = get(default if bound is None else bound)

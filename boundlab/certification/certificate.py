@@ -206,17 +206,9 @@ class Certificate(Certified):
         ]
 
     def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
-        """Give a line for each certified row.
+        """Give the `row` and `label` of each certified row, and its `id` if the rows have names.
 
-        Parameters
-        ----------
-        as_written : bool, optional
-            Spell labels as the pool's file did.
-
-        Returns
-        -------
-        pandas.DataFrame
-            The columns `row` and `label`, and `id` if the rows have names.
+        With `as_written`, labels are spelled as the pool's file spelled them.
         """
         frame = self._labeled_rows()
         if as_written and self.spellings:

@@ -136,18 +136,7 @@ class Plan(Result):
         return max(self.runs, key=lambda run: run[1] - run[0]) if self.runs else (None, None)
 
     def success(self, m: ArrayLike) -> Array:
-        """Compute the exact probability that so many labels certify the target.
-
-        Parameters
-        ----------
-        m : int or array_like
-            Numbers of labels, above the goal's `fit_size` and below its `n`.
-
-        Returns
-        -------
-        float or ndarray
-            A probability for each.
-        """
+        """The exact probability that m labels certify the target, for one m or many between `fit_size` and `n`."""
         sizes = checks.counts("m", m, least=self.goal.fit_size + 1)
         checks.require("m", sizes, sizes < self.goal.n, f"be less than n = {self.goal.n}")
         return self.goal._chance(sizes.ravel() - self.goal.fit_size).reshape(sizes.shape)[()]

@@ -104,17 +104,9 @@ class RegressionCertificate(Certified):
         ]
 
     def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
-        """Give a line for each certified row.
+        """Give the `row` and `label` of each certified row, and its `id` if the rows have names.
 
-        Parameters
-        ----------
-        as_written : bool, optional
-            This changes nothing, since numbers have one spelling.
-
-        Returns
-        -------
-        pandas.DataFrame
-            The columns `row` and `label`, and `id` if the rows have names.
+        `as_written` changes nothing, since numbers have one spelling.
         """
         return self._labeled_rows()
 

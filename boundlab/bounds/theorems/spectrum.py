@@ -68,23 +68,10 @@ class Spectrum:
 
     @classmethod
     def computed(cls, top: Array, trace: float, *, ceilings: Array | None = None, complete: bool = False) -> "Spectrum":
-        """Make a spectrum from computed estimates, with an allowance for rounding.
+        """Make a spectrum from estimates that do not exceed the top eigenvalues of K/n, allowing for rounding.
 
-        Parameters
-        ----------
-        top : ndarray
-            Estimates that do not exceed the top eigenvalues of K/n.
-        trace : float
-            The trace of K/n.
-        ceilings : ndarray, optional
-            Upper bounds on all n eigenvalues, in falling order.
-        complete : bool, optional
-            Whether the eigenvalues after `top` are zero.
-
-        Returns
-        -------
-        Spectrum
-            The spectrum.
+        `ceilings` are upper bounds on all n eigenvalues, in falling order. `complete` says that those after `top` are
+        zero.
         """
         kept = _above_noise(top)
         kept = np.r_[kept, np.zeros(len(top) - len(kept))] if complete else kept
@@ -98,23 +85,10 @@ class Spectrum:
 
     @classmethod
     def given(cls, eigenvalues: ArrayLike, trace: float | None, n: Value, scaling: str | None = None) -> "Spectrum":
-        """Make a spectrum from a user's eigenvalues.
+        """Make the spectrum of K/n from a user's eigenvalues: all n of them or the top ones, in any order.
 
-        Parameters
-        ----------
-        eigenvalues : array_like
-            All n of them or the top ones, in any order.
-        trace : float or None
-            Their total over all n. It is required with fewer than n eigenvalues.
-        n : int
-            The size of the pool.
-        scaling : {"K", "K/n"}, optional
-            The matrix that both belong to. Without it they must look like those of K/n.
-
-        Returns
-        -------
-        Spectrum
-            The spectrum of K/n.
+        `trace` is their total over all n, and is required with fewer. `scaling` is "K" or "K/n", the matrix that both
+        belong to. Without it they must look like those of K/n.
         """
         values = np.array(quantity("eigenvalues").check("eigenvalues", eigenvalues))
         if np.ptp(n):
@@ -146,18 +120,7 @@ class Spectrum:
         return cls(kept, trace, _ending_at_zero(lower), _tail_sums(kept) + abs(rest))
 
     def width(self, m: Value, u: Value) -> float:
-        """Measure how well the spectrum pins min_Q r.
-
-        Parameters
-        ----------
-        m, u : int or array_like
-            The numbers of labeled and of test points.
-
-        Returns
-        -------
-        float
-            The largest relative gap between the upper and the lower limit.
-        """
+        """How well the spectrum pins min_Q r at these sizes: the largest relative gap between its two limits."""
         low, high = least_r(self.lower, m, u)[0], least_r(self.upper, m, u)[0]
         return float(np.max(np.divide(high - low, low, out=np.zeros(low.shape), where=low > 0)))
 
