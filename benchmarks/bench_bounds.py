@@ -73,8 +73,8 @@ def within(tolerance: float, stride: int = 1) -> Callable[[Any, Mapping[str, Any
 def uncached(work: Callable[[], Any]) -> Callable[[], Any]:
     """These bounds keep their constants between calls, which a timing must not count on."""
     from boundlab.bounds.numerics.divergences import log_moment
-    from boundlab.bounds.theorems.implicit import _least_deviations
-    from boundlab.bounds.theorems.inductive import best_ghost_size
+    from boundlab.bounds.theorems.exact import _least_deviations
+    from boundlab.bounds.theorems.vc import best_ghost_size
 
     def fresh() -> Any:
         for cached in (_least_deviations, best_ghost_size, log_moment):

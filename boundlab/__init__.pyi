@@ -8,7 +8,7 @@ from .bounds.custom import formula_bound as formula_bound
 from .bounds.evaluation import Evaluation as Evaluation
 from .bounds.lookup import BoundLike as BoundLike
 from .bounds.lookup import BoundsLike as BoundsLike
-from .bounds.source_map import NumberedItem as NumberedItem
+from .bounds.numbering import NumberedItem as NumberedItem
 from .bounds.sources import Source as Source
 from .bounds.statement import Bound as Bound
 from .bounds.statement import Condition as Condition

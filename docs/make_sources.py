@@ -4,12 +4,12 @@ from pathlib import Path
 
 import boundlab as bl
 from boundlab import auditing
-from boundlab.bounds.source_map import ITEMS
+from boundlab.bounds.numbering import ITEMS
 from boundlab.bounds.sources import CHAPTER, STLC
 
 INTRODUCTION = """# The sources, by number
 
-<!-- Generated from boundlab/bounds/source_map.py by make_sources.py. -->
+<!-- Generated from boundlab/bounds/numbering.py by make_sources.py. -->
 
 boundlab implements two sources. This page maps each of their numbered items to its function, command, check and figure.
 

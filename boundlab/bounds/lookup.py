@@ -22,9 +22,8 @@ SHARED = ("m", "u", "n", "share", "delta", "train_risk", "vc_dim", "log_labeling
 _NEVER_PAIRED = (*SHARED, "target")
 
 _STATEMENT_MODULES = (
-    *("subgaussian", "variance", "exact", "implicit", "inductive", "vc"),
-    *("priors", "posteriors", "rademacher_bounds"),
-    *("stlc", "stlc_sharper", "local_rivals", "spectrum", "kernel", "kernel_sharper"),
+    *("subgaussian", "variance", "exact", "vc", "posteriors", "rademacher_bounds"),
+    *("stlc", "local_rivals", "spectrum", "kernel"),
 )
 
 

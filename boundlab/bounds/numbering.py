@@ -1,10 +1,17 @@
-"""Reading a number in the sources, such as "61.1", "Eq. (61.3)" or "thm v.1"."""
+"""What the two sources number, where boundlab has each item, and how "Eq. (61.3)" or "thm v.1" is read.
+
+docs/sources.md is written from ITEMS.
+"""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from boundlab.bounds.source_map import ITEMS, NumberedItem
+from boundlab.bounds.sources import CHAPTER, STLC, Source
 from boundlab.core.errors import InputError
+from boundlab.core.result import Result, Verbatim
+from boundlab.core.table import Facts, Table
 
 _SPELLINGS = {
     "Eq.": ("equation", "eqn", "eq"),
@@ -24,6 +31,307 @@ _NUMBER = r"(?:\d+|[ivx]+|[a-z])(?:\.\d+)+"
 _WITH_KIND = re.compile(rf"(?:stlc )?(?P<kind>{'|'.join(_KINDS)})\.? ?\(?(?P<number>{_NUMBER}|\d+)\)?")
 # A decimal up to 1.0 stays a formula: a constant bound on a risk.
 _BARE = re.compile(rf"(?:stlc )?\(?(?!0|1\.0+\b)(?P<number>{_NUMBER})\)?")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class NumberedItem(Result):
+    """A numbered equation, theorem or other item of a source, and where boundlab has it.
+
+    ``bl.bounds.numbered`` finds one.
+
+    Attributes
+    ----------
+    kind : str
+        What the source calls it, such as ``"Eq."`` or ``"Theorem"``.
+    number : str
+        Its number, such as ``"61.1"`` or ``"V.1"``.
+    source : Source
+        The work that it is in.
+    subject : str
+        What it is, in a few words.
+    note : str
+        How boundlab's version relates to the source's.
+    bounds : tuple of str
+        Its forms in the catalog, if it is a bound. The number stands for the first.
+    functions : tuple of str
+        Other public names that compute it or its terms.
+    commands : tuple of str
+        Commands that run it.
+    findings : tuple of str
+        The findings of `audit` that concern it.
+    tests : tuple of str
+        Tests of it in the repository, as pytest names them under ``tests/``.
+    figures : tuple of str
+        The scripts in the repository's ``experiments/`` that draw it.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> bl.bounds.numbered("61.3").functions
+    ('Harmonic', 'propagate')
+    """
+
+    kind: str
+    number: str
+    source: Source
+    subject: str
+    note: str
+    bounds: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+    commands: tuple[str, ...]
+    findings: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    figures: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        """Its kind and number, such as ``"Eq. 61.1"``."""
+        return f"{self.kind} {self.number}"
+
+    @property
+    def python(self) -> tuple[str, ...]:
+        """Its bounds and functions, as one types them after ``import boundlab as bl``."""
+        return (*(f"bl.bounds.{name}" for name in self.bounds), *(f"bl.{name}" for name in self.functions))
+
+    @property
+    def audit_command(self) -> str | None:
+        """The command that checks its findings, if it has any."""
+        return "boundlab audit --claim " + " --claim ".join(self.findings) if self.findings else None
+
+    def to_table(self) -> Table:
+        facts = {"In": self.source.title, "Python": ", ".join(self.python)}
+        return Facts((key, text) for key, text in facts.items() if text)
+
+    def parts(self) -> Sequence[str | Table]:
+        commands = [Verbatim(f"    {command}") for command in (*self.commands, self.audit_command) if command]
+        return [f"{self.title}: {self.subject}. {self.note}", "", self.to_table(), "", *commands]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"title": self.title} | asdict(self) | {"source": str(self.source)}
+
+
+_CHAPTERS_DEMO = "two-moons --train chapter --sigma 0.3"
+_CHAPTERS_DEMO_TEST = "learners/test_graph_cases.py::test_the_chapters_demo"
+_VALIDITY = "bounds/test_catalog_is_valid.py::test_the_bound_says_something_holds_and_fails_with_too_little_slack"
+_PEELING = "bounds/test_stlc_chain.py::test_peeling_returns_the_summarys_constants"
+_VALUES = "bounds/test_stlc_chain.py::test_values_worked_out_separately"
+
+# Where two items share a number, the bare number means the first.
+ITEMS = (
+    NumberedItem(
+        kind="Eq.",
+        number="61.1",
+        source=CHAPTER,
+        subject="the test risk of a class, from its number of labelings",
+        note="The chapter gives only the order. `growth` has proved constants, and `growth_rate` is the printed form, "
+        "whose constant you supply.",
+        bounds=("growth", "growth_rate"),
+        commands=(
+            "boundlab bound 61.1 --m 100 --u 400 --train-risk 0 --vc-dim 3",
+            "boundlab check two-moons --learner erm --m 50 --splits 200 --bounds 61.1",
+        ),
+        findings=("growth_from_tail", "growth_from_serfling", "growth_constant"),
+        tests=(_VALIDITY,),
+        figures=("growth_against_supremum", "growth_on_real_data"),
+    ),
+    NumberedItem(
+        kind="Eq.",
+        number="61.2",
+        source=CHAPTER,
+        subject="the hat loss, which a transductive SVM pays on the test points",
+        note="Each fit reports it as `hat_loss`.",
+        functions=("TSVM",),
+        commands=("boundlab predict two-moons --train chapter --learner tsvm --C 10 --C-star 10",),
+        findings=("hat_loss", "hat_not_convex", "hat_shape"),
+        tests=("learners/test_svm.py::test_the_objective_and_the_hat_loss_follow_from_the_outputs",),
+        figures=("hat_loss",),
+    ),
+    NumberedItem(
+        kind="Eq.",
+        number="61.3",
+        source=CHAPTER,
+        subject="the harmonic solution of label propagation",
+        note="`Harmonic` is the learner, and `propagate` runs the iteration that converges to it.",
+        functions=("Harmonic", "propagate"),
+        commands=(f"boundlab predict {_CHAPTERS_DEMO} --learner harmonic",),
+        findings=("harmonic_closed_form", "propagation_limit"),
+        tests=("learners/test_graph_solvers.py::test_every_solver_equals_mpmath_on_ill_conditioned_graphs",),
+        figures=("chapter_two_moons", "bandwidth_and_class_mass"),
+    ),
+    NumberedItem(
+        kind="Eq.",
+        number="61.4",
+        source=CHAPTER,
+        subject="the objective that label spreading minimizes",
+        note="`Spreading` is the learner. For the chapter's mu, give it alpha = 1 / (1 + mu / 2).",
+        functions=("Spreading",),
+        commands=(f"boundlab predict {_CHAPTERS_DEMO} --learner spreading --alpha 0.8",),
+        findings=("normalized_energy", "spreading_closed_form"),
+        tests=("learners/test_graph_solvers.py::test_every_solver_equals_mpmath_on_ill_conditioned_graphs",),
+    ),
+    NumberedItem(
+        kind="Table",
+        number="61.1",
+        source=CHAPTER,
+        subject="the accuracies of label propagation and 1-NN on two moons",
+        note="The pool `two-moons` holds the chapter's points, and its split `chapter` the four labeled ones.",
+        functions=("predict", "Harmonic", "NearestNeighbor"),
+        commands=(f"boundlab predict {_CHAPTERS_DEMO}", "boundlab predict two-moons --train chapter --learner 1nn"),
+        findings=("demo_accuracies",),
+        tests=(_CHAPTERS_DEMO_TEST,),
+        figures=("chapter_two_moons",),
+    ),
+    NumberedItem(
+        kind="Figure",
+        number="61.1",
+        source=CHAPTER,
+        subject="the propagated labels on two moons",
+        note="It shows the same fit as Table 61.1.",
+        functions=("predict", "plot"),
+        commands=(f"boundlab predict {_CHAPTERS_DEMO} --figure moons.pdf",),
+        tests=(_CHAPTERS_DEMO_TEST,),
+        figures=("chapter_two_moons",),
+    ),
+    NumberedItem(
+        kind="Section",
+        number="61.2.1",
+        source=CHAPTER,
+        subject="the tail inequality from which Eq. 61.1 is derived",
+        note="It has no number of its own, and is false on some small pools. `hoeffding_fpc` is the printed form, and "
+        "`serfling` the correct one.",
+        bounds=("hoeffding_fpc", "serfling"),
+        commands=("boundlab refute 61.2.1 --max-n 10",),
+        findings=("tail", "finite_population_factor"),
+        tests=("bounds/test_subgaussian.py::test_the_oracle_rejects_half_the_slack_and_the_chapters_inequality",),
+        figures=("tail_bounds",),
+    ),
+    NumberedItem(
+        kind="Theorem",
+        number="IV.1",
+        source=STLC,
+        subject="concentration of the largest test-train gap in a class",
+        note="The inequality and its constant c_0 are reconstructed. `stlc_concentration_sharper` has smaller "
+        "constants, derived here.",
+        bounds=("stlc_concentration", "stlc_concentration_sharper"),
+        functions=("local_complexity",),
+        commands=(
+            "boundlab bound IV.1 --m 1e5 --u 1e5 --expected-gap 0.01 --second-moment 0.1 --squared-complexity 0.01",
+        ),
+        findings=("concentration",),
+        tests=(_VALIDITY,),
+        figures=("log2_factor",),
+    ),
+    NumberedItem(
+        kind="Theorem",
+        number="IV.2",
+        source=STLC,
+        subject="the gap of each function, localized by its second moment",
+        note="The inequality is reconstructed, with the summary's formulas for the constants. "
+        "`stlc_localized_sharper` has smaller ones, derived here.",
+        bounds=("stlc_localized", "stlc_localized_sharper"),
+        functions=("local_complexity",),
+        commands=("boundlab bound IV.2 --m 1e6 --u 1e6 --train-risk 0.05 --surrogate 0.05 --fixed-point 1e-5",),
+        findings=("localization", "rescaling", "peeling_sums"),
+        tests=(_PEELING, _VALIDITY),
+    ),
+    NumberedItem(
+        kind="Theorem",
+        number="IV.4",
+        source=STLC,
+        subject="the excess risk of empirical risk minimization",
+        note="The form is the summary's. It gives no values for c_Delta and c_3, so they are derived here.",
+        bounds=("stlc_excess",),
+        functions=("local_complexity", "bernstein_constant"),
+        commands=("boundlab bound IV.4 --m 1e8 --u 1e8 --fixed-point 1e-6 --excess-fixed-point 1e-6 --bernstein 1",),
+        findings=("three_events", "surrogate", "excess_risk_theorem"),
+        tests=(_VALUES, _VALIDITY),
+        figures=("stlc_crossings",),
+    ),
+    NumberedItem(
+        kind="Theorem",
+        number="V.1",
+        source=STLC,
+        subject="the test risk in a realizable VC class",
+        note="The summary gives no values for the constants. `stlc_vc` has ones derived here, and `stlc_vc_rate` takes "
+        "yours. `stlc_realizable` takes the pool's own fixed point in place of the VC dimension, and each sharper "
+        "form has smaller constants.",
+        bounds=("stlc_vc", "stlc_vc_rate", "stlc_realizable", "stlc_vc_sharper", "stlc_realizable_sharper"),
+        commands=(
+            "boundlab bound V.1 --m 1e8 --u 1e8 --vc-dim 3",
+            "boundlab compare V.1 stlc_vc_sharper 61.1 --vc-dim 3 --share 0.5 --m 1e4,1e6,1e8",
+            "boundlab calibrate V.1 two-moons --learner erm --hypotheses half-planes --m 20,40 --splits 200",
+        ),
+        findings=("binary_loss", "vc_fixed_point", "vc_theorem", "minimax_comparison"),
+        tests=("bounds/test_stlc_chain.py::test_where_stlc_vc_first_drops_below_one", _VALIDITY),
+        figures=("stlc_crossings", "realizable_error"),
+    ),
+    NumberedItem(
+        kind="Theorem",
+        number="V.2",
+        source=STLC,
+        subject="the excess risk in a kernel ball, from the spectrum",
+        note="r(u, m, Q) is reconstructed, and `kernel_fixed_point` computes its minimum. The summary gives no value "
+        "for c_5: `stlc_kernel` has one derived here, and `stlc_kernel_rate` takes yours. `stlc_kernel_sharper` has "
+        "small constants, for least squares.",
+        bounds=("stlc_kernel", "stlc_kernel_rate", "stlc_kernel_sharper"),
+        functions=("kernel_fixed_point", "KernelERM"),
+        commands=(
+            "boundlab spectrum two-moons --sigma 0.3 --m 50",
+            "boundlab bound V.2 --m 50 --u 150 --fixed-point 0.2 --radius 1 --L-0 4 --lipschitz 4 --localization 1",
+        ),
+        findings=("second_fixed_point", "zero_head", "kernel_theorem"),
+        tests=("bounds/test_kernel.py::test_the_constants_worked_by_hand", _VALIDITY),
+        figures=("kernel_spectrum", "kernel_excess_risk", "kernel_bound"),
+    ),
+    NumberedItem(
+        kind="Appendix",
+        number="C.1",
+        source=STLC,
+        subject="the log-Sobolev inequality of the swap walk, a step toward Theorem IV.1",
+        note="The summary gives no constant, so Bobkov's is checked.",
+        commands=("boundlab show IV.1",),
+        findings=("swap_stationarity", "log_sobolev"),
+    ),
+    NumberedItem(
+        kind="Appendix",
+        number="C.8",
+        source=STLC,
+        subject="Theorem IV.2 with the two sets in either role, a step toward Theorem IV.4",
+        note="It has no function of its own: the constants of `stlc_excess` are derived by this step.",
+        commands=("boundlab show IV.4",),
+        tests=(_VALUES,),
+    ),
+    NumberedItem(
+        kind="Appendix",
+        number="C.10",
+        source=STLC,
+        subject="the excess pool risk of the two minimizers, a step toward Theorem IV.4",
+        note="It has no function of its own: the constants of `stlc_excess` are derived by this step.",
+        commands=("boundlab show IV.4",),
+        tests=(_VALUES,),
+    ),
+    NumberedItem(
+        kind="Appendix",
+        number="C.11",
+        source=STLC,
+        subject="the head and tail of a kernel ball's local complexity, a step toward Theorem V.2",
+        note="`kernel_fixed_point` gives the head and the tail of r(u, m, Q) at each Q.",
+        functions=("kernel_fixed_point",),
+        commands=("boundlab spectrum two-moons --sigma 0.3 --m 50 --figure spectrum.pdf",),
+        findings=("head_and_tail",),
+        figures=("kernel_spectrum",),
+    ),
+    NumberedItem(
+        kind="Appendix",
+        number="D.1",
+        source=STLC,
+        subject="the earlier kernel bound of Tolstikhin, Blanchard and Kloft",
+        note="It multiplies its fixed points by n / u and n / m, which Theorem V.2 does not.",
+        bounds=("tbk_kernel_rate",),
+        commands=("boundlab show D.1",),
+        figures=("kernel_imbalance",),
+    ),
+)
 
 
 def _kind_and_number(text: object) -> tuple[str | None, str] | None:

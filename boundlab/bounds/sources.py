@@ -89,3 +89,17 @@ LEBOEUF = Source(
     "arXiv:2111.00062",
     2021,
 )
+DERBEKO = Source(
+    "derbeko2004",
+    ("Philip Derbeko", "Ran El-Yaniv", "Ron Meir"),
+    "Explicit Learning Curves for Transduction and Application to Clustering and Compression Algorithms",
+    "Journal of Artificial Intelligence Research",
+    2004,
+)
+TBK = Source(
+    "tolstikhin2014",
+    ("Ilya Tolstikhin", "Gilles Blanchard", "Marius Kloft"),
+    "Localized Complexities for Transductive Learning",
+    "Conference on Learning Theory",
+    2014,
+)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from boundlab.bounds.theorems.kernel_sharper import stlc_kernel_sharper
+from boundlab.bounds.theorems.kernel import stlc_kernel_sharper
 from boundlab.complexity.eigenbasis import Eigenbasis, Whitened
 from boundlab.core.arrays import Array
 from boundlab.learners.ball import shrink

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.bounds.theorems.kernel_sharper import stlc_kernel_sharper
+from boundlab.bounds.theorems.kernel import stlc_kernel_sharper
 from boundlab.complexity.ball_noise import Distortions, before_the_split, largest_residuals, noise_in_range
 from boundlab.complexity.eigenbasis import Whitened, eigenbasis
 from boundlab.core import checks

@@ -8,7 +8,7 @@ import pytest
 
 import boundlab as bl
 from boundlab import auditing
-from boundlab.bounds.source_map import ITEMS
+from boundlab.bounds.numbering import ITEMS
 
 ROOT = Path(__file__).parents[2]
 CLAIMS = auditing.items("chapter") | auditing.items("stlc")

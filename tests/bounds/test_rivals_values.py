@@ -14,7 +14,7 @@ from scipy.stats import binom, hypergeom
 import boundlab as bl
 from boundlab.bounds.numerics.divergences import largest_risk, log_moment
 from boundlab.bounds.quantities import value_of
-from boundlab.bounds.theorems.inductive import best_ghost_size
+from boundlab.bounds.theorems.vc import best_ghost_size
 from tests.cases import CASES, published
 
 BEGIN = published("begin_pac_bayes")

@@ -146,7 +146,7 @@ def test_a_copy_with_half_the_noise_is_caught(monkeypatch):
 
     assert verdicts() == ["holds", "holds"]
     monkeypatch.setattr(
-        "boundlab.bounds.theorems.kernel_sharper._by_cantelli", lambda m, u, delta, trace, *_: (trace / m / 9) ** 0.5
+        "boundlab.bounds.theorems.kernel._by_cantelli", lambda m, u, delta, trace, *_: (trace / m / 9) ** 0.5
     )
     assert verdicts() == ["violated", "violated"]
 

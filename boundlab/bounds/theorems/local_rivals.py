@@ -1,5 +1,6 @@
 """The local-complexity bounds that came before STLC: Yang's TLC, and those of Tolstikhin, Blanchard and Kloft."""
 
+from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.theorems.class_terms import (
@@ -19,19 +20,12 @@ TLC = Source(
     "arXiv:2309.16858",
     2023,
 )
-TBK = Source(
-    "tolstikhin2014",
-    ("Ilya Tolstikhin", "Gilles Blanchard", "Marius Kloft"),
-    "Localized Complexities for Transductive Learning",
-    "Conference on Learning Theory",
-    2014,
-)
 
 _TBK_GAP = {
     "assumes": Assumes.BOUNDED_CLASS,
     "target": Target.SUP_GAP,
     "hypotheses": ("losses in [0, 1], with pool variances of at most `variance`",),
-    "sources": (TBK,),
+    "sources": (sources.TBK,),
     "constants": "published for L_n - L_m; the factor n / u carries them to the test set",
 }
 _ERM = {
@@ -150,7 +144,7 @@ def tbk_uniform(*, m: Value, u: Value, delta: Value, iid_complexity: Value, vari
     return (m + u) / u * (2 * iid_complexity + sqrt(2 * variance * x / m) + 4 * x / (3 * m))
 
 
-@class_bound(sources=(TBK,), **_ERM)
+@class_bound(sources=(sources.TBK,), **_ERM)
 def tbk_excess(
     *, m: Value, u: Value, delta: Value, train_fixed_point: Value, test_fixed_point: Value, bernstein: Value
 ) -> Value:
@@ -172,7 +166,9 @@ def tbk_excess(
     return (m + u) * (named("A_m", on_pool(m, train_fixed_point)) / u + named("A_u", on_pool(u, test_fixed_point)) / m)
 
 
-@class_bound(sources=(TBK,), constants="published; a factor K that Corollary 14 does not define is read as 1", **_ERM)
+@class_bound(
+    sources=(sources.TBK,), constants="published; a factor K that Corollary 14 does not define is read as 1", **_ERM
+)
 def tbk_excess_talagrand(
     *, m: Value, u: Value, delta: Value, train_fixed_point: Value, test_fixed_point: Value, bernstein: Value
 ) -> Value:

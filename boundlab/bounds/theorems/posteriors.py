@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, named, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
-from boundlab.bounds.theorems.priors import DERBEKO
 from boundlab.bounds.theorems.subgaussian import on_target
 from boundlab.core.vocabulary import Assumes, Status, Target
 
@@ -110,7 +110,7 @@ def pac_bayes_explicit(
 
 
 @define(
-    **_CLAIM | {"sources": (BEGIN, DERBEKO)},
+    **_CLAIM | {"sources": (BEGIN, sources.DERBEKO)},
     conditions=(Condition("m >= 2", lambda m: m >= 2),),
     constants="published in Begin et al., Eq. 15. Their code has 7 ln(m (n + 1)); this follows the paper.",
 )
