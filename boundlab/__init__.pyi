@@ -16,12 +16,12 @@ from .bounds.terms import Term as Term
 from .bounds.theorems.spectrum import Spectrum as Spectrum
 from .certification.budget import Budget as Budget
 from .certification.certificate import Certificate as Certificate
+from .certification.certificate import RegressionCertificate as RegressionCertificate
 from .certification.certifying import certify as certify
 from .certification.class_reference import ClassCertificate as ClassCertificate
 from .certification.planning import Goal as Goal
 from .certification.planning import Plan as Plan
 from .certification.planning import plan as plan
-from .certification.regression_certificate import RegressionCertificate as RegressionCertificate
 from .checking.calibration import calibrate as calibrate
 from .checking.calibration_result import Calibration as Calibration
 from .checking.calibration_result import CalibrationPoint as CalibrationPoint

@@ -3,16 +3,16 @@
 import importlib
 from collections.abc import Iterable
 
-from boundlab.auditing.findings import Audit, Item
+from boundlab.auditing.findings import Audit, AuditedClaim
 from boundlab.core import checks
 from boundlab.core.progress import progress_bar
 
 _MODULES = {"chapter": ("chapter_bounds", "chapter_graphs", "chapter_demo"), "stlc": ("stlc",)}
 
 
-def items(source: str) -> dict[str, Item]:
+def items(source: str) -> dict[str, AuditedClaim]:
     modules = (importlib.import_module(f"{__name__}.{name}") for name in _MODULES[source])
-    return {item.name: item for module in modules for item in vars(module).values() if isinstance(item, Item)}
+    return {item.name: item for module in modules for item in vars(module).values() if isinstance(item, AuditedClaim)}
 
 
 def audit(source: str | None = None, *, claims: str | Iterable[str] | None = None, progress: bool = False) -> Audit:

@@ -81,7 +81,7 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class AuditedClaim:
     """A claim in our words. The check's defaults are what the source asserts; other values test other claims."""
 
     name: str
@@ -116,12 +116,14 @@ class Item:
         return (HOLDS if self.decisive or self.method == "symbolic" else NOT_REFUTED) if survived else FALSE, evidence
 
 
-def checked(place: str, method: Method, claim: str, **options: Any) -> Callable[[Callable[..., Outcome]], Item]:
-    return lambda check: Item(name=check.__name__, place=place, claim=claim, method=method, check=check, **options)
+def checked(place: str, method: Method, claim: str, **options: Any) -> Callable[[Callable[..., Outcome]], AuditedClaim]:
+    return lambda check: AuditedClaim(
+        name=check.__name__, place=place, claim=claim, method=method, check=check, **options
+    )
 
 
-def loose(name: str, place: str, claim: str, omission: str) -> Item:
-    return Item(name=name, place=place, claim=claim, omission=omission)
+def loose(name: str, place: str, claim: str, omission: str) -> AuditedClaim:
+    return AuditedClaim(name=name, place=place, claim=claim, omission=omission)
 
 
 @dataclass(frozen=True, repr=False)

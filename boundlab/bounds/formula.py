@@ -92,7 +92,7 @@ def parse(text: str, *, condition: bool = False) -> Formula:
     if len(text) > MAX_LENGTH:
         raise InputError(f"A {kind} has at most {MAX_LENGTH} characters, got {len(text):,}. Pass a Python function.")
     text = " ".join(text.split())
-    reader = _Reader(text.replace("^", "**"))  # as an operator of Python's, ^ would bind more loosely than +
+    reader = _FormulaReader(text.replace("^", "**"))  # as an operator of Python's, ^ would bind more loosely than +
     try:
         if any(mark in text for mark in "#'\"\\"):
             raise SyntaxError
@@ -104,7 +104,7 @@ def parse(text: str, *, condition: bool = False) -> Formula:
     return Formula(text, tree, tuple(name for name in _NAMES if name in reader.names))
 
 
-class _Reader:
+class _FormulaReader:
     """Copies the permitted parts of a syntax tree, and refuses everything else."""
 
     def __init__(self, source: str) -> None:

@@ -12,9 +12,8 @@ from numpy.typing import ArrayLike
 from boundlab.bounds.lookup import BoundLike
 from boundlab.certification import draws, holdout, uniformity
 from boundlab.certification.budget import Budget, error_limits
-from boundlab.certification.certificate import Certificate
+from boundlab.certification.certificate import Certificate, RegressionCertificate
 from boundlab.certification.class_reference import through_a_class
-from boundlab.certification.regression_certificate import RegressionCertificate
 from boundlab.certification.scrutiny import Fitter
 from boundlab.core import checks
 from boundlab.core.arrays import Array

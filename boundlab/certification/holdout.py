@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.certification.budget import Budget, error_limits, risk_limits
-from boundlab.certification.certificate import Certificate, asks_for_refit
+from boundlab.certification.certificate import Certificate, RegressionCertificate, asks_for_refit
 from boundlab.certification.draws import HoldOuts
-from boundlab.certification.regression_certificate import RegressionCertificate
 from boundlab.certification.scrutiny import Fitter, repeats_its_first_fit
 from boundlab.core import checks
 from boundlab.core.arrays import Array

@@ -21,9 +21,9 @@ _BAD_INPUT, _CRASH = 2, 3
 _CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
 
 _IN_HELP_ORDER = (
-    *("catalog", "compare", "refute", "audit", "spectrum"),  # the bounds themselves
+    *("catalog", "compare", "refute", "spectrum"),  # the bounds themselves
     *("check", "calibrate", "sweep", "report"),  # learners on random splits
-    *("predict", "certify", "plan", "graph"),  # one partly labeled pool
+    *("predict", "certify", "graph"),  # one partly labeled pool
 )
 
 app = typer.Typer(

@@ -45,7 +45,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Group:
+class ColumnGroup:
     """A title over the columns from `start` to `stop` - 1."""
 
     title: str
@@ -96,7 +96,7 @@ def _latex_letter(letter: str) -> str:
     return rf"$\{_GREEK[letter]}$" if letter in _GREEK else letter
 
 
-def latex(header: Sequence[str], lines: Sequence[Line], groups: Sequence[Group] = ()) -> str:
+def latex(header: Sequence[str], lines: Sequence[Line], groups: Sequence[ColumnGroup] = ()) -> str:
     """A bare booktabs tabular."""
 
     def row(texts: Sequence[str]) -> str:
@@ -142,7 +142,7 @@ def _markdown_cell(cell: Span) -> str:
     return f"**{text}**" if cell.bold else text
 
 
-def plain(header: Sequence[str], lines: Sequence[Line], groups: Sequence[Group] = ()) -> str:
+def plain(header: Sequence[str], lines: Sequence[Line], groups: Sequence[ColumnGroup] = ()) -> str:
     """Left-aligned columns under a ruled header."""
     rows = [[printable(cell.text) for cell in line] for line in lines if not isinstance(line, str)]
     titles = [printable(title) for title in header]

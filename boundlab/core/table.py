@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Self
 
 from boundlab.core import markup
-from boundlab.core.markup import Group, Latex, Line, Span, as_text
+from boundlab.core.markup import ColumnGroup, Latex, Line, Span, as_text
 from boundlab.core.text import Printable, Rounding, rounded, wrapped
 
 if TYPE_CHECKING:
@@ -171,9 +171,9 @@ class Table(Printable):
         return [column.group + ", " + column.title if column.group else column.title for column in self.columns]
 
     @property
-    def _groups(self) -> list[Group]:
+    def _groups(self) -> list[ColumnGroup]:
         runs = [list(places) for _, places in groupby(range(len(self.columns)), lambda at: self.columns[at].group)]
-        groups = [Group(self.columns[places[0]].group, places[0], places[-1] + 1) for places in runs]
+        groups = [ColumnGroup(self.columns[places[0]].group, places[0], places[-1] + 1) for places in runs]
         return groups if any(group.title for group in groups) else []
 
     def _lines(self, digits: int | None) -> list[Line]:

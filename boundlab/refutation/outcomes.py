@@ -15,7 +15,7 @@ _FLOOR = 1e-290  # outcomes this much rarer than the commonest are left out, bef
 
 
 @dataclass(frozen=True)
-class Sums:
+class LossSums:
     """Sums of losses, in whole units of 1 / scale. Float arrays give correctly rounded means; Fractions, exact ones."""
 
     m: int
@@ -54,7 +54,7 @@ class Sums:
     def pool_variance(self) -> Any:
         return (self.n * self.total_squares - self.total**2) / (self.n * self.scale) ** 2
 
-    def at(self, cells: Any) -> "Sums":
+    def at(self, cells: Any) -> "LossSums":
         arrays = ("drawn", "total", "drawn_squares", "total_squares")
         return replace(self, **{name: getattr(self, name)[..., cells] for name in arrays})
 
@@ -65,7 +65,7 @@ class Outcomes:
 
     pools: Array  # (P,) counts of ones, or (P, predictors, n) losses in units of 1 / scale
     starts: Array  # each pool's first cell
-    sums: Sums
+    sums: LossSums
     mass: Array  # the probability of a cell
     tail: Array  # that of the cell or a worse one
     vc_dim: Any = 1  # one number, or one for each cell
@@ -101,7 +101,7 @@ class Outcomes:
 def zero_one_outcomes(m: int, u: int, ones: Array, *, upper_tail: bool) -> Outcomes:
     """By the number of ones drawn: from the fewest up, or for the upper tail, from the most down to the mean."""
     starts, drawn, total, mass, tail = _hypergeometric_cells(m, u, ones, upper_tail)
-    return Outcomes(ones, starts, Sums(m, u, 1, drawn[None], total[None], drawn[None], total[None]), mass, tail)
+    return Outcomes(ones, starts, LossSums(m, u, 1, drawn[None], total[None], drawn[None], total[None]), mass, tail)
 
 
 @compiled
@@ -155,7 +155,7 @@ def enumerated_outcomes(m: int, pools: Array, scale: int, *, with_vc_dim: bool) 
     return Outcomes(
         pools,
         np.arange(count) * splits,
-        Sums(m, n - m, scale, drawn, total, drawn_squares, total_squares),
+        LossSums(m, n - m, scale, drawn, total, drawn_squares, total_squares),
         np.full(count * splits, 1 / splits),
         np.tile(np.arange(1, splits + 1) / splits, count),
         vc_dimensions(pools).repeat(splits) if with_vc_dim else 1,

@@ -18,7 +18,7 @@ _MOST_LEVELS = 64
 
 
 @dataclass(frozen=True)
-class Screen:
+class Nearness:
     """For each pool, how near the claim comes to failing. A ratio above 1 is a failure.
 
     The ratio is the true over the allowed probability. With delta searched, it is the needed over the claimed slack.
@@ -32,7 +32,7 @@ class Screen:
     silent: bool = False  # the conditions excluded every outcome
 
 
-def screen(claim: Claim, outcomes: Outcomes, constant: float) -> Screen:
+def screen(claim: Claim, outcomes: Outcomes, constant: float) -> Nearness:
     """`constant` is what the earlier pools needed."""
     if claim.about_tail:
         claimed = _claimed(claim, outcomes, None)[0]
@@ -40,12 +40,12 @@ def screen(claim: Claim, outcomes: Outcomes, constant: float) -> Screen:
         with np.errstate(all="ignore"):
             exponent = 1 / abs(np.fmax.reduce(np.log(claimed.clip(0, 1)) / np.log(outcomes.tail), initial=0))
         silent = not ratio.any() and claimed.min() == np.inf
-        return Screen(ratio, ratio > 1 - DOUBT, ratio, max(constant, ratio.max()), exponent, silent)
+        return Nearness(ratio, ratio > 1 - DOUBT, ratio, max(constant, ratio.max()), exponent, silent)
 
     need, silent = _need(claim, outcomes, claim.delta or _attainable_levels(claim, outcomes))
     neediest = np.maximum.reduceat(need, outcomes.starts)
     if claim.delta is None:
-        return Screen(neediest, neediest > 1 - DOUBT, neediest, max(constant, neediest.max()), silent=silent)
+        return Nearness(neediest, neediest > 1 - DOUBT, neediest, max(constant, neediest.max()), silent=silent)
 
     def rate(threshold: float) -> Array:
         return np.add.reduceat(outcomes.mass * (need > threshold), outcomes.starts) / claim.delta
@@ -55,7 +55,7 @@ def screen(claim: Claim, outcomes: Outcomes, constant: float) -> Screen:
         order = np.argsort(-need[cells])
         constant = need[cells][order][np.argmax(outcomes.mass[cells][order].cumsum() > claim.delta * (1 + DOUBT / 2))]
     ratio = rate(1 + DOUBT)
-    return Screen(ratio, rate(1 - DOUBT) > 1 - DOUBT, ratio + neediest.clip(0, 10), constant, silent=silent)
+    return Nearness(ratio, rate(1 - DOUBT) > 1 - DOUBT, ratio + neediest.clip(0, 10), constant, silent=silent)
 
 
 def in_order(claim: Claim, outcomes: Outcomes) -> Outcomes:

@@ -3,20 +3,21 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from boundlab.bounds.claim import Claim
+from boundlab.bounds.claim import Claim, Inexpressible
 from boundlab.core.arrays import Array
 from boundlab.core.counting import log_comb
+from boundlab.core.errors import Unavailable
 from boundlab.core.vocabulary import Assumes
+from boundlab.hypotheses.view import ClassView
 from boundlab.refutation import screening
 from boundlab.refutation.confirmation import confirm
 from boundlab.refutation.outcomes import Outcomes, enumerated_outcomes, zero_one_outcomes
 from boundlab.refutation.results import Approach, Counterexample, Search
 from boundlab.refutation.screening import DOUBT
-from boundlab.refutation.terms import true_labels, with_terms
 
 Size = tuple[int, int]  # (m, u)
 
@@ -29,7 +30,7 @@ _HUGE = 1e38  # single precision holds it
 
 
 @dataclass
-class Tally:
+class SearchTally:
     """Screens batches of pools, and has the suspects confirmed until `keep` are listed."""
 
     claim: Claim
@@ -107,24 +108,24 @@ def admitted(claim: Claim, n: int, m: Array | None = None) -> list[Size]:
     return [(size, n - size) for size in m[claim.admits(m.astype(float), (n - m).astype(float))].tolist()]
 
 
-def every_zero_one_pool(claim: Claim, sizes: Iterable[Size], keep: int, advance: Callable[[int], None]) -> Tally:
-    tally, edge = Tally(claim, keep), int(claim.about_tail)  # a constant pool has no upper tail
+def every_zero_one_pool(claim: Claim, sizes: Iterable[Size], keep: int, advance: Callable[[int], None]) -> SearchTally:
+    tally, edge = SearchTally(claim, keep), int(claim.about_tail)  # a constant pool has no upper tail
     for m, u in sizes:
         outcomes = zero_one_outcomes(m, u, np.arange(edge, m + u + 1 - edge), upper_tail=claim.about_tail)
-        tally.add(with_terms(claim, outcomes))
+        tally.add(_with_terms(claim, outcomes))
         advance((m + 1) * (u + 1))
     return tally
 
 
-def sparse_zero_one_pools(claim: Claim, *, above: int, up_to: int, m: int | None, keep: int) -> Tally:
+def sparse_zero_one_pools(claim: Claim, *, above: int, up_to: int, m: int | None, keep: int) -> SearchTally:
     """Round sizes, with both the labeled points and the ones very few, very many, or a round share."""
-    tally = Tally(claim, keep, one_per_size=True)
+    tally = SearchTally(claim, keep, one_per_size=True)
     for n in sorted({n for n in (*_round_numbers(up_to), up_to) if n > above}):
         marks = {*_round_numbers(n // 2), 3, n // 100, n // 10, n // 4, n // 3, n // 2, m or 1}
         grid = np.array(sorted({mark for near in marks for mark in (near, n - near) if 0 < mark < n}))
         for size, u in admitted(claim, n, grid):
             ones = [K for K in grid.tolist() if log_comb(n, min(size, u, K, n - K)) <= _MAX_LOG_SPLITS]
-            tally.add(with_terms(claim, zero_one_outcomes(size, u, np.array(ones), upper_tail=claim.about_tail)))
+            tally.add(_with_terms(claim, zero_one_outcomes(size, u, np.array(ones), upper_tail=claim.about_tail)))
         if tally.found:  # a larger one would take longer to confirm, and say no more
             tally.keep = 0
     return tally
@@ -134,9 +135,9 @@ def _round_numbers(up_to: int) -> Iterator[int]:
     return (lead * 10**power for power in range(len(str(up_to))) for lead in (1, 2, 5) if lead * 10**power <= up_to)
 
 
-def real_valued_pools(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random.Generator) -> Tally:
+def real_valued_pools(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random.Generator) -> SearchTally:
     """Every pool of quarters, then a climb in hundredths from the most promising. None is a 0/1 pool."""
-    tally = Tally(claim, keep, one_per_size=True)
+    tally = SearchTally(claim, keep, one_per_size=True)
 
     def mutated(pools: Array) -> Array:
         steps = rng.choice([-50, -20, -5, -1, 1, 5, 20, 50], pools.shape) * (rng.random(pools.shape) < 0.4)
@@ -151,9 +152,9 @@ def real_valued_pools(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.ra
     return tally
 
 
-def small_classes(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random.Generator) -> Tally:
+def small_classes(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random.Generator) -> SearchTally:
     """Classes of 0/1 losses: all of them where they are few, else random ones, and then a climb by flipping losses."""
-    tally = Tally(claim, keep, one_per_size=True)
+    tally = SearchTally(claim, keep, one_per_size=True)
     realizable = claim.bound.assumes is Assumes.REALIZABLE_CLASS
 
     def usable(classes: Array) -> Array:
@@ -176,20 +177,55 @@ def small_classes(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random
             chosen = np.argsort(distance + rng.random(distance.shape) - 9 * realizable * (np.arange(2**n) == 0))[
                 :, :count
             ]
-        for labels in true_labels(claim, n):
+        for labels in _labels_to_try(claim, n):
             _climb(tally, m, 1, usable(patterns[chosen]), flipped, labels)
     return tally
 
 
 def _climb(
-    tally: Tally, m: int, scale: int, pools: Array, mutate: Callable[[Array], Array], labels: Array | None = None
+    tally: SearchTally, m: int, scale: int, pools: Array, mutate: Callable[[Array], Array], labels: Array | None = None
 ) -> None:
     claim, parents, promise = tally.claim, pools[:0], np.empty(0)
     for _ in range(1 + _ROUNDS):
         if len(pools):
             outcomes = enumerated_outcomes(m, pools, scale, with_vc_dim=scale == 1 and claim.needs_vc_dim)
-            promise = np.r_[tally.add(screening.in_order(claim, with_terms(claim, outcomes, labels))), promise]
+            promise = np.r_[tally.add(screening.in_order(claim, _with_terms(claim, outcomes, labels))), promise]
             # Rounded, so that the last bits of a term, which differ between processors, do not break a tie.
             best = np.argsort(-promise.clip(-_HUGE, _HUGE).astype(np.float32), kind="stable")[:_PARENTS]
             parents, promise = np.concatenate([pools, parents])[best], promise[best]
         pools = mutate(parents.repeat(_CHILDREN // _PARENTS, axis=0))
+
+
+def _labels_to_try(claim: Claim, n: int) -> list[Array | None]:
+    """The labels to try. The losses alone decide a failure, but a term sees the labelings, which the labels change."""
+    if not claim.has_class_terms:
+        return [None]
+    return [(np.arange(n) < ones).astype(int) for ones in (0, n // 2, n)]
+
+
+def _with_terms(claim: Claim, outcomes: Outcomes, labels: Array | None = None) -> Outcomes:
+    """The outcomes with the claim's own terms, computed for each class.
+
+    Without `labels`, a pool is one predictor's. That labels every point 0, so it errs where the true label is 1.
+    """
+    if not claim.bound.terms:
+        return outcomes
+    m, n = outcomes.sums.m, outcomes.sums.n
+    if labels is None:
+        return replace(
+            outcomes, terms=_term_values(claim, m, n, np.zeros((1, n), int) if claim.has_class_terms else None)
+        )
+    each = [_term_values(claim, m, n, losses ^ labels) for losses in outcomes.pools]
+    splits = len(outcomes.mass) // len(each)
+    terms = {name: np.repeat([values[name] for values in each], splits) for name in each[0]}
+    return replace(outcomes, terms=terms, labels=labels)
+
+
+def _term_values(claim: Claim, m: int, n: int, labelings: Array | None) -> dict[str, float]:
+    inputs = {"m": m, "u": n - m, "hypotheses": None if labelings is None else ClassView.of_binary(labelings)}
+    try:
+        return {term.name: term(inputs) for term in claim.bound.terms}
+    except Unavailable as error:
+        raise Inexpressible(
+            f"refute cannot express {claim.bound.name}: {error}. It tries classes that are lists of labelings."
+        ) from None

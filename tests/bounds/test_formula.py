@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import boundlab as bl
 from boundlab.bounds.custom import formula_bound
 from boundlab.bounds.formula import parse
-from boundlab.refutation.intervals import EXACT, surely_less
+from boundlab.refutation.confirmation import EXACT, surely_less
 
 POINT = {"m": 3, "u": 5, "eps": Fraction(1, 4)}
 

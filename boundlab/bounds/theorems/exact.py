@@ -19,6 +19,9 @@ from boundlab.core.vocabulary import Assumes, Status, Target
 BLUM_LANGFORD = Source(
     "blum2003", ("Avrim Blum", "John Langford"), "PAC-MDL Bounds", "Conference on Learning Theory", 2003
 )
+VAPNIK = Source(
+    "vapnik1982", ("Vladimir Vapnik",), "Estimation of Dependences Based on Empirical Data", "Springer", 1982
+)
 
 _MAX_SCANNED_POOL = 10**6
 _EXACT: dict[str, Any] = {
@@ -28,10 +31,6 @@ _EXACT: dict[str, Any] = {
     "sources": (sources.LEBOEUF,),
     "constants": "none; the inversion is published, and its transductive use is derived here",
 }
-VAPNIK = Source(
-    "vapnik1982", ("Vladimir Vapnik",), "Estimation of Dependences Based on Empirical Data", "Springer", 1982
-)
-
 _ROUNDING = 1e-15
 _IMPLICIT: dict[str, Any] = {
     "assumes": Assumes.FINITE_CLASS,

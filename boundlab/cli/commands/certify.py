@@ -1,4 +1,4 @@
-"""`boundlab certify`."""
+"""`boundlab certify` and `plan`."""
 
 import warnings
 from dataclasses import asdict, dataclass, replace
@@ -20,7 +20,7 @@ from boundlab.cli.options import (
     with_option_groups,
 )
 from boundlab.cli.output import AsJson, emit, remark
-from boundlab.cli.output_files import LabelsPath, write_text
+from boundlab.cli.output_files import FigureOptions, LabelsPath, write_text
 from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, training_split
 from boundlab.cli.run_options import count_or_name
 from boundlab.cli.user_files import bound_named
@@ -148,3 +148,23 @@ def certify(
     elif len(subject) > 1 and not (as_json or cluster_tree):
         remark("The certificate is for these labels only, not those of `predict`. Write them with --out labels.csv.")
     emit(found, as_json)
+
+
+@app.command()
+@with_option_groups
+def plan(
+    *,
+    n: Annotated[int, size_option("The size of the pool.", "--n")],
+    target: Annotated[float, typer.Option(help="The test risk to certify.")],
+    risk: Annotated[float, typer.Option(help="The share of rows that you expect the predictor to get wrong.")],
+    probability: Annotated[float, typer.Option(help="The wanted chance of getting that certificate.")] = 0.9,
+    delta: Delta = 0.05,
+    tried: Tried = 1,
+    fit_size: Annotated[int, size_option("How many of the labels go to fitting the predictor.")] = 0,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+) -> None:
+    """Find the number of labels that certifies a target risk."""
+    found = bl.plan(n=n, target=target, risk=risk, probability=probability, delta=delta, tried=tried, fit_size=fit_size)
+    emit(found, as_json)
+    figure_options.write(found)

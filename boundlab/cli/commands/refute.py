@@ -1,4 +1,4 @@
-"""`boundlab refute`."""
+"""`boundlab refute` and `audit`."""
 
 from typing import Annotated
 
@@ -58,3 +58,16 @@ def refute(
     )
     emit(result, as_json)
     raise typer.Exit(int(result.refuted))
+
+
+@app.command()
+def audit(
+    source: Annotated[str | None, typer.Argument(help="The source to check: chapter or stlc.  [default: both]")] = None,
+    claim: Annotated[list[str] | None, typer.Option(help="Only the claim of this name. May repeat.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the claims of the two sources.
+
+    They are chapter 61 of Advanced Data Analysis, and a summary of the STLC paper (arXiv:2609.28459).
+    """
+    emit(bl.audit(source, claims=claim or None, progress=True), as_json)
