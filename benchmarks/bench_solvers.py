@@ -1,4 +1,4 @@
-"""The choice of graph solver, against each solver forced. The costs were not fitted on these graphs."""
+"""The choice of graph solver, against each solver forced."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse as sp
 
 import boundlab as bl
-from boundlab.learners.graph import decimals, poisson, potentials
+from boundlab.learners.graph import decimals, poisson, solvers
 from boundlab.learners.graph.iterative import Iteration
 from tests.cases import DATA
 
@@ -117,12 +117,12 @@ def test_true_ties_on_a_grid_are_flagged():
 def test_iteration_changes_no_label_however_soon_it_stops(monkeypatch, accuracy, steps):
     pool, trains = bl.load("cora"), np.random.default_rng(0).permuted(np.tile(np.arange(2708), (4, 1)), axis=1)[:, :200]
     expected = bl.simulate(pool, bl.Poisson(), splits=trains)
-    usual = potentials.GroundedSolvers.in_floats
+    usual = solvers.Solvers.for_potentials
 
-    def iteration_first(self, *sizes):
-        return [Iteration(self.system, accuracy, steps), usual(self, *sizes)[-1]]
+    def iteration_first(self, batch):
+        return [Iteration(self.system, accuracy, steps), usual(self, batch)[-1]]
 
-    monkeypatch.setattr(potentials.GroundedSolvers, "in_floats", iteration_first)
+    monkeypatch.setattr(solvers.Solvers, "for_potentials", iteration_first)
     assert bl.simulate(pool, bl.Poisson(), splits=trains).to_frame().equals(expected.to_frame())
 
 
@@ -134,7 +134,7 @@ def test_each_stage_is_within_its_own_error_bound(spread):
     fit = bl.Poisson().prepare(pool.without_labels())
     batch = bl.Batch(train, pool.codes[train], pool.classes, np.zeros(1))
     found = [fit._in_logarithms(batch, None)]
-    for solver in (Iteration(fit.system, 1e-3, 500), fit.solvers.in_floats(3, 1)[-1]):
+    for solver in (Iteration(fit.system, 1e-3, 500), fit.solvers.for_potentials(batch)[-1]):
         found.append(rough := fit._in_floats(solver, batch, None))
         found.append(fit._refined(solver, batch, rough))
     found.append(

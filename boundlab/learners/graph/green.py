@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core.arrays import Array, dense
 from boundlab.core.lanes import aligned_zeros
@@ -64,6 +65,9 @@ class DenseGreen:
             errors[split] = error + self.system.underflow_error
             scores[split] = charges.values[:-1, :count] @ self.inverse[charges.sources[:count]] if error < 1 else 0
         return Estimate(scores, errors)
+
+    def potentials(self, charges: Array) -> tuple[Array, Array]:
+        return sp.csr_array(charges) @ self.inverse, np.full(len(charges), self.system.underflow_error)
 
     def label(self, batch: Batch, splits: Array, labels: Array, flags: Array) -> Array:
         system, charges = self.system, self._space(batch)

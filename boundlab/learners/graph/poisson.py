@@ -17,8 +17,8 @@ from boundlab.core.arrays import TIE, Array, slices
 from boundlab.core.compiled import compiled
 from boundlab.learners.graph.decimals import DecimalFactor
 from boundlab.learners.graph.decision import label_the_rest
-from boundlab.learners.graph.potentials import Grounded, GroundedSolvers
-from boundlab.learners.graph.system import EPS, System
+from boundlab.learners.graph.solvers import Solvers
+from boundlab.learners.graph.system import EPS, PotentialSolver, System
 from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Flag, Predictions
 
@@ -47,7 +47,7 @@ class PoissonFit(PoolFit):
     system: System
 
     def __post_init__(self) -> None:
-        self.solvers = GroundedSolvers(self.system)
+        self.solvers = Solvers(self.system)
         self.components = self.system.graph.components
         self.sizes = np.bincount(self.components)
         self._decimal_factors: dict[tuple[int, int], DecimalFactor] = {}
@@ -66,7 +66,7 @@ class PoissonFit(PoolFit):
         return found
 
     def _stages(self, batch: Batch) -> Iterator[Stage]:
-        in_floats = self.solvers.in_floats(len(batch.classes), batch.planned)
+        in_floats = self.solvers.for_potentials(batch)
         for solver in in_floats:
             yield partial(self._in_floats, solver)
             yield partial(self._refined, solver)
@@ -100,14 +100,14 @@ class PoissonFit(PoolFit):
             labels[~(scores.errors <= TIE * largest)] = _IN_DOUBT
         return labels, flags, (labels != _IN_DOUBT).all(axis=1)
 
-    def _in_floats(self, solver: Grounded, batch: Batch, previous: Scores) -> Scores:
+    def _in_floats(self, solver: PotentialSolver, batch: Batch, previous: Scores) -> Scores:
         charges = self.system.seeds(batch)
         potentials, errors = solver.potentials(charges.reshape(-1, self.system.n))
         potentials, errors = potentials.reshape(charges.shape), errors.reshape(len(batch), -1).sum(axis=1)
         sizes = _center(potentials, self._shares(batch), self.components, self._mean_weights)
         return Scores(potentials, self._rounding * sizes + 4 * errors[:, None], self._log_unit)
 
-    def _refined(self, solver: Grounded, batch: Batch, previous: Scores) -> Scores:
+    def _refined(self, solver: PotentialSolver, batch: Batch, previous: Scores) -> Scores:
         """One step of iterative refinement, from the currents along the edges in extended precision."""
         incidence, weights, averaging = self._extended
         tiny, components = np.finfo(np.longdouble).eps, self.components

@@ -3,6 +3,7 @@
 It never subtracts, so it resolves scores far below the rounding of the largest.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +43,10 @@ class Series:
                         break
             scores[split], errors[split] = x[:, :n_classes].T, rest + system.underflow_error
         return Estimate(scores, errors, final)
+
+
+def likely_sweeps(system: System) -> float:
+    return 5 + 16 / math.log1p(system.leak)
 
 
 @in_place

@@ -1,25 +1,103 @@
-"""Which solvers a split goes through. Each hands on what it cannot settle, so the choice changes no label."""
+"""Which solvers a split goes through. Each hands on what it cannot settle, so the choice changes no label.
 
+Iteration needs no set-up, so it is the yardstick: another solver comes first only if it does less work than that.
+"""
+
+import math
 from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
 from boundlab.core.arrays import TIE
-from boundlab.learners.graph.costs import Costs
+from boundlab.core.lanes import vectors_for
 from boundlab.learners.graph.dense import DenseElimination
 from boundlab.learners.graph.green import DenseGreen
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
-from boundlab.learners.graph.lane_systems import Effort
-from boundlab.learners.graph.series import Series
-from boundlab.learners.graph.sparse import SparseElimination
+from boundlab.learners.graph.lane_systems import Effort, splits_together
+from boundlab.learners.graph.series import Series, likely_sweeps
+from boundlab.learners.graph.sparse import FactorSize, SparseElimination
 from boundlab.learners.graph.sparse_green import SparseGreen
-from boundlab.learners.graph.system import Solver, System
+from boundlab.learners.graph.system import PotentialSolver, Solver, System
 from boundlab.learners.protocol import Batch
 
 _FINEST = 0.0  # an iteration then goes on until only rounding is left
+_POTENTIAL_ACCURACY = 1e-11  # the potentials of the classes nearly cancel, so labels need many digits
 _SLOW_LEAK = 1e-3  # under this, spreading may be too ill-conditioned for single precision
 _MOST_SINGLE_STEPS = 3000  # and so is any system that takes more
+_MAX_INVERTED = 10_000  # points; the inverse takes 12 n^2 bytes
+_MAX_CHARGES = 4000
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A whole run, and what iterating would take on it. Work is counted in visits to an edge."""
+
+    system: System
+    m: int
+    n_classes: int
+    splits: int
+    precise: bool  # whether scores are wanted, and not only labels
+    effort: Effort  # of the iteration so far
+
+    @property
+    def small_alpha(self) -> bool:
+        """Whether spreading's scores sink, far from the labels, below what a residual can vouch for."""
+        system = self.system
+        if system.clamped:
+            return False
+        if self.effort.groups:
+            return self.effort.failures > self.effort.groups / 2
+        if self.precise:
+            return system.leak > 0.1
+        return system.depth * math.log1p(system.leak) > 50 if system.graph.is_sparse else system.leak > 1
+
+    @property
+    def likely_steps(self) -> float:
+        """The root of the time until a walk is absorbed, or a few crossings of the graph: more from one label."""
+        system = self.system
+        steps = 6 * math.sqrt(system.n / self.m if system.clamped else min(system.n, 1 / system.leak))
+        if system.graph.is_sparse:
+            steps = min(steps, (2 if self.m > 1 else 4) * system.depth)
+        return 3 * steps if self.precise else steps
+
+    @property
+    def sweep(self) -> float:
+        """The work of one pass over the graph."""
+        return float(self.system.weights.size + 6 * self.system.n)
+
+    @property
+    def step(self) -> float:
+        """One split's share of the work of a step."""
+        if not self.system.graph.is_sparse:
+            return self.sweep + 50_000  # NumPy's calls
+        return self.sweep * vectors_for(self.n_classes) / min(self.splits, splits_together(self.n_classes))
+
+    @property
+    def iterating(self) -> float:
+        """The work of one split: as the splits so far tell, or else as is likely."""
+        if self.small_alpha and not self.system.graph.is_sparse:  # it would hand every split on
+            return self.eliminating(None)
+        if self.small_alpha:
+            return likely_sweeps(self.system) * self.sweep * vectors_for(self.n_classes)
+        effort = self.effort
+        return self.step * ((effort.steps + effort.rounds) / effort.groups if effort.groups else self.likely_steps)
+
+    @property
+    def few_labels(self) -> bool:
+        """Whether the m x m system for the charges on the labeled points is cheap. Spreading needs none."""
+        return not self.system.clamped or (self.m <= _MAX_CHARGES and self.m**3 < 10 * self.iterating)
+
+    def eliminating(self, factor: FactorSize | None) -> float:
+        """The work of one split's own elimination. Until a factor is counted, the graph's breadth foretells it."""
+        system = self.system
+        free = 1 - self.m / system.n if system.clamped else 1
+        if not system.graph.is_sparse:
+            return (free * system.n) ** 3 / 80
+        if factor is None:
+            return (free * system.breadth) ** 3 / 100 + 100 * system.weights.size
+        return free**3 * factor.work / 8 + 60 * factor.entries
 
 
 class Solvers:
@@ -33,34 +111,81 @@ class Solvers:
         self._efforts: dict[tuple[int, int, bool], Effort] = defaultdict(Effort)
 
     def in_floats(self, batch: Batch, labels_only: bool) -> list[Solver]:
-        """The cheapest solver for the whole run, as far as the splits so far tell, and those that it falls back on."""
-        system, sizes = self.system, (batch.train.shape[1], len(batch.classes))
-        if not system.fits_floats:
+        """The solver that suits the whole run, as far as the splits so far tell, and those that it falls back on."""
+        if not self.system.fits_floats:
             return []
-        effort, inverted = self._efforts[*sizes, labels_only], self._dense_green.is_inverted
-        costs = Costs(system, *sizes, batch.planned, not labels_only, effort, inverted)
-        costs = costs.with_counted_factor(self._sparse)
-        series: list[Solver] = [Series(system, int(50 * costs.sweeps))] if costs.series < costs.elimination else []
-        iterations = [*self._iterations(batch, labels_only, costs), *series]
-        options: list[tuple[float, list[Solver]]] = [
-            (costs.elimination, []),
-            (costs.iteration, iterations),
-            (costs.series, series),
-            (costs.dense_green, [self._dense_green, *(iterations if costs.iteration < costs.elimination else [])]),
-            (costs.sparse_green, [self._sparse_green]),
-        ]
-        exact = self._sparse if system.graph.is_sparse else DenseElimination(system)
-        return [*min(options, key=lambda option: option[0])[1], exact]
+        run = self._workload(batch, batch.train.shape[1], precise=not labels_only)
+        factor = self._counted_factor(run)
+        exact = self._sparse if self.system.graph.is_sparse else DenseElimination(self.system)
+        if run.splits > 1 and self._factor_pays(run, factor):
+            inverting = self._inverse_pays(run, rival=run.sweep * run.n_classes)
+            return [self._dense_green if inverting else self._sparse_green, exact]
+        inverse = [self._dense_green] if self._inverse_pays(run, rival=run.iterating) else []
+        ordered = factor is not None or not self.system.graph.is_sparse
+        if ordered and run.eliminating(factor) <= run.iterating:
+            return [*inverse, exact] if run.splits > 1 else [exact]
+        return [*inverse, *self._iterations(batch, run, factor), exact]
 
-    def _iterations(self, batch: Batch, labels_only: bool, costs: Costs) -> list[Solver]:
-        system = self.system
+    def for_potentials(self, batch: Batch) -> list[PotentialSolver]:
+        """Like `in_floats`, where every split has the same matrix. The root counts as its one label."""
+        if not self.system.fits_floats:
+            return []
+        run = self._workload(batch, 1, precise=True)
+        factor = self._counted_factor(run)
+        exact: PotentialSolver = self._sparse if self.system.graph.is_sparse else self._dense_green
+        if self._factor_pays(run, factor) if self.system.graph.is_sparse else self._inverse_pays(run, run.iterating):
+            return [exact]
+        return [Iteration(self.system, _POTENTIAL_ACCURACY, _patience(run, factor), effort=run.effort), exact]
+
+    def _workload(self, batch: Batch, m: int, *, precise: bool) -> Workload:
+        n_classes = len(batch.classes)
+        return Workload(self.system, m, n_classes, max(1, batch.planned), precise, self._efforts[m, n_classes, precise])
+
+    def _counted_factor(self, run: Workload) -> FactorSize | None:
+        """Order the points and count the factor's entries, if the graph looks thin and the run is long enough."""
+        if not self.system.graph.is_sparse:
+            return None
+        breadth, edges = self.system.breadth, self.system.weights.size
+        looks_thin = breadth**2 * run.n_classes < 10 * run.iterating
+        long_run = breadth**3 + 6000 * edges < 25 * run.splits * run.iterating
+        return self._sparse.size if self._sparse.is_counted or (looks_thin and long_run) else None
+
+    def _factor_pays(self, run: Workload, factor: FactorSize | None) -> bool:
+        if factor is None:
+            return False
+        thin = factor.entries * run.n_classes < 1.5 * run.iterating
+        short_paths = not self.system.clamped or run.m * factor.height**2 < 4 * run.iterating
+        return thin and short_paths and run.few_labels
+
+    def _inverse_pays(self, run: Workload, rival: float) -> bool:
+        """Against a solver that does this much work on a split."""
+        n = self.system.n
+        many_splits = self._dense_green.is_inverted or n**3 < 50 * run.splits * rival
+        return n <= _MAX_INVERTED and many_splits and run.few_labels and run.m * n < 8 * rival
+
+    def _iterations(self, batch: Batch, run: Workload, factor: FactorSize | None) -> list[Solver]:
+        system, patience = self.system, _patience(run, factor)
+        series: list[Solver] = []
+        if system.graph.is_sparse and not system.clamped:
+            series = [Series(system, int(50 * likely_sweeps(system)))]
+        if run.small_alpha:
+            return series
+        if series and likely_sweeps(system) * run.sweep > run.eliminating(factor):
+            series = []
         in_double = system.graph.is_sparse and system.leak < _SLOW_LEAK
-        patience = min(costs.patience, _MOST_SINGLE_STEPS) if in_double else costs.patience
-        if labels_only and system.graph.is_sparse:
-            first: list[Solver] = [LaneLabels(system, _FINEST, patience, effort=costs.effort)]
+        steps = min(patience, _MOST_SINGLE_STEPS) if in_double else patience
+        if system.graph.is_sparse and not run.precise:
+            first: list[Solver] = [LaneLabels(system, _FINEST, steps, effort=run.effort)]
         else:
             # 0.01 / n is about the least margin that n points are likely to have.
             likely = (TIE / 2 if system.clamped else _FINEST) if batch.wants_scores else 0.01 / system.n
-            first = [Iteration(system, likely, patience, effort=costs.effort)]
-            first += [Iteration(system, _FINEST, patience)] if likely > _FINEST else []
-        return [*first, LaneLabels(system, _FINEST, costs.patience, np.float64)] if in_double else first
+            first = [Iteration(system, likely, steps, effort=run.effort)]
+            first += [Iteration(system, _FINEST, steps)] if likely > _FINEST else []
+        if in_double:
+            first.append(LaneLabels(system, _FINEST, patience, np.float64))
+        return [*first, *series]
+
+
+def _patience(run: Workload, factor: FactorSize | None) -> int:
+    """The steps after which an iteration has done as much work as eliminating would."""
+    return int(min(20 * run.system.n, 20 + 3 * run.likely_steps + run.eliminating(factor) / run.step))

@@ -237,6 +237,12 @@ class SparseElimination:
             )
         return _eliminate(self.edges, free[self.order], ground[self.order], lists, feeders, parents, self.logs)
 
+    def potentials(self, charges: Array) -> tuple[Array, Array]:
+        """From the one factor of the whole graph. With `logs`, the charges are logarithms too."""
+        right = charges.take(self.order, axis=1)
+        substitute(self.whole, right, self.logs)
+        return right.take(self.places, axis=1), np.full(len(charges), self.system.underflow_error)
+
     def estimate(self, batch: Batch) -> Estimate:
         system, logs = self.system, self.logs
         zero, one = (-np.inf, 0.0) if logs else (0.0, 1.0)

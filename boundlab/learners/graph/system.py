@@ -42,6 +42,13 @@ class Labeler(Protocol):
         """Label the free points of these splits of the batch, and return the splits that stay in doubt."""
 
 
+class PotentialSolver(Protocol):
+    """A solver for the potentials of nonnegative charges, on a graph that is grounded at the root of each component."""
+
+    def potentials(self, charges: Array) -> tuple[Array, Array]:
+        """A row of n potentials for each row of charges, and a bound on each row's error beyond that of rounding."""
+
+
 @dataclass(frozen=True, eq=False)
 class System:
     """(D - W + leak D) x = b on the free points, for each class.
