@@ -37,12 +37,12 @@ from .comparison.comparing import compare as compare
 from .comparison.comparison import Comparison as Comparison
 from .comparison.comparison import Crossing as Crossing
 from .comparison.curves import Curve as Curve
-from .complexity.bernstein import bernstein_constant as bernstein_constant
 from .complexity.counted import counted_fixed_point as counted_fixed_point
 from .complexity.excess_bound import ExcessBound as ExcessBound
 from .complexity.fixed_point import FixedPoint as FixedPoint
 from .complexity.fixed_point import kernel_fixed_point as kernel_fixed_point
 from .complexity.local import LocalComplexity as LocalComplexity
+from .complexity.local import bernstein_constant as bernstein_constant
 from .complexity.local import local_complexity as local_complexity
 from .complexity.rademacher import massart_complexity as massart_complexity
 from .complexity.rademacher import rademacher_complexity as rademacher_complexity
@@ -65,8 +65,8 @@ from .hypotheses.halfspaces import HalfSpaces as HalfSpaces
 from .hypotheses.losses import Losses as Losses
 from .hypotheses.protocol import Adversary as Adversary
 from .hypotheses.protocol import HypothesisClass as HypothesisClass
-from .hypotheses.references.hierarchy import Hierarchy as Hierarchy
 from .hypotheses.references.tree import ClusterTree as ClusterTree
+from .hypotheses.references.tree import Hierarchy as Hierarchy
 from .hypotheses.view import ClassView as ClassView
 from .learners.erm import ERM as ERM
 from .learners.graph.connectivity import Connectivity as Connectivity

@@ -147,8 +147,8 @@ class ClassFacts:
     @cached_property
     def _excess_terms(self) -> dict[str, float]:
         """Fixed points from the size of the class, because its pairs are too many to scan."""
-        from boundlab.complexity.bernstein import least_bernstein
         from boundlab.complexity.counted import counted_fixed_point
+        from boundlab.complexity.local import least_bernstein
 
         if self.adversary is None or not self.adversary.complete:
             raise NotApplicable(f"it needs a Bernstein constant, and the {self.hypotheses} are too many to compare")

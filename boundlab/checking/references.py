@@ -7,8 +7,7 @@ from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.clusters import ClusterLabelings
 from boundlab.hypotheses.references.finders import Finder, Prunings, cut_size, finder_for
-from boundlab.hypotheses.references.hierarchy import Hierarchy
-from boundlab.hypotheses.references.tree import ClusterTree, with_default_graph
+from boundlab.hypotheses.references.tree import ClusterTree, Hierarchy, with_default_graph
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.nearest_members import NearestMembers
 

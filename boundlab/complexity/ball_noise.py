@@ -10,7 +10,7 @@ import numpy as np
 from boundlab.bounds.theorems.kernel import stlc_kernel_sharper
 from boundlab.complexity.eigenbasis import Eigenbasis, Whitened
 from boundlab.core.arrays import Array
-from boundlab.learners.ball import shrink
+from boundlab.learners.kernel_erm import shrink
 from boundlab.simulation.scoring import Experiment
 
 _RIDGES = 2.0 ** np.arange(-30, 7, 0.5)  # in units of the trace

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boundlab.complexity.spectrum_free import kernel_cholesky
+from boundlab.complexity.spectra import kernel_cholesky
 from boundlab.core.arrays import Array, dense, native
 from boundlab.core.errors import InputError
 from boundlab.pools.cholesky import PartialCholesky

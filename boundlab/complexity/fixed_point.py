@@ -1,5 +1,6 @@
 """The kernel fixed point min_Q r(u, m, Q), from a pool or from eigenvalues."""
 
+import copy
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boundlab.bounds.quantities import quantity
 from boundlab.bounds.theorems.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
 from boundlab.complexity.excess_bound import ExcessBound, excess_bound
-from boundlab.complexity.given_gram import on_the_scale_of_K
-from boundlab.complexity.spectrum_dense import matrix_spectrum
-from boundlab.complexity.spectrum_free import factored_spectrum, streamed_spectrum
+from boundlab.complexity.spectra import WIDE, pool_spectrum
 from boundlab.core import checks
 from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
@@ -20,15 +20,14 @@ from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
 from boundlab.pools.graph_kernels import natural_kernel
-from boundlab.pools.kernels import FeatureKernel, GivenGram, Kernel, KernelLike
+from boundlab.pools.kernels import FunctionKernel, GivenGram, Kernel, KernelLike
 from boundlab.pools.loading import PoolLike, as_pool, holds_eigenvalues, load_eigenvalues
+from boundlab.pools.matrices import is_unit_trace
 from boundlab.pools.pool import Pool
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_EXACT, _WIDE = 5e-7, 1e-2  # the relative width aimed at where K could be formed, and where it could not
-_FEW_POINTS = 400
 _AS_GIVEN, _DIVIDED = "as given", "the given ones over m + u"
 _PER_SIZE = ("m", "u", "value", "Q", "lower")
 _OUTWARD = 1e-14  # rounding in r itself
@@ -88,7 +87,7 @@ class FixedPoint(Result):
     @property
     def wide(self) -> bool:
         """Whether `value` may be more than 1% above the truth."""
-        return bool(np.any(self.value > self.lower * (1 + _WIDE)))
+        return bool(np.any(self.value > self.lower * (1 + WIDE)))
 
     @property
     def one_sided(self) -> tuple[float | Array, float | Array]:
@@ -266,7 +265,7 @@ def kernel_fixed_point(
             raise InputError("A trace goes with eigenvalues. A pool's own trace is computed: leave it out.")
         kernel = natural_kernel(pool, kernel)
         subject = f"the Gram matrix of {pool.name}" if isinstance(kernel, GivenGram) else f"{kernel!r} on {pool.name}"
-        pool, kernel, scaling_note = on_the_scale_of_K(pool, kernel, scaling)
+        pool, kernel, scaling_note = _on_the_scale_of_K(pool, kernel, scaling)
         if radius is not None and target_range is not None:
             excess = excess_bound(
                 pool, kernel, m, radius=radius, target_range=target_range, delta=delta, splits=splits, seed=seed
@@ -277,19 +276,6 @@ def kernel_fixed_point(
     found: tuple[Any, ...] = (m.astype(np.int64), u.astype(np.int64), value * (1 + _OUTWARD), lower * (1 - _OUTWARD), Q)
     m, u, value, lower, Q = (array if m.ndim else array.item() for array in found)
     return FixedPoint(m, u, value, lower, Q, spectrum, subject, method, excess, scaling_note)
-
-
-def pool_spectrum(pool: Pool, kernel: Kernel, m: Any, u: Any) -> tuple[Spectrum, str]:
-    """The spectrum of K/n, by the cheapest method that pins min_Q r at these sizes, and that method's name."""
-    if (eigenvalues := native(kernel.eigenvalues(pool))) is not None:
-        return Spectrum.computed(eigenvalues / pool.n, eigenvalues.sum() / pool.n, complete=True), "all eigenvalues"
-    if isinstance(kernel, FeatureKernel) and pool.n > _FEW_POINTS:
-        X = pool.features(repr(kernel))
-        if pool.n > checks.MAX_DENSE_POINTS:
-            return streamed_spectrum(kernel, X, m, u, _WIDE), "matrix-free"
-        if (spectrum := factored_spectrum(kernel, X, m, u, _EXACT)) is not None:
-            return spectrum, "matrix-free"
-    return matrix_spectrum(native(kernel.gram(pool)), m, u, _EXACT)
 
 
 def _sizes(m: Any, u: Any) -> tuple[Array, Array]:
@@ -306,3 +292,32 @@ def _sizes_in(pool: Pool, m: Any, u: Any) -> tuple[Array, Array]:
     m, u = _sizes(m, pool.n - checks.counts("m", m) if u is None else u)
     checks.require("m + u", m + u, m + u == pool.n, f"be the pool's size, {pool.n}", "Leave u out.")
     return m, u
+
+
+def _on_the_scale_of_K(pool: Pool, kernel: Kernel, scaling: str | None) -> tuple[Pool, Kernel, str]:
+    """A pool and a kernel that give K itself, and a sentence on how a user's matrix was read.
+
+    Only a trace of 1 is refused. A small diagonal proves nothing: heat kernels have one, as do linear kernels of small
+    features.
+    """
+    if not isinstance(kernel, GivenGram | FunctionKernel):
+        if scaling is not None:
+            raise InputError(f"A scaling goes with eigenvalues or a Gram matrix. {kernel!r} gives K: leave it out.")
+        return pool, kernel, ""
+    if scaling is not None:
+        quantity("scaling").check("scaling", scaling)
+    matrix = native(kernel.gram(pool))
+    n, trace = pool.gram_as_given if matrix is pool.gram and pool.gram_as_given else (pool.n, matrix.trace())
+    if scaling is None and is_unit_trace(trace):
+        raise InputError(
+            f"This Gram matrix looks like K/n, not K: its trace is {trace:.4g}, and a kernel with k(x, x) = 1 has the "
+            f"trace n = {n:,}. Dividing it by n again would make the fixed point far too small. Say which it is: "
+            "--scaling K/n (scaling='K/n') if it was divided by n, or --scaling K (scaling='K') if it was not."
+        )
+    with_K = copy.copy(pool)
+    if scaling == "K/n":
+        with_K.gram = matrix * n
+        return with_K, GivenGram(), f"The matrix was taken as K/n, already divided by n = {n:,}."
+    with_K.gram = matrix
+    way_out = "" if scaling else " If you had divided it already, pass --scaling K/n (scaling='K/n')."
+    return with_K, GivenGram(), f"The matrix was taken as K, and divided by n = {pool.n:,}.{way_out}"

@@ -11,11 +11,9 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable
-from boundlab.hypotheses import walks
-from boundlab.hypotheses.affine import AffineSpan
+from boundlab.hypotheses import geometric
 from boundlab.hypotheses.losses import Errors, Losses, Values
-from boundlab.hypotheses.members import MAX_ENTRIES, Rows, Walk
-from boundlab.hypotheses.partitions import Partition
+from boundlab.hypotheses.members import MAX_ENTRIES, Partition, Rows, Walk
 from boundlab.hypotheses.protocol import Adversary, HypothesisClass, Scan
 from boundlab.pools import labels, matrices
 from boundlab.pools.pool import Pool
@@ -145,7 +143,7 @@ class FiniteClass(Printable, Enumerable):
         FiniteClass
             The distinct labelings.
         """
-        return cls.of(walks.thresholds(_feature(x, "Thresholds")), "thresholds", 1)
+        return cls.of(geometric.thresholds(_feature(x, "Thresholds")), "thresholds", 1)
 
     @classmethod
     def intervals(cls, x: Pool | ArrayLike) -> Self:
@@ -161,7 +159,7 @@ class FiniteClass(Printable, Enumerable):
         FiniteClass
             The distinct labelings.
         """
-        return cls.of(walks.intervals(_feature(x, "Intervals")), "intervals", 2)
+        return cls.of(geometric.intervals(_feature(x, "Intervals")), "intervals", 2)
 
     @classmethod
     def stumps(cls, X: Pool | Matrix) -> Self:
@@ -201,7 +199,7 @@ class FiniteClass(Printable, Enumerable):
         FiniteClass
             The distinct labelings.
         """
-        span = AffineSpan(_points(X))
+        span = geometric.AffineSpan(_points(X))
         return cls.of(span.half_spaces(), span.name, span.dimension + 1)
 
     @classmethod

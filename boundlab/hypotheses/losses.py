@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import Array, slices
-from boundlab.hypotheses.members import Blocks, Rows, Walk, empty_blocks
+from boundlab.hypotheses.members import MemberSums, Rows, Walk, empty_blocks
 
 _DECODED_ENTRIES = 1 << 22
 _SCANNED_TOGETHER = 512  # splits
@@ -71,7 +71,7 @@ class Losses(ABC):
         """All the rows, some at a time."""
         return (self.rows(np.arange(some.start, some.stop)) for some in slices(len(self), _DECODED_ENTRIES // self.n))
 
-    def sums(self, train: Array, repeats: bool = False) -> Blocks:
+    def sums(self, train: Array, repeats: bool = False) -> MemberSums:
         """Sum each member's losses over each split's rows.
 
         Parameters
@@ -167,7 +167,7 @@ class Errors(Losses):
     def sum_range(self, m: int) -> tuple[Array, Array]:
         return np.maximum(0, self.totals - (self.n - m)), np.minimum(self.totals, m)
 
-    def sums(self, train: Array, repeats: bool = False) -> Blocks:
+    def sums(self, train: Array, repeats: bool = False) -> MemberSums:
         if repeats and isinstance(self.members, Rows):
             return super().sums(train)
         return self.members.mistakes(np.ascontiguousarray(train), self.answers[train])

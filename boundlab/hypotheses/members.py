@@ -1,21 +1,24 @@
-"""Two ways to hold a list of labelings. Each counts every member's training errors on a batch of splits."""
+"""Ways to hold the members of a class. `Walk` and `Rows` count each one's training errors on a batch of splits."""
 
 import math
 from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, native
+from boundlab.core.errors import InputError
+from boundlab.core.text import counted
 
 MAX_ENTRIES = 200_000_000  # of a matrix of labelings
 _BLOCK_ENTRIES = 1 << 17  # small enough to stay in the cache between being written and being read
 
 # The index of a block's first member, and its (members, splits) sums. The array is reused for the next block.
-Blocks: TypeAlias = Iterator[tuple[int, Array]]
+MemberSums: TypeAlias = Iterator[tuple[int, Array]]
 
 
-def empty_blocks(members: int, train: Array, dtype: type | None = None) -> Blocks:
+def empty_blocks(members: int, train: Array, dtype: type | None = None) -> MemberSums:
     dtype = dtype or (np.int16 if train.shape[1] < 2**15 else np.int32)
     block: Array = np.empty((min(members, max(1, _BLOCK_ENTRIES // len(train))), len(train)), dtype)
     return ((start, block[: members - start]) for start in range(0, members, len(block)))
@@ -44,7 +47,7 @@ class Walk:
         wanted, inverse = np.unique(members, return_inverse=True)
         return np.asarray(walk_states(self.steps, self.stops[wanted], self.sites)[inverse][:, self.site_of])
 
-    def mistakes(self, train: Array, y: Array) -> Blocks:
+    def mistakes(self, train: Array, y: Array) -> MemberSums:
         from boundlab.hypotheses.scans import step_changes, walk
 
         for start, block in empty_blocks(len(self), train):
@@ -75,13 +78,40 @@ class Rows:
         dtype = np.min_scalar_type(self.n_labels)
         return np.asarray(sum(bits[:, bit].astype(dtype) << bit for bit in range(bits.shape[1])))
 
-    def mistakes(self, train: Array, y: Array) -> Blocks:
+    def mistakes(self, train: Array, y: Array) -> MemberSums:
         from boundlab.hypotheses.scans import count_differences, pack_splits
 
         masks, planes = pack_splits(train, y, *self._planes.shape[1:])
         for start, block in empty_blocks(len(self), train):
             count_differences(self._planes[start : start + len(block)], planes, masks, block)
             yield start, block
+
+
+class Partition:
+    """Points in clusters, which `assignment` numbers from 0."""
+
+    def __init__(self, assignment: ArrayLike) -> None:
+        assignment = native(assignment)
+        if np.ndim(assignment) != 1 or not np.size(assignment):
+            raise InputError(f"assignment must name a cluster for each point, got shape {np.shape(assignment)}.")
+        names, self.assignment = np.unique(assignment, return_inverse=True)
+        self.clusters = len(names)
+        self.name = f"labelings of {counted(self.clusters, 'cluster')}"
+
+    def scan_cost(self, n_classes: int) -> float:
+        n = len(self.assignment)
+        if self.clusters * math.log(n_classes) > math.log(MAX_ENTRIES / n):
+            return math.inf
+        return Rows.cost(n_classes**self.clusters, n, n_classes)
+
+    def labelings(self, n_classes: int) -> Rows:
+        if math.isinf(self.scan_cost(n_classes)):
+            raise InputError(
+                f"{n_classes}^{self.clusters} labelings of {len(self.assignment):,} points exceed the limit of "
+                f"{MAX_ENTRIES:,} entries. Use fewer clusters, or a bound that needs only the count."
+            )
+        digits = np.arange(n_classes**self.clusters)[:, None] // n_classes ** np.arange(self.clusters) % n_classes
+        return Rows(digits.astype(np.min_scalar_type(n_classes))[:, self.assignment], n_classes)
 
 
 def _depth(n_labels: int) -> int:

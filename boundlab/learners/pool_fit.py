@@ -1,4 +1,4 @@
-"""The base of the built-in fits. Their compiled loops check no index, so a batch is checked on its way in."""
+"""What the built-in fits share. Their compiled loops check no index, so a batch is checked on its way in."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boundlab.core.arrays import Array, dense, slices
+from boundlab.core.arrays import TIE, Array, dense, slices
 from boundlab.core.errors import InputError
-from boundlab.learners.protocol import Batch, Fit, Predictions
+from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.learners.split_checks import checked_codes, checked_splits, checked_targets
 
 _SCORES_HELD = 1 << 20
@@ -76,3 +76,16 @@ def for_valid_splits(oracle: Callable[[Array], Array] | None) -> Callable[[Array
 def _joined(parts: list[Array | None]) -> Array | None:
     given = [part for part in parts if part is not None]
     return np.concatenate(given) if given else None
+
+
+def best_classes(scores: Array) -> tuple[Array, Array]:
+    """Labels and flags from (B, classes, points) scores. A tie goes to the first class."""
+    top = scores.max(axis=1, keepdims=True)
+    leading = scores >= top - TIE * np.maximum(1, np.abs(top))
+    tied = leading.sum(axis=1, dtype=np.int32) > 1
+    return leading.argmax(axis=1).astype(np.int32), tied * np.uint8(Flag.TIE)
+
+
+def one_hot(batch: Batch) -> Array:
+    """(B, classes, m) indicators of the training labels."""
+    return (batch.y[:, None] == np.arange(len(batch.classes))[:, None]).astype(float)

@@ -123,7 +123,7 @@ class RidgeSolver:
         return RidgeSolution(predictions, np.linalg.norm(weights, axis=2), solved, diagonal)
 
     def _by_gram(self, train: Array, targets: Array) -> RidgeSolution:
-        from boundlab.learners.rows import combine_rows, principal_blocks
+        from boundlab.learners.linear_algebra import combine_rows, principal_blocks
 
         K, (count, columns, m), n = self.gram, targets.shape, self.pool.n
         dual, diagonal = np.empty(targets.shape), np.empty(train.shape)

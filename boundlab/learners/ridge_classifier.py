@@ -10,8 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array, dense, slices
-from boundlab.learners.choice import one_hot
-from boundlab.learners.pool_fit import PoolFit
+from boundlab.learners.pool_fit import PoolFit, one_hot
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.learners.ridge import RidgeLearner, RidgeSolver
 from boundlab.pools.kernels import FAINT, Blocks, without_cancelled
@@ -76,7 +75,7 @@ class _OneHotFit(PoolFit):
     def _label(self, train: Array, targets: Array, labels: Array, flags: Array) -> Array:
         """Fill in the labels and flags, and return the (B, classes, n) scores."""
         from boundlab.learners.leaders import IN_DOUBT, label_by_scores
-        from boundlab.learners.rows import largest_in_rows
+        from boundlab.learners.linear_algebra import largest_in_rows
 
         scores, _, weights, diagonal = self.solver.solve(train, targets)
         competing = targets.sum(axis=2) > 0

@@ -8,10 +8,9 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.hypotheses.clusters import ClusterLabelings
 from boundlab.hypotheses.halfspaces import HalfSpaces
-from boundlab.learners.choice import best_classes, one_hot
 from boundlab.learners.graph.embedding import eigenvectors
 from boundlab.learners.graph.learners import GraphLearner
-from boundlab.learners.pool_fit import AllScoresFit, PoolFit
+from boundlab.learners.pool_fit import AllScoresFit, PoolFit, best_classes, one_hot
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.pools.graphs import graph_for
 from boundlab.pools.pool import Pool

@@ -18,7 +18,7 @@ For annotations of your own, the package exports {public}."""
 
 MEANINGS = {
     "Array": "A NumPy array.",
-    "Blocks": "A class's members block by block: the index of a block's first member, and its (members, splits) sums.",
+    "Blocks": "A function from the numbers of some rows and columns of a Gram matrix to that block.",
     "BoundEntry": 'A bound, perhaps with arguments of its own, as in ``("pac_bayes", {"divergence": "dstar"})``.',
     "BoundLike": "A name from the catalog, a number in the sources, a typed formula, or a bound.",
     "BoundsLike": "One bound or several. The keys of a dict are their labels.",
@@ -30,6 +30,7 @@ MEANINGS = {
     "Learners": "One learner or several. The keys of a dict are their labels.",
     "Matrix": "A dense or sparse matrix.",
     "Measured": "What a report measured, split by split, for each route, predictor and target.",
+    "MemberSums": "A class's members in blocks: the index of a block's first member, and its (members, splits) sums.",
     "PoolLike": 'A pool, or what :func:`load` takes, such as ``"digits"``.',
     "Pools": "One pool or several. The keys of a dict are their labels.",
     "ReferenceLike": "A class whose members stand in for a fit. See :doc:`/references`.",

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import boundlab as bl
-from boundlab.hypotheses.halfspace_search import HalfSpaceSearch
-from boundlab.hypotheses.partitions import Partition, WorstLabelings
+from boundlab.hypotheses.clusters import WorstLabelings
+from boundlab.hypotheses.halfspaces import HalfSpaceSearch
+from boundlab.hypotheses.members import Partition
 from tests.checking.helpers import direct_rows
 
 

@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse as sp
 
 import boundlab as bl
-from boundlab.complexity import spectrum_dense, spectrum_free
+from boundlab.complexity import spectra
 from boundlab.core import checks
 from tests.cases import CASES, DATA
 
@@ -82,7 +82,7 @@ def test_the_ceilings_are_above_every_eigenvalue():
     K = gaussian(bl.moons(300).X, 0.3) / 300
     basis = np.linalg.qr(K[:, ::9][:, :32])[0].T
     projected = basis @ K @ basis.T
-    ceilings = spectrum_dense._ceilings(projected, basis @ K - projected @ basis, np.sum(K**2), 300)
+    ceilings = spectra._ceilings(projected, basis @ K - projected @ basis, np.sum(K**2), 300)
     exact = np.linalg.eigvalsh(K)[::-1]
     assert np.all(ceilings >= exact) and ceilings[0] < 1.01 * exact[0]
     assert np.all(np.linalg.eigvalsh(projected)[::-1] < exact[:32])
@@ -102,7 +102,7 @@ def test_linear_cosine_and_polynomial_kernels(store, width):
 @pytest.mark.parametrize("sigma", [0.3, 3, 1e4])
 def test_streaming_brackets_a_pool_with_outliers_that_its_sample_misses(monkeypatch, sigma):
     monkeypatch.setattr(checks, "MAX_DENSE_POINTS", 500)
-    monkeypatch.setattr(spectrum_free, "_SAMPLE", 300)
+    monkeypatch.setattr(spectra, "_SAMPLE", 300)
     X = bl.moons(900).X
     X[:12] += 40 * np.random.default_rng(0).standard_normal((12, 2))
     found = bl.kernel_fixed_point(bl.Pool(X), bl.RBF(sigma), m=450)
@@ -112,7 +112,7 @@ def test_streaming_brackets_a_pool_with_outliers_that_its_sample_misses(monkeypa
 
 def test_streaming_admits_a_wide_bracket(monkeypatch):
     monkeypatch.setattr(checks, "MAX_DENSE_POINTS", 500)
-    monkeypatch.setattr(spectrum_free, "_MAX_RANK", 40)
+    monkeypatch.setattr(spectra, "_MAX_RANK", 40)
     pool = bl.moons(600)
     found = bl.kernel_fixed_point(pool, bl.RBF(0.05), m=300)
     assert_pins(found, truth(gaussian(pool.X, 0.05), 300)[0], rel=10)

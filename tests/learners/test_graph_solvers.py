@@ -12,7 +12,7 @@ from boundlab.learners.graph.dense import DenseElimination
 from boundlab.learners.graph.green import DenseGreen
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
-from boundlab.learners.graph.series import Series
+from boundlab.learners.graph.series import NeumannSeries
 from boundlab.learners.graph.sparse import SparseElimination
 from boundlab.learners.graph.sparse_green import SparseGreen
 from boundlab.learners.protocol import Batch
@@ -26,7 +26,7 @@ SOLVERS = {
     "iteration": lambda system: [Iteration(system, accuracy, 300) for accuracy in (1e-2, 0)],
     "lanes": lambda system: [LaneLabels(system, 0, 300)] if system.graph.is_sparse else [],
     "lanes in double": lambda system: [LaneLabels(system, 0, 300, np.float64)] if system.graph.is_sparse else [],
-    "series": lambda system: [Series(system, 40)] if system.leak and system.graph.is_sparse else [],
+    "series": lambda system: [NeumannSeries(system, 40)] if system.leak and system.graph.is_sparse else [],
 }
 
 

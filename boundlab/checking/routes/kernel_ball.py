@@ -49,7 +49,7 @@ def _pool_constants(setting: Setting) -> dict[str, float]:
     (ball, diagonal), residual = setting.shared(ball_and_diagonal), largest_residual(setting)
 
     from boundlab.bounds.theorems.spectrum import least_r, one_sided_r
-    from boundlab.complexity.fixed_point import pool_spectrum
+    from boundlab.complexity.spectra import pool_spectrum
 
     tails = pool_spectrum(pool, ball.kernel, np.array([m, m, u]), np.array([u, m, u]))[0].upper
     r_m, r_u = map(float, one_sided_r(tails / diagonal.max(), m, u))

@@ -37,7 +37,7 @@ def _margin(setting: Setting) -> float:
 
 
 def _ramp(setting: Setting) -> RunRequest:
-    from boundlab.complexity.ramp import RampRisk
+    from boundlab.complexity.margins import RampRisk
 
     return RunRequest("ramp", RampRisk(setting.experiment, _margin(setting)), setting.splits)
 

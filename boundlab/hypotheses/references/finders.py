@@ -13,7 +13,7 @@ from boundlab.core.text import counted
 from boundlab.hypotheses.clusters import ClusterLabelings
 from boundlab.hypotheses.finite import ClassLike, FiniteClass, list_members, require_points
 from boundlab.hypotheses.protocol import HypothesisClass, in_parts, joined
-from boundlab.hypotheses.references.hierarchy import Hierarchy
+from boundlab.hypotheses.references.tree import Hierarchy
 from boundlab.pools.pool import Pool
 
 # What a training error costs a bound, and a nat of length, in units of 1 / m. Hoeffding's form is at the first
@@ -57,7 +57,7 @@ class Prunings(Finder):
         self._node_of = self.tree.leaves - 1 + self.tree.leaf_of
 
     def __call__(self, train: Array, y: Array, labels: Array) -> dict[str, Array]:
-        from boundlab.hypotheses.references.pruning import best_prunings
+        from boundlab.hypotheses.scans import best_prunings
 
         scale = (labels.shape[1] - train.shape[1]) / train.shape[1]
 
@@ -147,7 +147,7 @@ def _weights(m: int, u: int) -> Array:
 def _counts(
     cluster_of: Array, clusters: int, n_classes: int, train: Array, y: Array, labels: Array
 ) -> tuple[Array, Array]:
-    from boundlab.hypotheses.references.pruning import count_labels
+    from boundlab.hypotheses.scans import count_labels
 
     on_train, on_test = np.zeros((2, len(train), clusters, n_classes), np.int32)
     count_labels(

@@ -1,19 +1,131 @@
-"""The default reference class: the prunings of a tree of clusters."""
+"""The default reference class: the prunings of a binary tree of clusters, which is built in near-linear time."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
+
+import numpy as np
 
 from boundlab.core import checks
+from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.clusters import ClusterLabelings
 from boundlab.hypotheses.finite import NAMED_CLASSES, ClassLike
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.hypotheses.references.canonical import canonical_graph, is_by_neighbors
-from boundlab.hypotheses.references.hierarchy import Hierarchy, hierarchy_of
-from boundlab.pools.graphs import KNN, Similarity, similarity_for
+from boundlab.pools.graphs import KNN, Similarity, components_of, similarity_for
 from boundlab.pools.kernels import Kernel
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool
+
+_FEWEST_LEAVES, _MOST_LEAVES, _POINTS_IN_A_LEAF = 400, 2000, 16
+_LEAVES_FOR_A_DIMENSION = 10
+_CHIP = 5  # a part this many times smaller than a cut's mean cluster gets no cluster of its own
+_LEAK = 0.01  # the share of a random walk that ends at each step, which sets how far the embedding looks
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """A binary tree of clusters, as `ClusterTree.hierarchy` builds it.
+
+    Node 0 is the root, and the nodes that are split come first, from the most important split on. With L leaves there
+    are L - 1 of those, and node L - 1 + i is leaf i. A child comes after its parent.
+
+    Attributes
+    ----------
+    leaf_of : ndarray of shape (n,)
+        Each point's leaf.
+    children : ndarray of shape (L - 1, 2)
+        The two children of each node that is split.
+    """
+
+    leaf_of: Array
+    children: Array
+
+    @property
+    def leaves(self) -> int:
+        """The number of leaves."""
+        return len(self.children) + 1
+
+    def top(self, leaves: int) -> Self:
+        """Keep the first splits only.
+
+        Parameters
+        ----------
+        leaves : int
+            The most leaves to keep.
+
+        Returns
+        -------
+        Hierarchy
+            The smaller tree. Its leaves are a cut of this one.
+        """
+        splits = min(leaves, self.leaves) - 1
+        if not splits:
+            return type(self)(np.zeros_like(self.leaf_of), self.children[:0])
+        children = self.children[:splits].copy()
+        is_leaf = children >= splits
+        leaf_above = np.full(2 * self.leaves - 1, -1)
+        leaf_above[children[is_leaf]] = np.arange(splits + 1)
+        for node in range(splits, len(self.children)):
+            leaf_above[self.children[node]] = leaf_above[node]
+        children[is_leaf] = splits + np.arange(splits + 1)
+        return type(self)(leaf_above[len(self.children) + self.leaf_of], children)
+
+    def cut(self, clusters: int) -> Array:
+        """Cut the tree after the first splits that do more than chip off a few points.
+
+        Parameters
+        ----------
+        clusters : int
+            The most clusters to make.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Each point's cluster, numbered from 0.
+        """
+        splits = len(self.children)
+        sizes = np.r_[np.zeros(splits, np.int64), np.bincount(self.leaf_of, minlength=self.leaves)]
+        for node in reversed(range(splits)):
+            sizes[node] = sizes[self.children[node]].sum()
+        chips = _CHIP * clusters * sizes[self.children].min(axis=1) < len(self.leaf_of)
+        made = set(np.argsort(chips, kind="stable")[: clusters - 1].tolist())
+        cluster_of = np.zeros(len(sizes), np.int64)
+        for node, children in enumerate(self.children):
+            cluster_of[children] = cluster_of[node]
+            if node in made:  # the smaller side starts a cluster
+                cluster_of[children[sizes[children].argmin()]] = node + 1
+        return np.asarray(np.unique(cluster_of[splits + self.leaf_of], return_inverse=True)[1])
+
+
+def _hierarchy_of(weights: Matrix) -> Hierarchy:
+    """Merge close nodes into leaves, embed the graph of the leaves, and join them by average linkage."""
+    from scipy.cluster.hierarchy import linkage
+    from threadpoolctl import threadpool_limits
+
+    from boundlab.hypotheses.references.coarsening import coarsened
+
+    most = min(max(_FEWEST_LEAVES, weights.shape[0] // _POINTS_IN_A_LEAF), _MOST_LEAVES)
+    leaf_of, coarse = coarsened(weights, most)
+    if (leaves := coarse.shape[0]) == 1:
+        return Hierarchy(leaf_of, np.empty((0, 2), np.int64))
+    with threadpool_limits(1):  # the same tree on every call
+        points = _embedding(coarse, most // _LEAVES_FOR_A_DIMENSION)
+    merges = linkage(points, "average")[::-1, :2].astype(np.int64)
+    return Hierarchy(leaf_of, np.where(merges < leaves, merges + leaves - 1, 2 * leaves - 2 - merges))
+
+
+def _embedding(weights: Matrix, dimensions: int) -> Array:
+    """The leading eigenvectors of the walk, each over its distance from 1, with rows of unit length."""
+    from scipy.linalg import eigh
+
+    dense = weights.toarray()
+    dense += np.diag(dense.sum(axis=1) == 0)  # a node without an edge stays where it is
+    roots, n = np.sqrt(dense.sum(axis=1)), len(dense)
+    count = min(n, dimensions + components_of(weights).max())  # every component has an eigenvalue 1
+    values, vectors = eigh(dense / roots / roots[:, None], driver="evd")
+    points = vectors[:, -count:] / (1 + _LEAK - values[-count:])
+    return np.asarray(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).tiny))
 
 
 @dataclass(frozen=True)
@@ -61,7 +173,7 @@ class ClusterTree:
         pool = as_pool(pool)
         graph = self.graph if isinstance(self.graph, KNN | Kernel | None) else similarity_for(pool, self.graph)
         weights, node_of = canonical_graph(pool.without_labels(), graph, seed)
-        tree = hierarchy_of(weights)
+        tree = _hierarchy_of(weights)
         return Hierarchy(tree.leaf_of[node_of], tree.children)
 
     def draws_an_order(self, pool: Pool) -> bool:

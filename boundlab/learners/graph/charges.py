@@ -13,7 +13,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.compiled import vectorized
 from boundlab.core.lanes import LANES, aligned_zeros, vectors_for
 from boundlab.learners.graph.system import EPS, System
-from boundlab.learners.symmetric import SPARE_ROWS, solve_symmetric
+from boundlab.learners.linear_algebra import SPARE_ROWS, solve_symmetric
 
 
 class Charges(NamedTuple):

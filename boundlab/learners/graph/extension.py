@@ -6,8 +6,8 @@ import numpy as np
 
 from boundlab.core.arrays import Array, Matrix, slices
 from boundlab.core.errors import InputError
-from boundlab.learners.choice import best_classes
 from boundlab.learners.graph.learners import Harmonic, Spreading
+from boundlab.learners.pool_fit import best_classes
 from boundlab.learners.prediction import Prediction
 from boundlab.pools import matrices
 from boundlab.pools.graphs import weights_to_pool

@@ -72,15 +72,15 @@ class Iteration:
         solutions, errors, final = np.empty(right.shape), np.empty(units.shape), np.empty(len(free), bool)
         for group in slices(len(free), together):
             rounds = (
-                _InLanes(system, free[group], right[group], self.precision)
+                _LaneRounds(system, free[group], right[group], self.precision)
                 if system.graph.is_sparse
-                else _Dense(system, free[group], right[group])
+                else _DenseRounds(system, free[group], right[group])
             )
             errors[group], final[group] = self._improve(rounds, self.accuracy * units[group])
             solutions[group] = rounds.solutions() * system.scales
         return solutions[:, int(system.clamped) :], errors, final
 
-    def _improve(self, rounds: "_InLanes | _Dense", tolerances: Array) -> tuple[Array, Array]:
+    def _improve(self, rounds: "_LaneRounds | _DenseRounds", tolerances: Array) -> tuple[Array, Array]:
         system, steps, goal = self.system, 0, self.accuracy / 100
         finest = FINEST_GOAL if system.graph.is_sparse and self.precision is np.float32 else FINEST_GOAL**2
         for done in count(1):
@@ -101,7 +101,7 @@ class Iteration:
         return errors, final.all(axis=1)
 
 
-class _InLanes:
+class _LaneRounds:
     """The scaled systems of a few splits on a sparse graph."""
 
     def __init__(self, system: System, free: Array, right: Array, precision: type) -> None:
@@ -127,7 +127,7 @@ class _InLanes:
         return solutions
 
 
-class _Dense:
+class _DenseRounds:
     """The scaled systems of some splits on a dense graph, by plain conjugate gradients."""
 
     def __init__(self, system: System, free: Array, right: Array) -> None:

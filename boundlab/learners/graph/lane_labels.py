@@ -13,7 +13,6 @@ from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES, choose, filled, load, store
 from boundlab.learners.graph.decision import decide_point
-from boundlab.learners.graph.edge_list import Edges
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_systems import (
     COARSEST_GOAL,
@@ -28,13 +27,14 @@ from boundlab.learners.graph.lane_systems import (
     pose,
     splits_together,
 )
+from boundlab.learners.graph.system import EdgeList
 from boundlab.learners.protocol import Batch
 
 _WIDTH = np.uint64(LANES)  # unsigned, so that dividing by it is a shift
 _POCKET, _OPEN = FREE | 2, FREE | 4  # unknown points whose piece of the graph proved small, or large
 
 
-class _Graph(NamedTuple):
+class _Adjacency(NamedTuple):
     starts: Array
     neighbors: Array
     weights: Array
@@ -55,7 +55,9 @@ class _Doubts(NamedTuple):
 class LaneLabels(Iteration):
     def label(self, batch: Batch, splits: Array, labels: Array, flags: Array) -> Array:
         system, n_classes, n = self.system, len(batch.classes), self.system.n
-        graph = _Graph(*system.adjacency, system.scales, system.leak, system.residual_rounding, system.underflow_error)
+        graph = _Adjacency(
+            *system.adjacency, system.scales, system.leak, system.residual_rounding, system.underflow_error
+        )
         systems = lane_systems(system.scaled_edges, n, n_classes, self.precision)
         together = splits_together(n_classes)
         lists = np.empty((together, n + 1), np.uint32), np.empty(together, np.int64), np.empty(n, np.uint32)
@@ -73,8 +75,8 @@ class LaneLabels(Iteration):
 
 @in_place
 def _label_groups(
-    graph: _Graph,
-    edges: Edges,
+    graph: _Adjacency,
+    edges: EdgeList,
     systems: LaneSystems,
     doubts: _Doubts,
     states: Array,
@@ -146,7 +148,13 @@ def _keep_pockets(states: Array) -> None:
 
 @inner
 def _decide_group(
-    graph: _Graph, systems: LaneSystems, doubts: _Doubts, group: Array, states: Array, labels: Array, flags: Array
+    graph: _Adjacency,
+    systems: LaneSystems,
+    doubts: _Doubts,
+    group: Array,
+    states: Array,
+    labels: Array,
+    flags: Array,
 ) -> float:
     """`_decide_doubts` for each split. Return the finest goal that one needs, which is infinite if none needs any."""
     goal = np.inf
@@ -158,7 +166,14 @@ def _decide_group(
 
 @inner
 def _place_labels(
-    graph: _Graph, systems: LaneSystems, doubts: _Doubts, slot: int, free: Array, train: Array, y: Array, labels: Array
+    graph: _Adjacency,
+    systems: LaneSystems,
+    doubts: _Doubts,
+    slot: int,
+    free: Array,
+    train: Array,
+    y: Array,
+    labels: Array,
 ) -> None:
     """Write the right-hand sides of one split, and put all its free points in doubt."""
     residual, rows, width, points = systems.residual, systems.rows, len(doubts.scores), doubts.points[slot]
@@ -204,7 +219,7 @@ def _place_labels(
 
 @inner
 def _decide_doubts(
-    graph: _Graph, systems: LaneSystems, doubts: _Doubts, slot: int, states: Array, labels: Array, flags: Array
+    graph: _Adjacency, systems: LaneSystems, doubts: _Doubts, slot: int, states: Array, labels: Array, flags: Array
 ) -> float:
     """Label what can be, and keep the rest in doubt. Return how far the residual must shrink, outside the pockets."""
     scores, points, count, solution = doubts.scores, doubts.points[slot], doubts.counts[slot], systems.solution

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, larger_size, load, store, vectors_for
-from boundlab.learners.graph.edge_list import Edges
+from boundlab.learners.graph.system import EdgeList
 
 FREE = 1  # the bit that marks an unknown
 FINEST_GOAL = 1e-6  # about as far as one round in single precision lowers a residual
@@ -42,7 +42,7 @@ class Effort:
 class LaneSystems(NamedTuple):
     """The systems of a group of splits, and the space to solve them in. Reused from group to group."""
 
-    edges: Edges
+    edges: EdgeList
     bits: Array  # for each point, the lanes in which it is unknown
     rows: Array  # for each point
     scales: Array  # for each row, one over the root of its diagonal entry
@@ -64,10 +64,10 @@ def lanes_of(slot: int, width: int) -> int:
     return ((1 << min(width, LANES)) - 1) << (slot * width)
 
 
-def lane_systems(edges: Edges, n: int, columns: int, precision: DTypeLike) -> LaneSystems:
+def lane_systems(edges: EdgeList, n: int, columns: int, precision: DTypeLike) -> LaneSystems:
     vectors = vectors_for(columns)
     return LaneSystems(
-        Edges(*map(np.empty_like, edges)),
+        EdgeList(*map(np.empty_like, edges)),
         np.empty(n, np.uint16),
         np.empty(n, np.uint32),
         np.empty(n + 1),
@@ -80,7 +80,7 @@ def lane_systems(edges: Edges, n: int, columns: int, precision: DTypeLike) -> La
 
 
 @in_place
-def pose(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Array) -> tuple[int, int]:
+def pose(systems: LaneSystems, edges: EdgeList, scales: Array, width: int, free: Array) -> tuple[int, int]:
     """Make the points that are `free` in each split, for `width` columns, the unknowns. Count the rows and the edges.
 
     The solutions and the right-hand sides start at zero.
@@ -98,7 +98,7 @@ def pose(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Ar
 
 
 @in_place
-def narrow(systems: LaneSystems, edges: Edges, scales: Array, width: int, free: Array) -> tuple[int, int]:
+def narrow(systems: LaneSystems, edges: EdgeList, scales: Array, width: int, free: Array) -> tuple[int, int]:
     """Like `pose`, for whole pieces of the graph that was posed last. They keep their solutions and residuals."""
     bits, rows, solution, residual = systems.bits, systems.rows, systems.solution, systems.residual
     _mark_unknowns(bits, width, free)
@@ -124,7 +124,7 @@ def _mark_unknowns(bits: Array, width: int, free: Array) -> None:
 
 
 @inner
-def _renumber(systems: LaneSystems, edges: Edges, scales: Array) -> tuple[int, int]:
+def _renumber(systems: LaneSystems, edges: EdgeList, scales: Array) -> tuple[int, int]:
     """Give a row to each point that is unknown in some lane, and keep the edges between them. Count both."""
     bits, rows, row = systems.bits, systems.rows, 0
     for point in range(len(bits)):

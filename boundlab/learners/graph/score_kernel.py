@@ -10,8 +10,8 @@ from boundlab.core.arrays import TIE, Array, Matrix, dense, slices
 from boundlab.core.compiled import compiled, in_place
 from boundlab.core.lanes import LANES, aligned_zeros, filled, load, store
 from boundlab.learners.graph.system import EPS, System
+from boundlab.learners.linear_algebra import add_neighbors
 from boundlab.learners.protocol import ScoreKernel
-from boundlab.learners.rows import add_neighbors
 from boundlab.learners.split_checks import checked_codes, checked_splits
 
 _FEW_POINTS = 3000  # up to here U is formed, even for a sparse graph
@@ -22,8 +22,8 @@ _PROBES, _COLUMNS = 256, 32
 
 def spreading_kernel(system: System, alpha: float) -> ScoreKernel:
     if system.graph.is_sparse and system.n > _FEW_POINTS and _steps(alpha) <= _MAX_STEPS:
-        return _Iterated(system.normalized(0.5), alpha)
-    return _Inverted(system, alpha)
+        return _IteratedKernel(system.normalized(0.5), alpha)
+    return _InvertedKernel(system, alpha)
 
 
 def score_matrix(system: System, alpha: float) -> Array:
@@ -39,7 +39,7 @@ def score_matrix(system: System, alpha: float) -> Array:
 
 
 @dataclass(eq=False)
-class _Inverted(ScoreKernel):
+class _InvertedKernel(ScoreKernel):
     system: System
     alpha: float
 
@@ -65,7 +65,7 @@ class _Inverted(ScoreKernel):
 
 
 @dataclass(eq=False)
-class _Iterated(ScoreKernel):
+class _IteratedKernel(ScoreKernel):
     S: Matrix
     alpha: float
 

@@ -12,14 +12,14 @@ from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import in_place
 from boundlab.core.lanes import LANES, aligned_zeros, filled, larger_size, load, store, vectors_for
 from boundlab.learners.graph.system import Estimate, System
+from boundlab.learners.linear_algebra import add_neighbors
 from boundlab.learners.protocol import Batch
-from boundlab.learners.rows import add_neighbors
 
 _ACCURACY = TIE / 2000  # of the least total of a point's scores: as good as final for a tie
 
 
 @dataclass(frozen=True)
-class Series:
+class NeumannSeries:
     system: System
     max_sweeps: int
 

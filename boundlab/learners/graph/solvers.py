@@ -16,7 +16,7 @@ from boundlab.learners.graph.green import DenseGreen
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.lane_systems import Effort, splits_together
-from boundlab.learners.graph.series import Series, likely_sweeps
+from boundlab.learners.graph.series import NeumannSeries, likely_sweeps
 from boundlab.learners.graph.sparse import FactorSize, SparseElimination
 from boundlab.learners.graph.sparse_green import SparseGreen
 from boundlab.learners.graph.system import PotentialSolver, Solver, System
@@ -167,7 +167,7 @@ class Solvers:
         system, patience = self.system, _patience(run, factor)
         series: list[Solver] = []
         if system.graph.is_sparse and not system.clamped:
-            series = [Series(system, int(50 * likely_sweeps(system)))]
+            series = [NeumannSeries(system, int(50 * likely_sweeps(system)))]
         if run.small_alpha:
             return series
         if series and likely_sweeps(system) * run.sweep > run.eliminating(factor):

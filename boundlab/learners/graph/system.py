@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,7 +10,6 @@ from scipy.special import logsumexp
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.compiled import in_place
-from boundlab.learners.graph.edge_list import Edges, scaled_edges
 from boundlab.learners.protocol import Batch
 from boundlab.pools.graphs import Graph, components_of
 
@@ -19,6 +18,7 @@ UNDERFLOW = 1e-300  # what one operation can lose by underflow, with room for th
 _WEAKEST_LINK = 1e-200
 _COLUMNS = 64  # (split, class) pairs solved together
 _SCORES_HELD = 1 << 23
+_SPACING = 32  # places between two edges at one point, so that the second need not wait for the first
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,19 @@ class PotentialSolver(Protocol):
 
     def potentials(self, charges: Array) -> tuple[Array, Array]:
         """A row of n potentials for each row of charges, and a bound on each row's error beyond that of rounding."""
+
+
+class EdgeList(NamedTuple):
+    """A sparse graph as the iteration takes it: each edge once, with the lanes in which it exists.
+
+    All of a point's edges to lower points come before any of its edges to higher ones. A pass over such a list has no
+    branch to mispredict, and serves a matrix and its transpose alike.
+    """
+
+    high: Array
+    low: Array
+    weights: Array
+    lanes: Array  # a bit for each
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +112,8 @@ class System:
         return self.weights.indptr.astype(np.uint64), self.weights.indices.astype(np.uint32), self.weights.data
 
     @cached_property
-    def scaled_edges(self) -> Edges:
-        return scaled_edges(self.weights, self.scales)
+    def scaled_edges(self) -> EdgeList:
+        return _scaled_edges(self.weights, self.scales)
 
     @cached_property
     def residual_rounding(self) -> float:
@@ -234,3 +247,22 @@ def _widest_and_deepest(starts: Array, neighbors: Array, roots: Array, seen: Arr
                         found += 1
             first = stop
     return widest, deepest
+
+
+def _scaled_edges(weights: sp.csr_array, scales: Array) -> EdgeList:
+    """The edges of diag(scales) W diag(scales)."""
+    high = np.repeat(np.arange(len(scales), dtype=np.uint32), np.diff(weights.indptr))
+    lower = np.flatnonzero(weights.indices < high)
+    high, low = high[lower], weights.indices[lower].astype(np.uint32)
+    turns = np.empty(len(lower), np.int64)
+    _schedule(high, low, np.zeros(len(scales), np.int64), turns)
+    order = np.argsort(turns)
+    high, low = high[order], low[order]
+    return EdgeList(high, low, weights.data[lower[order]] * scales[high] * scales[low], np.zeros(len(low), np.uint16))
+
+
+@in_place
+def _schedule(high: Array, low: Array, ready: Array, turns: Array) -> None:
+    for edge in range(len(high)):
+        turns[edge] = max(edge, ready[high[edge]], ready[low[edge]])
+        ready[high[edge]] = ready[low[edge]] = turns[edge] + _SPACING

@@ -6,8 +6,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import in_place, inner
-from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize, restart
-from boundlab.learners.svm.sorting import sort_by
+from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize, restart, sort_by
 
 FREE = -1  # no constraint on the number of positives
 # Looser solves on the way are up to three times faster, but then the switches depend on the order of the rows.

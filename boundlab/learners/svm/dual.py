@@ -10,9 +10,8 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES
-from boundlab.learners.rows import add_rows
+from boundlab.learners.linear_algebra import add_rows
 from boundlab.learners.svm.pairs import MAX_WORKING, Subproblem, move_free_variables, move_pairs
-from boundlab.learners.svm.sorting import sort_by
 
 EXACT = 1e-10  # the tolerance of a final solve
 _MAX_ROUNDS = 20_000
@@ -162,3 +161,19 @@ def objective(beta: Array, outputs: Array) -> Array:
     It is taken from the dual, which has the same value there and does not multiply the tolerance by a huge cost.
     """
     return np.asarray(abs(beta).sum(axis=-1) - np.vecdot(beta, outputs) / 2)
+
+
+@inner
+def sort_by(keys: Array, points: Array) -> None:
+    """Shell's sort of the points, by ascending keys[point] and then by number."""
+    gap = len(points)
+    while gap > 1:
+        gap = gap // 3 + 1
+        for place in range(gap, len(points)):
+            point, hole = points[place], place
+            while hole >= gap:
+                other = points[hole - gap]
+                if keys[other] < keys[point] or (keys[other] == keys[point] and other < point):
+                    break
+                points[hole], hole = other, hole - gap
+            points[hole] = point

@@ -71,15 +71,14 @@ class SVM(Learner):
         return NearestNeighbor()
 
     def _fit(self, pool: Pool, **transduction: Any) -> Fit:
-        from boundlab.learners.svm.fit import MachineFit
-        from boundlab.learners.svm.geometry import Geometry
+        from boundlab.learners.svm.fit import MachineFit, MarginSpace
 
         kernel = kernel_for(pool, self.kernel, Linear())
         if isinstance(kernel, Linear):
             pool = Pool(_centered(pool.features("A linear kernel")))
         K = np.ascontiguousarray(native(kernel.gram(pool)))
-        geometry = Geometry.of(K, _FORMULA_ROUNDING if isinstance(kernel, FeatureKernel) else ROUNDING)
-        return MachineFit(K, geometry, float(self.C), **transduction)
+        margin_space = MarginSpace.of(K, _FORMULA_ROUNDING if isinstance(kernel, FeatureKernel) else ROUNDING)
+        return MachineFit(K, margin_space, float(self.C), **transduction)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import inner, inner_vectorized
 from boundlab.core.lanes import LANES
-from boundlab.learners.symmetric import SPARE_ROWS, solve_symmetric
+from boundlab.learners.linear_algebra import SPARE_ROWS, solve_symmetric
 
 MAX_WORKING = 1024  # an index must fit in the low bits of a key
 _RIDGE = 1e-12

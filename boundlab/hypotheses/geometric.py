@@ -1,16 +1,22 @@
-"""Geometric classes as walks: each labeling differs from the one before it in a point or two."""
+"""Geometric classes as walks, in which each labeling differs from the one before it in a point or two."""
+
+import math
+from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
+from boundlab.core.text import counted
 from boundlab.hypotheses.members import Walk
 
-MAX_SWEPT = 2000  # distinct points, which have up to four million half-plane labelings
-MAX_INTERVAL_ENDS = 5000
+_MAX_SWEPT = 2000  # distinct points, which have up to four million half-plane labelings
+_MAX_INTERVAL_ENDS = 5000
+_MAX_ELIMINATED_COLUMNS, _MAX_ELIMINATED_PRODUCTS = 16, 10**6  # exact elimination works in long integers
 
 
-def as_integers(points: Array) -> Array:
+def _as_integers(points: Array) -> Array:
     """Python integers that equal each column times a power of two, exactly."""
     mantissas, exponents = np.frexp(points)
     return np.ldexp(mantissas, 53).astype(np.int64).astype(object) << (exponents - exponents.min(axis=0)).astype(object)
@@ -32,9 +38,9 @@ def intervals(x: Array) -> Walk:
     """a < x < b. For each left end in turn, the right end moves out or back in."""
     sites, site_of = np.unique(x, return_inverse=True)
     size = len(sites)
-    if size > MAX_INTERVAL_ENDS:
+    if size > _MAX_INTERVAL_ENDS:
         raise InputError(
-            f"Intervals are listed on up to {MAX_INTERVAL_ENDS:,} distinct values, got {size:,}. "
+            f"Intervals are listed on up to {_MAX_INTERVAL_ENDS:,} distinct values, got {size:,}. "
             "Round the feature, or bound their number with bl.log_sauer(n=n, vc_dim=2)."
         )
     steps, is_member = [], []
@@ -72,7 +78,7 @@ def half_planes(points: Array) -> Walk:
 def _pairs_by_slope(sites: Array) -> tuple[Array, Array, Array]:
     """All pairs of sorted, distinct points by ascending slope, and each slope's rank. The comparison is exact."""
     first, second = np.triu_indices(len(sites), 1)
-    x, y = as_integers(sites).T
+    x, y = _as_integers(sites).T
     vertical = sites[first, 0] == sites[second, 0]
     left, right = first[~vertical], second[~vertical]
     # Unequal fractions with denominators below 2^b differ by more than 2^-2b, so their floors then differ too.
@@ -86,3 +92,66 @@ def _pairs_by_slope(sites: Array) -> tuple[Array, Array, Array]:
         np.r_[right[order], second[vertical]],
         np.r_[rank, np.full(vertical.sum(), len(rank))],
     )
+
+
+class AffineSpan:
+    def __init__(self, X: Matrix) -> None:
+        self.X = X
+
+    @cached_property
+    def points(self) -> Matrix:
+        """Columns of which all the others are exact affine functions."""
+        varying = self.X[:, np.flatnonzero(dense(self.X.max(axis=0)) != dense(self.X.min(axis=0)))]
+        n, p = varying.shape
+        if not 2 <= p <= _MAX_ELIMINATED_COLUMNS or n * p * p > _MAX_ELIMINATED_PRODUCTS:
+            return varying
+        return varying[:, _independent_columns(dense(varying))]
+
+    @property
+    def dimension(self) -> int:
+        return int(min(self.points.shape[1], self.X.shape[0] - 1))
+
+    @property
+    def name(self) -> str:
+        return f"half-spaces in {counted(self.dimension, 'dimension')}"
+
+    def scan_cost(self, n_classes: int) -> float:
+        if n_classes != 2 or self.points.shape[1] > 2:
+            return math.inf
+        distinct = len(np.unique(dense(self.points), axis=0))
+        if self.points.shape[1] < 2:
+            return 2 * distinct
+        return distinct**2 if distinct <= _MAX_SWEPT else math.inf
+
+    def require_listable(self, n_classes: int) -> None:
+        if math.isinf(self.scan_cost(n_classes)):
+            raise InputError(
+                f"Half-spaces are listed for two classes, on a line or on up to {_MAX_SWEPT:,} distinct points "
+                f"of a plane; got {n_classes} classes and {self.X.shape[0]:,} points in {self.points.shape[1]:,} "
+                "dimensions. HalfSpaces(X).log_labelings(n_classes) bounds their number at any size."
+            )
+
+    def half_spaces(self) -> Walk:
+        self.require_listable(2)
+        points = dense(self.points)
+        return half_planes(points) if points.shape[1] == 2 else half_lines(points.sum(axis=1))
+
+
+def with_intercept(points: Matrix) -> Matrix:
+    """The points and a column of ones, as a sparse matrix. Dense points are centered first."""
+    centered = points if sp.issparse(points) else points - points.mean(axis=0)
+    return sp.hstack([sp.csr_array(centered), np.ones((points.shape[0], 1))], format="csr")
+
+
+def _independent_columns(points: Array) -> Array:
+    p = points.shape[1]
+    scaled = points / abs(points).max(axis=0)
+    if np.linalg.matrix_rank(scaled[1:] - scaled[0], tol=1e-9) == p:
+        return np.arange(p)
+
+    from sympy import ZZ
+    from sympy.polys.matrices import DomainMatrix
+
+    whole = _as_integers(points)
+    offsets = whole[1:] - whole[0]
+    return np.array(DomainMatrix.from_list((offsets.T @ offsets).tolist(), ZZ).rref_den()[2])
