@@ -14,7 +14,7 @@ from boundlab.bounds.formula import VARIABLES, Formula, is_name, parse, side_con
 from boundlab.bounds.lookup import get
 from boundlab.bounds.numbering import is_number
 from boundlab.bounds.quantities import value_of
-from boundlab.bounds.statement import Bound, Condition, at_distinct_points
+from boundlab.bounds.statement import Bound, at_distinct_points
 from boundlab.bounds.targets import risk_named
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -91,7 +91,7 @@ class Claim:
     @cached_property
     def least_vc_dim(self) -> int:
         """A class lies inside one of any larger dimension, so theorems that start at 2 still speak of it."""
-        return 2 if any("vc_dim" in custom.names_in(condition) for condition in self.bound.conditions) else 1
+        return 2 if self._has_condition_on("vc_dim") else 1
 
     @property
     def least_members(self) -> int:
@@ -104,7 +104,7 @@ class Claim:
 
     def largest(self, name: str, m: int, u: int) -> float:
         """Where the side conditions end the search over delta or eps."""
-        if not any(name in names for _, names in self._tested):
+        if not self._has_condition_on(name):
             return 1.0
         allowed = self._holds({"m": m, "u": u, "n": m + u, name: _TWO_DIGIT_LEVELS})
         first = int(np.argmax(allowed))
@@ -131,17 +131,16 @@ class Claim:
             )
         return values
 
+    def _has_condition_on(self, name: str) -> bool:
+        return any(name in condition.names for condition in self.bound.conditions)
+
     def _holds(self, inputs: Mapping[str, Any]) -> Array:
         """Those of the conditions that the inputs can decide."""
         holds: Any = np.True_
-        for condition, names in self._tested:
-            if names <= inputs.keys():
+        for condition in self.bound.conditions:
+            if all(name in inputs for name in condition.names):
                 holds = holds & condition.holds(inputs)
         return np.asarray(holds)
-
-    @cached_property
-    def _tested(self) -> list[tuple[Condition, set[str]]]:
-        return [(condition, set(custom.names_in(condition))) for condition in self.bound.conditions]
 
 
 def read_claim(

@@ -89,10 +89,7 @@ def bound(
         def formula(**arguments: Any) -> Any:
             return _point_by_point(function, title, arguments)
 
-        conditions = side_conditions(where)
-        stated = conjecture(
-            formula, name=title, assumes=assumes, target=target, conditions=conditions, zero_one_only=zero_one_only
-        )
+        stated = _conjecture(formula, title, assumes=assumes, target=target, where=where, zero_one_only=zero_one_only)
         if terms is not None:
             stated = _with_terms(stated, terms, assumes)
         return with_label(stated, name) if name else stated
@@ -163,14 +160,8 @@ def formula_bound(
     0.153
     """
     formula = parse(text)
-    stated = conjecture(
-        formula,
-        name=name or formula.text,
-        assumes=assumes,
-        target=target,
-        conditions=side_conditions(where),
-        zero_one_only=zero_one_only,
-    )
+    title = name or formula.text
+    stated = _conjecture(formula, title, assumes=assumes, target=target, where=where, zero_one_only=zero_one_only)
     return with_label(stated, name) if name else stated
 
 
@@ -200,16 +191,17 @@ def _point_by_point(function: Callable[..., float], title: str, arguments: dict[
     return np.reshape(results, shape)
 
 
-def conjecture(
+def _conjecture(
     formula: Callable[..., Any],
-    *,
     name: str,
+    *,
     assumes: str | None,
     target: str,
-    conditions: tuple[Condition, ...],
+    where: str | Iterable[str],
     zero_one_only: bool,
 ) -> Bound:
     """A vectorized formula as a conjectured risk bound. With `assumes=None`, its arguments say what it covers."""
+    conditions = side_conditions(where)
     stated = Bound(
         name=name,
         formula=formula,
@@ -231,19 +223,15 @@ def conjecture(
     if "eps" not in stated.parameters:
         return under_conditions(stated, conditions)
     tail = under_conditions(replace(stated, target=Target.TAIL), conditions)
-    on_sizes = tuple(c for c in conditions if set(names_in(c)) <= set(_SIZES))
+    on_sizes = tuple(c for c in conditions if set(c.names) <= set(_SIZES))
     risk = _inverted(tail, checks.choice("The target of a tail claim", target, ("test", "pool")))
     return under_conditions(replace(stated, formula=risk, tail_form=tail), on_sizes)
-
-
-def names_in(condition: Condition) -> tuple[str, ...]:
-    return tuple(inspect.signature(condition.test).parameters)
 
 
 def under_conditions(stated: Bound, conditions: tuple[Condition, ...]) -> Bound:
     """The bound with more side conditions. It also takes the arguments that only they mention."""
     stated = replace(stated, conditions=stated.conditions + conditions)
-    extra = [name for condition in conditions for name in names_in(condition) if name not in stated.parameters]
+    extra = [name for condition in conditions for name in condition.names if name not in stated.parameters]
     foreign = ("delta", "train_risk", "train_variance") if stated.target is Target.TAIL else ("eps",)
     if mixed := [name for name in (*stated.parameters, *extra) if name in foreign]:
         raise InputError(

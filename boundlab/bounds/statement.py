@@ -49,9 +49,14 @@ class Condition:
     text: str
     test: Callable[..., Any]
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The arguments that it needs."""
+        return tuple(inspect.signature(self.test).parameters)
+
     def holds(self, arguments: Mapping[str, Any]) -> Array:
         """The mask of where the hypothesis holds, given the bound's arguments by name."""
-        return np.asarray(self.test(**{name: arguments[name] for name in inspect.signature(self.test).parameters}))
+        return np.asarray(self.test(**{name: arguments[name] for name in self.names}))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
