@@ -119,7 +119,7 @@ def test_a_memorizer_is_caught_if_the_complexity_is_left_out(learner, monkeypatc
     given = {"splits": [np.arange(200)], "uniform": True, "bounds": NAME}  # of duplicates, the first copies
     for options in ({"m": 200, "splits": 10, "bounds": NAME}, given):
         assert all(bl.check(pool, learner, **options)[NAME].violations == 0 for pool in pools)
-    for module in ("learners.margins", "bounds.rademacher_bounds"):
+    for module in ("learners.margins", "bounds.theorems.rademacher_bounds"):
         monkeypatch.setattr(f"boundlab.{module}.margin_price", lambda *sizes: grid.margin_price(*sizes) / 100)
     monkeypatch.setattr("boundlab.learners.margins.margin_grid", lambda *sizes: np.array([0.03]))
     assert bl.check(pools[0], learner, m=200, splits=10, bounds=NAME)[NAME].violations == 10
