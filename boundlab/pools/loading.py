@@ -179,9 +179,10 @@ def load_eigenvalues(
     ...     bl.load_eigenvalues(path).tolist()
     [0.5, 0.25, 0.25]
     """
-    from boundlab.pools.readers.eigenvalues import read_list
+    from boundlab.pools.readers.contents import Request
+    from boundlab.pools.readers.number_lists import read_eigenvalues
 
-    return read_list(Path(path), decimal, encoding, sheet)
+    return read_eigenvalues(Path(path), Request(decimal=decimal, encoding=encoding, sheet=sheet))
 
 
 def holds_eigenvalues(
@@ -211,9 +212,10 @@ def holds_eigenvalues(
     """
     if (isinstance(source, str) and builtin.is_pool_name(source)) or not os.path.isfile(source):
         return False
-    from boundlab.pools.readers.eigenvalues import is_list
+    from boundlab.pools.readers.contents import Request
+    from boundlab.pools.readers.number_lists import lists_eigenvalues
 
-    return is_list(Path(source), decimal, encoding, sheet)
+    return lists_eigenvalues(Path(source), Request(decimal=decimal, encoding=encoding, sheet=sheet))
 
 
 def _several(columns: Columns) -> tuple[str | int, ...]:

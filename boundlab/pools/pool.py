@@ -209,7 +209,7 @@ class Pool(Printable):
         return self.splits[checks.choice("A named split", given, self.splits)]
 
     def _rows_in_file(self, path: Path) -> Array:
-        from boundlab.pools.readers.row_files import read_row_numbers
+        from boundlab.pools.readers.number_lists import read_row_numbers
 
         if self._renumbered:
             raise InputError(

@@ -75,7 +75,8 @@ def test_an_item_counts_once(limit, name, part):
 
 
 def test_which_column_names_the_items(limit):
-    table = audit(2).assign(user_id=np.arange(200) % 7)
+    table = audit(2).assign(user_id=np.arange(200) % 7, samples=5)
+    assert limit(table.assign(file="a.txt")) == 25
     assert limit(table) == limit(table.drop(columns="id"), ignore="user_id") == 25
     assert limit(pd.concat([table, table.assign(split="train")])) == 25
     twice = pd.concat([table, table[:1].assign(split="test")], ignore_index=True).reset_index()
@@ -243,6 +244,8 @@ def test_a_file_of_rows_that_may_be_read_in_two_ways(saved, load):
         bl.moons(5).rows("train", rows)
     with pytest.raises(bl.InputError, match="one list of whole numbers"):
         bl.moons(5).rows("train", saved(lines(0.5, 1), "bad.txt"))
+    with pytest.raises(bl.InputError, match="starts with 'n/a'"):
+        bl.moons(5).rows("train", saved(lines("n/a", 1), "damaged.txt"))
 
 
 def test_predictions_with_their_splits_in_files(saved, limit):

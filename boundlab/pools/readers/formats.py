@@ -33,7 +33,8 @@ def read_typed(path: Path, encoding: str | None) -> Table:
     if suffix(path) in PARQUET:
         with reading(path, "a Parquet file"), open_bytes(path) as file:
             return Table.of(pd.read_parquet(file), path.name)
-    with reading(path, "JSON Lines"), TextFile.decoded(path, encoding).open_text() as text:
+    with reading(path, "JSON Lines"):
+        text = io.StringIO(TextFile.decoded(path, encoding).read().decode(), newline=None)
         as_written = {"dtype": False, "convert_dates": False, "convert_axes": False, "precise_float": True}
         return Table.of(pd.read_json(text, lines=True, dtype_backend="numpy_nullable", **as_written), path.name)
 

@@ -23,8 +23,8 @@ from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.columns import has_fractions
 from boundlab.pools.readers.contents import Request
 from boundlab.pools.readers.masks import names_a_split, splits_in_arrays, splits_in_table
+from boundlab.pools.readers.number_lists import read_row_numbers
 from boundlab.pools.readers.opening import holds_arrays
-from boundlab.pools.readers.row_files import read_row_numbers
 from boundlab.pools.readers.tables import Table, require_one_role
 from boundlab.pools.readers.words import is_unnamed, key, listed, matching, option
 
@@ -159,7 +159,7 @@ class PredictionsFile:
 
     def _ids(self, n: int) -> dict[str, Array]:
         """What names the items: `id`, or else the likes of `item_id`, or else a mere index."""
-        names = [name for name in self.free if words.is_id(name) or words.is_id(name.removesuffix("s"))]
+        names = [name for name in self.free if words.is_id(name) or key(name).rpartition("_")[2] == "ids"]
         if self.table:
             found = {name: self.table.names(name) for name in names if not has_fractions(self.table, name)}
             if self.table.index is not None and self.table.index.name not in (None, *self.request.ignore):

@@ -77,11 +77,11 @@ def item_ids(names: Collection[str]) -> list[str]:
 def _rank_as_id(name: str) -> int:
     """Beside `id` or `sample_id`, a `user_id` is a group of items. Beside either, an index only numbers the lines."""
     plain = key(name).removesuffix("s")
-    if plain in ("index", "level_0") or plain.startswith(("row", "unnamed")):
+    if plain in ("idx", "index", "level_0") or plain.startswith(("row", "unnamed")):
+        return 4
+    if plain == "name" or plain.startswith("file"):
         return 3
-    if plain == "name":
-        return 2
-    return 0 if plain in ID_NAMES else 1
+    return 0 if plain in ("id", "uuid") else 1 if plain in ID_NAMES else 2
 
 
 def is_time(name: str) -> bool:
