@@ -89,17 +89,9 @@ class LocalComplexity(Result):
         return np.asarray(np.max(list(self.upper.values()), axis=0))
 
     def majorant(self, r: ArrayLike) -> Array:
-        """Compute the least sub-root function above the envelope.
+        """The least sub-root function above the envelope, at the radii r.
 
-        Parameters
-        ----------
-        r : float or array_like
-            The radii.
-
-        Returns
-        -------
-        float or ndarray
-            The maximum over j of ``envelope[j] * min(1, sqrt(r / radii[j]))``.
+        It is the maximum over j of ``envelope[j] * min(1, sqrt(r / radii[j]))``.
         """
         r, values = checks.nonnegative("r", r), self.envelope
         passed = np.searchsorted(self.radii, r, side="right")
@@ -118,20 +110,7 @@ class LocalComplexity(Result):
         return self.fixed_point_of("R_m^-")
 
     def fixed_point_of(self, name: str, *, scale: float = 1.0) -> float:
-        """Find the fixed point of the least sub-root majorant of one complexity.
-
-        Parameters
-        ----------
-        name : str
-            A key of `upper`, such as "R_m^-".
-        scale : float, optional
-            A positive factor on the complexity.
-
-        Returns
-        -------
-        float
-            The fixed point.
-        """
+        """The fixed point of the least sub-root majorant of ``scale * upper[name]``, for a positive scale."""
         values = checks.positive("scale", scale) * self.upper[checks.choice("name", name, self.upper)]
         crossing = np.divide(values**2, self.radii, out=values.copy(), where=values < self.radii)
         return float(crossing.max())

@@ -27,33 +27,11 @@ class Enumerable(HypothesisClass):
 
     @abstractmethod
     def scan_cost(self, n_classes: int) -> float:
-        """Estimate the cost of going through all members on one split.
-
-        Parameters
-        ----------
-        n_classes : int
-            The number of classes.
-
-        Returns
-        -------
-        float
-            About how many operations. It is infinite if the members cannot be listed.
-        """
+        """About how many operations a scan of all members takes on one split; infinite if they cannot be listed."""
 
     @abstractmethod
     def enumerated(self, n_classes: int = 2) -> "FiniteClass":
-        """List every distinct labeling, once.
-
-        Parameters
-        ----------
-        n_classes : int, optional
-            The number of classes.
-
-        Returns
-        -------
-        FiniteClass
-            The members.
-        """
+        """List every distinct labeling, once."""
 
     def adversary(self, pool: Pool) -> Adversary | None:
         n_classes = len(pool.classes)
@@ -109,72 +87,24 @@ class FiniteClass(Printable, Enumerable):
 
     @classmethod
     def of(cls, members: Walk | Rows, name: str, vc_dim: float) -> Self:
-        """Wrap members that are distinct and coded already.
-
-        Parameters
-        ----------
-        members : Walk or Rows
-            The members, in the form that the attribute `members` has.
-        name : str
-            A plural noun for them.
-        vc_dim : float
-            An upper bound on the VC dimension, or infinity.
-
-        Returns
-        -------
-        FiniteClass
-            The class.
-        """
+        """Wrap members that are distinct and coded already, given a plural noun and a bound on the VC dimension."""
         built = cls.__new__(cls)
         built._members, built._name, built._vc_dim = members, name, vc_dim
         return built
 
     @classmethod
     def thresholds(cls, x: Pool | ArrayLike) -> Self:
-        """List the labelings x > t, on one feature.
-
-        Parameters
-        ----------
-        x : Pool or array_like
-            One number for each point.
-
-        Returns
-        -------
-        FiniteClass
-            The distinct labelings.
-        """
+        """List the labelings x > t, on one feature."""
         return cls.of(geometric.thresholds(_feature(x, "Thresholds")), "thresholds", 1)
 
     @classmethod
     def intervals(cls, x: Pool | ArrayLike) -> Self:
-        """List the labelings a < x < b, on one feature.
-
-        Parameters
-        ----------
-        x : Pool or array_like
-            One number for each point.
-
-        Returns
-        -------
-        FiniteClass
-            The distinct labelings.
-        """
+        """List the labelings a < x < b, on one feature."""
         return cls.of(geometric.intervals(_feature(x, "Intervals")), "intervals", 2)
 
     @classmethod
     def stumps(cls, X: Pool | Matrix) -> Self:
-        """List the labelings x_j > t and x_j < t, on any one of the features.
-
-        Parameters
-        ----------
-        X : Pool, array_like or sparse matrix
-            The points.
-
-        Returns
-        -------
-        FiniteClass
-            The distinct labelings.
-        """
+        """List the labelings x_j > t and x_j < t, on any one of the features."""
         columns = dense(_points(X)).T
         cuts = [np.unique(column) for column in columns]
         if (stumps := 2 * sum(map(len, cuts))) * len(columns.T) > MAX_ENTRIES:
@@ -187,37 +117,13 @@ class FiniteClass(Printable, Enumerable):
 
     @classmethod
     def half_planes(cls, X: Pool | Matrix) -> Self:
-        """List the labelings sign(w.x + b). This is exact for duplicate and collinear points.
-
-        Parameters
-        ----------
-        X : Pool, array_like or sparse matrix
-            Points that lie in a plane.
-
-        Returns
-        -------
-        FiniteClass
-            The distinct labelings.
-        """
+        """List the labelings sign(w.x + b) of points in a plane. This is exact for duplicate and collinear points."""
         span = geometric.AffineSpan(_points(X))
         return cls.of(span.half_spaces(), span.name, span.dimension + 1)
 
     @classmethod
     def clusters(cls, assignment: ArrayLike, *, n_classes: int = 2) -> Self:
-        """List the labelings that give each cluster one of the classes.
-
-        Parameters
-        ----------
-        assignment : array_like of shape (n,)
-            Each point's cluster.
-        n_classes : int, optional
-            The number of classes.
-
-        Returns
-        -------
-        FiniteClass
-            The distinct labelings.
-        """
+        """List the labelings that give each cluster one of the classes. `assignment` has each point's cluster."""
         partition = Partition(assignment)
         members = partition.labelings(checks.count("n_classes", n_classes, least=2))
         return cls.of(members, partition.name, partition.clusters)
@@ -241,17 +147,9 @@ class FiniteClass(Printable, Enumerable):
         return np.arange(self.members.n_labels) if self._labels is None else self._labels
 
     def labelings(self, members: int | Array | None = None) -> Array:
-        """Give members as rows of labels.
+        """The (members, n) labels of the members at these places, by default of all.
 
-        Parameters
-        ----------
-        members : int or ndarray, optional
-            The places of the members. By default all.
-
-        Returns
-        -------
-        ndarray of shape (members, n)
-            Their labels. A named constructor's entries index the pool's sorted classes.
+        A named constructor's entries index the pool's sorted classes.
         """
         codes = self.members.labelings(np.atleast_1d(np.arange(len(self))[slice(None) if members is None else members]))
         return codes if self._labels is None else self._labels[codes]
@@ -279,35 +177,14 @@ class FiniteClass(Printable, Enumerable):
         return self
 
     def adversary(self, pool: Pool | None = None) -> Adversary:
-        """Give what finds the worst members, by a scan of the list.
+        """A scan of the list, against a fully labeled pool. A matrix of losses needs none.
 
         A learner that was given a list scans it on every split anyway, so no list is too long.
-
-        Parameters
-        ----------
-        pool : Pool, optional
-            The points, with every label. A matrix of losses needs none.
-
-        Returns
-        -------
-        Adversary
-            The scan.
         """
         return Scan(self.losses(pool), str(self))
 
     def losses(self, pool: Pool | None = None) -> Losses:
-        """Give each member's loss at each point.
-
-        Parameters
-        ----------
-        pool : Pool, optional
-            The points, with every label. A matrix of losses needs none.
-
-        Returns
-        -------
-        Losses
-            The table of losses.
-        """
+        """Each member's loss at each point of a fully labeled pool. A matrix of losses needs none."""
         if self._losses is not None:
             self.require_size(self._losses.n if pool is None else pool.n)
             return self._losses
@@ -317,28 +194,11 @@ class FiniteClass(Printable, Enumerable):
         return Errors(self.coded(pool.classes), pool.codes)
 
     def require_size(self, n: int) -> None:
-        """Refuse a pool with another number of points than the class has.
-
-        Parameters
-        ----------
-        n : int
-            The size of the pool.
-        """
+        """Refuse a pool with another number of points than the class has."""
         require_points((self.members if self._losses is None else self._losses).n, n)
 
     def coded(self, classes: Array) -> Walk | Rows:
-        """Give the members with their labels as indices.
-
-        Parameters
-        ----------
-        classes : ndarray
-            The sorted classes to index.
-
-        Returns
-        -------
-        Walk or Rows
-            The members, in the form that the attribute `members` has.
-        """
+        """Like `members`, with their labels as indices into these sorted classes."""
         if self._labels is None:
             if len(classes) != self.members.n_labels:
                 raise InputError(

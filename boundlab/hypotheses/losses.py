@@ -32,18 +32,7 @@ class Losses(ABC):
 
     @abstractmethod
     def rows(self, members: Array) -> Array:
-        """Give some rows of the table.
-
-        Parameters
-        ----------
-        members : ndarray
-            The places of the members.
-
-        Returns
-        -------
-        ndarray of shape (members, n)
-            Their losses, as floats.
-        """
+        """The (members, n) losses of the members at these places, as floats."""
 
     @property
     @abstractmethod
@@ -52,41 +41,16 @@ class Losses(ABC):
 
     @abstractmethod
     def sum_range(self, m: int) -> tuple[Array, Array]:
-        """Find the least and the most that each member can sum to.
-
-        Parameters
-        ----------
-        m : int
-            The number of distinct points in the sum.
-
-        Returns
-        -------
-        least : ndarray
-            Each member's least sum.
-        most : ndarray
-            Each member's largest sum.
-        """
+        """The least and the most that each member can sum to, over m distinct points."""
 
     def chunks(self) -> Iterator[Array]:
         """All the rows, some at a time."""
         return (self.rows(np.arange(some.start, some.stop)) for some in slices(len(self), _DECODED_ENTRIES // self.n))
 
     def sums(self, train: Array, repeats: bool = False) -> MemberSums:
-        """Sum each member's losses over each split's rows.
+        """Sum each member's losses over each of (B, m) splits, which with `repeats` may hold a row twice.
 
-        Parameters
-        ----------
-        train : ndarray of shape (B, m)
-            The labeled rows of B splits.
-        repeats : bool, optional
-            Whether a split may hold a row twice.
-
-        Yields
-        ------
-        start : int
-            The place of the first member of a block.
-        block : ndarray of shape (members, B)
-            The sums of the block's members.
+        It yields blocks: the place of the first member, and the (members, B) sums.
         """
         cells = train + self.n * np.arange(len(train))[:, None]
         weights = np.bincount(cells.ravel(), minlength=self.n * len(train)).reshape(-1, self.n).T.astype(float)
@@ -94,23 +58,9 @@ class Losses(ABC):
             yield start, np.matmul(self.rows(np.arange(start, start + len(block))), weights, out=block)
 
     def extremes(self, train: Array, groups: Array, repeats: bool = False) -> tuple[Array, Array]:
-        """Find the least and the largest training sum in each group of members.
+        """The least and the largest of the `sums` in each group of members, both of shape (B, groups).
 
-        Parameters
-        ----------
-        train : ndarray of shape (B, m)
-            The labeled rows of B splits.
-        groups : ndarray
-            Each member's group, numbered from 0. None is empty.
-        repeats : bool, optional
-            Whether a split may hold a row twice.
-
-        Returns
-        -------
-        least : ndarray of shape (B, groups)
-            The least sum for each split and group.
-        most : ndarray of shape (B, groups)
-            The largest.
+        `groups` has each member's group, numbered from 0. None is empty.
         """
         from boundlab.hypotheses.scans import note_extremes
 

@@ -33,31 +33,12 @@ class Adversary(ABC):
 
     @abstractmethod
     def most_test_errors(self, train: Array) -> Array:
-        """Find the most test errors of a member, for each number of training errors.
-
-        Parameters
-        ----------
-        train : ndarray of shape (B, m)
-            The labeled rows of B splits.
-
-        Returns
-        -------
-        ndarray of shape (B, m + 1)
-            Entry k is for the members with k training errors, and is -1 if there is none.
-        """
+        """For (B, m) splits, (B, m + 1): the most test errors of a member with k training errors, or -1 if none has."""
 
     def suprema(self, train: Array) -> dict[str, Array]:
-        """Measure the largest gap and the worst ERM. Only complete adversaries are asked.
+        """For each of (B, m) splits, `sup_gap`, and the `train_risk`, `test_risk` and `excess_risk` of the worst ERM.
 
-        Parameters
-        ----------
-        train : ndarray of shape (B, m)
-            The labeled rows of B splits.
-
-        Returns
-        -------
-        dict of str to ndarray
-            For each split, `sup_gap`, and the `train_risk`, `test_risk` and `excess_risk` of the worst ERM.
+        Only complete adversaries are asked.
         """
         raise NotImplementedError
 
@@ -66,18 +47,7 @@ class Adversary(ABC):
         raise NotImplementedError
 
     def affordable_splits(self, m: int) -> float:
-        """Say on how many splits `most_test_errors` takes a reasonable time.
-
-        Parameters
-        ----------
-        m : int
-            The number of labeled points.
-
-        Returns
-        -------
-        float
-            The number of splits, by default infinite.
-        """
+        """On how many splits with m labels `most_test_errors` takes a reasonable time. By default on any number."""
         return np.inf
 
 
@@ -93,18 +63,7 @@ class HypothesisClass(ABC):
 
     @abstractmethod
     def log_labelings(self, n_classes: int) -> float:
-        """Count the labelings of the pool.
-
-        Parameters
-        ----------
-        n_classes : int
-            The number of classes.
-
-        Returns
-        -------
-        float
-            The natural logarithm of their number G, or an upper bound on it.
-        """
+        """The natural logarithm of the number G of its labelings of the pool, or an upper bound on it."""
 
     @property
     @abstractmethod
@@ -113,18 +72,7 @@ class HypothesisClass(ABC):
 
     @abstractmethod
     def realizes(self, pool: Pool) -> bool:
-        """Tell whether one member has every label of the pool right.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points and their labels.
-
-        Returns
-        -------
-        bool
-            False in case of doubt.
-        """
+        """Whether one member has every label of the pool right. False in case of doubt."""
 
     @property
     def n_clusters(self) -> int | None:
@@ -132,18 +80,7 @@ class HypothesisClass(ABC):
         return None
 
     def adversary(self, pool: Pool) -> Adversary | None:
-        """Give what finds its worst members on the splits of a pool.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, with every label.
-
-        Returns
-        -------
-        Adversary or None
-            None if nothing can.
-        """
+        """What finds its worst members on the splits of a fully labeled pool, if anything can."""
         return None
 
 

@@ -47,18 +47,7 @@ class ClassView(Printable):
 
     @classmethod
     def of_binary(cls, labelings: Array) -> Self:
-        """Make the view of a class of 0/1 labelings.
-
-        Parameters
-        ----------
-        labelings : ndarray of shape (members, n)
-            Distinct rows of 0 and 1.
-
-        Returns
-        -------
-        ClassView
-            The view.
-        """
+        """The view of a class whose members are these distinct (members, n) rows of 0 and 1."""
         name = "labeling" if len(labelings) == 1 else "labelings"
         return cls(FiniteClass.of(Rows(labelings.astype(np.uint8), 2), name, np.inf), np.arange(2))
 

@@ -70,18 +70,7 @@ class Batch:
         return len(self.train)
 
     def select(self, splits: Array | slice) -> "Batch":
-        """Take some of the splits.
-
-        Parameters
-        ----------
-        splits : ndarray or slice
-            Their places in this batch.
-
-        Returns
-        -------
-        Batch
-            The smaller batch.
-        """
+        """The smaller batch of the splits at these places."""
         return replace(self, train=self.train[splits], y=self.y[splits], seeds=self.seeds[splits])
 
 
@@ -126,18 +115,7 @@ class Fit(ABC):
 
     @abstractmethod
     def solve(self, batch: Batch) -> Predictions:
-        """Fit on each split of a batch, and predict all n points.
-
-        Parameters
-        ----------
-        batch : Batch
-            The labeled rows and their labels.
-
-        Returns
-        -------
-        Predictions
-            The predictions for each split.
-        """
+        """Fit on each split of a batch, and predict all n points."""
 
     def _n_rows(self) -> float:
         """The size of the pool, if the fit knows it."""
@@ -183,38 +161,13 @@ class ScoreKernel(ABC):
 
     @abstractmethod
     def trace(self, miss: float) -> float:
-        """Bound the trace of K/n from above.
-
-        Parameters
-        ----------
-        miss : float
-            The most probability with which an estimated bound may fail.
-
-        Returns
-        -------
-        float
-            The upper bound.
-        """
+        """An upper bound on the trace of K/n. One that is estimated may fail with probability `miss` at most."""
 
     @abstractmethod
     def labeled_scores(self, train: Array, y: Array, classes: int) -> tuple[Array, float]:
-        """Compute the scores on the labeled points.
+        """The (B, classes, m) scores on the labeled points, and the lead that rounding or a tie may hide anywhere.
 
-        Parameters
-        ----------
-        train : ndarray of shape (B, m)
-            The labeled rows of B splits.
-        y : ndarray of shape (B, m)
-            Their class codes.
-        classes : int
-            The number of classes.
-
-        Returns
-        -------
-        scores : ndarray of shape (B, classes, m)
-            The scores.
-        hidden : float
-            The lead that rounding or a tie may hide anywhere.
+        `train` holds the (B, m) labeled rows, `y` their class codes, and `classes` is the number of classes.
         """
 
 
@@ -290,47 +243,14 @@ class Learner(ABC):
 
     @abstractmethod
     def prepare(self, pool: Pool) -> Fit:
-        """Do the per-pool work.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, without labels.
-
-        Returns
-        -------
-        Fit
-            What solves batches of splits.
-        """
+        """Do the per-pool work, and give what solves batches of splits."""
 
     def resolved(self, pool: Pool) -> Self:
-        """Fill in the label-free defaults, so that a report can name them.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, without labels.
-
-        Returns
-        -------
-        Learner
-            This learner with those settings.
-        """
+        """This learner with its label-free defaults filled in, so that a report can name them."""
         return self
 
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
-        """Give a class that contains every labeling of all n points that the learner can output.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, without labels.
-
-        Returns
-        -------
-        HypothesisClass or None
-            None if it has no such class.
-        """
+        """A class that contains every labeling of all n points that the learner can output, if it has one."""
         return None
 
     def similarity(self) -> Similarity | None:
@@ -338,63 +258,19 @@ class Learner(ABC):
         return None
 
     def compression_size(self, m: int) -> int | None:
-        """Say how many of the labeled points, with the unlabeled pool, are enough to rebuild its labeling.
-
-        Parameters
-        ----------
-        m : int
-            The number of labeled points.
-
-        Returns
-        -------
-        int or None
-            None if it declares no such number.
-        """
+        """How many of m labeled points, with the unlabeled pool, are enough to rebuild its labeling, if it says."""
         return None
 
     def linear_scores(self, pool: Pool) -> Callable[[], Array] | None:
-        """Offer the fixed symmetric matrix U, if its scores are U Y for one-hot labels Y.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, without labels.
-
-        Returns
-        -------
-        callable or None
-            A function without arguments that computes U.
-        """
+        """If its scores are U Y, for one-hot labels Y and a fixed symmetric U: a function that computes U."""
         return None
 
     def score_kernel(self, pool: Pool) -> ScoreKernel | None:
-        """Give the kernel K, if each label is the largest of the scores K Y, for one-hot labels Y.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, without labels.
-
-        Returns
-        -------
-        ScoreKernel or None
-            None if its scores have another form.
-        """
+        """The kernel K, if each label is the largest of the scores K Y, for one-hot labels Y."""
         return None
 
     def kernel_ball(self, pool: Pool) -> KernelBall | None:
-        """Give the ball over which it minimizes the squared training loss exactly.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points, without labels.
-
-        Returns
-        -------
-        KernelBall or None
-            None if it does not.
-        """
+        """The ball over which it minimizes the squared training loss exactly, if it does."""
         return None
 
     def baseline(self) -> "Learner | None":
@@ -402,50 +278,18 @@ class Learner(ABC):
         return None
 
     def losses(self, predictions: Array, targets: Array) -> Array:
-        """Compute a regressor's losses, by default the squared errors.
-
-        Parameters
-        ----------
-        predictions : ndarray of shape (B, n)
-            The predictions of B fits.
-        targets : ndarray of shape (n,)
-            The true targets.
-
-        Returns
-        -------
-        ndarray of shape (B, n)
-            The loss of each prediction.
-        """
+        """A regressor's (B, n) losses, from (B, n) predictions and n targets. By default the squared errors."""
         return np.asarray((predictions - targets) ** 2)
 
     def test_oracle(self, pool: Pool) -> Callable[[Array], Array] | None:
-        """Offer the least test risk in its class. This is for scoring, never for fitting.
+        """A function from (B, m) splits to the B least test risks in its class, if it offers one.
 
-        Parameters
-        ----------
-        pool : Pool
-            The points, with every label.
-
-        Returns
-        -------
-        callable or None
-            A function from (B, m) splits to the B least test risks.
+        The pool has every label. This is for scoring, never for fitting.
         """
         return None
 
     def answers(self, pool: Pool) -> Array:
-        """Give the pool's labels in the form that this learner predicts.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points and their labels.
-
-        Returns
-        -------
-        ndarray of shape (n,)
-            Class codes with -1 for no label, or targets with NaN.
-        """
+        """The pool's n labels as this learner predicts them: class codes with -1 for none, or targets with NaN."""
         if not len(pool.classes):
             raise InputError(f"The pool {pool.name!r} has no labels.")
         if self.regression:
@@ -460,18 +304,7 @@ class Learner(ABC):
         return pool.codes
 
     def classes_shown(self, pool: Pool) -> Array:
-        """Give the classes for its batches.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points and their labels.
-
-        Returns
-        -------
-        ndarray
-            The pool's classes. A regressor gets none: they would be the targets of the test rows.
-        """
+        """The classes for its batches. A regressor gets none: they would be the targets of the test rows."""
         return np.empty(0) if self.regression else pool.classes
 
 

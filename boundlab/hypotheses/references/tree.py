@@ -47,18 +47,7 @@ class Hierarchy:
         return len(self.children) + 1
 
     def top(self, leaves: int) -> Self:
-        """Keep the first splits only.
-
-        Parameters
-        ----------
-        leaves : int
-            The most leaves to keep.
-
-        Returns
-        -------
-        Hierarchy
-            The smaller tree. Its leaves are a cut of this one.
-        """
+        """The tree of the first splits only, with at most this many leaves. They are a cut of this one."""
         splits = min(leaves, self.leaves) - 1
         if not splits:
             return type(self)(np.zeros_like(self.leaf_of), self.children[:0])
@@ -72,17 +61,9 @@ class Hierarchy:
         return type(self)(leaf_above[len(self.children) + self.leaf_of], children)
 
     def cut(self, clusters: int) -> Array:
-        """Cut the tree after the first splits that do more than chip off a few points.
+        """Each point's cluster, numbered from 0, among at most this many.
 
-        Parameters
-        ----------
-        clusters : int
-            The most clusters to make.
-
-        Returns
-        -------
-        ndarray of shape (n,)
-            Each point's cluster, numbered from 0.
+        The tree is cut after the first splits that do more than chip off a few points.
         """
         splits = len(self.children)
         sizes = np.r_[np.zeros(splits, np.int64), np.bincount(self.leaf_of, minlength=self.leaves)]
@@ -156,20 +137,7 @@ class ClusterTree:
     graph: Similarity | None = None
 
     def hierarchy(self, pool: PoolLike, *, seed: int = 0) -> Hierarchy:
-        """Build the tree on a pool.
-
-        Parameters
-        ----------
-        pool : Pool, str or path
-            The points. Labels play no part.
-        seed : int, optional
-            Orders those nodes of a given graph that nothing else tells apart.
-
-        Returns
-        -------
-        Hierarchy
-            The tree.
-        """
+        """Build the tree on a pool. The seed orders those nodes of a given graph that nothing else tells apart."""
         pool = as_pool(pool)
         graph = self.graph if isinstance(self.graph, KNN | Kernel | None) else similarity_for(pool, self.graph)
         weights, node_of = canonical_graph(pool.without_labels(), graph, seed)
@@ -177,35 +145,11 @@ class ClusterTree:
         return Hierarchy(tree.leaf_of[node_of], tree.children)
 
     def draws_an_order(self, pool: Pool) -> bool:
-        """Tell whether the seed of `hierarchy` can matter.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        bool
-            False for a `KNN` or `RBF` graph, where the features decide the whole order.
-        """
+        """Whether the seed of `hierarchy` can matter. For a `KNN` or `RBF` graph the features decide the order."""
         return not is_by_neighbors(pool, self.graph)
 
     def cut(self, pool: PoolLike, clusters: int) -> ClusterLabelings:
-        """Take clusters from the top of the tree.
-
-        Parameters
-        ----------
-        pool : Pool, str or path
-            The points. Labels play no part.
-        clusters : int
-            How many. If the tree has fewer leaves, all of those are taken.
-
-        Returns
-        -------
-        ClusterLabelings
-            The labelings of those clusters.
-        """
+        """The labelings of this many clusters from the top of the tree, or of all its leaves if it has fewer."""
         return ClusterLabelings(self.hierarchy(pool).cut(checks.count("clusters", clusters)))
 
 
