@@ -69,9 +69,6 @@ class _Minimizer(PoolFit):
     hypotheses: FiniteClass
     n: int
 
-    def _n_rows(self) -> int:
-        return self.n
-
     def _solve(self, batch: Batch) -> Predictions:
         from boundlab.hypotheses.scans import note_first_minimum
 

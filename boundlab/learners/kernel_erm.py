@@ -216,9 +216,6 @@ class _BallFit(PoolFit):
 
     regression = True
 
-    def _n_rows(self) -> int:
-        return self.n
-
     def _solve(self, batch: Batch) -> Predictions:
         predictions, norms = self.ball.fit(batch.train, batch.y.astype(float))
         return Predictions(predictions, columns={"rkhs_norm": norms})

@@ -38,19 +38,17 @@ class NearestNeighbor(Learner):
     def prepare(self, pool: Pool) -> Fit:
         if pool.gram is None:
             pool.features("NearestNeighbor")
-        return _NeighborFit(pool)
+        return _NeighborFit(pool, pool.n)
 
 
 @dataclass
 class _NeighborFit(PoolFit):
     pool: Pool
+    n: int
     table: Array | None = None
 
-    def _n_rows(self) -> int:
-        return self.pool.n
-
     def _solve(self, batch: Batch) -> Predictions:
-        X, K, n = self.pool.X, self.pool.gram, self.pool.n
+        X, K, n = self.pool.X, self.pool.gram, self.n
         if self.table is None and X is None and K is not None:
             self.table = np.maximum(0, K.diagonal()[:, None] + K.diagonal() - 2 * K)
         elif self.table is None and n <= min(_MAX_TABLE_POINTS, batch.planned * batch.train.shape[1]):

@@ -17,15 +17,17 @@ _SCORES_HELD = 1 << 20
 class PoolFit(Fit):
     """A fit that knows the size of its pool, and refuses a batch that is not one of that pool."""
 
-    @abstractmethod
-    def _n_rows(self) -> int: ...
+    n: int
+
+    def _n_rows(self) -> int:
+        return self.n
 
     @abstractmethod
     def _solve(self, batch: Batch) -> Predictions:
         """Like `solve`, for a batch that is known to be valid."""
 
     def solve(self, batch: Batch) -> Predictions:
-        train = checked_splits(batch.train, self._n_rows())
+        train = checked_splits(batch.train, self.n)
         classes, seeds = dense(batch.classes), dense(batch.seeds)
         y = checked_targets(batch.y, train) if self.regression else checked_codes(batch.y, train, len(classes))
         if seeds.shape != (len(train),):
@@ -40,7 +42,7 @@ class AllScoresFit(PoolFit):
     def _solve_part(self, batch: Batch) -> Predictions: ...
 
     def _solve(self, batch: Batch) -> Predictions:
-        parts = slices(len(batch), _SCORES_HELD // (self._n_rows() * len(batch.classes)))
+        parts = slices(len(batch), _SCORES_HELD // (self.n * len(batch.classes)))
         if len(parts) <= 1:
             return self._solve_part(batch)
         found = [self._solve_part(batch.select(part)) for part in parts]

@@ -102,9 +102,6 @@ class _ClippedFit(PoolFit):
 
     regression = True
 
-    def _n_rows(self) -> int:
-        return self.n
-
     def _solve(self, batch: Batch) -> Predictions:
         found = solve_valid(self.unclipped, batch)
         if np.isnan(found.labels).any():
@@ -128,9 +125,6 @@ class _MeanFit(PoolFit):
     n: int
 
     regression = True
-
-    def _n_rows(self) -> int:
-        return self.n
 
     def _solve(self, batch: Batch) -> Predictions:
         return Predictions(np.repeat(batch.y.mean(axis=1, keepdims=True), self.n, axis=1))

@@ -69,7 +69,7 @@ class KernelRidge(RidgeLearner):
     thread_safe = True
 
     def prepare(self, pool: Pool) -> Fit:
-        return _RidgeFit(self._solver(pool))
+        return _RidgeFit(self._solver(pool), pool.n)
 
     def baseline(self) -> Learner:
         """The fit depends on the labeled points alone, so it is its own supervised baseline."""
@@ -165,11 +165,9 @@ class RidgeSolver:
 @dataclass(frozen=True)
 class _RidgeFit(PoolFit):
     solver: RidgeSolver
+    n: int
 
     regression = True
-
-    def _n_rows(self) -> int:
-        return self.solver.pool.n
 
     def _solve(self, batch: Batch) -> Predictions:
         found = self.solver.solve(batch.train, batch.y[:, None].astype(float))

@@ -51,18 +51,16 @@ class RidgeClassifier(RidgeLearner):
     thread_safe = True
 
     def prepare(self, pool: Pool) -> Fit:
-        return _OneHotFit(self._solver(pool))
+        return _OneHotFit(self._solver(pool), pool.n)
 
 
 @dataclass(frozen=True)
 class _OneHotFit(PoolFit):
     solver: RidgeSolver
-
-    def _n_rows(self) -> int:
-        return self.solver.pool.n
+    n: int
 
     def _solve(self, batch: Batch) -> Predictions:
-        n, n_classes = self.solver.pool.n, len(batch.classes)
+        n, n_classes = self.n, len(batch.classes)
         labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
         kept = np.empty((len(batch), n, n_classes)) if batch.wants_scores else None
         for some in slices(len(batch), _SCORES_HELD // (n * n_classes)):

@@ -47,7 +47,7 @@ class ClusterThenLabel(GraphLearner):
         object.__setattr__(self, "clusters", checks.count("clusters", self.clusters, least=2))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _MajorityFit(self._assignment(pool))
+        return _MajorityFit(self._assignment(pool), pool.n)
 
     def hypothesis_class(self, pool: Pool) -> ClusterLabelings:
         return ClusterLabelings(self._assignment(pool))
@@ -92,7 +92,7 @@ class Eigenmap(GraphLearner):
         object.__setattr__(self, "dimensions", checks.count("dimensions", self.dimensions))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _LeastSquaresFit(np.c_[np.ones(pool.n), self._coordinates(pool)])
+        return _LeastSquaresFit(np.c_[np.ones(pool.n), self._coordinates(pool)], pool.n)
 
     def hypothesis_class(self, pool: Pool) -> HalfSpaces:
         return HalfSpaces(self._coordinates(pool))
@@ -104,9 +104,7 @@ class Eigenmap(GraphLearner):
 @dataclass
 class _MajorityFit(PoolFit):
     assignment: Array
-
-    def _n_rows(self) -> int:
-        return len(self.assignment)
+    n: int
 
     def _solve(self, batch: Batch) -> Predictions:
         shape = (len(batch), len(batch.classes), self.assignment.max() + 1)
@@ -124,9 +122,7 @@ class _MajorityFit(PoolFit):
 @dataclass
 class _LeastSquaresFit(AllScoresFit):
     basis: Array
-
-    def _n_rows(self) -> int:
-        return len(self.basis)
+    n: int
 
     def _solve_part(self, batch: Batch) -> Predictions:
         targets = one_hot(batch)

@@ -49,9 +49,6 @@ class UserFit(PoolFit):
     label: Callable[[Array, Array, Array], Any]
     regression: bool
 
-    def _n_rows(self) -> int:
-        return self.n
-
     def _solve(self, batch: Batch) -> Predictions:
         y_train = batch.y.copy() if self.regression else batch.classes[batch.y]
         answers = native(self.label(batch.train.copy(), y_train, batch.seeds.copy()))

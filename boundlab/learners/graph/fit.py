@@ -1,6 +1,6 @@
 """A graph learner on one pool: each split goes down the solvers until its labels are settled."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -18,13 +18,9 @@ from boundlab.learners.protocol import Batch, Predictions
 class GraphFit(PoolFit):
     system: System
     class_mass: str | tuple[float, ...] | None = None
-    solvers: Solvers = field(init=False)
 
     def __post_init__(self) -> None:
-        self.solvers = Solvers(self.system)
-
-    def _n_rows(self) -> int:
-        return self.system.n
+        self.n, self.solvers = self.system.n, Solvers(self.system)
 
     def _solve(self, batch: Batch) -> Predictions:
         system, n_classes = self.system, len(batch.classes)

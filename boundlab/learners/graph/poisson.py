@@ -47,13 +47,10 @@ class PoissonFit(PoolFit):
     system: System
 
     def __post_init__(self) -> None:
-        self.solvers = Solvers(self.system)
+        self.n, self.solvers = self.system.n, Solvers(self.system)
         self.components = self.system.graph.components
         self.sizes = np.bincount(self.components)
         self._decimal_factors: dict[tuple[int, int], DecimalFactor] = {}
-
-    def _n_rows(self) -> int:
-        return self.system.n
 
     def _solve(self, batch: Batch) -> Predictions:
         n, n_classes = self.system.n, len(batch.classes)

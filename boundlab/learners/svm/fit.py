@@ -1,7 +1,6 @@
 """A support vector machine on one pool: the Gram matrix once, then a two-class problem or several for each split."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -69,12 +68,8 @@ class MachineFit(AllScoresFit):
     positive_fraction: float | str | None = None
     exact: bool = False
 
-    @cached_property
-    def diagonal(self) -> Array:
-        return self.K.diagonal().copy()
-
-    def _n_rows(self) -> int:
-        return len(self.K)
+    def __post_init__(self) -> None:
+        self.n, self.diagonal = len(self.K), self.K.diagonal().copy()
 
     def _solve_part(self, batch: Batch) -> Predictions:
         if len(batch.classes) > 2 and not isinstance(self.positive_fraction, str | None):
