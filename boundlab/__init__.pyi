@@ -37,8 +37,8 @@ from .comparison.comparing import compare as compare
 from .comparison.comparison import Comparison as Comparison
 from .comparison.comparison import Crossing as Crossing
 from .comparison.curves import Curve as Curve
+from .complexity.ball_noise import ExcessBound as ExcessBound
 from .complexity.counted import counted_fixed_point as counted_fixed_point
-from .complexity.excess_bound import ExcessBound as ExcessBound
 from .complexity.fixed_point import FixedPoint as FixedPoint
 from .complexity.fixed_point import kernel_fixed_point as kernel_fixed_point
 from .complexity.local import LocalComplexity as LocalComplexity

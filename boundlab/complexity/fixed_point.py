@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from boundlab.bounds.quantities import quantity
 from boundlab.bounds.theorems.spectrum import RECONSTRUCTION, Spectrum, head_and_tail, least_r, one_sided_r
-from boundlab.complexity.excess_bound import ExcessBound, excess_bound
+from boundlab.complexity.ball_noise import ExcessBound, excess_bound
 from boundlab.complexity.spectra import WIDE, pool_spectrum
 from boundlab.core import checks
 from boundlab.core.arrays import Array, native

@@ -8,8 +8,7 @@ import numpy as np
 
 from boundlab.core.arrays import TIE, Array, dense, slices
 from boundlab.core.errors import InputError
-from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
-from boundlab.learners.split_checks import checked_codes, checked_splits, checked_targets
+from boundlab.learners.protocol import Batch, Fit, Flag, Predictions, checked_codes, checked_splits, checked_targets
 
 _SCORES_HELD = 1 << 20
 

@@ -11,8 +11,7 @@ from boundlab.core.compiled import compiled, in_place
 from boundlab.core.lanes import LANES, aligned_zeros, filled, load, store
 from boundlab.learners.graph.system import EPS, System
 from boundlab.learners.linear_algebra import add_neighbors
-from boundlab.learners.protocol import ScoreKernel
-from boundlab.learners.split_checks import checked_codes, checked_splits
+from boundlab.learners.protocol import ScoreKernel, checked_codes, checked_splits
 
 _FEW_POINTS = 3000  # up to here U is formed, even for a sparse graph
 _ACCURACY = 1e-9  # of an iteration, relative to the norm of its right-hand side
