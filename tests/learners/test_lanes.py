@@ -10,8 +10,10 @@ import scipy.sparse as sp
 
 import boundlab as bl
 from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.lane_systems import Effort
+from boundlab.learners.graph.series import NeumannSeries
 from boundlab.learners.graph.sparse_green import SparseGreen
 from tests.learners import oracles
 
@@ -114,6 +116,23 @@ def test_the_first_solver_suits_the_run(pool, m, planned, solver):
     pool = bl.load(pool)
     batch = random_batch(np.random.default_rng(0), pool.n, m, len(pool.classes), 1, planned)
     assert type(bl.Harmonic().prepare(pool.without_labels()).solvers.in_floats(batch, True)[0]) is solver
+
+
+@pytest.mark.parametrize(("alpha", "solver"), [(0.8, LaneLabels), (0.001, NeumannSeries)])
+def test_spreading_with_a_small_alpha_sums_its_series(alpha, solver):
+    pool = bl.load("digits")
+    batch = random_batch(np.random.default_rng(0), pool.n, 50, 10, 1, 1)
+    fit = bl.Spreading(alpha=alpha).prepare(pool.without_labels())
+    assert type(fit.solvers.in_floats(batch, True)[0]) is solver
+
+
+def test_poisson_iterates_only_on_a_graph_that_fills_in():
+    rng = np.random.default_rng(0)
+    ends = rng.integers(5000, size=(2, 30_000))
+    listed = sp.csr_array((np.ones(30_000), ends), shape=(5000, 5000))
+    batch = random_batch(rng, 5000, 50, 3, 1, 10)
+    for pool, iterates in ((bl.Pool(graph=listed + listed.T), True), (bl.moons(5000).without_labels(), False)):
+        assert isinstance(bl.Poisson().prepare(pool).solvers.for_potentials(batch)[0], Iteration) == iterates
 
 
 def test_iteration_is_given_up_once_it_has_proved_slow():
