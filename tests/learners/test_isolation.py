@@ -66,7 +66,7 @@ def test_a_learner_may_reuse_its_output(batched, out, returned):
 
     pool, learner = bl.Pool(X, Y), Batched(reusing) if batched else reusing
     assert errors(pool, learner) == errors(pool, nearest)
-    ours, right = (bl.certify(pool, each, train=np.arange(40) % 3 > 0) for each in (learner, nearest))
+    ours, right = (bl.certify(pool, each, train=np.arange(40) % 3 > 0, uniform=True) for each in (learner, nearest))
     assert (ours.max_errors, ours.labels.tolist()) == (right.max_errors, right.labels.tolist())
 
 
