@@ -98,11 +98,11 @@ from .learners.spectral import Eigenmap as Eigenmap
 from .learners.svm.learners import SVM as SVM
 from .learners.svm.learners import TSVM as TSVM
 from .pools.builtin import moons as moons
+from .pools.builtin import synthetic_spectrum as synthetic_spectrum
 from .pools.graph_kernels import Diffusion as Diffusion
 from .pools.graph_kernels import Propagated as Propagated
 from .pools.graphs import KNN as KNN
 from .pools.held_out import HeldOut as HeldOut
-from .pools.held_out import load_predictions as load_predictions
 from .pools.kernels import RBF as RBF
 from .pools.kernels import Cosine as Cosine
 from .pools.kernels import Kernel as Kernel
@@ -113,8 +113,8 @@ from .pools.loading import PoolLike as PoolLike
 from .pools.loading import holds_eigenvalues as holds_eigenvalues
 from .pools.loading import load as load
 from .pools.loading import load_eigenvalues as load_eigenvalues
+from .pools.loading import load_predictions as load_predictions
 from .pools.pool import Pool as Pool
-from .pools.synthetic import synthetic_spectrum as synthetic_spectrum
 from .refutation.refuting import refute as refute
 from .refutation.results import Approach as Approach
 from .refutation.results import Counterexample as Counterexample

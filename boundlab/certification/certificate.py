@@ -12,8 +12,8 @@ from boundlab.core.result import Result
 from boundlab.core.table import Facts, Table
 from boundlab.core.text import Rounding, rounded, rounded_up
 from boundlab.core.vocabulary import Target
-from boundlab.pools.ids import with_ids
 from boundlab.pools.labels import written
+from boundlab.pools.pool import with_ids
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -22,8 +22,8 @@ from boundlab.hypotheses.references.tree import ReferenceLike
 from boundlab.learners.adapters import learner_for
 from boundlab.learners.prediction import training_rows
 from boundlab.learners.protocol import LearnerLike
-from boundlab.pools.held_out import HeldOut, load_predictions
-from boundlab.pools.loading import PoolLike, as_pool
+from boundlab.pools.held_out import HeldOut
+from boundlab.pools.loading import PoolLike, as_pool, load_predictions
 from boundlab.pools.pool import Pool, RowsLike, require_distinct_ids
 from boundlab.simulation.designs import Design
 

@@ -1,8 +1,9 @@
 """A model's predictions, with the rows that it never saw the labels of."""
 
-import os
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import product, takewhile
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
 from boundlab.pools import labels
+from boundlab.pools.labels import UNLABELED, Encoded
 from boundlab.pools.pool import row_indices
-from boundlab.pools.readers.words import folded, listed, number, option
-from boundlab.pools.scores import column_classes, top_classes
+from boundlab.pools.readers.words import folded, key, listed, number, option
+
+_NAME_THEM = "list the class of each column, in order, with --score-classes (score_classes=)."
 
 
 class HeldOut(Printable):
@@ -107,7 +110,7 @@ class HeldOut(Printable):
         """A model may order its classes in another way, and most of its predictions would then count as wrong."""
         shape = _shape("predictions", predictions, self.n)
         if len(shape) == 2 and shape[1] > 1:
-            columns = column_classes("predictions", predictions, self.classes, None).tolist()
+            columns = _column_classes("predictions", predictions, self.classes, None).tolist()
             if columns != list(range(shape[1])):
                 self.notes += (f"took the scores for {listed(columns)}, in that order (--score-classes gives another)",)
 
@@ -163,7 +166,7 @@ def predicted_labels(
         given = native(given)
         shape = _shape(name, given, n)
         if len(shape) == 2 and shape[1] > 1:
-            given = top_classes(name, given, classes, score_classes)
+            given = _top_classes(name, given, classes, score_classes)
     found, codes = labels.encode(given, n)
     if (missing := codes[needed] == labels.UNLABELED).any():
         raise InputError(f"{name} must cover each held-out and test row, and row {needed[missing.argmax()]} has none.")
@@ -217,112 +220,98 @@ def _spelled_as(classes: Array, predicted: Array, merge: bool) -> Array:
     return np.array([twins.get(text, text) for text in predicted.tolist()]) if twins else predicted
 
 
-def load_predictions(
-    path: str | os.PathLike[str],
-    *,
-    predictions: str | None = None,
-    label: str | None = None,
-    reference: str | None = None,
-    held_out: str | None = None,
-    test: str | None = None,
-    score_classes: str | Sequence[Any] | None = None,
-    ignore: str | Sequence[str] = (),
-    unlabeled: str | float | None = None,
-    spelling: str | None = None,
-    count_from: int | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-) -> HeldOut:
-    """Read a table or a file of arrays that holds predictions, labels and splits.
+def _top_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | Array | None) -> Encoded:
+    """The class with the highest score in each row. `classes` are those of the labels, which may lack some."""
+    scores, columns = checks.numbers(name, given), _column_classes(name, given, classes, stated)
+    order = np.argsort(columns)  # so that a tie goes to the first class, however the columns are ordered
+    codes = np.where(np.isnan(scores).any(axis=1), UNLABELED, scores[:, order].argmax(axis=1))
+    return Encoded(columns[order], codes, {})
 
-    Parameters
-    ----------
-    path : str or path
-        The file.
-    predictions : str, optional
-        Their column or array. By default the one named like `y_pred` or `logits`.
-    label : str, optional
-        The column or array of true labels. By default the one named like `label`, `y` or `y_true`.
-    reference : str, optional
-        The predictions of a model that never saw the held-out labels, if the other did.
-    held_out : str, optional
-        The split that the model never saw, a file of its row numbers, or "labeled" for the labeled rows of no other
-        split. By default `val`, or the labeled rows of a file without splits.
-    test : str, optional
-        The split to certify, or a file of its row numbers. By default `test`, else the rows without a label.
-    score_classes : str or sequence, optional
-        The class of each column of scores, as a list or as "1,2,3".
-    ignore : str or sequence of str, optional
-        Columns or arrays to leave out, as a list or as "a,b".
-    unlabeled : str or float, optional
-        The label that marks an unlabeled row, such as -1.
-    spelling : {"exact", "loose"}, optional
-        Whether labels such as dog and DOG are two classes ("exact") or one ("loose").
-    count_from : {0, 1}, optional
-        The number that stands for the first row in splits.
-    header : bool, optional
-        Whether a table has a header.
-    decimal, encoding, sheet : str, optional
-        As in `load`.
 
-    Returns
-    -------
-    HeldOut
-        The predictions, ready for `certify`.
+def _column_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | Array | None) -> Array:
+    """The class of each column of scores: as stated, else by its heading, else by its place."""
+    width = np.shape(given)[1]
+    headings = [str(heading) for heading in getattr(given, "columns", ())]
+    if stated is not None:
+        columns = _as_classes([str(each) for each in stated], classes)
+        if columns is None or len(columns) != width or not np.isin(classes, columns).any():
+            raise InputError(
+                f"score_classes must name a different class for each of the {width} columns of {name}, as the labels "
+                f"{listed(classes.tolist())} do; got {listed(map(str, stated))}."
+            )
+    elif not headings or hasattr(given.columns, "step"):  # a RangeIndex only counts the columns
+        columns = _by_position(name, width, classes)
+    elif (columns := _by_heading(headings, classes)) is None:
+        places = _positions(name, headings, classes)
+        columns = _by_position(name, width, classes)[places]
+    return columns
 
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> import boundlab as bl
-    >>> import pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "model.csv")
-    ...     pd.DataFrame({"y_pred": ["a", "b", "b"], "label": ["a", "a", None]}).to_csv(path, index=False)
-    ...     bl.load_predictions(path).test.tolist()
-    [2]
-    """
-    from boundlab.pools.readers.contents import Request
-    from boundlab.pools.readers.predictions import PredictionsFile
 
-    request = Request(
-        label=label,
-        ignore=tuple(filter(None, ignore.split(",")) if isinstance(ignore, str) else ignore),
-        unlabeled=unlabeled,
-        spelling=spelling,
-        count_from=count_from,
-        header=header,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
+def _by_heading(headings: list[str], classes: Array) -> Array | None:
+    """The classes in headings such as prob_cat and prob_dog, if every label is among them."""
+    first = headings[0]
+    # What they all start or end with is dropped, but no number and no last word is cut in two.
+    starts = [i for i in range(_shared(headings), -1, -1) if not re.fullmatch(r"\d\d", first[i - 1 : i + 1])]
+    ends = [i for i in range(_shared([text[::-1] for text in headings]), 0, -1) if not first[-i].isalnum()]
+    for start, end in product(starts, [*ends, 0]):
+        columns = _as_classes([text[start : len(text) - end] for text in headings], classes)
+        if columns is not None and np.isin(classes, columns).all():
+            return columns
+    return None
+
+
+def _shared(texts: list[str]) -> int:
+    """How many letters they all start with."""
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
+
+
+def _as_classes(texts: list[str], classes: Array) -> Array | None:
+    """Distinct texts as values like the labels. A heading may differ from its class in case and punctuation."""
+    values: list[Any]
+    if classes.dtype.kind in "iuf":
+        values = [number(text) for text in texts]
+        values = [int(value) if value is not None and value.is_integer() else value for value in values]
+    else:
+        known = {key(label): label for label in classes.tolist() if str(label) not in texts and key(label)}
+        known_exactly = {str(label): label for label in classes.tolist()}
+        values = [known_exactly.get(text, known.get(key(text), text)) for text in texts]
+    return np.array(values) if None not in values and len(set(values)) == len(values) else None
+
+
+def _positions(name: str, headings: list[str], classes: Array) -> Array:
+    """The place of each heading, such as logit_0, that only numbers its column."""
+    numbers = np.array([int(found[0]) if (found := re.search(r"\d{1,9}$", text)) else -1 for text in headings])
+    consecutive = numbers.min() in (0, 1) and np.array_equal(np.sort(numbers) - numbers.min(), np.arange(len(numbers)))
+    # Beside the labels 1, 2 and 4, the columns 1, 2 and 3 are more likely classes than places.
+    like_classes = (
+        classes.dtype.kind in "iuf" and np.isin(classes, numbers).sum() > 1 and np.ptp(classes) >= len(numbers)
     )
-    file = PredictionsFile(path, request, predictions=predictions, reference=reference)
-    y = file.labels(test)
-    splits = file.splits(len(y.codes))
-    splits |= file.splits_in_files([held_out, test], splits, len(y.codes))
-    if unmarked := held_out is None and not splits:
-        file.require_plain()
-    rows, test_rows = file.held_out_and_test(y, splits, "labeled" if unmarked else held_out, test)
-    file.require_distinct_ids(rows, test_rows, len(y.codes))
-    predicted = file.predictions("predictions", y)
-    if isinstance(score_classes, str):
-        score_classes = [text.strip() for text in score_classes.split(",")]
-    found = HeldOut(
-        predicted,
-        y,
-        held_out=rows,
-        test=test_rows,
-        reference=None if reference is None else file.predictions("reference", y),
-        score_classes=file.score_classes(predicted, y) if score_classes is None else score_classes,
-        spelling=spelling,
-        name=file.name,
-        notes=file.notes,
-    )
-    scored = found.predictions if found.reference is None else found.reference
-    if unmarked and np.all(scored[rows] == y.classes[y.codes[rows]]):
-        raise InputError(
-            f"The predictions in {file.name} match every label, as those of a model that was fitted on them do, and "
-            f"errors on such rows prove nothing. If it never saw these labels pass {option('held_out', 'labeled')}."
+    if not consecutive or like_classes:
+        raise _which_classes(
+            f"The scores {listed(headings)} of {name} must be named after the classes {listed(classes.tolist())}, or "
+            "be numbered from 0 or 1, without gaps."
         )
-    return found
+    return np.asarray(numbers - numbers.min())
+
+
+def _by_position(name: str, width: int, classes: Array) -> Array:
+    if len(classes) == width:
+        return classes
+    if classes.dtype.kind in "iuf":
+        fitting = [columns for columns in (np.arange(width), np.arange(width) + 1) if np.isin(classes, columns).all()]
+        if len(fitting) == 1:
+            return fitting[0]
+        if len(classes) > width and classes[0] < 0:
+            raise InputError(
+                f"{name} has {width} scores in a row, and there are {len(classes)} labels: {listed(classes.tolist())}. "
+                f"If {classes[0]:g} stands for no label, put None or NaN in its place, or read a file with "
+                f"{option('unlabeled', classes[0].item())}; such rows cannot be held out. "
+                f"If it is a class, {_NAME_THEM}"
+            )
+    raise _which_classes(
+        f"{name} has {width} scores in a row, and the labels {listed(classes.tolist())} do not show which is which."
+    )
+
+
+def _which_classes(cause: str) -> InputError:
+    return InputError(f"{cause} Give the predicted labels in place of the scores, or {_NAME_THEM}")

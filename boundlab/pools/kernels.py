@@ -1,12 +1,14 @@
 """Kernels: what turns a pool into a Gram matrix."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations_with_replacement
-from typing import TypeAlias, TypeGuard
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,7 +19,6 @@ from boundlab.core.arrays import Array, Matrix, dense, native, slices
 from boundlab.core.errors import InputError
 from boundlab.pools import matrices
 from boundlab.pools.distances import squared_distances
-from boundlab.pools.kernel_functions import function_name, kernel_values
 from boundlab.pools.matrices import squared_norms, with_unit_rows
 from boundlab.pools.pool import Pool
 
@@ -38,109 +39,32 @@ class Kernel(ABC):
     """
 
     def resolved(self, pool: Pool) -> "Kernel":
-        """Fill in the defaults from the pool's points.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points. Labels play no part.
-
-        Returns
-        -------
-        Kernel
-            This kernel with those settings.
-        """
+        """This kernel, with its defaults filled in from the pool's points. Labels play no part."""
         return self
 
     @abstractmethod
     def gram(self, pool: Pool) -> Array:
-        """Compute the Gram matrix.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        ndarray of shape (n, n)
-            The dense matrix K.
-        """
+        """The dense (n, n) matrix K."""
 
     def mean_diagonal(self, pool: Pool) -> float:
-        """Compute the pool's mean of k(x, x).
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        float
-            The trace of K/n.
-        """
+        """The pool's mean of k(x, x), which is the trace of K/n."""
         return float(dense(self.gram(pool)).diagonal().mean())
 
     def feature_map(self, pool: Pool) -> Matrix | None:
-        """Give explicit features, if there are some at hand with fewer columns than points.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        ndarray, sparse matrix or None
-            An (n, d) matrix F with ``K = F @ F.T``.
-        """
+        """An (n, d) matrix F with ``K = F @ F.T`` and d < n, dense or sparse; None if there is none at hand."""
         return None
 
     def eigenvalues(self, pool: Pool) -> Array | None:
-        """Give the eigenvalues of K, if they can be had without forming K.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        ndarray or None
-            Eigenvalues of K, all the others being exactly zero.
-        """
+        """Eigenvalues of K, all the others being exactly zero; None if they cannot be had without forming K."""
         F = native(self.feature_map(pool))
         return None if F is None else np.linalg.eigvalsh(dense(F.T @ F))
 
     def scaled_rows(self, pool: Pool) -> Blocks | None:
-        """Offer blocks of K that are safe from underflow, if its entries are not.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        callable or None
-            From the numbers of some rows and columns to that block, each row up to a positive factor.
-        """
+        """If K's entries can underflow: a function from rows and columns to that block, each row up to a factor > 0."""
         return None
 
     def term_sizes(self, pool: Pool) -> Blocks | None:
-        """Offer the sizes of the terms, if entries of K are sums that can cancel.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        callable or None
-            From the numbers of some rows and columns to that block, as it would be if no term were negative.
-        """
+        """If K's entries are sums that can cancel: a function from rows and columns to that block, with no term < 0."""
         return None
 
 
@@ -149,49 +73,14 @@ class FeatureKernel(Kernel):
 
     @abstractmethod
     def between(self, A: Matrix, B: Matrix) -> Array:
-        """Compute a block of the kernel.
-
-        Parameters
-        ----------
-        A, B : ndarray or sparse matrix
-            Rows of features.
-
-        Returns
-        -------
-        ndarray
-            The kernel of each row of `A` with each row of `B`.
-        """
+        """The kernel of each row of `A` with each row of `B`."""
 
     @abstractmethod
     def diagonal(self, X: Matrix) -> Array:
-        """Compute k(x, x).
-
-        Parameters
-        ----------
-        X : ndarray or sparse matrix
-            Rows of features.
-
-        Returns
-        -------
-        ndarray
-            A value for each row.
-        """
+        """The value k(x, x) for each row of `X`."""
 
     def checked_diagonal(self, X: Matrix) -> Array:
-        """Compute k(x, x), and refuse values that would overflow, or all underflow.
-
-        The diagonal bounds every entry: if it does not overflow, nothing does.
-
-        Parameters
-        ----------
-        X : ndarray or sparse matrix
-            Rows of features.
-
-        Returns
-        -------
-        ndarray
-            A value for each row.
-        """
+        """The diagonal, unless it overflows or all underflows. It bounds every entry, so no other can overflow."""
         with np.errstate(over="ignore"):
             diagonal = self.diagonal(X)
         if not diagonal.max() < _LARGEST:
@@ -316,18 +205,7 @@ class Polynomial(ProductKernel):
         return (squared_norms(X) + self.offset) ** self.degree
 
     def feature_map(self, pool: Pool) -> Matrix | None:
-        """Give the monomials of the features and sqrt(offset), each times the root of its multinomial coefficient.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points.
-
-        Returns
-        -------
-        ndarray or None
-            An (n, d) matrix F with ``K = F @ F.T``, or None if there are too many monomials.
-        """
+        """The monomials of the features and sqrt(offset), each times the root of its multinomial coefficient."""
         X = pool.features(repr(self))
         self.checked_diagonal(X)
         width = math.comb(X.shape[1] + self.degree, self.degree)
@@ -383,18 +261,7 @@ class RBF(FeatureKernel):
         return RBF(float(np.sqrt(variance / 2)) if variance > 0 else 1.0)
 
     def exponents(self, A: Matrix, B: Matrix) -> Array:
-        """Compute ln k, which keeps the weights that underflow.
-
-        Parameters
-        ----------
-        A, B : ndarray or sparse matrix
-            Rows of features.
-
-        Returns
-        -------
-        ndarray
-            The value for each row of `A` with each row of `B`.
-        """
+        """Like `between`, but ln k, which keeps the weights that underflow."""
         assert self.sigma is not None
         result = squared_distances(A, B)
         result /= -2 * self.sigma**2
@@ -424,7 +291,7 @@ class FunctionKernel(Kernel):
     function: Callable[..., ArrayLike]
 
     def between(self, A: Matrix, B: Matrix) -> Array:
-        return kernel_values(self.function, A, B)
+        return _kernel_values(self.function, A, B)
 
     def unchecked(self, pool: Pool) -> Array:
         """Its values on the pool. As the weights of a graph, they need not be positive semidefinite."""
@@ -440,7 +307,7 @@ class FunctionKernel(Kernel):
             raise InputError(f"{self!r} is not a kernel on this pool. {defect}") from None
 
     def __repr__(self) -> str:
-        return function_name(self.function)
+        return _function_name(self.function)
 
 
 KernelLike: TypeAlias = Kernel | Callable[..., ArrayLike]
@@ -468,3 +335,62 @@ def kernel_for(pool: Pool, kernel: KernelLike | None, default: Kernel) -> Kernel
             "through Diffusion(graph), or --kernel diffusion; a ready matrix goes into the pool: Pool(gram=K)."
         )
     return kernel.resolved(pool)
+
+
+def _function_name(function: Callable[..., Any]) -> str:
+    """Its name and settings, without a memory address."""
+    if isinstance(function, partial):
+        settings = ", ".join(f"{name}={value!r:.40}" for name, value in function.keywords.items())
+        return f"{_function_name(function.func)}({settings})"
+    plain = type(function).__name__ if type(function).__repr__ is object.__repr__ else repr(function)
+    return getattr(function, "__name__", plain)
+
+
+def _kernel_values(function: Callable[..., Any], A: Matrix, B: Matrix) -> Array:
+    """The function's value for each row of A and each row of B. It is handed copies."""
+    if not _takes_matrices(function, B):
+        right = _rows(B)
+        return np.array([dense([function(x.copy(), z.copy()) for z in right]).ravel() for x in _rows(A)])
+    # A Gaussian process's WhiteKernel is zero between two matrices, even if they are the same.
+    alone = A is B and _accepts_one_argument(function)
+    values = dense(function(A.copy()) if alone else function(A.copy(), B.copy()))
+    if values.shape != (wanted := (A.shape[0], B.shape[0])):
+        raise InputError(
+            f"The kernel {_function_name(function)} must give a matrix of shape {wanted}, got {values.shape}."
+        )
+    return values
+
+
+def _takes_matrices(function: Callable[..., Any], X: Matrix) -> bool:
+    """Try it on a few rows. Their numbers differ from each other and from X's width, so no shape fits by chance."""
+    sizes = (4, 5) if X.shape[1] in (2, 3) else (2, 3)
+    A, B = (X[np.arange(size) % X.shape[0]] for size in sizes)
+    if (on_matrices := _outcome(function, A, B)) == sizes:
+        return True
+    if (on_rows := _outcome(function, _rows(A)[0], _rows(B)[1])) in ((), (1,), (1, 1)):
+        return False
+    first, second = (f"has shape {each}" if isinstance(each, tuple) else each for each in (on_matrices, on_rows))
+    raise InputError(
+        f"The kernel {_function_name(function)} must give a matrix of shape {sizes} for matrices of {sizes[0]} and "
+        f"{sizes[1]} rows, or a number for two rows. The first {first}, and the second {second}."
+    )
+
+
+def _outcome(function: Callable[..., Any], first: Matrix, second: Matrix) -> tuple[int, ...] | str:
+    """The shape of its value, or how it failed."""
+    try:
+        return dense(function(first.copy(), second.copy())).shape
+    except Exception as error:  # a function of the other convention may fail in any way
+        return f"raises {type(error).__name__} ({error!s:.150})"
+
+
+def _rows(X: Matrix) -> list[Matrix]:
+    return [X[[i]] for i in range(X.shape[0])] if sp.issparse(X) else list(X)
+
+
+def _accepts_one_argument(function: Callable[..., Any]) -> bool:
+    try:
+        second = list(inspect.signature(function).parameters.values())[1]
+    except (ValueError, IndexError):  # compiled, or it takes *arguments
+        return False
+    return second.default is None

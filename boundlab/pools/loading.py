@@ -3,23 +3,18 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
-from boundlab.core import checks
-from boundlab.core.arrays import Array, Matrix, native
+from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools import builtin, scaling
-from boundlab.pools.pool import Checked, Pool, require_pool
+from boundlab.pools.held_out import HeldOut
+from boundlab.pools.pool import Pool, require_pool
 
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
-
-    from boundlab.pools.readers.contents import Contents, Request
 
 Columns = str | int | Iterable[str | int]
 PoolLike: TypeAlias = Pool | str | os.PathLike[str]  # a pool, or a built-in name or a file for `load`
@@ -111,22 +106,11 @@ def load(
             raise InputError(f"The option {given[0]} is for reading a file, and {pool.name} is a ready pool.")
         return pool
 
-    from boundlab.pools.readers.attached import read_labels
-    from boundlab.pools.readers.contents import Request
-    from boundlab.pools.readers.kinds import KINDS
+    from boundlab.pools.readers.assembly import read_pool
+    from boundlab.pools.readers.contents import ReadOptions
 
-    for name, value in (("kind", kind), ("square", square)):
-        if value is not None:
-            checks.choice(name, value, KINDS)
-    request = Request(**options)
-    if labels is None:
-        found, extra = _read(source, request), None
-    else:
-        apart = label if isinstance(labels, str | os.PathLike) or label is not None else labels
-        found = _read(source, replace(request, label="none", labels_apart=apart))
-        extra = read_labels(labels, request, found)
-    pool = _assemble(found.name if isinstance(source, str | os.PathLike) else "pool", found, extra, request, square)
-    _warn_of_scale(pool, found.feature_names)
+    pool, feature_names = read_pool(source, labels, ReadOptions(**options), square)
+    _warn_of_scale(pool, feature_names)
     return pool
 
 
@@ -149,6 +133,92 @@ def as_pool(given: PoolLike, *, square: str | None = None) -> Pool:
     if isinstance(given, str) and builtin.is_pool_name(given):
         _warn_of_scale(pool)
     return pool
+
+
+def load_predictions(
+    path: str | os.PathLike[str],
+    *,
+    predictions: str | None = None,
+    label: str | None = None,
+    reference: str | None = None,
+    held_out: str | None = None,
+    test: str | None = None,
+    score_classes: str | Sequence[Any] | None = None,
+    ignore: str | Sequence[str] = (),
+    unlabeled: str | float | None = None,
+    spelling: str | None = None,
+    count_from: int | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> HeldOut:
+    """Read a table or a file of arrays that holds predictions, labels and splits.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    predictions : str, optional
+        Their column or array. By default the one named like `y_pred` or `logits`.
+    label : str, optional
+        The column or array of true labels. By default the one named like `label`, `y` or `y_true`.
+    reference : str, optional
+        The predictions of a model that never saw the held-out labels, if the other did.
+    held_out : str, optional
+        The split that the model never saw, a file of its row numbers, or "labeled" for the labeled rows of no other
+        split. By default `val`, or the labeled rows of a file without splits.
+    test : str, optional
+        The split to certify, or a file of its row numbers. By default `test`, else the rows without a label.
+    score_classes : str or sequence, optional
+        The class of each column of scores, as a list or as "1,2,3".
+    ignore : str or sequence of str, optional
+        Columns or arrays to leave out, as a list or as "a,b".
+    unlabeled : str or float, optional
+        The label that marks an unlabeled row, such as -1.
+    spelling : {"exact", "loose"}, optional
+        Whether labels such as dog and DOG are two classes ("exact") or one ("loose").
+    count_from : {0, 1}, optional
+        The number that stands for the first row in splits.
+    header : bool, optional
+        Whether a table has a header.
+    decimal, encoding, sheet : str, optional
+        As in `load`.
+
+    Returns
+    -------
+    HeldOut
+        The predictions, ready for `certify`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import boundlab as bl
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "model.csv")
+    ...     pd.DataFrame({"y_pred": ["a", "b", "b"], "label": ["a", "a", None]}).to_csv(path, index=False)
+    ...     bl.load_predictions(path).test.tolist()
+    [2]
+    """
+    from boundlab.pools.readers.contents import ReadOptions
+    from boundlab.pools.readers.predictions import PredictionsFile
+
+    options = ReadOptions(
+        label=label,
+        ignore=tuple(filter(None, ignore.split(",")) if isinstance(ignore, str) else ignore),
+        unlabeled=unlabeled,
+        spelling=spelling,
+        count_from=count_from,
+        header=header,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    if isinstance(score_classes, str):
+        score_classes = [text.strip() for text in score_classes.split(",")]
+    file = PredictionsFile(path, options, predictions=predictions, reference=reference)
+    return file.read(held_out=held_out, test=test, score_classes=score_classes)
 
 
 def load_eigenvalues(
@@ -179,10 +249,10 @@ def load_eigenvalues(
     ...     bl.load_eigenvalues(path).tolist()
     [0.5, 0.25, 0.25]
     """
-    from boundlab.pools.readers.contents import Request
+    from boundlab.pools.readers.contents import ReadOptions
     from boundlab.pools.readers.number_lists import read_eigenvalues
 
-    return read_eigenvalues(Path(path), Request(decimal=decimal, encoding=encoding, sheet=sheet))
+    return read_eigenvalues(Path(path), ReadOptions(decimal=decimal, encoding=encoding, sheet=sheet))
 
 
 def holds_eigenvalues(
@@ -212,83 +282,11 @@ def holds_eigenvalues(
     """
     if (isinstance(source, str) and builtin.is_pool_name(source)) or not os.path.isfile(source):
         return False
-    from boundlab.pools.readers.contents import Request
+    from boundlab.pools.readers.contents import ReadOptions
     from boundlab.pools.readers.number_lists import lists_eigenvalues
 
-    return lists_eigenvalues(Path(source), Request(decimal=decimal, encoding=encoding, sheet=sheet))
+    return lists_eigenvalues(Path(source), ReadOptions(decimal=decimal, encoding=encoding, sheet=sheet))
 
 
 def _several(columns: Columns) -> tuple[str | int, ...]:
     return (columns,) if isinstance(columns, str | int) else tuple(columns)
-
-
-def _read(source: Any, request: "Request") -> "Contents":
-    import pandas as pd
-
-    from boundlab.pools.readers import arrays, columns, graph_objects, opening, svmlight, tables, variables
-
-    source = native(source)
-    if isinstance(source, pd.DataFrame):
-        return columns.table_contents(tables.Table.of(source), request)
-    if graph_objects.is_graph_object(source):
-        return graph_objects.graph_contents(source, request)
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        if not os.path.exists(path) and not path.suffix and len(path.parts) <= 1:
-            checks.choice("A pool that is not a file", str(source), builtin.BUILT_IN)
-        if not opening.holds_arrays(path):
-            if svmlight.is_svmlight(path, request.encoding):
-                return svmlight.svmlight_contents(path, request)
-            table = request.read_table(path, request.named_label, "edges" if request.kind == "graph" else None)
-            return columns.table_contents(table, request)
-        name, given = path.name, arrays.read_arrays(path)
-    else:
-        named = source if isinstance(source, Mapping) else {arrays.SOLE: source}
-        name, given = "the data", variables.arrays_in_memory(named, request)
-    sole = given.get(arrays.SOLE) if len(given) == 1 else None
-    if request.named_label and isinstance(sole, np.ndarray) and sole.ndim == 2:
-        return columns.table_contents(replace(tables.Table.of(pd.DataFrame(sole), name), index=None), request)
-    return variables.array_contents(name, given, request)
-
-
-def _assemble(name: str, found: "Contents", extra: "Contents | None", request: "Request", square: str | None) -> Pool:
-    from boundlab.pools.readers.attached import attach, doubt_edges
-    from boundlab.pools.readers.edges import build_graph
-    from boundlab.pools.readers.kinds import KINDS, as_graph, kind_of
-    from boundlab.pools.readers.opening import require_within_limits
-
-    parts = found.parts
-    if extra is not None and request.kind is None:
-        doubt_edges(found, extra)
-    if found.matrix is not None:
-        parts[request.kind or kind_of(found, found.matrix, square)] = found.matrix
-    sizes = [part.shape[0] for part in parts.values() if part.ndim]
-    require_within_limits(found.name, max(sizes, default=0))
-    if found.edges is not None:
-        sizes += [len(each.labels.codes) for each in (found, extra) if each and each.labels and each.ids is None]
-        parts["graph"] = build_graph(found, found.edges, request, next(iter(sizes), found.points), extra and extra.ids)
-    elif request.nodes is not None or request.weight is not None:
-        stray = "weight" if request.nodes is None else "nodes"
-        raise InputError(f"The option {stray} is for an edge list, and {found.name} is not one.")
-    if request.kind and request.kind not in parts:
-        raise InputError(
-            f"kind is {request.kind!r}, but {found.name} holds {' and '.join(map(KINDS.__getitem__, parts))}."
-        )
-    if "graph" in parts:
-        parts["graph"] = as_graph(found, parts["graph"])
-    if extra is not None and (first := next(iter(parts.values()))).ndim:
-        attach(found, extra, first.shape[0], request)
-    X = parts.get("features")
-    pool = Pool(
-        Checked(X) if X is not None and found.checked else X,
-        found.labels,
-        graph=parts.get("graph"),
-        gram=parts.get("gram"),
-        name=name,
-        splits=found.splits,
-        notes=found.notes,
-        ids=found.ids,
-    )
-    pool.item_ids = found.item_ids
-    pool.count_from = request.count_from if found.first_node is None else found.first_node
-    return pool

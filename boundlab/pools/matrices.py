@@ -1,6 +1,6 @@
 """Checks on a pool's features, graph and Gram matrix. Each returns a float64 copy that the pool owns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,11 @@ import scipy.sparse as sp
 from boundlab.core import checks
 from boundlab.core.arrays import ROUNDING, Array, Matrix, dense, native
 from boundlab.core.errors import InputError
-from boundlab.pools.definiteness import negative_eigenvalue, upper_tiles
+from boundlab.pools.cholesky import PartialCholesky
+
+_TILE = 192  # a tile and its mirror image stay in the cache
+_TOGETHER = 10  # the norm of all negative eigenvalues may be this many times the tolerance
+_SMALL = 600  # up to here a full factorization is as cheap as any shortcut
 
 
 def features(X: Any, *, name: str = "X", least: int = 2) -> Matrix:
@@ -50,7 +54,7 @@ def gram(K: Any) -> Array:
     if not np.isfinite(norm):
         raise InputError(f"The Gram matrix is too large to square: it holds {abs(matrix).max():.6g}. Rescale it.")
     _symmetrize(matrix, allowed=ROUNDING * abs(matrix.diagonal()).max())
-    if (negative := negative_eigenvalue(matrix, ROUNDING * norm)) is not None:
+    if (negative := _negative_eigenvalue(matrix, ROUNDING * norm)) is not None:
         raise InputError(
             f"The Gram matrix is not positive semidefinite: K/n has an eigenvalue of {negative / len(matrix):.6g} or "
             "less, which is more than rounding. If it holds similarities, not inner products, pass it as a graph; "
@@ -59,13 +63,19 @@ def gram(K: Any) -> Array:
     return matrix
 
 
+def is_symmetric(matrix: Matrix) -> bool:
+    matrix = sp.csr_array(matrix, dtype=float) if sp.issparse(matrix) else np.asarray(matrix, dtype=float)
+    with np.errstate(invalid="ignore"):  # the pool itself reports NaN and infinity
+        return not abs(matrix - matrix.T).max() > ROUNDING * abs(matrix).max()
+
+
 def is_unit_trace(trace: float) -> bool:
     """Whether it is the trace of K/n for a kernel with k(x, x) = 1, even if 1/n was printed to three or four digits."""
     return abs(trace - 1) < 2e-3
 
 
 def _symmetrize(matrix: Array, allowed: float) -> None:
-    for rows, columns in upper_tiles(len(matrix)):
+    for rows, columns in _upper_tiles(len(matrix)):
         tile, mirror = matrix[rows, columns], matrix[columns, rows].T
         if np.array_equal(tile, mirror):
             continue
@@ -149,3 +159,59 @@ def with_unit_rows(X: Matrix) -> Matrix:
 def largest_magnitude(X: Matrix) -> float:
     """abs(X).max(), without a copy of X."""
     return float(max(X.max(), -X.min()))
+
+
+def _upper_tiles(n: int) -> Iterator[tuple[slice, slice]]:
+    """The rows and columns of the tiles on and above the diagonal."""
+    for top in range(0, n, _TILE):
+        for left in range(top, n, _TILE):
+            yield slice(top, top + _TILE), slice(left, left + _TILE)
+
+
+def _negative_eigenvalue(K: Array, tolerance: float) -> float | None:
+    """None if K's negative eigenvalues are rounding; otherwise a negative number that the least does not exceed.
+
+    Each may reach the tolerance, and their Euclidean norm ten times that. Without the second rule, thousands of
+    small negative eigenvalues could hide a real tail from the trace.
+    """
+    from scipy.linalg import eigvalsh
+
+    n = len(K)
+    if n > _SMALL and _nearly_low_rank(K, tolerance):
+        return None
+    shift = tolerance * min(1, _TOGETHER / np.sqrt(n)) + np.finfo(float).tiny
+    if not (failed_at := _cholesky_failure(K, shift)):
+        return None
+    for size in sorted({min(n, max(_SMALL, 2 * failed_at)), n}):  # a leading block is no more negative than K
+        eigenvalues = eigvalsh(K[:size, :size], check_finite=False)
+        if eigenvalues[0] < -tolerance or np.linalg.norm(np.minimum(eigenvalues, 0)) > _TOGETHER * tolerance:
+            return float(eigenvalues[0])
+    return None
+
+
+def _nearly_low_rank(K: Array, tolerance: float) -> bool:
+    n = len(K)
+    cholesky = PartialCholesky.of_matrix(K, max_rank=n // 6)
+    if not cholesky.reduce_to(2 * tolerance / n):  # the trace of what is left is several times its norm
+        return False
+    F, squares = cholesky.factor, 0.0
+    for top in range(0, n, _TILE):
+        left = F[:, top : top + _TILE].T @ F[:, top:]
+        left -= K[top : top + _TILE, top:]
+        squares += 2 * np.vdot(left, left) - np.sum(left[:, :_TILE] ** 2)
+    return bool(squares <= tolerance**2)
+
+
+def _cholesky_failure(K: Array, shift: float) -> int:
+    """The order of the first leading block of K + shift I that is not positive definite, or 0."""
+    from scipy.linalg import lapack
+
+    # LAPACK works in K's upper triangle, which the lower one then restores: no second matrix is held.
+    diagonal = K.diagonal().copy()
+    np.fill_diagonal(K, diagonal + shift)
+    failed_at = lapack.dpotrf(K.T, lower=True, overwrite_a=True, clean=False)[1]
+    for rows, columns in _upper_tiles(len(K)):
+        mirror = K[columns, rows].T
+        K[rows, columns] = np.triu(mirror) + np.triu(mirror, 1).T if rows == columns else mirror
+    np.fill_diagonal(K, diagonal)
+    return int(failed_at)

@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +14,15 @@ from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, counted, printable
 from boundlab.pools import labels, matrices, scaling
-from boundlab.pools.ids import require_distinct
-from boundlab.pools.readers.words import is_unnamed
+from boundlab.pools.readers.words import is_unnamed, option
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RowsLike: TypeAlias = ArrayLike | str | os.PathLike[str]  # indices, a mask, a split's name or a file of rows
 
 
-class Checked(NamedTuple):
+class CheckedFeatures(NamedTuple):
     """Features that a reader built and found finite, in float64 and C order. A pool takes them without a copy."""
 
     matrix: Array
@@ -100,7 +102,7 @@ class Pool(Printable):
     ) -> None:
         self.X: Matrix | None = None
         if X is not None:
-            self.X = X.matrix if isinstance(X, Checked) else matrices.features(X)
+            self.X = X.matrix if isinstance(X, CheckedFeatures) else matrices.features(X)
         self.graph: Matrix | None = None if graph is None else matrices.graph(graph)
         self.gram: Array | None = None if gram is None else matrices.gram(gram)
         self.gram_as_given = None if self.gram is None else (len(self.gram), float(self.gram.trace()))
@@ -147,53 +149,20 @@ class Pool(Printable):
         return names[0] if len(names) == 1 and len(self.labeled) == self.n else None
 
     def written(self, label: object) -> str:
-        """Spell a label as its file did: "+1" for the class 1.
-
-        Parameters
-        ----------
-        label : object
-            One of `classes`.
-
-        Returns
-        -------
-        str
-            Its text.
-        """
+        """Spell one of `classes` as its file did: "+1" for the class 1."""
         return labels.written(label, self.spellings)
 
     def features(self, needed_by: str) -> Matrix:
-        """Give the features, and refuse if the pool has none.
-
-        Parameters
-        ----------
-        needed_by : str
-            What needs them, for the message.
-
-        Returns
-        -------
-        ndarray or sparse matrix
-            The matrix X.
-        """
+        """The matrix X. If the pool has none, the refusal names what it is `needed_by`."""
         if self.X is None:
             held = "a graph" if self.graph is not None else "a Gram matrix"
             raise InputError(f"{needed_by} needs features, and this pool has only {held}.")
         return self.X
 
     def rows(self, name: str, given: RowsLike) -> Array:
-        """Read a set of rows as indices.
+        """The (m,) or (B, m) indices for indices, a mask, a file of row numbers or the name of a split.
 
-        Parameters
-        ----------
-        name : str
-            What the rows are, for the message if they are refused.
-        given : array_like, str or path
-            Indices, a mask, the name of one of the pool's splits, or a file of row numbers. "name:3" picks one of
-            several splits.
-
-        Returns
-        -------
-        ndarray of shape (m,) or (B, m)
-            The indices of one split, or of B.
+        "name:3" picks one of several splits. A refusal calls the rows `name`.
         """
         if isinstance(given, os.PathLike) or (
             isinstance(given, str) and given not in self.splits and os.path.isfile(given)
@@ -226,18 +195,7 @@ class Pool(Printable):
         return bare
 
     def subset(self, rows: RowsLike) -> "Pool":
-        """Keep some rows.
-
-        Parameters
-        ----------
-        rows : array_like or str
-            Indices, a mask or the name of one of the pool's splits.
-
-        Returns
-        -------
-        Pool
-            The pool of these rows, renumbered. Named splits do not carry over.
-        """
+        """The pool of these rows, renumbered: indices, a mask or a split's name. Named splits do not carry over."""
         keep = self.rows("rows", rows)
         kept = labels.Encoded(self.classes, self.codes[keep], self.spellings)
         smaller = Pool(
@@ -256,11 +214,8 @@ class Pool(Printable):
     def largest_component(self) -> "Pool":
         """Keep the largest connected part of the pool's own graph; of equal ones, that with the first row.
 
-        Returns
-        -------
-        Pool
-            The pool of those rows. Labels play no part. Named splits keep the rows that remain, and `ids` gives the
-            former row numbers if the rows had no names.
+        Labels play no part. Named splits keep the rows that remain, and `ids` gives the former row numbers if the rows
+        had no names.
 
         Examples
         --------
@@ -288,17 +243,7 @@ class Pool(Printable):
         return smaller
 
     def keep_classes(self, *wanted: object) -> "Pool":
-        """Keep the rows of some classes, and the unlabeled rows.
-
-        Parameters
-        ----------
-        *wanted : object
-            Two or more classes. A class may be named by its text: 3 or "3".
-
-        Returns
-        -------
-        Pool
-            The pool of those rows, renumbered.
+        """Keep the rows of two or more classes, and the unlabeled rows, renumbered. A class may be given as 3 or "3".
 
         Examples
         --------
@@ -315,13 +260,9 @@ class Pool(Printable):
         return self.subset(np.isin(self.codes, [*codes, labels.UNLABELED]))
 
     def standardized(self) -> "Pool":
-        """Put each feature at mean 0 and variance 1 over all n points. No label plays a part.
+        """A pool with each feature at mean 0 and variance 1 over all n points. No label plays a part.
 
-        Returns
-        -------
-        Pool
-            The scaled pool. A constant feature becomes 0. Sparse features are scaled and not centered, which gives the
-            same distances.
+        A constant feature becomes 0. Sparse features are scaled and not centered, which gives the same distances.
 
         Examples
         --------
@@ -335,12 +276,9 @@ class Pool(Printable):
         return scaled
 
     def with_standardized_targets(self) -> "Pool":
-        """Put the targets at mean 0 and variance 1. Predictions and risks are then on that scale.
+        """A pool with the targets at mean 0 and variance 1. Predictions and risks are then on that scale.
 
-        Returns
-        -------
-        Pool
-            The scaled pool. This reads every label, those of test rows too, so `certify` refuses it.
+        This reads every label, those of test rows too, so `certify` refuses it.
 
         Examples
         --------
@@ -412,23 +350,6 @@ def require_pool(given: object) -> None:
         )
 
 
-def require_distinct_ids(pool: Pool, rows: Array) -> None:
-    """What a certificate needs: no id is twice among these rows, which are held out or certified."""
-    for name, ids in pool.item_ids.items():
-        if not (is_unnamed(name) and _only_count_stacked_tables(pool, ids)):
-            require_distinct(f"The id {name!r} of {pool.name}", ids, rows, name)
-    if not pool.item_ids and pool.ids is not None and not _only_count_stacked_tables(pool, pool.ids):
-        require_distinct(f"The ids or the index of {pool.name}", pool.ids, rows, None)
-
-
-def _only_count_stacked_tables(pool: Pool, ids: Array) -> bool:
-    """Whether the ids start again at 0 with other points, as the index does after pandas.concat."""
-    if ids.dtype.kind != "i" or pool.X is None or ids[0] or not np.all((np.diff(ids) == 1) | (ids[1:] == 0)):
-        return False
-    starts = dense(pool.X[np.flatnonzero(ids == 0)])
-    return len(np.unique(starts, axis=0)) == len(starts)
-
-
 def row_indices(name: str, given: Any, n: float) -> Array:
     """Distinct rows of a pool: (m,) indices, (B, m) indices for B splits, or a mask of length n."""
     try:
@@ -443,3 +364,42 @@ def row_indices(name: str, given: Any, n: float) -> Array:
     ordered = np.sort(rows, axis=-1)
     checks.require(name, ordered[..., 1:], np.diff(ordered, axis=-1) != 0, "not hold a row twice")
     return np.array(rows, dtype=np.int64, order="C")
+
+
+def require_distinct_ids(pool: Pool, rows: Array) -> None:
+    """What a certificate needs: no id is twice among these rows, which are held out or certified."""
+    for name, ids in pool.item_ids.items():
+        if not (is_unnamed(name) and _only_count_stacked_tables(pool, ids)):
+            require_distinct(f"The id {name!r} of {pool.name}", ids, rows, name)
+    if not pool.item_ids and pool.ids is not None and not _only_count_stacked_tables(pool, pool.ids):
+        require_distinct(f"The ids or the index of {pool.name}", pool.ids, rows, None)
+
+
+def require_distinct(what: str, ids: Array, rows: Array, column: str | None) -> None:
+    """Refuse an id that is on two of the held-out and test rows. An empty id names nothing."""
+    import pandas as pd
+
+    named = pd.Series(ids[rows], index=rows).dropna()
+    if len(again := named[named.duplicated()]):
+        first = named.index[[each == again.iloc[0] for each in named]][0]
+        way_out = "drop them" if column is None else f"pass {option('ignore', column)}"
+        raise InputError(
+            f"{what} must not repeat among the held-out and test rows, but {again.iloc[0]} is on the rows {first} and "
+            f"{again.index[0]} (counted from 0). An item that is there twice would count as two draws, and the limit "
+            f"would be too low. Keep one row for each item. If these do not name the items, {way_out}."
+        )
+
+
+def _only_count_stacked_tables(pool: Pool, ids: Array) -> bool:
+    """Whether the ids start again at 0 with other points, as the index does after pandas.concat."""
+    if ids.dtype.kind != "i" or pool.X is None or ids[0] or not np.all((np.diff(ids) == 1) | (ids[1:] == 0)):
+        return False
+    starts = dense(pool.X[np.flatnonzero(ids == 0)])
+    return len(np.unique(starts, axis=0)) == len(starts)
+
+
+def with_ids(frame: "pd.DataFrame", ids: Array | None) -> "pd.DataFrame":
+    """Add the id of each entry of the column "row", unless the ids only number the rows."""
+    if ids is None or np.array_equal(ids, np.arange(len(ids))):
+        return frame
+    return frame.assign(id=ids[frame["row"].to_numpy()])

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from boundlab.learners.prediction import Prediction
-from boundlab.pools.ids import with_ids
+from boundlab.pools.pool import with_ids
 
 
 def written_frame(prediction: Prediction) -> pd.DataFrame:

@@ -14,14 +14,13 @@ from boundlab.core.errors import InputError
 from boundlab.pools.labels import SPELLINGS, Encoded
 from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.delimited import read_table
-from boundlab.pools.readers.numbering import usual_first
-from boundlab.pools.readers.opening import Holds
-from boundlab.pools.readers.tables import Table, as_text
-from boundlab.pools.readers.words import key
+from boundlab.pools.readers.opening import Holds, suffix
+from boundlab.pools.readers.tables import ParsedTable, as_text
+from boundlab.pools.readers.words import either_option, key
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ReadOptions:
     """The options of `load`."""
 
     kind: str | None = None
@@ -61,13 +60,13 @@ class Request:
 
     def read_table(
         self, path: Path, as_written: Sequence[str | int], holds: Holds = None, points: Container[str] = ()
-    ) -> Table:
-        options: dict[str, Any] = {name: getattr(self, name) for name in ("header", "decimal", "encoding", "sheet")}
-        return read_table(path, as_written=as_written, holds=holds, points=points, **options)
+    ) -> ParsedTable:
+        of_text: dict[str, Any] = {name: getattr(self, name) for name in ("header", "decimal", "encoding", "sheet")}
+        return read_table(path, as_written=as_written, holds=holds, points=points, **of_text)
 
 
 @dataclass(frozen=True)
-class Edges:
+class ListedEdges:
     ends: Array  # (2, edges), node numbers or names
     weights: Array | None
     usual_first: int | None = None  # where the format counts from, if it has a convention
@@ -83,7 +82,7 @@ class Contents:
     checked: bool = False  # whether `matrix` is new, finite, float64 and in C order
     feature_names: list[str] = field(default_factory=list)  # of the columns of `matrix`, if it is a table's
     parts: dict[str, Matrix] = field(default_factory=dict)  # by kind
-    edges: Edges | None = None
+    edges: ListedEdges | None = None
     points: int | None = None  # how many nodes the edges are among, if the file says
     first_node: int | None = None  # the number of the node in row 0, if the nodes are numbered
     labels: Encoded | None = None
@@ -100,6 +99,28 @@ class Contents:
             return as_text(pd.unique(self.edges.ends.ravel()) if self.edges.nodes is None else self.edges.nodes)
         return as_text(() if self.ids is None else self.ids)
 
-    def take_labels(self, values: Any, request: Request, **conventions: Any) -> None:
-        self.labels, notes = parse_labels(values, unlabeled=request.unlabeled, spelling=request.spelling, **conventions)
+    def take_labels(self, values: Any, options: ReadOptions, **conventions: Any) -> None:
+        self.labels, notes = parse_labels(values, unlabeled=options.unlabeled, spelling=options.spelling, **conventions)
         self.notes += notes
+
+
+def usual_first(name: str) -> int:
+    """Where a container of arrays counts from: MATLAB from 1, NumPy and Python from 0."""
+    return int(suffix(Path(name)) == ".mat")
+
+
+def first_number(what: str, numbers: Array, n: int, *, stated: int | None, usual: int | None) -> int:
+    """The number of the first of n rows: as stated, else as a 0 or an n shows, else as is usual in the format."""
+    if stated is not None:
+        return stated
+    if numbers.min() <= 0:
+        return 0
+    if numbers.max() >= n:
+        return 1
+    if usual is None:
+        raise InputError(f"{what} may count from 0 or from 1, since neither 0 nor {n} is among them. {say_which()}")
+    return usual
+
+
+def say_which() -> str:
+    return f"Pass {either_option('count_from', 0, 1)}."

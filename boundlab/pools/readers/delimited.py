@@ -18,11 +18,19 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
-from boundlab.pools.readers import marks, words
+from boundlab.pools.readers import words
 from boundlab.pools.readers.formats import as_delimited, read_typed
-from boundlab.pools.readers.layout import Layout, Record, find_layout, split_rows
+from boundlab.pools.readers.layout import (
+    Layout,
+    Record,
+    doubt_points,
+    find_layout,
+    shows_decimals,
+    split_rows,
+    without_thousands,
+)
 from boundlab.pools.readers.opening import TYPED, Holds, TextFile, reading, suffix
-from boundlab.pools.readers.tables import Table, distinct_names, is_blank, position
+from boundlab.pools.readers.tables import ParsedTable, distinct_names, is_blank, position
 from boundlab.pools.readers.words import is_unnamed, key, listed, number
 
 _WORD = 8  # bytes
@@ -42,7 +50,7 @@ def read_table(
     sheet: str | None = None,
     holds: Holds = None,
     points: Container[str] = (),
-) -> Table:
+) -> ParsedTable:
     """Read a table, whatever its format or separator. Empty rows and unnamed empty columns are dropped.
 
     Columns of labels, predictions and splits, and those in `as_written`, are categorical text. An empty
@@ -63,7 +71,7 @@ def read_table(
     return replace(table, holds=file.holds)
 
 
-def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Table:
+def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> ParsedTable:
     layout = find_layout(file, decimal=decimal, expected=list(map(str, asked)))
     _require_rectangle(file, layout, layout.sample)
     names = distinct_names(file.name, layout.header or [str(i) for i in range(layout.width)])
@@ -93,16 +101,16 @@ def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Ta
     as_text = partial(_as_text, file, layout, names)
     as_written = partial(_as_written, as_text, cache(partial(_has_padded_number, file)), bool(len(empty)))
     if decimal is not None:
-        plain = {name: marks.without_thousands(cells, decimal) for name, cells in frame.items()}
+        plain = {name: without_thousands(cells, decimal) for name, cells in frame.items()}
         if changed := {name: cells for name, cells in plain.items() if cells is not None}:
             frame, as_written = frame.assign(**changed), as_text  # an id such as 1.100 keeps its mark
-    elif layout.decimal == "." and not file.converted and not marks.shows_decimals(layout.sample):
+    elif layout.decimal == "." and not file.converted and not shows_decimals(layout.sample):
         for _, cells in frame.items():
-            marks.doubt_points(file.name, cells, layout.separator, as_text)
+            doubt_points(file.name, cells, layout.separator, as_text)
     for name in text if layout.quoted else ():
         if name in frame and _has_missing_of_r(file, frame[name], name == names[0]):
             frame[name] = frame[name].cat.remove_categories("NA")
-    return Table(
+    return ParsedTable(
         file.name,
         frame,
         bool(layout.header),
@@ -196,7 +204,7 @@ def _read_csv(file: TextFile, layout: Layout, **columns: Any) -> pd.DataFrame:
     plain = len(layout.preamble) <= 1 and all(line[-1] == "\n" and line.count('"') % 2 == 0 for line in layout.preamble)
     plain = plain and file.content is None
     with file.open_text() as text, warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # Table.numbers finds the cell that mixes the types
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # the cell that mixes the types is named later
         warnings.filterwarnings("ignore", "The 'float_precision' argument")  # pandas 3.1 is exact without it
         for _ in layout.preamble:
             text.readline()

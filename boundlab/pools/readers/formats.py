@@ -17,7 +17,7 @@ import pandas as pd
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.pools.readers.opening import PARQUET, WORKBOOKS, TextFile, open_bytes, reading, suffix
-from boundlab.pools.readers.tables import Table
+from boundlab.pools.readers.tables import ParsedTable
 from boundlab.pools.readers.words import MERGED, UNCOMPUTED, listed, option, several_labels
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -28,15 +28,15 @@ _NETWORKX_START = re.compile(rb"\A(?:\s*#.*\n)*\s*[^{}\n]+[ \t,;]\{(?:\}|'[^\n]*
 _NETWORKX_ITEM = re.compile(rf"({_QUOTED}): (?:np\.\w+\()?({_QUOTED}|[^,)]*)")
 
 
-def read_typed(path: Path, encoding: str | None) -> Table:
+def read_typed(path: Path, encoding: str | None) -> ParsedTable:
     """A table whose format says which cells are numbers."""
     if suffix(path) in PARQUET:
         with reading(path, "a Parquet file"), open_bytes(path) as file:
-            return Table.of(pd.read_parquet(file), path.name)
+            return ParsedTable.of(pd.read_parquet(file), path.name)
     with reading(path, "JSON Lines"):
         text = io.StringIO(TextFile.decoded(path, encoding).read().decode(), newline=None)
         as_written = {"dtype": False, "convert_dates": False, "convert_axes": False, "precise_float": True}
-        return Table.of(pd.read_json(text, lines=True, dtype_backend="numpy_nullable", **as_written), path.name)
+        return ParsedTable.of(pd.read_json(text, lines=True, dtype_backend="numpy_nullable", **as_written), path.name)
 
 
 def as_delimited(path: Path, encoding: str | None, sheet: str | None) -> TextFile:

@@ -8,17 +8,22 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
-from boundlab.pools.readers.marks import DECIMAL_COMMA, decimal_mark
 from boundlab.pools.readers.opening import TextFile, not_text, suffix
-from boundlab.pools.readers.words import either_option, key, number, option
+from boundlab.pools.readers.words import either_option, grouped, key, number, option
 
 _HEAD_LINES = 100
 _TOP_ROWS = 10  # a header is among these, and this many rows show what a column is like
 _COMMENT = re.compile(r"(#(?![A-Z/0]+[!?]|N/A)|%|```|sep=.\s*$)")  # a spreadsheet's #DIV/0! is a cell
 _KNOWN_NAMES = (words.LABEL, words.SPLIT, words.EIGENVALUES, re.compile("y|node|id|source|src|from|i|node_?1"))
 ONE_COLUMN = "\x1f"  # a separator that text does not contain
+_DECIMAL_COMMA = re.compile(r"[-+\N{MINUS SIGN}]?\d*,\d+([eE][-+]?\d+)?")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 and 1,234 are each a fraction or a thousand
+_HUNDREDS = re.compile(r"[-+]?\d{3}")  # beside 850, 2.497 is more likely 2497
 
 
 class Record(NamedTuple):
@@ -88,7 +93,7 @@ def find_layout(file: TextFile, *, decimal: str | None = None, expected: Sequenc
     if names and names[0] == "0":
         notes.append(f"took line {skipped} as column numbers, not data: if it is data pass {option('header', False)}")
     names = names and _completed(names, sample, separator == " " or _is_quoted(lines[:skipped]))
-    decimal = decimal or decimal_mark(name, sample, separator)
+    decimal = decimal or _decimal_mark(name, sample, separator)
     if decimal == ",":
         notes.append("decimal commas")
     return Layout(separator, decimal, names, sample, len(names or sample[0].cells), lines[:skipped], notes)
@@ -109,7 +114,7 @@ def _separator(file: TextFile, lines: list[str], decimal: str | None) -> str:
     fractions = [line for line in filled if "," in line and file.holds != "edges"]
     # One column of 0,25 and 0,0625 is told from two columns of whole numbers by a zero after the comma.
     decimal_commas = decimal == "," or any(re.search(r",0\d", line) for line in fractions)
-    if fractions and decimal_commas and all(map(DECIMAL_COMMA.fullmatch, fractions)):
+    if fractions and decimal_commas and all(map(_DECIMAL_COMMA.fullmatch, fractions)):
         return ONE_COLUMN
     agreeing = {}
     for separator in "\t;,|":
@@ -280,3 +285,55 @@ def _filled(row: Record) -> int:
 
 def _text(row: Record) -> str:
     return " ".join(filter(None, row.cells))
+
+
+def _decimal_mark(name: str, rows: list[Record], separator: str) -> str:
+    """The mark that the first rows show."""
+    commas = [(line, column, cell) for line, cells in rows for column, cell in enumerate(cells) if "," in cell]
+    found = [(line, column, cell) for line, column, cell in commas if _DECIMAL_COMMA.fullmatch(cell)]
+    if found and all(_EITHER.fullmatch(cell) for *_, cell in found):
+        line, column, example = found[0]
+        if separator != ";" or any(_HUNDREDS.fullmatch(cell) for _, cells in rows for cell in cells[column:][:1]):
+            raise _in_doubt(f"Line {line} of {name}", example)
+    return "," if found else "."
+
+
+def shows_decimals(rows: list[Record]) -> bool:
+    """Whether a cell has a point that cannot mark thousands."""
+    pointed = (cell for _, cells in rows for cell in cells if "." in cell)
+    return any(number(cell) is not None and not _EITHER.fullmatch(cell) for cell in pointed)
+
+
+def doubt_points(name: str, cells: pd.Series, separator: str, as_text: Callable[[pd.Series], pd.Series]) -> None:
+    """Refuse a column such as 2.497, 850, 4.263, in a file that shows no decimals elsewhere."""
+    if cells.dtype.kind == "f":  # only suspects are read again as text
+        sizes = np.abs(cells.to_numpy())
+        whole = sizes == np.floor(sizes)
+        if (sizes >= 1000).any() or (~whole & (sizes < 1)).any() or (whole & (sizes < 1)).all():
+            return
+        cells = as_text(cells)
+    elif cells.dtype != "category":
+        return
+    texts = [str(cell).strip() for cell in cells.dropna().unique()]
+    pointed = [text for text in texts if "." in text]
+    # Files with semicolons come from where points mark thousands.
+    suspect = separator == ";" or any(map(_HUNDREDS.fullmatch, texts))
+    if suspect and pointed and all(map(_EITHER.fullmatch, pointed)):
+        raise _in_doubt(f"Column {cells.name!r} of {name}", pointed[0])
+
+
+def without_thousands(cells: pd.Series, decimal: str) -> pd.Series | None:
+    """A column without its thousands marks, if it has any. pandas' own option would also turn 1.5 into 15."""
+    mark, pattern = "." if decimal == "," else ",", grouped(decimal)
+    if cells.dtype.kind in "biuf":
+        return None
+    found = [cell for cell in cells.unique() if isinstance(cell, str) and pattern.fullmatch(cell.strip())]
+    plain = {cell: cell.replace(mark, "") for cell in found}
+    return cells.astype(object).map(lambda cell: plain.get(cell, cell)) if plain else None
+
+
+def _in_doubt(place: str, cell: str) -> InputError:
+    return InputError(
+        f"{place} has {cell!r}, where the {'comma' if ',' in cell else 'point'} may mark decimals or thousands. "
+        f"Name the decimal mark: {either_option('decimal', ',', '.')}."
+    )

@@ -11,8 +11,8 @@ from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import row_indices
 from boundlab.pools.readers import words
-from boundlab.pools.readers.numbering import say_which
-from boundlab.pools.readers.tables import Table
+from boundlab.pools.readers.contents import say_which
+from boundlab.pools.readers.tables import ParsedTable
 from boundlab.pools.readers.words import is_binary, is_whole, key
 
 _PART = r"train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|(?:un)?labell?ed|hold_?out|calib(?:ration)?"
@@ -23,7 +23,7 @@ _TRUTH = {"1": True, "1.0": True, "true": True, "t": True, "yes": True, "wahr": 
 _TRUTH |= {"0": False, "0.0": False, "false": False, "f": False, "no": False, "falsch": False, "": False}
 
 
-def splits_in_table(table: Table, columns: Iterable[str] | None = None) -> tuple[dict[str, Array], list[str]]:
+def splits_in_table(table: ParsedTable, columns: Iterable[str] | None = None) -> tuple[dict[str, Array], list[str]]:
     """The rows of each split, and the columns that named them. "valid" and "validation" become "val"."""
     splits: dict[str, Array] = {}
     used = []
@@ -80,7 +80,7 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
         else:
             raise InputError(f"The array {name!r} must have an entry for each of {n:,} points, got {values.shape}.")
         used.append(name)
-    for name, members in splits_in_table(Table("the arrays", pd.DataFrame(columns)))[0].items():
+    for name, members in splits_in_table(ParsedTable("the arrays", pd.DataFrame(columns)))[0].items():
         _add(splits, name, members)
     return splits, used
 

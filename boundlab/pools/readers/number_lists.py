@@ -10,10 +10,9 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
-from boundlab.pools.readers.contents import Request
+from boundlab.pools.readers.contents import ReadOptions, first_number, say_which, usual_first
 from boundlab.pools.readers.formats import as_delimited
 from boundlab.pools.readers.layout import find_layout
-from boundlab.pools.readers.numbering import first_number, say_which, usual_first
 from boundlab.pools.readers.opening import TYPED, holds_arrays, reading, suffix
 from boundlab.pools.readers.svmlight import is_svmlight
 from boundlab.pools.readers.words import listed, matching
@@ -21,16 +20,16 @@ from boundlab.pools.readers.words import listed, matching
 _ROWS = re.compile(r"(row|node|vertex)s?(_?(id|idx|index|number))?|ids?|idx|index|indices")
 
 
-def lists_eigenvalues(path: Path, request: Request) -> bool:
+def lists_eigenvalues(path: Path, options: ReadOptions) -> bool:
     if holds_arrays(path):
         return _array(path, words.EIGENVALUES) is not None
-    if is_svmlight(path, request.encoding):
+    if is_svmlight(path, options.encoding):
         return False
     if suffix(path) in TYPED:
-        return _is_named_list(request.read_table(path, ()).columns)
+        return _is_named_list(options.read_table(path, ()).columns)
     try:
         with reading(path, "a table"):
-            layout = find_layout(as_delimited(path, request.encoding, request.sheet), decimal=request.decimal)
+            layout = find_layout(as_delimited(path, options.encoding, options.sheet), decimal=options.decimal)
     except InputError:  # left to the reader of pools, which has the options that may settle it
         return False
     if layout.header is None:
@@ -42,8 +41,8 @@ def _is_named_list(names: list[str]) -> bool:
     return (column := _column(names, words.EIGENVALUES)) is not None and not words.FEATURE.fullmatch(words.key(column))
 
 
-def read_eigenvalues(path: Path, request: Request) -> Array:
-    values = _read_list(path, request, words.EIGENVALUES, "eigenvalues").astype(float)
+def read_eigenvalues(path: Path, options: ReadOptions) -> Array:
+    values = _read_list(path, options, words.EIGENVALUES, "eigenvalues").astype(float)
     return checks.require(f"An eigenvalue in {path.name}", values, np.isfinite(values), "be finite")
 
 
@@ -67,19 +66,19 @@ def read_row_numbers(paths: list[Path], n: int, *, first: int | None, ids: Array
 
 
 def _whole_numbers(path: Path) -> Array:
-    numbers = _read_list(path, Request(), _ROWS, "rows")
+    numbers = _read_list(path, ReadOptions(), _ROWS, "rows")
     if not words.is_whole(numbers):
         raise InputError(f"{path.name} must hold one list of whole numbers, the rows of a split, and has fractions.")
     return numbers.astype(np.int64)
 
 
-def _read_list(path: Path, request: Request, usual: re.Pattern[str], what: str) -> Array:
+def _read_list(path: Path, options: ReadOptions, usual: re.Pattern[str], what: str) -> Array:
     """The one column, row or vector of a file; of several, the one with a `usual` name."""
     if holds_arrays(path):
         if (array := _array(path, usual)) is None:
             raise InputError(f"{path.name} must hold one vector of real numbers, or one named {what!r}.")
         return np.ravel(array)
-    table = request.read_table(path, ())
+    table = options.read_table(path, ())
     if len(table.frame) == 1 and not table.has_header:
         return np.array([table.numbers(name)[0] for name in table.columns])
     if (column := _column(table.columns, usual)) is None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,19 +14,18 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools import builtin
-from boundlab.pools.ids import require_distinct
+from boundlab.pools.held_out import HeldOut
 from boundlab.pools.labels import UNLABELED, Encoded, written
-from boundlab.pools.pool import row_indices
+from boundlab.pools.pool import require_distinct
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
-from boundlab.pools.readers.bookkeeping import without_totals
 from boundlab.pools.readers.classes import parse_labels
-from boundlab.pools.readers.columns import has_fractions
-from boundlab.pools.readers.contents import Request
+from boundlab.pools.readers.columns import has_fractions, without_totals
+from boundlab.pools.readers.contents import ReadOptions
 from boundlab.pools.readers.masks import names_a_split, splits_in_arrays, splits_in_table
 from boundlab.pools.readers.number_lists import read_row_numbers
 from boundlab.pools.readers.opening import holds_arrays
-from boundlab.pools.readers.tables import Table, require_one_role
+from boundlab.pools.readers.tables import ParsedTable, require_one_role
 from boundlab.pools.readers.words import is_unnamed, key, listed, matching, option
 
 _SCORE = re.compile(r"((?:logit|prob(?:a|ability)?|score)s?)(?:_.+|\d+)")  # one of several: logit_0, prob_cat
@@ -43,21 +43,21 @@ class PredictionsFile:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], request: Request, *, predictions: str | None, reference: str | None
+        self, path: str | os.PathLike[str], options: ReadOptions, *, predictions: str | None, reference: str | None
     ) -> None:
         if builtin.is_pool_name(str(path)) and not os.path.exists(path):
             raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with {_A_LEARNER}.")
-        self.name, self.request = Path(path).name, request
-        given = {"labels": request.label, "predictions": predictions, "reference": reference}
+        self.name, self.options = Path(path).name, options
+        given = {"labels": options.label, "predictions": predictions, "reference": reference}
         asked = {role: str(name) for role, name in given.items() if name not in (None, "")}
-        self.table: Table | None = None
+        self.table: ParsedTable | None = None
         if not holds_arrays(Path(path)):
-            self.table = without_totals(request.read_table(Path(path), list(asked.values())))
+            self.table = without_totals(options.read_table(Path(path), list(asked.values())))
         self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
         self.notes = list(self.table.notes) if self.table else []
         self.decimal = self.table.decimal if self.table else "."
-        self.first = request.first_row(self.name)
-        self.roles = {"left out": [self._named(str(name)) for name in request.ignore]}
+        self.first = options.first_row(self.name)
+        self.roles = {"left out": [self._named(str(name)) for name in options.ignore]}
         if self.table:
             self.table.require_single_values(self.free)
         for role, name in asked.items():
@@ -74,12 +74,39 @@ class PredictionsFile:
         taken = set(chain(*self.roles.values()))
         return [name for name in self.parts if name not in taken]
 
-    def labels(self, test: str | None) -> Encoded:
+    def read(self, *, held_out: str | None, test: str | None, score_classes: Sequence[Any] | None) -> HeldOut:
+        y = self._labels(test)
+        splits = self._splits(len(y.codes), held_out, test)
+        if unmarked := held_out is None and not splits:
+            self._require_plain()
+        rows, test_rows = self._held_out_and_test(y, splits, "labeled" if unmarked else held_out, test)
+        self._require_distinct_ids(rows, test_rows, len(y.codes))
+        predicted = self._predictions("predictions", y)
+        found = HeldOut(
+            predicted,
+            y,
+            held_out=rows,
+            test=test_rows,
+            reference=self._predictions("reference", y) if "the reference" in self.roles else None,
+            score_classes=self._score_classes(predicted, y) if score_classes is None else score_classes,
+            spelling=self.options.spelling,
+            name=self.name,
+            notes=self.notes,
+        )
+        scored = found.predictions if found.reference is None else found.reference
+        if unmarked and np.all(scored[rows] == y.classes[y.codes[rows]]):
+            raise InputError(
+                f"The predictions in {self.name} match every label, as those of a model that was fitted on them do, "
+                "and errors on such rows prove nothing. If it never saw these labels pass "
+                f"{option('held_out', 'labeled')}."
+            )
+        return found
+
+    def _labels(self, test: str | None) -> Encoded:
         """The true labels. `test` names the split to certify, if it is not the one called test."""
 
         def splits(n: int) -> dict[str, Array]:
-            named = self.splits(n)
-            named |= self.splits_in_files([test], named, n)
+            named = self._splits(n, test)
             return named | {"test": named[str(test)]} if str(test) in named else named
 
         if "the labels" not in self.roles:
@@ -89,11 +116,11 @@ class PredictionsFile:
                 )
             self.roles["the labels"] = [self._only(names, "label")]
         [name] = self.roles["the labels"]
-        found, notes = self._parsed(self.parts[name], self.request.unlabeled, splits=splits)
+        found, notes = self._parsed(self.parts[name], self.options.unlabeled, splits=splits)
         self.notes += [f"labels from {name!r}", *notes]
         return found
 
-    def predictions(self, role: str, y: Encoded) -> Any:
+    def _predictions(self, role: str, y: Encoded) -> Any:
         """The "predictions" or the "reference", as labels or as scores."""
         if f"the {role}" not in self.roles:
             if not (names := self._predicted()):
@@ -114,7 +141,7 @@ class PredictionsFile:
             return Encoded(texts, found.codes, {})
         return found
 
-    def score_classes(self, scores: Any, y: Encoded) -> list[Any] | None:
+    def _score_classes(self, scores: Any, y: Encoded) -> list[Any] | None:
         """The class of each column of an array of scores, if the file or its format tells."""
         if not isinstance(scores, np.ndarray):
             return None
@@ -124,20 +151,19 @@ class PredictionsFile:
                 return list(classes)
         return None
 
-    def splits(self, n: int) -> dict[str, Array]:
+    def _splits(self, n: int, *asked: str | None) -> dict[str, Array]:
+        """The file's own splits, and those of the `asked` ones that are files of rows."""
         if self.table:
-            return splits_in_table(self.table, self.free)[0]
-        return splits_in_arrays({name: self.parts[name] for name in self.free}, n, first=self.first)[0]
+            splits = splits_in_table(self.table, self.free)[0]
+        else:
+            splits = splits_in_arrays({name: self.parts[name] for name in self.free}, n, first=self.first)[0]
+        if files := [str(name) for name in asked if name and name not in splits and os.path.isfile(name)]:
+            ids = next(iter(self._ids(n).values()), None)
+            lists = read_row_numbers(list(map(Path, files)), n, first=self.options.count_from, ids=ids)
+            splits |= dict(zip(files, lists, strict=True))
+        return splits
 
-    def splits_in_files(self, names: list[str | None], splits: dict[str, Array], n: int) -> dict[str, Array]:
-        """The rows of those names that are files, and no splits."""
-        files = [str(name) for name in names if name and name not in splits and os.path.isfile(name)]
-        ids = self._ids(n) if files else {}
-        first = self.request.count_from
-        rows = read_row_numbers(list(map(Path, files)), n, first=first, ids=next(iter(ids.values()), None))
-        return {name: row_indices(f"The file {name}", each, n) for name, each in zip(files, rows, strict=True)}
-
-    def require_plain(self) -> None:
+    def _require_plain(self) -> None:
         """Refuse a file without splits in which some column may mark the rows that were used for training."""
         known = [*matching(words.PREDICTED, self.free), *matching(words.LABEL_OR_Y, self.free)]
         for name in (name for name in self.free if name not in chain(known, *self._scores().values())):
@@ -150,7 +176,7 @@ class PredictionsFile:
                     f"{option('held_out', 'labeled')}; if {name!r} marks nothing pass {option('ignore', name)}."
                 )
 
-    def require_distinct_ids(self, held_out: Array, test: Array, n: int) -> None:
+    def _require_distinct_ids(self, held_out: Array, test: Array, n: int) -> None:
         """An item that is there twice would count as two draws."""
         for name, ids in self._ids(n).items():
             # pandas numbers each of two tables from 0, and keeps those numbers when it stacks them.
@@ -162,14 +188,14 @@ class PredictionsFile:
         names = [name for name in self.free if words.is_id(name) or key(name).rpartition("_")[2] == "ids"]
         if self.table:
             found = {name: self.table.names(name) for name in names if not has_fractions(self.table, name)}
-            if self.table.index is not None and self.table.index.name not in (None, *self.request.ignore):
+            if self.table.index is not None and self.table.index.name not in (None, *self.options.ignore):
                 found[str(self.table.index.name)] = self.table.index.to_numpy()[:n]
         else:
             vectors = {name: np.squeeze(self.parts[name]) for name in names if not names_a_split(name)}
             found = {name: ids for name, ids in vectors.items() if ids.shape == (n,)}
         return {name: found[name] for name in words.item_ids(found)}
 
-    def held_out_and_test(
+    def _held_out_and_test(
         self, y: Encoded, splits: dict[str, Array], held_out: str | None, test: str | None
     ) -> tuple[Array, Array]:
         train = splits.get("train", np.empty(0, int))
@@ -203,7 +229,7 @@ class PredictionsFile:
         return rows, test_rows
 
     def _parsed(self, values: Any, unlabeled: Any, **more: Any) -> tuple[Encoded, list[str]]:
-        return parse_labels(values, unlabeled=unlabeled, spelling=self.request.spelling, decimal=self.decimal, **more)
+        return parse_labels(values, unlabeled=unlabeled, spelling=self.options.spelling, decimal=self.decimal, **more)
 
     def _take_class_names(self) -> Array | None:
         """An array that lists each class once, as scikit-learn's classes_ does."""

@@ -10,8 +10,8 @@ import scipy.sparse as sp
 
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.pools.readers.contents import Contents, Request
-from boundlab.pools.readers.kinds import is_symmetric
+from boundlab.pools.matrices import is_symmetric
+from boundlab.pools.readers.contents import Contents, ReadOptions
 from boundlab.pools.readers.opening import (
     MAX_FEATURES,
     TYPED,
@@ -34,12 +34,12 @@ def is_svmlight(path: Path, encoding: str | None) -> bool:
     return bool(_START.search(TextFile.decoded(path, encoding).read(1 << 14)))
 
 
-def svmlight_contents(path: Path, request: Request) -> Contents:
+def svmlight_contents(path: Path, options: ReadOptions) -> Contents:
     from sklearn.datasets import load_svmlight_file
 
-    if request.named_label or request.ignore or request.keep:
+    if options.named_label or options.ignore or options.keep:
         raise InputError(f"{path.name} is an SVMlight file, which has no named columns for label, ignore or keep.")
-    lines = [line.partition(b"#")[0] for line in TextFile.decoded(path, request.encoding).read().splitlines()]
+    lines = [line.partition(b"#")[0] for line in TextFile.decoded(path, options.encoding).read().splitlines()]
     with reading(path, "an SVMlight file"):
         try:
             X, _ = load_svmlight_file(io.BytesIO(b"\n".join(lines)))
@@ -48,14 +48,14 @@ def svmlight_contents(path: Path, request: Request) -> Contents:
             raise
     require_within_limits(path.name, *X.shape)
     found = Contents(path.name)
-    if request.kind != "features" and (kernel := _precomputed_kernel(path.name, X, lines)) is not None:
-        found.parts[request.kind or "gram"] = kernel
+    if options.kind != "features" and (kernel := _precomputed_kernel(path.name, X, lines)) is not None:
+        found.parts[options.kind or "gram"] = kernel
         found.notes.append("a precomputed kernel of LIBSVM")
     else:
-        found.parts[request.kind or "features"] = X.toarray() if 2 * X.nnz >= X.shape[0] * X.shape[1] else X
-    if request.label != "none":
+        found.parts[options.kind or "features"] = X.toarray() if 2 * X.nnz >= X.shape[0] * X.shape[1] else X
+    if options.label != "none":
         targets = [first[0].decode() for line in lines if (first := line.split(None, 1))]
-        found.take_labels(pd.Series(targets), request, zero_is_unlabeled=True)
+        found.take_labels(pd.Series(targets), options, zero_is_unlabeled=True)
     return found
 
 

@@ -14,12 +14,13 @@ from boundlab.core.errors import InputError
 from boundlab.pools.readers.opening import Holds
 from boundlab.pools.readers.words import failed_cell, failure_in, grouped, is_id, is_whole, key, listed, number, option
 
+CHANCE_ROWS = 10  # in fewer rows than this, a feature may well be sorted or count 0, 1, 2, ... by chance
 _PLAIN = re.compile(r"(0|-?[1-9]\d{0,18})(\.0*)?")
 _SAVETXT = re.compile(r"\d\.\d{6,}e\+\d\d")  # as numpy.savetxt writes every number
 
 
 @dataclass(frozen=True)
-class Table:
+class ParsedTable:
     """Columns with distinct names; without a header they are "0", "1", ... Labels and splits stay as written."""
 
     name: str
@@ -35,7 +36,7 @@ class Table:
     index: pd.Index | None = None  # a DataFrame's own names for its rows
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, name: str = "the DataFrame") -> "Table":
+    def of(cls, frame: pd.DataFrame, name: str = "the DataFrame") -> "ParsedTable":
         names = distinct_names(name, [str(column).strip() for column in frame.columns])
         table = frame.set_axis(names, axis=1).copy(deep=False)
         for column in [column for column, dtype in table.dtypes.items() if dtype.kind in "Oc" and len(table)]:
@@ -133,6 +134,10 @@ def require_one_role(source: str, roles: Mapping[str, Iterable[str | None]]) -> 
                     f"A column has one role, and {column!r} of {source} would be both {taken[column]} and {role}. "
                     "Name another column for one of them."
                 )
+
+
+def nearly_distinct(values: Array) -> bool:
+    return len(pd.unique(values)) >= 0.9 * len(values)
 
 
 def as_names(cells: pd.Series) -> Array:

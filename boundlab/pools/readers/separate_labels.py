@@ -15,26 +15,25 @@ from boundlab.pools.labels import UNLABELED
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.columns import row_names, table_contents, take_annotations
-from boundlab.pools.readers.contents import Contents, Request
+from boundlab.pools.readers.contents import Contents, ReadOptions, first_number
 from boundlab.pools.readers.delimited import LINQS_NODES
 from boundlab.pools.readers.formats import as_delimited
-from boundlab.pools.readers.numbering import first_number
+from boundlab.pools.readers.named_arrays import take_array_labels, take_array_splits
 from boundlab.pools.readers.opening import holds_arrays, suffix
-from boundlab.pools.readers.tables import Table, as_names, as_text
-from boundlab.pools.readers.variables import take_array_labels, take_array_splits
+from boundlab.pools.readers.tables import ParsedTable, as_names, as_text
 from boundlab.pools.readers.words import listed, option, several_labels
 
 _IN_MEMORY = "the labels"
 
 
-def read_labels(source: Any, request: Request, points: Contents) -> Contents:
+def read_labels(source: Any, options: ReadOptions, points: Contents) -> Contents:
     """The labels, with any splits, and with `ids` if they say which point each is for."""
     source = native(source)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        found = _from_arrays(path, request) if holds_arrays(path) else _from_text(path, request, points)
+        found = _from_arrays(path, options) if holds_arrays(path) else _from_text(path, options, points)
     elif isinstance(source, pd.DataFrame):
-        found = _from_table(Table.of(source, _IN_MEMORY), request)
+        found = _from_table(ParsedTable.of(source, _IN_MEMORY), options)
     else:
         found = Contents(_IN_MEMORY)
         if isinstance(source, Mapping):
@@ -42,7 +41,7 @@ def read_labels(source: Any, request: Request, points: Contents) -> Contents:
             source = native(list(source.values()))
         elif isinstance(source, pd.Series):
             found.perhaps_ids = source.index
-        found.take_labels(source, request)
+        found.take_labels(source, options)
     if found.ids is None and found.perhaps_ids is not None and _name_the_points(found.perhaps_ids, points):
         found.ids = found.perhaps_ids.rename("node")
     if found.ids is not None and found.ids.hasnans:
@@ -94,7 +93,7 @@ def doubt_edges(found: Contents, extra: Contents) -> None:
         )
 
 
-def attach(found: Contents, extra: Contents, n: int, request: Request) -> None:
+def attach(found: Contents, extra: Contents, n: int, options: ReadOptions) -> None:
     """Give the n points of `found` the labels and splits of `extra`, and its features if it has them for all."""
     assert extra.labels is not None
     codes, nodes = extra.labels.codes, None if found.edges is None else found.edges.nodes
@@ -110,7 +109,7 @@ def attach(found: Contents, extra: Contents, n: int, request: Request) -> None:
             f"The lengths do not match: {found.name} has {n:,} points, and there are {len(codes):,} labels in "
             f"{extra.name}. Give one for each point, or two columns, node and label. A header is named 'label'."
         )
-    rows = np.arange(n) if extra.ids is None else _rows(found, extra, extra.ids, n, request)
+    rows = np.arange(n) if extra.ids is None else _rows(found, extra, extra.ids, n, options)
     placed = np.full(n, UNLABELED, dtype=np.int32)
     placed[rows] = codes
     found.labels = extra.labels._replace(codes=placed)
@@ -125,7 +124,7 @@ def attach(found: Contents, extra: Contents, n: int, request: Request) -> None:
     found.notes += [note for note in extra.notes if not note.endswith("(an index or id)")]  # here the id is used
 
 
-def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int, request: Request) -> Array:
+def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int, options: ReadOptions) -> Array:
     if keys.has_duplicates:
         assert extra.labels is not None
         pairs = pd.DataFrame({"key": keys, "code": extra.labels.codes}).drop_duplicates().query("code >= 0")["key"]
@@ -148,7 +147,7 @@ def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int, request: Req
         if keys.dtype.kind in "iu":
             usual = 0 if extra.name == _IN_MEMORY else None
             what = f"The rows in {extra.name}"
-            first = first_number(what, keys.to_numpy(), n, stated=request.count_from, usual=usual)
+            first = first_number(what, keys.to_numpy(), n, stated=options.count_from, usual=usual)
         extra.notes.append(f"matched the labels to rows counted from {first}")
         known = pd.RangeIndex(first, first + n)
     if known.has_duplicates:
@@ -163,42 +162,42 @@ def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int, request: Req
     return np.asarray(rows)
 
 
-def _from_arrays(path: Path, request: Request) -> Contents:
+def _from_arrays(path: Path, options: ReadOptions) -> Contents:
     found, arrays = Contents(path.name), read_arrays(path)
-    take_array_labels(arrays, replace(request, label=next(iter(arrays))) if len(arrays) == 1 else request, found)
+    take_array_labels(arrays, replace(options, label=next(iter(arrays))) if len(arrays) == 1 else options, found)
     if found.labels is None:
         raise InputError(f"{path.name} has no array y or labels. It has {listed(arrays)}: {option('label', 'NAME')}.")
-    take_array_splits(arrays, len(found.labels.codes), request, found)
+    take_array_splits(arrays, len(found.labels.codes), options, found)
     return found
 
 
-def _from_text(path: Path, request: Request, points: Contents) -> Contents:
+def _from_text(path: Path, options: ReadOptions, points: Contents) -> Contents:
     ids = points.ids if points.edges is None else points.edges.ends
     names = points.point_names if ids is not None and ids.dtype.kind not in "iuf" else ()
-    table = replace(request, header=None).read_table(path, request.named_label or [-1], "labels", names)
+    table = replace(options, header=None).read_table(path, options.named_label or [-1], "labels", names)
     if suffix(path) == LINQS_NODES:
-        return table_contents(table, replace(request, kind="features", ignore=(), keep=()))
-    return _from_table(table if len(table.columns) > 1 else _with_empty_lines(table, path, request), request)
+        return table_contents(table, replace(options, kind="features", ignore=(), keep=()))
+    return _from_table(table if len(table.columns) > 1 else _with_empty_lines(table, path, options), options)
 
 
-def _with_empty_lines(table: Table, path: Path, request: Request) -> Table:
+def _with_empty_lines(table: ParsedTable, path: Path, options: ReadOptions) -> ParsedTable:
     """In a single column of labels, an empty line is an unlabeled point."""
     if table.first_line is None:
         return table
-    file = as_delimited(path, request.encoding, request.sheet)
+    file = as_delimited(path, options.encoding, options.sheet)
     with file.open_text() as text:
         lines = file.lines_above + sum(1 for _ in text) - table.first_line + 1
     return replace(table, frame=table.frame.reindex(range(lines)))
 
 
-def _from_table(table: Table, request: Request) -> Contents:
+def _from_table(table: ParsedTable, options: ReadOptions) -> Contents:
     found = Contents(table.name, notes=list(table.notes))
     columns = table.columns
     pair = len(columns) == 2 and (not table.has_header or words.ids_among(columns[:1]))
-    if request.label is None and (len(columns) == 1 or (pair and not words.ids_among(columns[1:]))):
-        request = replace(request, label=columns[-1])
+    if options.label is None and (len(columns) == 1 or (pair and not words.ids_among(columns[1:]))):
+        options = replace(options, label=columns[-1])
     table.require_single_values(columns)
-    rest = take_annotations(table, columns, request, found)
+    rest = take_annotations(table, columns, options, found)
     if found.labels is None:
         raise InputError(
             f"There is no label column among {listed(columns)} in {table.name}: {option('label', 'NAME')}."
