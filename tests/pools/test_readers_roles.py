@@ -58,6 +58,8 @@ def test_labels_are_no_feature(saved):
     for pool in (bl.load(path, labels=path, label="outcome"), bl.load(POINTS, labels=POINTS.outcome)):
         assert np.array_equal(pool.X, POINTS[["a", "b"]]) and "left out 'outcome' (labels)" in pool.notes
     assert bl.load(POINTS, labels=POINTS.a > 0).X.shape == (60, 3)
+    plane = POINTS[["a", "b"]].set_axis(["x", "y"], axis=1)
+    assert bl.load(plane, labels=pd.DataFrame({"y": POINTS.outcome}), label="y").X.shape == (60, 2)
 
 
 def test_a_node_is_no_weight(load):

@@ -46,7 +46,7 @@ def table_contents(table: ParsedTable, options: ReadOptions) -> Contents:
     alone = len(undecided) + len(kept) == 1
     answers = matching(words.LABEL, undecided) + matching(words.PREDICTED, undecided)
     answers += [name for name in undecided if key(name) == "y" and not _is_coordinate(table, name)]
-    answers += [name for name in _without(undecided, answers) if options.is_given_apart(name, table.frame[name])]
+    answers += [name for name in _without(undecided, answers) if _is_given_apart(table, name, options.labels_apart)]
     undecided = _without(undecided, answers)
     empty = [
         name for name in undecided if table.frame[name].iloc[:1].isna().all() and is_blank(table.frame[name]).all()
@@ -154,6 +154,14 @@ def _label_column(table: ParsedTable, columns: list[str], options: ReadOptions) 
             "out any other labels with --ignore (ignore=), or they become features."
         )
     return table.label if table.label in columns else None
+
+
+def _is_given_apart(table: ParsedTable, name: str, labels: pd.Series | str | int | None) -> bool:
+    """Whether a column is the one that also comes from elsewhere as the labels. A y beside an x is another."""
+    if isinstance(labels, pd.Series):
+        return name == labels.name and table.frame[name].equals(labels)
+    is_coordinate = key(name) == "y" and "x" in map(key, table.columns)
+    return isinstance(labels, str) and key(name) == key(labels) and not name.isdecimal() and not is_coordinate
 
 
 def _is_coordinate(table: ParsedTable, name: str) -> bool:

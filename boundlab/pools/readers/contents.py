@@ -16,7 +16,7 @@ from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.opening import Holds, suffix
 from boundlab.pools.readers.tables import ParsedTable, as_text
-from boundlab.pools.readers.words import either_option, key
+from boundlab.pools.readers.words import either_option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
-    labels_apart: Any = None  # if the labels come from elsewhere: their column's name, or the sequence
+    labels_apart: pd.Series | str | int | None = None  # the column of labels that come from elsewhere
 
     def __post_init__(self) -> None:
         if self.spelling is not None:
@@ -47,12 +47,6 @@ class ReadOptions:
     @property
     def named_label(self) -> list[str | int]:
         return [] if self.label is None or self.label == "none" else [self.label]
-
-    def is_given_apart(self, name: str, cells: pd.Series) -> bool:
-        """Whether a column of the points' table is the one that was also given as the labels."""
-        if isinstance(self.labels_apart, pd.Series):
-            return name == self.labels_apart.name and cells.equals(self.labels_apart)
-        return isinstance(self.labels_apart, str) and not name.isdecimal() and key(name) == key(self.labels_apart)
 
     def first_row(self, file_name: str) -> int:
         """The number that stands for the first row: as stated, or else as is usual in the file's format."""
