@@ -14,6 +14,10 @@ from .bounds.statement import Bound as Bound
 from .bounds.statement import Condition as Condition
 from .bounds.terms import Term as Term
 from .bounds.theorems.spectrum import Spectrum as Spectrum
+from .calibration.calibrating import calibrate as calibrate
+from .calibration.calibration import Calibration as Calibration
+from .calibration.calibration import CalibrationPoint as CalibrationPoint
+from .calibration.calibration import Exponent as Exponent
 from .certification.budget import Budget as Budget
 from .certification.certificate import Certificate as Certificate
 from .certification.certificate import RegressionCertificate as RegressionCertificate
@@ -22,16 +26,14 @@ from .certification.class_reference import ClassCertificate as ClassCertificate
 from .certification.planning import Goal as Goal
 from .certification.planning import Plan as Plan
 from .certification.planning import plan as plan
-from .checking.calibration import calibrate as calibrate
-from .checking.calibration_result import Calibration as Calibration
-from .checking.calibration_result import CalibrationPoint as CalibrationPoint
-from .checking.calibration_result import Exponent as Exponent
 from .checking.checking import check as check
 from .checking.report import Report as Report
 from .checking.rows import Route as Route
 from .checking.rows import Row as Row
+from .checking.selection import Selection as Selection
 from .checking.stored import load_run as load_run
 from .checking.study import Study as Study
+from .checking.verdicts import Method as Method
 from .checking.verdicts import Verdict as Verdict
 from .comparison.comparing import compare as compare
 from .comparison.comparison import Comparison as Comparison
@@ -58,6 +60,7 @@ from .core.table import Table as Table
 from .core.text import Rounding as Rounding
 from .core.vocabulary import Assumes as Assumes
 from .core.vocabulary import Status as Status
+from .core.vocabulary import Subject as Subject
 from .core.vocabulary import Target as Target
 from .hypotheses.clusters import ClusterLabelings as ClusterLabelings
 from .hypotheses.finite import FiniteClass as FiniteClass

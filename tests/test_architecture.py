@@ -10,7 +10,7 @@ import boundlab as bl
 
 PACKAGE = Path(bl.__file__).parent
 UP_TO_SIMULATION = {"core", "bounds", "pools", "hypotheses", "learners", "storage", "simulation"}
-COMMANDS = {"checking", "comparison", "certification", "refutation", "auditing"}
+COMMANDS = {"checking", "calibration", "comparison", "certification", "refutation", "auditing"}
 MAY_IMPORT = {
     "core": set(),
     "bounds": {"core"},

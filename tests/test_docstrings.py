@@ -75,7 +75,7 @@ def undescribed(kind):
         return set(kind.__members__) - described
     if issubclass(kind, str | Exception):
         return set()
-    return set(inspect.signature(kind).parameters) - described
+    return {name for name in inspect.signature(kind).parameters if not name.startswith("_")} - described
 
 
 def test_every_public_name_is_documented():

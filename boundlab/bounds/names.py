@@ -56,6 +56,12 @@ DISPLAY_NAMES = {
     "vapnik_relative": "Vapnik (1982), relative",
 }
 
+# The bounds that readers look for, and that a short report names however loose they are.
+WELL_KNOWN = (
+    *("hypergeometric", "serfling", "hoeffding", "hoeffding_fpc", "growth"),
+    *("stlc_vc", "stlc_concentration", "stlc_localized", "stlc_kernel", "stlc_kernel_sharper"),
+)
+
 
 def default_label(name: str, settings: str, *, builtin: bool) -> str:
     """The label of a bound that the user gave none.
@@ -81,6 +87,16 @@ class Named:
     def key(self) -> str:
         """What tells it from the bounds beside it: the user's label, or else what one types for it."""
         return self.label if self.labeled else self.name + self.settings
+
+    @property
+    def well_known(self) -> bool:
+        """Whether it is one of the built-in bounds that readers look for first."""
+        return self.builtin and self.name in WELL_KNOWN
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the user wrote it, or gave it a label or arguments."""
+        return not self.builtin or self.key != self.name
 
     @property
     def may_be_best(self) -> bool:

@@ -1,48 +1,33 @@
 """`check`: bounds against a real learner, split by split."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import cast
-
-import numpy as np
 
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.statement import Bound
-from boundlab.checking import judging
-from boundlab.checking.pipeline import Agenda, is_deterministic, make_runs, plan_trials
-from boundlab.checking.report import Measured, Report
+from boundlab.checking.judging import judge
+from boundlab.checking.measuring import Measurer
+from boundlab.checking.planning import plan_trials
+from boundlab.checking.report import Report
 from boundlab.checking.rows import Row
 from boundlab.checking.setting import Setting
 from boundlab.checking.stored import store_report, store_study
 from boundlab.checking.study import Study
-from boundlab.checking.verdicts import Verdict
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.core.progress import job_part
-from boundlab.core.vocabulary import Target
 from boundlab.hypotheses.references.tree import ReferenceLike, checked_reference
 from boundlab.learners.protocol import LearnerLike
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.designs import Design
-from boundlab.simulation.loop import RunRequest
-from boundlab.simulation.run import Run
+from boundlab.simulation.grid import Grid, GridCell, Learners, Pools, Sizes, as_list, is_several
 from boundlab.simulation.scoring import Experiment
-from boundlab.simulation.series import (
-    Learners,
-    Pools,
-    Series,
-    Sizes,
-    count_splits,
-    folder_name,
-    plan_series,
-    storing_series,
-    used_up,
-)
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 from boundlab.simulation.stored_runs import storing_run
-from boundlab.simulation.variants import as_list, is_several
 from boundlab.simulation.workers import checked_jobs
 from boundlab.storage.store import Folder
+
+_OWN_COLUMNS = ("pool", "learner", "m", "per_class", "delta", "measured_mean", *(field.name for field in fields(Row)))
 
 
 def check(
@@ -51,6 +36,7 @@ def check(
     *,
     m: Sizes | None = None,
     design: Design | Sequence[Design] | None = None,
+    grid: Mapping[str, object] | None = None,
     delta: float | Sequence[float] = 0.05,
     splits: SplitsLike = 10_000,
     seed: int = 0,
@@ -64,8 +50,8 @@ def check(
 ) -> Report | Study:
     """Count how often each bound fails for a learner on a pool, and give a verdict.
 
-    A list for the pool, the learner, `m`, the design or `delta` gives a `Study`, with a report for each combination.
-    All learners get the same splits.
+    A list for the pool, the learner, `m`, the design or `delta`, or a `grid`, gives a `Study`, with a report for each
+    combination. All learners get the same splits.
 
     Parameters
     ----------
@@ -79,6 +65,8 @@ def check(
     design : Design or list of Design, optional
         How the labeled rows are drawn. By default uniformly. Under one such as ``PerClass(20, held_out=500)``, only
         bounds on its uniform rows get a verdict.
+    grid : mapping, optional
+        Maps a parameter of the learners, such as "sigma", to its values, as in `sweep`.
     delta : float or list of float, optional
         The probability with which a bound may fail.
     splits : int, str or array_like, optional
@@ -135,9 +123,9 @@ def check(
         raise InputError("delta needs at least one value, got none.")
     chosen = resolve(list(catalog()) if bounds is None else bounds)
     checker = _Checker(chosen, deltas, checked_reference(reference), fit_size, uniform, checked_jobs(jobs), progress)
-    if any(is_several(given) or isinstance(given, Mapping) for given in (pool, learner, m, design, delta)):
-        planned = plan_series(pool, learner, grid={}, m=m, design=design, splits=splits, seed=seed)
-        return checker.study(planned, out)
+    if any(is_several(given) or isinstance(given, Mapping) for given in (pool, learner, m, design, delta)) or grid:
+        cells = Grid(pool, learner, grid or {}, m=m, design=design, splits=splits, seed=seed, reserved=_OWN_COLUMNS)
+        return checker.study(cells, tuple(grid or ()), out)
     experiment = Experiment(as_pool(cast(PoolLike, pool)), cast(LearnerLike, learner))
     drawn = make_splits(experiment.pool, m=cast(int, m), splits=splits, seed=seed, design=cast(Design, design))
     return checker.reports(experiment, checker.prepared(drawn), out)[0]
@@ -163,80 +151,39 @@ class _Checker:
             )
         return replace(splits, design=splits.design.affirmed_uniform()) if self.uniform else splits
 
-    def study(self, planned: list[Series], out: Folder | None) -> Study:
+    def study(self, grid: Grid, parameters: tuple[str, ...], out: Folder | None) -> Study:
         if not self.bounds:
             raise InputError("A study needs at least one bound, got none. To measure risks alone, use sweep.")
-        planned[:] = [replace(series, sizes=list(map(self.prepared, series.sizes))) for series in planned]
-        total, reports, folders = count_splits(planned), {}, {}
-        with storing_series(out, "study", planned) as store, job_part():
-            for series in used_up(planned):
-                for splits in series.sizes:
-                    name = folder_name(splits, *series.labels.values())
-                    with job_part(splits.count / total, series.heading(splits)):
-                        found = self.reports(series.experiment, splits, store.folder / name if store else None)
-                    for report in found:
-                        key = series.labels["pool"], series.labels["learner"], splits.m, report.delta
-                        reports[key], folders[key] = report, name
-            study = Study(reports, {bound.key: bound.assumes for bound in self.bounds})
+        grid.cells[:] = [replace(cell, splits=self.prepared(cell.splits)) for cell in grid.cells]
+        reports: dict[tuple[object, ...], Report] = {}
+        folders: dict[tuple[object, ...], str] = {}
+
+        def check_cell(cell: GridCell) -> None:
+            names = [cell.coordinates.get(name) for name in ("pool", "learner", *parameters)]
+            for report in self.reports(
+                cell.experiment, cell.splits, store.folder / cell.folder_name if store else None
+            ):
+                key = *names, cell.splits.m, report.delta
+                reports[key], folders[key] = report, cell.folder_name
+
+        with grid.storing(out, "study") as store:
+            grid.run(check_cell)
+            study = Study(reports, parameters)
             if store:
-                store_study(store, study, folders, splits=total)
+                store_study(store, study, folders, splits=grid.total_splits)
         return study
 
     def reports(self, experiment: Experiment, splits: Splits, out: Folder | None) -> list[Report]:
-        """One for each delta. They share every run that does not depend on delta. The folder keeps the first."""
+        """Plan, measure and judge, for each delta. The folder keeps the first report."""
         fit_size, reports = int(self.fit_size or splits.default_fit_size), []
-        earlier: dict[RunRequest, Run] = {}
         with storing_run(out, experiment, splits, fit_size=fit_size) as store:
+            measurer = Measurer(self.jobs, store, self.progress)
             for delta in self.deltas:
                 setting = Setting(experiment, splits, delta, fit_size, reference=self.reference)
-                agendas = [Agenda(b, []) if _why_no_verdict(b) else plan_trials(setting, b) for b in self.bounds]
-                requests = [setting.main_fit, *(request for agenda in agendas for request in agenda.requests)]
-                runs = _made_already(requests, earlier)
-                missing = (request for request in requests if request not in runs)
-                earlier = runs | make_runs(setting, missing, jobs=self.jobs, store=store, progress=self.progress)
-                reports.append(_judged(setting, agendas, earlier))
+                plans = [plan_trials(setting, bound) for bound in self.bounds]
+                outcomes = measurer.measure(setting, plans, setting.main_fit)
+                runs = {request.name: run for request, run in measurer.runs.items()}
+                reports.append(judge(outcomes, delta, runs[setting.main_fit.name], runs))
             if store:
                 store_report(store, reports[0])
         return reports
-
-
-def _made_already(requests: Sequence[RunRequest], runs: Mapping[RunRequest, Run]) -> dict[RunRequest, Run]:
-    """Two requests on one cell give the same run if a store would keep them in the same folder."""
-    if not runs:
-        return {}
-    known = {(request.folder_name, request.splits.count): run for request, run in runs.items()}
-    keys = {request: (request.folder_name, request.splits.count) for request in dict.fromkeys(requests)}
-    return {request: known[key] for request, key in keys.items() if key in known}
-
-
-def _why_no_verdict(bound: Bound) -> str | None:
-    if bound.target is Target.FIXED_POINT:
-        return "a complexity, not a bound on a risk; `boundlab spectrum` computes it"
-    if bound.needs_constant:
-        return "a rate, whose constant is not published; `boundlab calibrate` measures one"
-    return None
-
-
-def _judged(setting: Setting, agendas: Sequence[Agenda], runs: Mapping[RunRequest, Run]) -> Report:
-    """A row for each route that reaches a bound; failing that, one row with the first reason."""
-    rows: list[Row] = []
-    measured: Measured = {}
-    omitted: list[str] = []
-    deterministic = is_deterministic(setting, runs)
-    for agenda in agendas:
-        hearings, refusals = judging.hear(agenda, runs, deterministic)
-        if reason := _why_no_verdict(agenda.bound):
-            rows.append(judging.untested_row(agenda.bound, Verdict.NONE, reason))
-        elif not hearings:
-            rows.append(judging.untested_row(agenda.bound, Verdict.NOT_APPLICABLE, judging.telling_reason(refusals)))
-        else:
-            omitted += judging.omissions(refusals)
-        for hearing in hearings:
-            row = replace(judging.counted_row(hearing, setting.delta), counterexample=judging.refutation(hearing))
-            rows.append(row)
-            key, values = (row.route, row.predictor, row.target), np.sort(hearing.truth)
-            if not np.array_equal(measured.setdefault(key, values), values):
-                measured[*key, row.key] = values
-    by_name = {request.name: run for request, run in runs.items()}
-    judged = judging.with_verdicts(rows, setting.delta)
-    return Report(setting.delta, judged, runs[setting.main_fit], by_name, measured, tuple(dict.fromkeys(omitted)))

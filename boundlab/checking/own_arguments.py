@@ -1,13 +1,18 @@
-"""A user's bound may take terms of its own, and columns that the learner reports. This adds them to a trial."""
+"""A user's bound may take terms of its own, and columns that the learner reports. This adds them to a trial.
+
+A learner declares neither its columns nor its scores, so measuring starts here, with the fit of one split.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.terms import MEASURED, Term
-from boundlab.checking.setting import NotApplicable, Setting, TooLarge
+from boundlab.checking.rows import Route
+from boundlab.checking.setting import NotApplicable, NotOffered, Setting, TooLarge
 from boundlab.checking.trial import Observations, Trial
 from boundlab.core.errors import Unavailable
 from boundlab.hypotheses.protocol import HypothesisClass
@@ -19,9 +24,21 @@ from boundlab.storage.fingerprint import fingerprint
 from boundlab.storage.modules import calling_modules, loaded_sources
 
 
-def with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
-    """The trial, supplying them for its own rows, class and predictor. Raises NotApplicable if it cannot."""
-    columns = reported_columns(setting, bound, trial)
+def with_every_argument(setting: Setting, bound: Bound, trial: Trial) -> Trial:
+    """The trial, supplying them for its own rows, class and predictor. Raises NotApplicable if any is lacking."""
+    trial = _with_own_arguments(setting, bound, trial)
+    lacking = bound.lacks([*trial.known, *trial.supplies])
+    if not bound.builtin and any(quantity(name).ordered for name in lacking):
+        raise NotApplicable("a user's bound is given single numbers, such as train_risk and train_variance, not losses")
+    if lacking:
+        raise NotApplicable(f"it needs {', '.join(lacking)}, which this learner and pool do not supply")
+    return trial
+
+
+def _with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
+    columns = _reported_columns(setting, bound, trial)
+    if trial.route is Route.OWN_TERMS and not (columns or any(term.of_a_fit for term in bound.terms)):
+        raise NotOffered("it measures nothing of the fit itself")
     if trial.about_members:
         # A quantity such as kl has a meaning for a member too. Any other column describes the learner's fit alone.
         of_the_fit = [name for name in columns if not bound.derives(name, [*trial.known, *trial.supplies])]
@@ -66,11 +83,8 @@ def pool_terms(
     return values
 
 
-def reported_columns(setting: Setting, bound: Bound, trial: Trial) -> tuple[str, ...]:
-    """The arguments that the learner's fit reports, and that the trial does not measure itself.
-
-    A learner declares no columns, so one split is fitted to see them.
-    """
+def _reported_columns(setting: Setting, bound: Bound, trial: Trial) -> tuple[str, ...]:
+    """The arguments that the learner's fit reports, and that the trial does not measure itself."""
     settled = {*MEASURED, *trial.known, *trial.supplies, *bound.fixed, *(term.name for term in bound.terms)}
     if bound.builtin or not (wanted := [name for name in bound.parameters if name not in settled]):
         return ()

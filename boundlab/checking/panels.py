@@ -1,59 +1,40 @@
-"""The rows of a study that can stand side by side: one predictor and target in a panel, one route for each bound."""
+"""A study along one of its coordinates: a panel for each setting of the others."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any
 
+from boundlab.checking.quantiles import Quantile, measured_quantile
 from boundlab.checking.report import Report
-from boundlab.checking.report_brief import HEADLINE
-from boundlab.checking.report_text import grouped
-from boundlab.checking.rows import LENGTH_MARK, Route, Row, known_false
-from boundlab.checking.verdicts import Verdict, upper_quantile
-from boundlab.core import checks
-from boundlab.core.vocabulary import Assumes, Status, Target
-from boundlab.simulation.designs import Design
+from boundlab.checking.rows import Row, known_false, quantile_of
+from boundlab.checking.verdicts import Verdict, miss_for_each
+from boundlab.checking.view import HELD_OUT, About, View, leading, views
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Target
+from boundlab.simulation.run import Run
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT
 
-
-class Key(NamedTuple):
-    pool: str
-    learner: str
-    m: int
-    delta: float
-
-
-class About(NamedTuple):
-    """Which fit of the learner, and which of its risks."""
-
-    hold_out: bool
-    target: Target
-
-    @property
-    def words(self) -> str:
-        return f"{self.target.words} of the {'hold-out fit' if self.hold_out else 'fit on all labels'}"
+RATIO = "m/u"
+_FOR_M = ("m", "per_class", RATIO)  # three ways to give the size
+_SYMBOLS = {"delta": "δ"}
 
 
 @dataclass(frozen=True)
 class Point:
     """One report, as a panel shows it."""
 
-    key: Key
+    coordinates: Mapping[str, Any]
+    x: Any
     report: Report
     rows: Mapping[str, Row]  # by the bound's key; one that is missing does not apply here
     mean: float | None  # this and the quantile are measured
-    quantile: float | None
+    quantile: Quantile | None
 
     @property
-    def design(self) -> Design:
-        return self.report.run.splits.design
-
-    @property
-    def setting(self) -> dict[str, Any]:
-        """Its key by field, and the labels per class if its design fixes them."""
-        per_class = self.design.labels_per_class()
-        return self.key._asdict() | ({"per_class": per_class} if per_class else {})
+    def where(self) -> str:
+        return place_in_words(self.coordinates)
 
     def is_violated(self, name: str) -> bool:
         """On any of the bound's rows: the one that is shown cannot vouch for the others."""
@@ -62,84 +43,93 @@ class Point:
 
 @dataclass(frozen=True)
 class Panel:
-    """One learner on one pool, over m or the labels per class at one delta, or over delta at one m."""
+    """The reports that differ only in what the curves run `over`."""
 
-    about: About
+    view: View
     over: str
-    points: Sequence[Point]  # ascending
+    fixed: Mapping[str, Any]  # the other coordinates
+    points: Sequence[Point]  # ascending, if they are numbers
+
+    def names(self, *coordinates: str) -> str:
+        """Such as "LP on digits". It is put together by +, since an f-string would turn a `Latex` into text."""
+        first, *others = [self.fixed[name] for name in coordinates if name in self.fixed] or [""]
+        return first + " on " + others[0] if others else first
 
     @property
-    def key(self) -> Key:
-        return self.points[0].key
-
-    @property
-    def subject(self) -> str:
-        return self.key.learner + " on " + self.key.pool  # an f-string would turn a `Latex` into text
-
-    @property
-    def fixed(self) -> str:
-        """The setting that the curves do not run over."""
-        return f"m = {self.key.m}" if self.over == "delta" else f"δ = {self.key.delta:g}"
+    def settings(self) -> dict[str, str]:
+        """Each fixed coordinate but the pool and the learner, as in "δ = 0.05"."""
+        own = {name: value for name, value in self.fixed.items() if name not in ("pool", "learner")}
+        return {name: setting_in_words(name, value) for name, value in own.items()}
 
     @property
     def held_out(self) -> str:
         """A remark on the rows that a number of labels per class leaves unsaid."""
-        rows = self.points[0].design.held_out if self.over == "per_class" else 0
+        rows = self.points[0].report.run.splits.design.held_out if self.over == "per_class" else 0
         return f" ({rows:,} held out)" if rows else ""
 
     @property
-    def x(self) -> list[float]:
-        return [point.setting[self.over] for point in self.points]
-
-    @property
-    def rows(self) -> list[Row]:
-        return [row for point in self.points for row in point.rows.values()]
+    def x(self) -> list[Any]:
+        return [point.x for point in self.points]
 
 
 def make_panels(
-    reports: Mapping[Key, Report],
-    assumes: Mapping[str, Assumes],
-    *,
-    over: str | None,
-    route: Route | None,
-    target: Target | None,
+    cells: Sequence[tuple[Mapping[str, Any], Report]], *, over: str, route: str | None, target: str | None
 ) -> list[Panel]:
-    """In the order of the reports. The curves run over the size, unless only delta varies."""
-    designs = [report.run.splits.design for report in reports.values()]
-    by_class = all(design.labels_per_class() and design.held_out == designs[0].held_out for design in designs)
-    sizes = ["per_class", "m"] if by_class else ["m"]
-    if over is None:
-        one_size = len({key[:3] for key in reports}) == len({key[:2] for key in reports})
-        over = "delta" if one_size and len({key.delta for key in reports}) > 1 else sizes[0]
-    fixed = "m" if checks.choice("x", over, [*sizes, "delta"]) == "delta" else "delta"
-
-    def offered(report: Report) -> list[Row]:
-        rows = (row for row in report.rows if row.about_a_fit and row.mean_bound is not None)
-        return [row for row in rows if route in (None, row.route) and target in (None, row.target)]
-
-    rows_of = {key: offered(report) for key, report in reports.items()}
-    members: dict[tuple[object, ...], list[Key]] = {}
-    for key in reports:
-        members.setdefault((key.pool, key.learner, getattr(key, fixed)), []).append(key)
+    """In the order of the reports. A learner without the parameter `over` stands unchanged at each of its values."""
+    varied = "m" if over in _FOR_M else over
+    values = list(dict.fromkeys(coordinates[varied] for coordinates, _ in cells if varied in coordinates))
+    members: dict[tuple[Any, ...], list[tuple[Any, Mapping[str, Any], Report]]] = defaultdict(list)
+    for coordinates, report in cells:
+        along = [_x(over, coordinates, report)] if varied in coordinates else values
+        fixed = tuple((name, value) for name, value in coordinates.items() if name != varied)
+        members[fixed] += [(x, coordinates, report) for x in along]
 
     panels = []
-    for keys in members.values():
-        own = [row for key in keys for row in rows_of[key]]
-        about = _about(own, holds_out=any(reports[key].run.fit_size for key in keys), target=target)
-        # The routes are ranked on all of the learner's pools, so that a line of the table keeps to one.
-        peers = [row for key in reports if key.learner == keys[0].learner for row in rows_of[key]]
-        ways = _ways(_only(about, own), _only(about, peers), assumes)
-        points = [
-            _point(key, reports[key], about, [r for r in _only(about, rows_of[key]) if ways[r.key] == way_of(r)])
-            for key in sorted(keys)
-        ]
-        panels.append(Panel(about, over, points))
+    for fixed, own in members.items():
+        own = sorted(own, key=lambda member: member[0]) if is_numeric(values) else own
+        reports, learners = [report for *_, report in own], {coordinates["learner"] for _, coordinates, _ in own}
+        # The routes are ranked on all of the learner's reports, so that a line of the table keeps to one.
+        peers = [row for coordinates, report in cells if coordinates["learner"] in learners for row in report.rows]
+        holds_out = any(report.run.fit_size for report in reports)
+        view = views([r.rows for r in reports], holds_out=holds_out, route=route, target=target, peers=peers)[0]
+        points = [_point(*member, view, rows) for member, rows in zip(own, view.cells, strict=True)]
+        panels.append(Panel(view, over, dict(fixed), points))
     return panels
 
 
-def way_of(row: Row) -> str:
-    """A row's route, saying so where a length stands in for ln G."""
-    return str(row.route) if row.length is None else f"{row.route}, {LENGTH_MARK}"
+def axes_of(cells: Sequence[tuple[Mapping[str, Any], Report]], parameters: Sequence[str]) -> list[str]:
+    """What the curves can run over. The first is the default: the size, a parameter or delta, whichever varies."""
+    designs = [report.run.splits.design for _, report in cells]
+    by_class = all(design.labels_per_class() and design.held_out == designs[0].held_out for design in designs)
+
+    def is_fixed(axis: str) -> bool:
+        name = "m" if axis in _FOR_M else axis
+        places = {(each["pool"], each["learner"], each.get(name)) for each, _ in cells}
+        return len(places) == len({place[:2] for place in places})
+
+    axes = ["per_class", "m"] if by_class else ["m"]
+    return [*sorted([*axes, *parameters, "delta"], key=is_fixed), RATIO, "pool", "learner"]
+
+
+def is_numeric(values: Sequence[object]) -> bool:
+    return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
+
+
+def setting_in_words(name: str, value: object) -> str:
+    return f"{_SYMBOLS.get(name, name)} = {value_in_words(name, value)}"
+
+
+def value_in_words(name: str, value: Any) -> str:
+    return format(value, ".4g" if name == RATIO else ".12g") if isinstance(value, float) else str(value)
+
+
+def place_in_words(coordinates: Mapping[str, Any]) -> str:
+    others = [f"{name} = {value}" for name, value in coordinates.items() if name not in ("pool", "learner")]
+    return f"for {coordinates['learner']} on {coordinates['pool']} at {', '.join(others[:-1])} and {others[-1]}"
+
+
+def every_row(panels: Sequence[Panel]) -> list[Row]:
+    return [row for panel in panels for point in panel.points for row in point.report.rows]
 
 
 def bounds_of(panels: Sequence[Panel]) -> dict[str, Row]:
@@ -149,79 +139,35 @@ def bounds_of(panels: Sequence[Panel]) -> dict[str, Row]:
 
 def false_in(panels: Sequence[Panel]) -> dict[str, str]:
     """The bounds that any report shows "violated", or else "refuted"."""
-    return known_false(row for panel in panels for point in panel.points for row in point.report.rows)
+    return known_false(every_row(panels))
 
 
-def doubted_in(panels: Sequence[Panel]) -> list[tuple[Key, Row]]:
-    points = (point for panel in panels for point in panel.points)
-    return [(point.key, row) for point in points for row in point.report.rows if row.casts_doubt(point.key.delta)]
+def leading_in(panels: Sequence[Panel], most: int) -> list[str]:
+    return leading([row for panel in panels for row in panel.view.rows], every_row(panels), most)
 
 
-def leading(panels: Sequence[Panel], most: int) -> list[str]:
-    """The user's bounds and the violated ones; then, up to `most`, the best-known and the tightest of each route."""
-    bounds, false = bounds_of(panels), false_in(panels)
-    if len(bounds) <= most:
-        return list(bounds)
-    shown = {name: rows for (name,), rows in grouped((r for p in panels for r in p.rows), "key").items()}
-
-    def says_nothing(name: str) -> bool:
-        return bounds[name].status is Status.REFUTED or not any(row.informative for row in shown[name])
-
-    by_way: dict[str, list[str]] = {}
-    curves = set()
-    for name in sorted(shown, key=lambda n: (says_nothing(n), bounds[n].name not in HEADLINE, _looseness(shown[n]))):
-        curve = tuple(round(row.mean_bound or 0, 9) for row in shown[name])
-        if curve not in curves:  # some bounds are one bound under two names
-            by_way.setdefault(way_of(shown[name][0]), []).append(name)
-        curves.add(curve)
-    in_turns = sorted((name for turn in zip_longest(*by_way.values()) for name in turn if name), key=says_nothing)
-    needed = [name for name, row in bounds.items() if not row.builtin or name in false]
-    chosen = list(dict.fromkeys(needed + in_turns))[: max(most, len(needed))]
-    return [name for name in bounds if name in chosen]
+def _x(over: str, coordinates: Mapping[str, Any], report: Report) -> Any:
+    splits = report.run.splits
+    return {RATIO: splits.m / splits.u, "per_class": splits.design.labels_per_class(), **coordinates}[over]
 
 
-def _about(rows: Sequence[Row], *, holds_out: bool, target: Target | None) -> About:
-    """The test risk if any bound is on it, and the fit that the report leads with if any bound reaches it."""
-    reached = (About(row.about_the_hold_out, row.target) for row in rows)
-    return min(
-        reached,
-        key=lambda about: (about.target is not Target.TEST_RISK, about.hold_out != holds_out),
-        default=About(holds_out, target or Target.TEST_RISK),
-    )
+def _point(x: Any, coordinates: Mapping[str, Any], report: Report, view: View, rows: Mapping[str, Row]) -> Point:
+    if (measured := truth_of(report, view.about, rows.values())) is None:
+        return Point(coordinates, x, report, rows, None, None)
+    return Point(coordinates, x, report, rows, float(measured[0].mean()), measured[1])
 
 
-def _only(about: About, rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if (row.about_the_hold_out, row.target) == about]
+def run_of(report: Report, about: About) -> Run | None:
+    return report.runs.get(HOLD_OUT if about.predictor == HELD_OUT else FULL_FIT) if about.is_a_fit else None
 
 
-def _ways(own: Sequence[Row], peers: Sequence[Row], assumes: Mapping[str, Assumes]) -> dict[str, str]:
-    """For each bound, the route of its `own` rows that is tightest over the `peers`."""
-    rows_by: dict[tuple[str, str], list[Row]] = {}
-    for row in peers:
-        rows_by.setdefault((row.key, way_of(row)), []).append(row)
-
-    def rank(row: Row) -> tuple[object, ...]:
-        # A hold-out fit is a class of one, so a bound for a class would show nothing of its complexity term there.
-        last_resort = row.route is Route.HOLD_OUT_REFERENCE and assumes[row.key] is not Assumes.FIXED_PREDICTOR
-        # A bound that measures the fit itself would not show that through a reference.
-        return row.route is not Route.OWN_TERMS, last_resort, _looseness(rows_by[row.key, way_of(row)])
-
-    return {name: way_of(min(rows, key=rank)) for (name,), rows in grouped(own, "key").items()}
-
-
-def _looseness(rows: Sequence[Row]) -> tuple[float, float]:
-    """Least for the rows that say most. One that is missing, vacuous or over some of the splits says nothing."""
-    telling = [row for row in rows if row.informative and row.covers_every_split]
-    gained = sum(max(0, 1 - (row.mean_bound or 0) / row.loss_scale) for row in telling)
-    return -gained, math.fsum(row.mean_bound or 0 for row in rows) / len(rows)
-
-
-def _point(key: Key, report: Report, about: About, rows: Sequence[Row]) -> Point:
-    run = report.runs.get(HOLD_OUT if about.hold_out else FULL_FIT)
-    if about.target is Target.TEST_RISK and run is not None:
-        truth = run.test_risk
-    elif rows:
-        truth = report.tested_against(max(rows, key=lambda row: row.splits))
-    else:
-        return Point(key, report, {}, None, None)
-    return Point(key, report, {row.key: row for row in rows}, float(truth.mean()), upper_quantile(truth, key.delta))
+def truth_of(report: Report, about: About, rows: Iterable[Row]) -> tuple[Array, Quantile] | None:
+    """What the rows of a view bound, with its quantile. A fit's test risk is known without any row."""
+    fullest = max(rows, key=lambda row: row.splits, default=None)
+    run = run_of(report, about) if about.target is Target.TEST_RISK else None
+    if run is None:
+        return None if fullest is None else (report.tested_against(fullest), quantile_of(fullest))
+    if fullest and fullest.splits >= len(run):
+        return run.test_risk, quantile_of(fullest)
+    exact, miss = run.splits.exhaustive and any(row.exact for row in report.rows), miss_for_each(len(report.rows))
+    return run.test_risk, measured_quantile(run.test_risk, report.delta, miss=miss, exact=exact, least=0)

@@ -5,8 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+import numpy as np
+
 from boundlab.bounds.numbering import name_among
 from boundlab.checking import report_tables, report_text
+from boundlab.checking.quantiles import three_digits
 from boundlab.checking.report_brief import in_brief
 from boundlab.checking.rows import Row
 from boundlab.checking.verdicts import Verdict, worst_of
@@ -16,6 +19,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Table
 from boundlab.simulation.run import Run
+from boundlab.storage.documents import Packed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +67,7 @@ class Report(Result):
     measured: Measured = field(default_factory=dict)
     omitted: tuple[str, ...] = ()
     brief: bool = True
+    _values: dict[int, Packed] = field(default_factory=dict)  # of the rows, by their place
 
     def __getitem__(self, key: str | tuple[str, str]) -> Row:
         if not isinstance(key, tuple):
@@ -77,35 +82,23 @@ class Report(Result):
         return replace(self, brief=False)
 
     def verdict(self, name: str) -> Verdict:
-        """Give one verdict for a bound: the worst of its rows.
-
-        Parameters
-        ----------
-        name : str
-            The bound's label or name.
-
-        Returns
-        -------
-        Verdict
-            The verdict.
-        """
+        """One verdict for the bound of this label or name: the worst of its rows."""
         return worst_of(row.verdict for row in self._rows_of(name))
 
-    def tested_against(self, row: Row) -> Array:
-        """Give the values that a row's bound was compared with.
+    def values(self, row: Row | str | tuple[str, str]) -> Array:
+        """A row's bound on each split, in the order of the splits. It is NaN where the bound's hypotheses fail."""
+        place = self.rows.index(self._tested(row))
+        self._require_order()
+        return self._values[place].unpacked()
 
-        Parameters
-        ----------
-        row : Row
-            A row of this report that has a route.
-
-        Returns
-        -------
-        ndarray
-            A value for each split, ascending.
-        """
+    def tested_against(self, row: Row | str | tuple[str, str], *, by_split: bool = False) -> Array:
+        """What a row's bound was compared with on each split: ascending, or else in the order of `values`."""
+        row = self._tested(row)
         key = row.route, row.predictor, row.target
-        return self.measured.get((*key, row.key), self.measured[key])
+        truth = self.measured.get((*key, row.key), self.measured[key])
+        if by_split:
+            self._require_order()
+        return truth.copy() if by_split else np.sort(truth)
 
     @property
     def mean_test_risk(self) -> float:
@@ -145,15 +138,27 @@ class Report(Result):
             f"{run.learner_name} on {run.pool_name}",
             f"m = {splits.m}, u = {splits.u}, delta = {self.delta:g}, "
             f"{splits.count:,} splits ({splits.design.describe(splits.seed)})",
-            f"Fit on {fitted} labels: mean test risk {report_text.three_digits(self.mean_test_risk)}, "
-            f"mean {scored} risk {report_text.three_digits(run.train_risk.mean())}",
+            f"Fit on {fitted} labels: mean test risk {three_digits(self.mean_test_risk)}, "
+            f"mean {scored} risk {three_digits(run.train_risk.mean())}",
         ]
         if flagged := [f"{count:,} with {_FLAGS[name]}" for name, count in self.flagged.items() if count]:
             lines.append(f"Flagged splits, which still count: {', '.join(flagged)}")
         if self.brief:
             lines += [f"Left out: {why}." for why in self.omitted]
-            return [*lines, *in_brief(self.rows, self.delta, hold_out_first=bool(run.fit_size))]
+            return [*lines, *in_brief(self.rows, self.delta, holds_out=bool(run.fit_size))]
         return [*lines, *report_text.every_row(self.rows, self.delta, self.omitted)]
+
+    def _tested(self, given: Row | str | tuple[str, str]) -> Row:
+        row = given if isinstance(given, Row) else self[given]
+        if row not in self.rows:
+            raise InputError(f"This row of {row.key} is not one of this report. Pass report[name], or its name.")
+        if not row.route:
+            raise InputError(f"{row.key} has no values, since it was not tested: {row.reason}.")
+        return row
+
+    def _require_order(self) -> None:
+        if not self._values:
+            raise InputError("This run was stored by a boundlab that kept no values split by split. Check it again.")
 
     def _rows_of(self, name: str) -> list[Row]:
         name = name_among(name, {text for row in self.rows for text in (row.key, row.label, row.name)})

@@ -2,52 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 
+from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import (
-    SCOPE,
-    grouped,
-    means_of,
-    parts_of,
-    rank,
-    refutations,
-    route_heading,
-    table_with_notes,
-    three_digits,
-    with_reason,
-)
-from boundlab.checking.rows import Row
-from boundlab.checking.verdicts import Verdict, quantile_name
+from boundlab.checking.report_text import SCOPE, means_of, parts_of, rank, refutations, table_with_notes, with_reason
+from boundlab.checking.rows import Row, grouped, quantile_of
+from boundlab.checking.verdicts import Verdict
+from boundlab.checking.view import ALL_LABELS, views
 from boundlab.core.table import Column, Table, under_headings
 from boundlab.core.text import Rounding, counted
-from boundlab.core.vocabulary import Target
+from boundlab.core.vocabulary import Subject, Target
 
-# The bounds that are shown by default, however loose they are.
-HEADLINE = (
-    *("hypergeometric", "serfling", "hoeffding", "hoeffding_fpc", "growth"),
-    *("stlc_vc", "stlc_concentration", "stlc_localized", "stlc_kernel", "stlc_kernel_sharper"),
-)
-ALWAYS_EXPLAINED = ("serfling", "growth", "stlc_vc")
-_TABLE_ROWS = 8
+_MOST_BOUNDS = 8  # with more, each stands only where it first applies
+_MOST_OTHERS = 2  # of those, beside the best-known and the user's
 _MOST_NAMED = 2  # bounds with one verdict on a whole class; more are counted
 _MOST_EXPLAINED = 12  # bounds; in a longer report, the reasons are left to the full text
 
 
-def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iterator[str | Table]:
+def in_brief(rows: Sequence[Row], delta: float, *, holds_out: bool) -> Iterator[str | Table]:
     """Every violated row is shown, and so is each of the user's own bounds."""
-    shown = _chosen([row for row in rows if row.route], hold_out_first)
-    fits = sorted((row for row in shown if row.about_a_fit), key=lambda row: _remoteness(row, hold_out_first))
-    for block in grouped(fits, "about_the_hold_out", "target", "quantile").values():
-        first = block[0]
-        subject = first.predictor if first.about_the_hold_out else "the fit on all labels"
-        yield ""
-        quantile = three_digits(first.quantile or 0)
-        yield f"{first.target.words.capitalize()} of {subject}: {quantile_name(delta)} {quantile}"
+    shown, bounds = _chosen(rows, holds_out), len({row.key for row in rows})
+    for block in grouped((row for row in shown if row.about_a_fit), "about_the_hold_out", "target").values():
+        first = max(block, key=lambda row: row.splits)
+        fit = first.predictor if first.about_the_hold_out else ALL_LABELS
+        yield from ("", f"{first.target.words.capitalize()} of {fit}: {quantile_name(delta)} {quantile_of(first)}")
         yield from _block(block)
     yield from _whole_class([row for row in rows if row.route and not row.about_a_fit], shown)
     yield from refutations(rows)
     untested = [row for row in rows if not row.route]
-    few = len({row.key for row in rows}) <= _MOST_EXPLAINED
-    explained = [row for row in untested if few or _is_users(row) or row.name in ALWAYS_EXPLAINED]
+    expected = [row for row in untested if row.is_users or (row.well_known and row.subject is not Subject.LEARNER)]
+    explained = untested if bounds <= _MOST_EXPLAINED else expected
     for same in grouped(explained, "verdict", "reason").values():
         yield f"{same[0].verdict.capitalize()}: {with_reason(same)}."
     hidden = len(rows) - len(shown) - len(explained)
@@ -55,44 +38,30 @@ def in_brief(rows: Sequence[Row], delta: float, *, hold_out_first: bool) -> Iter
     yield SCOPE + more
 
 
-def _chosen(tested: list[Row], hold_out_first: bool) -> list[Row]:
-    """Each bound's nearest and tightest row comes before any second one."""
-    ordered = sorted(tested, key=lambda row: (_remoteness(row, hold_out_first), rank(row)))
-    leads = [same[0] for same in grouped(ordered, "key").values()]
-    needed = [row for row in ordered if row.verdict is Verdict.VIOLATED]
-    needed += [row for row in leads if row.name in HEADLINE or _is_users(row)]
-    nearest = _remoteness(ordered[0], hold_out_first) if ordered else None
-    needed += [row for row in ordered if row.name in HEADLINE and _remoteness(row, hold_out_first) == nearest]
-    chosen = list(dict.fromkeys(needed))
-    room = _TABLE_ROWS - sum(not _on_one_line(row) for row in chosen)
-    if len(leads) > _TABLE_ROWS:
-        values = {row.mean_bound for row in chosen}  # some bounds are one bound under two names
-        others = [row for row in leads if row.informative and row.mean_bound not in values]
-        return chosen + others[: max(room, 2)]
-    chosen += [row for row in leads if row not in chosen]
-    return chosen + [row for row in ordered if row not in chosen and row.about_a_fit][: max(room, 0)]
-
-
-def _remoteness(row: Row, hold_out_first: bool) -> tuple[bool, bool, bool]:
-    """The fit that the report is about, then the other fit, then a class. The test risk comes before other targets."""
-    return not row.about_a_fit, row.about_the_hold_out != hold_out_first, row.target is not Target.TEST_RISK
-
-
-def _is_users(row: Row) -> bool:
-    return not row.builtin or row.key != row.name
+def _chosen(rows: Sequence[Row], holds_out: bool) -> list[Row]:
+    """The rows of the views of the learner's fits, in their order, and the other rows that must be seen."""
+    of_fits = [row for view in views([rows], holds_out=holds_out) for row in view.rows]
+    violated = [row for row in rows if row.verdict is Verdict.VIOLATED]
+    firsts = [same[0] for same in grouped([*of_fits, *(row for row in rows if row.route)], "key").values()]
+    if len(firsts) <= _MOST_BOUNDS:
+        return list(dict.fromkeys([*of_fits, *violated, *firsts]))
+    needed = [row for row in firsts if row.well_known or row.is_users]
+    values = {row.mean_bound for row in needed}  # some bounds are one bound under two names
+    others = [row for row in firsts if row.about_a_fit and row.informative and row.mean_bound not in values]
+    tightest = sorted(others, key=lambda row: (row.target is not Target.TEST_RISK, rank(row)))[:_MOST_OTHERS]
+    return list(dict.fromkeys([*(row for row in of_fits if row in needed + tightest), *violated, *needed]))
 
 
 def _on_one_line(row: Row) -> bool:
-    return row.verdict is Verdict.VACUOUS and row.mean_bound is not None and not _is_users(row)
+    return row.verdict is Verdict.VACUOUS and row.mean_bound is not None and not row.is_users
 
 
 def _block(rows: list[Row]) -> Iterator[str | Table]:
     """A table with a heading for each route, and the vacuous bounds on one line."""
     rows = sorted(rows, key=rank)
     in_table = [row for row in rows if not _on_one_line(row)]
-    blocks = {
-        route_heading(same[0]): list(map(_cells, same)) for same in grouped(in_table, "route", "reference").values()
-    }
+    by_route = grouped(in_table, "route", "reference").values()
+    blocks = {_route_heading(same[0]): list(map(_cells, same)) for same in by_route}
     if in_table:
         explained = "= reference + slack + disagreement" if any(row.reference for row in in_table) else "note"
         columns = [
@@ -108,6 +77,10 @@ def _block(rows: list[Row]) -> Iterator[str | Table]:
         yield f"Vacuous: {means_of(vacuous)}"
     for reason in dict.fromkeys(row.reason for row in rows if row.reason):
         yield f"No verdict: {reason}."
+
+
+def _route_heading(row: Row) -> str:
+    return f"By {row.route}: {row.reference or row.predictor}"
 
 
 def _cells(row: Row) -> list[object]:

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from boundlab.checking.rows import Row, known_false
-from boundlab.checking.verdicts import STANDING, quantile_name
+from boundlab.checking.quantiles import quantile_name
+from boundlab.checking.rows import Row, known_false, quantile_of
+from boundlab.checking.verdicts import STANDING
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
 from boundlab.core.text import Rounding
 
@@ -19,9 +20,10 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
     false = known_false(rows)
     for row, mean in zip(rows, _mean_bounds(rows, delta), strict=True):
         if row.route:
-            values: list[object] = [mean, row.quantile]
+            values: list[object] = [mean, quantile_of(row).cell()]
             if row.margin is not None:  # each split has another member, so a mean and a quantile do not compare
-                values = [Cell(row.margin, rounding=Rounding.DOWN, prefix="margin "), NOT_APPLICABLE]
+                prefix = "least margin seen " if row.quantile is None else "margin "
+                values = [Cell(row.margin, rounding=Rounding.DOWN, prefix=prefix), NOT_APPLICABLE]
             violations = Cell(f"{row.violations:,} / {row.splits:,}", numeric=True)
             heading = f"{row.target.words.capitalize()} of {row.predictor}"
             if row.about_a_fit and row.reference:
@@ -48,7 +50,7 @@ def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Ta
                 heading = f"{row.target.words.capitalize()}, by {row.route}"
                 note = (f" ({false[row.key]})" if row.key in false else "") + coverage(row.covered_share)
                 blocks[heading][row.paper_label][column] = replace(mean, note=note)
-                truths[heading][column] = Cell(row.quantile, rounding=Rounding.NEAREST)
+                truths[heading][column] = quantile_of(row).cell()
     truth = f"measured {quantile_name(*deltas)}"
     lines = {
         heading: [[label, *cells] for label, cells in (*block.items(), (truth, truths[heading]))]

@@ -1,14 +1,13 @@
 """A report's rows as a terminal or a notebook shows them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from boundlab.checking.rows import LENGTH_MARK, Route, Row, known_false
-from boundlab.checking.verdicts import CONFIDENCE, Verdict, quantile_name
+from boundlab.checking.quantiles import quantile_name
+from boundlab.checking.rows import LENGTH_MARK, Route, Row, grouped, known_false, quantile_of
+from boundlab.checking.verdicts import CONFIDENCE, Verdict
 from boundlab.core.table import Cell, Column, Table
-from boundlab.core.text import Rounding, rounded, rounded_down, rounded_up
+from boundlab.core.text import Rounding, rounded_down, rounded_up
 from boundlab.core.vocabulary import Status
 
 _FEWEST_ON_ONE_LINE = 3
@@ -53,18 +52,6 @@ def refutations(rows: Sequence[Row]) -> list[str]:
     return [f"Refuted: {name}, though not by these splits: {example}." for name, example in examples.items()]
 
 
-def grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[tuple(getattr(row, name) for name in fields)].append(row)
-    return groups
-
-
-def three_digits(measured: float) -> str:
-    """A measured risk, to as many digits as a bound beside it."""
-    return rounded(measured, ".3g", Rounding.NEAREST)
-
-
 def table_with_notes(columns: Sequence[Column], lines: Sequence[Sequence[object] | str]) -> Table:
     """The last column is of notes, and is left out if no row has one."""
     if any(line[-1] for line in lines if not isinstance(line, str)):
@@ -76,11 +63,13 @@ def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
     """A table from the tightest bound on. Three or more vacuous bounds are printed on one line."""
     rows = sorted(rows, key=rank)
     vacuous = [row for row in rows if _plainly_vacuous(row)]
-    on_one_line = [same for same in grouped(vacuous, "quantile").values() if len(same) >= _FEWEST_ON_ONE_LINE]
+    on_one_line = [
+        same for same in grouped(vacuous, "quantile", "quantile_interval").values() if len(same) >= _FEWEST_ON_ONE_LINE
+    ]
     if in_table := [row for row in rows if not any(row in same for same in on_one_line)]:
         yield _table(in_table, delta)
     for same in on_one_line:
-        yield f"vacuous, against a {quantile_name(delta)} of {three_digits(same[0].quantile or 0)}: {means_of(same)}"
+        yield f"vacuous, against a {quantile_name(delta)} of {quantile_of(same[0])}: {means_of(same)}"
 
 
 def _whole_class_heading(rows: list[Row]) -> str:
@@ -122,7 +111,9 @@ def rank(row: Row) -> tuple[bool, bool, float]:
 def _cells(row: Row) -> list[object]:
     rate = Cell(row.interval[0], note=" exactly") if row.interval and row.exact else row.interval or "-"
     # The member nearest to failing differs by split, so its mean bound cannot be set beside a quantile.
-    values = ["-", "-"] if row.margin is not None else ["-" if row.mean_bound is None else row.mean_bound, row.quantile]
+    values: list[object] = ["-", "-"]
+    if row.margin is None:
+        values = ["-" if row.mean_bound is None else row.mean_bound, quantile_of(row).cell()]
     notes = "; ".join(filter(None, [_compared_with(row), parts_of(row), _status(row), *_caveats(row)]))
     return [
         row.key if row.length is None else f"{row.key} ({LENGTH_MARK})",
@@ -137,13 +128,11 @@ def _cells(row: Row) -> list[object]:
 def _compared_with(row: Row) -> str:
     if row.margin is None:
         return "" if row.about_a_fit else row.target.words
+    if row.quantile is None:  # too few splits to say what share delta of them would allow
+        return f"least margin on these splits: {rounded_down(row.margin, 2)}"
     if row.margin < 0:
         return f"would have to be {rounded_up(-row.margin, 2)} higher"
     return f"could be {rounded_down(row.margin, 2)} lower before it fails"
-
-
-def route_heading(row: Row) -> str:
-    return f"By {row.route}: {row.reference or row.predictor}"
 
 
 def parts_of(row: Row) -> str:

@@ -1,11 +1,15 @@
 """A row of a report: one bound against one predictor, and the route by which they met."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from boundlab.bounds.names import Named, default_label
-from boundlab.checking.verdicts import Verdict
-from boundlab.core.vocabulary import Status, Target, Word
+from boundlab.checking.quantiles import Quantile, measured_quantile
+from boundlab.checking.verdicts import Method, Verdict
+from boundlab.core.arrays import Array
+from boundlab.core.vocabulary import Assumes, Status, Subject, Target, Word
 
 LENGTH_MARK = "tree prior"  # a member's length under it stands in for ln G
 
@@ -71,6 +75,18 @@ class Route(Word):
         return self in (Route.SUPREMUM, Route.WORST_MEMBER, Route.SEARCH)
 
 
+_KINDS: dict[str, Any] = {
+    "status": Status,
+    "assumes": Assumes,
+    "target": Target,
+    "verdict": Verdict,
+    "route": Route,
+    "method": Method,
+    "interval": tuple,
+    "quantile_interval": tuple,
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Row(Named):
     """One bound against one predictor, in a `Report`.
@@ -89,6 +105,10 @@ class Row(Named):
         The arguments that the bound was paired with, as in ":divergence=dstar".
     status : Status
         How far the bound can be trusted.
+    assumes : Assumes
+        What it covers.
+    side, sense : str
+        Whether it is an "upper" or a "lower" bound, and whether in "probability" or in "expectation".
     target : Target
         What it was compared with.
     verdict : Verdict
@@ -103,14 +123,18 @@ class Row(Named):
         On how many splits it failed, and on how many it was tested.
     interval : (float, float) or None
         The confidence interval on the violation rate.
+    method : Method or None
+        How that was found.
     exact : bool
         Whether the splits are all that there are, so that the rate is exact.
     mean_bound : float or None
         The bound's mean over the splits that it covers, not clipped.
     quantile : float or None
-        The measured 1 - delta quantile of the target.
+        The measured 1 - delta quantile of the target. None if the splits are fewer than 1 / delta.
+    quantile_interval : (float, float) or None
+        The confidence interval on that quantile. Its upper end is inf where nothing limits it.
     margin : float or None
-        For the member nearest to failing: the delta quantile of its bound minus its risk.
+        For the member nearest to failing: its bound minus its risk, on all but a share delta of these splits.
     covered_share : float or None
         The share of splits on which the hypotheses hold.
     trivial_share : float or None
@@ -140,6 +164,9 @@ class Row(Named):
     labeled: bool = False
     settings: str = ""
     status: Status
+    assumes: Assumes
+    side: str = "upper"
+    sense: str = "probability"
     target: Target
     verdict: Verdict
     reason: str | None = None
@@ -148,9 +175,11 @@ class Row(Named):
     violations: int = 0
     splits: int = 0
     interval: tuple[float, float] | None = None
+    method: Method | None = None
     exact: bool = False
     mean_bound: float | None = None
     quantile: float | None = None
+    quantile_interval: tuple[float, float] | None = None
     margin: float | None = None
     covered_share: float | None = None
     trivial_share: float | None = None
@@ -164,26 +193,31 @@ class Row(Named):
     counterexample: str | None = None
 
     def __post_init__(self) -> None:
-        """Plain strings, such as those of a stored run, become the words that they stand for."""
-        for name, kind in (("status", Status), ("target", Target), ("verdict", Verdict), ("route", Route)):
+        """Plain strings and lists, such as those of a stored run, become what they stand for."""
+        for name, kind in _KINDS.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, kind(getattr(self, name)))
         if not self.labeled:
             object.__setattr__(self, "label", default_label(self.name, self.settings, builtin=self.builtin))
 
+    def with_quantile(self, truth: Array, delta: float, *, miss: float, exact: bool) -> Self:
+        """The row with the quantile of these values of its target."""
+        least = 0.0 if self.target in (Target.TEST_RISK, Target.POOL_RISK) else -1.0
+        value, interval = measured_quantile(truth, delta, miss=miss, exact=exact, least=least)
+        return replace(self, quantile=value, quantile_interval=interval)
+
+    @property
+    def subject(self) -> Subject:
+        """What the bound's claim is about."""
+        return self.assumes.subject
+
+    @property
+    def way(self) -> str:
+        """Its route, saying so where a length stands in for ln G."""
+        return str(self.route) if self.length is None else f"{self.route}, {LENGTH_MARK}"
+
     def casts_doubt(self, delta: float) -> bool:
-        """Tell whether an unproved bound failed more often than delta here, on too few splits for a verdict.
-
-        Parameters
-        ----------
-        delta : float
-            The report's delta.
-
-        Returns
-        -------
-        bool
-            True if so.
-        """
+        """Whether an unproved bound failed more often than delta here, on too few splits for a verdict."""
         undecided = self.verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
         return undecided and self.status is not Status.PROVED and self.violations > delta * self.splits
 
@@ -237,6 +271,11 @@ class Row(Named):
         return self.marked(paper=True) if self.length is None else self.marked(LENGTH_MARK, paper=True)
 
 
+def quantile_of(row: Row) -> Quantile:
+    assert row.quantile_interval is not None
+    return Quantile(row.quantile, row.quantile_interval)
+
+
 def known_false(rows: Iterable[Row]) -> dict[str, str]:
     """By their keys, the bounds that any row shows "violated", or else "refuted". No other row can vouch for them."""
     found: dict[str, str] = {}
@@ -246,3 +285,10 @@ def known_false(rows: Iterable[Row]) -> dict[str, str]:
         elif row.counterexample:
             found.setdefault(row.key, Status.REFUTED.value)
     return found
+
+
+def grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(getattr(row, name) for name in fields)].append(row)
+    return groups

@@ -28,6 +28,10 @@ class NotOffered(NotApplicable):
     """The learner does not offer what the route needs. If another route has a reason, that one says more."""
 
 
+class NoVerdict(NotApplicable):
+    """It makes no claim that splits could contradict."""
+
+
 @dataclass(eq=False)
 class Setting:
     """One cell of a check. It knows which runs can be asked for, and makes none of them."""

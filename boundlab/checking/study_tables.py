@@ -4,13 +4,26 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from string import ascii_lowercase
+from typing import Any
 
-from boundlab.checking.panels import Key, Panel, Point, bounds_of, doubted_in, false_in, leading, way_of
+from boundlab.checking.panels import (
+    Panel,
+    Point,
+    bounds_of,
+    every_row,
+    false_in,
+    is_numeric,
+    leading_in,
+    setting_in_words,
+    value_in_words,
+)
+from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.report import Report
-from boundlab.checking.report_brief import ALWAYS_EXPLAINED
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import grouped, refutations
-from boundlab.checking.verdicts import STANDING, Verdict, quantile_name
+from boundlab.checking.report_text import refutations
+from boundlab.checking.rows import Row, grouped
+from boundlab.checking.selection import selection
+from boundlab.checking.verdicts import STANDING, Verdict
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
 from boundlab.core.text import Rounding, counted
 
@@ -18,15 +31,14 @@ _MOST_COLUMNS = 9  # of numbers; with more, the pools go one under the other
 _MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell the routes out
 _MOST_IN_BRIEF = 8  # bounds
 _MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one gets no line in a block where it does not apply
-_NAMES = {"m": "m", "per_class": "labels per class", "delta": "δ"}
-_TITLES = {"m": "m = {:.12g}", "per_class": "{:.12g} per class", "delta": "δ = {:.12g}"}
+_NAMES = {"per_class": "labels per class", "delta": "δ"}
 _NOT_RUN = Cell("", numeric=True)
 
-_Place = tuple[str, float]  # of a column: its pool, if pools stand side by side, and its size or delta
+_Place = tuple[str, Any]  # of a column: its pool, if pools stand side by side, and its x
 
 
 def paper_table(panels: Sequence[Panel]) -> Table:
-    """Mean bounds by pools and m, with a block for each learner."""
+    """Mean bounds by pools and x, with a block for each learner."""
     bounds, false = bounds_of(panels), false_in(panels)
     labels = {name: row.marked(*([false[name]] if name in false else []), paper=True) for name, row in bounds.items()}
     table, places = _table(panels, labels, _MOST_COLUMNS), _blocks(panels, _MOST_COLUMNS)[0]
@@ -35,7 +47,8 @@ def paper_table(panels: Sequence[Panel]) -> Table:
 
 def _narrowed(table: Table, over: str, places: Sequence[_Place]) -> Table:
     """Bare numbers over the columns, and a letter for each route, which the last line explains."""
-    columns = [Column(f"Mean bound, by {_NAMES[over]}"), Column("Route"), *_number_columns(places, "{:.12g}")]
+    columns = [Column(f"Mean bound, by {_NAMES.get(over, over)}"), Column("Route")]
+    columns += [Column(value_in_words(over, x), Rounding.UP, group=pool) for pool, x in places]
     ways = dict.fromkeys(line[1] for line in table.rows if not isinstance(line, str) and line[1])
     letters = dict(zip(ways, ascii_lowercase, strict=False))
     lines = [line if isinstance(line, str) else [line[0], letters.get(line[1], ""), *line[2:]] for line in table.rows]
@@ -43,27 +56,29 @@ def _narrowed(table: Table, over: str, places: Sequence[_Place]) -> Table:
     return Table(columns, [*lines, key] if letters else lines)
 
 
-def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str | Table]:
+def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Collection[str]) -> Iterator[str | Table]:
     """Every violated bound is shown, and so is each of the user's own."""
-    keys, splits = [point.key for panel in panels for point in panel.points], reports[0].run.splits
+    cells, splits = [point.coordinates for panel in panels for point in panel.points], reports[0].run.splits
     counts = sorted({len(report.run) for report in reports})
     each = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
     designs = {report.run.splits.design.describe(splits.seed) for report in reports}
     drawn = min(designs) if len(designs) == 1 else f"{splits.design.name}, with seed {splits.seed}"
-    learners, pools = len({key.learner for key in keys}), len({key.pool for key in keys})
-    deltas = ", ".join(f"{delta:g}" for delta in sorted({key.delta for key in keys}))
+    learners, pools = len({cell["learner"] for cell in cells}), len({cell["pool"] for cell in cells})
+    deltas = ", ".join(f"{delta:g}" for delta in sorted({report.delta for report in reports}))
     yield (
         f"{counted(learners, 'learner')} on {counted(pools, 'pool')}, delta = {deltas}: "
         f"{counted(len(reports), 'check')} of {each} splits ({drawn})"
     )
     bounds = bounds_of(panels)
-    names = leading(panels, _MOST_IN_BRIEF) or [name for name in ALWAYS_EXPLAINED if name in bounds]
-    rows = [row for panel in panels for row in panel.rows if row.key in names]
+    names = leading_in(panels, _MOST_IN_BRIEF) or [name for name, row in bounds.items() if row.well_known]
+    rows = [row for panel in panels for row in panel.view.rows if row.key in names]
     shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
     yield from ("", _table(panels, shown, _MOST_BESIDE_ROUTES), "")
     if any(row.mean_is_vacuous for row in rows):
         yield "* Vacuous: the mean bound says nothing."
     yield from _not_applicable(panels, shown)
+    if panels[0].over in parameters and (chosen := selection(panels, shown)).rows:
+        yield from (*chosen.parts(), "")
     yield from _violations(panels)
     inconclusive = dict.fromkeys(row.key for row in rows if row.verdict is Verdict.INCONCLUSIVE)
     if undecided := [name for name in inconclusive if name not in _suspects(panels)]:
@@ -75,53 +90,56 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report]) -> Iterator[str
     yield f"The verdicts apply to these pools only. See {hidden}every row with --all, or study.in_full()."
 
 
+def _doubted(panels: Sequence[Panel]) -> list[tuple[Point, Row]]:
+    points = (point for panel in panels for point in panel.points)
+    return [(point, row) for point in points for row in point.report.rows if row.casts_doubt(point.report.delta)]
+
+
 def _suspects(panels: Sequence[Panel]) -> set[str]:
     """The bounds that are false or in doubt anywhere in the study."""
-    return false_in(panels).keys() | {row.key for _, row in doubted_in(panels)}
+    return false_in(panels).keys() | {row.key for _, row in _doubted(panels)}
 
 
 def _violations(panels: Sequence[Panel]) -> Iterator[str]:
-    points = [point for panel in panels for point in panel.points]
+    points = {point.where: point for panel in panels for point in panel.points}
     for name in bounds_of(panels):
-        found = [(p.key, r) for p in points for r in p.report.rows if (r.key, r.verdict) == (name, Verdict.VIOLATED)]
-        if found:
-            key, row = max(found, key=lambda pair: pair[1].violations / pair[1].splits)
+        rows = [(where, row) for where, point in points.items() for row in point.report.rows if row.key == name]
+        if found := [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]:
+            where, row = max(found, key=lambda pair: pair[1].violations / pair[1].splits)
             yield (
                 f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. The worst is {row.violations:,} / "
-                f"{row.splits:,} splits, by {row.route}, for {key.learner} on {key.pool} at m = {key.m} and "
-                f"delta = {key.delta:g}."
+                f"{row.splits:,} splits, by {row.route}, {where}."
             )
-    rows = [row for point in points for row in point.report.rows]
-    yield from refutations(rows)
-    doubted = sorted(doubted_in(panels), key=lambda pair: pair[1].violations / pair[1].splits)
-    for name, (key, row) in {row.key: (key, row) for key, row in doubted if row.key not in false_in(panels)}.items():
+    yield from refutations(every_row(panels))
+    doubted, false = sorted(_doubted(panels), key=lambda pair: pair[1].violations / pair[1].splits), false_in(panels)
+    for name, (point, row) in {row.key: (point, row) for point, row in doubted if row.key not in false}.items():
         yield (
-            f"In doubt: {name} fails on {row.violations:,} / {row.splits:,} splits at delta = {key.delta:g}, by "
-            f"{row.route}, for {key.learner} on {key.pool} at m = {key.m}. A verdict needs more splits."
+            f"In doubt: {name} fails on {row.violations:,} / {row.splits:,} splits, by {row.route}, {point.where}. "
+            "A verdict needs more splits."
         )
-    if not (doubted or false_in(panels)) and any(row.interval for row in rows):
+    if not (doubted or false) and any(row.interval for row in every_row(panels)):
         yield "No bound was found violated."
 
 
 def _not_applicable(panels: Sequence[Panel], shown: Collection[str]) -> Iterator[str]:
     """The reason for each n/a in the table."""
-    missing: dict[tuple[str, str], list[Key]] = {}
+    missing: dict[tuple[str, str], list[Point]] = {}
     for block in _blocks(panels, _MOST_BESIDE_ROUTES)[1].values():
         for name, point in product(_listed(shown, block.values(), panels), block.values()):
             if name not in point.rows and not point.is_violated(name):
-                missing.setdefault((name, _why_not_shown(name, [point.report])), []).append(point.key)
-    every = [point.key for panel in panels for point in panel.points]
-    for (name, why), keys in missing.items():
-        yield f"n/a: {name}{_where(keys, every)}: {why}."
+                missing.setdefault((name, _why_not_shown(name, [point.report])), []).append(point)
+    every = [point for panel in panels for point in panel.points]
+    for (name, why), points in missing.items():
+        yield f"n/a: {name}{_where(points, every)}: {why}."
 
 
-def _where(keys: Sequence[Key], every: Sequence[Key]) -> str:
-    """The learners, pools and sizes of these checks. Each is left out if it is all that the study has."""
-    words = ""
-    for field, preposition in (("learner", "for"), ("pool", "on"), ("m", "at m =")):
-        values = dict.fromkeys(getattr(key, field) for key in keys)
-        if len(values) < len({getattr(key, field) for key in every}):
-            words += f" {preposition} {', '.join(map(str, values))}"
+def _where(points: Sequence[Point], every: Sequence[Point]) -> str:
+    """The coordinates of these checks. Each is left out if it is all that the study has."""
+    words, prepositions = "", {"learner": "for", "pool": "on"}
+    for name in prepositions | dict(points[0].coordinates):
+        values = dict.fromkeys(point.coordinates.get(name) for point in points)
+        if len(values) < len({point.coordinates.get(name) for point in every}):
+            words += f" {prepositions.get(name, f'at {name} =')} {', '.join(map(str, values))}"
     return words
 
 
@@ -139,19 +157,21 @@ def _why_not_shown(name: str, reports: Sequence[Report]) -> str:
 
 def _blocks(panels: Sequence[Panel], most_columns: int) -> tuple[list[_Place], dict[str, dict[_Place, Point]]]:
     """The columns of a table, and under each heading the point of each column."""
-    places = list(dict.fromkeys((panel.key.pool, x) for panel in panels for x in panel.x))
-    side_by_side = len(places) <= most_columns and len({panel.key.pool for panel in panels}) > 1
+    places = list(dict.fromkeys((panel.names("pool"), x) for panel in panels for x in panel.x))
+    side_by_side = len(places) <= most_columns and len({pool for pool, _ in places}) > 1
     if not side_by_side:
-        places = [("", x) for x in sorted({x for _, x in places})]
+        places = list(dict.fromkeys(("", x) for _, x in places))
     pools = list(dict.fromkeys(pool for pool, _ in places))
-    places.sort(key=lambda place: (pools.index(place[0]), place[1]))
+    if is_numeric([x for _, x in places]):
+        places.sort(key=lambda place: place[1])
+    places.sort(key=lambda place: pools.index(place[0]))
 
     blocks: dict[str, dict[_Place, Point]] = {}
     for panel in panels:
-        subject = panel.key.learner if side_by_side else panel.subject
-        heading = subject + f": {panel.about.words}{panel.held_out}, {panel.fixed}"
-        pool = panel.key.pool if side_by_side else ""
-        blocks.setdefault(heading, {}).update({(pool, x): p for x, p in zip(panel.x, panel.points, strict=True)})
+        names = panel.names("learner") if side_by_side else panel.names("learner", "pool")
+        heading = (names and names + ": ") + ", ".join([panel.view.words + panel.held_out, *panel.settings.values()])
+        pool = panel.names("pool") if side_by_side else ""
+        blocks.setdefault(heading, {}).update({(pool, point.x): point for point in panel.points})
     return places, blocks
 
 
@@ -171,11 +191,17 @@ def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int
     for heading, points in blocks.items():
         own = {name: labels[name] for name in _listed(labels, points.values(), panels)}
         lines += [heading, *_block([points.get(place) for place in places], own, suspect)]
-    return Table([Column("Mean bound"), Column("Route"), *_number_columns(places, _TITLES[over])], lines)
+    columns = [Column(_title(over, x, place == 0), Rounding.UP, group=pool) for place, (pool, x) in enumerate(places)]
+    return Table([Column("Mean bound"), Column("Route"), *columns], lines)
 
 
-def _number_columns(places: Sequence[_Place], title: str) -> list[Column]:
-    return [Column(title.format(x), Rounding.UP, group=pool) for pool, x in places]
+def _title(over: str, x: Any, first: bool) -> str:
+    """A long name stands over the first column only."""
+    if over in ("pool", "learner"):
+        return x
+    if over == "per_class":
+        return f"{x} per class"
+    return setting_in_words(over, x) if first or over in ("m", "delta") else value_in_words(over, x)
 
 
 def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: Collection[str]) -> list[list[object]]:
@@ -184,10 +210,10 @@ def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: C
     lines = [
         (name, way)
         for name in labels
-        for way in dict.fromkeys(way_of(p.rows[name]) for p in present if name in p.rows) or [""]
+        for way in dict.fromkeys(p.rows[name].way for p in present if name in p.rows) or [""]
     ]
     columns = [_column(point, lines, suspect) if point else [_NOT_RUN] * (len(lines) + 2) for point in points]
-    quantile = quantile_name(*(point.key.delta for point in present))
+    quantile = quantile_name(*(point.report.delta for point in present))
     heads = [*((labels[name], way) for name, way in lines), (f"Measured {quantile}", ""), ("Measured mean", "")]
     return [[*head, *cells] for head, *cells in zip(heads, *columns, strict=True)]
 
@@ -197,7 +223,7 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[
     cells, contests = [], []
     for name, way in lines:
         row = point.rows.get(name)
-        if row is None or way_of(row) != way:
+        if row is None or row.way != way:
             cell, valid = _NOT_RUN if row else NOT_APPLICABLE, False
         else:
             note = "" if row.mean_is_vacuous else coverage(row.covered_share)
@@ -208,5 +234,6 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[
             cell = Cell(Verdict.VIOLATED.value)
         cells.append(cell)
         contests.append(True if valid and name not in suspect else None)
-    measured = [Cell(value, rounding=Rounding.NEAREST, numeric=True) for value in (point.quantile, point.mean)]
+    quantile = point.quantile.cell() if point.quantile else NOT_APPLICABLE
+    measured = [quantile, Cell(point.mean, rounding=Rounding.NEAREST, numeric=True)]
     return [*with_least_in_bold(cells, contests), *measured]

@@ -1,7 +1,7 @@
 """A trial is one planned test of a bound: the runs that it needs, and what is read from them."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from boundlab.checking.rows import Route
@@ -61,3 +61,13 @@ class Trial:
     def about_members(self) -> bool:
         """Whether the bound is applied to members of a class, and not to a fit of the learner."""
         return self.route.tests_whole_class or self.route is Route.REFERENCE
+
+
+def first_splits(splits: Splits, count: int) -> Splits:
+    """For a costly measurement. They are as fair a sample as all the splits; an enumeration is never cut short."""
+    return splits if splits.exhaustive else splits.at_most(count)
+
+
+def on_splits_of(shorter: Run, run: Run) -> Run:
+    columns = {name: values[: len(shorter)] for name, values in run.columns.items()}
+    return replace(run, splits=shorter.splits, columns=columns)

@@ -1,11 +1,8 @@
-"""From a count of violations to a verdict."""
+"""From the evidence on a claim to a verdict."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-import numpy as np
-
-from boundlab.bounds.targets import ROUNDING
-from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Word
 
 CONFIDENCE = 0.999  # of a whole report
@@ -41,6 +38,29 @@ class Verdict(Word):
     NONE = "no verdict"
 
 
+class Method(Word):
+    """How an interval on a failure probability was found. A member equals its text.
+
+    Attributes
+    ----------
+    COUNTED
+        From the violations on sampled splits, by Clopper and Pearson.
+    ENUMERATED
+        From the violations on all the splits that there are. The interval is one point.
+    """
+
+    COUNTED = "counted"
+    ENUMERATED = "enumerated"
+
+
+class Evidence(NamedTuple):
+    """An interval on how often a claim fails, and the method that gave it."""
+
+    interval: tuple[float, float]
+    method: Method
+    searched: bool = False  # the failures are only those that a search found, so few of them prove nothing
+
+
 STANDING = (Verdict.HOLDS, Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)  # judged, and neither violated nor vacuous
 
 _FROM_THE_WORST = (
@@ -66,22 +86,23 @@ def clopper_pearson(violations: int, splits: int, *, miss: float) -> tuple[float
     return float(low), float(high)
 
 
-def verdict(interval: tuple[float, float], *, delta: float, always_trivial: bool, searched: bool = False) -> Verdict:
-    """With `searched`, the violations are only those that a search found, so few of them prove nothing."""
-    if interval[0] > delta:
+def miss_for_each(intervals: int) -> float:
+    """How often each of so many intervals may miss, if they are to hold together."""
+    return (1 - CONFIDENCE) / max(1, intervals)
+
+
+def counted_evidence(violations: int, splits: int, *, exact: bool, miss: float) -> Evidence:
+    if exact:
+        return Evidence((violations / splits, violations / splits), Method.ENUMERATED)
+    return Evidence(clopper_pearson(violations, splits, miss=miss), Method.COUNTED)
+
+
+def verdict(evidence: Evidence, *, allowed: float, always_trivial: bool) -> Verdict:
+    """The claim is that the quantity which the evidence encloses is at most `allowed`."""
+    if evidence.interval[0] > allowed:
         return Verdict.VIOLATED
     if always_trivial:
         return Verdict.VACUOUS
-    if searched:
+    if evidence.searched:
         return Verdict.NOT_REFUTED
-    return Verdict.HOLDS if interval[1] <= delta else Verdict.INCONCLUSIVE
-
-
-def upper_quantile(values: Array, delta: float) -> float:
-    """The least value that at most a share delta of the values exceed: the best constant bound."""
-    allowed = min(int(len(values) * delta * (1 + ROUNDING)), len(values) - 1)
-    return float(np.partition(values, -1 - allowed)[-1 - allowed])
-
-
-def quantile_name(*deltas: float) -> str:
-    return f"{100 * (1 - deltas[0]):g}% quantile" if len(set(deltas)) == 1 else "1 - δ quantile"
+    return Verdict.HOLDS if evidence.interval[1] <= allowed else Verdict.INCONCLUSIVE

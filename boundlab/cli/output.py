@@ -9,10 +9,6 @@ import typer
 from boundlab.core.text import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Everything = Annotated[bool, typer.Option("--all", help="Print every row of a report, and not a summary.")]
-Route = Annotated[
-    str | None, typer.Option(help="Show a study's bounds by this route alone, such as hold-out or reference.")
-]
 
 
 def emit(result: Any, as_json: bool) -> None:

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.output import remark
+from boundlab.cli.options import refuse_unused
+from boundlab.cli.output import emit, remark
 from boundlab.core import paths
 
 
@@ -39,13 +40,50 @@ class FigureOptions:
     def __post_init__(self) -> None:
         bl.reporting.width_in_inches(self.venue, "column" if self.width is None else self.width)
 
-    def write(self, result: Any) -> None:
+    def write(self, result: Any, **options: Any) -> None:
         """Draw the result, with its data beside it."""
         if self.figure is None:
             return
-        axes = bl.plot(result, venue=self.venue, width=self.width)
-        bl.save_figure(axes, self.figure, data=bl.reporting.plotted_data(result))
+        axes = bl.plot(result, venue=self.venue, width=self.width, **options)
+        bl.save_figure(axes, self.figure, data=bl.reporting.plotted_data(result, **options))
         remark(f"Wrote {self.figure} and {paths.data_beside(self.figure)}")
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    """What is shown of a report or a study."""
+
+    x: Annotated[
+        str | None, typer.Option("--x", help="What a study's curves run over: m, m/u, delta or a parameter of --vary.")
+    ] = None
+    route: Annotated[
+        str | None, typer.Option(help="Show a study's bounds by this route alone, such as hold-out or reference.")
+    ] = None
+    target: Annotated[
+        str | None, typer.Option(help="Show the bounds on this, such as excess_risk, or sup_gap for a whole class.")
+    ] = None
+    everything: Annotated[bool, typer.Option("--all", help="Print every row of a report, and not a summary.")] = False
+
+    def check(self, *, study: bool, axes: Collection[str] | None = None) -> None:
+        """Refuse a choice that cannot apply, before the work starts."""
+        from boundlab.core.checks import choice
+
+        if not study:
+            refuse_unused({"x": self.x, "route": self.route}, "a study, over several pools, learners, m or delta")
+        offered = {"--x": (self.x, axes), "--route": (self.route, bl.Route), "--target": (self.target, bl.Target)}
+        for option, (value, known) in offered.items():
+            if value is not None and known is not None:
+                choice(option, value, known)
+
+    def show(self, result: Any, as_json: bool, figure: FigureOptions) -> Any:
+        """Print and draw the result, and give it as it was shown."""
+        if isinstance(result, bl.Study):
+            result = result.showing(x=self.x, route=self.route, target=self.target)
+        elif not (isinstance(result, bl.Report) and figure.figure):
+            refuse_unused({"target": self.target}, "a study, or the --figure of a report")
+        emit(result.in_full() if self.everything and isinstance(result, bl.Report | bl.Study) else result, as_json)
+        figure.write(result, **({"target": self.target} if isinstance(result, bl.Report) else {}))
+        return result
 
 
 def write_table(result: Any, path: Path | None) -> None:

@@ -7,10 +7,14 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
+from boundlab.cli.learner_options import parsed
 from boundlab.cli.options import Seed, comma_separated, refuse_unused, size_option, whole
 
 StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
 Splits = Annotated[str, typer.Option(help="How many splits to draw, 'all', or the name of one of the pool's splits.")]
+Vary = Annotated[
+    list[str] | None, typer.Option(help="A parameter of the learner and its values, such as sigma=0.1,0.3. May repeat.")
+]
 Jobs = Annotated[
     int | None, typer.Option(help="How many workers; -1 is one for each core.  [default: -1; 1 for your own learner]")
 ]
@@ -21,6 +25,24 @@ def count_or_name(splits: str) -> int | str:
         return whole(splits)
     except typer.BadParameter:
         return splits
+
+
+def parameter_grid(options: list[str] | None) -> dict[str, list[Any]]:
+    grid = {}
+    for option in options or []:
+        name, _, values = option.partition("=")
+        name = "k" if name == "knn" else name.replace("-", "_")
+        if not values or name in grid:
+            raise bl.InputError(
+                f"--vary names each parameter once, with its values, as in sigma=0.1,0.3; got {option!r}."
+            )
+        grid[name] = listed_values(values)
+    return grid
+
+
+def listed_values(text: str) -> list[Any]:
+    values = map(parsed, comma_separated(text))
+    return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def compare(
     u: Swept = None,
     n: Swept = None,
     share: Swept = None,
+    m_over_u: Swept = None,
     delta: Swept = 0.05,
     train_risk: Swept = None,
     vc_dim: Swept = None,
@@ -53,6 +54,8 @@ def compare(
         The numbers of labeled points, of test points and of both.
     share : float, array_like or str, optional
         The labeled share, m / n.
+    m_over_u : float, array_like or str, optional
+        In place of `share`, the ratio m / u. A figure draws it on a logarithmic axis that is symmetric about 1.
     delta : float, array_like or str, optional
         The probability with which a bound may fail.
     train_risk : float, array_like or str, optional
@@ -99,7 +102,7 @@ def compare(
     if not is_range(delta):
         checks.levels("delta", delta)
     numeric = {name: value for name, value in further.items() if is_range(value) or not isinstance(value, str)}
-    varied, points = sweep_points(shared | numeric)
+    varied, points = sweep_points(shared | {"m_over_u": m_over_u} | numeric)
     further = {name: points.get(name, value) for name, value in further.items() if value is not None}
     limit = exact_limit(points, target)
     curves = tuple(against_limit(trace(bound, bound.pick(further), points, target), limit) for bound in chosen)

@@ -83,18 +83,7 @@ class Curve:
         return self.bound.marked(*self.caveats, *self.unlike, paper=True)
 
     def is_above(self, other: "Curve") -> Array:
-        """Tell where it is higher than another curve, and not just because it alone rounds its errors up.
-
-        Parameters
-        ----------
-        other : Curve
-            A curve of the same comparison.
-
-        Returns
-        -------
-        ndarray of bool
-            A mask over the sweep.
-        """
+        """Where it is higher than another curve, and not just because it alone rounds its errors up."""
         if self.rounded_down is None or other.rounded_down is not None:
             return exceeds(self.values, other.values)
         return exceeds(self.rounded_down, other.values)

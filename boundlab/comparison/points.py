@@ -32,6 +32,10 @@ def sweep_points(given: Mapping[str, Any]) -> tuple[str, dict[str, Array]]:
         terms[name] = np.unique(terms[name])
 
     sizes = {name: terms[name] for name in _SIZES if name in terms}
+    if "m_over_u" in terms:
+        if "share" in terms:
+            raise InputError("m_over_u and share = m / n say the same. Leave one out.")
+        sizes["share"] = terms["m_over_u"] / (1 + terms["m_over_u"])
     if len(sizes) > 2:
         raise InputError(f"Two of m, u, n and share = m / n fix the others; got {', '.join(sizes)}. Leave one out.")
     if "m" not in sizes and len(sizes) < 2:
@@ -52,6 +56,8 @@ def _checked(name: str, value: Any) -> Array:
     """A bound's own arguments are checked when it is called."""
     if name == "share":
         return checks.levels(name, value)
+    if name == "m_over_u":
+        return checks.positive(name, value)
     if name == "n":
         return checks.counts(name, value, least=2)
     return quantity(name).check(name, value) if name in SHARED else checks.numbers(name, value)

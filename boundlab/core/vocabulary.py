@@ -71,6 +71,24 @@ class Status(Word):
     RATE = "rate"
 
 
+class Subject(Word):
+    """What a claim is about. A member equals its text.
+
+    Attributes
+    ----------
+    PREDICTOR
+        One predictor, fixed before the split.
+    CLASS
+        Every member of a class at once.
+    LEARNER
+        What one learner, or any of some kind, makes of its labels.
+    """
+
+    PREDICTOR = "predictor"
+    CLASS = "class"
+    LEARNER = "learner"
+
+
 class Assumes(Word):
     """The kind of predictor that a bound covers, which decides how it can meet a learner.
 
@@ -119,3 +137,10 @@ class Assumes(Word):
     KERNEL_SCORES = "kernel scores"
     INDEPENDENT_SAMPLE = "independent sample"
     WORST_POOL = "worst pool"
+
+    @property
+    def subject(self) -> Subject:
+        """What a claim with this assumption is about."""
+        if self is Assumes.FIXED_PREDICTOR:
+            return Subject.PREDICTOR
+        return Subject.LEARNER if self in (Assumes.KERNEL_BALL, Assumes.WORST_POOL) else Subject.CLASS

@@ -33,6 +33,7 @@ def table(
     format: str = "latex",
     digits: int = 3,
     bounds: Sequence[str] = (),
+    x: str | None = None,
     route: str | None = None,
     target: str | None = None,
 ) -> str:
@@ -50,8 +51,8 @@ def table(
         The number of decimals, from 1 to 15.
     bounds : sequence of str, optional
         For a DataFrame: the columns that hold upper bounds on one and the same risk.
-    route, target : str, optional
-        For a study: the rows to show, as in `Study.showing`.
+    x, route, target : str, optional
+        For a study: the columns and the rows to show, as in `Study.showing`.
 
     Returns
     -------
@@ -72,9 +73,9 @@ def table(
     if len(bounds) and not isinstance(source, pd.DataFrame):
         raise InputError(f"bounds= names columns of a DataFrame, and a {type(source).__name__} knows its own bounds.")
     if isinstance(source, Study):
-        source = source.showing(route=route, target=target)
-    elif route or target:
-        raise InputError(f"route= and target= choose among the rows of a study, got a {type(source).__name__}.")
+        source = source.showing(x=x, route=route, target=target)
+    elif x or route or target:
+        raise InputError(f"x=, route= and target= choose among the rows of a study, got a {type(source).__name__}.")
     reports = isinstance(source, Mapping) and len(source) > 0 and all(isinstance(r, Report) for r in source.values())
     if not reports and not isinstance(source, Result | Table | pd.DataFrame):
         raise InputError(f"table takes a result, a dict of reports or a DataFrame; got {type(source).__name__}.")

@@ -14,7 +14,8 @@ from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool, require_pool
-from boundlab.simulation.subsets import capped_comb, subsets_at
+
+MAX_ENUMERATED = 10**7
 
 
 def keys_of(seed: int) -> Array:
@@ -50,66 +51,18 @@ class Design(ABC):
 
     @abstractmethod
     def draw(self, n: int, m: int, key: np.uint64, start: int, stop: int) -> Array:
-        """Draw the labeled rows of a range of splits.
-
-        Parameters
-        ----------
-        n, m : int
-            The numbers of points and of labeled points.
-        key : numpy.uint64
-            The only source of randomness.
-        start, stop : int
-            The splits from `start` to ``stop - 1``.
-
-        Returns
-        -------
-        ndarray of shape (B, m)
-            The rows of each split.
-        """
+        """The (B, m) labeled rows of splits `start` to ``stop - 1``. `key` is the only source of randomness."""
 
     @abstractmethod
     def describe(self, seed: int) -> str:
-        """Say how the splits were drawn.
-
-        Parameters
-        ----------
-        seed : int
-            The seed of the run.
-
-        Returns
-        -------
-        str
-            A few words that follow the number of splits.
-        """
+        """How the splits were drawn, in a few words that follow their number."""
 
     def uniform_rows(self, m: int) -> range:
-        """Say which rows of a split are a uniform draw from those not drawn before them.
-
-        Parameters
-        ----------
-        m : int
-            The number of labeled points.
-
-        Returns
-        -------
-        range
-            Their places in a split, up to its last. By default none.
-        """
+        """The last places of a split whose rows are a uniform draw from those not drawn before. By default none."""
         return range(m, m)
 
     def on(self, pool: Pool) -> Self:
-        """Make the design ready to draw from a pool.
-
-        Parameters
-        ----------
-        pool : Pool
-            The points and their labels.
-
-        Returns
-        -------
-        Design
-            The design on that pool.
-        """
+        """The design, ready to draw from this pool."""
         return self
 
     def labeled_size(self) -> int | None:
@@ -133,18 +86,7 @@ class Design(ABC):
         return self
 
     def count(self, n: int, m: int) -> int | None:
-        """Count the design's splits.
-
-        Parameters
-        ----------
-        n, m : int
-            The numbers of points and of labeled points.
-
-        Returns
-        -------
-        int or None
-            None if any number can be drawn.
-        """
+        """The number of its splits, or None if any number can be drawn."""
         return None
 
     def stored(self) -> tuple[dict[str, Any], Array | None]:
@@ -153,20 +95,7 @@ class Design(ABC):
 
     @classmethod
     def restored(cls, settings: Mapping[str, Any], array: Array | None) -> Self:
-        """Rebuild the design that `stored` described.
-
-        Parameters
-        ----------
-        settings : mapping
-            The settings in a stored run's manifest.
-        array : ndarray or None
-            The array that was stored.
-
-        Returns
-        -------
-        Design
-            The design.
-        """
+        """The design that `stored` described."""
         return cls()
 
 
@@ -288,22 +217,7 @@ class PerClass(Design):
         object.__setattr__(self, "held_out", checks.count("held_out", self.held_out, least=0))
 
     def split(self, pool: PoolLike, *, seed: int = 0) -> tuple[Array, Array]:
-        """Draw one split: the first that `simulate` draws with this seed.
-
-        Parameters
-        ----------
-        pool : Pool, str or path
-            The points, with every label.
-        seed : int, optional
-            Fixes the draw.
-
-        Returns
-        -------
-        train : ndarray
-            The per-class rows.
-        held_out : ndarray
-            The held-out rows.
-        """
+        """The per-class rows and the held-out rows of the first split that `simulate` draws with this seed."""
         pool = as_pool(pool)
         design = self.on(pool)
         rows = design.draw(pool.n, design.labeled_size(), keys_of(seed)[0], 0, 1)[0]
@@ -415,3 +329,26 @@ def design_named(name: str) -> type[Design]:
     """The design behind the `sampling` of a table or a stored run."""
     known = {design.name: design for design in DESIGNS}
     return known[checks.choice("sampling", name, known)]
+
+
+def capped_comb(n: int, k: int) -> int:
+    """C(n, k), or just some number past the limit when it is astronomical."""
+    return math.comb(n, k) if min(k, n - k) < 64 else MAX_ENUMERATED + 1
+
+
+def subsets_at(ranks: Array, n: int, k: int) -> Array:
+    """The k-subsets of range(n) at these places in lexicographic order, by the combinatorial number system."""
+    if k == 0:
+        return np.empty((len(ranks), 0), dtype=np.int64)
+    remaining = math.comb(n, k) - 1 - ranks
+    if 2 * k > n:  # complements come in the reverse order, and keep the binomials small
+        return complement(subsets_at(remaining, n, n - k), n)
+    binomials = [np.arange(n)]  # binomials[j][c] = C(c, j + 1)
+    for _ in range(k - 1):
+        binomials.append(np.r_[0, np.cumsum(binomials[-1][:-1])])
+    subsets = np.empty((len(ranks), k), dtype=np.int64)
+    for place, column in enumerate(reversed(binomials)):
+        top = np.searchsorted(column, remaining, side="right") - 1
+        subsets[:, place] = n - 1 - top
+        remaining = remaining - column[top]
+    return subsets

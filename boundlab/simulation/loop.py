@@ -19,7 +19,6 @@ from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Experiment, Risks
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT, checksum_of, storing_run
-from boundlab.simulation.together import JointColumns, JointMeasurement
 from boundlab.simulation.workers import Measurement, checked_jobs, measured_ranges
 from boundlab.storage.chunks import Columns, StoredColumns, same_columns
 from boundlab.storage.fingerprint import fingerprint
@@ -152,11 +151,11 @@ def record(
     try:
         if unfinished:
             measure(
-                JointMeasurement(experiment, [requests[place].measurement for place in unfinished]),
+                _JointMeasurement(experiment, [requests[place].measurement for place in unfinished]),
                 splits,
                 jobs=jobs,
                 thread_safe=experiment.learner.thread_safe,
-                into=JointColumns([kept[place] for place in unfinished]),
+                into=_JointColumns([kept[place] for place in unfinished]),
                 note_modules=store.note_modules if store else None,
                 progress=progress,
             )
@@ -237,3 +236,46 @@ def _spot_check(
 
 def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", text.lower())[:60].strip("-.")
+
+
+@dataclass(frozen=True)
+class _JointMeasurement:
+    """Several measurements that share the learner's fits. A column is named by place and own name: "0/ties"."""
+
+    experiment: Experiment
+    measurements: Sequence[Measurement]
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        with self.experiment.sharing_fits():
+            found = [measurement(train, seeds, planned) for measurement in self.measurements]
+        return {f"{place}/{name}": values for place, columns in enumerate(found) for name, values in columns.items()}
+
+
+def _columns_of(place: int, found: Mapping[str, Array]) -> dict[str, Array]:
+    """One measurement's columns, under their own names."""
+    prefix = f"{place}/"
+    return {name.removeprefix(prefix): values for name, values in found.items() if name.startswith(prefix)}
+
+
+class _JointColumns(Columns):
+    """Passes each measurement's columns to its own `Columns`, for the splits that are missing there."""
+
+    def __init__(self, parts: Sequence[Columns]) -> None:
+        super().__init__(parts[0].count)
+        self.parts, self.gaps = parts, []
+        for gap in sorted((gap for part in parts for gap in part.gaps), key=lambda gap: gap.start):
+            if self.gaps and gap.start <= self.gaps[-1].stop:
+                self.gaps[-1] = range(self.gaps[-1].start, max(gap.stop, self.gaps[-1].stop))
+            else:
+                self.gaps.append(gap)
+
+    def put(self, start: int, stop: int, found: Mapping[str, Array]) -> None:
+        for place, part in enumerate(self.parts):
+            own = _columns_of(place, found)
+            for gap in part.gaps:
+                if (first := max(start, gap.start)) < (last := min(stop, gap.stop)):
+                    part.put(first, last, {name: values[first - start : last - start] for name, values in own.items()})
+
+    def save(self) -> None:
+        for part in self.parts:
+            part.save()

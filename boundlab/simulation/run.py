@@ -51,18 +51,7 @@ class Run(Result):
         return self.splits.count
 
     def train(self, split: int) -> Array:
-        """Give the labeled rows of one split.
-
-        Parameters
-        ----------
-        split : int
-            The number of the split, from 0.
-
-        Returns
-        -------
-        ndarray of shape (m,)
-            The rows, in the order drawn.
-        """
+        """The labeled rows of the split with this number, from 0, in the order drawn."""
         split = range(len(self))[split]
         return np.asarray(self.splits.take(split, split + 1)[0])
 

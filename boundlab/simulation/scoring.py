@@ -14,6 +14,7 @@ import numpy as np
 from boundlab.core.arrays import Array, complement_mask
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.hypotheses.references.finders import Finder
 from boundlab.learners.adapters import resolved_on
 from boundlab.learners.pool_fit import for_valid_splits, solve_valid
 from boundlab.learners.protocol import Batch, Fit, Flag, LearnerLike, Predictions, ScoreKernel
@@ -149,6 +150,54 @@ class Risks:
         if self.fit_size is None and experiment.test_oracle is not None:
             risks["excess_risk"] = np.maximum(0, risks["test_risk"] - experiment.test_oracle(train))
         return risks | details | dict(found.columns)
+
+
+@dataclass(frozen=True)
+class HeldOutLosses(Risks):
+    """A hold-out's columns, and `losses` with an entry for each held-out row."""
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        experiment, held_out = self.experiment, train[:, self.fit_size :]
+        found = experiment.predict(train[:, : self.fit_size], seeds, planned)
+        losses = np.take_along_axis(experiment.learner.losses(found.labels, experiment.answers), held_out, axis=1)
+        return self.score(found, train) | {"losses": losses}
+
+
+@dataclass(frozen=True)
+class NearestMembers:
+    """The candidates that a finder offers for the fit on all labels. The test labels only score them afterwards."""
+
+    experiment: Experiment
+    finder: Finder
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        labels, answers = self.experiment.predict(train, seeds, planned).labels, self.experiment.answers
+        found = self.finder(train, answers[train], labels)
+        if (members := found.pop("members", None)) is not None:
+            found["pool_errors"] = self.finder.pool_errors(members, answers)
+        return found | {"fit_errors": _differing_test_rows(labels, answers, train)}
+
+
+@dataclass(frozen=True)
+class Disagreements:
+    """The test rows on which the fit on all labels differs from the fit on the first `fit_size`."""
+
+    experiment: Experiment
+    fit_size: int
+
+    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
+        labels = self.experiment.predict(train, seeds, planned).labels
+        reference = self.experiment.predict(train[:, : self.fit_size], seeds, planned).labels
+        return {
+            "disagreements": _differing_test_rows(labels, reference, train),
+            "fit_errors": _differing_test_rows(labels, self.experiment.answers, train),
+        }
+
+
+def _differing_test_rows(labels: Array, others: Array, train: Array) -> Array:
+    differing = labels != others
+    np.put_along_axis(differing, train, False, axis=1)
+    return np.asarray(differing.view(np.uint8).sum(axis=1, dtype=np.int32))
 
 
 def _variance_without(losses: Array, rows: Array) -> Array:

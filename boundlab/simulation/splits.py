@@ -13,8 +13,16 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import Pool, row_indices
-from boundlab.simulation.designs import DESIGNS, Design, Given, Sampled, keys_of
-from boundlab.simulation.subsets import MAX_ENUMERATED, capped_comb, subsets_at
+from boundlab.simulation.designs import (
+    DESIGNS,
+    MAX_ENUMERATED,
+    Design,
+    Given,
+    Sampled,
+    capped_comb,
+    keys_of,
+    subsets_at,
+)
 
 SplitsLike: TypeAlias = int | str | ArrayLike  # a count, "all", the name of a pool's split, or (B, m) row indices
 
@@ -68,53 +76,20 @@ class Splits:
         return first_uniform if 0 < first_uniform < self.m else self.m // 2
 
     def uniform_from(self, place: int) -> bool:
-        """Tell whether the last rows of a split are a uniform draw from those that do not come before them.
-
-        Parameters
-        ----------
-        place : int
-            The place in a split at which they start.
-
-        Returns
-        -------
-        bool
-            True if so.
-        """
+        """Whether the rows of a split from this place on are a uniform draw from those not before them."""
         uniform = self.design.uniform_rows(self.m)
         reordered = self.shuffled or self.leading > 0
         return place in uniform and (uniform.start == 0 or not reordered)
 
     def take(self, start: int, stop: int) -> Array:
-        """Give the training rows of a range of splits.
-
-        Parameters
-        ----------
-        start, stop : int
-            The splits from `start` to ``stop - 1``.
-
-        Returns
-        -------
-        ndarray of shape (B, m)
-            The rows of each split.
-        """
+        """The (B, m) training rows of splits `start` to ``stop - 1``."""
         train = self._with_leading(start, stop) if self.leading else self._drawn(start, stop)
         if self.shuffled:
             train = np.take_along_axis(train, Sampled().draw(self.m, self.m, self._keys[0], start, stop), axis=1)
         return train
 
     def seeds(self, start: int, stop: int) -> Array:
-        """Give seeds for a learner's own randomness, independent of the draws.
-
-        Parameters
-        ----------
-        start, stop : int
-            The splits from `start` to ``stop - 1``.
-
-        Returns
-        -------
-        ndarray of shape (B,)
-            A seed for each split.
-        """
+        """A seed for the learner's own randomness on each of those splits, independent of the draws."""
         from boundlab.simulation.draws import split_seeds
 
         return split_seeds(self._keys[1], start, stop)
@@ -124,18 +99,7 @@ class Splits:
         return self if self.design.sampled else replace(self, shuffled=True)
 
     def for_holdout(self, fit_size: int) -> Self:
-        """Order the same sets of rows so that the first are the ones to fit on.
-
-        Parameters
-        ----------
-        fit_size : int
-            How many rows are fitted on.
-
-        Returns
-        -------
-        Splits
-            The reordered splits.
-        """
+        """The same sets of rows, ordered so that the first `fit_size` are the ones to fit on."""
         if fit_size == self.m - self.design.held_out:
             return self
         if self.exhaustive and (count := self.count * capped_comb(self.m, fit_size)) <= MAX_ENUMERATED:
@@ -143,18 +107,7 @@ class Splits:
         return self.in_random_order()
 
     def at_most(self, count: int) -> Self:
-        """Keep the first splits.
-
-        Parameters
-        ----------
-        count : int
-            The most to keep.
-
-        Returns
-        -------
-        Splits
-            Those splits. The first of an enumeration would not be a fair sample, so random draws stand in for them.
-        """
+        """The first splits. Those of an enumeration would not be a fair sample, so random draws stand in for them."""
         if count >= self.count:
             return self
         return replace(self, count=count, design=self.design.as_sample())

@@ -9,20 +9,10 @@ from boundlab.learners.adapters import learner_for
 from boundlab.learners.protocol import LearnerLike
 from boundlab.learners.regression import TrainingMean
 from boundlab.simulation.designs import Design
+from boundlab.simulation.grid import Grid, GridCell, Learners, Pools, Sizes, folder_name
 from boundlab.simulation.loop import simulated
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Experiment
-from boundlab.simulation.series import (
-    Learners,
-    Pools,
-    Sizes,
-    count_splits,
-    folder_name,
-    inner_store,
-    plan_series,
-    storing_series,
-    used_up,
-)
 from boundlab.simulation.splits import Splits, SplitsLike
 from boundlab.simulation.stored_runs import checksum_of, require_own_runs, stored_run, stored_splits
 from boundlab.simulation.workers import checked_jobs
@@ -98,36 +88,34 @@ def sweep(
     {2: 50, 8: 50}
     """
     jobs = checked_jobs(jobs)
-    if taken := [key for key in grid or {} if key in _OWN_COLUMNS]:
-        raise InputError(f"The grid cannot vary {taken[0]!r}, which names a column of the table. For m, pass m=[...].")
-    planned = plan_series(pools, learners, grid=grid or {}, m=m, design=design, splits=splits, seed=seed)
-    rivals, rows = [_rival(series.experiment, baseline, out) for series in planned], count_splits(planned)
+    planned = Grid(pools, learners, grid or {}, m=m, design=design, splits=splits, seed=seed, reserved=_OWN_COLUMNS)
+    for cell in planned.cells:
+        _rival(cell.experiment, baseline, out)
+    runs: dict[str, Run] = {}
 
-    with storing_series(out, "sweep", planned) as store, job_part():
-        runs: dict[str, Run] = {}
+    def measured(name: str, experiment: Experiment, drawn: Splits) -> str:
+        if name not in runs:
+            folder = store.folder / name if store else None
+            runs[name] = simulated(experiment, drawn, jobs=jobs, out=folder, progress=progress)
+        return name
 
-        def measured(experiment: Experiment, splits: Splits, *labels: Any) -> str:
-            if (key := folder_name(splits, *labels)) not in runs:
-                folder = store.folder / key if store else None
-                runs[key] = simulated(experiment, splits, jobs=jobs, out=folder, progress=progress)
-            return key
+    def with_its_runs(cell: GridCell) -> dict[str, Any]:
+        rival = _rival(cell.experiment, baseline, out)
+        found: dict[str, Any] = {"labels": cell.coordinates, "splits": cell.splits.count}
+        with job_part(0.5 if rival else 1):
+            found["run"] = measured(cell.folder_name, cell.experiment, cell.splits)
+        if rival:
+            names = [cell.coordinates["pool"], "baseline", anonymous(repr(rival.learner))]
+            if baseline is True:  # the baselines of two learners may share a name
+                names.append(rival.fingerprints["learner"].digest[:8])
+            with job_part(0.5):
+                found["baseline"] = measured(folder_name(cell.splits, *names), rival, cell.splits)
+        return found
 
-        cells = []
-        for series, rival in zip(used_up(planned), used_up(rivals), strict=True):
-            for each in series.sizes:
-                cell: dict[str, Any] = {"labels": series.labels, "splits": each.count}
-                with job_part(each.count / rows, series.heading(each)):
-                    with job_part(0.5 if rival else 1):
-                        cell["run"] = measured(series.experiment, each, *series.labels.values())
-                    if rival:
-                        names = [series.labels["pool"], "baseline", anonymous(repr(rival.learner))]
-                        if baseline is True:  # the baselines of two learners may share a name
-                            names.append(rival.fingerprints["learner"].digest[:8])
-                        with job_part(0.5):
-                            cell["baseline"] = measured(rival, each, *names)
-                cells.append(cell)
+    with planned.storing(out, "sweep") as store:
+        cells = planned.run(with_its_runs)
         if store:
-            store.finish({"splits": rows, "cells": cells, "runs": checksum_of(runs.values())})
+            store.finish({"splits": planned.total_splits, "cells": cells, "runs": checksum_of(runs.values())})
     return _table(cells, runs)
 
 
@@ -135,7 +123,7 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
     runs = {}
     for cell in result["cells"]:
         for key in filter(None, (cell["run"], cell.get("baseline"))):
-            inner = inner_store(store, key)
+            inner = store.inner_run(key)
             splits = stored_splits(inner, cell["splits"])
             runs[key] = stored_run(inner, splits, hold_out=splits.design.held_out > 0)
     require_own_runs(store, result, runs.values())
@@ -143,9 +131,10 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
 
 
 def _rival(experiment: Experiment, baseline: Any, out: Folder | None) -> Experiment | None:
+    """The baseline's experiment, which lives as long as the learner's."""
     if baseline is False or baseline is None:
         return None
-    rival = _baseline(experiment, baseline)
+    rival = experiment.once("baseline", lambda: _baseline(experiment, baseline))
     if out is not None:  # hashed before anything runs, as the learners are
         _ = rival.fingerprints
     return rival

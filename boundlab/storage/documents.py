@@ -1,13 +1,18 @@
 """The JSON files of a stored run."""
 
+import base64
 import hashlib
+import io
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 
 _DIRECTORIES = re.compile(r"""(?:^|(?<=['"]))(?:/|[A-Za-z]:[\\/])(?:[^'"]*[\\/])?""")
@@ -40,3 +45,27 @@ def anonymous(text: str) -> str:
     "Model(cache='cache', f=<function f>)"
     """
     return re.sub(r" at 0x[0-9a-fA-F]+", "", _DIRECTORIES.sub("", text))
+
+
+class Packed(NamedTuple):
+    """A column of numbers in little room, if few of them are distinct."""
+
+    distinct: Array
+    codes: Array
+
+    @classmethod
+    def of(cls, values: Array) -> "Packed":
+        distinct = np.unique(values).astype(float)
+        return cls(distinct, np.searchsorted(distinct, values).astype(np.min_scalar_type(len(distinct))))
+
+    @classmethod
+    def from_text(cls, text: str) -> "Packed":
+        with np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False) as archive:
+            return cls(**archive)
+
+    def text(self) -> str:
+        np.savez_compressed(archive := io.BytesIO(), **self._asdict())
+        return base64.b64encode(archive.getvalue()).decode()
+
+    def unpacked(self) -> Array:
+        return np.asarray(self.distinct[self.codes])

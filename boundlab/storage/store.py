@@ -23,7 +23,7 @@ from boundlab.storage.fingerprint import fingerprint
 
 Folder: TypeAlias = str | os.PathLike[str]
 
-FORMAT = 2
+FORMAT = 3
 RERUN = "Run the same command again: it keeps every sound chunk and measures the rest."
 START_AGAIN = "Restore it from a copy, or start again in a new folder."
 
@@ -59,6 +59,10 @@ class Store:
             recorded = None if found.get("modules") is None else dict(found["modules"])
             parts = dict(found["names"]), dict(found["settings"]), list(found["versions"])
             return cls(folder, *parts, recorded, found["format"], (folder / _MANIFEST).read_bytes())
+
+    def inner_run(self, name: str) -> Self:
+        """The run of this name in a sweep or a study, which cannot lie outside its folder."""
+        return self.read(self.folder / Path(name).name)
 
     def inner_runs(self) -> list[Self]:
         """The runs that a sweep or a study keeps in its folder."""

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from scipy.optimize import brentq
 
 import boundlab as bl
-from boundlab.checking.routes import ball_noise as route
+from boundlab.checking.routes import kernel_ball as route
 from boundlab.complexity import ball_noise, eigenbasis
 
 NAME = "stlc_kernel_sharper"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import boundlab as bl
-from boundlab.checking import judging, pipeline
+from boundlab.checking import measuring, planning
 from boundlab.checking.setting import Setting
 from boundlab.simulation import designs, splits, workers
 from boundlab.simulation.scoring import Experiment
@@ -22,10 +22,11 @@ def test_planning_and_judging_simulate_nothing_and_each_run_is_made_once(monkeyp
     monkeypatch.setattr(workers, "_measure_range", lambda *given: calls.append(given[2:]) or original(*given))
     drawn = splits.make_splits(MOONS, m=20, splits=1, seed=0)
     setting = Setting(Experiment(MOONS, bl.ERM("half-planes")), drawn, 0.05, 10)
-    agendas = [pipeline.plan_trials(setting, bl.bounds.get(name)) for name in ("serfling", "hoeffding", "growth")]
-    assert not calls
-    requests = [request for agenda in agendas for request in agenda.requests]
-    runs = pipeline.make_runs(setting, requests, jobs=1, store=None, progress=False)
+    plans = [planning.plan_trials(setting, bl.bounds.get(name)) for name in ("serfling", "hoeffding", "growth")]
+    planning.plan_trials(setting, bl.bound(assumes="finite class")(lambda norm, log_labelings: norm))
+    assert not calls and "fit" not in vars(setting.experiment)
+    measurer = measuring.Measurer(jobs=1, store=None, progress=False)
+    outcomes, runs = list(measurer.measure(setting, plans)), measurer.runs
     assert [request.name for request in runs] == [
         "hold-out",
         "disagreements",
@@ -33,7 +34,7 @@ def test_planning_and_judging_simulate_nothing_and_each_run_is_made_once(monkeyp
         "supremum",
         "nearest prunings",
     ]
-    assert [len(judging.hear(setting, agenda, runs)[0]) for agenda in agendas] == [2, 2, 3] and len(calls) == 1
+    assert [len(each.kept) for each in outcomes] == [2, 2, 3] and len(calls) == 1
 
 
 def test_one_bound_for_one_predictor_loads_no_complexity():

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from sklearn.ensemble import RandomForestClassifier
 
 import boundlab as bl
-from boundlab.checking import judging
+from boundlab.checking import measuring
 from boundlab.hypotheses.references import canonical
 from boundlab.hypotheses.references.finders import ClusterMembers, ListedMembers, Prunings
 from tests.simulation.helpers import nearest
@@ -159,15 +159,15 @@ def test_the_hold_out_reference_counts_what_a_loop_over_all_splits_counts():
 
 @pytest.mark.parametrize("left_out", [None, "length", "disagreement"])
 def test_a_copy_without_the_length_or_the_disagreement_is_caught(monkeypatch, left_out):
-    heard = judging._heard
+    measured = measuring._outcome
 
     def weakened(*given):
-        hearing = heard(*given)
+        outcome = measured(*given)
         if left_out == "length":
-            return replace(hearing, known={**hearing.known, "log_labelings": 0.0})
-        return replace(hearing, disagreement=0 * hearing.truth) if left_out else hearing
+            return replace(outcome, known={**outcome.known, "log_labelings": 0.0})
+        return replace(outcome, disagreement=0 * outcome.truth) if left_out else outcome
 
-    monkeypatch.setattr(judging, "_heard", weakened)
+    monkeypatch.setattr(measuring, "_outcome", weakened)
     rng = np.random.default_rng(0)
     noise = bl.Pool(rng.random((200, 2)), rng.permutation(200) % 10)
     pool = bl.load("two-moons") if left_out == "disagreement" else noise

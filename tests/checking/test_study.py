@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import boundlab as bl
-from boundlab.checking import pipeline
+from boundlab.checking import measuring
 from tests.simulation.helpers import nearest, noisy, same
 
 POOLS = {"near": bl.moons(60, noise=0.3), "far": bl.moons(80, gap=1, seed=1)}
@@ -93,7 +93,7 @@ def test_a_mean_above_one_is_vacuous_in_the_study_and_in_its_report():
 
 
 def test_pool_work_is_done_once_and_deltas_share_their_fits(monkeypatch):
-    prepared, made, record = [], [], pipeline.record
+    prepared, made, record = [], [], measuring.record
 
     class Counting:
         def prepare(self, pool):
@@ -104,7 +104,7 @@ def test_pool_work_is_done_once_and_deltas_share_their_fits(monkeypatch):
         made.extend((request.name, request.splits.m) for request in requests)
         return record(subject, requests, **options)
 
-    monkeypatch.setattr(pipeline, "record", recording)
+    monkeypatch.setattr(measuring, "record", recording)
     bl.check([POOLS["near"]], Counting(), m=[6, 10, 14], delta=[0.05, 0.1], splits=10, bounds=BOUNDS)
     assert prepared == [60] and len(made) == len(set(made)) and ("full-fit", 14) in made
 
@@ -161,7 +161,7 @@ def test_a_column_is_about_the_full_fit_and_a_class_bound_keeps_its_class():
     assert lines_of(study, route="hold-out")[bl.bounds.vapnik.label][::2] == ["hold-out", entry("vapnik", "hold-out")]
     assert lines_of(study, route="reference")["Serfling (1974)"][1:] == ["n/a", "n/a"]
     with pytest.raises(bl.InputError, match="route must be one of"):
-        bl.table(study, route="supremum")
+        bl.table(study, route="margin")
 
 
 def test_a_design_with_a_hold_out_and_a_regressor_show_the_fit_that_has_bounds():

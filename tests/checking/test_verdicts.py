@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import binom, binomtest
 
 from boundlab.bounds.targets import exceeds
-from boundlab.checking.verdicts import clopper_pearson, upper_quantile, verdict
+from boundlab.checking.quantiles import measured_quantile, upper_quantile
+from boundlab.checking.verdicts import Evidence, clopper_pearson, counted_evidence, verdict
 from tests.cases import CASES
 
 
@@ -20,7 +21,8 @@ def test_s06_upper_limits_after_no_violation():
 
 def test_s06_an_exactly_tight_bound_is_hardly_ever_called_violated():
     counts = np.arange(1001)
-    called = [verdict(clopper_pearson(k, 1000, miss=0.001), delta=0.05, always_trivial=False) for k in counts]
+    evidence = [counted_evidence(k, 1000, exact=False, miss=0.001) for k in counts]
+    called = [verdict(each, allowed=0.05, always_trivial=False) for each in evidence]
     chance = binom.pmf(counts, 1000, 0.05)
     assert 0 < chance[np.array(called) == "violated"].sum() <= 0.0005
     assert chance[counts > 50].sum() == pytest.approx(CASES["s06"]["right_answer"]["false_alarm_1000_splits"])
@@ -38,7 +40,7 @@ def test_s06_an_exactly_tight_bound_is_hardly_ever_called_violated():
     ],
 )
 def test_the_order_of_the_verdicts(interval, trivial, expected):
-    assert verdict(interval, delta=0.05, always_trivial=trivial) == expected
+    assert verdict(Evidence(interval, "counted"), allowed=0.05, always_trivial=trivial) == expected
 
 
 def test_equality_is_no_violation_and_one_more_error_is():
@@ -50,3 +52,12 @@ def test_equality_is_no_violation_and_one_more_error_is():
 def test_the_quantile_is_the_best_constant_bound(size, delta):
     values = np.random.default_rng(0).permutation(size)
     assert upper_quantile(values, delta) == min(v for v in values if 100 * sum(values > v) <= round(100 * delta) * size)
+
+
+@pytest.mark.parametrize(("splits", "delta"), [(5000, 1e-9), (900, 1e-3), (19, 0.05), (20, 0.05), (400, 0.1), (2, 0.3)])
+def test_each_end_of_a_quantiles_interval_errs_within_its_share_and_is_the_nearest_that_does(splits, delta):
+    found = measured_quantile(np.arange(splits, 0, -1.0), delta, miss=0.001, exact=False, least=0)
+    low, high = splits + 1 - np.minimum(found.interval, splits + 1)  # as ranks from the largest
+    assert binom.sf(low - 1, splits, delta) <= 0.0005 < binom.sf(low - 2, splits, delta)
+    assert binom.cdf(high - 1, splits, delta) <= 0.0005 < binom.cdf(high, splits, delta)
+    assert (found.value is None) == (splits * delta < 1) == str(found).startswith("at least")

@@ -76,4 +76,4 @@ def test_long_names_leave_a_narrow_figure_its_axis():
     boxes = [text.get_window_extent() for text in ax.get_yticklabels()]
     assert ax.get_position().width > 0.4 and all(box.count_overlaps(boxes) == 1 for box in boxes)
     drawn = bl.reporting.plotted_data(report).query("name == 'B'")
-    assert set(drawn.route) == {"hold-out", "hold-out reference", "reference, tree prior"}
+    assert list(drawn.route) == ["reference, tree prior", "hold-out"]  # its tightest route to each fit

@@ -34,7 +34,7 @@ def test_ties_are_counted_and_stay_in_the_error():
 
 
 @pytest.mark.parametrize(
-    "learner", [bl.NearestNeighbor(), nearest, KNeighborsClassifier(1), LabelSpreading(gamma=2), Batched()], ids=str
+    "learner", [bl.NearestNeighbor(), nearest, KNeighborsClassifier(1), LabelSpreading(gamma=2), Batched()]
 )
 @pytest.mark.parametrize("fit_size", [None, 4])
 def test_no_learner_sees_a_label_outside_its_fit(learner, fit_size):

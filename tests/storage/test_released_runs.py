@@ -8,7 +8,10 @@ import pytest
 import boundlab as bl
 from tests.cases import DATA
 
-REPORTS = {1: ["class", "given", "enumerated", "kernel"], 2: ["references", "per-class", "regression"]}
+REPORTS = {
+    1: ["class", "given", "enumerated", "kernel", "few-splits"],
+    2: ["references", "per-class", "regression", "few-splits"],
+}
 
 
 def opened(version, name):
@@ -19,6 +22,9 @@ def opened(version, name):
 def assert_same_rows(report, stored):
     for row, written in zip(report.rows, stored["rows"], strict=True):
         fields = {key: value for key, value in written.items() if key != "latex"}
+        if row.route and not row.exact and row.splits * report.delta < 1:  # what they called a quantile was the largest
+            assert fields.pop("quantile") == report.tested_against(row)[-1] >= row.quantile_interval[0]
+            assert row.quantile is None
         assert json.loads(json.dumps({key: getattr(row, key) for key in fields})) == fields
     assert len(report.run) == stored["splits"] and all(row.key in str(report.in_full()) for row in report.rows)
 
@@ -51,3 +57,11 @@ def test_a_study():
 def test_a_run_on_given_splits():
     folder, run, _ = opened(2, "given")
     assert run.test_risk.tolist() == stored_risks(folder) and run.train(1).tolist() == [2, 3, 20, 21]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_quantile_beyond_the_stored_splits_is_a_lower_limit(version):
+    _, report, _ = opened(version, "few-splits")
+    assert all("at least" in text for text in (str(report), str(report.in_full()), bl.table(report)))
+    with pytest.raises(bl.InputError, match="Check it again"):
+        report.values("serfling")

@@ -12,9 +12,9 @@ from boundlab.checking.rows import Route, fit_name
 from boundlab.checking.setting import NotApplicable, Setting
 from boundlab.checking.trial import Observations, Trial, risks_of
 from boundlab.core.arrays import Array
-from boundlab.simulation.held_out_losses import HeldOutLosses
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
+from boundlab.simulation.scoring import HeldOutLosses
 
 _MAX_LOSS_BYTES = 1 << 28
 _ORDER_STREAM = 1  # keeps the orders independent of the splits, which the bare seed draws

@@ -1,13 +1,12 @@
-"""The margin bound reaches a classifier whose scores lie in an RKHS that the unlabeled pool fixes."""
+"""Bounds on a classifier's margins: its scores lie in an RKHS, or are a fixed matrix times the labels."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from boundlab.bounds.statement import Bound
-from boundlab.checking.routes.first_splits import first_splits, on_splits_of
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import OF_A_PREDICTOR, Observations, Trial, risks_of
+from boundlab.checking.trial import OF_A_PREDICTOR, Observations, Trial, first_splits, on_splits_of, risks_of
 from boundlab.core import checks
 from boundlab.core.margins import margin_grid
 from boundlab.simulation.loop import RunRequest
@@ -15,6 +14,8 @@ from boundlab.simulation.run import Run
 
 _TRACE_SHARE = 0.01  # of delta, for a trace that is estimated
 _ITERATED_SPLITS = 500
+
+_MAX_POINTS = 3000
 
 
 def by_margins(setting: Setting, bound: Bound) -> Iterator[Trial]:
@@ -60,4 +61,39 @@ def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
 def _with_margins(margins: Run, fit: Run) -> Observations:
     observed = risks_of(on_splits_of(margins, fit))
     further = {"ramp_risk": margins.ramp_risk, "margin": margins.relative_margin}
+    return replace(observed, quantities={**observed.quantities, **further})
+
+
+def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    experiment, splits = setting.experiment, setting.splits
+    if experiment.learner.linear_scores(experiment.bare) is None:
+        raise NotApplicable("the scores are not a fixed matrix times the labels, as label spreading's are")
+    if setting.n_classes != 2:
+        raise NotApplicable(f"it is about two classes, and the pool has {setting.n_classes}")
+    if splits.n > _MAX_POINTS:
+        raise NotApplicable(f"it inverts a dense matrix, which is feasible for up to {_MAX_POINTS:,} points")
+    yield Trial(
+        route=Route.LINEAR_SCORES,
+        predictor=f"{setting.full_fit_name}, with margin m / n",
+        known=setting.known | {"margin": _margin(setting)},
+        requests=(setting.full_fit, setting.shared(_ramp)),
+        observe=_with_ramp_risk,
+        supplies=(*OF_A_PREDICTOR, "ramp_risk", "frobenius"),
+    )
+
+
+def _margin(setting: Setting) -> float:
+    """The score inside a large cluster of one class."""
+    return setting.splits.m / setting.splits.n
+
+
+def _ramp(setting: Setting) -> RunRequest:
+    from boundlab.complexity.margins import RampRisk
+
+    return RunRequest("ramp", RampRisk(setting.experiment, _margin(setting)), setting.splits)
+
+
+def _with_ramp_risk(fit: Run, ramp: Run) -> Observations:
+    observed = risks_of(fit)
+    further = {"ramp_risk": ramp.ramp_risk, "frobenius": ramp.frobenius[0]}
     return replace(observed, quantities={**observed.quantities, **further})

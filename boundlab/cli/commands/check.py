@@ -7,11 +7,11 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import FitSize, Uniform, comma_separated, refuse_unused, whole, with_option_groups
-from boundlab.cli.output import AsJson, Everything, Route, emit
-from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
+from boundlab.cli.options import FitSize, Uniform, comma_separated, whole, with_option_groups
+from boundlab.cli.output import AsJson
+from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, ViewOptions, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
-from boundlab.cli.run_options import DesignOptions, RunOptions, Splits
+from boundlab.cli.run_options import DesignOptions, RunOptions, Splits, Vary, parameter_grid
 from boundlab.cli.user_files import bounds_listed
 
 app = typer.Typer()
@@ -24,6 +24,7 @@ def check(
     *,
     m: Annotated[str | None, typer.Option("--m", help="The number of labeled points, or several: 50,100.")] = None,
     design_options: DesignOptions,
+    vary: Vary = None,
     delta: Annotated[str, typer.Option(help="The failure probability, or several: 0.01,0.05.")] = "0.05",
     bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,mine.py:ours.")] = None,
     reference: Annotated[
@@ -34,8 +35,7 @@ def check(
     uniform: Uniform = False,
     splits: Splits = "10000",
     run_options: RunOptions,
-    route: Route = None,
-    everything: Everything = False,
+    view_options: ViewOptions,
     as_json: AsJson = False,
     figure_options: FigureOptions,
     table: TablePath = None,
@@ -45,18 +45,14 @@ def check(
 ) -> None:
     """Test the bounds against a learner on random splits.
 
-    Several pools, or a list for --learner, --m, --per-class or --delta, make a study of all their combinations.
+    Several pools, --vary, or a list for --learner, --m, --per-class or --delta make a study of all their combinations.
     """
-    from boundlab.core.checks import choice
-
     learners = learner_options.build_each(comma_separated(learner_options.learner))
     sizes, deltas = [None] if m is None else _listed(m, whole, "--m"), _listed(delta, _number, "--delta")
     designs: list[Any] = design_options.designs() or [None]
-    if route is not None:
-        choice("--route", route, [str(each) for each in bl.Route if not each.tests_whole_class])
-    study = max(map(len, (sources, learners, sizes, deltas, designs))) > 1
-    if not study:
-        refuse_unused({"route": route}, "a study, over several pools, learners, m or delta")
+    grid = parameter_grid(vary)
+    study = bool(grid) or max(map(len, (sources, learners, sizes, deltas, designs))) > 1
+    view_options.check(study=study, axes=["m", "per_class", "m/u", "delta", *grid, "pool", "learner"])
 
     def given(values: list[Any]) -> Any:
         return values if len(values) > 1 else values[0]
@@ -66,6 +62,7 @@ def check(
         learners if study else given(list(learners.values())),
         m=given(sizes),
         design=given(designs),
+        grid=grid,
         delta=given(deltas),
         bounds=None if bounds is None else bounds_listed(bounds),
         reference=reference,
@@ -73,9 +70,7 @@ def check(
         uniform=uniform,
         **run_options.keywords(splits),
     )
-    result = result.showing(route=route) if isinstance(result, bl.Study) else result
-    emit(result.in_full() if everything else result, as_json)
-    figure_options.write(result)
+    result = view_options.show(result, as_json, figure_options)
     write_table(result, table)
     write_bibliography(result, bib)
 

@@ -36,6 +36,7 @@ def compare(
     u: Annotated[str | None, _values("The number of test points.", "--u")] = None,
     n: Annotated[str | None, _values("The size of the pool.", "--n")] = None,
     share: Annotated[str | None, _values("The labeled share, m / n.  [default: 0.1]")] = None,
+    m_over_u: Annotated[str | None, _values("In place of --share, the ratio m / u, such as 0.001:1000.")] = None,
     delta: Annotated[str, _values("The total failure probability of each bound.")] = "0.05",
     train_risk: Annotated[str | None, _values("The training risk.  [default: 0.05; 0 for realizable bounds]")] = None,
     vc_dim: Annotated[str | None, _values("Make every bound pay for a class of this VC dimension.")] = None,
@@ -57,7 +58,7 @@ def compare(
     """
 
     texts = {"m": m, "u": u, "n": n, "share": share, "delta": delta, "train_risk": train_risk, "vc_dim": vc_dim}
-    texts |= {"log_labelings": log_labelings, "constant": constant}
+    texts |= {"log_labelings": log_labelings, "constant": constant, "m_over_u": m_over_u}
     arguments = {name: _parsed(name, text) for name, text in texts.items() if text is not None}
     arguments = {"target": target} | arguments | _settings(further or [])
     specs = [with_settings(item) for name in names or [] for item in comma_separated(name)]

@@ -6,9 +6,9 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import refuse_unused, with_option_groups
-from boundlab.cli.output import AsJson, Everything, Route, emit
-from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
+from boundlab.cli.options import with_option_groups
+from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, ViewOptions, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSource
 from boundlab.cli.run_options import StoredFolder
 
@@ -20,8 +20,7 @@ app = typer.Typer()
 def report(
     folder: StoredFolder,
     *,
-    route: Route = None,
-    everything: Everything = False,
+    view_options: ViewOptions,
     as_json: AsJson = False,
     figure_options: FigureOptions,
     table: TablePath = None,
@@ -29,13 +28,9 @@ def report(
 ) -> None:
     """Print, draw and tabulate a stored run. It needs no pool, and simulates nothing."""
     stored = bl.load_run(folder)
-    if isinstance(stored, bl.Study):
-        stored = stored.showing(route=route)
-    else:
-        refuse_unused({"route": route}, f"a study, and {folder} holds none")
+    view_options.check(study=isinstance(stored, bl.Study))
     result = stored if isinstance(stored, bl.Result) else bl.summarize(stored)
-    emit(result.in_full() if everything and isinstance(result, bl.Report | bl.Study) else result, as_json)
-    figure_options.write(result)
+    result = view_options.show(result, as_json, figure_options)
     write_table(result, table)
     write_bibliography(result, bib)
 

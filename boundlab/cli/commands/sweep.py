@@ -1,16 +1,16 @@
 """`boundlab sweep`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import boundlab as bl
-from boundlab.cli.learner_options import LearnerOptions, parsed
+from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import comma_separated, with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import FigureOptions, TablePath, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
-from boundlab.cli.run_options import DesignOptions, RunOptions, Splits
+from boundlab.cli.run_options import DesignOptions, RunOptions, Splits, Vary, listed_values, parameter_grid
 
 app = typer.Typer()
 
@@ -22,9 +22,7 @@ def sweep(
     *,
     m: Annotated[str | None, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")] = None,
     design_options: DesignOptions,
-    vary: Annotated[
-        list[str] | None, typer.Option(help="A parameter and its values, such as sigma=0.1,0.3. May repeat.")
-    ] = None,
+    vary: Vary = None,
     baseline: Annotated[bool, typer.Option(help="Compare each learner with its supervised baseline.")] = True,
     splits: Splits = "1000",
     run_options: RunOptions,
@@ -39,11 +37,11 @@ def sweep(
     if rows and table is None:
         raise bl.InputError("--rows says what --table writes. Add --table FILE.csv.")
     learners = learner_options.build_each(comma_separated(learner_options.learner))
-    grid = _grid(vary or [])
+    grid = parameter_grid(vary)
     found = bl.sweep(
         pool_options.load_each(sources),
         learners,
-        m=None if m is None else _values(m),
+        m=None if m is None else listed_values(m),
         design=design_options.designs(),
         grid=grid,
         baseline=baseline,
@@ -53,21 +51,3 @@ def sweep(
     emit(summary, as_json)
     figure_options.write(summary)
     write_table(found if rows else summary, table)
-
-
-def _grid(options: list[str]) -> dict[str, list[Any]]:
-    grid = {}
-    for option in options:
-        name, _, values = option.partition("=")
-        name = "k" if name == "knn" else name.replace("-", "_")
-        if not values or name in grid:
-            raise bl.InputError(
-                f"--vary names each parameter once, with its values, as in sigma=0.1,0.3; got {option!r}."
-            )
-        grid[name] = _values(values)
-    return grid
-
-
-def _values(text: str) -> list[Any]:
-    values = map(parsed, comma_separated(text))
-    return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]

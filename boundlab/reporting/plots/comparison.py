@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from boundlab.bounds.quantities import quantity
+from boundlab.checking.panels import RATIO
 from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import Curve
+from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.plots.ticks import label_decades
-from boundlab.reporting.plots.vacuous import SHADE, label_vacuous
+from boundlab.reporting.plots.axes import RATIO_LABEL, SHADE, label_decades, label_vacuous, scale_ratios
 from boundlab.reporting.style import COLORS, GRAY, bound_style, plain, standing_out
 
 _RING: dict[str, Any] = {"color": GRAY, "fillstyle": "none", "markeredgewidth": 0.6, "zorder": 4}
@@ -24,36 +26,51 @@ def layout(comparison: Comparison, inches: float, **options: Any) -> dict[str, A
     return {"aspect": legend_aspect([_label(curve) for curve in (comparison.limit, *comparison.curves)], inches)}
 
 
-def draw(comparison: Comparison, ax: Axes, *, legend: bool = True) -> None:
+def data(comparison: Comparison, *, x: str | None = None, legend: bool = True) -> pd.DataFrame:
+    frame = comparison.to_frame()
+    return frame.assign(**{RATIO: frame["m"] / frame["u"]}) if _is_over_ratios(comparison, x) else frame
+
+
+def draw(comparison: Comparison, ax: Axes, *, x: str | None = None, legend: bool = True) -> None:
     """A curve that is not on the shared terms is drawn thin, and its label says why."""
-    x, curves = comparison.x, (comparison.limit, *comparison.curves)
+    over_ratios, curves = _is_over_ratios(comparison, x), (comparison.limit, *comparison.curves)
+    at = comparison.points["m"] / comparison.points["u"] if over_ratios else comparison.x
     lines = []
     for curve, style in zip(curves, _styles(comparison), strict=True):
         drawn = np.isfinite(curve.values)
         alone = drawn & ~np.r_[False, drawn[:-1]] & ~np.r_[drawn[1:], False]
         dots: dict[str, Any] = {"marker": "o", "markevery": alone.tolist()} if alone.any() else {}
         width = style.get("linewidth", _WIDTH) * (_THINNER if curve.unlike else 1)
-        lines += ax.plot(x, curve.values, label=plain(_label(curve)), **style | dots | {"linewidth": width})
+        lines += ax.plot(at, curve.values, label=plain(_label(curve)), **style | dots | {"linewidth": width})
 
     values = np.concatenate([curve.values for curve in curves])
     values = values[np.isfinite(values)]
     logarithmic = _spans_decades(values[values > 0]) and values.min() >= 0 and (values == 0).mean() < 0.1
-    ax.set_xscale("log" if _spans_decades(x) else "linear")
+    ax.set_xscale("log" if over_ratios or _spans_decades(at) else "linear")
     ax.set_yscale("log" if logarithmic else "linear", **({"nonpositive": "mask"} if logarithmic else {}))
-    ax.margins(x=0 if len(x) > 1 else 0.05)
+    ax.margins(x=0 if len(at) > 1 else 0.05)
     if not logarithmic:
         ax.set_ylim(min(0, values.min()), min(1.2, 1.05 * values.max()) or 1)
     if len(comparison.crossings) <= _MOST_CROSSINGS:
-        _mark_crossings(ax, comparison)
+        _mark_crossings(ax, comparison, at)
     if any(curve.vacuous.any() for curve in curves):
-        _shade_vacuous(ax, x, comparison.trivial, logarithmic)
+        _shade_vacuous(ax, at, comparison.trivial, logarithmic)
     label_decades(ax.xaxis)
     label_decades(ax.yaxis)
     title = "Labeled share $m/n$" if comparison.varied == "share" else quantity(comparison.varied).title
     ax.set_xlabel(title or plain(comparison.varied))
+    if over_ratios:
+        scale_ratios(ax, at)
+        ax.set_xlabel(RATIO_LABEL)
     ax.set_ylabel(f"Bound on the {comparison.target} risk")
     if legend:
         legend_above(ax, lines, [_label(curve) for curve in curves])
+
+
+def _is_over_ratios(comparison: Comparison, x: str | None) -> bool:
+    ratio_varies = np.ptp(comparison.points["m"] / comparison.points["u"]) > 0
+    offered = [comparison.varied, RATIO] if ratio_varies else [comparison.varied]
+    return checks.choice("x", x or comparison.varied, offered) in (RATIO, "m_over_u")
 
 
 def _styles(comparison: Comparison) -> list[dict[str, Any]]:
@@ -73,11 +90,11 @@ def _styles(comparison: Comparison) -> list[dict[str, Any]]:
     return [styles[i] for i in range(len(names))]
 
 
-def _mark_crossings(ax: Axes, comparison: Comparison) -> None:
+def _mark_crossings(ax: Axes, comparison: Comparison, at: Array) -> None:
     """A ring where the drawn lines meet."""
     for crossing in comparison.crossings:
         ends = np.searchsorted(comparison.x, [crossing.after, crossing.before])
-        pair = [np.c_[comparison.x[ends], comparison[label][ends]] for label in (crossing.falls, crossing.rises)]
+        pair = [np.c_[at[ends], comparison[label][ends]] for label in (crossing.falls, crossing.rises)]
         falls, rises = map(ax.transScale.transform, pair)
         if ends[1] == ends[0] + 1 and np.isfinite([falls, rises]).all():
             lead, lag = (falls - rises)[:, 1]

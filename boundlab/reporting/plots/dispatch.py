@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from boundlab.calibration.calibration import Calibration
 from boundlab.certification.planning import Plan
-from boundlab.checking.calibration_result import Calibration
 from boundlab.checking.report import Report
 from boundlab.checking.study import Study
 from boundlab.comparison.comparison import Comparison
@@ -19,18 +19,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.learners.prediction import Prediction
 from boundlab.reporting.figures import figure
-from boundlab.reporting.plots import (
-    calibration,
-    comparison,
-    fixed_point,
-    local_complexity,
-    plan,
-    prediction,
-    report,
-    run,
-    study,
-    sweep_summary,
-)
+from boundlab.reporting.plots import comparison, curves, fixed_point, prediction, report, study, sweep_summary
 from boundlab.reporting.venues import width_in_inches
 from boundlab.simulation.run import Run
 from boundlab.simulation.summary import SweepSummary, is_sweep, summarize
@@ -49,13 +38,13 @@ class Plot:
 PLOTS: dict[type, Plot] = {
     Report: Plot(report.draw, report.layout, report.data),
     Study: Plot(study.draw, study.layout, study.data, study.width),
-    Run: Plot(run.draw, data=run.data),
+    Run: Plot(curves.draw_run, data=curves.run_data),
     SweepSummary: Plot(sweep_summary.draw, sweep_summary.layout),
-    Comparison: Plot(comparison.draw, comparison.layout),
-    Calibration: Plot(calibration.draw, calibration.layout),
+    Comparison: Plot(comparison.draw, comparison.layout, comparison.data),
+    Calibration: Plot(curves.draw_calibration, curves.calibration_layout),
     FixedPoint: Plot(fixed_point.draw, fixed_point.layout),
-    LocalComplexity: Plot(local_complexity.draw),
-    Plan: Plot(plan.draw),
+    LocalComplexity: Plot(curves.draw_local_complexity),
+    Plan: Plot(curves.draw_plan),
     Prediction: Plot(prediction.draw, data=prediction.data),
 }
 
@@ -98,13 +87,13 @@ def plot(
     The options depend on the result:
 
     `Report`
-        `target` is the quantity shown, and `most` the number of tightest bounds drawn on each predictor.
+        `route` and `target` are as in `Study.showing`, and `most` is the number of tightest bounds on each fit.
     `Study`
-        `x` is "m", "per_class" or "delta". `route` and `target` are as in `Study.showing`. Only `bounds` are drawn.
+        `x`, `route` and `target` are as in `Study.showing`. Only `bounds` are drawn.
         Without it `most` are named, and the others are faint. `highlight` names those that stand out, by default the
         user's. ``legend=False`` leaves out the legend.
     `Comparison`
-        ``legend=False`` leaves out the legend.
+        ``x="m/u"`` draws a sweep of the sizes over their ratio. ``legend=False`` leaves out the legend.
     A sweep or its `SweepSummary`
         `x` is the setting to draw over, by default the numeric one with the most values. `y` is "test_risk" or
         "difference".

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from boundlab.core.errors import InputError
 from boundlab.core.text import Rounding, rounded
-from boundlab.reporting.plots.ticks import label_decades
+from boundlab.reporting.plots.axes import label_decades
 from boundlab.reporting.style import BLACK, BLUE, GRAY, LIGHT_GRAY, VERMILION, bound_style
 
 if TYPE_CHECKING:

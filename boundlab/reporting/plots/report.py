@@ -1,30 +1,30 @@
 """The distribution of the test risk over the splits, with the bounds on it: a band for each predictor."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from boundlab.checking.panels import way_of
+from boundlab.checking.panels import run_of, truth_of
+from boundlab.checking.quantiles import Quantile, quantile_name
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import three_digits
 from boundlab.checking.rows import LENGTH_MARK, Route, Row, fit_name, known_false
-from boundlab.checking.verdicts import Verdict, quantile_name, upper_quantile
+from boundlab.checking.verdicts import Verdict
+from boundlab.checking.view import View, check_choice, views
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_up
 from boundlab.core.vocabulary import Target
 from boundlab.reporting.legends import inches_of, wrapped
+from boundlab.reporting.plots.axes import axis_words
 from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style
-from boundlab.simulation.stored_runs import HOLD_OUT
 
 # Heights are in lines of text, counted down from the top.
 _QUANTILE, _HISTOGRAM, _GAP = 0.9, 2.0, 0.6
-_ALWAYS_SHOWN = "growth"  # Eq. 61.1
 _LABEL_SHARE = 0.5  # of the width, at most; the rest is for the axis
 _HEADING_SHARE = 0.58  # more than the axis has, since the font is small
 _LINE_INCHES, _MARGIN_INCHES = 0.14, 0.45
@@ -36,8 +36,9 @@ _SMALL: dict[str, Any] = {"fontsize": "small", "va": "center", "textcoords": "of
 class _Band:
     predictor: str
     values: Array
-    rows: list[Row] = field(default_factory=list)
-    left_out: list[Row] = field(default_factory=list)
+    quantile: Quantile
+    rows: list[Row]
+    left_out: list[Row]
 
     def heading(self, inches: float) -> list[str]:
         held_out = " (hold-out)" if any(row.route is Route.HOLD_OUT for row in self.rows) else ""
@@ -64,7 +65,7 @@ def layout(report: Report, inches: float, **options: Any) -> dict[str, Any]:
 
 
 def draw(report: Report, ax: Axes, **options: Any) -> None:
-    """For one `target`: the `most` tightest bounds on each predictor, each violated one, the user's and Eq. 61.1."""
+    """For one `target`: the `most` tightest bounds on each predictor, the false, the user's and the best-known."""
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     labels: dict[float, str] = {}
@@ -80,20 +81,15 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
         ax.axhline(floor, color=LIGHT_GRAY, linewidth=0.6, zorder=0)
         labels[floor - _HISTOGRAM / 2] = "measured"
 
-        quantile = upper_quantile(band.values, report.delta)
-        ends = [floor - _HISTOGRAM - _QUANTILE + 0.1, tops[-1] - 0.1]
-        ax.plot([quantile] * 2, ends, color=BLACK, linewidth=0.8, zorder=3)
-        text = f"{quantile_name(report.delta)}: {three_digits(quantile)}"
-        side = 1 if quantile - left < (right - left) / 2 else -1
-        ax.annotate(text, (quantile, ends[0] + 0.3), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
-
+        quantile = band.quantile.shown
+        _draw_quantile(ax, band.quantile, report.delta, (floor - _HISTOGRAM, tops[-1] - 0.1), (left, right))
         for row, lines, height in zip(band.rows, names, (tops[:-1] + tops[1:]) / 2, strict=True):
             labels[height] = "\n".join(lines)
             _draw_bound(ax, row, height, quantile, right)
         ax.annotate(band.note, (left, tops[-1] + 0.5), xytext=(0, 0), color=GRAY, **_SMALL)
         top += band.height(inches, false)
 
-    quantity = target.replace("_", " ").capitalize()
+    quantity = axis_words(Target(target))
     ax.set(xlim=(left, right), ylim=(top, 0))
     ax.set_xlabel(f"{quantity} (bounds: means of {len(report.run):,} splits)", loc="right")
     ax.set_yticks(list(labels), list(labels.values()), linespacing=1)
@@ -110,42 +106,36 @@ def data(report: Report, **options: Any) -> pd.DataFrame:
         edges, counts = _histogram(band.values, right - left)
         bars = zip((edges[1:] + edges[:-1]) / 2, counts, strict=True)
         lines += [(band.predictor, "bar", "", middle, count, "") for middle, count in bars]
-        lines.append((band.predictor, "quantile", "", upper_quantile(band.values, report.delta), len(band.values), ""))
+        element = "quantile, at least" if band.quantile.value is None else "quantile"
+        lines.append((band.predictor, element, "", band.quantile.shown, len(band.values), ""))
         for row in band.rows:
             covered = round(row.splits * (1 if row.covered_share is None else row.covered_share))
-            lines.append((band.predictor, "mean bound", row.key, row.mean_bound, covered, way_of(row)))
+            lines.append((band.predictor, "mean bound", row.key, row.mean_bound, covered, row.way))
     return pd.DataFrame(lines, columns=["predictor", "element", "name", target, "splits", "route"])
 
 
-def _bands(report: Report, *, most: int = 5, target: str | None = None) -> tuple[str, list[_Band]]:
-    most = checks.count("most", most)
-    tested = [row for row in report.rows if row.about_a_fit or (row.route and row.target != Target.TEST_RISK)]
-    targets = list(dict.fromkeys(row.target for row in tested))
-    default = Target.TEST_RISK.value if Target.TEST_RISK in targets or not targets else targets[0]
-    target = checks.choice("target", target or default, dict.fromkeys([Target.TEST_RISK.value, *targets]))
-
-    main_fit = _Band(fit_name(report.run.splits.m, report.run.fit_size), np.sort(report.run.test_risk))
-    false = known_false(report.rows)
-    bands = [main_fit] if target == Target.TEST_RISK else []
-    for row in sorted((row for row in tested if row.target == target), key=_mean):
-        values = report.tested_against(row)
-        predictor = _predictor(report, row)
-        same = (band for band in bands if band.predictor == predictor and np.array_equal(band.values, values))
-        if (band := next(same, None)) is None:
-            bands.append(band := _Band(predictor, values))
-        needed = row.key in false or not row.builtin or (row.name == _ALWAYS_SHOWN and row.informative)
-        if len(band.rows) < most or needed:
-            band.rows.append(row)
-        else:
-            band.left_out.append(row)
-    return target, bands
+def _bands(
+    report: Report, *, most: int = 5, route: str | None = None, target: str | None = None
+) -> tuple[str, list[_Band]]:
+    """One for each fit that has bounds on the target, or else one for a class. The main fit's test risk needs none."""
+    most, holds_out = checks.count("most", most), bool(report.run.fit_size)
+    check_choice(report.rows, route=route, target=target)
+    first, *others = views([report.rows], holds_out=holds_out, route=route, target=target)
+    shown = [first, *(view for view in others if view.about.is_a_fit and view.about.target is first.about.target)]
+    (main,) = views([[]], holds_out=holds_out)
+    if first.about.target is Target.TEST_RISK and not route and first.about != main.about:
+        shown = [main, *(view for view in shown if view.about.is_a_fit)]
+    return first.about.target.value, [_band(report, view, most) for view in shown]
 
 
-def _predictor(report: Report, row: Row) -> str:
-    """What a row is about, without how its route reaches that. Rows about one fit then share a band."""
-    if not row.about_a_fit:
-        return str(row.predictor)
-    return fit_name(report.run.splits.m, report.runs[HOLD_OUT].fit_size if row.about_the_hold_out else None)
+def _band(report: Report, view: View, most: int) -> _Band:
+    rows, false, run = sorted(view.rows, key=_mean), known_false(report.rows), run_of(report, view.about)
+    needed = [row for row in rows if row.key in false or not row.builtin or (row.well_known and row.informative)]
+    drawn = [row for place, row in enumerate(rows) if place < most or row in needed]
+    predictor = fit_name(run.splits.m, run.fit_size) if run else str(rows[0].predictor)
+    measured = truth_of(report, view.about, rows)
+    assert measured is not None
+    return _Band(predictor, *measured, drawn, [row for row in rows if row not in drawn])
 
 
 def _mean(row: Row) -> float:
@@ -180,6 +170,21 @@ def _label(row: Row, false: dict[str, str]) -> str:
     if row.key in false:
         remarks.append(false[row.key])
     return row.marked(*remarks, paper=True) + coverage(row.covered_share)
+
+
+def _draw_quantile(
+    ax: Axes, quantile: Quantile, delta: float, ends: tuple[float, float], limits: tuple[float, float]
+) -> None:
+    """A line through the band, with its value beside its top. A lower limit is dotted, and its longer text is above."""
+    (top, bottom), (left, right), at = ends, limits, quantile.shown
+    text, height = f"{quantile_name(delta)}: {quantile}", top - _QUANTILE + 0.4
+    if quantile.value is None:
+        ax.plot([at, at], [top, bottom], color=BLACK, linewidth=0.8, linestyle=":", zorder=3)
+        ax.annotate(text, (left, height), xytext=(0, 0), **_SMALL)
+    else:
+        ax.plot([at, at], [height - 0.3, bottom], color=BLACK, linewidth=0.8, zorder=3)
+        side = 1 if at - left < (right - left) / 2 else -1
+        ax.annotate(text, (at, height), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
 
 def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float) -> None:

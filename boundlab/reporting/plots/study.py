@@ -12,18 +12,27 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from boundlab.checking.panels import Panel, bounds_of, false_in, leading, way_of
+from boundlab.checking.panels import RATIO, Panel, bounds_of, false_in, is_numeric, leading_in
+from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.rows import LENGTH_MARK, Route
 from boundlab.checking.study import Study, panels_of
-from boundlab.checking.verdicts import Verdict, quantile_name
+from boundlab.checking.verdicts import Verdict
+from boundlab.checking.view import HELD_OUT
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.markup import Latex
+from boundlab.core.markup import Latex, as_text
 from boundlab.core.text import counted
 from boundlab.reporting.legends import inches_of, legend_above, legend_over_panels, panel_legend_inches, wrapped
-from boundlab.reporting.plots.ticks import label_values
-from boundlab.reporting.plots.vacuous import SHADE, label_vacuous
+from boundlab.reporting.plots.axes import (
+    AT_LEAST,
+    RATIO_LABEL,
+    SHADE,
+    axis_words,
+    label_vacuous,
+    label_values,
+    scale_ratios,
+)
 from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, standing_out
 
 _MOST_NAMED = 10
@@ -45,7 +54,14 @@ _MARKERS = {
     f"{Route.REFERENCE}, {LENGTH_MARK}": "s",
     Route.CLASS: "D",
 }
-_X_LABELS = {"m": "Labeled points $m$", "per_class": "Labels per class", "delta": r"Failure probability $\delta$"}
+_X_LABELS = {
+    "m": "Labeled points $m$",
+    "per_class": "Labels per class",
+    "delta": r"Failure probability $\delta$",
+    RATIO: RATIO_LABEL,
+    "sigma": r"Bandwidth $\sigma$",
+    "alpha": r"$\alpha$",
+}
 _TITLE_SHARE = 0.85  # of a panel's width, in a font that is larger than a legend's
 _FURTHER_MARKERS = "vp<>hP"  # for the other routes
 _RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
@@ -94,7 +110,8 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
         _draw_panel(ax, panel, drawing, top)
         room = _TITLE_SHARE * inches_of(ax)
         ax.set_title("\n".join(wrapped(_title(panel, panels), room)), pad=3, linespacing=1)
-        ax.set_xlabel("\n".join(wrapped(Latex(_X_LABELS[panel.over] + panel.held_out), room)))
+        label = Latex(_X_LABELS[panel.over] + panel.held_out) if panel.over in _X_LABELS else panel.over
+        ax.set_xlabel("\n".join(wrapped(label, room)))
         ax.set_ylabel(_risk(panel))
     _drop_inner_labels(used, _alike(panels))
     for ax in grid[len(panels) :]:
@@ -113,15 +130,17 @@ def data(study: Study, **options: Any) -> pd.DataFrame:
     drawing, lines = _drawing(study, **options), []
     for panel in drawing.panels:
         for point in panel.points:
-            measured = {"about": panel.about.words, "measured_mean": point.mean, "quantile": point.quantile}
+            value, (low, _) = point.quantile or (None, (None, None))
+            measured = {"about": panel.view.words, "measured_mean": point.mean, "quantile": value}
+            measured |= {} if value is not None else {"quantile_at_least": low}
             bounds = [
-                {"label": row.label, "name": row.name, "route": way_of(row), "mean_bound": row.mean_bound}
+                {"label": row.label, "name": row.name, "route": row.way, "mean_bound": row.mean_bound}
                 | {"verdict": str(row.verdict), "violations": row.violations, "splits": row.splits}
                 | {"violated_by_any_route": point.is_violated(name)}
                 for name, row in point.rows.items()
                 if name in drawing.styles or name in drawing.others
             ]
-            lines += [point.setting | bound | measured for bound in bounds or [{}]]
+            lines += [{**point.coordinates, panel.over: point.x} | bound | measured for bound in bounds or [{}]]
     return pd.DataFrame(lines)
 
 
@@ -140,7 +159,7 @@ def _drawing(
 
     `highlight` names those that stand out, by default the user's.
     """
-    panels = _in_reading_order(panels_of(study.showing(route=route, target=target), x))
+    panels = _in_reading_order(panels_of(study.showing(x=x, route=route, target=target)))
     if len(panels) > _MOST_PANELS:
         raise InputError(
             f"A figure has at most {_MOST_PANELS} panels, and this study {len(panels)}. Draw from study.to_frame()."
@@ -153,8 +172,8 @@ def _drawing(
     own = [name for name, row in known.items() if not row.builtin]
     strong = own if highlight is None else names(highlight)
     if bounds is None:
-        named = {*leading(panels, checks.count("most", most)), *strong}
-        others = list(dict.fromkeys(row.key for panel in panels for row in panel.rows if row.key not in named))
+        named = {*leading_in(panels, checks.count("most", most)), *strong}
+        others = list(dict.fromkeys(row.key for panel in panels for row in panel.view.rows if row.key not in named))
     else:
         named, others = set(names(bounds)), []
 
@@ -165,44 +184,47 @@ def _drawing(
     styles |= zip(strong, standing_out(), strict=False)
     in_order = sorted((name for name in known if name in named), key=lambda name: name not in strong)
     further = cycle(_FURTHER_MARKERS)
-    ways = dict.fromkeys(way_of(row) for panel in panels for row in panel.rows if row.key in named)
+    ways = dict.fromkeys(row.way for panel in panels for row in panel.view.rows if row.key in named)
     markers = {way: _MARKERS.get(way) or next(further) for way in ways}
     return _Drawing(panels, {name: styles[name] for name in in_order}, others, markers)
 
 
 def _in_reading_order(panels: list[Panel]) -> list[Panel]:
     """A column for each pool, unless a row for each pool makes the figure wider."""
-    pools = len({panel.key.pool for panel in panels})
+    pools = len({panel.names("pool") for panel in panels})
     if not len(panels) / pools <= pools <= _MOST_ACROSS:
         return panels
-    kinds = list(dict.fromkeys((panel.key.learner, panel.fixed) for panel in panels))
-    return sorted(panels, key=lambda panel: kinds.index((panel.key.learner, panel.fixed)))
+    kinds = [(panel.names("learner"), panel.settings) for panel in panels]
+    return sorted(panels, key=lambda panel: kinds.index((panel.names("learner"), panel.settings)))
 
 
 def _across(panels: Sequence[Panel], most: int) -> int:
     """Whole rows of pools, or of one pool's panels, if they fit. Else the panels fill even rows."""
-    pools = len({panel.key.pool for panel in panels})
-    by_pool = len(panels) == 1 or panels[0].key.pool == panels[1].key.pool
+    pools = len({panel.names("pool") for panel in panels})
+    by_pool = len(panels) == 1 or panels[0].names("pool") == panels[1].names("pool")
     natural = len(panels) // pools if by_pool else pools
     return natural if natural <= most else math.ceil(len(panels) / math.ceil(len(panels) / most))
 
 
 def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) -> None:
-    x = np.array(panel.x, dtype=float)
-    _scale_x(ax, x)
+    x = _places(panel)
+    _scale_x(ax, panel)
     if top is None:
         ax.set_yscale("log", nonpositive="clip")
 
     def along(values: Sequence[float | None]) -> tuple[Array, Array]:
         """A single point becomes a short stroke, so that its dash shows."""
         y = np.array(values, dtype=float)
-        return (x, y) if len(x) > 1 else (x[0] * (1 + _STROKE * np.array([-1, 0, 1])), y.repeat(3))
+        return (x, y) if len(x) > 1 else (x[0] + (x[0] or 1) * _STROKE * np.array([-1, 0, 1]), y.repeat(3))
 
-    at, quantile = along([point.quantile for point in panel.points])
+    at, quantile = along([point.quantile and point.quantile.shown for point in panel.points])
+    resolved = ~np.isnan(along([point.quantile and point.quantile.value for point in panel.points])[1])
     mean = along([point.mean for point in panel.points])[1]
     if top is None:  # a logarithmic axis has no place for 0
         mean, quantile = (np.where(values > 0, values, np.nan) for values in (mean, quantile))
-    ax.plot(at, quantile, label="measured quantile", **_QUANTILE)
+    ax.plot(at, np.where(resolved, quantile, np.nan), label="measured quantile", **_QUANTILE)
+    if not resolved.all():
+        ax.plot(at, quantile, label="quantile, at least", markevery=(~resolved).tolist(), **_QUANTILE | AT_LEAST)
     ax.plot(at, mean, label="measured mean", color=_MEAN["facecolor"], linewidth=0.6, zorder=1.2)
 
     for name in (*drawing.others, *drawing.styles):
@@ -214,7 +236,7 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
             first = next(filter(None, rows))
             style: dict[str, Any] = {"markersize": 3, "markeredgewidth": 0.7} | drawing.styles[name]
             every = None if len(x) > 1 else [1]
-            marker = drawing.markers[way_of(first)]
+            marker = drawing.markers[first.way]
             ax.plot(*along(values), label=plain(first.label), marker=marker, markevery=every, **style)
             if top is not None and (beyond := np.array(values, dtype=float) > top).any():
                 look = _BEYOND | {"color": style["color"], "zorder": style.get("zorder", 2)}
@@ -235,7 +257,7 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
 def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
     """Where each mark goes. A bound that is violated where it is not drawn has no height."""
     found: dict[str, list[tuple[float, float | None]]] = {mark: [] for mark in _MARKS}
-    for x, point in zip(panel.x, panel.points, strict=True):
+    for x, point in zip(_places(panel), panel.points, strict=True):
         for name in drawing.styles:
             row = point.rows.get(name)
             if point.is_violated(name):
@@ -247,23 +269,35 @@ def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float
     return {mark: places for mark, places in found.items() if places}
 
 
-def _scale_x(ax: Axes, x: Array) -> None:
-    if x[-1] >= _LOG_RATIO * x[0]:
-        ax.set_xscale("log")
-    label_values(ax, x)
+def _places(panel: Panel) -> Array:
+    """Values that are no numbers stand at even steps."""
+    return np.array(panel.x if is_numeric(panel.x) else range(len(panel.x)), dtype=float)
+
+
+def _scale_x(ax: Axes, panel: Panel) -> None:
+    x = _places(panel)
     ax.margins(x=0.04 if len(x) > 1 else 1)  # a stroke across the panel would read as constant in m
+    if panel.over == RATIO:
+        scale_ratios(ax, x)
+    elif not is_numeric(panel.x):
+        room = inches_of(ax) / (len(x) + 1)
+        ax.set_xticks(x, ["\n".join(wrapped(as_text(value), room)) for value in panel.x])
+        ax.set_xlim(-0.5, len(x) - 0.5)
+    else:
+        ax.set_xscale("log" if x[-1] >= _LOG_RATIO * x[0] > 0 else "linear")
+        label_values(ax, x)
 
 
 def _vacuous_from(panel: Panel) -> float | None:
     """The largest loss. None for a regressor's full fit, whose bounds are on a scale of their own."""
     if "test_errors" in panel.points[0].report.run.columns:
         return 1.0
-    return panel.rows[0].loss_scale if panel.about.hold_out and panel.rows else None
+    return panel.view.rows[0].loss_scale if panel.view.about.predictor == HELD_OUT and panel.view.rows else None
 
 
 def _alike(panels: Sequence[Panel]) -> bool:
     """Whether they can share a y axis."""
-    return len({(panel.about, _vacuous_from(panel)) for panel in panels}) == 1
+    return len({(panel.view.about, _vacuous_from(panel)) for panel in panels}) == 1
 
 
 def _tops(drawing: _Drawing) -> list[float | None]:
@@ -273,22 +307,30 @@ def _tops(drawing: _Drawing) -> list[float | None]:
 
 def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
     """The top of a linear axis that shows the named bounds until they are vacuous. None for a logarithmic axis."""
-    values = [row.mean_bound or 0 for panel in panels for row in panel.rows if row.key in drawing.styles]
+    values = [row.mean_bound or 0 for panel in panels for row in panel.view.rows if row.key in drawing.styles]
     if (level := _vacuous_from(panels[0])) is None and values:
         return None
-    values += [max(point.quantile or 0, point.mean or 0) for panel in panels for point in panel.points]
-    top = 1.08 * max(values)
+    if level and not panels[0].view.about.is_a_fit and max(values, default=0) > _HEADROOM * level:
+        return None  # the theorems about a class are compared by their shapes, also where they are vacuous
+    values += [max(p.quantile.shown, p.mean or 0) for panel in panels for p in panel.points if p.quantile]
+    top = 1.08 * max(values, default=0)
     return _HEADROOM * level if level and top > level else top or 1.0
 
 
 def _title(panel: Panel, panels: Sequence[Panel]) -> str:
-    same = len({other.fixed for other in panels}) == 1 and panel.over != "delta"
-    return panel.subject if same else panel.subject + f", {panel.fixed}"
+    """The learner and the pool, m, and each other setting in which the panels differ."""
+    title = panel.names("learner", "pool")
+    for name, words in panel.settings.items():
+        if name == "m" or any(other.settings.get(name) != words for other in panels):
+            title += ", " + words
+    return title
 
 
 def _risk(panel: Panel) -> str:
-    words = panel.about.target.words.capitalize()
-    return f"{words}, hold-out fit" if panel.about.hold_out else words
+    about = panel.view.about
+    if not about.is_a_fit:
+        return panel.view.words.replace(about.target.words, axis_words(about.target)).rpartition(" in ")[0]
+    return axis_words(about.target) + (", hold-out fit" if about.predictor == HELD_OUT else "")
 
 
 def _drop_inner_labels(axes: Sequence[Axes], same_y: bool) -> None:
@@ -311,15 +353,20 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     ]
     if drawing.others:
         entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
-    deltas = (point.key.delta for panel in panels for point in panel.points)
+    deltas = (point.report.delta for panel in panels for point in panel.points)
     quantile = quantile_name(*deltas).replace("-", "\N{MINUS SIGN}")
-    entries += [(Line2D([], [], **_QUANTILE), f"measured {quantile}"), (Patch(**_MEAN), "measured mean")]
+    resolved = {point.quantile.value is not None for panel in panels for point in panel.points if point.quantile}
+    if True in resolved:
+        entries.append((Line2D([], [], **_QUANTILE), f"measured {quantile}"))
+    if False in resolved:
+        entries.append((Line2D([], [], **_QUANTILE | AT_LEAST), f"{quantile}, at least"))
+    entries.append((Patch(**_MEAN), "measured mean"))
     hollow: dict[str, Any] = {"color": GRAY, "markerfacecolor": "white", "markersize": 3.5, "markeredgewidth": 0.7}
     entries += [(Line2D([], [], ls="", marker=shape, **hollow), f"by {way}") for way, shape in drawing.markers.items()]
     marks = {mark for panel in panels for mark in _marks(panel, drawing)}
     entries += [(Line2D([], [], linestyle="", **style), mark) for mark, style in _MARKS.items() if mark in marks]
     for panel, top in zip(panels, _tops(drawing), strict=True):
-        if top and any(row.key in drawing.styles and (row.mean_bound or 0) > top for row in panel.rows):
+        if top and any(row.key in drawing.styles and (row.mean_bound or 0) > top for row in panel.view.rows):
             entries.append((Line2D([], [], **_BEYOND), "above the axis"))
             break
     return [handle for handle, _ in entries], [label for _, label in entries]
@@ -327,7 +374,7 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
 
 def _remarks(name: str, panels: Sequence[Panel]) -> list[str]:
     """What the legend must say of a bound, since its curve may not show it."""
-    drawn = [row for panel in panels for row in panel.rows if row.key == name]
+    drawn = [row for panel in panels for row in panel.view.rows if row.key == name]
     if name in (false := false_in(panels)):
         return [false[name]]
     if drawn:

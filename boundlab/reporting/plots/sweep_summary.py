@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from boundlab.core import checks
 from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.plots.ticks import label_decades, label_values
+from boundlab.reporting.plots.axes import label_decades, label_values
 from boundlab.reporting.style import GRAY, plain
 from boundlab.simulation.summary import SweepSummary
 

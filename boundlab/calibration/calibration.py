@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from boundlab.checking.quantiles import Quantile, quantile_name
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.rows import Route
-from boundlab.checking.verdicts import CONFIDENCE, quantile_name
+from boundlab.checking.verdicts import CONFIDENCE
 from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table, under_headings
 from boundlab.core.text import Rounding, rounded_down, rounded_up
@@ -39,11 +40,12 @@ class CalibrationPoint:
         Whether those are all the splits that there are.
     covered_share : float
         The share of splits on which the rate's hypotheses hold.
-    constant : float
-        The least constant at which the rate fails on at most a share delta of the splits.
+    constant : float or None
+        The least constant at which the rate fails on at most a share delta of the splits. This and `quantile` are None
+        if the splits are fewer than 1 / delta.
     interval : (float, float)
         The confidence interval on `constant`.
-    quantile : float
+    quantile : float or None
         The 1 - delta quantile of the target, minus the part of the rate that has no constant.
     quantile_interval : (float, float)
         The confidence interval on `quantile`.
@@ -59,11 +61,16 @@ class CalibrationPoint:
     splits: int
     exact: bool
     covered_share: float
-    constant: float
+    constant: float | None
     interval: tuple[float, float]
-    quantile: float
+    quantile: float | None
     quantile_interval: tuple[float, float]
     unit_rate: float
+
+    def cells(self) -> list[object]:
+        """The size, the constant with its interval, and the quantile, for a table."""
+        constant = Quantile(self.constant, self.interval).cell(Rounding.UP)
+        return [self.m, constant, self.interval, Quantile(self.quantile, self.quantile_interval).cell()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,9 +124,10 @@ class Calibration(Result):
     skipped: tuple[str, ...]
 
     @property
-    def constant(self) -> float:
-        """The least constant that holds at level delta at every point."""
-        return max(point.constant for point in self.points)
+    def constant(self) -> float | None:
+        """The least constant that holds at level delta at every point. None if the splits cannot resolve one."""
+        constants = [point.constant for point in self.points if point.constant is not None]
+        return max(constants) if len(constants) == len(self.points) else None
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -137,7 +145,7 @@ class Calibration(Result):
     @property
     def exponents(self) -> tuple[Exponent, ...]:
         """An `Exponent` for each pool and route that has two or more sizes with a positive quantile."""
-        usable = ([p for p in points if p.quantile > 0 and p.unit_rate > 0] for points in self.series.values())
+        usable = ([p for p in points if p.quantile and p.unit_rate > 0] for points in self.series.values())
         return tuple(_exponent(points) for points in usable if len({point.m for point in points}) > 1)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -166,14 +174,7 @@ class Calibration(Result):
         """A block for each pool and route. A constant is rounded up, so that the printed one still holds."""
         blocks = {
             f"{pool}, by {route}": [
-                [
-                    p.m,
-                    p.constant,
-                    p.interval,
-                    p.quantile,
-                    Cell(f"{p.splits:,}", note=coverage(p.covered_share), numeric=True),
-                ]
-                for p in points
+                [*p.cells(), Cell(f"{p.splits:,}", note=coverage(p.covered_share), numeric=True)] for p in points
             ]
             for (pool, route), points in self.series.items()
         }
@@ -185,13 +186,12 @@ class Calibration(Result):
         columns = [*where, Column("m"), Column("constant", Rounding.UP), Column("interval")]
         columns += [Column(quantile_name(self.delta)), Column("splits")]
         low, high = rounded_down(self.interval[0]), rounded_up(self.interval[1])
+        constant = f"at least {low}" if self.constant is None else rounded_up(self.constant)
         parts: list[str | Table] = [
             f"{self.rate} against {self.learner}, delta = {self.delta:g}",
-            f"Measured constant: {rounded_up(self.constant)}, with interval [{low}, {high}]",
+            f"Measured constant: {constant}, with interval [{low}, {high}]",
             "",
-            Table(
-                columns, [[p.pool, p.route, p.m, p.constant, p.interval, p.quantile, _covers(p)] for p in self.points]
-            ),
+            Table(columns, [[p.pool, p.route, *p.cells(), _covers(p)] for p in self.points]),
         ]
         if self.exponents:
             columns = [*where, Column("exponent in m", spec=".2f"), Column("interval")]
@@ -215,7 +215,7 @@ def _exponent(points: list[CalibrationPoint]) -> Exponent:
     return Exponent(
         pool=points[0].pool,
         route=points[0].route,
-        measured=float(weights @ np.log([point.quantile for point in points])),
+        measured=float(weights @ np.log(np.array([point.quantile for point in points]))),
         interval=interval,
         of_rate=float(weights @ np.log([point.unit_rate for point in points])),
         sizes=len(points),

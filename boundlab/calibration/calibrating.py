@@ -10,19 +10,20 @@ from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.numbering import bound_names, is_number
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.theorems.rates import at_constant, least_constants
-from boundlab.checking import verdicts
-from boundlab.checking.calibration_result import Calibration, CalibrationPoint
-from boundlab.checking.judging import Hearing, hear, omissions, telling_reason
-from boundlab.checking.pipeline import is_deterministic, make_runs, plan_trials
+from boundlab.calibration.calibration import Calibration, CalibrationPoint
+from boundlab.checking.measuring import Measurer, Outcome
+from boundlab.checking.planning import plan_trials
+from boundlab.checking.quantiles import measured_quantile
 from boundlab.checking.setting import Setting
+from boundlab.checking.verdicts import miss_for_each
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Status
 from boundlab.learners.protocol import LearnerLike
+from boundlab.simulation.grid import Pools, named_pools
 from boundlab.simulation.scoring import Experiment
-from boundlab.simulation.series import Pools, named_pools
 from boundlab.simulation.splits import make_splits
 from boundlab.simulation.workers import checked_jobs
 
@@ -87,7 +88,8 @@ def calibrate(
     Notes
     -----
     Each split has a least constant at which the rate holds. The measured constant is the :math:`1 - \delta` quantile of
-    those, and two order statistics give its interval. The intervals hold together at 99.9%.
+    those, and two order statistics give its interval. The intervals hold together at 99.9%. With fewer than
+    1 / delta splits there is only the lower end, and the constant is None.
 
     Examples
     --------
@@ -101,8 +103,8 @@ def calibrate(
     sizes = sorted({int(size) for size in checks.counts("m", m).ravel()})
     experiments = {name: Experiment(pool, learner) for name, pool in named_pools(pools).items()}
     cells = [
-        (name, make_splits(s.pool, m=size, splits=splits, seed=seed))
-        for name, s in experiments.items()
+        (name, make_splits(experiment.pool, m=size, splits=splits, seed=seed))
+        for name, experiment in experiments.items()
         for size in sizes
     ]
     if not cells:
@@ -114,18 +116,15 @@ def calibrate(
             setting = Setting(
                 experiments[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0}, uses_references=False
             )
-            agenda = plan_trials(setting, chosen)
             with job_part(1 / len(cells)):
-                runs = make_runs(setting, agenda.requests, jobs=jobs, store=None, progress=progress)
-            hearings, refusals = hear(agenda, runs, is_deterministic(setting, runs))
-            found = [_sample(hearing, name) for hearing in hearings if hearing.covered.any()]
-            reasons = ["its hypotheses hold on none of the splits"] if hearings else [telling_reason(refusals)]
+                (attempts,) = Measurer(jobs, None, progress).measure(setting, [plan_trials(setting, chosen)])
+            found = [_sample(outcome, name) for outcome in attempts.kept if outcome.covered.any()]
+            reason = "its hypotheses hold on none of the splits" if attempts.kept else attempts.telling_refusal
             samples += found
-            skipped += [f"{name} at m = {drawn.m}: {why}" for why in (omissions(refusals) if found else reasons)]
+            skipped += [f"{name} at m = {drawn.m}: {why}" for why in (attempts.omissions if found else [reason])]
     if not samples:
         raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
-    miss = (1 - verdicts.CONFIDENCE) / (2 * len(samples))
-    points = tuple(_point(sample, delta, miss) for sample in samples)
+    points = tuple(_point(sample, delta, miss_for_each(2 * len(samples))) for sample in samples)
     return Calibration(chosen.key, repr(next(iter(experiments.values())).learner), delta, points, tuple(skipped))
 
 
@@ -144,9 +143,9 @@ def _as_rate(rate: BoundsLike) -> Bound:
     return replace(chosen, status=Status.RATE)
 
 
-def _sample(hearing: Hearing, pool: str) -> _Sample:
-    rate, trial, truth, covered = hearing.bound, hearing.trial, hearing.truth, hearing.covered
-    inputs = hearing.arguments
+def _sample(outcome: Outcome, pool: str) -> _Sample:
+    rate, trial, truth, covered = outcome.bound, outcome.trial, outcome.truth, outcome.covered
+    inputs = outcome.arguments
     offset = at_constant(rate, inputs, _NEARLY_ZERO)
     # Where the hypotheses fail the rate says nothing: those splits need no constant, and stay in the count.
     constants, deviations = np.zeros(len(truth)), np.zeros(len(truth))
@@ -162,22 +161,14 @@ def _sample(hearing: Hearing, pool: str) -> _Sample:
         "covered_share": float(covered.mean()),
         "unit_rate": trial.loss_scale * float(np.mean(at_constant(rate, inputs, 1.0) - offset)),
     }
-    return _Sample(constants, deviations, hearing.exact, facts)
+    return _Sample(constants, deviations, outcome.exact, facts)
 
 
 def _point(sample: _Sample, delta: float, miss: float) -> CalibrationPoint:
-    from scipy.stats import binom
-
-    def quantile(values: Array) -> tuple[float, tuple[float, float]]:
-        estimate = verdicts.upper_quantile(values, delta)
-        if sample.exact:
-            return estimate, (estimate, estimate)
-        # Two order statistics enclose a quantile, whatever the distribution.
-        low, high = binom.ppf([miss / 2, 1 - miss / 2], len(values), 1 - delta).astype(int)
-        ordered = np.r_[0, np.sort(values), np.inf]
-        return estimate, (float(ordered[low]), float(ordered[high + 1]))
-
-    (constant, interval), (deviation, spread) = quantile(sample.constants), quantile(sample.deviations)
+    (constant, interval), (deviation, spread) = (
+        measured_quantile(values, delta, miss=miss, exact=sample.exact, least=0)
+        for values in (sample.constants, sample.deviations)
+    )
     return CalibrationPoint(
         constant=constant,
         interval=interval,

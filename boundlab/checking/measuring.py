@@ -1,0 +1,131 @@
+"""The second step of a check: make each run that the plans need, once, and read each trial's outcome from them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boundlab.bounds.counterexamples import counterexample
+from boundlab.bounds.statement import Bound
+from boundlab.bounds.targets import CONVERTIBLE
+from boundlab.checking.own_arguments import with_every_argument
+from boundlab.checking.planning import Attempts
+from boundlab.checking.rows import Route
+from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.trial import Trial
+from boundlab.core.arrays import Array
+from boundlab.core.progress import job_part
+from boundlab.core.vocabulary import Status, Target
+from boundlab.simulation.loop import RunRequest, is_repeatable, record
+from boundlab.simulation.run import Run
+from boundlab.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a trial measured, split by split."""
+
+    bound: Bound
+    trial: Trial
+    truth: Array  # on all splits
+    target: Target  # of the truth
+    enumerated: bool  # those are all the splits that there are, and each decides its truth
+    covered: Array  # the splits on which the hypotheses hold
+    conditional: bool  # the route has hypotheses of its own, even if they held throughout
+    known: Mapping[str, Any]  # the quantities; they and the next two are of the covered splits only
+    disagreement: Array | None
+    length: Array | None
+    counterexample: str | None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.bound.arguments(self.known)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the share of the splits on which the bound fails is its failure probability."""
+        return self.enumerated and not self.trial.sampled
+
+
+@dataclass
+class Measurer:
+    """Measures one learner on one set of splits. Its runs serve every delta that they do not depend on."""
+
+    jobs: int | None
+    store: Store | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        self.runs: dict[RunRequest, Run] = {}
+
+    def measure(
+        self, setting: Setting, plans: Sequence[Attempts[Trial]], *also: RunRequest
+    ) -> Iterator[Attempts[Outcome]]:
+        """The outcomes of each plan. They are read one bound at a time, since each may hold several columns."""
+        plans = [plan.then(partial(with_every_argument, setting)) for plan in plans]
+        requests = [request for plan in plans for trial in plan.kept for request in trial.requests]
+        self._make_runs(setting, list(dict.fromkeys([*also, *requests])))
+        read = partial(_outcome, self.runs, self._is_deterministic(setting))
+        return (plan.then(read) for plan in plans)
+
+    def _make_runs(self, setting: Setting, requests: Sequence[RunRequest]) -> None:
+        """Requests on the same splits are measured in one pass. Those that a store keeps in one folder are one."""
+        earlier = {(request.folder_name, request.splits.count): run for request, run in self.runs.items()}
+        self.runs, missing = {}, defaultdict(list)
+        for request in requests:
+            if earlier and (key := (request.folder_name, request.splits.count)) in earlier:
+                self.runs[request] = earlier[key]
+            else:
+                missing[request.splits].append(request)
+        with job_part():
+            for batch in missing.values():
+                with job_part(1 / len(missing)):
+                    made = record(setting.experiment, batch, jobs=self.jobs, store=self.store, progress=self.progress)
+                self.runs |= zip(batch, made, strict=True)
+
+    def _is_deterministic(self, setting: Setting) -> bool:
+        """Whether a split decides the fit, as an exact rate needs. A user's learner is tested, if that can matter."""
+        learner = setting.experiment.learner
+        if learner.randomized or not (learner.is_users and setting.splits.exhaustive):
+            return not learner.randomized
+        fits = (request for request in (setting.full_fit, setting.hold_out) if request in self.runs)
+        return all(is_repeatable(request, self.runs[request]) for request in fits)
+
+
+def _outcome(runs: Mapping[RunRequest, Run], deterministic: bool, bound: Bound, trial: Trial) -> Outcome:
+    observed = trial.observe(*(runs[request] for request in trial.requests))
+    through_reference = observed.disagreement is not None
+    target = Target.TEST_RISK if through_reference and bound.target in CONVERTIBLE else bound.target
+    truth, known = observed.truth[target], {**trial.known, **observed.quantities}
+    covered = np.broadcast_to(bound.applies(**bound.arguments(known)), truth.shape)
+    if not covered.any():
+        raise NotApplicable(f"it needs {' and '.join(condition.text for condition in bound.conditions)}")
+    if observed.covered is not None:
+        covered = covered & observed.covered
+    if not covered.all():
+        known |= {name: value[covered] for name, value in observed.quantities.items() if np.ndim(value)}
+    return Outcome(
+        bound=bound,
+        trial=trial,
+        truth=truth,
+        target=target,
+        enumerated=trial.splits.exhaustive and deterministic,
+        covered=covered,
+        conditional=observed.covered is not None,
+        known=known,
+        disagreement=None if observed.disagreement is None else observed.disagreement[covered],
+        length=None if observed.length is None else observed.length[covered],
+        counterexample=_counterexample(bound, trial, known) if covered.any() else None,
+    )
+
+
+def _counterexample(bound: Bound, trial: Trial, known: Mapping[str, Any]) -> str | None:
+    """One at a hold-out's sizes. Few splits, or an easy pool, can hide that a bound is false."""
+    if trial.route is not Route.HOLD_OUT or bound.status is not Status.CONJECTURED:
+        return None
+    if bound.draws_on(known) - {*trial.known, "train_risk"}:
+        return None  # more than the count of errors moves it, so another predictor's values are unknown
+    return counterexample(bound, trial.known, np.unique(np.rint(trial.known["m"] * known["train_risk"])))

@@ -1,0 +1,107 @@
+"""The first step of a check: by which routes a bound can be tested, and which runs that needs. Nothing is fitted."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from boundlab.bounds.statement import Bound
+from boundlab.checking.routes.holdout import by_holdout
+from boundlab.checking.routes.kernel_ball import by_noise, by_spectrum
+from boundlab.checking.routes.margins import by_linear_scores, by_margins
+from boundlab.checking.routes.own_fit import by_class, by_compression, by_own_terms
+from boundlab.checking.routes.reference import (
+    by_class_reference,
+    by_holdout_reference,
+    by_worst_of_coarse_cut,
+    by_worst_of_reference,
+)
+from boundlab.checking.routes.whole_class import by_worst_member
+from boundlab.checking.setting import NotApplicable, NotOffered, NoVerdict, Setting, TooLarge
+from boundlab.checking.trial import Trial
+from boundlab.core.vocabulary import Assumes, Target
+
+Item = TypeVar("Item")
+Next = TypeVar("Next")
+# It yields the trials by which the bound can be tested, or raises NotApplicable. It simulates nothing.
+Planner = Callable[[Setting, Bound], Iterator[Trial]]
+
+_A_COMPLEXITY = "a complexity, not a bound on a risk; `boundlab spectrum` computes it"
+_A_RATE = "a rate, whose constant is not published; `boundlab calibrate` measures one"
+_NOT_ABOUT_A_SPLIT = "not an upper bound in probability over this pool's splits"
+
+_FOR_A_CLASS = {
+    Assumes.FINITE_CLASS,
+    Assumes.REALIZABLE_CLASS,
+    Assumes.BOUNDED_CLASS,
+    Assumes.POSTERIOR,
+    Assumes.CLUSTERING,
+}
+
+# In the order of a bound's rows. If none applies, the report gives the first telling reason.
+ROUTES: list[tuple[Planner, set[Assumes]]] = [
+    (by_class, _FOR_A_CLASS),
+    (by_own_terms, {Assumes.FINITE_CLASS, Assumes.BOUNDED_CLASS, Assumes.POSTERIOR}),
+    (by_holdout, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
+    (by_noise, {Assumes.KERNEL_BALL}),
+    (by_spectrum, {Assumes.KERNEL_BALL}),
+    (by_compression, {Assumes.COMPRESSION}),
+    (by_linear_scores, {Assumes.LINEAR_SCORES}),
+    (by_margins, {Assumes.KERNEL_SCORES}),
+    (by_worst_member, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
+    (by_class_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS, Assumes.COMPRESSION, Assumes.FIXED_PREDICTOR}),
+    (by_holdout_reference, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
+    (by_worst_of_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
+    (by_worst_of_coarse_cut, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
+]
+
+
+@dataclass(frozen=True)
+class Attempts(Generic[Item]):
+    """What each route has made of a bound so far, in the order of the table, or the reason that it gave up."""
+
+    bound: Bound
+    items: Sequence[Item | NotApplicable]
+
+    @property
+    def kept(self) -> list[Item]:
+        return [item for item in self.items if not isinstance(item, NotApplicable)]
+
+    @property
+    def telling_refusal(self) -> NotApplicable:
+        refusals = [item for item in self.items if isinstance(item, NotApplicable)]
+        return min(refusals, key=lambda refusal: isinstance(refusal, NotOffered))
+
+    @property
+    def omissions(self) -> list[str]:
+        return [str(item) for item in self.items if isinstance(item, TooLarge)]
+
+    def then(self, step: Callable[[Bound, Item], Next]) -> "Attempts[Next]":
+        """Take each route a step further. A step that raises NotApplicable ends that route."""
+        items: list[Next | NotApplicable] = []
+        for item in self.items:
+            try:
+                items.append(item if isinstance(item, NotApplicable) else step(self.bound, item))
+            except NotApplicable as refusal:
+                items.append(refusal)
+        return Attempts(self.bound, items)
+
+
+def plan_trials(setting: Setting, bound: Bound) -> Attempts[Trial]:
+    if bound.target is Target.FIXED_POINT:
+        return Attempts(bound, [NoVerdict(_A_COMPLEXITY)])
+    if bound.needs_constant and not setting.given:
+        return Attempts(bound, [NoVerdict(_A_RATE)])
+    items: list[Trial | NotApplicable] = []
+    for planner, assumptions in ROUTES:
+        if bound.limits_a_split and bound.assumes in assumptions:
+            try:
+                items += planner(setting, bound)
+            except NotApplicable as refusal:
+                items.append(refusal)
+    return Attempts(bound, items or [NotApplicable(_NOT_ABOUT_A_SPLIT)]).then(_on_its_target)
+
+
+def _on_its_target(bound: Bound, trial: Trial) -> Trial:
+    if bound.target not in trial.targets:
+        raise NotApplicable(f"the {trial.route} route does not measure the {bound.target.words}")
+    return trial

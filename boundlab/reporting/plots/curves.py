@@ -1,0 +1,86 @@
+"""The figures that are a few curves on one pair of axes: of a run, a plan, a calibration and a local complexity."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from boundlab.calibration.calibration import Calibration
+from boundlab.certification.planning import Plan
+from boundlab.checking.quantiles import Quantile
+from boundlab.complexity.local import LocalComplexity
+from boundlab.reporting.legends import legend_above, legend_aspect
+from boundlab.reporting.plots.axes import AT_LEAST, label_values
+from boundlab.reporting.style import BLACK, BLUE, COLORS, GRAY, VERMILION
+from boundlab.simulation.run import Run
+
+_RISKS = {"test_risk": "-", "train_risk": "--", "excess_risk": ":"}
+
+
+def run_data(run: Run) -> pd.DataFrame:
+    return run.to_frame().filter(list(_RISKS))
+
+
+def draw_run(run: Run, ax: Axes) -> None:
+    """The share of splits on which each risk exceeds a value."""
+    for name, values in run_data(run).items():
+        label = "held-out risk" if run.fit_size and name == "train_risk" else name.replace("_", " ")
+        ax.ecdf(values, complementary=True, linestyle=_RISKS[name], label=label)
+    ax.set(xlabel="Risk", ylabel="Share of splits above", yscale="log", ylim=(0.8 / len(run), 1.3))
+    ax.use_sticky_edges = False
+    ax.legend()
+
+
+def draw_plan(plan: Plan, ax: Axes) -> None:
+    """The chance of certifying the target, against the number of labels."""
+    curve = plan.to_frame()
+    ax.plot(curve["m"], curve["success"], color="C0")
+    ax.axhline(plan.goal.probability, color=GRAY, linestyle=":", label=f"wanted: {plan.goal.probability:g}")
+    if plan.m is not None and plan.first is not None:
+        ax.plot(plan.first, plan.success(plan.first), "s", color="C1", label=f"first at {plan.first:,}")
+        ax.plot(plan.m, plan.success(plan.m), "o", color="black", label=f"steady from {plan.m:,}")
+    ax.set(xlabel="Labels $m$", ylabel=f"Chance of certifying {plan.goal.target:g}", ylim=(0, 1.02))
+    ax.legend(loc="best")
+
+
+def draw_local_complexity(result: LocalComplexity, ax: Axes) -> None:
+    """Local complexities against the radius, their least sub-root majorant, and its fixed point."""
+    point = result.fixed_point
+    top = 1.05 * (max(result.second_moment, point) or 1)
+    grid, edges = top * np.linspace(0, 1, 400) ** 2, np.r_[result.radii, top]
+    known = "" if result.exact else " (upper limit)"
+    ax.stairs(result.envelope, edges, baseline=None, color=BLUE, label=f"largest complexity{known}")
+    ax.plot(grid, result.majorant(grid), color=VERMILION, linestyle="--", label=r"sub-root majorant $\psi(r)$")
+    ax.plot([0, top], [0, top], color=GRAY, linewidth=0.6)
+    ax.plot(point, point, "o", color=BLACK, label=f"fixed point {point:.3g}")
+    ax.set(xlim=(0, top), ylim=(0, 1.15 * (result.envelope[-1] or 1)), xlabel="Radius $r$", ylabel="Complexity")
+    ax.legend(loc="lower right")
+
+
+def calibration_layout(result: Calibration, inches: float) -> dict[str, Any]:
+    return {"aspect": legend_aspect(_calibration_labels(result), inches)}
+
+
+def draw_calibration(result: Calibration, ax: Axes) -> None:
+    """The constant that a rate needs at each size. It is flat where the rate has the right shape."""
+    lines = []
+    for points, color, marker in zip(result.series.values(), cycle(COLORS), cycle("os^Dv")):
+        sizes, constants = [point.m for point in points], np.array([point.constant for point in points], dtype=float)
+        low, high = np.array([point.interval for point in points]).T
+        lines += ax.plot(sizes, constants, color=color, marker=marker)
+        ax.fill_between(sizes, low, high, color=color, alpha=0.2, lw=0)
+        if np.isnan(constants).any():
+            ax.plot(sizes, np.where(np.isnan(constants), low, np.nan), color=color, **AT_LEAST)
+    lines.append(ax.axhline(Quantile(result.constant, result.interval).shown, color=GRAY, linestyle=":"))
+    ax.set(xscale="log", xlabel="Labeled points $m$")
+    ax.set_ylabel("Measured constant" if result.constant is not None else "Constant, at least")
+    ax.set_ylim(bottom=0)
+    label_values(ax, (point.m for point in result.points))
+    legend_above(ax, lines, _calibration_labels(result))
+
+
+def _calibration_labels(result: Calibration) -> list[str]:
+    throughout = "least that holds throughout" if result.constant is not None else "needed throughout, at least"
+    return [*(f"{pool}, {route}" for pool, route in result.series), throughout]
