@@ -114,7 +114,7 @@ def load(
     return pool
 
 
-def _warn_of_scale(pool: Pool, names: Sequence[str] = ()) -> None:
+def _warn_of_scale(pool: Pool, names: Sequence[str]) -> None:
     """A printed pool says the same, but a program need not print it."""
     if pool.X is not None and (dominant := scaling.dominant_feature(scaling.spaced_rows(pool.X))):
         column, share = dominant
@@ -130,8 +130,6 @@ def as_pool(given: PoolLike, *, square: str | None = None) -> Pool:
     """The pool that an argument stands for. Every public function that takes a pool starts here."""
     pool = load(given, square=square) if isinstance(given, str | os.PathLike) else given
     require_pool(pool)
-    if isinstance(given, str) and builtin.is_pool_name(given):
-        _warn_of_scale(pool)
     return pool
 
 

@@ -126,8 +126,8 @@ def test_a_column_that_dominates_the_distances_warns(saved, cli):
     path = saved(table.assign(income=RNG.lognormal(10, 1, 60)).to_csv(index=False))
     with pytest.warns(UserWarning, match="the column 'income' of pool.csv makes up 100.0%"):
         bl.simulate(path, NEAREST, m=10, splits=2)
-    with pytest.warns(UserWarning, match=r"feature 12 \(from 0\) of wine"):
-        bl.simulate("wine", NEAREST, m=10, splits=2)
+    with pytest.warns(UserWarning, match=r"feature 12 \(from 0\) of pool"):
+        bl.load(bl.load("wine").X)
     with warnings.catch_warnings(action="error"):
         assert bl.load(table).X.shape == (60, 2)
         assert cli("graph", path, "--m", 5).err.count("of the squared distances") == 1
@@ -143,6 +143,11 @@ def test_two_columns_of_whole_numbers_beside_labels_by_node(saved, columns, inde
         with pytest.raises(bl.InputError, match="may be edges or features.*--kind graph"):
             bl.load(edges, labels=given)
     assert [bl.load(edges, labels=labels, kind=kind).n for kind in ("graph", "features")] == [60, 116]
+
+
+def test_sorted_nodes_are_not_only_called_ids(load):
+    with pytest.raises(bl.InputError, match="in order.*--kind graph"):
+        load("x,y\n" + "".join(f"{node},{node + 1}\n" for node in range(20)), labels={0: "a"})
 
 
 def test_points_with_ids_of_their_own_are_no_edges(load):
@@ -177,9 +182,10 @@ def test_a_merged_label_is_that_of_each_of_its_rows(workbook):
     [
         (["B5:C5"], {}, r"Row 2 of the column 'label'.*\[B5:C5\] is merged"),
         ([], {"C5": "#DIV/0!"}, r"'label'.*#DIV/0! \[C5\] is a spreadsheet's error"),
-        ([], {"C5": "#N/A"}, r"\[C5\].*--unlabeled #N/A"),
+        ([], {"C5": "#N/A"}, r"\[C5\].*--unlabeled '#N/A'"),
         ([], {"C5": '=IF(A5>1,"x","y")'}, r"\[C5\] is a formula whose value was never stored"),
         ([], {"E5": "#REF!"}, r"'split'.*line 5.*\[E5\]"),
+        ([], {f"B{line}": "=A5" for line in range(3, 15)}, r"'b'.*line 3.*#UNCOMPUTED"),
         ([], {"B5": "=A5"}, r"'b'.*line 5.*\[B5\]"),
     ],
 )

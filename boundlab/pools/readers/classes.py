@@ -113,7 +113,7 @@ def _from_text(cells: pd.Series, unlabeled: Any, spelling: str | None, decimal: 
     for code, text in enumerate(texts):
         if (failure := failure_in(text)) and counts[code]:
             if failure != unlabeled:
-                advice = f" If such rows have no label pass {option('unlabeled', failure)}."
+                advice = f" If such rows have no label pass --unlabeled {failure!r} (unlabeled={failure!r})."
                 place = f"Row {(codes == code).argmax()} of the column {cells.name!r}"
                 raise failed_cell(place, text, "" if unlabeled else advice)
             texts[code] = ""

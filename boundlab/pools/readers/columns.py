@@ -189,9 +189,10 @@ def _doubt_feature(table: ParsedTable, name: str, values: Array, *, dominates: b
     if words.FEATURE.fullmatch(name):
         notes.append(f"kept {name!r} as a feature, though it {sign}: to drop it pass {option('ignore', name)}")
         return
+    as_edges = f" If the rows are edges pass {option('kind', 'graph')}." if len(table.columns) == 2 else ""
     raise InputError(
         f"Column {name!r} of {table.name} {sign}, so it may only name or order the rows, and not be a feature. "
-        f"Pass {option('ignore', name)} or {option('keep', name)}."
+        f"Pass {option('ignore', name)} or {option('keep', name)}.{as_edges}"
     )
 
 

@@ -80,7 +80,10 @@ class ParsedTable:
         cells = self.frame[column]
         if cells.dtype.kind in "biufc":
             return False
-        return not any(re.match(r"\W*\d|(True|False)$", str(cell)) for cell in cells.dropna().unique())
+        texts = list(map(str, cells.dropna().unique()))
+        if texts and all(map(failure_in, texts)):  # formulas that were never computed
+            return False
+        return not any(re.match(r"\W*\d|(True|False)$", text) for text in texts)
 
     def head(self, column: str) -> list[Any]:
         """The first cells that are not empty."""
