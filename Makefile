@@ -41,4 +41,4 @@ figures: .venv/.extra-datasets
 	sed -n '/^```python/,/^```$$/{/^```/!p;}' README.md | (cd paper_figures && ../$(BIN)/python -)
 
 benchmark: .venv/.extra-benchmark
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ONLY)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(OPTIONS) $(ONLY)

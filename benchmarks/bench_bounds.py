@@ -136,8 +136,8 @@ def jobs_of_size(scale: int) -> Iterator[Job]:
     yield Job(f"compare, the default bounds at {len(sweep):,} values of m", lambda: str(bl.compare(m=sweep)), {})
 
 
-def jobs() -> Iterator[Job]:
-    for n, stride in ((2000, 1), (20_000, 10), (200_000, 1), (2_000_000, 1)):
+def jobs(tiny: bool) -> Iterator[Job]:
+    for n, stride in [(200, 50)] if tiny else [(2000, 1), (20_000, 10), (200_000, 1), (2_000_000, 1)]:
         yield exact_curve(n, stride)
-    for scale in (1, 10, 100):
+    for scale in [1] if tiny else [1, 10, 100]:
         yield from jobs_of_size(scale)

@@ -101,11 +101,13 @@ def plan_job(n: int, target: float, most: int) -> Job:
     )
 
 
-def jobs() -> Iterator[Job]:
-    for source, m in (("moons:200,noise=0.3", 60), ("digits", 500), ("moons:18000,noise=0.3", 5000)):
+def jobs(tiny: bool) -> Iterator[Job]:
+    pools = [("moons:200,noise=0.3", 60), ("digits", 500), ("moons:18000,noise=0.3", 5000)]
+    for source, m in pools[:1] if tiny else pools:
         yield learner_job(source, m)
     with tempfile.TemporaryDirectory() as folder:
-        for n in (300, 20_000, 200_000):
+        for n in [300] if tiny else [300, 20_000, 200_000]:
             yield file_job(folder, n)
-    for n, target, most in ((1000, 0.05, 500), (10**6, 0.03, 3000), (10**7, 0.025, 10_000)):
+    plans = [(1000, 0.05, 500), (10**6, 0.03, 3000), (10**7, 0.025, 10_000)]
+    for n, target, most in plans[:1] if tiny else plans:
         yield plan_job(n, target, most)

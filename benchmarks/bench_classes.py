@@ -112,7 +112,11 @@ def matrix_job(members: int, n: int, splits: int) -> Job:
     )
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
+    if tiny:
+        yield from half_plane_jobs(bl.moons(40), PEER_SPLITS)
+        yield matrix_job(20, 100, PEER_SPLITS)
+        return
     for pool in (bl.moons(60), bl.load("two-moons"), bl.moons(630)):
         yield from half_plane_jobs(pool, 10_000)
     for members in (200, 2000, 20_000):

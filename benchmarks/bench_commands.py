@@ -15,6 +15,32 @@ from benchmarks.harness import Job
 
 ROOT = Path(__file__).parents[1]
 RELEASE = "1a1c593"
+QUICK = [
+    "list",
+    "show growth",
+    "check two-moons --m 20 --splits 1000",
+    "check digits --m 50 --out @run",
+    "report @run --figure @run.pdf",
+    "replay @run digits --split 1371",
+    "sweep two-moons --learner harmonic,spreading --m 4,8,16 --splits 1000",
+    "predict @moons2000.csv",
+    "certify @moons2000.csv --learner harmonic --uniform",
+    "graph digits --m 50",
+    "spectrum digits --m 100",
+    "compare",
+    "calibrate stlc_vc_rate two-moons --learner erm --hypotheses half-planes --m 20,50",
+    "plan --n 10000 --target 0.05 --risk 0.02",
+    "refute exp(-2*m*n*eps**2/u) --max-n 60",
+]
+SLOW = [
+    "check digits --m 50",
+    "check digits --m 50 --splits 100000",
+    "predict @moons20000.csv",
+    "certify @moons20000.csv --learner harmonic --uniform",
+    "spectrum moons:50000 --sigma 0.3 --m 5000",
+    "refute serfling --max-n 200",
+    "audit",
+]
 
 
 def python(*arguments: str, source: str | None = None, **variables: str) -> Callable[[], object]:
@@ -54,42 +80,20 @@ def against_the_last_release() -> Iterator[Job]:
             yield Job(f"first run of boundlab {line}", first_run(line), {"0.1.0": first_run(line, source)})
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
     numpy, stats = ({f"import {name}": python("-c", f"import {name}")} for name in ("numpy", "scipy.stats"))
     yield Job("import boundlab", python("-c", "import boundlab"), numpy, target=1 / 3)
     yield Job("boundlab --help", command("--help"), numpy, target=1 / 3)
     for name in ("serfling", "hypergeometric"):
         yield Job(f"boundlab bound {name}", command(f"bound {name} --m 100 --u 900 --train-risk 0.03"), stats, 1 / 1.5)
 
-    yield from against_the_last_release()
+    if not tiny:
+        yield from against_the_last_release()
     with tempfile.TemporaryDirectory() as folder:
         for n in (2000, 20_000):
             pool = bl.moons(n)
             table = pd.DataFrame({"x0": pool.X[:, 0], "x1": pool.X[:, 1], "label": pool.y}).astype({"label": "Int64"})
             table.loc[table.sample(frac=0.9, random_state=0).index, "label"] = None
             table.to_csv(Path(folder, f"moons{n}.csv"), index=False)
-        for line in (
-            "list",
-            "show growth",
-            "check two-moons --m 20 --splits 1000",
-            "check digits --m 50",
-            "check digits --m 50 --splits 100000",
-            "check digits --m 50 --out @run",
-            "report @run --figure @run.pdf",
-            "replay @run digits --split 1371",
-            "sweep two-moons --learner harmonic,spreading --m 4,8,16 --splits 1000",
-            "predict @moons2000.csv",
-            "predict @moons20000.csv",
-            "certify @moons2000.csv --learner harmonic --uniform",
-            "certify @moons20000.csv --learner harmonic --uniform",
-            "graph digits --m 50",
-            "spectrum digits --m 100",
-            "spectrum moons:50000 --sigma 0.3 --m 5000",
-            "compare",
-            "calibrate stlc_vc_rate two-moons --learner erm --hypotheses half-planes --m 20,50",
-            "plan --n 10000 --target 0.05 --risk 0.02",
-            "refute exp(-2*m*n*eps**2/u) --max-n 60",
-            "refute serfling --max-n 200",
-            "audit",
-        ):
+        for line in QUICK if tiny else QUICK + SLOW:
             yield Job(f"boundlab {line.replace('@', '')}", command(line, folder), {})

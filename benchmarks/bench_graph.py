@@ -126,7 +126,21 @@ def neighbors(n: int, features: int, target: float | None = None) -> Job:
     return Job(f"10-NN graph of {n:,} x {features}", ours, peers, target, agreement=agreement)
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
+    return tiny_jobs() if tiny else full_size_jobs()
+
+
+def tiny_jobs() -> Iterator[Job]:
+    linked, points = citations(200, 3), bl.moons(200, noise=0.3)
+    yield harmonic(Case("200 nodes", linked, 30, 30), ALL)
+    yield harmonic(Case("200 moons with Gaussian weights", weighted(points), 30, 30), ITERATIVE)
+    yield harmonic(Case("200 moons RBF", on_graph(points, bl.RBF(0.3)), 30, 30), DIRECT)
+    yield spreading(Case("200 nodes", linked, 30, 30))
+    yield single("Harmonic, 200 nodes", linked, bl.Harmonic(), ALL)
+    yield neighbors(200, 64)
+
+
+def full_size_jobs() -> Iterator[Job]:
     raw, cora = bl.load("digits"), on_graph(bl.load("cora").largest_component())
     digits, thin, large = on_graph(raw), citations(20_000, 3, degree=5), citations(170_000, 40)
     for name, pool, splits, peers, targets in (

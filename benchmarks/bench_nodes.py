@@ -12,7 +12,7 @@ from sklearn.linear_model import RidgeClassifier
 import boundlab as bl
 from benchmarks.harness import Job
 
-M, SPLITS, SAMPLE = 140, 5000, 30
+M = 140
 
 
 def poisson(pool: bl.Pool, train: Any, **settings: float) -> Any:
@@ -24,35 +24,39 @@ def ridge(features: Any, pool: bl.Pool, train: Any) -> Any:
     return RidgeClassifier(alpha=1, fit_intercept=False).fit(features[train], pool.y[train]).predict(features)
 
 
-def simulation(name: str, pool: bl.Pool, learner: Any, title: str, peer: Any, exact: Any, target: float) -> Job:
+def simulation(
+    name: str, pool: bl.Pool, learner: Any, title: str, peer: Any, exact: Any, target: float, splits: int
+) -> Job:
     """The peer fits the first splits at its default settings. `exact` is the peer, run to convergence."""
-    trains = bl.simulate(pool, learner, m=M, splits=SAMPLE).splits.take(0, SAMPLE)
+    sample = min(30, splits)
+    trains = bl.simulate(pool, learner, m=M, splits=sample).splits.take(0, sample)
 
     def agreement(run: bl.Run, found: Mapping[str, Any]) -> str:
-        batch = bl.Batch(trains, pool.codes[trains], pool.classes, np.zeros(SAMPLE, int), planned=SPLITS)
+        batch = bl.Batch(trains, pool.codes[trains], pool.classes, np.zeros(sample, int), planned=splits)
         ours = learner.prepare(pool.without_labels()).solve(batch)
         labels, tied = pool.classes[ours.labels], ours.flags == bl.Flag.TIE
         assert ((labels == [exact(pool, train) for train in trains]) | tied).all(), f"{name}: a label differs"
-        assert ((labels != pool.y).sum(axis=1) == (run.test_errors + run.train_errors)[:SAMPLE]).all()
-        return f"labels equal on {SAMPLE} splits, but for {tied.sum()} ties"
+        assert ((labels != pool.y).sum(axis=1) == (run.test_errors + run.train_errors)[:sample]).all()
+        return f"labels equal on {sample} splits, but for {tied.sum()} ties"
 
     return Job(
-        f"{name}, m = {M}, {SPLITS:,} splits",
-        partial(bl.simulate, pool, learner, m=M, splits=SPLITS),
+        f"{name}, m = {M}, {splits:,} splits",
+        partial(bl.simulate, pool, learner, m=M, splits=splits),
         {title: lambda: [peer(pool, train) for train in trains]},
         target,
-        SAMPLE / SPLITS,
+        sample / splits,
         agreement,
     )
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
     cora = bl.load("cora")
     connected, converged = cora.largest_component(), partial(poisson, tol=1e-10)  # graphlearning needs one component
+    splits = 2 if tiny else 5000
     yield simulation(
-        "Poisson, Cora's largest component", connected, bl.Poisson(), "graphlearning", poisson, converged, 20
+        "Poisson, Cora's largest component", connected, bl.Poisson(), "graphlearning", poisson, converged, 20, splits
     )
     on_features = partial(ridge, bl.Propagated().feature_map(cora))
     yield simulation(
-        "SGC, Cora", cora, bl.RidgeClassifier(bl.Propagated()), "scikit-learn", on_features, on_features, 10
+        "SGC, Cora", cora, bl.RidgeClassifier(bl.Propagated()), "scikit-learn", on_features, on_features, 10, splits
     )

@@ -93,7 +93,7 @@ def _jobs_of_size(folder: Path, n: int) -> Iterator[Job]:
     yield Job(f"load {n:,} eigenvalues", ours, peers, agreement=_same_matrix)
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
     with tempfile.TemporaryDirectory() as folder:
-        for n in ROWS:
+        for n in ROWS[:1] if tiny else ROWS:
             yield from _jobs_of_size(Path(folder), n)

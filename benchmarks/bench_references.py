@@ -17,9 +17,16 @@ def ward(X: Any) -> Any:
         return ward_tree(X, connectivity=kneighbors_graph(X, 10))
 
 
-def jobs() -> Iterator[Job]:
+def hierarchy(name: str, pool: bl.Pool) -> Job:
+    return Job(f"ClusterTree, {name}", partial(bl.ClusterTree().hierarchy, pool), {"Ward": partial(ward, pool.X)})
+
+
+def jobs(tiny: bool) -> Iterator[Job]:
+    if tiny:
+        yield hierarchy("200 moons", bl.moons(200, noise=0.15))
+        return
     digits = bl.load("digits")
-    for name, pool in [("digits", digits), ("20,000 moons", bl.moons(20_000, noise=0.15))]:
-        yield Job(f"ClusterTree, {name}", partial(bl.ClusterTree().hierarchy, pool), {"Ward": partial(ward, pool.X)})
+    yield hierarchy("digits", digits)
+    yield hierarchy("20,000 moons", bl.moons(20_000, noise=0.15))
     yield Job("ClusterTree, 200,000 moons", partial(bl.ClusterTree().hierarchy, bl.moons(200_000, noise=0.15)), {})
     yield Job("check: the catalog, Harmonic, digits, m = 50", partial(bl.check, digits, bl.Harmonic(), m=50), {})

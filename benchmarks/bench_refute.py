@@ -55,7 +55,7 @@ def _chapter_tail(m: int, u: int, n: int, eps: float) -> float:
     return math.exp(-2 * m * n * eps**2 / u)
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
     claims = {
         "tail": (TAIL, None, _tail_fails, (20, 90, 200)),
         "risk, delta searched": (RISK, None, partial(_risk_fails, delta=None), (20, 90, 200)),
@@ -63,7 +63,7 @@ def jobs() -> Iterator[Job]:
         "tail as a Python function": (_chapter_tail, None, _tail_fails, (40,)),
     }
     for name, (claim, delta, fails, sizes) in claims.items():
-        for max_n in sizes:
+        for max_n in [10] if tiny else sizes:
             pools, share = _sampled_pools(max_n)
             yield Job(
                 f"refute {name}: every 0/1 pool up to n = {max_n}",
@@ -73,6 +73,8 @@ def jobs() -> Iterator[Job]:
                 peer_share=share,
                 agreement=_same_counterexamples,
             )
+    if tiny:
+        return
     for name in ("serfling", "growth"):
         yield Job(f"refute {name}: all searches, by default", partial(bl.refute, name), {})
     yield Job("audit: both sources", bl.audit, {})

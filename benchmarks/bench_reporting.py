@@ -42,20 +42,20 @@ def save(report: bl.Report, path: Path) -> None:
     bl.save_figure(bl.plot(report), path)
 
 
-def jobs() -> Iterator[Job]:
-    for rows in (1000, 100_000, 1_000_000):
+def jobs(tiny: bool) -> Iterator[Job]:
+    for rows in [1000] if tiny else [1000, 100_000, 1_000_000]:
         frame = predictions(rows)
         peers = {"DataFrame.to_csv": partial(frame.to_csv, index=False, lineterminator="\n")}
         yield Job(f"csv_text, {rows:,} rows", partial(csv_text, frame), peers, agreement=same_text)
 
-    for rows in (10, 100, 1000):
+    for rows in [10] if tiny else [10, 100, 1000]:
         frame = predictions(rows)
         peers = {"DataFrame.to_latex": partial(frame.to_latex, index=False, escape=True, float_format="%.3f")}
         yield Job(f"LaTeX table, {rows:,} rows", partial(bl.table, frame), peers)
 
     pool, bounds = bl.moons(400, gap=-0.5, noise=0.25), ["hoeffding", "serfling", "hypergeometric"]
     with tempfile.TemporaryDirectory() as folder:
-        for splits in (1000, 10_000, 100_000):
+        for splits in [100] if tiny else [1000, 10_000, 100_000]:
             report = bl.check(pool, bl.NearestNeighbor(), m=40, splits=splits, bounds=bounds)
             ours, peers = (
                 partial(save, report, Path(folder, "report.pdf")),

@@ -13,7 +13,7 @@ from benchmarks.graphs import citations
 from benchmarks.harness import Job
 
 
-def jobs_at(scale: int, folder: str) -> Iterator[Job]:
+def jobs_at(scale: int, splits: int, folder: str) -> Iterator[Job]:
     n, m = 2000 * scale, 200 * scale
     table = bl.Pool(*make_classification(n, 30, n_informative=10, n_classes=5, random_state=0))
     pair = bl.Pool(*make_classification(n // 5, 30, random_state=0))
@@ -25,7 +25,7 @@ def jobs_at(scale: int, folder: str) -> Iterator[Job]:
         np.savez(f"{folder}/{name}.npz", X=pool.X, y=pool.y)
     np.savez(f"{folder}/nodes.npz", x=nodes.X, y=nodes.y, edge_index=np.array(nodes.graph.nonzero()))
 
-    check, per_class = partial(bl.check, splits=500), bl.PerClass(20, held_out=500)
+    check, per_class = partial(bl.check, splits=splits), bl.PerClass(20, held_out=500)
     few = ["serfling", "growth"]
     for title, points, in_python, line in (
         ("Harmonic", n, partial(check, table, bl.Harmonic(), m=m), f"@table.npz --m {m}"),
@@ -62,10 +62,10 @@ def jobs_at(scale: int, folder: str) -> Iterator[Job]:
         ),
     ):
         yield Job(f"check, {title}, {points:,} points", in_python, {})
-        yield Job(f"boundlab check, {title}, {points:,} points", command(f"check {line} --splits 500", folder), {})
+        yield Job(f"boundlab check, {title}, {points:,} points", command(f"check {line} --splits {splits}", folder), {})
 
 
-def jobs() -> Iterator[Job]:
-    for scale in (1, 10):
+def jobs(tiny: bool) -> Iterator[Job]:
+    for scale, splits in [(1, 5)] if tiny else [(1, 500), (10, 500)]:
         with tempfile.TemporaryDirectory() as folder:
-            yield from jobs_at(scale, folder)
+            yield from jobs_at(scale, splits, folder)

@@ -55,17 +55,22 @@ def same_errors(run: bl.Run, found: dict[str, Any]) -> str:
     return "the same errors"
 
 
-def jobs() -> Iterator[Job]:
+def full_size_graphs() -> dict[str, tuple[bl.Pool, bool]]:
+    """Each graph, and whether its factors fill in."""
     curve, along = make_s_curve(7000, noise=0.15, random_state=2)
     tabular = bl.Pool(*make_classification(2200, n_informative=5, n_classes=6, random_state=2))
-    graphs = {
+    return {
         "3,500 nodes, thinly linked": (citations(3500, 5, degree=2), False),
         "weighted 10-NN of 2,200": (weighted(tabular), False),
         "S-curve of 7,000": (on_graph(bl.Pool(curve, np.digitize(along, [-2, 0, 2]))), False),
         "6,000 nodes": (citations(6000, 11, degree=8), True),
     }
+
+
+def jobs(tiny: bool) -> Iterator[Job]:
+    graphs = {"500 nodes": (citations(500, 3), False)} if tiny else full_size_graphs()
     for (name, (pool, fills_in)), learner in product(graphs.items(), (bl.Harmonic(), bl.Spreading())):
-        for share, splits in product((0.006, 0.06, 0.45), (1, 30, 1500)):
+        for share, splits in product((0.006, 0.06, 0.45), [30] if tiny else [1, 30, 1500]):
             run = partial(bl.simulate, pool, m=round(share * pool.n), splits=splits)
             names = contenders(pool, learner, run.keywords["m"], splits, fills_in)
             peers = {solver: partial(run, Forced(learner, solver)) for solver in names}

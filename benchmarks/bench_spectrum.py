@@ -99,7 +99,13 @@ def kernel_erm(n: int, splits: int, peer_splits: int) -> Job:
     )
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
+    if tiny:
+        yield from_features("200 moons", bl.moons(200).X, SIGMA, [20, 50])
+        yield from_gram("200 moons", bl.moons(200).X, SIGMA)
+        yield streamed(2000)
+        yield kernel_erm(40, splits=20, peer_splits=5)
+        return
     small, usual, digits = bl.moons(500).X, bl.moons(5000).X, bl.load("digits").X
     yield from_features("500 moons", small, SIGMA, 50)
     yield from_features("5000 moons", usual, SIGMA, 500, target=15)

@@ -18,17 +18,18 @@ def same_rows(study: bl.Study, peers: Mapping[str, Any]) -> str:
     return "the same rows"
 
 
-def jobs() -> Iterator[Job]:
-    pools = {name: bl.load(name) for name in POOLS}
+def jobs(tiny: bool) -> Iterator[Job]:
+    pools = {name: bl.load(name) for name in (["moons:200"] if tiny else POOLS)}
+    sizes = SIZES[:2] if tiny else SIZES
+    cells = list(product(pools.values(), LEARNERS.values(), sizes))
 
     def one_by_one() -> list[tuple[bl.Row, ...]]:
-        cells = product(pools.values(), LEARNERS.values(), SIZES)
         return [bl.check(pool, learner, m=m, **OPTIONS).rows for pool, learner, m in cells]
 
     yield Job(
-        "3 pools, 2 learners, 5 sizes, 200 splits",
-        lambda: bl.check(pools, LEARNERS, m=SIZES, **OPTIONS),
-        {"30 single checks": one_by_one},
+        f"{len(pools)} pools, 2 learners, {len(sizes)} sizes, 200 splits",
+        lambda: bl.check(pools, LEARNERS, m=sizes, **OPTIONS),
+        {f"{len(cells)} single checks": one_by_one},
         target=1.0,
         agreement=same_rows,
     )

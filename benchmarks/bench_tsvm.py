@@ -38,7 +38,10 @@ def job(name: str, points: bl.Pool, kernel: Any, m: int) -> Job:
     return Job(f"TSVM, {name}, m = {m}, {SPLITS} splits", ours, peers, 10, PEER_SPLITS / SPLITS, agreement)
 
 
-def jobs() -> Iterator[Job]:
+def jobs(tiny: bool) -> Iterator[Job]:
+    if tiny:
+        yield job("100 moons", standardized(bl.moons(100)), bl.RBF(0.3), m=20)
+        return
     for n in (200, 500):
         yield job(f"{n} moons RBF", bl.moons(n), bl.RBF(0.3), m=n // 10)
     yield job("breast-cancer", standardized(bl.load("breast-cancer")), bl.Linear(), m=50)

@@ -53,14 +53,13 @@ def two_workers(name: str, pool: bl.Pool, learner: Any, m: int, splits: int) -> 
     )
 
 
-def jobs(scale: float = 1) -> Iterator[Job]:
-    """`scale` shrinks the numbers of splits, to try the jobs out."""
+def jobs(tiny: bool) -> Iterator[Job]:
     digits, moons, learner = bl.load("digits"), bl.moons(200, noise=0.3), bl.NearestNeighbor()
     halves = bl.Pool(digits.X / 16, digits.y >= 5)
-    yield two_workers("TSVM on digits, 0-4 against 5-9", halves, bl.TSVM(bl.Linear()), 100, int(60 * scale))
-    yield two_workers("scikit-learn's SVC on digits", digits, SVC(), 100, int(200 * scale))
+    yield two_workers("TSVM on digits, 0-4 against 5-9", halves, bl.TSVM(bl.Linear()), 100, 2 if tiny else 60)
+    yield two_workers("scikit-learn's SVC on digits", digits, SVC(), 100, 2 if tiny else 200)
 
-    for splits in (int(size * scale) for size in (1000, 10_000, 100_000)):
+    for splits in [100] if tiny else [1000, 10_000, 100_000]:
         share = min(1, 5000 / splits)
         simulate = partial(bl.simulate, moons, learner, m=M, splits=splits)
         loop = {"NumPy loop": partial(numpy_loop, moons, [M], int(share * splits))}

@@ -44,31 +44,49 @@ def peak_megabytes(work: Callable[[], Any]) -> float:
     return peak / 1e6
 
 
-def run(job: Job, documented: float | None) -> tuple[bool, list[str]]:
-    """Whether the job passed, and its line of the table. It is held to its documented ratio, or else to its target."""
+@dataclass(frozen=True)
+class Outcome:
+    passed: bool
+    cells: list[str]  # the job's line of the table
+    ratio: float | None = None
+
+
+def compare(job: Job, ours: Any, peers: Mapping[str, Any]) -> tuple[bool, str]:
+    """Whether the results agree, and how."""
+    try:
+        return True, job.agreement(ours, peers) if job.agreement else ""
+    except AssertionError as error:
+        return False, f"DISAGREES: {error}"
+
+
+def run_once(job: Job) -> Outcome:
+    """Only see that both sides run and agree."""
+    job.prepare()
+    agreed, how = compare(job, job.ours(), {name: peer() for name, peer in job.peers.items()})
+    return Outcome(agreed, [job.name, how])
+
+
+def measure(job: Job, recorded: float | None) -> Outcome:
+    """The job is held to its recorded ratio, or else to its target."""
     job.prepare()
     memory = peak_megabytes(job.ours)
     seconds, result = best_time(job.ours)
     timed = {name: best_time(peer) for name, peer in job.peers.items()}
-    faults = []
-    try:
-        agreed = job.agreement(result, {name: found for name, (_, found) in timed.items()}) if job.agreement else ""
-    except AssertionError as error:
-        agreed = ""
-        faults.append(f"DISAGREES: {error}")
+    agreed, how = compare(job, result, {name: found for name, (_, found) in timed.items()})
+    faults = [] if agreed else [how]
     if job.max_megabytes is not None and memory > job.max_megabytes:
         faults.append(f"REGRESSED: over {job.max_megabytes:g} MB")
-    versus = ["", "", "", ""]
+    ratio, versus = None, ["", "", "", ""]
     if timed:
         fastest = min(timed, key=lambda name: timed[name][0])
         peer_seconds = timed[fastest][0] / job.peer_share
-        ratio, expected = peer_seconds / seconds, documented or job.target or 0
+        ratio, expected = peer_seconds / seconds, recorded or job.target or 0
         if ratio < expected / REGRESSION:
             faults.append(f"REGRESSED from {_figure(expected)}x")
         shown = _figure(ratio) + "x" if ratio >= (job.target or GOAL) else f"**{_figure(ratio)}x**"
         versus = [fastest, _figure(peer_seconds), shown, f"{_figure(job.target)}x" if job.target else ""]
-    cells = [job.name, _figure(seconds), f"{memory:.0f}" if memory >= 1 else "", *versus, "; ".join(faults) or agreed]
-    return not faults, cells
+    cells = [job.name, _figure(seconds), f"{memory:.0f}" if memory >= 1 else "", *versus, "; ".join(faults) or how]
+    return Outcome(not faults, cells, ratio)
 
 
 def _figure(value: float) -> str:
