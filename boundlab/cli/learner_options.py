@@ -36,11 +36,11 @@ _LEARNERS = {
 
 @dataclass(frozen=True)
 class KernelOptions:
-    kernel: Annotated[str | None, typer.Option(help=f"One of {', '.join(_KERNELS)}; or file.py:name.")] = None
-    sigma: Annotated[float | None, typer.Option(help="Use an RBF kernel or graph with this bandwidth.")] = None
-    knn: Annotated[int | None, typer.Option(help="Use the graph of this many nearest neighbors.")] = None
-    degree: Annotated[int | None, typer.Option(help="Use a polynomial kernel of this degree.")] = None
-    hops: Annotated[int | None, typer.Option(help="Use the kernel of features averaged over this many hops.")] = None
+    kernel: Annotated[str | None, f"One of {', '.join(_KERNELS)}; or file.py:name."] = None
+    sigma: Annotated[float | None, "Use an RBF kernel or graph with this bandwidth."] = None
+    knn: Annotated[int | None, "Use the graph of this many nearest neighbors."] = None
+    degree: Annotated[int | None, "Use a polynomial kernel of this degree."] = None
+    hops: Annotated[int | None, "Use the kernel of features averaged over this many hops."] = None
 
     def similarity(self) -> Any:
         """The kernel or graph asked for, or None for the default."""
@@ -72,29 +72,19 @@ class KernelOptions:
 
 @dataclass(frozen=True)
 class LearnerOptions(KernelOptions):
-    learner: Annotated[str, typer.Option(help=f"One of {', '.join(_LEARNERS)}; or file.py:name.")] = "harmonic"
-    alpha: Annotated[float | None, typer.Option(help="spreading: the weight of the graph.  [default: 0.8]")] = None
-    class_mass: Annotated[
-        str | None, typer.Option(help="harmonic: normalize to 'labeled' or to shares such as 0.9,0.1.")
-    ] = None
-    C: Annotated[float | None, typer.Option("--C", help="tsvm, svm: the cost of a training error.  [default: 1]")] = (
-        None
-    )
-    C_star: Annotated[float | None, typer.Option("--C-star", help="tsvm: the cost on test points.  [default: 1]")] = (
-        None
-    )
+    learner: Annotated[str, f"One of {', '.join(_LEARNERS)}; or file.py:name."] = "harmonic"
+    alpha: Annotated[float | None, "spreading: the weight of the graph.  [default: 0.8]"] = None
+    class_mass: Annotated[str | None, "harmonic: normalize to 'labeled' or to shares such as 0.9,0.1."] = None
+    C: Annotated[float | None, "tsvm, svm: the cost of a training error.  [default: 1]"] = None
+    C_star: Annotated[float | None, "tsvm: the cost on test points.  [default: 1]"] = None
     positive_fraction: Annotated[
-        str | None, typer.Option(help="tsvm: a share of the test points, 'labeled' or 'none'.  [default: labeled]")
+        str | None, "tsvm: a share of the test points, 'labeled' or 'none'.  [default: labeled]"
     ] = None
-    clusters: Annotated[int | None, typer.Option(help="cluster: how many.  [default: 10]")] = None
-    dimensions: Annotated[int | None, typer.Option(help="eigenmap: how many eigenvectors.  [default: 3]")] = None
-    hypotheses: Annotated[
-        str | None, typer.Option(help="erm: thresholds, intervals, stumps or half-planes.  [default: stumps]")
-    ] = None
-    radius: Annotated[float | None, typer.Option(help="kernel-erm: the radius of the RKHS ball.  [default: 1]")] = None
-    ridge: Annotated[
-        float | None, typer.Option(help="ridge, kernel-ridge: added to the diagonal of K.  [default: 1]")
-    ] = None
+    clusters: Annotated[int | None, "cluster: how many.  [default: 10]"] = None
+    dimensions: Annotated[int | None, "eigenmap: how many eigenvectors.  [default: 3]"] = None
+    hypotheses: Annotated[str | None, "erm: thresholds, intervals, stumps or half-planes.  [default: stumps]"] = None
+    radius: Annotated[float | None, "kernel-erm: the radius of the RKHS ball.  [default: 1]"] = None
+    ridge: Annotated[float | None, "ridge, kernel-ridge: added to the diagonal of K.  [default: 1]"] = None
     clip: Annotated[
         str | None,
         typer.Option(metavar="LOW,HIGH", help="Any regressor: clip to this range of targets, which its bounds need."),

@@ -2,9 +2,9 @@
 
 import atexit
 import gc
-import importlib
 import io
 import logging
+import pkgutil
 import sys
 import traceback
 from contextlib import suppress
@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import boundlab as bl
+from boundlab.cli.options import with_option_groups
 from boundlab.cli.user_files import for_one_command
 from boundlab.core.errors import InputError
 from boundlab.core.text import printable
@@ -21,9 +22,10 @@ _BAD_INPUT, _CRASH = 2, 3
 _CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
 
 _IN_HELP_ORDER = (
-    *("catalog", "compare", "refute", "spectrum"),  # the bounds themselves
-    *("check", "calibrate", "sweep", "report"),  # learners on random splits
-    *("predict", "certify", "graph"),  # one partly labeled pool
+    *("catalog:list_", "catalog:show", "catalog:bound", "compare:compare"),  # the bounds themselves
+    *("refute:refute", "refute:audit", "spectrum:spectrum"),
+    *("check:check", "calibrate:calibrate", "sweep:sweep", "report:report", "report:replay"),  # learners on splits
+    *("predict:predict", "certify:certify", "certify:plan", "graph:graph"),  # one partly labeled pool
 )
 
 app = typer.Typer(
@@ -34,8 +36,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in _IN_HELP_ORDER:
-    app.add_typer(importlib.import_module(f"boundlab.cli.commands.{module}").app)
+for name in _IN_HELP_ORDER:
+    command = with_option_groups(pkgutil.resolve_name(f"boundlab.cli.commands.{name}"))
+    any_option = {"allow_extra_args": True, "ignore_unknown_options": True} if name == "catalog:bound" else None
+    app.command(command.__name__.removesuffix("_"), context_settings=any_option)(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -32,17 +32,18 @@ def size_option(meaning: str, *names: str) -> Any:
 
 Labeled = Annotated[int | None, size_option("The number of labeled points.", "--m")]
 Unlabeled = Annotated[int | None, size_option("The number of test points.", "--u")]
-Delta = Annotated[float, typer.Option(help="The failure probability.")]
-Seed = Annotated[int, typer.Option(help="Fixes every random draw.")]
-Train = Annotated[str | None, typer.Option(help="Learn only from this named split, or file of row numbers.")]
-Tried = Annotated[int, typer.Option(help="How many models, settings or seeds are compared on the held-out labels.")]
+Delta = Annotated[float, "The failure probability."]
+Seed = Annotated[int, "Fixes every random draw."]
+Train = Annotated[str | None, "Learn only from this named split, or file of row numbers."]
+Tried = Annotated[int, "How many models, settings or seeds are compared on the held-out labels."]
 FitSize = Annotated[int | None, size_option("How many of the labels a hold-out fits on.  [default: half]")]
-Uniform = Annotated[bool, typer.Option("--uniform", help="Affirm that the given split is a uniform draw.")]
+Uniform = Annotated[bool, "Affirm that the given split is a uniform draw."]
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of options as one parameter. Typer sees its fields.
 
+    A parameter whose annotation holds a help text, as in `Annotated[int, "How many."]`, is the option of its own name.
     No file that the command writes may be one that it reads, or another that it writes.
     """
     declared = inspect.signature(command).parameters
@@ -50,7 +51,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
         name: p.annotation for name, p in declared.items() if dataclasses.is_dataclass(p.annotation)
     }
     flat = [
-        field.replace(kind=field.KEYWORD_ONLY)
+        _for_typer(field)
         for name, parameter in declared.items()
         for field in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
     ]
@@ -67,6 +68,13 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     regrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return regrouped
+
+
+def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
+    match get_args(parameter.annotation):
+        case kind, str(meaning):
+            parameter = parameter.replace(annotation=Annotated[kind, typer.Option(flag(parameter.name), help=meaning)])
+    return parameter.replace(kind=parameter.KEYWORD_ONLY)
 
 
 def flag(name: str) -> str:

@@ -22,40 +22,24 @@ FOR_PREDICTIONS = ("label", "ignore", "unlabeled", "spelling", "count_from", "he
 
 @dataclass(frozen=True)
 class PoolOptions:
-    label: Annotated[
-        str | None, typer.Option(help="The column or array of labels: a name, a position from 0, or 'none'.")
-    ] = None
-    labels: Annotated[Path | None, typer.Option(help="A second file that holds the labels.")] = None
-    unlabeled: Annotated[
-        str | None, typer.Option(help="The label that marks unlabeled rows, such as -1 or NA; or 'none'.")
-    ] = None
-    spelling: Annotated[
-        str | None, typer.Option(help="Whether labels such as dog and DOG are two classes (exact) or one (loose).")
-    ] = None
-    kind: Annotated[str | None, typer.Option(help="What the file holds: features, graph or gram.")] = None
+    label: Annotated[str | None, "The column or array of labels: a name, a position from 0, or 'none'."] = None
+    labels: Annotated[Path | None, "A second file that holds the labels."] = None
+    unlabeled: Annotated[str | None, "The label that marks unlabeled rows, such as -1 or NA; or 'none'."] = None
+    spelling: Annotated[str | None, "Whether labels such as dog and DOG are two classes (exact) or one (loose)."] = None
+    kind: Annotated[str | None, "What the file holds: features, graph or gram."] = None
     ignore: Annotated[str, typer.Option(help="Columns or arrays to leave out, such as a,b.", show_default=False)] = ""
     keep: Annotated[str, typer.Option(help="Columns that are features, whatever their name.", show_default=False)] = ""
-    nodes: Annotated[
-        str | None, typer.Option(help="How many nodes an edge list has, or 'named' if its numbers are only names.")
-    ] = None
-    weight: Annotated[str | None, typer.Option(help="The column or array of edge weights, or 'none'.")] = None
-    count_from: Annotated[int | None, typer.Option(help="The number that stands for the first row: 0 or 1.")] = None
+    nodes: Annotated[str | None, "How many nodes an edge list has, or 'named' if its numbers are only names."] = None
+    weight: Annotated[str | None, "The column or array of edge weights, or 'none'."] = None
+    count_from: Annotated[int | None, "The number that stands for the first row: 0 or 1."] = None
     header: Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the table has a header.")] = None
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark: '.' or ','.")] = None
-    encoding: Annotated[
-        str | None, typer.Option(help="The encoding of text files, such as cp1252.  [default: UTF-8]")
-    ] = None
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None
-    classes: Annotated[str | None, typer.Option(help="Keep only these classes, such as 3,8.")] = None
-    largest_component: Annotated[
-        bool | None, typer.Option("--largest-component", help="Keep only the largest connected part of the graph.")
-    ] = None
-    standardize: Annotated[
-        bool | None, typer.Option("--standardize", help="Give each feature mean 0 and variance 1.")
-    ] = None
-    standardize_targets: Annotated[
-        bool | None, typer.Option("--standardize-targets", help="Standardize a regression's targets, test rows too.")
-    ] = None
+    decimal: Annotated[str | None, "The decimal mark: '.' or ','."] = None
+    encoding: Annotated[str | None, "The encoding of text files, such as cp1252.  [default: UTF-8]"] = None
+    sheet: Annotated[str | None, "The sheet of a workbook."] = None
+    classes: Annotated[str | None, "Keep only these classes, such as 3,8."] = None
+    largest_component: Annotated[bool | None, "Keep only the largest connected part of the graph."] = None
+    standardize: Annotated[bool | None, "Give each feature mean 0 and variance 1."] = None
+    standardize_targets: Annotated[bool | None, "Standardize a regression's targets, test rows too."] = None
 
     def only(self, *names: str, others_are_for: str) -> dict[str, Any]:
         """The options that apply to a file that is no pool. Any other is refused."""

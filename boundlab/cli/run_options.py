@@ -11,13 +11,9 @@ from boundlab.cli.learner_options import parsed
 from boundlab.cli.options import Seed, comma_separated, refuse_unused, size_option, whole
 
 StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
-Splits = Annotated[str, typer.Option(help="How many splits to draw, 'all', or the name of one of the pool's splits.")]
-Vary = Annotated[
-    list[str] | None, typer.Option(help="A parameter of the learner and its values, such as sigma=0.1,0.3. May repeat.")
-]
-Jobs = Annotated[
-    int | None, typer.Option(help="How many workers; -1 is one for each core.  [default: -1; 1 for your own learner]")
-]
+Splits = Annotated[str, "How many splits to draw, 'all', or the name of one of the pool's splits."]
+Vary = Annotated[list[str] | None, "A parameter of the learner and its values, such as sigma=0.1,0.3. May repeat."]
+Jobs = Annotated[int | None, "How many workers; -1 is one for each core.  [default: -1; 1 for your own learner]"]
 
 
 def count_or_name(splits: str) -> int | str:
@@ -49,7 +45,7 @@ def listed_values(text: str) -> list[Any]:
 class RunOptions:
     seed: Seed = 0
     jobs: Jobs = None
-    out: Annotated[Path | None, typer.Option(help="Store the run in this folder, or resume the one there.")] = None
+    out: Annotated[Path | None, "Store the run in this folder, or resume the one there."] = None
 
     def keywords(self, splits: str) -> dict[str, Any]:
         return asdict(self) | {"splits": count_or_name(splits), "progress": True}

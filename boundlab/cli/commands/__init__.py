@@ -1,1 +1,1 @@
-"""Each module here has an `app` that holds its commands, and an entry in main.py."""
+"""A function for each command. main.py lists them."""

@@ -6,18 +6,14 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, Seed, comma_separated, with_option_groups
+from boundlab.cli.options import Delta, Seed, comma_separated
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import FigureOptions, TablePath, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
 from boundlab.cli.run_options import Jobs, count_or_name
 from boundlab.cli.user_files import bound_named
 
-app = typer.Typer()
 
-
-@app.command()
-@with_option_groups
 def calibrate(
     rate: Annotated[
         str,
@@ -27,9 +23,9 @@ def calibrate(
     ],
     sources: PoolSources,
     *,
-    m: Annotated[str, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")],
+    m: Annotated[str, "The numbers of labeled points, such as 10,20,50."],
     delta: Delta = 0.05,
-    splits: Annotated[str, typer.Option(help="How many splits to draw for each pool and size, or 'all'.")] = "2000",
+    splits: Annotated[str, "How many splits to draw for each pool and size, or 'all'."] = "2000",
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: AsJson = False,

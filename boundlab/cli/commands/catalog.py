@@ -9,13 +9,10 @@ from boundlab.cli.options import Labeled, Unlabeled, size_option
 from boundlab.cli.output import AsJson, emit, emit_json
 from boundlab.cli.user_files import bound_named
 
-app = typer.Typer()
-
 _NAME_HELP = "A name from `boundlab list`, a number in the sources such as 61.1 or V.1, or file.py:name."
 
 
-@app.command("list")
-def list_bounds(as_json: AsJson = False) -> None:
+def list_(as_json: AsJson = False) -> None:
     """List the bounds."""
     bounds = bl.bounds.catalog().values()
     header = ["name", "status", "target", "assumes", "summary"]
@@ -26,7 +23,6 @@ def list_bounds(as_json: AsJson = False) -> None:
         typer.echo(bl.Table([bl.Column(title) for title in header], rows))
 
 
-@app.command()
 def show(words: Annotated[list[str], typer.Argument(metavar="NAME", help=_NAME_HELP)], as_json: AsJson = False) -> None:
     """Show a bound's statement, hypotheses, status, source and LaTeX.
 
@@ -50,16 +46,15 @@ def _show_numbered(number: str, as_json: bool) -> None:
         typer.echo(f"{stated}\n\n{item}" if stated else str(item))
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def bound(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help=_NAME_HELP)],
     m: Labeled = None,
     u: Unlabeled = None,
     n: Annotated[int | None, size_option("The size of the pool, m + u, in place of one of those.", "--n")] = None,
-    delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: 0.05]")] = None,
-    train_risk: Annotated[float | None, typer.Option(help="The mean loss on the labeled points.")] = None,
-    eps: Annotated[float | None, typer.Option(help="Give the tail probability at this deviation.")] = None,
+    delta: Annotated[float | None, "The failure probability.  [default: 0.05]"] = None,
+    train_risk: Annotated[float | None, "The mean loss on the labeled points."] = None,
+    eps: Annotated[float | None, "Give the tail probability at this deviation."] = None,
     as_json: AsJson = False,
 ) -> None:
     """Compute one bound. Any other argument that `show` lists is an option too, as in --target pool.

@@ -8,24 +8,12 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import (
-    Delta,
-    FitSize,
-    Seed,
-    Train,
-    Tried,
-    Uniform,
-    refuse_unused,
-    size_option,
-    with_option_groups,
-)
+from boundlab.cli.options import Delta, FitSize, Seed, Train, Tried, Uniform, refuse_unused, size_option
 from boundlab.cli.output import AsJson, emit, remark
 from boundlab.cli.output_files import FigureOptions, LabelsPath, write_text
 from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, training_split
 from boundlab.cli.run_options import count_or_name
 from boundlab.cli.user_files import bound_named
-
-app = typer.Typer()
 
 _UNAFFIRMED = (
     "A certificate holds only if the labeled (or held-out) rows were drawn uniformly at random, and no file can show "
@@ -38,38 +26,28 @@ _UNAFFIRMED = (
 @dataclass(frozen=True)
 class OptionalLearner(LearnerOptions):
     learner: Annotated[
-        str | None,
-        typer.Option(help="Fit this learner, such as harmonic or file.py:name. Without one, FILE holds predictions."),
+        str | None, "Fit this learner, such as harmonic or file.py:name. Without one, FILE holds predictions."
     ] = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
 class FileOptions:
-    predictions: Annotated[str | None, typer.Option(help="The column or array of predictions.")] = None
-    reference: Annotated[
-        str | None,
-        typer.Option(help="If the model saw the held-out labels: predictions of one that did not."),
-    ] = None
-    test: Annotated[str | None, typer.Option(help="The split to certify.  [default: test]")] = None
-    score_classes: Annotated[str | None, typer.Option(help="The class of each column of scores, such as 1,2,3.")] = None
+    predictions: Annotated[str | None, "The column or array of predictions."] = None
+    reference: Annotated[str | None, "If the model saw the held-out labels: predictions of one that did not."] = None
+    test: Annotated[str | None, "The split to certify.  [default: test]"] = None
+    score_classes: Annotated[str | None, "The class of each column of scores, such as 1,2,3."] = None
 
 
-@app.command()
-@with_option_groups
 def certify(
     source: Annotated[str, typer.Argument(metavar="FILE", help="A partly labeled pool, or a model's predictions.")],
     *,
     uniform: Uniform = False,
-    allow_skew: Annotated[
-        bool,
-        typer.Option("--allow-skew", help="Certify despite class counts or shares that a uniform draw would not show."),
-    ] = False,
+    allow_skew: Annotated[bool, "Certify despite class counts or shares that a uniform draw would not show."] = False,
     tried: Tried = 1,
     delta: Delta = 0.05,
     seed: Seed = 0,
     bound: Annotated[
-        str | None,
-        typer.Option(help="A proved bound for one fixed predictor.  [default: hypergeometric; with --clip, betting]"),
+        str | None, "A proved bound for one fixed predictor.  [default: hypergeometric; with --clip, betting]"
     ] = None,
     out: LabelsPath = None,
     as_json: AsJson = False,
@@ -83,17 +61,11 @@ def certify(
             "those that it is not fitted on.  [default for predictions: val]"
         ),
     ] = None,
-    refit: Annotated[bool, typer.Option("--refit", help="Certify the learner's fit on all the labels.")] = False,
-    cluster_tree: Annotated[
-        bool, typer.Option("--cluster-tree", help="Certify the fit on all labels by a cluster tree, not a hold-out.")
-    ] = False,
-    n_classes: Annotated[
-        int | None, typer.Option(help="With --cluster-tree: how many classes there are, known before labeling.")
-    ] = None,
+    refit: Annotated[bool, "Certify the learner's fit on all the labels."] = False,
+    cluster_tree: Annotated[bool, "Certify the fit on all labels by a cluster tree, not a hold-out."] = False,
+    n_classes: Annotated[int | None, "With --cluster-tree: how many classes there are, known before labeling."] = None,
     fit_size: FitSize = None,
-    holdouts: Annotated[
-        int | None, typer.Option(help="How many hold-outs to choose the best of.  [default: 16, or 2 if 3u < m]")
-    ] = None,
+    holdouts: Annotated[int | None, "How many hold-outs to choose the best of.  [default: 16, or 2 if 3u < m]"] = None,
     learner_options: OptionalLearner,
     pool_options: PoolOptions,
 ) -> None:
@@ -150,14 +122,12 @@ def certify(
     emit(found, as_json)
 
 
-@app.command()
-@with_option_groups
 def plan(
     *,
     n: Annotated[int, size_option("The size of the pool.", "--n")],
-    target: Annotated[float, typer.Option(help="The test risk to certify.")],
-    risk: Annotated[float, typer.Option(help="The share of rows that you expect the predictor to get wrong.")],
-    probability: Annotated[float, typer.Option(help="The wanted chance of getting that certificate.")] = 0.9,
+    target: Annotated[float, "The test risk to certify."],
+    risk: Annotated[float, "The share of rows that you expect the predictor to get wrong."],
+    probability: Annotated[float, "The wanted chance of getting that certificate."] = 0.9,
     delta: Delta = 0.05,
     tried: Tried = 1,
     fit_size: Annotated[int, size_option("How many of the labels go to fitting the predictor.")] = 0,

@@ -7,18 +7,14 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import FitSize, Uniform, comma_separated, whole, with_option_groups
+from boundlab.cli.options import FitSize, Uniform, comma_separated, whole
 from boundlab.cli.output import AsJson
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, ViewOptions, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
 from boundlab.cli.run_options import DesignOptions, RunOptions, Splits, Vary, parameter_grid
 from boundlab.cli.user_files import bounds_listed
 
-app = typer.Typer()
 
-
-@app.command()
-@with_option_groups
 def check(
     sources: PoolSources,
     *,

@@ -6,20 +6,16 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.options import comma_separated, with_option_groups
+from boundlab.cli.options import comma_separated
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.user_files import bound_named, told_apart, with_settings
-
-app = typer.Typer()
 
 
 def _values(meaning: str, *names: str) -> Any:
     return typer.Option(*names, help=meaning, metavar="VALUES")
 
 
-@app.command()
-@with_option_groups
 def compare(
     names: Annotated[
         list[str] | None,
@@ -29,9 +25,7 @@ def compare(
         ),
     ] = None,
     *,
-    formula: Annotated[
-        list[str] | None, typer.Option(help="Your own bound, written as for `refute`. May repeat.")
-    ] = None,
+    formula: Annotated[list[str] | None, "Your own bound, written as for `refute`. May repeat."] = None,
     m: Annotated[str | None, _values("The number of labeled points.", "--m")] = None,
     u: Annotated[str | None, _values("The number of test points.", "--u")] = None,
     n: Annotated[str | None, _values("The size of the pool.", "--n")] = None,
@@ -45,7 +39,7 @@ def compare(
     further: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUES", help="Any other argument, such as kl=5.")
     ] = None,
-    target: Annotated[str, typer.Option(help="The risk to bound: test or pool.")] = "test",
+    target: Annotated[str, "The risk to bound: test or pool."] = "test",
     as_json: AsJson = False,
     table: TablePath = None,
     bib: BibPath = None,

@@ -6,22 +6,16 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Labeled, Train, refuse_unused, with_option_groups
+from boundlab.cli.options import Labeled, Train, refuse_unused
 from boundlab.cli.output import AsJson, emit_json
 from boundlab.cli.pool_options import PoolOptions, PoolSource
 
-app = typer.Typer()
 
-
-@app.command()
-@with_option_groups
 def graph(
     source: PoolSource,
     *,
     m: Labeled = None,
-    max_sweeps: Annotated[
-        int | None, typer.Option(help="Also run the learner's iteration, up to this many sweeps.")
-    ] = None,
+    max_sweeps: Annotated[int | None, "Also run the learner's iteration, up to this many sweeps."] = None,
     train: Train = None,
     as_json: AsJson = False,
     learner_options: LearnerOptions,

@@ -4,16 +4,12 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Seed, Train, with_option_groups
+from boundlab.cli.options import Seed, Train
 from boundlab.cli.output import AsJson, emit_json, remark
 from boundlab.cli.output_files import FigureOptions, LabelsPath, write_text
 from boundlab.cli.pool_options import PoolOptions, PoolSource, training_split
 
-app = typer.Typer()
 
-
-@app.command()
-@with_option_groups
 def predict(
     source: PoolSource,
     *,

@@ -1,6 +1,7 @@
 """`boundlab refute` and `audit`."""
 
-from typing import Annotated
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
 
 import typer
 
@@ -9,29 +10,31 @@ from boundlab.cli.options import Seed, size_option
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.user_files import bound_named
 
-app = typer.Typer()
+
+@dataclass(frozen=True)
+class SearchOptions:
+    delta: Annotated[float | None, "The failure probability.  [default: try every delta]"] = None
+    where: Annotated[list[str] | None, 'A side condition such as "u >= m". May repeat.'] = None
+    max_n: Annotated[int | None, size_option("Search every 0/1 pool up to this size.  [default: 100]")] = None
+    n: Annotated[int | None, size_option("Search pools of this size only.", "--n")] = None
+    m: Annotated[int | None, size_option("Search this number of labeled points only.", "--m")] = None
+    form: Annotated[str | None, "tail or risk, for a bound that has both forms."] = None
+    target: Annotated[str | None, "The risk to bound: test or pool.  [default: test]"] = None
+    assumes: Annotated[
+        str | None, "What the claim covers: 'fixed predictor', 'finite class' or 'realizable class'."
+    ] = None
+    zero_one_only: Annotated[bool, "Try no real-valued losses."] = False
+    sparse_n: Annotated[int | None, size_option("Try some larger 0/1 pools, up to this size.  [default: 1e6]")] = None
+    small_n: Annotated[int, "Try real-valued losses, and classes, up to this pool size."] = 8
+    keep: Annotated[int, "The most counterexamples to list for each kind of pool."] = 100
+    seed: Seed = 0
 
 
-@app.command()
 def refute(
     claim: Annotated[
         str, typer.Argument(help='A formula such as "exp(-2*m*eps^2)", a name from `boundlab list`, or file.py:name.')
     ],
-    delta: Annotated[float | None, typer.Option(help="The failure probability.  [default: try every delta]")] = None,
-    where: Annotated[list[str] | None, typer.Option(help='A side condition such as "u >= m". May repeat.')] = None,
-    max_n: Annotated[int | None, size_option("Search every 0/1 pool up to this size.  [default: 100]")] = None,
-    n: Annotated[int | None, size_option("Search pools of this size only.", "--n")] = None,
-    m: Annotated[int | None, size_option("Search this number of labeled points only.", "--m")] = None,
-    form: Annotated[str | None, typer.Option(help="tail or risk, for a bound that has both forms.")] = None,
-    target: Annotated[str | None, typer.Option(help="The risk to bound: test or pool.  [default: test]")] = None,
-    assumes: Annotated[
-        str | None, typer.Option(help="What the claim covers: 'fixed predictor', 'finite class' or 'realizable class'.")
-    ] = None,
-    zero_one_only: Annotated[bool, typer.Option("--zero-one-only", help="Try no real-valued losses.")] = False,
-    sparse_n: Annotated[int | None, size_option("Try some larger 0/1 pools, up to this size.  [default: 1e6]")] = None,
-    small_n: Annotated[int, typer.Option(help="Try real-valued losses, and classes, up to this pool size.")] = 8,
-    keep: Annotated[int, typer.Option(help="The most counterexamples to list for each kind of pool.")] = 100,
-    seed: Seed = 0,
+    search: SearchOptions,
     as_json: AsJson = False,
 ) -> None:
     """Search for a counterexample to a claimed bound. Exits with 1 if it finds one.
@@ -39,31 +42,15 @@ def refute(
     A formula in m, u, n and eps bounds the probability that the training mean exceeds the pool mean by eps or
     more. A formula in m, u, n, delta and train_risk bounds the test risk.
     """
-    result = bl.refute(
-        bound_named(claim),
-        delta=delta,
-        where=where or (),
-        max_n=max_n,
-        n=n,
-        m=m,
-        form=form,
-        target=target,
-        assumes=assumes,
-        zero_one_only=zero_one_only,
-        sparse_n=sparse_n,
-        small_n=small_n,
-        keep=keep,
-        seed=seed,
-        progress=True,
-    )
+    options: dict[str, Any] = asdict(search) | {"where": search.where or ()}
+    result = bl.refute(bound_named(claim), **options, progress=True)
     emit(result, as_json)
     raise typer.Exit(int(result.refuted))
 
 
-@app.command()
 def audit(
     source: Annotated[str | None, typer.Argument(help="The source to check: chapter or stlc.  [default: both]")] = None,
-    claim: Annotated[list[str] | None, typer.Option(help="Only the claim of this name. May repeat.")] = None,
+    claim: Annotated[list[str] | None, "Only the claim of this name. May repeat."] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check the claims of the two sources.

@@ -2,21 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import with_option_groups
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, ViewOptions, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSource
 from boundlab.cli.run_options import StoredFolder
 
-app = typer.Typer()
 
-
-@app.command()
-@with_option_groups
 def report(
     folder: StoredFolder,
     *,
@@ -35,16 +28,12 @@ def report(
     write_bibliography(result, bib)
 
 
-@app.command()
-@with_option_groups
 def replay(
     folder: StoredFolder,
     source: PoolSource,
     *,
-    split: Annotated[int, typer.Option(help="Which split, counted from 0.")],
-    holdout: Annotated[
-        bool, typer.Option("--holdout", help="Replay the hold-out fit, not the fit on all labels.")
-    ] = False,
+    split: Annotated[int, "Which split, counted from 0."],
+    holdout: Annotated[bool, "Replay the hold-out fit, not the fit on all labels."] = False,
     as_json: AsJson = False,
     learner_options: LearnerOptions,
     pool_options: PoolOptions,

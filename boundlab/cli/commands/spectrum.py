@@ -7,40 +7,30 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import KernelOptions
-from boundlab.cli.options import Delta, Seed, comma_separated, with_option_groups
+from boundlab.cli.options import Delta, Seed, comma_separated
 from boundlab.cli.output import AsJson, emit, remark
 from boundlab.cli.output_files import FigureOptions
 from boundlab.cli.pool_options import PoolOptions
 
-app = typer.Typer()
 
-
-@app.command()
-@with_option_groups
 def spectrum(
     source: Annotated[
         str | None, typer.Argument(metavar="POOL", help="A built-in pool, or a file of features or a Gram matrix.")
     ] = None,
     *,
-    m: Annotated[str, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")],
-    u: Annotated[
-        str | None, typer.Option("--u", help="With eigenvalues: the number of test points for each m.")
-    ] = None,
-    eigenvalues: Annotated[Path | None, typer.Option(help="A file of eigenvalues of K/n, in place of a pool.")] = None,
-    trace: Annotated[
-        float | None, typer.Option(help="The trace of K/n, if only the top eigenvalues are given.")
-    ] = None,
+    m: Annotated[str, "The numbers of labeled points, such as 10,20,50."],
+    u: Annotated[str | None, "With eigenvalues: the number of test points for each m."] = None,
+    eigenvalues: Annotated[Path | None, "A file of eigenvalues of K/n, in place of a pool."] = None,
+    trace: Annotated[float | None, "The trace of K/n, if only the top eigenvalues are given."] = None,
     scaling: Annotated[
-        str | None, typer.Option(help="K or K/n: which the Gram matrix is, or the eigenvalues and trace belong to.")
+        str | None, "K or K/n: which the Gram matrix is, or the eigenvalues and trace belong to."
     ] = None,
-    radius: Annotated[
-        float | None, typer.Option(help="With --target-range: also bound the excess risk over this RKHS ball.")
-    ] = None,
+    radius: Annotated[float | None, "With --target-range: also bound the excess risk over this RKHS ball."] = None,
     target_range: Annotated[
         str | None, typer.Option(metavar="LOW,HIGH", help="What every target is known to lie in, such as -1,1.")
     ] = None,
     delta: Delta = 0.05,
-    splits: Annotated[int, typer.Option(help="The sampled splits over which the excess risk bound is averaged.")] = 200,
+    splits: Annotated[int, "The sampled splits over which the excess risk bound is averaged."] = 200,
     seed: Seed = 0,
     as_json: AsJson = False,
     kernel_options: KernelOptions,

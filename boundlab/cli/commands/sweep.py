@@ -6,21 +6,17 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import comma_separated, with_option_groups
+from boundlab.cli.options import comma_separated
 from boundlab.cli.output import AsJson, emit
 from boundlab.cli.output_files import FigureOptions, TablePath, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
 from boundlab.cli.run_options import DesignOptions, RunOptions, Splits, Vary, listed_values, parameter_grid
 
-app = typer.Typer()
 
-
-@app.command()
-@with_option_groups
 def sweep(
     sources: PoolSources,
     *,
-    m: Annotated[str | None, typer.Option("--m", help="The numbers of labeled points, such as 10,20,50.")] = None,
+    m: Annotated[str | None, "The numbers of labeled points, such as 10,20,50."] = None,
     design_options: DesignOptions,
     vary: Vary = None,
     baseline: Annotated[bool, typer.Option(help="Compare each learner with its supervised baseline.")] = True,
@@ -29,7 +25,7 @@ def sweep(
     as_json: AsJson = False,
     figure_options: FigureOptions,
     table: TablePath = None,
-    rows: Annotated[bool, typer.Option("--rows", help="Give --table a row for each split, not for each run.")] = False,
+    rows: Annotated[bool, "Give --table a row for each split, not for each run."] = False,
     learner_options: LearnerOptions,
     pool_options: PoolOptions,
 ) -> None:
