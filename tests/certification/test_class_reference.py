@@ -5,12 +5,20 @@ import warnings
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import boundlab as bl
 from tests.checking.test_reference import KINDS, memorizer, small_pool
 from tests.simulation.helpers import nearest
 
 TREE = bl.ClusterTree(bl.KNN(2))
+
+
+@pytest.fixture(autouse=True)
+def one_search_for_blas(monkeypatch):
+    """Each tree limits BLAS to one thread. Finding the libraries again takes longer than the rest of a certificate."""
+    libraries = threadpoolctl.ThreadpoolController()
+    monkeypatch.setattr(threadpoolctl, "threadpool_limits", lambda limits: libraries.limit(limits=limits))
 
 
 def outcomes(X, y, m, learner, *, as_graph=False, **options):

@@ -15,13 +15,13 @@ def rbf_weights(X, sigma):
 
 
 def solve(rows):
-    """Plain Gaussian elimination on an augmented matrix."""
+    """Plain Gaussian elimination on an augmented matrix. The system is symmetric, so its upper triangle will do."""
     size = len(rows)
     for k in range(size):
         for i in range(k + 1, size):
-            if rows[i][k]:
-                factor = rows[i][k] / rows[k][k]
-                rows[i][k:] = [a - factor * b for a, b in zip(rows[i][k:], rows[k][k:], strict=True)]
+            if rows[k][i]:
+                factor = rows[k][i] / rows[k][k]
+                rows[i][i:] = [a - factor * b for a, b in zip(rows[i][i:], rows[k][i:], strict=True)]
     solution = [None] * size
     for k in reversed(range(size)):
         solution[k] = [
