@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometric,growth,stlc_vc
+# pip would compile every module on one core, the libraries' own tests included. Like pip, go on if one does not compile.
+BYTECODE := $(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 
 .PHONY: demo test lint docs figures benchmark
 
@@ -9,11 +11,13 @@ DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometri
 		echo "boundlab needs Python 3.11 or later, but $(PYTHON) gives: $$($(PYTHON) --version 2>&1)"; \
 		echo "Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; } >&2
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --no-compile --editable .
+	@$(BYTECODE)
 	touch $@
 
 .venv/.extra-%: .venv/.installed
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[$*]"
+	@$(BYTECODE)
 	touch $@
 
 demo: .venv/.installed
@@ -23,7 +27,7 @@ demo: .venv/.installed
 	$(BIN)/boundlab spectrum two-moons --sigma 0.3 --m 50
 
 test: .venv/.extra-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses logical
 
 lint: .venv/.extra-lint
 	$(BIN)/ruff check .

@@ -76,6 +76,7 @@ def call(install, first=""):
         ("import boundlab.core.constant as constant", "constant.VALUE"),
     ],
 )
+@pytest.mark.lengthy
 def test_an_edit_two_imports_away_is_compiled_and_an_unrelated_one_is_not(install, statement, name):
     constant = write_chain(install, statement, name)
     assert call(install) == "1 False"

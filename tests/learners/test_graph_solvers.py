@@ -91,6 +91,7 @@ def test_the_oracle_exposes_a_plain_solve():
 
 
 @pytest.mark.parametrize(("sigma", "digits"), [(0.02, 400), (0.04, 150), (0.07, 80), (0.1, 60), (0.3, 30), (1.0, 30)])
+@pytest.mark.lengthy
 def test_the_chapters_points_at_every_bandwidth(sigma, digits):
     pool = bl.load("two-moons")
     train = [3, 60, 95, 170]  # both classes on each moon, so that the answer is not the clustering

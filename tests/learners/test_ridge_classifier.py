@@ -79,6 +79,7 @@ def test_the_accuracies_of_sgc_reproduce(name, published):
     assert 100 * right[pool.splits["test"]].mean() == pytest.approx(published, abs=1.5)
 
 
+@pytest.mark.lengthy
 def test_sgc_on_cora_is_certified_under_a_fifth():
     cora, generator = bl.load("cora"), np.random.default_rng(0)
     pool = bl.Pool(gram=bl.Propagated().gram(cora), y=cora.y)

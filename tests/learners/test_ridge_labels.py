@@ -179,6 +179,7 @@ def test_a_walk_that_is_too_long_to_follow_is_refused():
 
 
 @pytest.mark.parametrize("features", ["one-hot", "signed", "odd", "odd and wide"])
+@pytest.mark.lengthy
 def test_propagated_features(features):
     n, hops, train = 61, 20, np.array([0, 60])
     odd = np.sin(np.arange(-30, 31))[:, None]

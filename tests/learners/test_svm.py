@@ -49,6 +49,7 @@ def test_one_sided_and_one_class_splits():
 
 
 @given(seed=st.integers(0, 10**6), C=st.sampled_from([0.01, 1, 100]), kernel=st.sampled_from([bl.Linear(), bl.RBF(1)]))
+@pytest.mark.lengthy
 def test_the_supervised_machine_equals_libsvm(seed, C, kernel):
     rng = np.random.default_rng(seed)
     X, y = rng.standard_normal((50, 3)), np.r_[-1, 1, rng.choice([-1, 1], 48)]
@@ -108,6 +109,7 @@ def test_more_classes_go_one_against_the_rest():
     assert out.test_risk < 0.15
 
 
+@pytest.mark.lengthy
 def test_unscaled_features_are_solved_to_optimality():
     pool, train = bl.load("breast-cancer"), np.arange(0, 569, 2)
     out = bl.predict(pool, bl.SVM(), train=train)

@@ -82,6 +82,7 @@ def test_the_accuracies_of_shchur_et_al_reproduce(name, learner, published):
     assert 100 * (1 - run.test_risk.mean()) == pytest.approx(published, abs=1.5)
 
 
+@pytest.mark.lengthy
 def test_a_uniform_hold_out_on_cora_is_valid_and_tight():
     design = bl.PerClass(20, held_out=500)
     report = bl.check(bl.load("cora"), bl.Harmonic(), design=design, splits=10_000, bounds="hypergeometric")

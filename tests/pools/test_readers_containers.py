@@ -17,6 +17,8 @@ from sklearn.datasets import dump_svmlight_file
 import boundlab as bl
 from boundlab.core.arrays import dense
 
+pytestmark = pytest.mark.filterwarnings("ignore:One feature drowns")
+
 ODD = ["007", "7", "2x", "1e3", "1000", "1234567890123456786", "1234567890123456788", "source", "target", "label"]
 ODD += ["id", "NA", "true", "Zoë", "猫", "a.b", "0"]
 CLASSES = [["cat", "dog", "São Paulo"], [0, 1, 2], [-1, 1], ["01", "1"]]

@@ -30,6 +30,7 @@ def as_sets(run):
 
 
 @pytest.mark.parametrize(("each", "held_out"), [(1, 2), (2, 0), (3, 1)])
+@pytest.mark.lengthy
 def test_every_split_is_listed_once_and_drawn_equally_often(each, held_out):
     expected, design = Counter(every_split(Y, each, held_out)), bl.PerClass(each, held_out=held_out)
     assert Counter(as_sets(bl.simulate(SMALL, NEAREST, design=design, splits="all"))) == expected

@@ -22,6 +22,14 @@ def where(train, seeds, planned):
     return {"train": train} | {name: np.full(len(train), value) for name, value in facts.items()}
 
 
+@pytest.fixture(autouse=True)
+def two_blas_threads(monkeypatch):
+    """Other tests have one, which would hide a missing limit, or a result that depends on their number."""
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    with threadpool_limits(2):
+        yield
+
+
 @pytest.fixture(scope="module")
 def dask():
     from distributed import Client, LocalCluster
