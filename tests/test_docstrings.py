@@ -23,6 +23,11 @@ IGNORED = {
 IGNORED_FOR_A_CLASS = IGNORED | {"PR01", "EX01"}
 IGNORED_FOR_A_METHOD = IGNORED | {"EX01"}
 IGNORED_WITHOUT_SECTIONS = IGNORED_FOR_A_METHOD | {"SS05", "PR01", "RT01", "YD01"}
+# The commands call these, and no page asks a user to. Like methods, they may have a docstring without sections.
+FOR_THE_COMMANDS = {
+    *(f"boundlab.reporting.{name}" for name in ("csv_text", "plane", "prediction_record", "width_in_inches")),
+    *("boundlab.reporting.written_frame", "boundlab.bounds.resolve", "boundlab.holds_eigenvalues"),
+}
 
 
 def public(is_wanted):
@@ -79,7 +84,9 @@ def undescribed(kind):
 
 
 def test_every_public_name_is_documented():
-    found = {name: faults(name, IGNORED) for name in FUNCTIONS}
+    found = {
+        name: faults(name, IGNORED_WITHOUT_SECTIONS if name in FOR_THE_COMMANDS else IGNORED) for name in FUNCTIONS
+    }
     found |= {name: [*faults(name, IGNORED_FOR_A_CLASS), *undescribed(kind)] for name, kind in CLASSES.items()}
     for name, member in MEMBERS.items():
         has_sections = "Parameters\n" in (member.__doc__ or "")

@@ -79,26 +79,7 @@ def get(bound: BoundLike) -> Bound:
 
 
 def resolve(bounds: BoundsLike) -> list[Bound]:
-    """Read bounds in any form as a list.
-
-    Parameters
-    ----------
-    bounds : BoundsLike
-        A bound is a name, a formula, a `Bound`, or one of these paired with its own arguments. Give one, a list, or a
-        dict from labels to them.
-
-    Returns
-    -------
-    list of Bound
-        No two have the same key or label. A plain repeat is dropped.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> found = bl.bounds.resolve(["serfling", ("pac_bayes", {"divergence": "dstar"}), {"Exact": "pac_mdl"}])
-    >>> [bound.label for bound in found]
-    ['Serfling (1974)', 'Bégin et al. (2014), divergence = dstar', 'Exact']
-    """
+    """Bounds in any form as a list, in which no two have the same key or label. A plain repeat is dropped."""
     found = list(dict.fromkeys(_each(bounds)))
     for names in ([bound.key for bound in found], [bound.label for bound in found]):
         if repeated := [name for name in names if names.count(name) > 1]:

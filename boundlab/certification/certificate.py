@@ -272,12 +272,6 @@ class RegressionCertificate(BaseCertificate):
         A prediction for each row. Only those of the test rows are certified.
     bound : float
         The limit on their mean squared error.
-    test, held_out : ndarray
-        The certified rows, and those on which the reference was scored.
-    budget : Budget
-        The failure probability, and how it was spent.
-    predictor, reference : str
-        In words: what gave `labels`, and what was scored.
     held_out_risk : float
         The reference's mean squared error on the held-out rows.
     reference_limit : float
@@ -287,18 +281,8 @@ class RegressionCertificate(BaseCertificate):
         to the root of the limit.
     low, high : float
         The stated range of the targets.
-    skew, patterns : tuple of str
-        Counts or shares, and row positions, that a uniform draw would not show.
-    fitted_on : ndarray
-        The rows that the reference was fitted on.
-    holdouts, kept : int
-        How many hold-outs were drawn, and which was kept, counted from 1.
-    repeatable : bool
-        False if the learner did not repeat its first fit. That fit is then the one kept.
-    seed : int
-        The seed of the hold-outs.
-    ids : ndarray or None
-        The pool's names for its rows.
+    test, held_out, fitted_on, budget, predictor, reference, skew, patterns, holdouts, kept, repeatable, seed, ids
+        As in `Certificate`.
     """
 
     bound: float

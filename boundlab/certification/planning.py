@@ -31,20 +31,10 @@ class Goal:
 
     Attributes
     ----------
-    n : int
-        The number of rows in the pool.
-    target : float
-        The test risk to certify.
-    risk : float
-        The predictor's risk on the ``n - fit_size`` rows that it was not fitted on.
-    probability : float
-        The wanted chance of getting such a certificate.
-    delta : float
-        The probability that a certificate is false.
-    tried : int
-        How many candidates share `delta`.
-    fit_size : int
-        How many of the labels go to fitting the predictor.
+    n, tried, fit_size : int
+        As in `plan`.
+    target, risk, probability, delta : float
+        As in `plan`. The risk is that on the ``n - fit_size`` rows that the predictor was not fitted on.
     """
 
     n: int

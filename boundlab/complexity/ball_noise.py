@@ -148,14 +148,8 @@ class ExcessBound:
         The bound's mean over the splits, in the shape of m.
     largest_loss : float
         The value from which the bound says nothing.
-    radius : float
-        The radius of the RKHS ball.
-    target_range : (float, float)
-        The least and the largest target.
-    delta : float
-        The probability with which the bound may fail.
-    splits : int
-        The number of sampled splits.
+    radius, target_range, delta, splits
+        As in `kernel_fixed_point`.
     """
 
     mean: float | Array

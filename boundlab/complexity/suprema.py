@@ -56,15 +56,8 @@ def supremum(
         features.
     pool : Pool, str or path, optional
         The points, with every label. A class given as a matrix of losses needs none.
-    m : int, optional
-        The number of labeled points. Leave it out for given splits.
-    splits : int, str or array_like, optional
-        How many splits to sample, "all" for every one, the name of one of the pool's splits, or a (B, m) array of row
-        indices.
-    seed : int, optional
-        Fixes the splits.
-    progress : bool, optional
-        Whether to show a progress bar.
+    m, splits, seed, progress : optional
+        As in `simulate`.
 
     Returns
     -------

@@ -11,25 +11,7 @@ _FORMULA = re.compile(r"(?![+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf)?\Z)(\s*[=+
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    """Write a DataFrame as CSV that is safe to open in a spreadsheet.
-
-    Parameters
-    ----------
-    frame : pandas.DataFrame
-        The table. An index with a name, or of text, becomes columns.
-
-    Returns
-    -------
-    str
-        The CSV at full precision. Text that a spreadsheet would run gets an apostrophe in front.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> import boundlab as bl
-    >>> bl.reporting.csv_text(pd.DataFrame({"label": ["=1+1", "-1", "+1"]})).split()
-    ['label', "'=1+1", '-1', '+1']
-    """
+    """CSV at full precision. Text that a spreadsheet would run gets an apostrophe in front."""
     safe = with_index(frame).copy(deep=False)
     for place, (_, column) in enumerate(safe.items()):
         if column.dtype.kind not in "biufcmM":

@@ -9,25 +9,7 @@ from boundlab.pools.pool import with_ids
 
 
 def written_frame(prediction: Prediction) -> pd.DataFrame:
-    """Give a prediction's table in the words of the file that its pool came from.
-
-    Parameters
-    ----------
-    prediction : Prediction
-        The result of `predict`.
-
-    Returns
-    -------
-    pandas.DataFrame
-        A line for each predicted row, with labels spelled as in the file, and the file's ids if it had any.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> pool = bl.Pool([[0.0], [1.0], [5.0]], ["a", None, "b"], ids=["x", "y", "z"])
-    >>> bl.reporting.written_frame(bl.predict(pool, bl.NearestNeighbor()))["id"].tolist()
-    ['y']
-    """
+    """A prediction's table, with labels spelled as in the pool's file, and the file's ids if it had any."""
     pool, frame = prediction.pool, with_ids(prediction.to_frame(), prediction.pool.ids)
     if pool.spellings and not prediction.learner.regression:
         frame["label"] = frame["label"].map({label: pool.written(label) for label in pool.classes})
@@ -36,25 +18,7 @@ def written_frame(prediction: Prediction) -> pd.DataFrame:
 
 
 def prediction_record(prediction: Prediction) -> dict[str, Any]:
-    """Give a prediction as a record for JSON, where numbers stay numbers.
-
-    Parameters
-    ----------
-    prediction : Prediction
-        The result of `predict`.
-
-    Returns
-    -------
-    dict
-        What was read and fitted, and under "predictions" a record for each predicted row.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> pool = bl.Pool([[0.0], [1.0], [5.0]], ["a", None, "b"])
-    >>> bl.reporting.prediction_record(bl.predict(pool, bl.NearestNeighbor()))["predictions"]
-    [{'row': 1, 'label': 'a', 'flag': ''}]
-    """
+    """What `boundlab predict` prints as JSON, where numbers stay numbers."""
     return {
         "pool": prediction.pool.to_dict(),
         "learner": repr(prediction.learner),

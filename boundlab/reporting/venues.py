@@ -13,26 +13,7 @@ _NARROWEST, _WIDEST = 1, 20
 
 
 def width_in_inches(venue: str, width: str | float) -> float:
-    """Give the width of a figure at a venue.
-
-    Parameters
-    ----------
-    venue : {"icml", "aistats", "neurips", "jmlr"}
-        The conference or journal.
-    width : {"column", "page", "half"} or float
-        One column, the whole text width, half of that less a gutter, or from 1 to 20 inches.
-
-    Returns
-    -------
-    float
-        The width in inches.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> bl.reporting.width_in_inches("icml", "column"), bl.reporting.width_in_inches("NeurIPS", "half")
-    (3.25, 2.625)
-    """
+    """The width of a figure, for a `venue` and a `width` as in `figure`."""
     from tueplots import figsizes
 
     from boundlab.core import checks

@@ -57,14 +57,8 @@ def sweep(
         Maps a parameter of the learners, such as "sigma", to its values.
     baseline : bool or LearnerLike, optional
         True sets each learner's supervised baseline beside it, split by split. Or pass a learner to compare with.
-    splits : int, str or array_like, optional
-        How many splits to sample, "all" for every one, the name of one of the pool's splits, or a (B, m) array of row
-        indices.
-    seed : int, optional
-        Fixes the splits, and the seed that a randomized learner gets on each.
-    jobs : int or None, optional
-        How many workers share the splits. -1 means every core. None means every core if the learner can run on threads,
-        and otherwise 1.
+    splits, seed, jobs : optional
+        As in `simulate`.
     out : str or path, optional
         A folder in which the sweep is stored. It resumes from what is there.
     progress : bool, optional

@@ -91,7 +91,7 @@ def propagate(
     learner : Harmonic or Spreading
         The learner whose iteration is run. Class-mass normalization is not applied.
     train : array_like or str, optional
-        The rows to learn from: indices, a mask or the name of a split. By default those that have a label.
+        The rows to learn from, as in `predict`.
     tolerance : float, optional
         The largest change of a score in one sweep must fall below this.
     max_sweeps : int, optional

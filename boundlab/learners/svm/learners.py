@@ -87,10 +87,8 @@ class TSVM(SVM):
 
     Parameters
     ----------
-    kernel : Kernel or callable, optional
-        By default the pool's own Gram matrix, else `Linear`.
-    C : float, optional
-        The weight of the hinge loss on the labeled rows.
+    kernel, C : optional
+        As in `SVM`.
     C_star : float, optional
         The weight of the hinge loss on the test rows.
     positive_fraction : float, "labeled" or None, optional

@@ -18,24 +18,7 @@ _VECTOR_POINTS = 5000  # more are rasterized, to keep the file small
 
 
 def plane(pool: Pool) -> Array:
-    """Give the two coordinates at which a plot of predictions draws each point.
-
-    Parameters
-    ----------
-    pool : Pool
-        A pool with exactly two features. Any other is refused.
-
-    Returns
-    -------
-    ndarray of shape (n, 2)
-        The features, as a dense array.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> bl.reporting.plane(bl.moons(10)).shape
-    (10, 2)
-    """
+    """The (n, 2) coordinates at which a plot of predictions draws the points: a pool's two features."""
     X = pool.features("A plot of predictions")
     if X.shape[1] != 2:
         raise InputError(
