@@ -111,6 +111,10 @@ def test_every_public_name_loads():
         ("import boundlab", set()),
         ("import boundlab.cli.main", set()),
         ("import boundlab.bounds as b; b.catalog()", {"numpy"}),
+        (
+            "import boundlab as b; b.predict, b.sweep, b.summarize, b.certify, b.plan, b.check",
+            {"numpy", "scipy", "numba"},
+        ),
     ],
 )
 def test_heavy_libraries_load_on_use(code, allowed):

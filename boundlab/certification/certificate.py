@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from boundlab.bounds.targets import is_vacuous
 from boundlab.certification.budget import Budget
 from boundlab.core import checks
 from boundlab.core.arrays import Array
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Facts, Table
 from boundlab.core.text import Rounding, rounded, rounded_up
 from boundlab.core.vocabulary import Target
 from boundlab.pools.labels import written
 from boundlab.pools.pool import with_ids
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ALWAYS_ASSUMED = (
     "The number m was fixed before the labels were seen: no labels were added, and labeling did not stop, "
@@ -27,8 +25,6 @@ _NOT_REPEATABLE = (
     "the learner did not repeat its first fit, so it may keep a model between fits, and the first hold-out was kept. "
     "A learner that takes its random numbers from a `seed` parameter gets the best of them; else pass holdouts=1."
 )
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -74,8 +70,6 @@ class BaseCertificate(Result):
         return Table.of_frame(self.to_frame())
 
     def _labeled_rows(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return with_ids(pd.DataFrame({"row": self.test, "label": self.labels[self.test]}), self.ids)
 
     def _page(self, statement: str, findings: list[tuple[str, str]], assumed: list[str]) -> Sequence[str | Table]:

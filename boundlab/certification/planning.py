@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +13,10 @@ from boundlab.bounds.theorems.exact import hypergeometric, whole_count
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_POOL = 10**12
 _MOST_ERRORS, _LEAST_GAP = 10**5, 0.02  # past both, the sizes that succeed form too many runs to list quickly
@@ -133,8 +131,6 @@ class Plan(Result):
 
     def to_frame(self) -> "pd.DataFrame":
         """The probability of success up to half again the answer, at every size or at 2,000 of them."""
-        import pandas as pd
-
         last = min(self.goal.n - 1, math.ceil(1.5 * (self.m or self.goal.n)))
         sizes = np.unique(np.rint(np.linspace(self.goal.fit_size + 1, last, _CURVE_POINTS)).astype(np.int64))
         return pd.DataFrame({"m": sizes, "success": self.success(sizes)})

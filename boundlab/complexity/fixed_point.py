@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from boundlab.complexity.spectra import WIDE, pool_spectrum
 from boundlab.core import checks
 from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
@@ -24,9 +25,6 @@ from boundlab.pools.kernels import FunctionKernel, GivenGram, Kernel, KernelLike
 from boundlab.pools.loading import PoolLike, as_pool, holds_eigenvalues, load_eigenvalues
 from boundlab.pools.matrices import is_unit_trace
 from boundlab.pools.pool import Pool
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _AS_GIVEN, _DIVIDED = "as given", "the given ones over m + u"
 _PER_SIZE = ("m", "u", "value", "Q", "lower")
@@ -96,8 +94,6 @@ class FixedPoint(Result):
 
     def curve(self) -> "pd.DataFrame":
         """A row for each m and Q: the Q-th eigenvalue, the sum of those after it, and r = head + tail."""
-        import pandas as pd
-
         m, u = np.reshape(self.m, (-1, 1)), np.reshape(self.u, (-1, 1))
         sums = self.spectrum.upper[: 1 + max(len(self.eigenvalues), 2 * np.max(self.Q), 10)]
         Q = np.arange(len(sums))
@@ -111,8 +107,6 @@ class FixedPoint(Result):
 
     def to_frame(self) -> "pd.DataFrame":
         """What the figure shows: the curve over Q for one m, and a row for each m in a sweep."""
-        import pandas as pd
-
         return pd.DataFrame(self._per_size()) if np.size(self.m) > 1 else self.curve()
 
     def to_dict(self) -> dict[str, Any]:

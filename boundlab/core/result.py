@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from boundlab.core.lazy import pd
 from boundlab.core.markup import html_text
 from boundlab.core.table import Table
 from boundlab.core.text import Printable, wrapped
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _NOTEBOOK_ROWS = 60
 

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from boundlab.core import markup
+from boundlab.core.lazy import pd
 from boundlab.core.markup import ColumnGroup, Latex, Line, Span, as_text
 from boundlab.core.text import Printable, Rounding, rounded, wrapped
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LARGE = 1e6  # from here on, a paper's table shows a power of ten
 _KEY_WIDTH = 11
@@ -119,8 +117,6 @@ class Table(Printable):
 
     def to_frame(self) -> "pd.DataFrame":
         """The values at full precision, without the headings."""
-        import pandas as pd
-
         rows = [[_as_cell(cell).value for cell in row] for row in self.rows if not isinstance(row, str)]
         return pd.DataFrame(rows, columns=self._full_titles)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Table
 from boundlab.core.text import printable
@@ -16,9 +17,6 @@ from boundlab.learners.adapters import resolved_on
 from boundlab.learners.protocol import Batch, Flag, Learner, LearnerLike
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool, RowsLike
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -88,8 +86,6 @@ class Prediction(Result):
 
     def to_frame(self) -> "pd.DataFrame":
         """A line for each test row: row, label, the scores and the flag."""
-        import pandas as pd
-
         rows = self.test
         columns = {"row": rows, "label": self.labels[rows]}
         if self.scores is not None:

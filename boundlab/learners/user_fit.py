@@ -10,6 +10,7 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense, native
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 
@@ -75,8 +76,6 @@ class UserFit(PoolFit):
         return checks.require(name, values, np.isfinite(values), "be finite")
 
     def _codes(self, answers: Array, classes: Array) -> Array:
-        import pandas as pd
-
         found, distinct = pd.factorize(answers.ravel(), use_na_sentinel=False)
         code_of = {label: code for code, label in enumerate(classes.tolist())}
         if strangers := [label for label in distinct.tolist() if label not in code_of]:

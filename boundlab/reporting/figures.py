@@ -5,7 +5,7 @@ import inspect
 import io
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,11 +16,9 @@ from matplotlib.figure import Figure
 from boundlab.core import checks, paths
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.reporting.style import RC
 from boundlab.reporting.venues import width_in_inches
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PANEL_ASPECT = 0.7
 _PANEL_HEIGHTS = (1.9, 2.7)  # inches: room for the labels, and no more than a third of a page

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table
 from boundlab.simulation.designs import design_named
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _FEWEST_VARIED = 5  # values that differ from the median; with fewer, there is no interval
 _OUTCOMES = "wins/ties/losses"
@@ -41,8 +39,6 @@ class SweepSummary(Result):
     confidence: float
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame(list(self.rows))
 
     def brief(self) -> "pd.DataFrame":
@@ -97,8 +93,6 @@ class SweepSummary(Result):
 
 def is_sweep(table: object) -> bool:
     """Whether it holds rows of the table that `sweep` returns."""
-    import pandas as pd
-
     return isinstance(table, pd.DataFrame) and {"split", "test_risk", "sampling"} <= set(table) and not table.empty
 
 
@@ -129,8 +123,6 @@ def summarize(sweep: "pd.DataFrame", *, confidence: float = 0.95) -> SweepSummar
     >>> [bl.summarize(same).rows[0][name] for name in ("wins", "ties", "losses")]
     [0, 30, 0]
     """
-    import pandas as pd
-
     confidence = checks.level("confidence", confidence)
     if not is_sweep(sweep):
         raise InputError(f"summarize takes rows of the table that sweep returns, got {sweep!r:.80}.")

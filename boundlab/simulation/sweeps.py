@@ -1,9 +1,10 @@
 """`sweep`: pools, learners, their parameters and m, on shared splits."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.progress import job_part
 from boundlab.learners.adapters import learner_for
 from boundlab.learners.protocol import LearnerLike
@@ -18,9 +19,6 @@ from boundlab.simulation.stored_runs import checksum_of, require_own_runs, store
 from boundlab.simulation.workers import checked_jobs
 from boundlab.storage.documents import anonymous
 from boundlab.storage.store import Folder, Store
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _OWN_COLUMNS = ("pool", "learner", "m", "split", "settings", "sampling", "held_out", "baseline", "baseline_risk")
 
@@ -150,8 +148,6 @@ def _baseline(experiment: Experiment, baseline: Any) -> Experiment:
 
 def _table(cells: list[dict[str, Any]], runs: Mapping[str, Run]) -> "pd.DataFrame":
     """The columns before `split` say which run a row belongs to."""
-    import pandas as pd
-
     frames = []
     for cell in cells:
         run = runs[cell["run"]]

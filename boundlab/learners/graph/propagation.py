@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from boundlab.core import checks
 from boundlab.core.arrays import TIE, Array, Matrix, dense
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Table
 from boundlab.learners.graph.learners import Harmonic, Spreading
@@ -18,9 +19,6 @@ from boundlab.learners.protocol import Flag
 from boundlab.pools.graphs import graph_for
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import RowsLike
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_DENSE_EIGENPROBLEM = 1000
 
@@ -55,8 +53,6 @@ class Trace(Result):
         return len(self.steps)
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame({"sweep": np.arange(1, self.sweeps + 1), "step": self.steps})
 
     def to_dict(self) -> dict[str, Any]:

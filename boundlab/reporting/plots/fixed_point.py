@@ -1,29 +1,27 @@
 """The kernel fixed point: the spectrum's decay beside the head and the tail of r(u, m, Q), or a sweep over m."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from boundlab.complexity.fixed_point import FixedPoint
 from boundlab.core.errors import InputError
 from boundlab.core.text import Rounding, rounded
 from boundlab.reporting.plots.axes import label_decades
 from boundlab.reporting.style import BLACK, BLUE, GRAY, LIGHT_GRAY, VERMILION, bound_style
 
-if TYPE_CHECKING:
-    from boundlab.complexity.fixed_point import FixedPoint
-
 _SIDE_BY_SIDE = 4.5  # inches
 _BOUND_LABEL = "excess risk bound"
 
 
-def layout(result: "FixedPoint", inches: float) -> dict[str, Any]:
+def layout(result: FixedPoint, inches: float) -> dict[str, Any]:
     if np.size(result.m) > 1:
         return {}
     return {"ncols": 2} if inches > _SIDE_BY_SIDE else {"nrows": 2, "aspect": 0.55}
 
 
-def draw(result: "FixedPoint", ax: Any) -> None:
+def draw(result: FixedPoint, ax: Any) -> None:
     """On one axes, the head and the tail. Given two, the first shows the decay."""
     *others, main = np.ravel(ax)
     if len(others) > 1:
@@ -33,7 +31,7 @@ def draw(result: "FixedPoint", ax: Any) -> None:
     (_sweep if np.size(result.m) > 1 else _head_and_tail)(result, main)
 
 
-def _decay(result: "FixedPoint", ax: Any) -> None:
+def _decay(result: FixedPoint, ax: Any) -> None:
     curve = result.curve().drop_duplicates("Q").iloc[1:]
     curve = curve[["Q", "eigenvalue", "tail_sum"]].where(lambda table: table > 1e-12 * result.trace)
     ax.plot(curve.Q, curve.eigenvalue, ".-", color=BLACK, markersize=3, linewidth=0.6, label=r"$\lambda_q$")
@@ -45,7 +43,7 @@ def _decay(result: "FixedPoint", ax: Any) -> None:
     ax.legend()
 
 
-def _head_and_tail(result: "FixedPoint", ax: Any) -> None:
+def _head_and_tail(result: FixedPoint, ax: Any) -> None:
     Q, value, lower = (np.ravel(number)[0] for number in (result.Q, result.value, result.lower))
     curve = result.curve().iloc[: 1 + max(10, 3 * Q)]
     ax.plot(curve.Q, curve.r, color=BLACK, label="$r(u, m, Q)$")
@@ -62,7 +60,7 @@ def _head_and_tail(result: "FixedPoint", ax: Any) -> None:
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0.1)
 
 
-def _sweep(result: "FixedPoint", ax: Any) -> None:
+def _sweep(result: FixedPoint, ax: Any) -> None:
     table = result.to_frame().sort_values("m")
     least = r"$\mathrm{min}_Q\, r(u, m, Q)$"
     ax.plot(table.m, table.value, "o-", color=BLACK, label=least if result.excess_bound else "upper end")

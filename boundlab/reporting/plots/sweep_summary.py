@@ -2,16 +2,15 @@
 
 import math
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from boundlab.core import checks
 from boundlab.reporting.legends import legend_above, legend_aspect
 from boundlab.reporting.plots.axes import label_decades, label_values
 from boundlab.reporting.style import GRAY, plain
 from boundlab.simulation.summary import SweepSummary
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MARGIN_INCHES, _ROW_INCHES = 0.9, 0.17
 _BASELINE = "supervised baseline"
@@ -37,7 +36,7 @@ def draw(summary: SweepSummary, ax: Any, *, x: str | None = None, y: str = "test
         (ax.axvline if x is None else ax.axhline)(0, color=GRAY, linewidth=0.6)
 
 
-def _arranged(summary: SweepSummary, x: str | None, y: str) -> tuple["pd.DataFrame", str | None]:
+def _arranged(summary: SweepSummary, x: str | None, y: str) -> tuple[pd.DataFrame, str | None]:
     """The rows with the name of their curve and the reach of their interval, and the setting to draw them over."""
     frame = summary.to_frame()
     checks.choice("y", y, [name for name in _LABELS if name in frame])
@@ -50,7 +49,7 @@ def _arranged(summary: SweepSummary, x: str | None, y: str) -> tuple["pd.DataFra
     return frame.assign(curve=[_name(row, keys) for row in summary.rows], reach=reach), x
 
 
-def _curves(frame: "pd.DataFrame", ax: Any, x: str, y: str, with_baseline: bool) -> None:
+def _curves(frame: pd.DataFrame, ax: Any, x: str, y: str, with_baseline: bool) -> None:
     drawn: list[tuple[list[float], Any]] = []
     handles = []
     for (name, rows), marker in zip(frame.groupby("curve", sort=False), cycle("os^DvPX")):
@@ -76,7 +75,7 @@ def _curves(frame: "pd.DataFrame", ax: Any, x: str, y: str, with_baseline: bool)
     legend_above(ax, handles, [*frame["curve"].unique(), _BASELINE][: len(handles)])
 
 
-def _points(frame: "pd.DataFrame", ax: Any, y: str, with_baseline: bool) -> None:
+def _points(frame: pd.DataFrame, ax: Any, y: str, with_baseline: bool) -> None:
     places = range(len(frame))
     ax.errorbar(frame[y], places, xerr=frame["reach"], fmt="o", elinewidth=0.7, label="learner")
     if with_baseline:
