@@ -45,6 +45,7 @@ class BaseCertificate(Result):
     repeatable: bool = True
     seed: int | None = None
     ids: Array | None = None
+    spellings: Mapping[object, str] = field(default_factory=dict)
 
     @property
     def u(self) -> int:
@@ -69,8 +70,15 @@ class BaseCertificate(Result):
     def to_table(self) -> Table:
         return Table.of_frame(self.to_frame())
 
-    def _labeled_rows(self) -> "pd.DataFrame":
-        return with_ids(pd.DataFrame({"row": self.test, "label": self.labels[self.test]}), self.ids)
+    def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
+        """Give the `row` and `label` of each certified row, and its `id` if the rows have names.
+
+        With `as_written`, classes are spelled as the pool's file spelled them.
+        """
+        frame = with_ids(pd.DataFrame({"row": self.test, "label": self.labels[self.test]}), self.ids)
+        if as_written and self.spellings:
+            frame["label"] = [written(label, self.spellings) for label in frame["label"]]
+        return frame
 
     def _page(self, statement: str, findings: list[tuple[str, str]], assumed: list[str]) -> Sequence[str | Table]:
         """What a certificate prints. Warnings come first, so that they are not missed."""
@@ -93,6 +101,9 @@ class BaseCertificate(Result):
         if self.fitted_on is not None:
             return f"the split and the draw of the {'hold-outs' if self.holdouts > 1 else 'hold-out'}"
         return "the split" if self.seed is None else "the split and the order drawn for the held-out rows"
+
+    def _named(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
 
     def _warnings_and_labels(self) -> dict[str, Any]:
         return {"warnings": list(self.warnings), "rows": self.test.tolist(), "labels": self.labels[self.test].tolist()}
@@ -148,7 +159,6 @@ class Certificate(BaseCertificate):
     fixed_rows: Array | None = None
     ties: int = 0
     unreached: int = 0
-    spellings: Mapping[object, str] = field(default_factory=dict)
 
     @property
     def max_errors(self) -> int:
@@ -201,25 +211,13 @@ class Certificate(BaseCertificate):
             *ALWAYS_ASSUMED,
         ]
 
-    def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
-        """Give the `row` and `label` of each certified row, and its `id` if the rows have names.
-
-        With `as_written`, labels are spelled as the pool's file spelled them.
-        """
-        frame = self._labeled_rows()
-        if as_written and self.spellings:
-            frame["label"] = [written(label, self.spellings) for label in frame["label"]]
-        return frame
-
     def to_dict(self) -> dict[str, Any]:
-        before = ("statement", "bound", "max_errors", "u", "m", "delta", "vacuous", "route", "predictor", "reference")
-        after = ("held_out_errors", "reference_limit", "disagreements", "holdouts", "kept", "seed")
         return {
-            **{name: getattr(self, name) for name in before},
+            **self._named("statement", "bound", "max_errors", "u", "m", "delta", "vacuous", "route", "predictor"),
+            "reference": self.reference,
             "held_out": len(self.held_out),
-            **{name: getattr(self, name) for name in after},
-            "ties": self.ties,
-            "unreached": self.unreached,
+            **self._named("held_out_errors", "reference_limit", "disagreements", "holdouts", "kept", "seed"),
+            **self._named("ties", "unreached"),
             "inequality": self.budget.bound.name,
             "tried": self.budget.tried,
             "delta_each": self.delta / self.budget.tried,  # for each candidate; its hold-outs share that by rank
@@ -277,6 +275,8 @@ class RegressionCertificate(BaseCertificate):
         The stated range of the targets.
     test, held_out, fitted_on, budget, predictor, reference, skew, patterns, holdouts, kept, repeatable, seed, ids
         As in `Certificate`.
+    spellings : mapping
+        Empty, since numbers have one spelling.
     """
 
     bound: float
@@ -326,29 +326,11 @@ class RegressionCertificate(BaseCertificate):
             "The error is from the target that the row would have been given. Nothing is claimed for new rows.",
         ]
 
-    def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
-        """Give the `row` and `label` of each certified row, and its `id` if the rows have names.
-
-        `as_written` changes nothing, since numbers have one spelling.
-        """
-        return self._labeled_rows()
-
     def to_dict(self) -> dict[str, Any]:
-        claim = (
-            "statement",
-            "bound",
-            "u",
-            "m",
-            "delta",
-            "vacuous",
-            "low",
-            "high",
-            "largest_loss",
-            "route",
-            "predictor",
-        )
-        evidence = ("reference", "held_out_risk", "reference_limit", "distance", "holdouts", "kept", "seed")
-        return {name: getattr(self, name) for name in (*claim, *evidence)} | {
+        return {
+            **self._named("statement", "bound", "u", "m", "delta", "vacuous", "low", "high", "largest_loss"),
+            **self._named("route", "predictor", "reference", "held_out_risk", "reference_limit", "distance"),
+            **self._named("holdouts", "kept", "seed"),
             "held_out": len(self.held_out),
             "inequality": self.budget.bound.name,
             "tried": self.budget.tried,
