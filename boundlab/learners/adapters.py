@@ -12,9 +12,8 @@ import numpy as np
 from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.protocol import HypothesisClass
-from boundlab.learners.isolation import matrices_of, private_copy, watched
 from boundlab.learners.protocol import Fit, Learner, LearnerLike
-from boundlab.learners.user_fit import Adapter, split_by_split
+from boundlab.learners.user_fit import Adapter, matrices_of, split_by_split, watched
 from boundlab.pools.pool import Pool
 
 
@@ -61,7 +60,7 @@ def resolved_on(pool: Pool, given: LearnerLike) -> tuple[Learner, Pool]:
     """The learner with its defaults filled in, and the pool without labels to prepare it on."""
     learner, bare = learner_for(pool, given), pool.without_labels()
     if learner.needs_own_pool:
-        bare = private_copy(bare)
+        bare = copy.deepcopy(bare)
     return learner.resolved(bare), bare
 
 
@@ -80,18 +79,18 @@ class BatchedLearner(Adapter):
         return getattr(self.wrapped, "regression", None)
 
     def prepare(self, pool: Pool) -> Fit:
-        own = private_copy(pool)
+        own = copy.deepcopy(pool)
         label = partial(_with_distinct_answers, self.wrapped.prepare(own))
         return self.checked_fit(pool.n, watched(repr(self), label, partial(matrices_of, own)))
 
     def hypothesis_class(self, pool: Pool) -> HypothesisClass | None:
-        return self.wrapped.hypothesis_class(private_copy(pool)) if hasattr(self.wrapped, "hypothesis_class") else None
+        return self.wrapped.hypothesis_class(copy.deepcopy(pool)) if hasattr(self.wrapped, "hypothesis_class") else None
 
     def compression_size(self, m: int) -> int | None:
         return self.wrapped.compression_size(m) if hasattr(self.wrapped, "compression_size") else None
 
     def linear_scores(self, pool: Pool) -> Callable[[], Array] | None:
-        return self.wrapped.linear_scores(private_copy(pool)) if hasattr(self.wrapped, "linear_scores") else None
+        return self.wrapped.linear_scores(copy.deepcopy(pool)) if hasattr(self.wrapped, "linear_scores") else None
 
     def __repr__(self) -> str:
         return type(self.wrapped).__name__ if type(self.wrapped).__repr__ is object.__repr__ else repr(self.wrapped)

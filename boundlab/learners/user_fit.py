@@ -1,11 +1,13 @@
-"""What the adapters for users' learners share: asking for labels, and checking the answers."""
+"""What the adapters for users' learners share: asking for labels, and checking the answers and the pool afterwards."""
 
+import zlib
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense, native
@@ -13,6 +15,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
 from boundlab.learners.pool_fit import PoolFit
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
+from boundlab.pools.pool import Pool
 
 
 class Adapter(Learner):
@@ -86,3 +89,36 @@ class UserFit(PoolFit):
             )
         codes = np.array([code_of[label] for label in distinct.tolist()], dtype=np.int32)
         return np.asarray(codes[found].reshape(answers.shape))
+
+
+def matrices_of(pool: Pool) -> list[Matrix]:
+    """Those that it has of the features, the graph and the Gram matrix, in that order."""
+    return [matrix for matrix in (pool.X, pool.graph, pool.gram) if matrix is not None]
+
+
+def watched(name: str, label: Callable[..., Any], handed: Callable[[], list[Matrix]]) -> Callable[..., Any]:
+    """`label`, refusing its answer once the `handed` matrices differ from what they are now.
+
+    A read-only flag would not do: it can be set back, and PyTorch and compiled code write past it.
+    """
+    before = list(map(_checksum, handed()))
+
+    def checked(*arguments: Any) -> Any:
+        answers = label(*arguments)
+        if list(map(_checksum, handed())) != before:
+            raise InputError(
+                f"{name} changed the pool's points while it fitted a split, and the next fit would see the change. "
+                "They are read-only: work on a copy, such as X.copy()."
+            )
+        return answers
+
+    return checked
+
+
+def _checksum(matrix: Any) -> tuple[Any, ...]:
+    if sp.issparse(matrix):
+        rows = matrix.tocsr().sorted_indices()  # merely reading a sparse matrix may sort it in place
+        return rows.shape, *map(_checksum, (rows.data, rows.indices, rows.indptr))
+    if isinstance(matrix, np.ndarray) and not matrix.dtype.hasobject:
+        return matrix.shape, matrix.dtype, zlib.crc32(matrix.ravel(order="K").view(np.uint8).data)
+    return (id(matrix),)  # the learner's own object, which it put in place of ours

@@ -1,5 +1,6 @@
 """The measurement of a bound's own arguments, split by split. Of the labels, only those of `train` are handed on."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,7 +10,6 @@ import numpy as np
 from boundlab.core.arrays import Array, complement, dense
 from boundlab.core.errors import InputError, Unavailable
 from boundlab.hypotheses.view import ClassView
-from boundlab.learners.isolation import private_copy
 from boundlab.simulation.scoring import Experiment
 
 
@@ -27,7 +27,7 @@ def pool_inputs(experiment: Experiment, term: SplitTerm) -> dict[str, Any]:
     """The unlabeled pool and its classes, in copies that only this term gets."""
     inputs: dict[str, Any] = {"classes": experiment.learner.classes_shown(experiment.pool).copy()}
     if "pool" in term.needs:
-        inputs["pool"] = experiment.once(("pool of", term), lambda: private_copy(experiment.pool.without_labels()))
+        inputs["pool"] = experiment.once(("pool of", term), lambda: copy.deepcopy(experiment.pool.without_labels()))
     return inputs
 
 
