@@ -34,22 +34,18 @@ def pool_spectrum(pool: Pool, kernel: Kernel, m: Any, u: Any) -> tuple[Spectrum,
     if isinstance(kernel, FeatureKernel) and pool.n > _SMALL:
         X = pool.features(repr(kernel))
         if pool.n > checks.MAX_DENSE_POINTS:
-            return _streamed_spectrum(kernel, X, m, u, WIDE), "matrix-free"
-        if (spectrum := _factored_spectrum(kernel, X, m, u, _EXACT)) is not None:
+            return _streamed_spectrum(kernel, X, m, u), "matrix-free"
+        if (spectrum := _factored_spectrum(kernel, X, m, u)) is not None:
             return spectrum, "matrix-free"
-    return _matrix_spectrum(native(kernel.gram(pool)), m, u, _EXACT)
+    return _matrix_spectrum(native(kernel.gram(pool)), m, u)
 
 
-def _matrix_spectrum(K: Array, m: Any, u: Any, tolerance: float) -> tuple[Spectrum, str]:
-    """The spectrum of K/n, refined until min_Q r is known to the tolerance, and the name of the method."""
+def _matrix_spectrum(K: Array, m: Any, u: Any) -> tuple[Spectrum, str]:
+    """The spectrum of K/n, refined until min_Q r is known to within _EXACT, and the name of the method."""
     from scipy.linalg import eigvalsh
 
     n, trace = len(K), float(K.diagonal().mean())
-    if (
-        n > _SMALL
-        and not _trace_in_doubt(K, trace)
-        and (found := _block_lanczos(K, trace, m, u, tolerance)) is not None
-    ):
+    if n > _SMALL and not _trace_in_doubt(K, trace) and (found := _block_lanczos(K, trace, m, u)) is not None:
         return found, "block Lanczos"
     values = eigvalsh(K, check_finite=False) / n
     return Spectrum.computed(values, trace, complete=values[0] > 0), "all eigenvalues"
@@ -62,7 +58,7 @@ def _trace_in_doubt(K: Array, trace: float) -> bool:
     return bool(values[values < -2 * values[0]].sum() / _PROBE < -1e-7 * trace)
 
 
-def _block_lanczos(K: Array, trace: float, m: Any, u: Any, tolerance: float) -> Spectrum | None:
+def _block_lanczos(K: Array, trace: float, m: Any, u: Any) -> Spectrum | None:
     """None if the basis grows so large that all the eigenvalues are cheaper."""
     n, squares = len(K), float(np.vdot(K, K)) / len(K) ** 2
     basis, projected = np.empty((0, n)), np.empty((0, 0))
@@ -82,7 +78,7 @@ def _block_lanczos(K: Array, trace: float, m: Any, u: Any, tolerance: float) -> 
         still = ritz[: len(previous)] - previous <= 1e-4 * previous
         settled = int(np.logical_and.accumulate(still).sum())
         enough = settled >= min(_SHOWN, len(spectrum.top)) or len(basis) >= min(_PATIENCE * _BLOCK, n // 4)
-        if enough and spectrum.width(m, u) <= tolerance:
+        if enough and spectrum.width(m, u) <= _EXACT:
             return replace(spectrum, settled=settled)
     return None
 
@@ -115,24 +111,23 @@ def _ceilings(projected: Array, leak: Array, squares: float, n: int) -> Array:
     return np.sort(np.r_[np.linalg.eigvalsh(bordered, UPLO="L").clip(0), np.full(n - len(bordered), c)])[::-1]
 
 
-def _factored_spectrum(kernel: FeatureKernel, X: Matrix, m: Any, u: Any, tolerance: float) -> Spectrum | None:
+def _factored_spectrum(kernel: FeatureKernel, X: Matrix, m: Any, u: Any) -> Spectrum | None:
     """From a partial Cholesky factor of all the points. None if the spectrum falls too slowly for that to pay."""
-    cholesky = kernel_cholesky(kernel, X, max_rank=min(X.shape[0] // 4, _MAX_RANK))
-    return _refine(cholesky, m, u, tolerance, persist=False)
+    return _refine(kernel_cholesky(kernel, X, max_rank=min(X.shape[0] // 4, _MAX_RANK)), m, u, _EXACT, persist=False)
 
 
-def _streamed_spectrum(kernel: FeatureKernel, X: Matrix, m: Any, u: Any, tolerance: float) -> Spectrum:
+def _streamed_spectrum(kernel: FeatureKernel, X: Matrix, m: Any, u: Any) -> Spectrum:
     """For any n: choose pivots in a sample, then pass over all points in blocks. The bracket may stay wide."""
     n, diagonal, random = X.shape[0], kernel.checked_diagonal(X), np.random.default_rng(0)
     sample = random.choice(n, min(n, _SAMPLE), replace=False)
     max_rank = min(_MAX_RANK, int(np.sqrt(_MAX_WORK / n)))
     for attempt in range(1, _PASSES + 1):
         cholesky = kernel_cholesky(kernel, X[sample], max_rank)
-        _refine(cholesky, m, u, tolerance / 4**attempt, persist=True)
+        _refine(cholesky, m, u, WIDE / 4**attempt, persist=True)
         top, explained = _nystrom(kernel, X, X[sample[cholesky.pivots]])
         spectrum = _spectrum(top, float(diagonal.mean()))
         missed = np.maximum(0, diagonal - explained)
-        if spectrum.width(m, u) <= tolerance or len(cholesky.pivots) == max_rank or not missed.any():
+        if spectrum.width(m, u) <= WIDE or len(cholesky.pivots) == max_rank or not missed.any():
             break
         sample = np.union1d(sample, random.choice(n, _SAMPLE // 4, p=missed / missed.sum()))
     return spectrum

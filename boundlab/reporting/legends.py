@@ -25,7 +25,16 @@ def inches_of(ax: Axes) -> float:
 
 def wrapped(label: str, inches: float) -> list[str]:
     """The lines of a label as they are drawn, to fit this width."""
-    return _lines(label, max(10, int(inches / _LETTER_INCHES)))
+    letters = max(10, int(inches / _LETTER_INCHES))
+    if not isinstance(label, Latex):
+        return [plain(line) for line in textwrap.wrap(label, letters, break_on_hyphens=False) or [""]]
+    lines: list[str] = []
+    for word in _WORD.findall(plain(label)):
+        if lines and _width(f"{lines[-1]} {word}") <= letters:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines or [""]
 
 
 def legend_aspect(labels: Sequence[str], inches: float) -> float:
@@ -39,20 +48,20 @@ def panel_legend_inches(labels: Sequence[str], inches: float) -> float:
 
 
 def _height(labels: Sequence[str], inches: float) -> float:
-    entries, columns = _arranged(labels, inches)
-    return _LINE_INCHES * (math.ceil(len(labels) / columns) + sum(len(lines) - 1 for lines in entries))
+    texts, columns = _arranged(labels, inches)
+    return _LINE_INCHES * (math.ceil(len(labels) / columns) + sum(text.count("\n") for text in texts))
 
 
 def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, clear_of_title: bool = False) -> None:
     """The labels are users' text, and are drawn letter for letter unless they are `Latex`."""
-    texts, columns = _texts(labels, inches_of(ax))
+    texts, columns = _arranged(labels, inches_of(ax))
     place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1), "borderpad": 0}
     ax.legend(handles, texts, ncols=columns, borderaxespad=2.0 if clear_of_title else 0.3, **place)
 
 
 def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """One legend for the whole figure."""
-    texts, columns = _texts(labels, _SNUG * fig.bbox.width / fig.dpi)
+    texts, columns = _arranged(labels, _SNUG * fig.bbox.width / fig.dpi)
     fig.legend(
         handles,
         texts,
@@ -66,28 +75,12 @@ def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: 
     )
 
 
-def _texts(labels: Sequence[str], inches: float) -> tuple[list[str], int]:
-    entries, columns = _arranged(labels, inches)
-    return ["\n".join(lines) for lines in entries], columns
-
-
-def _arranged(labels: Sequence[str], inches: float) -> tuple[list[list[str]], int]:
-    """The lines of each label as they are drawn, and the number of columns."""
+def _arranged(labels: Sequence[str], inches: float) -> tuple[list[str], int]:
+    """Each label in the lines in which it is drawn, and the number of columns."""
     entries = [wrapped(label, inches - _HANDLE_INCHES - 2 * _LETTER_INCHES) for label in labels]
     longest = max(_width(line) for lines in entries for line in lines)
-    return entries, max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.95))))
-
-
-def _lines(label: str, letters: int) -> list[str]:
-    if not isinstance(label, Latex):
-        return [plain(line) for line in textwrap.wrap(label, letters, break_on_hyphens=False) or [""]]
-    lines: list[str] = []
-    for word in _WORD.findall(plain(label)):
-        if lines and _width(f"{lines[-1]} {word}") <= letters:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(word)
-    return lines or [""]
+    columns = max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.95))))
+    return ["\n".join(lines) for lines in entries], columns
 
 
 def _width(line: str) -> int:

@@ -13,16 +13,8 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import Pool, row_indices
-from boundlab.simulation.designs import (
-    DESIGNS,
-    MAX_ENUMERATED,
-    Design,
-    Given,
-    Sampled,
-    capped_comb,
-    keys_of,
-    subsets_at,
-)
+from boundlab.simulation import designs
+from boundlab.simulation.designs import DESIGNS, MAX_ENUMERATED, Design, Given, Sampled
 
 SplitsLike: TypeAlias = int | str | ArrayLike  # a count, "all", the name of a pool's split, or (B, m) row indices
 
@@ -102,7 +94,7 @@ class Splits:
         """The same sets of rows, ordered so that the first `fit_size` are the ones to fit on."""
         if fit_size == self.m - self.design.held_out:
             return self
-        if self.exhaustive and (count := self.count * capped_comb(self.m, fit_size)) <= MAX_ENUMERATED:
+        if self.exhaustive and (count := self.count * designs.capped_comb(self.m, fit_size)) <= MAX_ENUMERATED:
             return replace(self, leading=fit_size, count=count)
         return self.in_random_order()
 
@@ -125,12 +117,12 @@ class Splits:
     def _with_leading(self, start: int, stop: int) -> Array:
         split, choice = np.divmod(np.arange(start, stop), math.comb(self.m, self.leading))
         train = self._drawn(split[0], split[-1] + 1)[split - split[0]]
-        first = subsets_at(choice, self.m, self.leading)
+        first = designs.subsets_at(choice, self.m, self.leading)
         return np.take_along_axis(train, np.hstack([first, complement(first, self.m)]), axis=1)
 
     @cached_property
     def _keys(self) -> Array:
-        return keys_of(self.seed)
+        return designs.keys_of(self.seed)
 
 
 def make_splits(pool: Pool, *, m: int | None, splits: SplitsLike, seed: int, design: Design | None = None) -> Splits:
