@@ -10,7 +10,7 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.hypotheses.finite import ClassLike, FiniteClass, list_members
 from boundlab.hypotheses.losses import Losses, padded_parts
-from boundlab.learners.pool_fit import PoolFit, PoolOracle
+from boundlab.learners.pool_fit import FitByFunction, PoolOracle
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.pool import Pool
 
@@ -52,7 +52,7 @@ class ERM(Learner):
         return hypotheses
 
     def prepare(self, pool: Pool) -> Fit:
-        return _Minimizer(self.hypothesis_class(pool), pool.n)
+        return FitByFunction(pool.n, partial(_first_minimizers, self.hypothesis_class(pool)))
 
     def baseline(self) -> Learner:
         from boundlab.learners.neighbor import NearestNeighbor
@@ -64,23 +64,16 @@ class ERM(Learner):
         return PoolOracle(pool.n, partial(_least_test_risk, losses, *np.unique(losses.totals, return_inverse=True)))
 
 
-@dataclass(frozen=True)
-class _Minimizer(PoolFit):
-    hypotheses: FiniteClass
-    n: int
+def _first_minimizers(hypotheses: FiniteClass, batch: Batch) -> Predictions:
+    from boundlab.hypotheses.scans import note_first_minimum
 
-    def _solve(self, batch: Batch) -> Predictions:
-        from boundlab.hypotheses.scans import note_first_minimum
-
-        members, chosen = self.hypotheses.coded(batch.classes), []
-        for train, y in zip(padded_parts(batch.train), padded_parts(batch.y), strict=True):
-            least, where = np.full(len(train), train.shape[1] + 1, np.int32), np.zeros(len(train), np.int32)
-            for start, block in members.mistakes(train, y):
-                note_first_minimum(block, start, least, where)
-            chosen.append(where)
-        return Predictions(
-            np.ascontiguousarray(members.labelings(np.concatenate(chosen)[: len(batch)]), dtype=np.int32)
-        )
+    members, chosen = hypotheses.coded(batch.classes), []
+    for train, y in zip(padded_parts(batch.train), padded_parts(batch.y), strict=True):
+        least, where = np.full(len(train), train.shape[1] + 1, np.int32), np.zeros(len(train), np.int32)
+        for start, block in members.mistakes(train, y):
+            note_first_minimum(block, start, least, where)
+        chosen.append(where)
+    return Predictions(np.ascontiguousarray(members.labelings(np.concatenate(chosen)[: len(batch)]), dtype=np.int32))
 
 
 def _least_test_risk(losses: Losses, totals: Array, groups: Array, train: Array) -> Array:

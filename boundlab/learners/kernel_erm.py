@@ -7,6 +7,7 @@ that is inside the ball. In an eigenbasis of the subset's Gram matrix the ridge 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array, complement, complement_mask, dense, native, slices
 from boundlab.core.errors import InputError
-from boundlab.learners.pool_fit import PoolFit, PoolOracle
+from boundlab.learners.pool_fit import FitByFunction, PoolOracle
 from boundlab.learners.protocol import Batch, Fit, KernelBall, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import KernelLike
@@ -71,7 +72,7 @@ class KernelERM(Learner):
         return replace(self, kernel=natural_kernel(pool, self.kernel))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _BallFit(self._ball(pool), pool.n)
+        return FitByFunction(pool.n, partial(_least_squares, self._ball(pool)), regression=True)
 
     def answers(self, pool: Pool) -> Array:
         targets = super().answers(pool)
@@ -209,16 +210,9 @@ class GramBall:
         return dual, norms, accurate & (ridge > 1e-6 * top)
 
 
-@dataclass(frozen=True)
-class _BallFit(PoolFit):
-    ball: FeatureBall | GramBall
-    n: int
-
-    regression = True
-
-    def _solve(self, batch: Batch) -> Predictions:
-        predictions, norms = self.ball.fit(batch.train, batch.y.astype(float))
-        return Predictions(predictions, columns={"rkhs_norm": norms})
+def _least_squares(ball: FeatureBall | GramBall, batch: Batch) -> Predictions:
+    predictions, norms = ball.fit(batch.train, batch.y.astype(float))
+    return Predictions(predictions, columns={"rkhs_norm": norms})
 
 
 def shrink(values: Array, targets: Array, radius: float) -> tuple[Array, Array, Array]:

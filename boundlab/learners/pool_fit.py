@@ -34,6 +34,18 @@ class PoolFit(Fit):
         return self._solve(replace(batch, train=train, y=y, classes=classes, seeds=seeds))
 
 
+@dataclass(frozen=True, eq=False)
+class FitByFunction(PoolFit):
+    """A fit that keeps no state: a function of a valid batch."""
+
+    n: int
+    function: Callable[[Batch], Predictions]
+    regression: bool = False
+
+    def _solve(self, batch: Batch) -> Predictions:
+        return self.function(batch)
+
+
 class AllScoresFit(PoolFit):
     """A fit that holds every class's score on every point. It takes a few splits at a time, to bound its memory."""
 

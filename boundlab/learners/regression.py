@@ -1,6 +1,7 @@
 """What any regressor may need: a stated range that limits its loss, and a baseline."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import as_learner, as_regressor
-from boundlab.learners.pool_fit import PoolFit, solve_valid
+from boundlab.learners.pool_fit import FitByFunction, solve_valid
 from boundlab.learners.protocol import Batch, Fit, Learner, LearnerLike, Predictions
 from boundlab.pools.pool import Pool
 
@@ -75,7 +76,7 @@ class Clipped(Learner):
         return replace(self, learner=self.learner.resolved(pool))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _ClippedFit(self, self.learner.prepare(pool), pool.n)
+        return FitByFunction(pool.n, partial(_clip, self, self.learner.prepare(pool)), regression=True)
 
     def baseline(self) -> Learner:
         return replace(self, learner=self.learner.baseline() or TrainingMean())
@@ -94,19 +95,11 @@ class Clipped(Learner):
         return f"Clipped({self.learner!r}, {self.low:.15g}, {self.high:.15g})"
 
 
-@dataclass(frozen=True)
-class _ClippedFit(PoolFit):
-    learner: Clipped
-    unclipped: Fit
-    n: int
-
-    regression = True
-
-    def _solve(self, batch: Batch) -> Predictions:
-        found = solve_valid(self.unclipped, batch)
-        if np.isnan(found.labels).any():
-            raise InputError(f"{self.learner.learner!r} predicted NaN, which lies in no range.")
-        return replace(found, labels=np.clip(np.asarray(found.labels, dtype=float), *self.learner.target_range))
+def _clip(clipped: Clipped, unclipped: Fit, batch: Batch) -> Predictions:
+    found = solve_valid(unclipped, batch)
+    if np.isnan(found.labels).any():
+        raise InputError(f"{clipped.learner!r} predicted NaN, which lies in no range.")
+    return replace(found, labels=np.clip(np.asarray(found.labels, dtype=float), *clipped.target_range))
 
 
 @dataclass(frozen=True)
@@ -117,14 +110,8 @@ class TrainingMean(Learner):
     thread_safe = True
 
     def prepare(self, pool: Pool) -> Fit:
-        return _MeanFit(pool.n)
+        return FitByFunction(pool.n, partial(_means, pool.n), regression=True)
 
 
-@dataclass(frozen=True)
-class _MeanFit(PoolFit):
-    n: int
-
-    regression = True
-
-    def _solve(self, batch: Batch) -> Predictions:
-        return Predictions(np.repeat(batch.y.mean(axis=1, keepdims=True), self.n, axis=1))
+def _means(n: int, batch: Batch) -> Predictions:
+    return Predictions(np.repeat(batch.y.mean(axis=1, keepdims=True), n, axis=1))

@@ -1,7 +1,7 @@
 """Kernel ridge regression, and its solver for a batch of splits with several target columns."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense, native, slices
 from boundlab.core.errors import InputError
-from boundlab.learners.pool_fit import PoolFit
+from boundlab.learners.pool_fit import FitByFunction
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import Kernel, KernelLike
@@ -69,7 +69,7 @@ class KernelRidge(RidgeLearner):
     thread_safe = True
 
     def prepare(self, pool: Pool) -> Fit:
-        return _RidgeFit(self._solver(pool), pool.n)
+        return FitByFunction(pool.n, partial(_regress, self._solver(pool)), regression=True)
 
     def baseline(self) -> Learner:
         """The fit depends on the labeled points alone, so it is its own supervised baseline."""
@@ -162,16 +162,9 @@ class RidgeSolver:
         return solutions, diagonals
 
 
-@dataclass(frozen=True)
-class _RidgeFit(PoolFit):
-    solver: RidgeSolver
-    n: int
-
-    regression = True
-
-    def _solve(self, batch: Batch) -> Predictions:
-        found = self.solver.solve(batch.train, batch.y[:, None].astype(float))
-        return Predictions(found.predictions[:, 0], columns={"rkhs_norm": found.norms[:, 0]})
+def _regress(solver: RidgeSolver, batch: Batch) -> Predictions:
+    found = solver.solve(batch.train, batch.y[:, None].astype(float))
+    return Predictions(found.predictions[:, 0], columns={"rkhs_norm": found.norms[:, 0]})
 
 
 def _condition(block: Array) -> float:

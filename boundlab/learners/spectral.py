@@ -1,6 +1,7 @@
 """Learners whose class is fixed by the unlabeled pool, and small enough for Eq. 61.1 to say something."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from boundlab.hypotheses.clusters import ClusterLabelings
 from boundlab.hypotheses.halfspaces import HalfSpaces
 from boundlab.learners.graph.embedding import eigenvectors
 from boundlab.learners.graph.learners import GraphLearner
-from boundlab.learners.pool_fit import AllScoresFit, PoolFit, best_classes, one_hot
+from boundlab.learners.pool_fit import AllScoresFit, FitByFunction, best_classes, one_hot
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.pools.graphs import graph_for
 from boundlab.pools.pool import Pool
@@ -47,7 +48,7 @@ class ClusterThenLabel(GraphLearner):
         object.__setattr__(self, "clusters", checks.count("clusters", self.clusters, least=2))
 
     def prepare(self, pool: Pool) -> Fit:
-        return _MajorityFit(self._assignment(pool), pool.n)
+        return FitByFunction(pool.n, partial(_majorities, self._assignment(pool)))
 
     def hypothesis_class(self, pool: Pool) -> ClusterLabelings:
         return ClusterLabelings(self._assignment(pool))
@@ -101,22 +102,17 @@ class Eigenmap(GraphLearner):
         return eigenvectors(graph_for(pool, self.graph), self.dimensions)
 
 
-@dataclass
-class _MajorityFit(PoolFit):
-    assignment: Array
-    n: int
-
-    def _solve(self, batch: Batch) -> Predictions:
-        shape = (len(batch), len(batch.classes), self.assignment.max() + 1)
-        cells = np.ravel_multi_index((np.arange(len(batch))[:, None], batch.y, self.assignment[batch.train]), shape)
-        votes = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
-        empty = votes.sum(axis=1, keepdims=True) == 0
-        votes = np.where(empty, votes.sum(axis=2, keepdims=True), votes)
-        shares = votes / votes.sum(axis=1, keepdims=True)
-        labels, flags = best_classes(shares)
-        flags[empty[:, 0]] = Flag.UNREACHED
-        scores = shares[:, :, self.assignment].transpose(0, 2, 1) if batch.wants_scores else None
-        return Predictions(labels.take(self.assignment, axis=1), flags.take(self.assignment, axis=1), scores)
+def _majorities(assignment: Array, batch: Batch) -> Predictions:
+    shape = (len(batch), len(batch.classes), assignment.max() + 1)
+    cells = np.ravel_multi_index((np.arange(len(batch))[:, None], batch.y, assignment[batch.train]), shape)
+    votes = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
+    empty = votes.sum(axis=1, keepdims=True) == 0
+    votes = np.where(empty, votes.sum(axis=2, keepdims=True), votes)
+    shares = votes / votes.sum(axis=1, keepdims=True)
+    labels, flags = best_classes(shares)
+    flags[empty[:, 0]] = Flag.UNREACHED
+    scores = shares[:, :, assignment].transpose(0, 2, 1) if batch.wants_scores else None
+    return Predictions(labels.take(assignment, axis=1), flags.take(assignment, axis=1), scores)
 
 
 @dataclass
