@@ -64,17 +64,7 @@ ESCAPES = (
     | {"≤": r"$\leq$", "≥": r"$\geq$", "†": r"$\dagger$", "\N{MINUS SIGN}": "$-$"}
 )
 ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030b\u030c\u0327", "`'^~=u.\"Hvc", strict=True))
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        re.findall(
-            r"\w+",
-            "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "
-            "phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
-        ),
-        strict=True,
-    )
-)
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"  # those that have a command
 
 
 def latex_text(text: str) -> str:
@@ -93,7 +83,10 @@ def _latex_letter(letter: str) -> str:
     base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and len(marks) == 1 and (accent := ACCENTS.get(marks[0])):
         return rf"{{\{accent} {base}}}" if accent.isalpha() else rf"{{\{accent}{base}}}"
-    return rf"$\{_GREEK[letter]}$" if letter in _GREEK else letter
+    if letter not in _GREEK:
+        return letter
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA").replace("EPSILON", "VAREPSILON")
+    return rf"$\{name.title() if letter.isupper() else name.lower()}$"
 
 
 def latex(header: Sequence[str], lines: Sequence[Line], groups: Sequence[ColumnGroup] = ()) -> str:
