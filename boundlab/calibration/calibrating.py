@@ -1,5 +1,6 @@
 """`calibrate`: the constant that a rate would need on given pools, measured."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,8 +14,10 @@ from boundlab.bounds.theorems.rates import at_constant, least_constants
 from boundlab.calibration.calibration import Calibration, CalibrationPoint
 from boundlab.checking.measuring import Measurer, Outcome
 from boundlab.checking.planning import plan_trials
-from boundlab.checking.quantiles import measured_quantile
+from boundlab.checking.quantiles import Quantile, measured_quantile
 from boundlab.checking.setting import Setting
+from boundlab.checking.tails.limits import Tail
+from boundlab.checking.tails.reach import with_class_tail
 from boundlab.checking.verdicts import miss_for_each
 from boundlab.core import checks
 from boundlab.core.arrays import Array
@@ -38,6 +41,8 @@ class _Sample:
     deviations: Array
     exact: bool
     facts: dict[str, Any]
+    tail: Tail | None  # of a truth that alone decides both, as `of_truth` gives them
+    of_truth: Callable[[Array], tuple[Array, Array]]
 
 
 def calibrate(
@@ -89,7 +94,8 @@ def calibrate(
     -----
     Each split has a least constant at which the rate holds. The measured constant is the :math:`1 - \delta` quantile of
     those, and two order statistics give its interval. The intervals hold together at 99.9%. With fewer than
-    1 / delta splits there is only the lower end, and the constant is None.
+    1 / delta splits there is only the lower end, and the constant is None. For a listed class, the far quantiles are
+    those that `check` measures by sampling the union.
 
     Examples
     --------
@@ -118,7 +124,9 @@ def calibrate(
             )
             with job_part(1 / len(cells)):
                 (attempts,) = Measurer(jobs, None, progress).measure(setting, [plan_trials(setting, chosen)])
-            found = [_sample(outcome, name) for outcome in attempts.kept if outcome.covered.any()]
+            found = [
+                _sample(with_class_tail(setting, outcome), name) for outcome in attempts.kept if outcome.covered.any()
+            ]
             reason = "its hypotheses hold on none of the splits" if attempts.kept else attempts.telling_refusal
             samples += found
             skipped += [f"{name} at m = {drawn.m}: {why}" for why in (attempts.omissions if found else [reason])]
@@ -161,14 +169,24 @@ def _sample(outcome: Outcome, pool: str) -> _Sample:
         "covered_share": float(covered.mean()),
         "unit_rate": trial.loss_scale * float(np.mean(at_constant(rate, inputs, 1.0) - offset)),
     }
-    return _Sample(constants, deviations, outcome.exact, facts)
+
+    def of_truth(values: Array) -> tuple[Array, Array]:
+        first = {name: value[0] if np.ndim(value) else value for name, value in inputs.items()}
+        return least_constants(rate, first, values), np.maximum(0, values - at_constant(rate, first, _NEARLY_ZERO))
+
+    is_constant = not any(np.ptp(value) for value in inputs.values() if np.ndim(value))
+    return _Sample(constants, deviations, outcome.exact, facts, outcome.tail if is_constant else None, of_truth)
 
 
 def _point(sample: _Sample, delta: float, miss: float) -> CalibrationPoint:
-    (constant, interval), (deviation, spread) = (
-        measured_quantile(values, delta, miss=miss, exact=sample.exact, least=0)
-        for values in (sample.constants, sample.deviations)
-    )
+    if sample.tail:
+        value, ends = sample.tail.quantile(delta, miss, least=0)
+        mapped = (values.tolist() for values in sample.of_truth(np.array([value, *ends])))
+        quantiles = [Quantile(value, (low, high)) for value, low, high in mapped]
+    else:
+        columns = sample.constants, sample.deviations
+        quantiles = [measured_quantile(values, delta, miss=miss, exact=sample.exact, least=0) for values in columns]
+    (constant, interval), (deviation, spread) = quantiles
     return CalibrationPoint(
         constant=constant,
         interval=interval,

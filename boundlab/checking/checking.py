@@ -1,19 +1,20 @@
 """`check`: bounds against a real learner, split by split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import cast
 
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.statement import Bound
 from boundlab.checking.judging import judge
-from boundlab.checking.measuring import Measurer
-from boundlab.checking.planning import plan_trials
+from boundlab.checking.measuring import Measurer, Outcome
+from boundlab.checking.planning import Attempts, plan_trials
 from boundlab.checking.report import Report
 from boundlab.checking.rows import Row
 from boundlab.checking.setting import Setting
 from boundlab.checking.stored import store_report, store_study
 from boundlab.checking.study import Study
+from boundlab.checking.tails.reach import with_exact_tails, with_splitting
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.references.tree import ReferenceLike, checked_reference
@@ -44,6 +45,7 @@ def check(
     reference: ReferenceLike | None = None,
     fit_size: int | None = None,
     uniform: bool = False,
+    deep: bool = False,
     jobs: int | None = 1,
     out: Folder | None = None,
     progress: bool = False,
@@ -83,6 +85,9 @@ def check(
         How many of the m labels a hold-out fits on. By default half, or those that the design does not hold out.
     uniform : bool, optional
         Affirms that given splits are independent uniform draws. Without it they get counts and no verdict.
+    deep : bool, optional
+        Spend further fits on splitting, where delta is too small for the splits and no exact method applies. It gives
+        lower limits: on the learner's quantile, and on how often each bound fails that is unproved or in `bounds`.
     jobs : int or None, optional
         How many workers share the splits. -1 means every core. None means every core if the learner can run on threads,
         and otherwise 1.
@@ -104,7 +109,8 @@ def check(
 
     Notes
     -----
-    Each row has a Clopper-Pearson interval on its violation rate, and the intervals of a report hold together at 99.9%.
+    Each row has an interval on its failure probability and one on the quantile, and those of a report hold together at
+    99.9%. `Method` lists how they are found, at any `delta`.
     A bound is violated if its interval lies above `delta`, and holds if the interval ends at `delta` or below.
     `Verdict` lists the other outcomes. A verdict speaks of this pool alone.
 
@@ -122,7 +128,17 @@ def check(
     if not deltas:
         raise InputError("delta needs at least one value, got none.")
     chosen = resolve(list(catalog()) if bounds is None else bounds)
-    checker = _Checker(chosen, deltas, checked_reference(reference), fit_size, uniform, checked_jobs(jobs), progress)
+    checker = _Checker(
+        bounds=chosen,
+        named=() if bounds is None else chosen,
+        deep=deep,
+        deltas=deltas,
+        reference=checked_reference(reference),
+        fit_size=fit_size,
+        uniform=uniform,
+        jobs=checked_jobs(jobs),
+        progress=progress,
+    )
     if any(is_several(given) or isinstance(given, Mapping) for given in (pool, learner, m, design, delta)) or grid:
         cells = Grid(pool, learner, grid or {}, m=m, design=design, splits=splits, seed=seed, reserved=_OWN_COLUMNS)
         return checker.study(cells, tuple(grid or ()), out)
@@ -136,6 +152,8 @@ class _Checker:
     """What is the same for every pool, learner and size."""
 
     bounds: Sequence[Bound]
+    named: Sequence[Bound]  # by the user
+    deep: bool
     deltas: Sequence[float]
     reference: ReferenceLike | None
     fit_size: int | None
@@ -149,7 +167,10 @@ class _Checker:
             raise InputError(
                 f"fit_size must be less than m = {splits.m}, to leave a label to hold out; got {self.fit_size}."
             )
-        return replace(splits, design=splits.design.affirmed_uniform()) if self.uniform else splits
+        splits = replace(splits, design=splits.design.affirmed_uniform()) if self.uniform else splits
+        if self.deep and not splits.uniform_from(0):
+            raise InputError(f"deep walks among uniform splits, and {splits.design.why_not_uniform}. Leave it out.")
+        return splits
 
     def study(self, grid: Grid, parameters: tuple[str, ...], out: Folder | None) -> Study:
         if not self.bounds:
@@ -181,7 +202,10 @@ class _Checker:
             for delta in self.deltas:
                 setting = Setting(experiment, splits, delta, fit_size, reference=self.reference)
                 plans = [plan_trials(setting, bound) for bound in self.bounds]
-                outcomes = measurer.measure(setting, plans, setting.main_fit)
+                counted = measurer.measure(setting, plans, setting.main_fit)
+                outcomes: Iterable[Attempts[Outcome]] = (with_exact_tails(setting, each) for each in counted)
+                if self.deep:
+                    outcomes = with_splitting(setting, measurer, list(outcomes), self.named)
                 runs = {request.name: run for request, run in measurer.runs.items()}
                 reports.append(judge(outcomes, delta, runs[setting.main_fit.name], runs))
             if store:

@@ -2,59 +2,99 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from boundlab.bounds.adapting import sees_test_losses
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import converted, exceeds, is_vacuous
+from boundlab.bounds.targets import exceeds
 from boundlab.checking.measuring import Outcome
 from boundlab.checking.planning import Attempts
 from boundlab.checking.quantiles import upper_quantile
 from boundlab.checking.report import Measured, Report
-from boundlab.checking.rows import Route, Row
+from boundlab.checking.rows import Route, Row, with_quantile
 from boundlab.checking.setting import NoVerdict
-from boundlab.checking.verdicts import Verdict, counted_evidence, miss_for_each, verdict
+from boundlab.checking.tails.limits import Estimates, Tail
+from boundlab.checking.verdicts import Evidence, Method, Verdict, counted_evidence, miss_for_each, verdict
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Status, Target
 from boundlab.simulation.run import Run
 from boundlab.storage.documents import Packed
+
+_NEVER = 1e-15
+
+
+class _Pending(NamedTuple):
+    """What a row's intervals follow from, once the number of rows is known."""
+
+    truth: Array
+    enumerated: bool
+    estimates: Estimates | None
+    tail: Tail | None
+    parent: int | None
 
 
 def judge(measured_bounds: Iterable[Attempts[Outcome]], delta: float, main_run: Run, runs: dict[str, Run]) -> Report:
     """A row for each route that reaches a bound; failing that, one row with the first reason."""
     rows: list[Row] = []
     measured: Measured = {}
-    truths, bound_values, omitted = {}, {}, []
+    pending, bound_values, omitted = {}, {}, []
     for attempts in measured_bounds:
         if not attempts.kept:
             word = Verdict.NONE if isinstance(attempts.telling_refusal, NoVerdict) else Verdict.NOT_APPLICABLE
             rows.append(_untested_row(attempts.bound, word, str(attempts.telling_refusal)))
             continue
         omitted += attempts.omissions
+        first = len(rows)
         for outcome in attempts.kept:
-            row, values = _counted_row(outcome, delta)
+            row = _counted_row(outcome, delta)
             key: tuple[str | None, ...] = row.route, row.predictor, row.target
             if not np.array_equal(measured.setdefault(key, outcome.truth), outcome.truth):
                 key = (*key, row.key)
                 measured[key] = outcome.truth
-            truths[len(rows)], bound_values[len(rows)] = (measured[key], outcome.enumerated), Packed.of(values)
+            parent = None if outcome.parent is None else first + outcome.parent
+            pending[len(rows)] = _Pending(measured[key], outcome.enumerated, outcome.estimates, outcome.tail, parent)
+            bound_values[len(rows)] = Packed.of(outcome.values)
             rows.append(row)
-    miss = miss_for_each(len(rows))  # so the intervals depend on how many rows there are
-    for place, (truth, enumerated) in truths.items():
-        rows[place] = with_verdict(rows[place], delta, miss).with_quantile(truth, delta, miss=miss, exact=enumerated)
+
+    miss = miss_for_each(2 * len(rows))  # a row has two intervals
+    evidence = {place: _evidence(rows[place], each.estimates, miss) for place, each in pending.items()}
+    for place, each in pending.items():
+        own = evidence[place] if each.parent is None else _inheriting(evidence[place], evidence[each.parent])
+        rows[place] = with_verdict(rows[place], own, delta)
+        rows[place] = with_quantile(rows[place], each.truth, each.tail, delta, miss=miss, exact=each.enumerated)
     return Report(delta, tuple(rows), main_run, runs, measured, tuple(dict.fromkeys(omitted)), _values=bound_values)
 
 
-def with_verdict(row: Row, delta: float, miss: float) -> Row:
+def with_verdict(row: Row, evidence: Evidence, delta: float) -> Row:
     """Judge a row that has counts, unless it has a reason against a verdict."""
     if row.reason:
         return row
-    evidence = counted_evidence(row.violations, row.splits, exact=row.exact, miss=miss)
-    evidence = evidence._replace(searched=row.route is Route.SEARCH)
     found = verdict(evidence, allowed=delta, always_trivial=row.always_trivial)
     return replace(row, interval=evidence.interval, method=evidence.method, verdict=found)
+
+
+def _evidence(row: Row, estimates: Estimates | None, miss: float) -> Evidence:
+    def counted(miss: float) -> Evidence:
+        found = counted_evidence(row.violations, row.splits, exact=row.exact, miss=miss)
+        return found._replace(searched=row.route is Route.SEARCH)
+
+    if estimates is None or row.exact:
+        return counted(miss)
+    if estimates.method is Method.SPLITTING:  # two lower limits share the level of that end
+        low = max(counted(miss / 2).interval[0], estimates.interval(miss / 2)[0])
+        return counted(miss)._replace(interval=(low, max(low, counted(miss).interval[1])), method=Method.SPLITTING)
+    # A learner that knows its held-out rows fails more often than any fit can that does not.
+    is_contradicted = counted(_NEVER).interval[0] > estimates.most
+    return counted(miss) if is_contradicted else Evidence(estimates.interval(miss), estimates.method)
+
+
+def _inheriting(own: Evidence, parent: Evidence) -> Evidence:
+    """Both intervals hold, so the lesser upper end does. It is not taken if the row's own violations contradict it."""
+    (low, high), inherited = own.interval, parent.interval[1]
+    is_exact_method = parent.method in (Method.CONDITIONED, Method.UNION)
+    return Evidence((low, inherited), parent.method) if is_exact_method and low <= inherited < high else own
 
 
 def _untested_row(bound: Bound, word: Verdict, reason: str | None) -> Row:
@@ -74,50 +114,43 @@ def _untested_row(bound: Bound, word: Verdict, reason: str | None) -> Row:
     )
 
 
-def _counted_row(outcome: Outcome, delta: float) -> tuple[Row, Array]:
-    """The row without its intervals, and the bound on each split: NaN where its hypotheses fail."""
+def _counted_row(outcome: Outcome, delta: float) -> Row:
+    """The row without its intervals."""
     bound, trial, truth, covered = outcome.bound, outcome.trial, outcome.truth, outcome.covered
-    values = np.broadcast_to(bound.at_each(outcome.arguments), int(covered.sum())) if covered.any() else np.empty(0)
-    parts: dict[str, Any] = {}
-    if outcome.disagreement is not None and len(values):
-        values = converted(values, bound.target, outcome.target, outcome.known)
-        parts = _parts(outcome, values, outcome.disagreement)
-        values = values + outcome.disagreement
-    informative = ~is_vacuous(values, outcome.target, outcome.known)
-    values = values * trial.loss_scale
-    on_each_split = np.full(len(truth), np.nan)
-    on_each_split[covered] = values
+    values = outcome.values[covered]
     uniform = trial.splits.uniform_from(trial.scored_from)
     unproved = bound.status is Status.PROVED and bound.overrides(outcome.known)
-    row = replace(
+    return replace(
         _untested_row(bound, Verdict.NONE, None if uniform else trial.splits.design.why_not_uniform),
         status=Status.CONJECTURED if unproved else bound.status,
         target=trial.tested_as or outcome.target,
         route=trial.route,
         predictor=trial.predictor,
         reference=trial.reference,
-        **parts,
+        **_parts(outcome),
         violations=int(exceeds(truth[covered], values).sum()),
         splits=len(truth),
         exact=outcome.exact,
+        sampled_argument=trial.sampled,
         mean_bound=float(values.mean()) if len(values) else None,
-        margin=_margin(np.where(covered, truth - on_each_split, -np.inf), delta) if trial.own_member else None,
+        margin=_margin(np.where(covered, truth - outcome.values, -np.inf), delta) if trial.own_member else None,
         covered_share=float(covered.mean()) if outcome.conditional or not covered.all() else None,
-        trivial_share=float(1 - informative.sum() / len(truth)),
+        trivial_share=float(1 - outcome.informative.sum() / len(truth)),
         sees_test_labels=bool(len(values)) and sees_test_losses(bound, outcome.known),
         loss_scale=trial.loss_scale,
         counterexample=outcome.counterexample,
     )
-    return row, on_each_split
 
 
-def _parts(outcome: Outcome, of_reference: Array, disagreement: Array) -> dict[str, float | None]:
+def _parts(outcome: Outcome) -> dict[str, Any]:
     """A bound on an excess risk has no training risk in it, and is all slack."""
+    if outcome.disagreement is None or not outcome.covered.any():
+        return {}
     risk = float(np.mean(outcome.known["train_risk"])) if outcome.target is Target.TEST_RISK else 0.0
     return {
         "reference_risk": risk,
-        "slack": float(of_reference.mean()) - risk,
-        "disagreement": float(disagreement.mean()),
+        "slack": float(outcome.claimed.mean()) - risk,
+        "disagreement": float(outcome.disagreement.mean()),
         "length": None if outcome.length is None else float(outcome.length.mean()),
     }
 

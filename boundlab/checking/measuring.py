@@ -3,22 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.counterexamples import counterexample
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import CONVERTIBLE
+from boundlab.bounds.targets import CONVERTIBLE, converted, is_vacuous
 from boundlab.checking.own_arguments import with_every_argument
 from boundlab.checking.planning import Attempts
-from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.tails.limits import Estimates, Tail
 from boundlab.checking.trial import Trial
 from boundlab.core.arrays import Array
 from boundlab.core.progress import job_part
-from boundlab.core.vocabulary import Status, Target
+from boundlab.core.vocabulary import Target
 from boundlab.simulation.loop import RunRequest, is_repeatable, record
 from boundlab.simulation.run import Run
 from boundlab.storage.store import Store
@@ -38,11 +37,39 @@ class Outcome:
     known: Mapping[str, Any]  # the quantities; they and the next two are of the covered splits only
     disagreement: Array | None
     length: Array | None
-    counterexample: str | None
+    runs: Sequence[Run]
+    estimates: Estimates | None = None  # of the failure probability, from another method than counting
+    parent: int | None = None  # the place, among its bound's outcomes, of one that fails whenever this one does
+    tail: Tail | None = None  # of the truth, beyond what the splits show
+    counterexample: str | None = None
 
     @property
     def arguments(self) -> dict[str, Any]:
         return self.bound.arguments(self.known)
+
+    @cached_property
+    def claimed(self) -> Array:
+        """The bound on the covered splits, on the truth's target, without the disagreement and the loss's scale."""
+        if not self.covered.any():
+            return np.empty(0)
+        values = np.broadcast_to(self.bound.at_each(self.arguments), int(self.covered.sum()))
+        return np.asarray(converted(values, self.bound.target, self.target, self.known))
+
+    @property
+    def informative(self) -> Array:
+        """On which of the covered splits the bound says something."""
+        return ~is_vacuous(self._with_disagreement, self.target, self.known)
+
+    @cached_property
+    def values(self) -> Array:
+        """What the truth is compared with on each split: NaN where the hypotheses fail."""
+        values = np.full(len(self.truth), np.nan)
+        values[self.covered] = self._with_disagreement * self.trial.loss_scale
+        return values
+
+    @property
+    def _with_disagreement(self) -> Array:
+        return self.claimed if self.disagreement is None else self.claimed + self.disagreement
 
     @property
     def exact(self) -> bool:
@@ -68,7 +95,7 @@ class Measurer:
         plans = [plan.then(partial(with_every_argument, setting)) for plan in plans]
         requests = [request for plan in plans for trial in plan.kept for request in trial.requests]
         self._make_runs(setting, list(dict.fromkeys([*also, *requests])))
-        read = partial(_outcome, self.runs, self._is_deterministic(setting))
+        read = partial(outcome_of, self.runs, self._is_deterministic(setting))
         return (plan.then(read) for plan in plans)
 
     def _make_runs(self, setting: Setting, requests: Sequence[RunRequest]) -> None:
@@ -83,8 +110,10 @@ class Measurer:
         with job_part():
             for batch in missing.values():
                 with job_part(1 / len(missing)):
-                    made = record(setting.experiment, batch, jobs=self.jobs, store=self.store, progress=self.progress)
-                self.runs |= zip(batch, made, strict=True)
+                    self.runs |= zip(batch, self.run(setting, batch), strict=True)
+
+    def run(self, setting: Setting, requests: Sequence[RunRequest]) -> list[Run]:
+        return record(setting.experiment, requests, jobs=self.jobs, store=self.store, progress=self.progress)
 
     def _is_deterministic(self, setting: Setting) -> bool:
         """Whether a split decides the fit, as an exact rate needs. A user's learner is tested, if that can matter."""
@@ -95,8 +124,9 @@ class Measurer:
         return all(is_repeatable(request, self.runs[request]) for request in fits)
 
 
-def _outcome(runs: Mapping[RunRequest, Run], deterministic: bool, bound: Bound, trial: Trial) -> Outcome:
-    observed = trial.observe(*(runs[request] for request in trial.requests))
+def outcome_of(runs: Mapping[RunRequest, Run], deterministic: bool, bound: Bound, trial: Trial) -> Outcome:
+    own_runs = [runs[request] for request in trial.requests]
+    observed = trial.observe(*own_runs)
     through_reference = observed.disagreement is not None
     target = Target.TEST_RISK if through_reference and bound.target in CONVERTIBLE else bound.target
     truth, known = observed.truth[target], {**trial.known, **observed.quantities}
@@ -118,14 +148,5 @@ def _outcome(runs: Mapping[RunRequest, Run], deterministic: bool, bound: Bound, 
         known=known,
         disagreement=None if observed.disagreement is None else observed.disagreement[covered],
         length=None if observed.length is None else observed.length[covered],
-        counterexample=_counterexample(bound, trial, known) if covered.any() else None,
+        runs=own_runs,
     )
-
-
-def _counterexample(bound: Bound, trial: Trial, known: Mapping[str, Any]) -> str | None:
-    """One at a hold-out's sizes. Few splits, or an easy pool, can hide that a bound is false."""
-    if trial.route is not Route.HOLD_OUT or bound.status is not Status.CONJECTURED:
-        return None
-    if bound.draws_on(known) - {*trial.known, "train_risk"}:
-        return None  # more than the count of errors moves it, so another predictor's values are unknown
-    return counterexample(bound, trial.known, np.unique(np.rint(trial.known["m"] * known["train_risk"])))

@@ -1,5 +1,6 @@
 """A study along one of its coordinates: a panel for each setting of the others."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,8 +17,8 @@ from boundlab.core.vocabulary import Target
 from boundlab.simulation.run import Run
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT
 
-RATIO = "m/u"
-_FOR_M = ("m", "per_class", RATIO)  # three ways to give the size
+RATIO, LOG_LEVEL = "m/u", "ln(1/delta)"
+_STANDS_FOR = {"per_class": "m", RATIO: "m", LOG_LEVEL: "delta"}  # other ways to give a coordinate
 _SYMBOLS = {"delta": "δ"}
 
 
@@ -76,7 +77,7 @@ def make_panels(
     cells: Sequence[tuple[Mapping[str, Any], Report]], *, over: str, route: str | None, target: str | None
 ) -> list[Panel]:
     """In the order of the reports. A learner without the parameter `over` stands unchanged at each of its values."""
-    varied = "m" if over in _FOR_M else over
+    varied = _STANDS_FOR.get(over, over)
     values = list(dict.fromkeys(coordinates[varied] for coordinates, _ in cells if varied in coordinates))
     members: dict[tuple[Any, ...], list[tuple[Any, Mapping[str, Any], Report]]] = defaultdict(list)
     for coordinates, report in cells:
@@ -103,12 +104,12 @@ def axes_of(cells: Sequence[tuple[Mapping[str, Any], Report]], parameters: Seque
     by_class = all(design.labels_per_class() and design.held_out == designs[0].held_out for design in designs)
 
     def is_fixed(axis: str) -> bool:
-        name = "m" if axis in _FOR_M else axis
+        name = _STANDS_FOR.get(axis, axis)
         places = {(each["pool"], each["learner"], each.get(name)) for each, _ in cells}
         return len(places) == len({place[:2] for place in places})
 
     axes = ["per_class", "m"] if by_class else ["m"]
-    return [*sorted([*axes, *parameters, "delta"], key=is_fixed), RATIO, "pool", "learner"]
+    return [*sorted([*axes, *parameters, "delta"], key=is_fixed), RATIO, LOG_LEVEL, "pool", "learner"]
 
 
 def is_numeric(values: Sequence[object]) -> bool:
@@ -120,7 +121,7 @@ def setting_in_words(name: str, value: object) -> str:
 
 
 def value_in_words(name: str, value: Any) -> str:
-    return format(value, ".4g" if name == RATIO else ".12g") if isinstance(value, float) else str(value)
+    return format(value, ".4g" if name in (RATIO, LOG_LEVEL) else ".12g") if isinstance(value, float) else str(value)
 
 
 def place_in_words(coordinates: Mapping[str, Any]) -> str:
@@ -148,7 +149,8 @@ def leading_in(panels: Sequence[Panel], most: int) -> list[str]:
 
 def _x(over: str, coordinates: Mapping[str, Any], report: Report) -> Any:
     splits = report.run.splits
-    return {RATIO: splits.m / splits.u, "per_class": splits.design.labels_per_class(), **coordinates}[over]
+    sizes = {RATIO: splits.m / splits.u, "per_class": splits.design.labels_per_class()}
+    return {**sizes, LOG_LEVEL: -math.log(report.delta), **coordinates}[over]
 
 
 def _point(x: Any, coordinates: Mapping[str, Any], report: Report, view: View, rows: Mapping[str, Row]) -> Point:
@@ -169,5 +171,5 @@ def truth_of(report: Report, about: About, rows: Iterable[Row]) -> tuple[Array, 
         return None if fullest is None else (report.tested_against(fullest), quantile_of(fullest))
     if fullest and fullest.splits >= len(run):
         return run.test_risk, quantile_of(fullest)
-    exact, miss = run.splits.exhaustive and any(row.exact for row in report.rows), miss_for_each(len(report.rows))
+    exact, miss = run.splits.exhaustive and any(row.exact for row in report.rows), miss_for_each(2 * len(report.rows))
     return run.test_risk, measured_quantile(run.test_risk, report.delta, miss=miss, exact=exact, least=0)

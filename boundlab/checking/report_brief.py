@@ -63,11 +63,11 @@ def _block(rows: list[Row]) -> Iterator[str | Table]:
     by_route = grouped(in_table, "route", "reference").values()
     blocks = {_route_heading(same[0]): list(map(_cells, same)) for same in by_route}
     if in_table:
-        explained = "= reference + slack + disagreement" if any(row.reference for row in in_table) else "note"
+        explained = "= risk + slack + disagreement" if any(row.reference for row in in_table) else "note"
         columns = [
             Column("bound"),
             Column("verdict"),
-            Column("violations"),
+            Column("fails with"),
             Column("mean", Rounding.UP),
             Column(explained),
         ]
@@ -86,7 +86,7 @@ def _route_heading(row: Row) -> str:
 def _cells(row: Row) -> list[object]:
     mean = "-" if row.mean_bound is None else row.mean_bound
     note = parts_of(row) + coverage(row.covered_share)
-    return [row.marked_label, row.verdict, f"{row.violations:,} / {row.splits:,}", mean, note.strip()]
+    return [row.marked_label, row.verdict, row.failure, mean, note.strip()]
 
 
 def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
@@ -99,7 +99,7 @@ def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
         yield f"Tested on each split's worst member of a class{named}: {findings}."
     for row in rows:
         if row in shown:
-            yield f"- {row.marked()}: {row.verdict}, {row.violations:,} / {row.splits:,}, for {row.predictor}."
+            yield f"- {row.marked()}: {row.verdict}, fails with {row.failure}, for {row.predictor}."
 
 
 def _finding(rows: list[Row]) -> str:

@@ -30,12 +30,18 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
                 heading += f", by {row.route}"
             elsewhere = "" if false.get(row.key, row.verdict) == row.verdict else f" ({false[row.key]} elsewhere)"
             verdict = row.verdict + elsewhere + coverage(row.covered_share)
-            blocks[heading].append([row.paper_label, verdict, violations, *values])
+            blocks[heading].append([row.paper_label, verdict, violations, row.interval or NOT_APPLICABLE, *values])
     untested = [(row.paper_label, row.verdict) for row in rows if not row.route]
     if len(untested) > _MOST_UNTESTED:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
-    blocks["Not tested"] = [[label, verdict, *[NOT_APPLICABLE] * 3] for label, verdict in untested]
-    columns = [Column("Bound"), Column("Verdict"), Column("Violations"), Column("Mean bound", Rounding.UP)]
+    blocks["Not tested"] = [[label, verdict, *[NOT_APPLICABLE] * 4] for label, verdict in untested]
+    columns = [
+        Column("Bound"),
+        Column("Verdict"),
+        Column("Violations"),
+        Column("Fails with"),
+        Column("Mean bound", Rounding.UP),
+    ]
     return Table([*columns, Column(quantile_name(delta))], under_headings(blocks))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.rows import LENGTH_MARK, Route, Row, grouped, known_false, quantile_of
-from boundlab.checking.verdicts import CONFIDENCE, Verdict
-from boundlab.core.table import Cell, Column, Table
+from boundlab.checking.verdicts import CONFIDENCE, Method, Verdict
+from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding, rounded_down, rounded_up
 from boundlab.core.vocabulary import Status
 
@@ -98,7 +98,7 @@ def means_of(rows: list[Row]) -> str:
 
 
 def _table(rows: list[Row], delta: float) -> Table:
-    columns = [Column("bound"), Column("verdict"), Column("violations"), Column("violation rate", spec=".4f")]
+    columns = [Column("bound"), Column("verdict"), Column("violations"), Column("fails with"), Column("method")]
     columns += [Column("mean bound", Rounding.UP), Column(quantile_name(delta)), Column("note")]
     return table_with_notes(columns, [_cells(row) for row in rows])
 
@@ -109,7 +109,6 @@ def rank(row: Row) -> tuple[bool, bool, float]:
 
 
 def _cells(row: Row) -> list[object]:
-    rate = Cell(row.interval[0], note=" exactly") if row.interval and row.exact else row.interval or "-"
     # The member nearest to failing differs by split, so its mean bound cannot be set beside a quantile.
     values: list[object] = ["-", "-"]
     if row.margin is None:
@@ -119,7 +118,8 @@ def _cells(row: Row) -> list[object]:
         row.key if row.length is None else f"{row.key} ({LENGTH_MARK})",
         row.verdict,
         f"{row.violations:,} / {row.splits:,}",
-        rate,
+        row.failure if row.interval else "-",
+        row.method or "-",
         *values,
         notes,
     ]
@@ -150,4 +150,6 @@ def _caveats(row: Row) -> list[str]:
         notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
     if row.trivial_share and row.verdict is not Verdict.VACUOUS:
         notes.append(f"vacuous on {100 * row.trivial_share:.3g}% of splits")
+    if row.sampled_argument and row.method is Method.UNION:
+        notes.append("its sampled complexity is held fixed")
     return [*notes, row.reason] if row.reason else notes

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 from boundlab.bounds.names import Named, default_label
-from boundlab.checking.quantiles import Quantile, measured_quantile
+from boundlab.checking.quantiles import Quantile
+from boundlab.checking.tails.limits import Tail, best_quantile
 from boundlab.checking.verdicts import Method, Verdict
 from boundlab.core.arrays import Array
+from boundlab.core.text import rounded_down, rounded_up
 from boundlab.core.vocabulary import Assumes, Status, Subject, Target, Word
 
 LENGTH_MARK = "tree prior"  # a member's length under it stands in for ln G
@@ -122,15 +124,17 @@ class Row(Named):
     violations, splits : int
         On how many splits it failed, and on how many it was tested.
     interval : (float, float) or None
-        The confidence interval on the violation rate.
+        The confidence interval on its failure probability.
     method : Method or None
         How that was found.
     exact : bool
         Whether the splits are all that there are, so that the rate is exact.
+    sampled_argument : bool
+        Whether an argument of the bound was drawn at random, as a complexity may be. That draw is held fixed.
     mean_bound : float or None
         The bound's mean over the splits that it covers, not clipped.
     quantile : float or None
-        The measured 1 - delta quantile of the target. None if the splits are fewer than 1 / delta.
+        The measured 1 - delta quantile of the target. None if only a lower limit on it is known.
     quantile_interval : (float, float) or None
         The confidence interval on that quantile. Its upper end is inf where nothing limits it.
     margin : float or None
@@ -155,7 +159,7 @@ class Row(Named):
     length : float or None
         The reference's mean length in nats, where that stands in for ln G.
     counterexample : str or None
-        For the hold-out row of an unproved bound: another predictor, at the same sizes, on which it fails too often.
+        For the hold-out row of an unproved bound: the worst predictor at these sizes, if it fails too often.
     """
 
     name: str
@@ -177,6 +181,7 @@ class Row(Named):
     interval: tuple[float, float] | None = None
     method: Method | None = None
     exact: bool = False
+    sampled_argument: bool = False
     mean_bound: float | None = None
     quantile: float | None = None
     quantile_interval: tuple[float, float] | None = None
@@ -200,12 +205,6 @@ class Row(Named):
         if not self.labeled:
             object.__setattr__(self, "label", default_label(self.name, self.settings, builtin=self.builtin))
 
-    def with_quantile(self, truth: Array, delta: float, *, miss: float, exact: bool) -> Self:
-        """The row with the quantile of these values of its target."""
-        least = 0.0 if self.target in (Target.TEST_RISK, Target.POOL_RISK) else -1.0
-        value, interval = measured_quantile(truth, delta, miss=miss, exact=exact, least=least)
-        return replace(self, quantile=value, quantile_interval=interval)
-
     @property
     def subject(self) -> Subject:
         """What the bound's claim is about."""
@@ -215,6 +214,17 @@ class Row(Named):
     def way(self) -> str:
         """Its route, saying so where a length stands in for ln G."""
         return str(self.route) if self.length is None else f"{self.route}, {LENGTH_MARK}"
+
+    @property
+    def failure(self) -> str:
+        """Its failure probability in a few letters: an interval, a limit, or the exact value."""
+        if self.interval is None:
+            return f"{self.violations:,} / {self.splits:,}"
+        low, high = self.interval
+        if low == high:
+            return f"{low:.3g} exactly"
+        words = f"{rounded_down(low, 2)} to {rounded_up(high, 2)}" if low else f"at most {rounded_up(high, 2)}"
+        return words.replace("e-0", "e-")
 
     def casts_doubt(self, delta: float) -> bool:
         """Whether an unproved bound failed more often than delta here, on too few splits for a verdict."""
@@ -269,6 +279,12 @@ class Row(Named):
     def paper_label(self) -> str:
         """The same with the label, for a figure or a paper's table."""
         return self.marked(paper=True) if self.length is None else self.marked(LENGTH_MARK, paper=True)
+
+
+def with_quantile(row: Row, truth: Array, tail: Tail | None, delta: float, *, miss: float, exact: bool) -> Row:
+    least = 0.0 if row.target in (Target.TEST_RISK, Target.POOL_RISK) else -1.0
+    value, interval = best_quantile(truth, tail, delta, miss=miss, exact=exact, least=least)
+    return replace(row, quantile=value, quantile_interval=interval)
 
 
 def quantile_of(row: Row) -> Quantile:

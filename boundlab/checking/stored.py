@@ -12,10 +12,10 @@ from boundlab.bounds.lookup import catalog
 from boundlab.checking.judging import with_verdict
 from boundlab.checking.quantiles import upper_quantile
 from boundlab.checking.report import Report
-from boundlab.checking.rows import Route, Row
+from boundlab.checking.rows import Route, Row, with_quantile
 from boundlab.checking.study import Study
 from boundlab.checking.trial import RISKS, risks_of
-from boundlab.checking.verdicts import Method, Verdict, miss_for_each
+from boundlab.checking.verdicts import Method, Verdict, counted_evidence, miss_for_each
 from boundlab.core.errors import InputError
 from boundlab.core.markup import Latex
 from boundlab.core.text import counted
@@ -178,10 +178,10 @@ def _of_an_earlier_format(report: Report, result: dict[str, Any], assumes: Mappi
     if format == 1:
         _require_consistent(report)
 
-    def with_quantile(row: Row) -> Row:
-        return row.with_quantile(report.tested_against(row), report.delta, miss=miss, exact=row.exact)
+    def again(row: Row) -> Row:
+        return with_quantile(row, report.tested_against(row), None, report.delta, miss=miss, exact=row.exact)
 
-    return replace(report, rows=tuple(with_quantile(row) if row.route else row for row in rows))
+    return replace(report, rows=tuple(again(row) if row.route else row for row in rows))
 
 
 def _require_consistent(report: Report) -> None:
@@ -193,7 +193,8 @@ def _require_consistent(report: Report) -> None:
             if row.verdict not in (Verdict.NONE, Verdict.NOT_APPLICABLE):
                 raise ValueError(f"{row.name} has a verdict and no counts")
             continue
-        values, again = report.tested_against(row), with_verdict(row, report.delta, miss_for_each(len(report.rows)))
+        evidence = counted_evidence(row.violations, row.splits, exact=row.exact, miss=miss_for_each(len(report.rows)))
+        values, again = report.tested_against(row), with_verdict(row, evidence, report.delta)
         follows = row.verdict is (Verdict.NONE if row.reason else again.verdict) and 0 <= row.violations <= row.splits
         if not follows or not np.allclose(row.interval or 0, again.interval or 0, rtol=1e-6, atol=0):
             raise ValueError(f"the verdict on {row.name} does not follow from its counts")

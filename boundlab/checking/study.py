@@ -60,7 +60,8 @@ class Study(Result):
         Parameters
         ----------
         x : str, optional
-            What the curves run over: "m", "per_class", "m/u", "delta", a parameter of the grid, "pool" or "learner".
+            What the curves run over: "m", "per_class", "m/u", "delta", "ln(1/delta)", a parameter of the grid, "pool"
+            or "learner".
         route : str, optional
             Keep to this `Route`, such as "hold-out".
         target : str, optional

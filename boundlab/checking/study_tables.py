@@ -105,10 +105,10 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
     for name in bounds_of(panels):
         rows = [(where, row) for where, point in points.items() for row in point.report.rows if row.key == name]
         if found := [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]:
-            where, row = max(found, key=lambda pair: pair[1].violations / pair[1].splits)
+            where, row = max(found, key=lambda pair: pair[1].interval or ())
             yield (
-                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. The worst is {row.violations:,} / "
-                f"{row.splits:,} splits, by {row.route}, {where}."
+                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. The worst fails with {row.failure}, "
+                f"by {row.route}, {where}."
             )
     yield from refutations(every_row(panels))
     doubted, false = sorted(_doubted(panels), key=lambda pair: pair[1].violations / pair[1].splits), false_in(panels)

@@ -7,7 +7,7 @@ from typing import Any
 from boundlab.checking.rows import Route
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Target
-from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.hypotheses.protocol import Adversary, HypothesisClass
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 from boundlab.simulation.splits import Splits
@@ -49,6 +49,7 @@ class Trial:
     sampled: bool = False  # some quantity is drawn at random, so no count of violations is exact
     own_member: bool = False  # the predictor on each split is picked for this bound
     hypotheses: HypothesisClass | None = None  # the class that the bound is applied to
+    adversary: Adversary | None = None  # what finds the worst member, if the trial is about a whole class
     picks_a_member: bool = False  # by the bound's value, so `observe` takes its terms on each split as `own`
     scored_from: int = 0  # the bound needs the rows of a split to be uniform from this place on
     loss_scale: float = 1.0  # the quantities are of the loss divided by this; the truth is of the loss itself

@@ -47,10 +47,19 @@ class Method(Word):
         From the violations on sampled splits, by Clopper and Pearson.
     ENUMERATED
         From the violations on all the splits that there are. The interval is one point.
+    CONDITIONED
+        From the exact chance of failing, given each hold-out fit.
+    UNION
+        From splits that were drawn among those on which some member of a listed class fails.
+    SPLITTING
+        The lower end is from splits that were pushed toward failure, with ``deep=True``. The upper end is counted.
     """
 
     COUNTED = "counted"
     ENUMERATED = "enumerated"
+    CONDITIONED = "conditioned"
+    UNION = "union"
+    SPLITTING = "splitting"
 
 
 class Evidence(NamedTuple):

@@ -44,7 +44,7 @@ class Forecast:
         if left < _LONG / 2 or now - self.began + left < 2 * self.promised:
             return None
         self.promised = now - self.began + left
-        return f"At this speed it will take about {_duration(left)} more."
+        return f"At this speed it will take about {duration(left)} more."
 
 
 class _Part(NamedTuple):
@@ -102,8 +102,8 @@ def progress_bar(description: str, total: int, wanted: bool) -> Iterator[Callabl
             yield advance
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
-    return f"{round(seconds, -1):.0f} seconds"
+    return f"{max(10, round(seconds, -1)):.0f} seconds"

@@ -134,6 +134,17 @@ class Errors(Losses):
             found.append(np.maximum(-1, worst.T - train_errors))
         return np.vstack(found)[: len(train)]
 
+    def count_above(self, train: Array, most: Array, surely: Array, at_most: Array) -> Array:
+        """On each split, how many members have more errors on the pool than `most` allows for their training errors."""
+        from boundlab.hypotheses.scans import note_above
+
+        found = []
+        for part in padded_parts(train):
+            found.append(np.zeros(len(part), np.int32))
+            for start, block in self.sums(part):
+                note_above(block, self.totals[start:], most, surely, at_most, found[-1])
+        return np.concatenate(found)[: len(train)]
+
 
 def padded_parts(batch: Array) -> list[Array]:
     """A batch of splits in parts that are scanned together. Callers drop what is beyond len(batch).

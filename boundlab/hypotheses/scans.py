@@ -129,6 +129,18 @@ def note_worst_totals(block: Array, totals: Array, worst: Array) -> None:
 
 
 @compiled
+def note_above(block: Array, totals: Array, most: Array, surely: Array, at_most: Array, counts: Array) -> None:
+    """Count the members whose total is above most[k]. That is so for k under surely[total], and never from at_most."""
+    for member in range(len(block)):
+        total = totals[member]
+        first = np.int32(surely[total])
+        for split in range(block.shape[1] if first else 0):
+            counts[split] += np.int32(block[member, split]) < first
+        for split in range(block.shape[1] if at_most[total] > first else 0):
+            counts[split] += block[member, split] >= first and total > most[block[member, split]]
+
+
+@compiled
 def best_choices(costs: Array, gains: Array, budget: int) -> Array:
     """For each split and each total cost up to the budget, the largest total gain; -1 where no choice costs that.
 

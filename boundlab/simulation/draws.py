@@ -59,6 +59,25 @@ def permutation_heads(key: np.uint64, start: int, stop: int, n: int, m: int) -> 
 
 
 @compiled
+def swapped(key: np.uint64, train: Array, swaps: Array, n: int) -> Array:
+    """Each split after so many exchanges of a uniform labeled row with a uniform test row."""
+    moved, is_labeled = train.copy(), np.zeros(n, np.bool_)
+    for i in range(len(moved)):
+        stream, counter, done = _hash(key, i), 0, 0
+        for row in moved[i]:
+            is_labeled[row] = True
+        while done < swaps[i]:
+            row, counter = _below(n, stream, counter)
+            if not is_labeled[row]:
+                place, counter = _below(moved.shape[1], stream, counter)
+                is_labeled[moved[i, place]], is_labeled[row] = False, True
+                moved[i, place], done = row, done + 1
+        for row in moved[i]:
+            is_labeled[row] = False
+    return moved
+
+
+@compiled
 def per_class_heads(
     key: np.uint64, start: int, stop: int, by_class: Array, sizes: Array, each: int, held_out: int
 ) -> Array:

@@ -41,6 +41,7 @@ class RunRequest:
     splits: Splits
     depends_on: object = ()
     fit_size: int | None = None
+    spot_checked: bool = True  # before stored splits are reused
 
     @classmethod
     def full_fit(cls, experiment: Experiment, splits: Splits) -> Self:
@@ -223,7 +224,7 @@ def _spot_check(
     agreed = []
     with experiment.sharing_fits():
         for request, columns in zip(requests, stored, strict=True):
-            if len(chosen := columns.telling(_SPOT_CHECKS)):
+            if request.spot_checked and len(chosen := columns.telling(_SPOT_CHECKS)):
                 agreed.append(_comes_out_the_same(request, columns.values, chosen))
     store.require_unedited_modules()  # the fits may have loaded some that could not be found before
     if not all(agreed):

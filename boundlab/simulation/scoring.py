@@ -83,14 +83,15 @@ class Experiment:
     @contextmanager
     def sharing_fits(self) -> Iterator[None]:
         """Within the block, the same splits are fitted once, however many measurements ask for them."""
-        self._this_thread.fits = []
+        outer, self._this_thread.fits = getattr(self._this_thread, "fits", None), []
         try:
             yield
         finally:
-            del self._this_thread.fits
+            self._this_thread.fits = outer
 
     def predict(self, train: Array, seeds: Array, planned: int, wants_scores: bool = False) -> Predictions:
-        fits, key = getattr(self._this_thread, "fits", []), (seeds.tobytes(), wants_scores)
+        shared, key = getattr(self._this_thread, "fits", None), (seeds.tobytes(), wants_scores)
+        fits = [] if shared is None else shared
         for known_key, known_train, found in fits:
             if known_key == key and np.array_equal(known_train, train):
                 return found

@@ -159,7 +159,7 @@ def test_the_hold_out_reference_counts_what_a_loop_over_all_splits_counts():
 
 @pytest.mark.parametrize("left_out", [None, "length", "disagreement"])
 def test_a_copy_without_the_length_or_the_disagreement_is_caught(monkeypatch, left_out):
-    measured = measuring._outcome
+    measured = measuring.outcome_of
 
     def weakened(*given):
         outcome = measured(*given)
@@ -167,7 +167,7 @@ def test_a_copy_without_the_length_or_the_disagreement_is_caught(monkeypatch, le
             return replace(outcome, known={**outcome.known, "log_labelings": 0.0})
         return replace(outcome, disagreement=0 * outcome.truth) if left_out else outcome
 
-    monkeypatch.setattr(measuring, "_outcome", weakened)
+    monkeypatch.setattr(measuring, "outcome_of", weakened)
     rng = np.random.default_rng(0)
     noise = bl.Pool(rng.random((200, 2)), rng.permutation(200) % 10)
     pool = bl.load("two-moons") if left_out == "disagreement" else noise

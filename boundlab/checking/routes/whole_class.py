@@ -67,6 +67,7 @@ class WholeClassTests:
             requests=(self.suprema,),
             sampled=sampled,
             hypotheses=self.facts.hypotheses,
+            adversary=self.facts.adversary,
         )
         gap = replace(
             worst,

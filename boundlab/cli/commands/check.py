@@ -29,6 +29,9 @@ def check(
     ] = None,
     fit_size: FitSize = None,
     uniform: Uniform = False,
+    deep: Annotated[
+        bool, typer.Option("--deep", help="Spend fits on splitting, for lower limits at a delta too small to count.")
+    ] = False,
     splits: Splits = "10000",
     run_options: RunOptions,
     view_options: ViewOptions,
@@ -48,7 +51,7 @@ def check(
     designs: list[Any] = design_options.designs() or [None]
     grid = parameter_grid(vary)
     study = bool(grid) or max(map(len, (sources, learners, sizes, deltas, designs))) > 1
-    view_options.check(study=study, axes=["m", "per_class", "m/u", "delta", *grid, "pool", "learner"])
+    view_options.check(study=study, axes=["m", "per_class", "m/u", "delta", "ln(1/delta)", *grid, "pool", "learner"])
 
     def given(values: list[Any]) -> Any:
         return values if len(values) > 1 else values[0]
@@ -64,6 +67,7 @@ def check(
         reference=reference,
         fit_size=fit_size,
         uniform=uniform,
+        deep=deep,
         **run_options.keywords(splits),
     )
     result = view_options.show(result, as_json, figure_options)

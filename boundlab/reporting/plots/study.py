@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from boundlab.checking.panels import RATIO, Panel, bounds_of, false_in, is_numeric, leading_in
+from boundlab.checking.panels import LOG_LEVEL, RATIO, Panel, bounds_of, false_in, is_numeric, leading_in
 from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.rows import LENGTH_MARK, Route
 from boundlab.checking.study import Study, panels_of
@@ -59,6 +59,7 @@ _X_LABELS = {
     "per_class": "Labels per class",
     "delta": r"Failure probability $\delta$",
     RATIO: RATIO_LABEL,
+    LOG_LEVEL: r"$\ln(1/\delta)$",
     "sigma": r"Bandwidth $\sigma$",
     "alpha": r"$\alpha$",
 }
@@ -130,9 +131,9 @@ def data(study: Study, **options: Any) -> pd.DataFrame:
     drawing, lines = _drawing(study, **options), []
     for panel in drawing.panels:
         for point in panel.points:
-            value, (low, _) = point.quantile or (None, (None, None))
+            value, (low, high) = point.quantile or (None, (None, None))
             measured = {"about": panel.view.words, "measured_mean": point.mean, "quantile": value}
-            measured |= {} if value is not None else {"quantile_at_least": low}
+            measured |= {"quantile_low": low, "quantile_high": high}
             bounds = [
                 {"label": row.label, "name": row.name, "route": row.way, "mean_bound": row.mean_bound}
                 | {"verdict": str(row.verdict), "violations": row.violations, "splits": row.splits}
@@ -279,6 +280,8 @@ def _scale_x(ax: Axes, panel: Panel) -> None:
     ax.margins(x=0.04 if len(x) > 1 else 1)  # a stroke across the panel would read as constant in m
     if panel.over == RATIO:
         scale_ratios(ax, x)
+    elif panel.over == LOG_LEVEL:
+        ax.set_xlim(left=0)
     elif not is_numeric(panel.x):
         room = inches_of(ax) / (len(x) + 1)
         ax.set_xticks(x, ["\n".join(wrapped(as_text(value), room)) for value in panel.x])
