@@ -30,7 +30,7 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
                 heading += f", by {row.route}"
             elsewhere = "" if false.get(row.key, row.verdict) == row.verdict else f" ({false[row.key]} elsewhere)"
             verdict = row.verdict + elsewhere + coverage(row.covered_share)
-            blocks[heading].append([row.paper_label, verdict, violations, row.interval or NOT_APPLICABLE, *values])
+            blocks[heading].append([row.paper_label, verdict, violations, *values, row.interval or NOT_APPLICABLE])
     untested = [(row.paper_label, row.verdict) for row in rows if not row.route]
     if len(untested) > _MOST_UNTESTED:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
@@ -42,7 +42,7 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
         Column("Fails with"),
         Column("Mean bound", Rounding.UP),
     ]
-    return Table([*columns, Column(quantile_name(delta))], under_headings(blocks))
+    return Table([*columns, Column(quantile_name(delta)), Column("Fails with")], under_headings(blocks))
 
 
 def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Table:

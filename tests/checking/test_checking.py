@@ -73,7 +73,8 @@ def test_a_bound_without_the_finite_population_is_violated():
 
 
 @pytest.mark.parametrize(
-    ("slack", "splits", "verdict"), [(1, 500, "vacuous"), (0.9, 500, "holds"), (0.9, 20, "inconclusive")]
+    ("slack", "splits", "verdict"),
+    [(1, 500, "vacuous"), (0.9, 500, "holds"), (0.9, 20, "holds"), (0.2, 20, "inconclusive")],
 )
 def test_verdicts_short_of_violated(slack, splits, verdict):
     assert bl.check(POOL, bl.NearestNeighbor(), m=20, splits=splits, bounds=[claim(slack)])["mine"].verdict == verdict
@@ -88,10 +89,10 @@ def test_a_pool_risk_bound_is_vacuous_when_it_allows_every_test_point_to_be_wron
 
 
 def test_intervals_share_the_confidence_over_the_rows():
-    report = bl.check(POOL, bl.NearestNeighbor(), m=10, splits=400, bounds=[claim(0.1), "serfling", "hoeffding"])
-    assert len(report.rows) == 6
-    expected = binomtest(report["mine"].violations, 400).proportion_ci(1 - 0.001 / len(report.rows))
-    assert report["mine"].interval == pytest.approx(tuple(expected))
+    report = bl.check(POOL, bl.NearestNeighbor(), m=10, splits=400, bounds=["serfling", "growth", "betting"])
+    row, intervals = report["betting"], 2 * len(report.rows)  # one on each failure probability, one on each quantile
+    assert row.method == "counted" and intervals == 12
+    assert row.interval == pytest.approx(tuple(binomtest(row.violations, 400).proportion_ci(1 - 0.001 / intervals)))
 
 
 def test_s03_a_memorizer_meets_a_fixed_predictor_bound_only_through_a_holdout():

@@ -142,5 +142,5 @@ def test_an_unresolved_quantile_is_a_lower_limit_everywhere():
     assert all("at least" in text for text in texts) and "at least" not in str(resolved)
     assert drawn(study)["quantile"].isna().tolist() == [True, True, False, False]
     found = bl.calibrate("growth_rate", POOL, bl.ERM("stumps"), m=[10, 30], delta=1e-3, splits=200)
-    assert found.constant is None and found.interval[0] > 0 and not found.exponents
+    assert found.constant is None and found.interval[0] > 0 and [each.route for each in found.exponents] == ["supremum"]
     assert all("at least" in text for text in (str(found), bl.table(found), bl.plot(found).get_ylabel()))

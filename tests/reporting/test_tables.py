@@ -93,13 +93,13 @@ def test_a_refuted_column_of_a_frame_is_never_bold():
 
 
 def test_a_report_marks_vacuous_and_not_applicable_differently(report, report_of):
-    assert ["STLC kernel", "not applicable", "n/a", "n/a", "n/a"] in markdown_rows(report)
+    assert ["STLC kernel", "not applicable", *["n/a"] * 4] in markdown_rows(report)
     assert markdown_rows(report_of({"mean_bound": 17.0, "trivial_share": 1.0}))[1][3] == "*vacuous*"
 
 
 def test_a_long_list_of_untested_bounds_is_counted(report_of):
     untested = {"route": None, "quantile": None, "mean_bound": None, "verdict": Verdict.NOT_APPLICABLE}
-    assert markdown_rows(report_of({}, *[untested] * 30))[3:] == [["30 of the bounds", "not applicable", *["n/a"] * 3]]
+    assert markdown_rows(report_of({}, *[untested] * 30))[3:] == [["30 of the bounds", "not applicable", *["n/a"] * 4]]
 
 
 def test_several_reports_get_a_column_each(report_of):
@@ -179,7 +179,7 @@ def test_a_calibration_fits_a_column_and_its_constants_are_rounded_up():
 
 
 def test_the_member_nearest_to_failing_shows_its_margin_and_is_never_bold(report_of):
-    assert markdown_rows(report_of({"margin": 0.0567}))[1][3:] == ["margin 0.056", "n/a"]
+    assert markdown_rows(report_of({"margin": 0.0567}))[1][3:5] == ["margin 0.056", "n/a"]
 
 
 @pytest.mark.parametrize("order", [[0, 1], [1, 0]])
