@@ -35,13 +35,7 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
     if len(untested) > _MOST_UNTESTED:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
     blocks["Not tested"] = [[label, verdict, *[NOT_APPLICABLE] * 4] for label, verdict in untested]
-    columns = [
-        Column("Bound"),
-        Column("Verdict"),
-        Column("Violations"),
-        Column("Fails with"),
-        Column("Mean bound", Rounding.UP),
-    ]
+    columns = [Column("Bound"), Column("Verdict"), Column("Violations"), Column("Mean bound", Rounding.UP)]
     return Table([*columns, Column(quantile_name(delta)), Column("Fails with")], under_headings(blocks))
 
 
