@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometric,growth,stlc_vc
+DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometric,growth,stlc_vc,vc_ghost,vc_relative
 # pip would compile every module on one core, the libraries' own tests included. Like pip, go on if one does not compile.
 BYTECODE := $(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 

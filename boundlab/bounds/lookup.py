@@ -23,7 +23,7 @@ _NEVER_PAIRED = (*SHARED, "target")
 
 _STATEMENT_MODULES = (
     *("subgaussian", "variance", "exact", "vc", "posteriors", "rademacher_bounds"),
-    *("stlc", "local_rivals", "spectrum", "kernel"),
+    *("stlc", "ghost", "local_rivals", "spectrum", "kernel"),
 )
 
 

@@ -32,6 +32,7 @@ DISPLAY_NAMES = {
     "realizable_vc_mean": "Realizable VC, mean",
     "serfling": "Serfling (1974)",
     "stlc_concentration": "STLC concentration",
+    "stlc_concentration_losses": "STLC concentration, for losses",
     "stlc_concentration_sharper": "STLC concentration, sharper",
     "stlc_excess": "STLC excess risk",
     "stlc_kernel": "STLC kernel",
@@ -54,12 +55,14 @@ DISPLAY_NAMES = {
     "tlc_excess_rate": "TLC excess risk rate",
     "vapnik": "Vapnik (1982)",
     "vapnik_relative": "Vapnik (1982), relative",
+    "vc_ghost": "STLC VC, ghost sample",
+    "vc_relative": "Relative VC, ghost sample",
 }
 
 # The bounds that readers look for, and that a short report names however loose they are.
 WELL_KNOWN = (
     *("hypergeometric", "serfling", "hoeffding", "hoeffding_fpc", "growth"),
-    *("stlc_vc", "stlc_concentration", "stlc_localized", "stlc_kernel", "stlc_kernel_sharper"),
+    *("stlc_vc", "vc_ghost", "stlc_concentration", "stlc_localized", "stlc_kernel", "stlc_kernel_sharper"),
 )
 
 

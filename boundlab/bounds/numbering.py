@@ -211,8 +211,8 @@ ITEMS = (
         source=STLC,
         subject="concentration of the largest test-train gap in a class",
         note="The inequality and its constant c_0 are reconstructed. `stlc_concentration_sharper` has smaller "
-        "constants, derived here.",
-        bounds=("stlc_concentration", "stlc_concentration_sharper"),
+        "constants, and `stlc_concentration_losses` far smaller ones for nonnegative losses, both derived here.",
+        bounds=("stlc_concentration", "stlc_concentration_sharper", "stlc_concentration_losses"),
         functions=("local_complexity",),
         commands=(
             "boundlab bound IV.1 --m 1e5 --u 1e5 --expected-gap 0.01 --second-moment 0.1 --squared-complexity 0.01",
@@ -227,8 +227,8 @@ ITEMS = (
         source=STLC,
         subject="the gap of each function, localized by its second moment",
         note="The inequality is reconstructed, with the summary's formulas for the constants. "
-        "`stlc_localized_sharper` has smaller ones, derived here.",
-        bounds=("stlc_localized", "stlc_localized_sharper"),
+        "`stlc_localized_sharper` has smaller ones, and `vc_relative` its shape for 0/1 losses, both derived here.",
+        bounds=("stlc_localized", "stlc_localized_sharper", "vc_relative"),
         functions=("local_complexity",),
         commands=("boundlab bound IV.2 --m 1e6 --u 1e6 --train-risk 0.05 --surrogate 0.05 --fixed-point 1e-5",),
         findings=("localization", "rescaling", "peeling_sums"),
@@ -254,11 +254,11 @@ ITEMS = (
         subject="the test risk in a realizable VC class",
         note="The summary gives no values for the constants. `stlc_vc` has ones derived here, and `stlc_vc_rate` takes "
         "yours. `stlc_realizable` takes the pool's own fixed point in place of the VC dimension, and each sharper "
-        "form has smaller constants.",
-        bounds=("stlc_vc", "stlc_vc_rate", "stlc_realizable", "stlc_vc_sharper", "stlc_realizable_sharper"),
+        "form has smaller constants, derived here. So is `vc_ghost`, which is the tightest.",
+        bounds=("stlc_vc", "stlc_vc_rate", "stlc_realizable", "stlc_vc_sharper", "stlc_realizable_sharper", "vc_ghost"),
         commands=(
             "boundlab bound V.1 --m 1e8 --u 1e8 --vc-dim 3",
-            "boundlab compare V.1 stlc_vc_sharper 61.1 --vc-dim 3 --share 0.5 --m 1e4,1e6,1e8",
+            "boundlab compare V.1 stlc_vc_sharper vc_ghost 61.1 --vc-dim 3 --share 0.5 --m 100,1e4,1e8",
             "boundlab calibrate V.1 two-moons --learner erm --hypotheses half-planes --m 20,40 --splits 200",
         ),
         findings=("binary_loss", "vc_fixed_point", "vc_theorem", "minimax_comparison"),

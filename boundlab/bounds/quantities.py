@@ -75,6 +75,12 @@ def _eigenvalues(name: str, given: Any) -> list[float]:
     return list(values.tolist())
 
 
+def _growth_function(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise InputError(f"{name} must be a function of a number of points, got {value!r:.60}. Or give log_labelings.")
+    return value
+
+
 def _finite_class_complexity(m: Value, u: Value, log_labelings: Value) -> Value:
     """An upper bound on the transductive Rademacher complexity of G loss vectors in [0, 1]^n.
 
@@ -115,6 +121,7 @@ QUANTITIES: Mapping[str, Quantity] = {
         title=r"Class size $\ln G$",
         reserved=True,
     ),
+    "log_growth": Quantity(_growth_function),
     "complexity": _nonnegative(r"\mathfrak{R}", _finite_class_complexity, note="complexity from ln G"),
     "compression_size": _count("s"),
     "classes": _count("C"),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from boundlab.bounds.statement import Bound
@@ -86,9 +86,10 @@ class ClassFacts:
         return [(("second_moment", "variance"), self._sources()[0][1]), (names, lambda: (self._excess_terms, 0.0))]
 
     @cached_property
-    def _sizes(self) -> dict[str, float]:
+    def _sizes(self) -> dict[str, Any]:
         hypotheses, n_classes = self.hypotheses, self.setting.n_classes
-        sizes = {"log_labelings": hypotheses.log_labelings(n_classes), "classes": n_classes}
+        sizes: dict[str, Any] = {"log_labelings": hypotheses.log_labelings(n_classes), "classes": n_classes}
+        sizes["log_growth"] = partial(hypotheses.log_growth, n_classes=n_classes)
         if n_classes <= 2:
             sizes["vc_dim"] = max(1, hypotheses.vc_dim)
         if hypotheses.n_clusters is not None:
@@ -147,7 +148,7 @@ class ClassFacts:
     @cached_property
     def _excess_terms(self) -> dict[str, float]:
         """Fixed points from the size of the class, because its pairs are too many to scan."""
-        from boundlab.complexity.counted import counted_fixed_point
+        from boundlab.complexity.counted import counted_excess_complexities
         from boundlab.complexity.local import least_bernstein
 
         if self.adversary is None or not self.adversary.complete:
@@ -158,10 +159,4 @@ class ClassFacts:
             raise NotApplicable("two pool minimizers have different losses, so there is no Bernstein constant")
         m, u = self.setting.splits.m, self.setting.splits.u
         log_members = self._sizes["log_labelings"] if listed is None else math.log(len(listed))
-        fixed_points = {
-            "fixed_point": counted_fixed_point(log_members=2 * log_members, draws=min(m, u)),
-            "excess_fixed_point": counted_fixed_point(log_members=log_members, draws=min(m, u)),
-            "train_fixed_point": counted_fixed_point(log_members=log_members, draws=m, scale=bernstein),
-            "test_fixed_point": counted_fixed_point(log_members=log_members, draws=u, scale=bernstein),
-        }
-        return {"bernstein": bernstein} | {name: float(value) for name, value in fixed_points.items()}
+        return counted_excess_complexities(log_members, m=m, u=u, bernstein=bernstein)

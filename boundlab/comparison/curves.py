@@ -11,11 +11,12 @@ from boundlab.bounds.counterexamples import counterexample
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.quantities import QUANTITIES, quantity
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous, risk_named
+from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous, risk_named, trivial_value
 from boundlab.bounds.theorems.exact import error_count, hypergeometric
+from boundlab.complexity.counted import counted_complexities, counted_excess_complexities
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.vocabulary import Assumes, Status
+from boundlab.core.vocabulary import Assumes, Status, Target
 
 EXACT = "exact"
 _LEAST_DELTA = 1e-300
@@ -136,6 +137,9 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
 
     if points["log_labelings"].any():
         notes += [note for name in bound.parameters if name not in known and (note := quantity(name).note)]
+        if counted := _from_the_count(bound, known):
+            known |= counted
+            notes.append(f"{', '.join(counted)} from ln G, for losses in [0, 1]")
         if adapting.ignores_the_class(bound):
             if (delta := adapting.delta_for_each(bound, points)) is None:
                 unlike.append("one predictor")
@@ -143,6 +147,8 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
                 known["delta"] = delta
                 notes.append("it is for one predictor, so each of the G labelings gets delta / G")
                 gaps.append((f"delta / G >= {_LEAST_DELTA}", delta < _LEAST_DELTA))
+    elif "log_growth" in given:  # it describes the class, which is then not the one predictor of the other curves
+        del known["log_labelings"]
     if bound.assumes is Assumes.REALIZABLE_CLASS:
         caveats.append("realizable")
         gaps.append(("train_risk = 0", points["train_risk"] > 0))
@@ -177,6 +183,18 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
         given=own_numbers,
         counterexample=_counterexample(bound, known) if for_one and bound.status is Status.CONJECTURED else None,
     )
+
+
+def _from_the_count(bound: Bound, known: Mapping[str, Any]) -> dict[str, Any]:
+    """The complexities that it lacks, as `check` bounds them for a class too large to list."""
+    size, m, u, found = known["log_labelings"], known["m"], known["u"], {}
+    if np.any(trivial_value(Target.TEST_RISK, known) != 1):  # the losses have another range
+        return {}
+    if bound.assumes in (Assumes.FINITE_CLASS, Assumes.REALIZABLE_CLASS, Assumes.BOUNDED_CLASS):
+        found = counted_complexities(size, m=m, u=u)
+    elif bound.assumes is Assumes.BERNSTEIN_CLASS and "bernstein" in known:
+        found = counted_excess_complexities(size, m=m, u=u, bernstein=known["bernstein"])
+    return {name: found[name] for name in bound.lacks(known) if name in found}
 
 
 def _counterexample(bound: Bound, known: Mapping[str, Any]) -> str | None:

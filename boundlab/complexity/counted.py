@@ -1,29 +1,39 @@
 """Upper bounds on the complexities of a class of losses in [0, 1], from the number of its members alone."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boundlab.bounds.algebra import Value
 from boundlab.bounds.theorems.subgaussian import serfling_factor
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 
 
-def counted_complexities(log_members: float, *, m: int, u: int) -> dict[str, float]:
+def counted_complexities(log_members: Value, *, m: Value, u: Value) -> dict[str, Value]:
     """By Massart's maximal inequality for sub-Gaussian means, and by Bernstein's for the fixed points.
 
     A mean of p draws has the variance proxy 1 / (4 p), with or without replacement, and rho times that without.
     """
-    size = float(np.logaddexp(log_members, 0))  # the zero function joins the class
+    size = np.logaddexp(log_members, 0)  # the zero function joins the class
     return {
         "second_moment": 1.0,
         "variance": 0.25,
-        "expected_gap": (m + u) / u * math.sqrt(serfling_factor(m, u) * size / (2 * m)),
-        "squared_complexity": math.sqrt(size / (2 * min(m, u))),
-        "iid_complexity": math.sqrt(size / (2 * m)),
-        "fixed_point": float(counted_fixed_point(log_members=size, draws=min(m, u))),
-        "lower_fixed_point": float(counted_fixed_point(log_members=size, draws=m)),
+        "expected_gap": (m + u) / u * np.sqrt(serfling_factor(m, u) * size / (2 * m)),
+        "squared_complexity": np.sqrt(size / (2 * np.minimum(m, u))),
+        "iid_complexity": np.sqrt(size / (2 * m)),
+        "fixed_point": counted_fixed_point(log_members=size, draws=np.minimum(m, u)),
+        "lower_fixed_point": counted_fixed_point(log_members=size, draws=m),
+    }
+
+
+def counted_excess_complexities(log_members: Value, *, m: Value, u: Value, bernstein: Value) -> dict[str, Value]:
+    """For the bounds on an excess risk. Their `fixed_point` is that of the differences of two members."""
+    return {
+        "bernstein": bernstein,
+        "fixed_point": counted_fixed_point(log_members=2 * log_members, draws=np.minimum(m, u)),
+        "excess_fixed_point": counted_fixed_point(log_members=log_members, draws=np.minimum(m, u)),
+        "train_fixed_point": counted_fixed_point(log_members=log_members, draws=m, scale=bernstein),
+        "test_fixed_point": counted_fixed_point(log_members=log_members, draws=u, scale=bernstein),
     }
 
 

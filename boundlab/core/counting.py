@@ -1,5 +1,6 @@
 """Counts of subsets, and of the two-class labelings of n points, as natural logarithms."""
 
+import functools
 import math
 
 import numpy as np
@@ -69,6 +70,7 @@ def log_cover(*, n: ArrayLike, dimension: ArrayLike) -> Array:
 
 
 @np.vectorize
+@functools.lru_cache(maxsize=4096)
 def _log_binomial_sum(n: float, top: float) -> float:
     if top >= n:
         return n * math.log(2)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense
+from boundlab.core.counting import log_cover
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable
 from boundlab.hypotheses import geometric
@@ -68,6 +69,7 @@ class FiniteClass(Printable, Enumerable):
     _members: Walk | Rows | None = None
     _labels: Array | None = None  # None: the pool's own classes, in sorted order
     _losses: Losses | None = None
+    _half_spaces = False  # they have fewer labelings than their VC dimension allows
 
     def __init__(self, labelings: ArrayLike | None = None, *, losses: ArrayLike | None = None) -> None:
         if (labelings is None) == (losses is None):
@@ -86,10 +88,10 @@ class FiniteClass(Printable, Enumerable):
         self._vc_dim: float = math.inf
 
     @classmethod
-    def of(cls, members: Walk | Rows, name: str, vc_dim: float) -> Self:
+    def of(cls, members: Walk | Rows, name: str, vc_dim: float, *, half_spaces: bool = False) -> Self:
         """Wrap members that are distinct and coded already, given a plural noun and a bound on the VC dimension."""
         built = cls.__new__(cls)
-        built._members, built._name, built._vc_dim = members, name, vc_dim
+        built._members, built._name, built._vc_dim, built._half_spaces = members, name, vc_dim, half_spaces
         return built
 
     @classmethod
@@ -119,7 +121,7 @@ class FiniteClass(Printable, Enumerable):
     def half_planes(cls, X: Pool | Matrix) -> Self:
         """List the labelings sign(w.x + b) of points in a plane. This is exact for duplicate and collinear points."""
         span = geometric.AffineSpan(_points(X))
-        return cls.of(span.half_spaces(), span.name, span.dimension + 1)
+        return cls.of(span.half_spaces(), span.name, span.dimension + 1, half_spaces=True)
 
     @classmethod
     def clusters(cls, assignment: ArrayLike, *, n_classes: int = 2) -> Self:
@@ -161,6 +163,9 @@ class FiniteClass(Printable, Enumerable):
 
     def log_labelings(self, n_classes: int = 2) -> float:
         return math.log(len(self))
+
+    def log_growth(self, points: float, n_classes: int = 2) -> float:
+        return float(log_cover(n=points, dimension=self._vc_dim - 1)) if self._half_spaces else self.log_labelings()
 
     @property
     def vc_dim(self) -> int:

@@ -66,6 +66,9 @@ class HalfSpaces(Enumerable):
         # An argmax is decided by its pairwise comparisons, and each of those is a half-space.
         return min(math.comb(n_classes, 2) * two_class, n * math.log(n_classes))
 
+    def log_growth(self, points: float, n_classes: int = 2) -> float:
+        return math.comb(n_classes, 2) * float(log_cover(n=points, dimension=self.dimension))
+
     def realizes(self, pool: Pool) -> bool:
         from scipy.optimize import linprog
 
@@ -101,7 +104,7 @@ class HalfSpaces(Enumerable):
 
     @cached_property
     def _listed(self) -> FiniteClass:
-        return FiniteClass.of(self._span.half_spaces(), str(self), self.vc_dim)
+        return FiniteClass.of(self._span.half_spaces(), str(self), self.vc_dim, half_spaces=True)
 
 
 class HalfSpaceSearch(Adversary):

@@ -27,6 +27,7 @@ _DOTTED = (0, (1, 1.2))
 _DASH_DOT = (0, (5, 1.3, 1, 1.3))
 _LONG = (0, (9, 2))
 _DASH_DOT_DOT = (0, (4, 1.2, 1, 1.2, 1, 1.2))
+_TRIPLE = (0, (7, 1, 1, 1, 1, 1, 1, 1))
 _SPARSE = (0, (2.5, 3))  # the rates
 _UNLISTED_DASHES = ((0, (2, 0.8)), (0, (1, 1, 1, 3)), (0, (7, 1.2, 2.5, 1.2)))  # no listed name has these
 _STANDING_OUT = ("#D7191C", "#5E2CA5", "#1B7837", "#8C510A")  # none is the color of a built-in bound
@@ -53,12 +54,14 @@ _STYLES: dict[str, tuple[str, Any]] = {
     "rademacher_spectral": (ORANGE, _SOLID),
     "rademacher_margin": (ORANGE, _DASH_DOT_DOT),
     "inductive_hypergeometric": (GREEN, _DASH_DOT),
+    "vc_relative": (WINE, _TRIPLE),
     "compression": (ORANGE, _LONG),
     "clustering": (BLUE, _DASH_DOT_DOT),
     # A realizable class
     "stlc_vc": (VERMILION, _SOLID),
     "stlc_vc_sharper": (VERMILION, _DASHED),
     "stlc_vc_rate": (VERMILION, _SPARSE),
+    "vc_ghost": (SKY, _DOTTED),
     "stlc_realizable": (WINE, _LONG),
     "stlc_realizable_sharper": (WINE, _DASH_DOT),
     "realizable_vc": (GREEN, _SOLID),
@@ -67,6 +70,7 @@ _STYLES: dict[str, tuple[str, Any]] = {
     # A bounded class
     "stlc_concentration": (VERMILION, _LONG),
     "stlc_concentration_sharper": (VERMILION, _DASH_DOT),
+    "stlc_concentration_losses": (VERMILION, _TRIPLE),
     "stlc_localized": (WINE, _DOTTED),
     "stlc_localized_sharper": (WINE, _DASH_DOT_DOT),
     "tbk_subgaussian": (BLUE, _LONG),

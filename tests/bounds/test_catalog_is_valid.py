@@ -142,6 +142,7 @@ CLAIMS = {
     "realizable_vc": (realizable, 0.01),
     "serfling": (small, 0.4),
     "stlc_concentration": (large, 0.08),
+    "stlc_concentration_losses": (large, 0.4),
     "stlc_concentration_sharper": (large, 0.1),
     "stlc_excess": (majorities, 7e-6),
     "stlc_kernel": (constant_kernel, 4e-8),
@@ -149,9 +150,9 @@ CLAIMS = {
     "stlc_localized": (large, 0.005),
     "stlc_localized_sharper": (large, 0.1),
     "stlc_realizable": (realizable, 9e-5),
-    "stlc_realizable_sharper": (realizable, 0.04),
+    "stlc_realizable_sharper": (realizable, 0.07),
     "stlc_vc": (realizable, 5e-7),
-    "stlc_vc_sharper": (realizable, 0.0005),
+    "stlc_vc_sharper": (realizable, 0.02),
     "tbk_excess": (majorities, 0.001),
     "tbk_excess_talagrand": (majorities, 8e-5),
     "tbk_subgaussian": (small, 0.1),
@@ -160,6 +161,8 @@ CLAIMS = {
     "tlc_concentration": (large, 0.01),
     "vapnik": (small, 0.4),
     "vapnik_relative": (small, 0.7),
+    "vc_ghost": (realizable, 0.03),
+    "vc_relative": (small, 0.3),
 }
 EXEMPT = {
     "betting": "it takes the losses in their order; test_rivals_are_valid.py enumerates them",

@@ -58,7 +58,7 @@ def test_the_two_moment_bounds_behind_the_sharper_constants(seed):
     rng = np.random.default_rng(seed)
     H, m = (rng.random((1 + seed % 3 * 4, 8)) < 0.3) + np.eye(1, 8) / 2, 1 + seed % 4
     moment = np.mean(H**2, axis=1).max()
-    assert log_mgf_ratio(-H, m, 2 * m * moment) <= 1
+    assert log_mgf_ratio(-H, m, m * moment / 2) <= 1
     assert log_mgf_ratio(H, m, 8 * m * moment, scale=math.sqrt(8) * H.max()) <= 1
 
 
@@ -96,7 +96,7 @@ X_2, X_3 = math.log(40), math.log(60)
         ("stlc_concentration_sharper", GLOBAL, 0.1 + 5 * (1.02 * X / 200) ** 0.5 + 3.535534 * X / 200),
         ("tlc_concentration", GLOBAL, 0.1 + 4 * (5 * X_2 / N_D) ** 0.5 + 0.8 * (X_2 / N_D) ** 0.5 + 32 * X_2 / N_D),
         ("stlc_realizable", {"fixed_point": 0.01}, 49.6516 + 7101.60 * X / 200),
-        ("stlc_realizable_sharper", {"lower_fixed_point": 0.01}, 1.25 * (0.2 + (8 * X / 200) ** 0.5) ** 2),
+        ("stlc_realizable_sharper", {"lower_fixed_point": 0.01}, 1.25 * (0.2 + (2 * X / 200) ** 0.5) ** 2),
         (
             "stlc_excess",
             {"fixed_point": 0.01, "excess_fixed_point": 0.02, "bernstein": 3},

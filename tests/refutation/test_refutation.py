@@ -79,8 +79,9 @@ INEXPRESSIBLE = [
     *("stlc_concentration", "stlc_concentration_sharper", "stlc_localized", "stlc_localized_sharper"),
     *("stlc_realizable", "stlc_realizable_sharper", "stlc_excess", "stlc_kernel", "tlc_concentration"),
     *("tbk_subgaussian", "tbk_talagrand", "tbk_uniform", "tbk_excess", "tbk_excess_talagrand"),
+    "stlc_concentration_losses",
 ]
-VACUOUS_ON_SMALL_POOLS = ["rademacher", "stlc_vc", "stlc_vc_sharper"]
+VACUOUS_ON_SMALL_POOLS = ["rademacher", "stlc_vc"]
 
 
 @pytest.mark.parametrize("name", [name for name in PROVED if name not in INEXPRESSIBLE + VACUOUS_ON_SMALL_POOLS])

@@ -165,6 +165,20 @@ def _invert_each(k: Array, m: Array, n: Array, log_level: Array) -> tuple[Array,
     return most, close
 
 
+@compiled
+def most_unseen(m: float, u: float, g: float, log_level: float) -> float:
+    """The J of `vc_ghost`, or more if in doubt. Its sum is P(X <= g) for m + g draws, over P(X = 0) for m draws."""
+    n, low, high = m + u, 0.0, u + 1
+    while high - low > 1:
+        ones = np.floor((low + high) / 2)
+        few, none = log_cdf(g, m + g, ones, n), log_cdf(0.0, m, ones, n)
+        if few - none - doubt(g, m + g, ones, n, few) - doubt(0.0, m, ones, n, none) < log_level:
+            low = ones
+        else:
+            high = ones
+    return low
+
+
 def exact_cdf(k: int, m: int, ones: int, n: int) -> Fraction:
     """P(X <= k) in integers. The work grows with the least of m, u, ones and n - ones."""
     if min(ones, n - ones) < min(m, n - m):

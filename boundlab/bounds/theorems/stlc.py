@@ -4,9 +4,10 @@ docs/stlc.md says what is reconstructed, and has the proofs of the smaller const
 """
 
 from boundlab.bounds import sources
-from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
+from boundlab.bounds.algebra import Value, log, maximum, minimum, named, ratio, sqrt
 from boundlab.bounds.statement import Condition
 from boundlab.bounds.theorems.class_terms import BERNSTEIN, BOUNDED, CONSISTENT, TWO_EACH, class_bound, confidence_term
+from boundlab.bounds.theorems.ghost import BY_GHOST_SAMPLE
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 _LOCALIZED = (
@@ -27,7 +28,7 @@ _SHARPER = {
     "sources": (sources.STLC, sources.TBK),
     "constants": "derived here from Bobkov's inequality, with the proof in docs/stlc.md; not peer reviewed",
 }
-_SHARPER_V_1 = {"assumes": Assumes.REALIZABLE_CLASS, "hypotheses": CONSISTENT, "zero_one_only": True, **_SHARPER}
+_BY_MARTINGALE = "derived here by a martingale, not the paper's, with the proof in docs/stlc.md; not peer reviewed"
 
 
 def localization_constants(K_0: Value, H_0: Value) -> tuple[Value, Value]:
@@ -35,11 +36,6 @@ def localization_constants(K_0: Value, H_0: Value) -> tuple[Value, Value]:
     c_0 = named("c_0", sqrt(219))
     d_0 = 4 + 4 * c_0 / 7
     return named("c_1", 8 * d_0**2 * K_0), named("c_2", 1752 * K_0 + 32 * H_0 + c_0)
-
-
-def vc_fixed_point(m: Value, vc_dim: Value) -> Value:
-    """A fixed point that serves every class of 0/1 losses of this VC dimension, for m >= vc_dim."""
-    return 16 * (vc_dim * (log(m / vc_dim) + 1) + log(2)) / m
 
 
 def _remainder(fixed_point: Value, confidence: Value, K_0: Value, H_0: Value) -> Value:
@@ -193,7 +189,8 @@ def stlc_vc(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     >>> round(stlc_vc(m=1000, u=1000, delta=0.05, vc_dim=3), 2)
     1699.15
     """
-    return stlc_realizable.formula(m=m, u=u, delta=delta, fixed_point=vc_fixed_point(m, vc_dim))
+    fixed_point = 16 * (vc_dim * (log(m / vc_dim) + 1) + log(2)) / m
+    return stlc_realizable.formula(m=m, u=u, delta=delta, fixed_point=fixed_point)
 
 
 @class_bound(
@@ -273,32 +270,64 @@ def stlc_localized_sharper(
     return train_risk + maximum(surrogate / K_0, floor)
 
 
-@class_bound(**_SHARPER_V_1 | {"hypotheses": (*CONSISTENT, _BY_POOL_RISK)})
+@class_bound(
+    assumes=Assumes.BOUNDED_CLASS,
+    target=Target.SUP_GAP,
+    hypotheses=("0 <= h <= H_0 and T_n(h) <= second_moment for every h, where T_n is the pool mean of the square",),
+    sources=(sources.STLC,),
+    constants=_BY_MARTINGALE,
+)
+def stlc_concentration_losses(
+    *, m: Value, u: Value, delta: Value, expected_gap: Value, second_moment: Value, H_0: Value = 1
+) -> Value:
+    """STLC's Theorem IV.1 for nonnegative losses, where it needs no class of squares.
+
+    With Q = 1/m + 1/u, S = n / ((n - 1/2) (1 - 1 / (2 max(m, u)))) and probability at least 1 - delta,
+
+        sup_h (L_u - L_m) <= expected_gap + sqrt(2 Q ln(1/delta) min(second_moment n / u, S H_0^2 / 4)).
+
+    It is false for functions of both signs, such as excess losses: those need `stlc_concentration_sharper`.
+
+    >>> round(stlc_concentration_losses(m=1000, u=1000, delta=0.05, expected_gap=0, second_moment=1), 4)
+    0.0548
+    """
+    S = named("S", (m + u) / ((m + u - ratio(1, 2)) * (1 - 1 / (2 * maximum(m, u)))))
+    variance = minimum(second_moment * (m + u) / u, S * H_0**2 / 4)
+    return expected_gap + sqrt(2 * named("Q", 1 / m + 1 / u) * variance * log(1 / delta))
+
+
+@class_bound(**_THEOREM_V_1 | {"hypotheses": (*CONSISTENT, _BY_POOL_RISK), "constants": _BY_MARTINGALE})
 def stlc_realizable_sharper(*, m: Value, u: Value, delta: Value, lower_fixed_point: Value) -> Value:
     """STLC's Theorem V.1 with the pool's own fixed point and smaller constants.
 
     With probability at least 1 - delta, every hypothesis without a training error has
 
-        test_risk <= 4 (n / u) (sqrt(lower_fixed_point) + sqrt(2 ln(1/delta) / m))^2.
+        test_risk <= (n / u) (2 sqrt(lower_fixed_point) + sqrt(2 ln(1/delta) / m))^2.
 
     Only R_m^- is needed, since losses are nonnegative: `bl.local_complexity(...).lower_fixed_point`, with the
     default surrogate.
 
-    >>> round(stlc_realizable_sharper(m=1000, u=9000, delta=0.05, lower_fixed_point=0.003), 3)
-    0.078
+    >>> round(stlc_realizable_sharper(m=1000, u=9000, delta=0.05, lower_fixed_point=0.003), 4)
+    0.0388
     """
-    return 4 * (m + u) / u * (sqrt(lower_fixed_point) + sqrt(2 * log(1 / delta) / m)) ** 2
+    return (m + u) / u * (2 * sqrt(lower_fixed_point) + sqrt(2 * log(1 / delta) / m)) ** 2
 
 
-@class_bound(conditions=(Condition("m >= vc_dim", lambda m, vc_dim: m >= vc_dim),), **_SHARPER_V_1)
+@class_bound(
+    conditions=(Condition("m >= vc_dim", lambda m, vc_dim: m >= vc_dim),),
+    **_THEOREM_V_1 | {"constants": BY_GHOST_SAMPLE},
+)
 def stlc_vc_sharper(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     """STLC's Theorem V.1 for realizable VC classes, with smaller constants.
 
-    With a = (d ln(m e / d) + ln 2) / m and probability at least 1 - delta, every consistent hypothesis has
+    With g = min(m, u) and probability at least 1 - delta, every hypothesis without a training error has
 
-        test_risk <= 4 (n / u) (4 sqrt(a) + sqrt(2 ln(1/delta) / m))^2.
+        test_risk <= (d ln((m + g) e / d) + ln(1/delta)) / (g ln(1 + m / g)).
 
-    >>> round(stlc_vc_sharper(m=10**4, u=10**4, delta=0.05, vc_dim=3), 3)
-    0.446
+    For u >= m that is the paper's form, (d ln(2 m e / d) + ln(1/delta)) / (m ln 2). `vc_ghost` is the exact version.
+
+    >>> round(stlc_vc_sharper(m=50, u=150, delta=0.05, vc_dim=3), 3)
+    0.477
     """
-    return stlc_realizable_sharper.formula(m=m, u=u, delta=delta, lower_fixed_point=vc_fixed_point(m, vc_dim))
+    g = named("g", minimum(m, u))
+    return (vc_dim * (log((m + g) / vc_dim) + 1) + log(1 / delta)) / (g * log(1 + m / g))
