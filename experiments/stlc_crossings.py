@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 import boundlab as bl
 
 VC_DIM, DELTA, RATIOS = 3, 0.05, (1, 1000)  # a realizable pool, so excess risk is test risk; u = ratio * m
-SIZES = np.unique(np.logspace(1, 13, 241).round())
-RISK = """stlc_vc stlc_realizable stlc_excess stlc_vc_sharper stlc_realizable_sharper
-tbk_excess tbk_excess_talagrand growth realizable_vc minimax_lower"""
-GAP = "stlc_concentration stlc_concentration_sharper tlc_concentration tbk_subgaussian tbk_talagrand growth"
+SIZES = np.unique(np.geomspace(10, 9.9e11, 241).round())  # the exact bounds stop at n = 10^15
+RISK = """stlc_vc stlc_realizable stlc_excess stlc_vc_sharper stlc_realizable_sharper vc_ghost
+tbk_excess tbk_excess_talagrand growth realizable_vc pac_mdl minimax_lower"""
+GAP = """stlc_concentration stlc_concentration_sharper stlc_concentration_losses
+tlc_concentration tbk_subgaussian tbk_talagrand growth"""
 PANELS = {
     "Bound on the test risk of a consistent ERM": RISK.split(),
     "Bound on the largest test-train gap": GAP.split(),
@@ -32,7 +33,7 @@ def value(name: str, m: np.ndarray, ratio: int) -> np.ndarray:
 
 
 def first_below(name: str, rival: str | None, ratio: int) -> int | str:
-    sizes = SIZES
+    sizes = np.r_[VC_DIM, SIZES]
     for _ in range(9):  # each pass narrows the step in which the first win lies
         wins = value(name, sizes, ratio) < np.minimum(1, value(rival, sizes, ratio) if rival else 1)
         if not wins.any():
@@ -45,8 +46,8 @@ def first_below(name: str, rival: str | None, ratio: int) -> int | str:
 def crossings() -> pd.DataFrame:
     rows = []
     for ratio, names in ((ratio, names) for ratio in RATIOS for names in PANELS.values()):
-        rivals = [name for name in names if not name.startswith(("stlc", "minimax"))]
-        for name in (name for name in names if name.startswith("stlc")):
+        rivals = [name for name in names if not name.startswith(("stlc", "vc", "minimax"))]
+        for name in (name for name in names if name.startswith(("stlc", "vc"))):
             rows += [(ratio, name, rival or "1", first_below(name, rival, ratio)) for rival in (None, *rivals)]
     return pd.DataFrame(rows, columns=["u/m", "bound", "below", "from m"])
 
@@ -58,7 +59,7 @@ def compute() -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     fig, axes = bl.figure(width="page", ncols=2, aspect=1.0)
     for ax, (label, names), lowest in zip(axes, PANELS.items(), (1e-10, 1e-5), strict=True):
-        for name in names:
+        for name in (name for name in names if name != "pac_mdl"):  # at this scale it would hide vc_ghost
             ax.plot(table.m, table[name], label=bl.bounds.get(name).label, **bl.bound_style(name))
         ax.axhspan(1, 1e6, color="0.93", zorder=0)
         ax.set(xscale="log", yscale="log", xlim=(10, 1e12), ylim=(lowest, lowest**-0.6), ylabel=label)

@@ -298,7 +298,7 @@ vc_theorem = loose(
     "Theorem V.1",
     "If a class of VC dimension d has a member with no errors, the test risk of ERM is at most "
     "c_0'' d ln(m e / d) / m + c_1' x / m.",
-    "Neither constant has a value. `stlc_vc` has derived ones.",
+    "Neither constant has a value. `stlc_vc` has derived ones, and `stlc_vc_sharper` proves 1 / ln 2 for x / m.",
 )
 minimax_comparison = loose(
     "minimax_comparison",

@@ -219,7 +219,7 @@ ITEMS = (
         ),
         findings=("concentration",),
         tests=(_VALIDITY,),
-        figures=("log2_factor",),
+        figures=("stlc_imbalance", "log2_factor"),
     ),
     NumberedItem(
         kind="Theorem",
@@ -254,7 +254,7 @@ ITEMS = (
         subject="the test risk in a realizable VC class",
         note="The summary gives no values for the constants. `stlc_vc` has ones derived here, and `stlc_vc_rate` takes "
         "yours. `stlc_realizable` takes the pool's own fixed point in place of the VC dimension, and each sharper "
-        "form has smaller constants, derived here. So is `vc_ghost`, which is the tightest.",
+        "form has smaller constants, derived here. `vc_ghost`, also derived here, computes the claim exactly.",
         bounds=("stlc_vc", "stlc_vc_rate", "stlc_realizable", "stlc_vc_sharper", "stlc_realizable_sharper", "vc_ghost"),
         commands=(
             "boundlab bound V.1 --m 1e8 --u 1e8 --vc-dim 3",

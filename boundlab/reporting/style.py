@@ -70,7 +70,7 @@ _STYLES: dict[str, tuple[str, Any]] = {
     # A bounded class
     "stlc_concentration": (VERMILION, _LONG),
     "stlc_concentration_sharper": (VERMILION, _DASH_DOT),
-    "stlc_concentration_losses": (VERMILION, _TRIPLE),
+    "stlc_concentration_losses": (ORANGE, _TRIPLE),
     "stlc_localized": (WINE, _DOTTED),
     "stlc_localized_sharper": (WINE, _DASH_DOT_DOT),
     "tbk_subgaussian": (BLUE, _LONG),

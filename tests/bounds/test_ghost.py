@@ -89,6 +89,8 @@ def test_vc_ghost_is_never_above_the_union_bound_and_is_that_for_a_count():
     count = bl.log_sauer(n=sizes["m"] + sizes["u"], vc_dim=3)
     union = bounds.pac_mdl(**sizes, train_risk=0, log_labelings=count)
     assert (bounds.vc_ghost(**sizes, log_labelings=count) == union).all()
+    far = {"m": 100, "u": 10**12, "log_labelings": 9, **LEVEL}
+    assert bounds.vc_ghost(**far) == pytest.approx(bounds.pac_mdl(**far, train_risk=0), abs=2e-12)
     gain = 1 - bounds.vc_ghost(**sizes, vc_dim=3) / union
     assert (gain.min(), gain[1, 1].round(2), gain[2, 2].round(2)) == (0, 0.16, 0.58)
 
@@ -182,7 +184,7 @@ def worst_ratio(name, share, size):
         ("vc_relative", "vc_dim", 0.5),
         ("vc_relative", "log_growth", 0.5),
         ("vc_relative", "log_labelings", 0.5),
-        ("stlc_vc_sharper", "vc_dim", 0.2),
+        ("stlc_vc_sharper", "vc_dim", 0.1),
         ("stlc_concentration_losses", None, 0.5),
     ],
 )

@@ -172,7 +172,9 @@ def most_unseen(m: float, u: float, g: float, log_level: float) -> float:
     while high - low > 1:
         ones = np.floor((low + high) / 2)
         few, none = log_cdf(g, m + g, ones, n), log_cdf(0.0, m, ones, n)
-        if few - none - doubt(g, m + g, ones, n, few) - doubt(0.0, m, ones, n, none) < log_level:
+        if ones > g:  # otherwise X <= g is certain
+            few -= doubt(g, m + g, ones, n, few)
+        if few - none - doubt(0.0, m, ones, n, none) < log_level:
             low = ones
         else:
             high = ones
