@@ -66,7 +66,7 @@ class HalfSpaces(Enumerable):
         # An argmax is decided by its pairwise comparisons, and each of those is a half-space.
         return min(math.comb(n_classes, 2) * two_class, n * math.log(n_classes))
 
-    def log_growth(self, points: float, n_classes: int = 2) -> float:
+    def log_growth(self, points: float, n_classes: int) -> float:
         return math.comb(n_classes, 2) * float(log_cover(n=points, dimension=self.dimension))
 
     def realizes(self, pool: Pool) -> bool:

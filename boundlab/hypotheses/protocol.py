@@ -65,7 +65,7 @@ class HypothesisClass(ABC):
     def log_labelings(self, n_classes: int) -> float:
         """The natural logarithm of the number G of its labelings of the pool, or an upper bound on it."""
 
-    def log_growth(self, points: float, n_classes: int = 2) -> float:
+    def log_growth(self, points: float, n_classes: int) -> float:
         """The natural logarithm of an upper bound on its labelings of any so many points of the pool."""
         return self.log_labelings(n_classes)
 

@@ -43,6 +43,6 @@ def test_a_growth_function_covers_every_subset(build):
     labelings = hypotheses.enumerated().labelings()
     for size in range(1, 9):
         most = max(len(np.unique(labelings[:, rows], axis=0)) for rows in itertools.combinations(range(8), size))
-        assert math.log(most) <= hypotheses.log_growth(size) + 1e-12
+        assert math.log(most) <= hypotheses.log_growth(size, 2) + 1e-12
         if build != bl.FiniteClass.stumps:
-            assert math.exp(hypotheses.log_growth(size)) == pytest.approx(size * size - size + 2)
+            assert math.exp(hypotheses.log_growth(size, 2)) == pytest.approx(size * size - size + 2)
