@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -10,8 +11,15 @@ from boundlab.cli.main import main
 # The tests share the cores by process, and more threads would only compete. Workers and subprocesses inherit this.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
+# Full collections go through every library's objects, and would take a tenth of the time. Young ones stay as they are.
+gc.set_threshold(*gc.get_threshold()[:2], 1000)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # for the full collections that libraries ask for
 
 
 @dataclass
