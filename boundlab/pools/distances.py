@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,9 +9,6 @@ import scipy.sparse as sp
 from boundlab.core.arrays import TIE, Array, Matrix, dense, slices
 from boundlab.core.errors import InputError
 from boundlab.pools.matrices import largest_magnitude, squared_norms
-
-if TYPE_CHECKING:
-    from scipy.spatial import KDTree
 
 _EPS = np.finfo(float).eps
 _FEW_FEATURES = 12  # up to here, plain differences are as fast as a matrix product
@@ -73,12 +69,13 @@ def _searcher(X: Matrix) -> Callable[[Matrix, int, type], tuple[Array, Array]]:
         return partial(_by_brute_force, X)
     from scipy.spatial import KDTree
 
-    return partial(_by_tree, KDTree(dense(X)))
+    tree = KDTree(dense(X))
 
+    def by_tree(queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:
+        distances, rows = (found.reshape(-1, count) for found in tree.query(dense(queries), count))
+        return rows, distances[:, -1] ** 2 * (1 - 24 * _EPS * tree.m)
 
-def _by_tree(tree: "KDTree", queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:
-    distances, rows = (found.reshape(-1, count) for found in tree.query(dense(queries), count))
-    return rows, distances[:, -1] ** 2 * (1 - 24 * _EPS * tree.m)
+    return by_tree
 
 
 def _by_brute_force(X: Matrix, queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:

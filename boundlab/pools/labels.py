@@ -7,6 +7,7 @@ import numpy as np
 
 from boundlab.core.arrays import Array, dense, native
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.pools.readers.words import is_binary, option, several_labels
 
 UNLABELED = -1
@@ -102,8 +103,6 @@ def _require_length(values: Array, n: int) -> None:
 
 def _is_missing(values: Array) -> Array:
     if values.dtype.kind in "OUT":
-        import pandas as pd
-
         missing = pd.isna(values)
         missing[~missing] = values[~missing] == ""
         return np.asarray(missing)

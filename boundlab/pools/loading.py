@@ -4,17 +4,16 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
 
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.pools import builtin, scaling
 from boundlab.pools.held_out import HeldOut
 from boundlab.pools.pool import Pool, require_pool
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from numpy.typing import ArrayLike
 
 Columns = str | int | Iterable[str | int]
 PoolLike: TypeAlias = Pool | str | os.PathLike[str]  # a pool, or a built-in name or a file for `load`
@@ -172,15 +171,7 @@ def load_predictions(
         The class of each column of scores, as a list or as "1,2,3".
     ignore : str or sequence of str, optional
         Columns or arrays to leave out, as a list or as "a,b".
-    unlabeled : str or float, optional
-        The label that marks an unlabeled row, such as -1.
-    spelling : {"exact", "loose"}, optional
-        Whether labels such as dog and DOG are two classes ("exact") or one ("loose").
-    count_from : {0, 1}, optional
-        The number that stands for the first row in splits.
-    header : bool, optional
-        Whether a table has a header.
-    decimal, encoding, sheet : str, optional
+    unlabeled, spelling, count_from, header, decimal, encoding, sheet : optional
         As in `load`.
 
     Returns
@@ -256,28 +247,7 @@ def load_eigenvalues(
 def holds_eigenvalues(
     source: str | os.PathLike[str], *, decimal: str | None = None, encoding: str | None = None, sheet: str | None = None
 ) -> bool:
-    """Tell whether a source is a file with one list of numbers, and not a pool.
-
-    Only the head of a table is parsed.
-
-    Parameters
-    ----------
-    source : str or path
-        A file, or the name of a built-in pool.
-    decimal, encoding, sheet : str, optional
-        As in `load`.
-
-    Returns
-    -------
-    bool
-        Whether it is for `load_eigenvalues`. False for a built-in pool and for a file that does not exist.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> bl.holds_eigenvalues("digits")
-    False
-    """
+    """Whether it is a file with one list of numbers, for `load_eigenvalues`. Only the head of a table is parsed."""
     if (isinstance(source, str) and builtin.is_pool_name(source)) or not os.path.isfile(source):
         return False
     from boundlab.pools.readers.contents import ReadOptions

@@ -17,13 +17,36 @@ _SMALL = 600  # up to here a full factorization is as cheap as any shortcut
 
 
 def features(X: Any, *, name: str = "X", least: int = 2) -> Matrix:
-    """Finite numbers, in at least this many rows."""
-    return _finite_matrix(name, X, least)
+    """Finite numbers, in at least this many rows. A graph and a Gram matrix must be that too."""
+    matrix: Matrix = native(X)
+    try:
+        matrix = sp.csr_array(matrix) if sp.issparse(matrix) else dense(matrix)
+        if matrix.dtype.kind != "c":
+            matrix = matrix.astype(float) if sp.issparse(matrix) else np.array(matrix, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of numbers: {error}.") from None
+    if matrix.dtype.kind == "c":
+        raise InputError(
+            f"{name} must be real, got complex numbers with imaginary parts up to {abs(matrix.imag).max():.3g}, which "
+            "is more than rounding. Pass the real parts or the absolute values, if those are meant."
+        )
+    if sp.issparse(matrix):
+        matrix = _narrow(matrix)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    elif matrix.ndim == 1:
+        matrix = matrix[:, None]
+    if matrix.ndim != 2 or matrix.shape[0] < least or matrix.shape[1] < 1:
+        raise InputError(f"{name} must have a row for each of {least} or more points, got shape {matrix.shape}.")
+    if (found := _first(matrix, lambda values: ~np.isfinite(values))) is not None:
+        what = "NaN" if np.isnan(matrix[found]) else "an infinite value"
+        raise InputError(f"{name} has {what} at row {found[0]}, column {found[1]}. Fill it in or drop the row.")
+    return matrix
 
 
 def graph(weights: Any) -> Matrix:
     """Symmetric nonnegative weights, with self-loops dropped."""
-    matrix = _finite_matrix("The graph", weights)
+    matrix = features(weights, name="The graph")
     _require_square("The graph", matrix)
     if (found := _first(matrix, lambda values: values < 0)) is not None:
         raise InputError(
@@ -46,7 +69,7 @@ def gram(K: Any) -> Array:
     """A symmetric matrix that is positive semidefinite up to rounding."""
     if len(shape := getattr(K, "shape", ())) == 2:  # before any copy is made
         checks.fits_densely(min(shape), "A Gram matrix", "Pass the features and a kernel.")
-    matrix = _finite_matrix("The Gram matrix", K)
+    matrix = features(K, name="The Gram matrix")
     _require_square("The Gram matrix", matrix)
     matrix = dense(matrix)
     with np.errstate(over="ignore"):
@@ -83,33 +106,6 @@ def _symmetrize(matrix: Array, allowed: float) -> None:
             excess = abs(matrix - matrix.T) - allowed
             _require_symmetric("The Gram matrix", matrix, excess, "A kernel has K[i, j] = K[j, i].")
         tile[...] = mirror[...] = (tile + mirror) / 2
-
-
-def _finite_matrix(name: str, given: Any, least: int = 2) -> Matrix:
-    matrix: Matrix = native(given)
-    try:
-        matrix = sp.csr_array(matrix) if sp.issparse(matrix) else dense(matrix)
-        if matrix.dtype.kind != "c":
-            matrix = matrix.astype(float) if sp.issparse(matrix) else np.array(matrix, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a rectangular array of numbers: {error}.") from None
-    if matrix.dtype.kind == "c":
-        raise InputError(
-            f"{name} must be real, got complex numbers with imaginary parts up to {abs(matrix.imag).max():.3g}, which "
-            "is more than rounding. Pass the real parts or the absolute values, if those are meant."
-        )
-    if sp.issparse(matrix):
-        matrix = _narrow(matrix)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    elif matrix.ndim == 1:
-        matrix = matrix[:, None]
-    if matrix.ndim != 2 or matrix.shape[0] < least or matrix.shape[1] < 1:
-        raise InputError(f"{name} must have a row for each of {least} or more points, got shape {matrix.shape}.")
-    if (found := _first(matrix, lambda values: ~np.isfinite(values))) is not None:
-        what = "NaN" if np.isnan(matrix[found]) else "an infinite value"
-        raise InputError(f"{name} has {what} at row {found[0]}, column {found[1]}. Fill it in or drop the row.")
-    return matrix
 
 
 def _narrow(matrix: sp.csr_array) -> sp.csr_array:

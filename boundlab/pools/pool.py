@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +12,10 @@ from numpy.typing import ArrayLike
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.text import Printable, counted, printable
 from boundlab.pools import labels, matrices, scaling
 from boundlab.pools.readers.words import is_unnamed, option
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 RowsLike: TypeAlias = ArrayLike | str | os.PathLike[str]  # indices, a mask, a split's name or a file of rows
 
@@ -377,8 +375,6 @@ def require_distinct_ids(pool: Pool, rows: Array) -> None:
 
 def require_distinct(what: str, ids: Array, rows: Array, column: str | None) -> None:
     """Refuse an id that is on two of the held-out and test rows. An empty id names nothing."""
-    import pandas as pd
-
     named = pd.Series(ids[rows], index=rows).dropna()
     if len(again := named[named.duplicated()]):
         first = named.index[[each == again.iloc[0] for each in named]][0]

@@ -12,20 +12,9 @@ import pandas as pd
 from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, alike_labels, encode, placeholder
+from boundlab.pools.readers import words
 from boundlab.pools.readers.tables import factorized
-from boundlab.pools.readers.words import (
-    NO_VALUE,
-    PERHAPS_NO_VALUE,
-    failed_cell,
-    failure_in,
-    folded,
-    is_binary,
-    is_whole,
-    listed,
-    number,
-    option,
-    several_labels,
-)
+from boundlab.pools.readers.words import is_whole, listed, number, option, several_labels
 
 # What a cast of NaN to an integer gives, and the largest values that stand for "ignore".
 _CAST_NAN = (-(2**63), 2**63, 2**64 - 1)
@@ -84,7 +73,7 @@ def _one_per_row(values: Any, notes: list[str]) -> Array:
     if np.ma.isMaskedArray(values):
         values = np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
     array = np.atleast_1d(np.squeeze(dense(values)))
-    if array.ndim == 2 and array.dtype.kind in "biuf" and array.size and is_binary(array):
+    if array.ndim == 2 and array.dtype.kind in "biuf" and array.size and words.is_binary(array):
         if (several := array.sum(axis=1) > 1).any():
             raise several_labels(f"Row {several.argmax()}")
         notes.append("read one-hot labels as the classes 0, 1, ...")
@@ -111,11 +100,11 @@ def _from_text(cells: pd.Series, unlabeled: Any, spelling: str | None, decimal: 
     # In a column that pandas parsed in part, a cell may already be a number.
     texts = [cell.strip() if isinstance(cell, str) else str(cell).replace(".", decimal) for cell in distinct]
     for code, text in enumerate(texts):
-        if (failure := failure_in(text)) and counts[code]:
+        if (failure := words.failure_in(text)) and counts[code]:
             if failure != unlabeled:
                 advice = f" If such rows have no label pass --unlabeled {failure!r} (unlabeled={failure!r})."
                 place = f"Row {(codes == code).argmax()} of the column {cells.name!r}"
-                raise failed_cell(place, text, "" if unlabeled else advice)
+                raise words.failed_cell(place, text, "" if unlabeled else advice)
             texts[code] = ""
     rows: Counter[str] = Counter()
     for text, count in zip(texts, counts, strict=True):
@@ -168,7 +157,7 @@ def _settle_spellings(meaning: dict[str, Any], spelling: str | None, decimal: st
     alike: dict[Any, dict[Any, str]] = {}
     for text, value in meaning.items():
         if isinstance(value, str):
-            alike.setdefault(folded(value), {})[value] = text
+            alike.setdefault(words.folded(value), {})[value] = text
         elif not many:
             alike.setdefault(value, {})[value if re.fullmatch(rf"[-+]?\d+([{decimal}]0*)?", text) else text] = text
     twins = [list(group.values()) for group in alike.values() if len(group) > 1]
@@ -195,8 +184,8 @@ def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, note
         return []
     named = [text for text in meaning if unlabeled is not None and text == str(unlabeled)]
     meaning = {text: value for text, value in meaning.items() if text not in named}
-    sure = [text for text in meaning if text.casefold() in NO_VALUE]
-    doubtful = [text for text in meaning if text.casefold() in PERHAPS_NO_VALUE]
+    sure = [text for text in meaning if text.casefold() in words.NO_VALUE]
+    doubtful = [text for text in meaning if text.casefold() in words.PERHAPS_NO_VALUE]
     has_empty = has_empty or bool(named or sure)
     others = [value for text, value in meaning.items() if text not in sure and text not in doubtful]
     if not any(isinstance(value, str) for value in others):

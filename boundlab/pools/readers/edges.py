@@ -16,14 +16,7 @@ from boundlab.pools.readers import words
 from boundlab.pools.readers.contents import Contents, ListedEdges, ReadOptions, first_number
 from boundlab.pools.readers.opening import require_within_limits, suffix
 from boundlab.pools.readers.tables import CHANCE_ROWS, ParsedTable, as_text, is_blank, nearly_distinct, require_one_role
-from boundlab.pools.readers.words import (
-    either_option,
-    is_unnamed,
-    key,
-    listed,
-    matching,
-    option,
-)
+from boundlab.pools.readers.words import either_option, is_unnamed, key, listed, matching, option
 
 _EDGE_ID = re.compile(r"(edge|link)_?(id|no|number|index)?|index")
 _PERIODS = {"t", "dt", "year", "month", "week", "day", "hour", "minute", "second", "step", "frame", "period"}

@@ -11,16 +11,9 @@ import scipy.sparse as sp
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.matrices import is_symmetric
+from boundlab.pools.readers import opening
 from boundlab.pools.readers.contents import Contents, ReadOptions
-from boundlab.pools.readers.opening import (
-    MAX_FEATURES,
-    TYPED,
-    WORKBOOKS,
-    TextFile,
-    reading,
-    require_within_limits,
-    suffix,
-)
+from boundlab.pools.readers.opening import MAX_FEATURES, TextFile, reading, require_within_limits
 from boundlab.pools.readers.words import is_whole, option, several_labels
 
 _VALUE = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -29,7 +22,7 @@ _START = re.compile(rb"(?:\A|[\r\n]) *[-+]?\d[\d.,]*[ \t]+(?:qid|\d+):[-+.\d?]+(
 
 
 def is_svmlight(path: Path, encoding: str | None) -> bool:
-    if suffix(path) in (*WORKBOOKS, *TYPED, ".arff"):
+    if opening.suffix(path) in (*opening.WORKBOOKS, *opening.TYPED, ".arff"):
         return False
     return bool(_START.search(TextFile.decoded(path, encoding).read(1 << 14)))
 
