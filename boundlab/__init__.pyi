@@ -13,6 +13,7 @@ from .bounds.sources import Source as Source
 from .bounds.statement import Bound as Bound
 from .bounds.statement import Condition as Condition
 from .bounds.terms import Term as Term
+from .bounds.terms import swap_stability as swap_stability
 from .bounds.theorems.spectrum import Spectrum as Spectrum
 from .calibration.calibrating import calibrate as calibrate
 from .calibration.calibration import Calibration as Calibration

@@ -31,7 +31,8 @@ def covers_one_predictor(bound: Bound) -> bool:
 
 def sees_test_losses(bound: Bound, offered: Collection[str]) -> bool:
     """Whether, of the offered quantities, it draws on the losses of the whole pool, as only a simulation can."""
-    return not bound.draws_on(offered).isdisjoint({"pool_risk", "pool_variance"})
+    measured = {"pool_risk", "pool_variance", *(term.name for term in bound.terms if term.of_swaps)}
+    return not bound.draws_on(offered).isdisjoint(measured)
 
 
 def delta_for_each(bound: Bound, known: Mapping[str, Array]) -> Array | None:

@@ -144,20 +144,15 @@ class Claim:
 
 
 def read_claim(
-    claim: Any,
+    stated: Bound,
     *,
     delta: float | None,
     where: Iterable[str],
     form: str | None,
     target: str | None,
-    assumes: str | None,
     zero_one_only: bool,
 ) -> Claim:
-    """A claim from a formula, a function, a Bound or a built-in's name, with the options of `refute`."""
-    delta = None if delta is None else checks.level("delta", delta)
-    stated = _as_bound(claim, target or "test")
-    if assumes is not None:
-        stated = replace(stated, assumes=Assumes(checks.choice("assumes", assumes, Assumes)))
+    """An upper bound in probability, with the options of `refute`."""
     as_risk = delta is not None or target is not None or stated.assumes in _ABOUT_CLASSES
     if form is None:
         form = "risk" if stated.target is not Target.TAIL and (as_risk or stated.tail_form is None) else "tail"
@@ -179,7 +174,8 @@ def read_claim(
     return Claim(replace(stated, zero_one_only=zero_one_only), formula, quantity, delta)
 
 
-def _as_bound(claim: Any, target: str) -> Bound:
+def as_bound(claim: Any, target: str) -> Bound:
+    """From a formula, a function, a Bound or a built-in's name."""
     if isinstance(claim, Bound):
         return claim
     if callable(claim):
@@ -196,9 +192,7 @@ def _offered(stated: Bound) -> set[str]:
 def _require_expressible(stated: Bound) -> None:
     unknown = stated.lacks(_offered(stated))
     of_a_pool = [term.name for term in stated.terms if not term.of_the_class_alone]
-    kind = "an upper" if stated.side == "upper" else "a lower"
     obstacles = {
-        f"it is {kind} bound that holds in {stated.sense}": not stated.limits_a_split,
         f"it is about the {stated.target.words}": (
             stated.target not in (Target.TEST_RISK, Target.POOL_RISK, Target.TAIL)
         ),

@@ -10,7 +10,8 @@ import numpy as np
 
 from boundlab.bounds.formula import keywords, parse, side_conditions
 from boundlab.bounds.statement import Bound, Condition
-from boundlab.bounds.terms import declared_terms
+from boundlab.bounds.targets import RISKS
+from boundlab.bounds.terms import STABILITY, declared_terms, swap_stability
 from boundlab.bounds.theorems.subgaussian import on_target
 from boundlab.core import checks
 from boundlab.core.errors import InputError
@@ -18,7 +19,7 @@ from boundlab.core.markup import as_text
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 CLASS_SIZES = frozenset({"log_labelings", "kl", "vc_dim"})
-_TARGETS = {"test": Target.TEST_RISK, "pool": Target.POOL_RISK, "gap": Target.SUP_GAP, "excess": Target.EXCESS_RISK}
+_TARGETS = {**RISKS, "gap": Target.SUP_GAP, "excess": Target.EXCESS_RISK, "one fewer": Target.ONE_FEWER}
 _SIZES = ("m", "u", "n", "vc_dim")
 _BISECTIONS = 50
 
@@ -27,12 +28,15 @@ def bound(
     *,
     assumes: str | None,
     target: str = "test",
+    sense: str = "probability",
+    side: str = "upper",
+    limits: tuple[float, float] | None = None,
     where: str | Iterable[str] = (),
     name: str | None = None,
     zero_one_only: bool = False,
     terms: Mapping[str, Callable[..., float]] | None = None,
 ) -> Callable[[Callable[..., float]], Bound]:
-    r"""Declare a function as a conjectured upper bound.
+    r"""Declare a function as a conjectured bound.
 
     The function takes keywords such as `m`, `u`, `n`, `delta` and `train_risk`. It is called with plain numbers, one
     set at a time, so it may use `math` and `if`.
@@ -40,12 +44,18 @@ def bound(
     Parameters
     ----------
     assumes : str or None
-        What the bound covers: a value of `Assumes`, such as "fixed predictor" or "finite class". With None it is about
-        a class if it requires `log_labelings`, `kl` or `vc_dim` or has a term that needs a class, and otherwise about
-        one predictor.
-    target : {"test", "pool", "gap", "excess"}, optional
-        What it limits: the test risk, the pool risk, the largest gap between test and training risk in a class, or the
-        excess risk.
+        What the bound covers: a value of `Assumes`, such as "fixed predictor", "finite class" or "learner". With None
+        it is about the learner if it requires `loo_risk` or has the term `swap_stability`, about a class if it requires
+        `log_labelings`, `kl` or `vc_dim` or has a term that needs a class, and otherwise about one predictor.
+    target : {"test", "pool", "gap", "excess", "one fewer"}, optional
+        What it limits: the test risk, the pool risk, the largest gap between test and training risk in a class, the
+        excess risk, or the learner's test risk with m - 1 labels.
+    sense : {"probability", "expectation"}, optional
+        Whether it holds with probability 1 - delta, or for the means over the splits.
+    side : {"upper", "lower"}, optional
+        From which side it limits. A two-sided claim is two claims.
+    limits : (float, float), optional
+        For a claim in expectation that varies with the split: a range, known in advance, that holds its every value.
     where : str or iterable of str, optional
         Side conditions, such as ``"u >= m"``. The bound says nothing where one fails.
     name : str, optional
@@ -89,25 +99,33 @@ def bound(
         def formula(**arguments: Any) -> Any:
             return _point_by_point(function, title, arguments)
 
-        stated = _conjecture(formula, title, assumes=assumes, target=target, where=where, zero_one_only=zero_one_only)
-        if terms is not None:
-            stated = _with_terms(stated, terms, assumes)
+        stated = _conjecture(formula, title, target, sense, side, limits, where, zero_one_only)
+        stated = _covering(stated, assumes, terms or {})
         return with_label(stated, name) if name else stated
 
     return declare
 
 
-def _with_terms(stated: Bound, given: Mapping[str, Callable[..., float]], assumes: str | None) -> Bound:
+def _covering(stated: Bound, assumes: str | None, given: Mapping[str, Callable[..., float]]) -> Bound:
+    """The claim with its terms, and with what it is about. With `assumes=None` its arguments say that."""
     terms = declared_terms(given, stated.name, stated.parameters)
     of_a_class = [term.name for term in terms if term.of_a_class]
-    if of_a_class and stated.assumes is Assumes.FIXED_PREDICTOR:
-        if assumes is not None:
-            raise InputError(
-                f"The term {of_a_class[0]} needs a class, and {stated.name} is for one fixed predictor. "
-                'Declare assumes="finite class".'
-            )
-        stated = replace(stated, assumes=Assumes.FINITE_CLASS)
-    return replace(stated, terms=terms, tail_form=stated.tail_form and replace(stated.tail_form, terms=terms))
+    left_out = "loo_risk" in stated.required and "loo_risk" not in given
+    if assumes is not None:
+        covers = Assumes(checks.choice("assumes", assumes, Assumes))
+    elif left_out or stated.target is Target.ONE_FEWER or any(term.of_swaps for term in terms):
+        covers = Assumes.LEARNER
+    elif of_a_class or CLASS_SIZES.intersection(stated.required):
+        covers = Assumes.FINITE_CLASS
+    else:
+        covers = Assumes.FIXED_PREDICTOR
+    if of_a_class and covers is Assumes.FIXED_PREDICTOR:
+        raise InputError(
+            f"The term {of_a_class[0]} needs a class, and {stated.name} is for one fixed predictor. "
+            'Declare assumes="finite class".'
+        )
+    tail = stated.tail_form and replace(stated.tail_form, assumes=covers, terms=terms)
+    return replace(stated, assumes=covers, inferred=assumes is None, terms=terms, tail_form=tail)
 
 
 def formula_bound(
@@ -115,21 +133,24 @@ def formula_bound(
     *,
     assumes: str | None = None,
     target: str = "test",
+    sense: str = "probability",
+    side: str = "upper",
+    limits: tuple[float, float] | None = None,
     where: str | Iterable[str] = (),
     name: str | None = None,
     zero_one_only: bool = False,
 ) -> Bound:
-    r"""Read a typed formula as a conjectured upper bound, for `refute`, `check` and `compare`.
+    r"""Read a typed formula as a conjectured bound, for `refute`, `check` and `compare`.
 
     Parameters
     ----------
     text : str
-        A formula in quantities such as `m`, `u`, `n`, `delta`, `train_risk` and `eps`.
+        A formula in quantities such as `m`, `u`, `n`, `delta`, `train_risk` and `eps`. `beta` is `swap_stability`.
     assumes : str, optional
-        What the bound covers: a value of `Assumes`. By default a formula in `log_labelings`, `kl` or `vc_dim` is about
-        a class, and any other about one predictor.
-    target : {"test", "pool", "gap", "excess"}, optional
-        What it limits, as in `bound`.
+        What the bound covers: a value of `Assumes`. By default a formula in `loo_risk` or `beta` is about the learner,
+        one in `log_labelings`, `kl` or `vc_dim` about a class, and any other about one predictor.
+    target, sense, side, limits : optional
+        What it limits and how, as in `bound`.
     where : str or iterable of str, optional
         Side conditions, such as ``"u >= m"``. The bound says nothing where one fails.
     name : str, optional
@@ -161,7 +182,8 @@ def formula_bound(
     """
     formula = parse(text)
     title = name or formula.text
-    stated = _conjecture(formula, title, assumes=assumes, target=target, where=where, zero_one_only=zero_one_only)
+    stated = _conjecture(formula, title, target, sense, side, limits, where, zero_one_only)
+    stated = _covering(stated, assumes, {STABILITY: swap_stability} if STABILITY in stated.parameters else {})
     return with_label(stated, name) if name else stated
 
 
@@ -194,13 +216,14 @@ def _point_by_point(function: Callable[..., float], title: str, arguments: dict[
 def _conjecture(
     formula: Callable[..., Any],
     name: str,
-    *,
-    assumes: str | None,
     target: str,
+    sense: str,
+    side: str,
+    limits: tuple[float, float] | None,
     where: str | Iterable[str],
     zero_one_only: bool,
 ) -> Bound:
-    """A vectorized formula as a conjectured risk bound. With `assumes=None`, its arguments say what it covers."""
+    """A vectorized formula as a conjectured risk bound."""
     conditions = side_conditions(where)
     stated = Bound(
         name=name,
@@ -208,6 +231,7 @@ def _conjecture(
         assumes=Assumes.FIXED_PREDICTOR,
         status=Status.CONJECTURED,
         target=_TARGETS[checks.choice("target", target, _TARGETS)],
+        limits=None if limits is None else _checked_limits(limits),
         constants="the user's",
         zero_one_only=zero_one_only,
         display="",
@@ -216,16 +240,38 @@ def _conjecture(
         raise InputError(f"{name} must name its arguments, as in def mine(*, m, delta, train_risk); got * or ** only.")
     if stated.needs_constant:
         stated = replace(stated, status=Status.RATE)
-    if assumes is not None:
-        stated = replace(stated, assumes=Assumes(checks.choice("assumes", assumes, Assumes)))
-    elif CLASS_SIZES.intersection(stated.required):
-        stated = replace(stated, assumes=Assumes.FINITE_CLASS)
+    stated = restated(stated, sense=sense, side=side)
     if "eps" not in stated.parameters:
         return under_conditions(stated, conditions)
     tail = under_conditions(replace(stated, target=Target.TAIL), conditions)
     on_sizes = tuple(c for c in conditions if set(c.names) <= set(_SIZES))
     risk = _inverted(tail, checks.choice("The target of a tail claim", target, ("test", "pool")))
     return under_conditions(replace(stated, formula=risk, tail_form=tail), on_sizes)
+
+
+def _checked_limits(limits: Any) -> tuple[float, float]:
+    try:
+        low, high = map(float, limits)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not low <= high:
+        raise InputError(f"limits must be two numbers, the lower first, as in (0, 1); got {limits!r}.")
+    return low, high
+
+
+def restated(stated: Bound, *, assumes: str | None = None, sense: str | None = None, side: str | None = None) -> Bound:
+    """The same formula as another claim. None leaves that part as it is."""
+    changes: dict[str, Any] = {
+        "assumes": Assumes(checks.choice("assumes", assumes or stated.assumes, Assumes)),
+        "sense": checks.choice("sense", sense or stated.sense, ("probability", "expectation")),
+        "side": checks.choice("side", side or stated.side, ("upper", "lower")),
+    }
+    stated = replace(stated, **changes, inferred=stated.inferred and assumes is None)
+    if "eps" in stated.parameters and not stated.limits_a_split:
+        raise InputError(f"A claim in eps is an upper bound on a probability. State {stated.name} as one on a risk.")
+    if stated.sense == "expectation" and "delta" in stated.required:
+        raise InputError(f"A claim in expectation has no delta, and {stated.name} needs one.")
+    return stated
 
 
 def under_conditions(stated: Bound, conditions: tuple[Condition, ...]) -> Bound:

@@ -26,7 +26,7 @@ VARIABLES = (
     *("log_labelings", "kl", "vc_dim"),
 )
 MAX_LENGTH = 1000
-_NAMES = (*VARIABLES, "constant")  # a formula with an unknown constant is a rate, for `calibrate`
+_NAMES = (*VARIABLES, "loo_risk", "beta", "constant")  # two of a learner, and the unknown one of a rate
 _MAX_DEPTH = 100
 _ALIASES = {"l": "m", "r": "train_risk", "epsilon": "eps", "ε": "eps", "δ": "delta"}
 _CONSTANTS: dict[str, Tree] = {"e": ("exp", Fraction(1)), "E": ("exp", Fraction(1)), "pi": ("pi",)}

@@ -22,7 +22,7 @@ SHARED = ("m", "u", "n", "share", "delta", "train_risk", "vc_dim", "log_labeling
 _NEVER_PAIRED = (*SHARED, "target")
 
 _STATEMENT_MODULES = (
-    *("subgaussian", "variance", "exact", "vc", "posteriors", "rademacher_bounds"),
+    *("subgaussian", "variance", "exact", "vc", "posteriors", "rademacher_bounds", "stability"),
     *("stlc", "ghost", "local_rivals", "spectrum", "kernel"),
 )
 
@@ -73,9 +73,11 @@ def get(bound: BoundLike) -> Bound:
         raise InputError('A function must say what it assumes: decorate it with @bl.bound(assumes="fixed predictor").')
     if is_number(bound):
         return catalog()[bound_names(bound)[0]]
-    if isinstance(bound, str) and not is_name(bound):
-        return formula_bound(bound)
-    return catalog()[checks.choice("The bound", bound, catalog())]
+    return formula_bound(bound) if is_formula(bound) else catalog()[checks.choice("The bound", bound, catalog())]
+
+
+def is_formula(bound: object) -> bool:
+    return isinstance(bound, str) and not (is_number(bound) or is_name(bound))
 
 
 def resolve(bounds: BoundsLike) -> list[Bound]:

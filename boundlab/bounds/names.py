@@ -1,5 +1,6 @@
 """What a bound is called: in a terminal, in a paper, and when it is looked up."""
 
+from boundlab.core.text import Rounding
 from boundlab.core.vocabulary import Status
 
 # Authors and a year are given only where the constants are theirs. What was derived here is named by its method.
@@ -31,6 +32,7 @@ DISPLAY_NAMES = {
     "realizable_vc": "Realizable VC",
     "realizable_vc_mean": "Realizable VC, mean",
     "serfling": "Serfling (1974)",
+    "stability": "Stability",
     "stlc_concentration": "STLC concentration",
     "stlc_concentration_losses": "STLC concentration, for losses",
     "stlc_concentration_sharper": "STLC concentration, sharper",
@@ -85,6 +87,8 @@ class Named:
     settings: str  # the arguments that it was paired with, as in ":divergence=dstar"
     builtin: bool
     status: Status
+    side: str
+    sense: str
 
     @property
     def key(self) -> str:
@@ -95,6 +99,26 @@ class Named:
     def well_known(self) -> bool:
         """Whether it is one of the built-in bounds that readers look for first."""
         return self.builtin and self.name in WELL_KNOWN
+
+    @property
+    def limits_a_split(self) -> bool:
+        """Whether it is an upper bound that holds with high probability, as most are."""
+        return (self.side, self.sense) == ("upper", "probability")
+
+    @property
+    def sign(self) -> int:
+        """What its truth and its value are multiplied by, to make it an upper bound."""
+        return 1 if self.side == "upper" else -1
+
+    @property
+    def rounding(self) -> Rounding:
+        """The direction in which its value can be rounded and still hold."""
+        return Rounding.UP if self.side == "upper" else Rounding.DOWN
+
+    @property
+    def other_claims(self) -> list[str]:
+        """How its claim differs from that, in a word or two each."""
+        return ["lower bound"] * (self.side == "lower") + ["in expectation"] * (self.sense == "expectation")
 
     @property
     def is_users(self) -> bool:

@@ -106,6 +106,8 @@ QUANTITIES: Mapping[str, Quantity] = {
     # One predictor. The variances follow from the risks for the 0/1 loss, and are at most that for any other.
     "train_risk": _share("L_m", lambda losses: np.mean(losses, axis=-1), title="Training risk", reserved=True),
     "pool_risk": _share(),
+    "loo_risk": _share(r"L_{\mathrm{loo}}", reserved=True),
+    "beta": _share(r"\beta"),
     "train_variance": Quantity(_variances, r"\hat\sigma^2", lambda train_risk: train_risk * (1 - train_risk)),
     "pool_variance": Quantity(_variances, r"\sigma^2", lambda pool_risk: pool_risk * (1 - pool_risk)),
     "surrogate": _nonnegative(r"\tilde{T}_n", lambda pool_risk: pool_risk),

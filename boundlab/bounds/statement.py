@@ -20,18 +20,20 @@ from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.core.markup import html_text
 from boundlab.core.table import Facts
-from boundlab.core.text import Printable, Rounding
-from boundlab.core.vocabulary import Assumes, Status, Target
+from boundlab.core.text import Printable
+from boundlab.core.vocabulary import Assumes, Status, Subject, Target
 
 _TARGET_SYMBOLS = {
     Target.TEST_RISK: "L_u",
     Target.POOL_RISK: "L_n",
     Target.SUP_GAP: r"\sup_h (L_u - L_m)",
     Target.EXCESS_RISK: r"L_u - \min_h L_u",
+    Target.ONE_FEWER: "L_{u+1}",
     Target.POPULATION_RISK: "L",
     Target.FIXED_POINT: "r^*",
     Target.TAIL: r"\Pr(L_m - L_n \geq \varepsilon)",
 }
+_SUBJECTS = {Subject.PREDICTOR: "one fixed predictor", Subject.CLASS: "a whole class", Subject.LEARNER: "the learner"}
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,10 @@ class Bound(Named, Printable):
         From which side.
     sense : {"probability", "expectation"}
         Whether it holds with high probability or in expectation.
+    limits : (float, float) or None
+        For a claim in expectation: a range, known in advance, that holds its value on every split.
+    inferred : bool
+        Whether `assumes` was read off its arguments, since the user did not state it.
     zero_one_only : bool
         Whether it is for the 0/1 loss only.
     display : str or None
@@ -135,6 +141,8 @@ class Bound(Named, Printable):
     target: Target = Target.TEST_RISK
     side: Literal["upper", "lower"] = "upper"
     sense: Literal["probability", "expectation"] = "probability"
+    limits: tuple[float, float] | None = None
+    inferred: bool = False
     zero_one_only: bool = False
     display: str | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)
@@ -215,11 +223,6 @@ class Bound(Named, Printable):
         return any(origins(name, offered) is not None for name in self.fixed)
 
     @property
-    def limits_a_split(self) -> bool:
-        """Whether it is an upper bound that holds with high probability, which is what splits can test."""
-        return (self.side, self.sense) == ("upper", "probability")
-
-    @property
     def needs_constant(self) -> bool:
         """Whether it requires a constant that nobody has published, as a rate does."""
         return any(quantity(name).unpublished for name in self.required)
@@ -234,11 +237,6 @@ class Bound(Named, Printable):
         """Whether it has the argument `target`, which chooses between the test risk and the pool risk."""
         return "target" in self.parameters
 
-    @property
-    def rounding(self) -> Rounding:
-        """The direction in which its value can be rounded and still hold."""
-        return Rounding.UP if self.side == "upper" else Rounding.DOWN
-
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         """Its arguments by name. One that it was paired with has that value as its default."""
@@ -250,6 +248,18 @@ class Bound(Named, Printable):
     def required(self) -> tuple[str, ...]:
         """The names of its arguments that have no default."""
         return tuple(name for name, p in self.parameters.items() if p.default is p.empty)
+
+    @property
+    def reading(self) -> str | None:
+        """How a user's claim was read where it left that open, and how to state it otherwise."""
+        read, other = [], []
+        if self.inferred:
+            read.append(f"about {_SUBJECTS[self.assumes.subject]}")
+            other.append('assumes="learner" (--assumes)' if self.assumes is not Assumes.LEARNER else "assumes=")
+        if not self.builtin and self.sense == "probability" and not {"delta", "eps"} & self.parameters.keys():
+            read.append("holding with probability 1 - delta, though it has no delta")
+            other.append('sense="expectation" (--sense)')
+        return f"as {' and as '.join(read)}. If it is not, state {' or '.join(other)}" if read else None
 
     @property
     def usage(self) -> str:

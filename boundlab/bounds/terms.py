@@ -13,7 +13,8 @@ from boundlab.core.errors import InputError, Unavailable
 
 _SIZES = frozenset({"m", "u", "n"})
 _OF_A_SPLIT = frozenset({"train", "y_train", "test", "scores"})
-_INPUTS = ("pool", "hypotheses", "classes", "m", "u", "n", "train", "y_train", "test", "scores")
+_INPUTS = ("pool", "hypotheses", "classes", "m", "u", "n", "train", "y_train", "test", "scores", "largest_swap")
+STABILITY = "beta"
 
 # What the test itself sets or measures. No term, and no column of a learner, stands in for these.
 MEASURED = frozenset({*_SIZES, "delta", "eps", "target", "constant", "train_risk", "pool_risk", "losses"})
@@ -62,6 +63,11 @@ class Term:
         """Whether it needs the learner's scores."""
         return "scores" in self.needs
 
+    @property
+    def of_swaps(self) -> bool:
+        """Whether it needs what swaps do to the learner's losses."""
+        return "largest_swap" in self.needs
+
     def __call__(self, inputs: Mapping[str, Any]) -> float:
         """Its value. `inputs` holds m, u and whatever else it needs."""
         given = {**inputs, "n": inputs["m"] + inputs["u"]}
@@ -83,6 +89,32 @@ class Term:
                 f"The term {self.name} gave NaN {where}. Look for a root or a logarithm of a negative number, or 0/0."
             )
         return float(value)
+
+
+def swap_stability(*, largest_swap: float) -> float:
+    """Measure a learner's stability, as the term ``terms={"beta": bl.swap_stability}`` of a claim about a learner.
+
+    It reads test labels, so it serves `check` and `refute` alone. It is exact where all splits are enumerated.
+    Otherwise it is the largest that a search finds: a bound that grows with it can then hold, and cannot be violated.
+
+    Parameters
+    ----------
+    largest_swap : float
+        What `check` or `refute` measured.
+
+    Returns
+    -------
+    float
+        The most that one swap of a training and a test row changes the loss at any row, for losses in [0, 1].
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> mine = bl.bound(assumes="learner", terms={"beta": bl.swap_stability})(lambda delta, beta: beta)
+    >>> bl.check(bl.moons(8), bl.NearestNeighbor(), m=2, splits="all", bounds=mine).rows[0].mean_bound
+    1.0
+    """
+    return largest_swap
 
 
 def declared_terms(

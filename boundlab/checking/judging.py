@@ -8,7 +8,7 @@ import numpy as np
 
 from boundlab.bounds.adapting import sees_test_losses
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import exceeds
+from boundlab.checking.means import NO_LIMITS, Differences, differences
 from boundlab.checking.measuring import Outcome
 from boundlab.checking.planning import Attempts
 from boundlab.checking.quantiles import upper_quantile
@@ -33,6 +33,8 @@ class _Pending(NamedTuple):
     estimates: Estimates | None
     tail: Tail | None
     parent: int | None
+    differences: Differences | None
+    may_be_weaker: bool  # than it was tested as, so that its failures here prove nothing
 
 
 def judge(measured_bounds: Iterable[Attempts[Outcome]], delta: float, main_run: Run, runs: dict[str, Run]) -> Report:
@@ -54,12 +56,17 @@ def judge(measured_bounds: Iterable[Attempts[Outcome]], delta: float, main_run: 
                 key = (*key, row.key)
                 measured[key] = outcome.truth
             parent = None if outcome.parent is None else first + outcome.parent
-            pending[len(rows)] = _Pending(measured[key], outcome.enumerated, outcome.estimates, outcome.tail, parent)
+            means = differences(outcome) if row.sense == "expectation" else None
+            row = replace(row, reason=_why_no_verdict(outcome, means))
+            weaker = bool(outcome.trial.possible_terms)
+            pending[len(rows)] = _Pending(
+                measured[key], outcome.enumerated, outcome.estimates, outcome.tail, parent, means, weaker
+            )
             bound_values[len(rows)] = Packed.of(outcome.values)
             rows.append(row)
 
     miss = miss_for_each(2 * len(rows))  # a row has two intervals
-    evidence = {place: _evidence(rows[place], each.estimates, miss) for place, each in pending.items()}
+    evidence = {place: _evidence(rows[place], each, miss) for place, each in pending.items()}
     for place, each in pending.items():
         own = evidence[place] if each.parent is None else _inheriting(evidence[place], evidence[each.parent])
         rows[place] = with_verdict(rows[place], own, delta)
@@ -71,14 +78,37 @@ def with_verdict(row: Row, evidence: Evidence, delta: float) -> Row:
     """Judge a row that has counts, unless it has a reason against a verdict."""
     if row.reason:
         return row
-    found = verdict(evidence, allowed=delta, always_trivial=row.always_trivial)
-    return replace(row, interval=evidence.interval, method=evidence.method, verdict=found)
+    of_means, (low, high) = row.sense == "expectation", evidence.interval
+    found = verdict(evidence, allowed=0 if of_means else delta, always_trivial=row.always_trivial)
+    interval = (0 - high, 0 - low) if of_means and row.side == "lower" else (low, high)
+    return replace(row, interval=interval, method=evidence.method, verdict=found)
 
 
-def _evidence(row: Row, estimates: Estimates | None, miss: float) -> Evidence:
+def _why_no_verdict(outcome: Outcome, means: Differences | None) -> str | None:
+    bound, trial = outcome.bound, outcome.trial
+    if not trial.splits.uniform_from(trial.scored_from):
+        return trial.splits.design.why_not_uniform
+    if means and not outcome.exact and np.isinf([means.least, means.most]).all():
+        return trial.no_verdict or NO_LIMITS
+    for terms in trial.possible_terms:
+        if (bound.sign * (replace(outcome, known={**outcome.known, **terms}).claimed - outcome.claimed) < 0).any():
+            return "only a lower limit on the learner's stability is known, and a larger value makes the claim stronger"
+    return trial.no_verdict
+
+
+def _evidence(row: Row, pending: _Pending, miss: float) -> Evidence:
+    if pending.differences:
+        found = pending.differences.evidence(miss, exact=row.exact)
+    else:
+        found = _on_failures(row, pending.estimates, miss)
+    if pending.may_be_weaker:
+        found = found._replace(interval=(-np.inf if pending.differences else 0.0, found.interval[1]))
+    return found._replace(searched=row.route is Route.SEARCH)
+
+
+def _on_failures(row: Row, estimates: Estimates | None, miss: float) -> Evidence:
     def counted(miss: float) -> Evidence:
-        found = counted_evidence(row.violations, row.splits, exact=row.exact, miss=miss)
-        return found._replace(searched=row.route is Route.SEARCH)
+        return counted_evidence(row.violations, row.splits, exact=row.exact, miss=miss)
 
     if estimates is None or row.exact:
         return counted(miss)
@@ -111,6 +141,7 @@ def _untested_row(bound: Bound, word: Verdict, reason: str | None) -> Row:
         target=bound.target,
         verdict=word,
         reason=reason,
+        reading=bound.reading,
     )
 
 
@@ -118,22 +149,23 @@ def _counted_row(outcome: Outcome, delta: float) -> Row:
     """The row without its intervals."""
     bound, trial, truth, covered = outcome.bound, outcome.trial, outcome.truth, outcome.covered
     values = outcome.values[covered]
-    uniform = trial.splits.uniform_from(trial.scored_from)
-    unproved = bound.status is Status.PROVED and bound.overrides(outcome.known)
+    unproved = bound.status is Status.PROVED and bound.overrides([*outcome.known, *(t.name for t in bound.terms)])
+    has_margin = trial.own_member and bound.sense == "probability"
     return replace(
-        _untested_row(bound, Verdict.NONE, None if uniform else trial.splits.design.why_not_uniform),
+        _untested_row(bound, Verdict.NONE, None),
         status=Status.CONJECTURED if unproved else bound.status,
         target=trial.tested_as or outcome.target,
         route=trial.route,
         predictor=trial.predictor,
         reference=trial.reference,
         **_parts(outcome),
-        violations=int(exceeds(truth[covered], values).sum()),
+        violations=int(outcome.fails.sum()),
         splits=len(truth),
         exact=outcome.exact,
         sampled_argument=trial.sampled,
         mean_bound=float(values.mean()) if len(values) else None,
-        margin=_margin(np.where(covered, truth - outcome.values, -np.inf), delta) if trial.own_member else None,
+        measured_mean=float(truth.mean()),
+        margin=_margin(np.where(covered, outcome.overshoot, -np.inf), delta) if has_margin else None,
         covered_share=float(covered.mean()) if outcome.conditional or not covered.all() else None,
         trivial_share=float(1 - outcome.informative.sum() / len(truth)),
         sees_test_labels=bool(len(values)) and sees_test_losses(bound, outcome.known),

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import CONVERTIBLE, converted, is_vacuous
+from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous
 from boundlab.checking.own_arguments import with_every_argument
 from boundlab.checking.planning import Attempts
 from boundlab.checking.setting import NotApplicable, Setting
@@ -58,7 +58,18 @@ class Outcome:
     @property
     def informative(self) -> Array:
         """On which of the covered splits the bound says something."""
+        if self.bound.side == "lower":
+            return exceeds(self.claimed, self.target.least)
         return ~is_vacuous(self._with_disagreement, self.target, self.known)
+
+    @property
+    def overshoot(self) -> Array:
+        """By how much the truth is beyond the bound on each split."""
+        return self.bound.sign * (self.truth - self.values)
+
+    @property
+    def fails(self) -> Array:
+        return exceeds(self.bound.sign * self.truth, self.bound.sign * self.values)
 
     @cached_property
     def values(self) -> Array:
@@ -74,7 +85,7 @@ class Outcome:
     @property
     def exact(self) -> bool:
         """Whether the share of the splits on which the bound fails is its failure probability."""
-        return self.enumerated and not self.trial.sampled
+        return self.enumerated and not (self.trial.sampled or self.trial.possible_terms)
 
 
 @dataclass
@@ -136,6 +147,8 @@ def outcome_of(runs: Mapping[RunRequest, Run], deterministic: bool, bound: Bound
     if observed.covered is not None:
         covered = covered & observed.covered
     if not covered.all():
+        if bound.sense == "expectation":
+            raise NotApplicable("it is about the mean of all splits, and its hypotheses fail on some")
         known |= {name: value[covered] for name, value in observed.quantities.items() if np.ndim(value)}
     return Outcome(
         bound=bound,

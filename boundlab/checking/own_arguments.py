@@ -54,7 +54,7 @@ def _with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
     trial = replace(
         trial, known={**trial.known, **of_the_pool}, observe=partial(_with_constants, trial.observe, of_the_pool)
     )
-    of_splits = tuple(term for term in bound.terms if term.of_a_split)
+    of_splits = tuple(term for term in bound.terms if term.of_a_split and not term.of_swaps)
     if not (of_splits or columns):
         return trial
     return replace(
@@ -71,7 +71,7 @@ def pool_terms(
     """The terms that are the same on every split. Each is computed once for all the cells that agree on its inputs."""
     experiment, values = setting.experiment, {}
     for term in bound.terms:
-        if not term.of_a_split:
+        if not (term.of_a_split or term.of_swaps):
             view, digest = _view(setting, [term], hypotheses)
             sizes = {"m": known["m"], "u": known["u"], "n": known["m"] + known["u"]}
             key = term, digest, [size for name, size in sizes.items() if name in term.needs]

@@ -34,6 +34,10 @@ class Point:
     quantile: Quantile | None
 
     @property
+    def lower_quantile(self) -> Quantile | None:
+        return lower_quantile_of(self.rows.values())
+
+    @property
     def where(self) -> str:
         return place_in_words(self.coordinates)
 
@@ -165,11 +169,20 @@ def run_of(report: Report, about: About) -> Run | None:
 
 def truth_of(report: Report, about: About, rows: Iterable[Row]) -> tuple[Array, Quantile] | None:
     """What the rows of a view bound, with its quantile. A fit's test risk is known without any row."""
-    fullest = max(rows, key=lambda row: row.splits, default=None)
+    fullest = max(rows, key=lambda row: (row.splits, row.sign), default=None)
     run = run_of(report, about) if about.target is Target.TEST_RISK else None
-    if run is None:
-        return None if fullest is None else (report.tested_against(fullest), quantile_of(fullest))
-    if fullest and fullest.splits >= len(run):
-        return run.test_risk, quantile_of(fullest)
-    exact, miss = run.splits.exhaustive and any(row.exact for row in report.rows), miss_for_each(2 * len(report.rows))
-    return run.test_risk, measured_quantile(run.test_risk, report.delta, miss=miss, exact=exact, least=0)
+    if run is not None:
+        values = run.test_risk
+    elif fullest is not None:
+        values = report.tested_against(fullest)
+    else:
+        return None
+    if fullest and fullest.side == "upper" and fullest.splits >= len(values):
+        return values, quantile_of(fullest)
+    exact, miss = any(row.exact for row in report.rows), miss_for_each(2 * len(report.rows))
+    return values, measured_quantile(values, report.delta, miss=miss, exact=exact, least=about.target.least)
+
+
+def lower_quantile_of(rows: Iterable[Row]) -> Quantile | None:
+    """The delta quantile, if a lower bound in probability is there to stand beside it."""
+    return next((quantile_of(row) for row in rows if (row.side, row.sense) == ("lower", "probability")), None)

@@ -7,8 +7,9 @@ from typing import Generic, TypeVar
 from boundlab.bounds.statement import Bound
 from boundlab.checking.routes.holdout import by_holdout
 from boundlab.checking.routes.kernel_ball import by_noise, by_spectrum
+from boundlab.checking.routes.learner import by_learner
 from boundlab.checking.routes.margins import by_linear_scores, by_margins
-from boundlab.checking.routes.own_fit import by_class, by_compression, by_own_terms
+from boundlab.checking.routes.own_fit import by_class, by_compression
 from boundlab.checking.routes.reference import (
     by_class_reference,
     by_holdout_reference,
@@ -16,8 +17,9 @@ from boundlab.checking.routes.reference import (
     by_worst_of_reference,
 )
 from boundlab.checking.routes.whole_class import by_worst_member
+from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, NotOffered, NoVerdict, Setting, TooLarge
-from boundlab.checking.trial import Trial
+from boundlab.checking.trial import RISKS, Trial
 from boundlab.core.vocabulary import Assumes, Target
 
 Item = TypeVar("Item")
@@ -27,7 +29,8 @@ Planner = Callable[[Setting, Bound], Iterator[Trial]]
 
 _A_COMPLEXITY = "a complexity, not a bound on a risk; `boundlab spectrum` computes it"
 _A_RATE = "a rate, whose constant is not published; `boundlab calibrate` measures one"
-_NOT_ABOUT_A_SPLIT = "not an upper bound in probability over this pool's splits"
+_NOT_ABOUT_A_SPLIT = "not a claim about the splits of one pool"
+_ONLY_UPPER = "in its setting only upper bounds in probability are tested"
 
 _FOR_A_CLASS = {
     Assumes.FINITE_CLASS,
@@ -40,7 +43,7 @@ _FOR_A_CLASS = {
 # In the order of a bound's rows. If none applies, the report gives the first telling reason.
 ROUTES: list[tuple[Planner, set[Assumes]]] = [
     (by_class, _FOR_A_CLASS),
-    (by_own_terms, {Assumes.FINITE_CLASS, Assumes.BOUNDED_CLASS, Assumes.POSTERIOR}),
+    (by_learner, {Assumes.LEARNER, Assumes.WORST_POOL, Assumes.FINITE_CLASS, Assumes.BOUNDED_CLASS, Assumes.POSTERIOR}),
     (by_holdout, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
     (by_noise, {Assumes.KERNEL_BALL}),
     (by_spectrum, {Assumes.KERNEL_BALL}),
@@ -53,6 +56,8 @@ ROUTES: list[tuple[Planner, set[Assumes]]] = [
     (by_worst_of_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
     (by_worst_of_coarse_cut, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
 ]
+# These add to a bound, or measure a loss that has no limit.
+_FOR_UPPER_BOUNDS_ONLY = (by_class_reference, by_holdout_reference, by_noise, by_spectrum)
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,9 @@ def plan_trials(setting: Setting, bound: Bound) -> Attempts[Trial]:
         return Attempts(bound, [NoVerdict(_A_RATE)])
     items: list[Trial | NotApplicable] = []
     for planner, assumptions in ROUTES:
-        if bound.limits_a_split and bound.assumes in assumptions:
+        if bound.assumes in assumptions and planner in _FOR_UPPER_BOUNDS_ONLY and not bound.limits_a_split:
+            items.append(NotOffered(_ONLY_UPPER))
+        elif bound.assumes in assumptions:
             try:
                 items += planner(setting, bound)
             except NotApplicable as refusal:
@@ -104,4 +111,10 @@ def plan_trials(setting: Setting, bound: Bound) -> Attempts[Trial]:
 def _on_its_target(bound: Bound, trial: Trial) -> Trial:
     if bound.target not in trial.targets:
         raise NotApplicable(f"the {trial.route} route does not measure the {bound.target.words}")
+    if (
+        bound.side == "lower"
+        and trial.route.tests_whole_class
+        and (bound.target in RISKS or trial.route is Route.SEARCH)
+    ):
+        raise TooLarge(f"{bound.key} is a lower bound, and a whole class is searched for its largest risks only")
     return trial

@@ -10,7 +10,7 @@ import numpy as np
 from boundlab.bounds.targets import ROUNDING
 from boundlab.core.arrays import Array
 from boundlab.core.table import Cell
-from boundlab.core.text import Rounding, rounded, rounded_down
+from boundlab.core.text import Rounding, rounded, rounded_down, rounded_up
 
 _LEAST_AS_PERCENT = 1e-4
 
@@ -32,6 +32,25 @@ class Quantile(NamedTuple):
 
     def __str__(self) -> str:
         return f"at least {rounded_down(self.shown)}" if self.value is None else three_digits(self.value)
+
+
+class LowerQuantile(Quantile):
+    """The delta quantile. Where that is not resolved, the upper end of its interval stands for it."""
+
+    @classmethod
+    def mirroring(cls, of_negatives: Quantile) -> "LowerQuantile":
+        value, (low, high) = of_negatives
+        return cls(None if value is None else 0 - value, (0 - high, 0 - low))
+
+    @property
+    def shown(self) -> float:
+        return self.interval[1] if self.value is None else self.value
+
+    def cell(self, rounding: Rounding = Rounding.NEAREST) -> Cell:
+        return Cell(self.shown, rounding=Rounding.UP, prefix="at most ") if self.value is None else super().cell()
+
+    def __str__(self) -> str:
+        return f"at most {rounded_up(self.shown)}" if self.value is None else three_digits(self.value)
 
 
 def measured_quantile(values: Array, delta: float, *, miss: float, exact: bool, least: float) -> Quantile:
@@ -68,10 +87,11 @@ def upper_quantile(values: Array, delta: float) -> float:
     return float(np.partition(values, -1 - allowed)[-1 - allowed])
 
 
-def quantile_name(*deltas: float) -> str:
-    if len(set(deltas)) > 1:
-        return "1 - δ quantile"
-    return f"{100 * (1 - deltas[0]):g}% quantile" if deltas[0] >= _LEAST_AS_PERCENT else f"1 - {deltas[0]:g} quantile"
+def quantile_name(*deltas: float, side: str = "upper") -> str:
+    upper, delta = side == "upper", deltas[0]
+    if len(set(deltas)) == 1 and delta >= _LEAST_AS_PERCENT:
+        return f"{100 * (1 - delta if upper else delta):g}% quantile"
+    return "1 - " * upper + ("δ" if len(set(deltas)) > 1 else f"{delta:g}") + " quantile"
 
 
 def three_digits(measured: float) -> str:

@@ -2,14 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import SCOPE, means_of, parts_of, rank, refutations, table_with_notes, with_reason
-from boundlab.checking.rows import Row, grouped, quantile_of
+from boundlab.checking.report_text import (
+    SCOPE,
+    means_of,
+    parts_of,
+    rank,
+    readings,
+    refutations,
+    table_with_notes,
+    with_reason,
+)
+from boundlab.checking.rows import Row, grouped, truth_beside
 from boundlab.checking.verdicts import Verdict
 from boundlab.checking.view import ALL_LABELS, views
 from boundlab.core.table import Column, Table, under_headings
-from boundlab.core.text import Rounding, counted
+from boundlab.core.text import counted
 from boundlab.core.vocabulary import Subject, Target
 
 _MOST_BOUNDS = 8  # with more, each stands only where it first applies
@@ -21,13 +29,17 @@ _MOST_EXPLAINED = 12  # bounds; in a longer report, the reasons are left to the 
 def in_brief(rows: Sequence[Row], delta: float, *, holds_out: bool) -> Iterator[str | Table]:
     """Every violated row is shown, and so is each of the user's own bounds."""
     shown, bounds = _chosen(rows, holds_out), len({row.key for row in rows})
-    for block in grouped((row for row in shown if row.about_a_fit), "about_the_hold_out", "target").values():
+    for block in grouped(
+        (row for row in shown if row.about_a_fit), "about_the_hold_out", "target", "sense", "side"
+    ).values():
         first = max(block, key=lambda row: row.splits)
         fit = first.predictor if first.about_the_hold_out else ALL_LABELS
-        yield from ("", f"{first.target.words.capitalize()} of {fit}: {quantile_name(delta)} {quantile_of(first)}")
+        name, truth = truth_beside(first, delta)
+        yield from ("", f"{first.target.words.capitalize()} of {fit}: {name} {truth}")
         yield from _block(block)
     yield from _whole_class([row for row in rows if row.route and not row.about_a_fit], shown)
     yield from refutations(rows)
+    yield from readings(rows)
     untested = [row for row in rows if not row.route]
     expected = [row for row in untested if row.is_users or (row.well_known and row.subject is not Subject.LEARNER)]
     explained = untested if bounds <= _MOST_EXPLAINED else expected
@@ -47,7 +59,8 @@ def _chosen(rows: Sequence[Row], holds_out: bool) -> list[Row]:
         return list(dict.fromkeys([*of_fits, *violated, *firsts]))
     needed = [row for row in firsts if row.well_known or row.is_users]
     values = {row.mean_bound for row in needed}  # some bounds are one bound under two names
-    others = [row for row in firsts if row.about_a_fit and row.informative and row.mean_bound not in values]
+    others = [row for row in firsts if row.about_a_fit and row.informative and row.limits_a_split]
+    others = [row for row in others if row.mean_bound not in values]
     tightest = sorted(others, key=lambda row: (row.target is not Target.TEST_RISK, rank(row)))[:_MOST_OTHERS]
     return list(dict.fromkeys([*(row for row in of_fits if row in needed + tightest), *violated, *needed]))
 
@@ -67,8 +80,8 @@ def _block(rows: list[Row]) -> Iterator[str | Table]:
         columns = [
             Column("bound"),
             Column("verdict"),
-            Column("fails with"),
-            Column("mean", Rounding.UP),
+            Column(rows[0].failure_title),
+            Column("mean", rows[0].rounding),
             Column(explained),
         ]
         lines = list(map(_cells, in_table)) if in_table[0].about_the_hold_out else under_headings(blocks)
@@ -99,7 +112,7 @@ def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
         yield f"Tested on each split's worst member of a class{named}: {findings}."
     for row in rows:
         if row in shown:
-            yield f"- {row.marked()}: {row.verdict}, fails with {row.failure}, for {row.predictor}."
+            yield f"- {row.marked()}: {row.verdict}, {row.failure_title} {row.failure}, for {row.predictor}."
 
 
 def _finding(rows: list[Row]) -> str:

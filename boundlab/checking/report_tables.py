@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from boundlab.checking.quantiles import quantile_name
-from boundlab.checking.rows import Row, known_false, quantile_of
+from boundlab.checking.rows import Row, known_false, truth_beside
 from boundlab.checking.verdicts import STANDING
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
 from boundlab.core.text import Rounding
@@ -20,17 +20,20 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
     false = known_false(rows)
     for row, mean in zip(rows, _mean_bounds(rows, delta), strict=True):
         if row.route:
-            values: list[object] = [mean, quantile_of(row).cell()]
+            name, truth = truth_beside(row, delta)
+            named = "" if row.limits_a_split else f"{name} "
+            values: list[object] = [mean, replace(truth.cell(), prefix=named + truth.cell().prefix)]
             if row.margin is not None:  # each split has another member, so a mean and a quantile do not compare
                 prefix = "least margin seen " if row.quantile is None else "margin "
                 values = [Cell(row.margin, rounding=Rounding.DOWN, prefix=prefix), NOT_APPLICABLE]
-            violations = Cell(f"{row.violations:,} / {row.splits:,}", numeric=True)
+            violations = Cell(row.counts, numeric=True)
             heading = f"{row.target.words.capitalize()} of {row.predictor}"
             if row.about_a_fit and row.reference:
                 heading += f", by {row.route}"
             elsewhere = "" if false.get(row.key, row.verdict) == row.verdict else f" ({false[row.key]} elsewhere)"
             verdict = row.verdict + elsewhere + coverage(row.covered_share)
-            blocks[heading].append([row.paper_label, verdict, violations, *values, row.interval or NOT_APPLICABLE])
+            failure = row.interval if row.interval and row.sense == "probability" else NOT_APPLICABLE
+            blocks[heading].append([row.paper_label, verdict, violations, *values, failure])
     untested = [(row.paper_label, row.verdict) for row in rows if not row.route]
     if len(untested) > _MOST_UNTESTED:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
@@ -42,7 +45,7 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
 def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Table:
     """A column of mean bounds on the learner's fits for each report, and a block for each route and target."""
     blocks: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(lambda: [NOT_APPLICABLE] * len(reports)))
-    truths: dict[str, list[Cell]] = defaultdict(lambda: [NOT_APPLICABLE] * len(reports))
+    truths = blocks.copy()
     for column, rows in enumerate(reports.values()):
         false = known_false(rows)
         for row, mean in zip(rows, _mean_bounds(rows, min(deltas)), strict=True):
@@ -50,10 +53,10 @@ def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Ta
                 heading = f"{row.target.words.capitalize()}, by {row.route}"
                 note = (f" ({false[row.key]})" if row.key in false else "") + coverage(row.covered_share)
                 blocks[heading][row.paper_label][column] = replace(mean, note=note)
-                truths[heading][column] = quantile_of(row).cell()
-    truth = f"measured {quantile_name(*deltas)}"
+                name, truth = truth_beside(row, *deltas)
+                truths[heading][f"measured {name}"][column] = truth.cell()
     lines = {
-        heading: [[label, *cells] for label, cells in (*block.items(), (truth, truths[heading]))]
+        heading: [[label, *cells] for label, cells in (block | truths[heading]).items()]
         for heading, block in blocks.items()
     }
     return Table([Column("Mean bound"), *(Column(name, Rounding.UP) for name in reports)], under_headings(lines))
@@ -72,5 +75,5 @@ def _mean_bounds(rows: Sequence[Row], delta: float) -> list[Cell]:
         ranked = valid and row.covers_every_split and row.informative and row.margin is None
         return (row.predictor, row.target) if ranked else None
 
-    cells = [Cell(row.mean_bound, vacuous=row.mean_is_vacuous, numeric=True) for row in rows]
+    cells = [Cell(row.mean_bound, rounding=row.rounding, vacuous=row.mean_is_vacuous, numeric=True) for row in rows]
     return with_least_in_bold(cells, [contest(row) for row in rows])

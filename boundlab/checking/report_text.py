@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from boundlab.checking.quantiles import quantile_name
-from boundlab.checking.rows import LENGTH_MARK, Route, Row, grouped, known_false, quantile_of
+from boundlab.checking.rows import LENGTH_MARK, Route, Row, grouped, known_false, truth_beside
 from boundlab.checking.verdicts import CONFIDENCE, Method, Verdict
 from boundlab.core.table import Column, Table
-from boundlab.core.text import Rounding, rounded_down, rounded_up
+from boundlab.core.text import rounded_down, rounded_up
 from boundlab.core.vocabulary import Status
 
 _FEWEST_ON_ONE_LINE = 3
@@ -17,17 +16,19 @@ SCOPE = "The verdicts apply to this pool only."
 def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iterator[str | Table]:
     """A block for each route, predictor and target of the learner's fits; the whole class; what was not tested."""
     tested = [row for row in rows if row.route]
-    of_fits = grouped((row for row in tested if row.about_a_fit), "route", "predictor", "target", "reference")
-    for (route, predictor, target, reference), block in sorted(
+    of_fits = grouped(
+        (row for row in tested if row.about_a_fit), "route", "predictor", "target", "reference", "sense", "side"
+    )
+    for (route, predictor, target, reference, *_), block in sorted(
         of_fits.items(), key=lambda item: item[1][0].about_the_hold_out
     ):
         through = f", through {reference}" if reference else ""
-        yield from ("", f"By {route}: {target.words} of {predictor}{through}", *_block(block, delta))
-    for whole in grouped((row for row in tested if not row.about_a_fit), "reference").values():
-        yield from ("", _whole_class_heading(whole), *_whole_class_block(whole, delta))
+        yield from ("", f"By {route}: {target.words} of {predictor}{through}{_kind(block[0])}", *_block(block, delta))
+    for whole in grouped((row for row in tested if not row.about_a_fit), "reference", "sense", "side").values():
+        yield from ("", _whole_class_heading(whole) + _kind(whole[0]), *_whole_class_block(whole, delta))
     for why in omitted:
         yield from ("", f"Left out: {why}.")
-    for sentence in refutations(rows):
+    for sentence in [*refutations(rows), *readings(rows)]:
         yield from ("", sentence)
     for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
         yield from ("", verdict.capitalize())
@@ -52,6 +53,14 @@ def refutations(rows: Sequence[Row]) -> list[str]:
     return [f"Refuted: {name}, though not by these splits: {example}." for name, example in examples.items()]
 
 
+def readings(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(f"{row.key} was read {row.reading}." for row in rows if row.reading))
+
+
+def _kind(row: Row) -> str:
+    return "".join(f", {words}" for words in row.other_claims)
+
+
 def table_with_notes(columns: Sequence[Column], lines: Sequence[Sequence[object] | str]) -> Table:
     """The last column is of notes, and is left out if no row has one."""
     if any(line[-1] for line in lines if not isinstance(line, str)):
@@ -69,7 +78,8 @@ def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
     if in_table := [row for row in rows if not any(row in same for same in on_one_line)]:
         yield _table(in_table, delta)
     for same in on_one_line:
-        yield f"vacuous, against a {quantile_name(delta)} of {quantile_of(same[0])}: {means_of(same)}"
+        name, truth = truth_beside(same[0], delta)
+        yield f"vacuous, against a {name} of {truth}: {means_of(same)}"
 
 
 def _whole_class_heading(rows: list[Row]) -> str:
@@ -98,9 +108,10 @@ def means_of(rows: list[Row]) -> str:
 
 
 def _table(rows: list[Row], delta: float) -> Table:
-    columns = [Column("bound"), Column("verdict"), Column("violations"), Column("fails with"), Column("method")]
-    columns += [Column("mean bound", Rounding.UP), Column(quantile_name(delta)), Column("note")]
-    return table_with_notes(columns, [_cells(row) for row in rows])
+    first = rows[0]
+    columns = [Column("bound"), Column("verdict"), Column("violations"), Column(first.failure_title), Column("method")]
+    columns += [Column("mean bound", first.rounding), Column(truth_beside(first, delta)[0]), Column("note")]
+    return table_with_notes(columns, [_cells(row, delta) for row in rows])
 
 
 def rank(row: Row) -> tuple[bool, bool, float]:
@@ -108,16 +119,16 @@ def rank(row: Row) -> tuple[bool, bool, float]:
     return row.verdict is not Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0
 
 
-def _cells(row: Row) -> list[object]:
+def _cells(row: Row, delta: float) -> list[object]:
     # The member nearest to failing differs by split, so its mean bound cannot be set beside a quantile.
     values: list[object] = ["-", "-"]
     if row.margin is None:
-        values = ["-" if row.mean_bound is None else row.mean_bound, quantile_of(row).cell()]
+        values = ["-" if row.mean_bound is None else row.mean_bound, truth_beside(row, delta)[1].cell()]
     notes = "; ".join(filter(None, [_compared_with(row), parts_of(row), _status(row), *_caveats(row)]))
     return [
         row.key if row.length is None else f"{row.key} ({LENGTH_MARK})",
         row.verdict,
-        f"{row.violations:,} / {row.splits:,}",
+        row.counts,
         row.failure if row.interval else "-",
         row.method or "-",
         *values,
@@ -150,6 +161,8 @@ def _caveats(row: Row) -> list[str]:
         notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
     if row.trivial_share and row.verdict is not Verdict.VACUOUS:
         notes.append(f"vacuous on {100 * row.trivial_share:.3g}% of splits")
+    if row.route is Route.LEARNER and row.sees_test_labels:
+        notes.append("sees test labels")
     if row.sampled_argument and row.method is Method.UNION:
         notes.append("its sampled complexity is held fixed")
     return [*notes, row.reason] if row.reason else notes

@@ -1,12 +1,13 @@
 """A row of a report: one bound against one predictor, and the route by which they met."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from boundlab.bounds.names import Named, default_label
-from boundlab.checking.quantiles import Quantile
+from boundlab.checking.quantiles import LowerQuantile, Quantile, quantile_name
 from boundlab.checking.tails.limits import Tail, best_quantile
 from boundlab.checking.verdicts import Method, Verdict
 from boundlab.core.arrays import Array
@@ -42,8 +43,10 @@ class Route(Word):
         The same learner, with the noise measured from every label. This tests the theorem, and certifies nothing.
     TARGET_RANGE
         The same learner, with the noise bounded from the training labels and the largest size of a target.
+    LEARNER
+        The claim is about the learner, and is tested on its fit on all labels.
     OWN_TERMS
-        A user's bound measures the fit itself, by its scores or by a column that it reports.
+        A user's bound for a class measures the fit itself, by its scores or by a column that it reports.
     REFERENCE
         The fit on all labels is within its disagreement of a member of a reference class.
     HOLD_OUT_REFERENCE
@@ -64,6 +67,7 @@ class Route(Word):
     KERNEL_SPECTRUM = "kernel spectrum"
     POOL_RESIDUALS = "pool residuals"
     TARGET_RANGE = "target range"
+    LEARNER = "learner"
     OWN_TERMS = "own terms"
     REFERENCE = "reference"
     HOLD_OUT_REFERENCE = "hold-out reference"
@@ -117,6 +121,8 @@ class Row(Named):
         What the splits say about it.
     reason : str or None
         Why it is not applicable, or has no verdict.
+    reading : str or None
+        How the claim was read where the user left that open.
     route : Route or None
         How it met the learner.
     predictor : str or None
@@ -124,7 +130,7 @@ class Row(Named):
     violations, splits : int
         On how many splits it failed, and on how many it was tested.
     interval : (float, float) or None
-        The confidence interval on its failure probability.
+        The confidence interval on its failure probability or, in expectation, on E truth - E bound.
     method : Method or None
         How that was found.
     exact : bool
@@ -133,10 +139,12 @@ class Row(Named):
         Whether an argument of the bound was drawn at random, as a complexity may be. That draw is held fixed.
     mean_bound : float or None
         The bound's mean over the splits that it covers, not clipped.
+    measured_mean : float or None
+        The mean of the target.
     quantile : float or None
-        The measured 1 - delta quantile of the target. None if only a lower limit on it is known.
+        The measured 1 - delta quantile of the target, or for a lower bound the delta quantile. None if not resolved.
     quantile_interval : (float, float) or None
-        The confidence interval on that quantile. Its upper end is inf where nothing limits it.
+        The confidence interval on that quantile. Its outer end is infinite where nothing limits it.
     margin : float or None
         For the member nearest to failing: its bound minus its risk, on all but a share delta of these splits.
     covered_share : float or None
@@ -144,7 +152,7 @@ class Row(Named):
     trivial_share : float or None
         The share of splits on which the bound says nothing.
     sees_test_labels : bool
-        Whether the bound was handed the pool's risk or variance, as only a simulation can be.
+        Whether the bound was handed the pool's risk or variance, or a stability, as only a simulation can be.
     loss_scale : float
         What a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss.
     reference : str or None
@@ -174,6 +182,7 @@ class Row(Named):
     target: Target
     verdict: Verdict
     reason: str | None = None
+    reading: str | None = None
     route: Route | None = None
     predictor: str | None = None
     violations: int = 0
@@ -183,6 +192,7 @@ class Row(Named):
     exact: bool = False
     sampled_argument: bool = False
     mean_bound: float | None = None
+    measured_mean: float | None = None
     quantile: float | None = None
     quantile_interval: tuple[float, float] | None = None
     margin: float | None = None
@@ -217,26 +227,45 @@ class Row(Named):
 
     @property
     def failure(self) -> str:
-        """Its failure probability in a few letters: an interval, a limit, or the exact value."""
+        """Its interval in a few letters: its ends, one limit, or the exact value."""
         if self.interval is None:
-            return f"{self.violations:,} / {self.splits:,}"
+            return self.counts
         low, high = self.interval
         if low == high:
             return f"{low:.3g} exactly"
-        words = f"{rounded_down(low, 2)} to {rounded_up(high, 2)}" if low else f"at most {rounded_up(high, 2)}"
+        if high == math.inf:
+            return f"at least {rounded_down(low, 2)}"
+        from_the_least = low == (0 if self.sense == "probability" else -math.inf)
+        words = (
+            f"at most {rounded_up(high, 2)}" if from_the_least else f"{rounded_down(low, 2)} to {rounded_up(high, 2)}"
+        )
         return words.replace("e-0", "e-")
 
+    @property
+    def failure_title(self) -> str:
+        """What `failure` is."""
+        return "fails with" if self.sense == "probability" else "mean truth - bound"
+
+    @property
+    def counts(self) -> str:
+        """Its violations and splits. A claim in expectation is not violated by any one split."""
+        return f"{self.violations:,} / {self.splits:,}" if self.sense == "probability" else "-"
+
     def casts_doubt(self, delta: float) -> bool:
-        """Whether an unproved bound failed more often than delta here, on too few splits for a verdict."""
-        undecided = self.verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED)
-        return undecided and self.status is not Status.PROVED and self.violations > delta * self.splits
+        """Whether an unproved bound is false of these splits, which are too few for a verdict."""
+        if self.verdict not in (Verdict.INCONCLUSIVE, Verdict.NOT_REFUTED) or self.status is Status.PROVED:
+            return False
+        if self.sense == "expectation":
+            return self.sign * ((self.measured_mean or 0) - (self.mean_bound or 0)) > 0
+        return self.violations > delta * self.splits
 
     @property
     def may_be_best(self) -> bool:
-        return super().may_be_best and not self.sees_test_labels
+        return super().may_be_best and self.limits_a_split and not self.sees_test_labels
 
     def marked(self, *remarks: str, paper: bool = False) -> str:
-        return super().marked(*remarks, *(["sees test labels"] if self.sees_test_labels else []), paper=paper)
+        seeing = ["sees test labels"] * self.sees_test_labels
+        return super().marked(*self.other_claims, *remarks, *seeing, paper=paper)
 
     @property
     def about_a_fit(self) -> bool:
@@ -263,7 +292,7 @@ class Row(Named):
         """Whether the mean bound says something. A mean of 1 or more does only for a loss that can exceed 1."""
         if self.mean_bound is None or self.always_trivial:
             return False
-        return self.mean_bound < self.loss_scale or not self.trivial_share
+        return self.side == "lower" or self.mean_bound < self.loss_scale or not self.trivial_share
 
     @property
     def mean_is_vacuous(self) -> bool:
@@ -282,14 +311,25 @@ class Row(Named):
 
 
 def with_quantile(row: Row, truth: Array, tail: Tail | None, delta: float, *, miss: float, exact: bool) -> Row:
-    least = 0.0 if row.target in (Target.TEST_RISK, Target.POOL_RISK) else -1.0
-    value, interval = best_quantile(truth, tail, delta, miss=miss, exact=exact, least=least)
+    if row.side == "upper":
+        value, interval = best_quantile(truth, tail, delta, miss=miss, exact=exact, least=row.target.least)
+    else:
+        of_negatives = best_quantile(-truth, None, delta, miss=miss, exact=exact, least=-row.loss_scale)
+        value, interval = LowerQuantile.mirroring(of_negatives)
     return replace(row, quantile=value, quantile_interval=interval)
 
 
 def quantile_of(row: Row) -> Quantile:
     assert row.quantile_interval is not None
-    return Quantile(row.quantile, row.quantile_interval)
+    return (Quantile if row.side == "upper" else LowerQuantile)(row.quantile, row.quantile_interval)
+
+
+def truth_beside(row: Row, *deltas: float) -> tuple[str, Quantile]:
+    """What a bound stands beside, with its name: a quantile, or for a claim in expectation the mean."""
+    if row.sense == "probability":
+        return quantile_name(*deltas, side=row.side), quantile_of(row)
+    assert row.measured_mean is not None
+    return "mean", Quantile(row.measured_mean, (row.measured_mean, row.measured_mean))
 
 
 def known_false(rows: Iterable[Row]) -> dict[str, str]:

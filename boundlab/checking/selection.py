@@ -71,7 +71,8 @@ def selection(panels: Sequence[Panel], names: Collection[str]) -> Selection:
         if len({id(point.report) for point in panel.points}) < 2:  # the learner has no such parameter
             continue
         for name in names:
-            if any(shown := [point.rows.get(name) for point in panel.points]):
+            shown = [point.rows.get(name) for point in panel.points]
+            if any(row and row.side == "upper" for row in shown):
                 rows.append(dict(panel.fixed) | _choices(panel, shown))
                 about = ", ".join([panel.names("learner", "pool"), *panel.settings.values()])
                 headings.append(f"{about}: the best {parameter} is {value_in_words(parameter, rows[-1]['best'])}")

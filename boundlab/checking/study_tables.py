@@ -20,7 +20,7 @@ from boundlab.checking.panels import (
 from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import refutations
+from boundlab.checking.report_text import readings, refutations
 from boundlab.checking.rows import Row, grouped
 from boundlab.checking.selection import selection
 from boundlab.checking.verdicts import STANDING, Verdict
@@ -80,6 +80,7 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Col
     if panels[0].over in parameters and (chosen := selection(panels, shown)).rows:
         yield from (*chosen.parts(), "")
     yield from _violations(panels)
+    yield from readings(reports[0].rows)
     inconclusive = dict.fromkeys(row.key for row in rows if row.verdict is Verdict.INCONCLUSIVE)
     if undecided := [name for name in inconclusive if name not in _suspects(panels)]:
         yield f"Too few splits to show that these hold throughout: {', '.join(undecided)}."
@@ -105,18 +106,16 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
     for name in bounds_of(panels):
         rows = [(where, row) for where, point in points.items() for row in point.report.rows if row.key == name]
         if found := [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]:
-            where, row = max(found, key=lambda pair: pair[1].interval or ())
+            where, row = max(found, key=lambda pair: min(map(abs, pair[1].interval or [0])))
             yield (
-                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. The worst fails with {row.failure}, "
+                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. The worst {row.failure_title} {row.failure}, "
                 f"by {row.route}, {where}."
             )
     yield from refutations(every_row(panels))
     doubted, false = sorted(_doubted(panels), key=lambda pair: pair[1].violations / pair[1].splits), false_in(panels)
     for name, (point, row) in {row.key: (point, row) for point, row in doubted if row.key not in false}.items():
-        yield (
-            f"In doubt: {name} fails on {row.violations:,} / {row.splits:,} splits, by {row.route}, {point.where}. "
-            "A verdict needs more splits."
-        )
+        how = f"on {row.counts} splits" if row.sense == "probability" else "in the mean of these splits"
+        yield f"In doubt: {name} fails {how}, by {row.route}, {point.where}. A verdict needs more splits."
     if not (doubted or false) and any(row.interval for row in every_row(panels)):
         yield "No bound was found violated."
 
@@ -212,13 +211,17 @@ def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: C
         for name in labels
         for way in dict.fromkeys(p.rows[name].way for p in present if name in p.rows) or [""]
     ]
-    columns = [_column(point, lines, suspect) if point else [_NOT_RUN] * (len(lines) + 2) for point in points]
-    quantile = quantile_name(*(point.report.delta for point in present))
-    heads = [*((labels[name], way) for name, way in lines), (f"Measured {quantile}", ""), ("Measured mean", "")]
+    sides = ["upper", "lower"] if any(point.lower_quantile for point in present) else ["upper"]
+    quantiles = [quantile_name(*(point.report.delta for point in present), side=side) for side in sides]
+    heads = [
+        *((labels[name], way) for name, way in lines),
+        *((f"Measured {name}", "") for name in [*quantiles, "mean"]),
+    ]
+    columns = [_column(point, lines, suspect, len(sides)) if point else [_NOT_RUN] * len(heads) for point in points]
     return [[*head, *cells] for head, *cells in zip(heads, *columns, strict=True)]
 
 
-def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[str]) -> list[Cell]:
+def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[str], sides: int) -> list[Cell]:
     """The least valid entry is bold. A bound that is false or in doubt anywhere in the study is valid nowhere."""
     cells, contests = [], []
     for name, way in lines:
@@ -227,13 +230,13 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[
             cell, valid = _NOT_RUN if row else NOT_APPLICABLE, False
         else:
             note = "" if row.mean_is_vacuous else coverage(row.covered_share)
-            cell = Cell(row.mean_bound, vacuous=row.mean_is_vacuous, note=note)
+            cell = Cell(row.mean_bound, rounding=row.rounding, vacuous=row.mean_is_vacuous, note=note)
             cell = replace(cell, note=f"{cell.note} (no verdict)") if row.verdict is Verdict.NONE else cell
             valid = row.verdict in STANDING and row.may_be_best and row.covers_every_split
         if point.is_violated(name) and cell is not _NOT_RUN:
             cell = Cell(Verdict.VIOLATED.value)
         cells.append(cell)
         contests.append(True if valid and name not in suspect else None)
-    quantile = point.quantile.cell() if point.quantile else NOT_APPLICABLE
-    measured = [quantile, Cell(point.mean, rounding=Rounding.NEAREST, numeric=True)]
+    quantiles = [each.cell() if each else NOT_APPLICABLE for each in (point.quantile, point.lower_quantile)[:sides]]
+    measured = [*quantiles, Cell(point.mean, rounding=Rounding.NEAREST, numeric=True)]
     return [*with_least_in_bold(cells, contests), *measured]

@@ -1,6 +1,6 @@
 """A trial is one planned test of a bound: the runs that it needs, and what is read from them."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -52,6 +52,8 @@ class Trial:
     adversary: Adversary | None = None  # what finds the worst member, if the trial is about a whole class
     picks_a_member: bool = False  # by the bound's value, so `observe` takes its terms on each split as `own`
     scored_from: int = 0  # the bound needs the rows of a split to be uniform from this place on
+    no_verdict: str | None = None  # why it gets none
+    possible_terms: Sequence[Mapping[str, float]] = ()  # what they may truly be, where a search gave a lower limit
     loss_scale: float = 1.0  # the quantities are of the loss divided by this; the truth is of the loss itself
 
     @property

@@ -14,19 +14,19 @@ class Verdict(Word):
     Attributes
     ----------
     VIOLATED
-        The interval on its violation rate lies above delta.
+        The interval on its violation rate lies above delta or, in expectation, the truth's mean is beyond its own.
     VACUOUS
         It says nothing on any split.
     HOLDS
-        The interval on its violation rate ends at delta or below.
+        The interval on its violation rate ends at delta or below or, in expectation, its mean limits the truth's.
     NOT_REFUTED
         A search of a class found too few violations, which proves nothing.
     INCONCLUSIVE
-        The interval contains delta. More splits may decide.
+        The interval does not decide. More splits may.
     NOT_APPLICABLE
         No route leads from the bound to this learner and pool.
     NONE
-        "no verdict": it is a rate or a complexity, or the splits are not known to be uniform.
+        "no verdict": it is a rate or a complexity, the splits are not known to be uniform, or as the row's reason says.
     """
 
     VIOLATED = "violated"
@@ -39,7 +39,7 @@ class Verdict(Word):
 
 
 class Method(Word):
-    """How an interval on a failure probability was found. A member equals its text.
+    """How a row's interval was found. A member equals its text.
 
     Attributes
     ----------
@@ -53,6 +53,8 @@ class Method(Word):
         From splits that were drawn among those on which some member of a listed class fails.
     SPLITTING
         The lower end is from splits that were pushed toward failure, with ``deep=True``. The upper end is counted.
+    MEAN
+        For a claim in expectation: from the truth less the bound on sampled splits, and a range for that.
     """
 
     COUNTED = "counted"
@@ -60,6 +62,7 @@ class Method(Word):
     CONDITIONED = "conditioned"
     UNION = "union"
     SPLITTING = "splitting"
+    MEAN = "mean"
 
 
 class Evidence(NamedTuple):

@@ -106,7 +106,8 @@ def leading(shown: Sequence[Row], every_row: Sequence[Row], most: int) -> list[s
     curves = {name: rows for (name,), rows in grouped(shown, "key").items()}
 
     def says_nothing(name: str) -> bool:
-        return bounds[name].status is Status.REFUTED or not any(row.informative for row in curves[name])
+        is_a_rival = bounds[name].limits_a_split and bounds[name].status is not Status.REFUTED
+        return not (is_a_rival and any(row.informative for row in curves[name]))
 
     def rank(name: str) -> tuple[object, ...]:
         return says_nothing(name), not bounds[name].well_known, _looseness(curves[name])

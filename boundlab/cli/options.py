@@ -6,6 +6,7 @@ import inspect
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -128,3 +129,12 @@ def _input_files(options: Mapping[str, Any]) -> list[str]:
 def _place(path: Path) -> Path:
     """The same for all names of one file, also on macOS and Windows, where case does not tell names apart."""
     return Path(str(paths.real(path)).casefold())
+
+
+@dataclass(frozen=True)
+class ClaimOptions:
+    assumes: Annotated[str | None, "What a formula covers, such as 'fixed predictor', 'finite class' or learner."] = (
+        None
+    )
+    sense: Annotated[str | None, "Whether a formula holds in probability or in expectation."] = None
+    side: Annotated[str | None, "Whether a formula is an upper or a lower bound."] = None

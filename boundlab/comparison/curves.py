@@ -228,9 +228,4 @@ def _require_arguments(label: str, bound: Bound, known: Mapping[str, Any]) -> No
 
 
 def _other_claims(bound: Bound) -> list[str]:
-    claims = {
-        bound.target.words: bound.target not in CONVERTIBLE,
-        "lower bound": bound.side == "lower",
-        "in expectation": bound.sense == "expectation",
-    }
-    return [text for text, differs in claims.items() if differs]
+    return [bound.target.words] * (bound.target not in CONVERTIBLE) + bound.other_claims

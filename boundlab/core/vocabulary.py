@@ -33,6 +33,8 @@ class Target(Word):
         The probability that the training mean exceeds the pool mean by `eps` or more.
     SUP_POOL_GAP
         The largest pool risk less training risk in a class, against which a whole class tests a bound on the pool risk.
+    ONE_FEWER
+        The test risk of the learner when it has m - 1 labels, whose mean is that of `loo_risk`.
     """
 
     TEST_RISK = "test_risk"
@@ -43,6 +45,12 @@ class Target(Word):
     FIXED_POINT = "fixed_point"
     TAIL = "tail_probability"
     SUP_POOL_GAP = "sup_pool_gap"
+    ONE_FEWER = "risk_with_one_label_fewer"
+
+    @property
+    def least(self) -> float:
+        """The least that it can be, for losses in [0, 1]."""
+        return -1.0 if self in (Target.SUP_GAP, Target.SUP_POOL_GAP) else 0.0
 
     @property
     def words(self) -> str:
@@ -106,6 +114,8 @@ class Assumes(Word):
         A class of bounded functions.
     BERNSTEIN_CLASS
         A class whose excess losses have a finite `bernstein_constant`.
+    LEARNER
+        A learner's fit on all m labels. The training risk is that fit's own.
     KERNEL_BALL
         Least squares over an RKHS ball.
     POSTERIOR
@@ -129,6 +139,7 @@ class Assumes(Word):
     REALIZABLE_CLASS = "realizable class"
     BOUNDED_CLASS = "bounded class"
     BERNSTEIN_CLASS = "Bernstein class"
+    LEARNER = "learner"
     KERNEL_BALL = "kernel ball"
     POSTERIOR = "posterior"
     COMPRESSION = "compression scheme"
@@ -143,4 +154,5 @@ class Assumes(Word):
         """What a claim with this assumption is about."""
         if self is Assumes.FIXED_PREDICTOR:
             return Subject.PREDICTOR
-        return Subject.LEARNER if self in (Assumes.KERNEL_BALL, Assumes.WORST_POOL) else Subject.CLASS
+        of_a_learner = Assumes.LEARNER, Assumes.KERNEL_BALL, Assumes.WORST_POOL
+        return Subject.LEARNER if self in of_a_learner else Subject.CLASS

@@ -13,6 +13,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, dense, native
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.protocol import HypothesisClass
+from boundlab.learners.left_out import LeftOut
 from boundlab.pools.graphs import Similarity
 from boundlab.pools.kernels import Kernel
 from boundlab.pools.pool import Pool, row_indices
@@ -263,6 +264,10 @@ class Learner(ABC):
 
     def linear_scores(self, pool: Pool) -> Callable[[], Array] | None:
         """If its scores are U Y, for one-hot labels Y and a fixed symmetric U: a function that computes U."""
+        return None
+
+    def left_out(self, pool: Pool) -> LeftOut | None:
+        """A closed form for each labeled row's scores in the fit on the others, if a built-in learner has one."""
         return None
 
     def score_kernel(self, pool: Pool) -> ScoreKernel | None:

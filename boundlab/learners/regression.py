@@ -10,6 +10,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.learners.adapters import as_learner, as_regressor
+from boundlab.learners.left_out import LeftOut
 from boundlab.learners.pool_fit import FitByFunction, solve_valid
 from boundlab.learners.protocol import Batch, Fit, Learner, LearnerLike, Predictions
 from boundlab.pools.pool import Pool
@@ -77,6 +78,9 @@ class Clipped(Learner):
 
     def prepare(self, pool: Pool) -> Fit:
         return FitByFunction(pool.n, partial(_clip, self, self.learner.prepare(pool)), regression=True)
+
+    def left_out(self, pool: Pool) -> LeftOut | None:
+        return None if isinstance(self.learner, Clipped) else self.learner.left_out(pool)
 
     def baseline(self) -> Learner:
         return replace(self, learner=self.learner.baseline() or TrainingMean())

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense, native, slices
 from boundlab.core.errors import InputError
+from boundlab.learners.left_out import LeftOut, of_ridge
 from boundlab.learners.pool_fit import FitByFunction
 from boundlab.learners.protocol import Batch, Fit, Learner, Predictions
 from boundlab.pools.graph_kernels import natural_kernel
@@ -34,6 +35,9 @@ class RidgeLearner(Learner):
 
     def resolved(self, pool: Pool) -> Self:
         return replace(self, kernel=natural_kernel(pool, self.kernel))
+
+    def left_out(self, pool: Pool) -> LeftOut:
+        return of_ridge(self._solver(pool).gram, float(self.ridge))
 
     def _solver(self, pool: Pool) -> "RidgeSolver":
         return RidgeSolver(pool, natural_kernel(pool, self.kernel), float(self.ridge))

@@ -5,11 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.claim import Claim, read_claim
+from boundlab.bounds.claim import Claim, as_bound, read_claim
+from boundlab.bounds.custom import restated, under_conditions
+from boundlab.bounds.formula import side_conditions
 from boundlab.bounds.statement import Bound
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.core.progress import progress_bar
+from boundlab.core.vocabulary import Assumes, Target
+from boundlab.learners.protocol import LearnerLike
 from boundlab.refutation import results
 from boundlab.refutation.results import Refutation
 
@@ -23,6 +27,7 @@ _FULL_LIMIT = {True: 600, False: 200}
 def refute(
     claim: str | Bound | Callable[..., float],
     *,
+    learner: LearnerLike | None = None,
     delta: float | None = None,
     where: str | Iterable[str] = (),
     max_n: int | None = None,
@@ -31,6 +36,8 @@ def refute(
     form: str | None = None,
     target: str | None = None,
     assumes: str | None = None,
+    sense: str | None = None,
+    side: str | None = None,
     zero_one_only: bool = False,
     sparse_n: int | None = None,
     small_n: int = 8,
@@ -44,13 +51,16 @@ def refute(
     ----------
     claim : str, Bound or callable
         A typed formula, a function of keywords, a `Bound` or a built-in bound's name.
+    learner : learner, optional
+        The classifier that the claim is about. Without one, a claim about a learner is taken to be for every learner.
     delta : float, optional
-        Test a risk claim at this failure probability only. By default at every one.
+        Test a risk claim at this failure probability only. By default at every one, or on small graphs at five.
     where : str or iterable of str, optional
         Side conditions, such as ``"u >= m"``.
     max_n : int, optional
         Every 0/1 pool up to this size is searched. By default 100, or 40 for a claim without a closed form. It may be
-        about 600 (200 without a closed form), or up to 2,000 if conditions exclude enough sizes.
+        about 600 (200 without a closed form), or up to 2,000 if conditions exclude enough sizes. Small graphs
+        are searched up to 10 points, and by default up to 7 for a learner of your own.
     n : int, optional
         Search pools of this size only, in place of `max_n`.
     m : int, optional
@@ -58,10 +68,10 @@ def refute(
     form : {"tail", "risk"}, optional
         Which form to test, of a bound that has both. By default the tail, unless `delta` or `target` is given or the
         claim is about a class.
-    target : {"test", "pool"}, optional
+    target : {"test", "pool", "one fewer"}, optional
         The risk that a risk claim limits. By default the bound's own, which for a formula or function is the test risk.
-    assumes : str, optional
-        What the claim covers, such as "fixed predictor" or "finite class", in place of what it says itself.
+    assumes, sense, side : str, optional
+        What the claim covers and how, as in `bound`, in place of what it says itself.
     zero_one_only : bool, optional
         Whether the claim is for the 0/1 loss only, so that no real-valued pool is searched.
     sparse_n : int, optional
@@ -91,7 +101,8 @@ def refute(
     A claim in `eps` bounds the tail :math:`\Pr(L_m - L_n \geq \varepsilon)` of the training mean less the pool mean.
     Any other bounds a risk with probability :math:`1 - \delta`. A counterexample's probability is computed in integers.
     A claim with a closed form is then evaluated in fractions and intervals. Any other is evaluated in floats, and must
-    be exceeded by more than 1e-9.
+    be exceeded by more than 1e-9. A claim about a learner, one in expectation and a lower bound are tested, in floats,
+    on every labeling and split of small graphs.
 
     Examples
     --------
@@ -107,14 +118,31 @@ def refute(
         *([where] if isinstance(where, str) else where or ()),
         *(f"{k} == {size}" for k, size in pinned.items()),
     ]
-    stated = read_claim(
-        claim, delta=delta, where=conditions, form=form, target=target, assumes=assumes, zero_one_only=zero_one_only
-    )
-    closed = stated.formula is not None
+    delta = None if delta is None else checks.level("delta", delta)
+    bound = as_bound(claim, target or "test")
+    if learner is not None and assumes is None and bound.inferred:
+        assumes = Assumes.LEARNER
+    bound = restated(bound, assumes=assumes, sense=sense, side=side)
+    if learner is not None and bound.assumes is not Assumes.LEARNER:
+        raise InputError(
+            f'{bound.name} is stated for the setting "{bound.assumes}". To test it as a claim about this learner, '
+            'add assumes="learner" (--assumes).'
+        )
+    keep, seed = checks.count("keep", keep), checks.count("seed", seed, least=0)
     if n is not None and max_n is not None:
         raise InputError(
             f"Give n, to search one size, or max_n, to search all up to it; got n = {n} and max_n = {max_n}."
         )
+    if bound.assumes is Assumes.LEARNER or not bound.limits_a_split:
+        from boundlab.refutation.small_graphs import refute_on_small_graphs
+
+        bound = under_conditions(bound, side_conditions(conditions))
+        return refute_on_small_graphs(
+            bound, learner, target=target, delta=delta, max_n=n or max_n, seed=seed, keep=keep
+        )
+
+    stated = read_claim(bound, delta=delta, where=conditions, form=form, target=target, zero_one_only=zero_one_only)
+    closed = stated.formula is not None
     max_n = (
         _size("max_n", _DEFAULT_MAX_N[closed] if max_n is None else max_n, 2, MAX_N)
         if n is None
@@ -122,7 +150,7 @@ def refute(
     )
     sparse_n = _size("sparse_n", _DEFAULT_SPARSE_N[closed] if sparse_n is None else sparse_n, 0, MAX_SPARSE_N)
     small_n = min(max_n, _size("small_n", small_n, 0, MAX_SMALL_N))
-    keep, rng = checks.count("keep", keep), np.random.default_rng(checks.count("seed", seed, least=0))
+    rng = np.random.default_rng(seed)
     cells = _cells_within_limit(stated, max_n)
 
     from boundlab.refutation import searches
@@ -155,6 +183,7 @@ def refute(
         conditions=texts,
         delta=stated.delta,
         max_n=max_n,
+        reading=None if stated.target is Target.TAIL else bound.reading,
         formula=stated.formula.text if stated.formula else None,
         searches=tuple(search for search in done if search.pools),
     )

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 EXHAUSTIVE, SPARSE, REAL_VALUED, CLASSES = "zero_one", "sparse_zero_one", "real_valued", "classes"
+SMALL_GRAPHS = "small_graphs"
 _ROUNDING_ROOM = 1e-7  # a repair is computed in floats, and errs toward the weaker claim by this much
 _ROWS_SHOWN = 12
 
@@ -20,6 +21,8 @@ _ROWS_SHOWN = 12
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Counterexample(Printable):
     """A pool on which a claim fails: the event has `probability`, exactly, and the claim allows only `claimed`.
+
+    For a claim in expectation those two are the exact mean of the truth, and the mean of the bound.
 
     Attributes
     ----------
@@ -40,27 +43,31 @@ class Counterexample(Printable):
     terms : mapping of str to float
         The values of the claim's own terms.
     labels : tuple of int, or None
-        The true labels, if a term saw the labelings of a class.
+        The true labels, of a small graph or if a term saw the labelings of a class.
+    predictor : str or None
+        The learner and the small graph, or the small class.
     script : str
         Python code that confirms it without boundlab.
     """
 
     n: int
     m: int
-    ones: int | None
-    losses: tuple[tuple[Fraction, ...], ...] | None
-    eps: Fraction | None
+    ones: int | None = None
+    losses: tuple[tuple[Fraction, ...], ...] | None = None
+    eps: Fraction | None = None
     delta: float | None
     probability: Fraction
     claimed: float
     terms: Mapping[str, float] = field(default_factory=dict, hash=False)
     labels: tuple[int, ...] | None = None
+    predictor: str | None = None
     script: str = field(default="", compare=False)
 
     @property
     def ratio(self) -> float:
-        """The true probability over the claimed one."""
-        return float(self.probability) / self.claimed if self.claimed > 0 else float("inf")
+        """The true probability over the claimed one. Of two means, the larger over the other."""
+        lesser, larger = sorted([float(self.probability), self.claimed])
+        return larger / lesser if lesser > 0 else float("inf")
 
     @property
     def labelings(self) -> tuple[tuple[int, ...], ...] | None:
@@ -74,6 +81,8 @@ class Counterexample(Printable):
     @property
     def pool(self) -> str:
         """The pool in words."""
+        if self.predictor:
+            return f"{self.predictor}, labeled {''.join(map(str, self.labels or ()))}"
         if self.losses is None:
             return _errors_in_the_pool(self.ones or 0)
         if len(self.losses) == 1:
@@ -84,10 +93,16 @@ class Counterexample(Printable):
     @property
     def level(self) -> str:
         """The eps or the delta at which the claim fails, as text."""
+        if self.eps is None and self.delta is None:
+            return "in expectation"
         return f"eps = {self.eps}" if self.delta is None else f"delta = {self.delta}"
 
     def to_dict(self) -> dict[str, Any]:
         """Give it as plain data, with eps and the probability both as floats and as exact fractions in text."""
+        seen: dict[str, Any] = (
+            {"terms": dict(self.terms), "labelings": self.labelings, "labels": self.labels} if self.terms else {}
+        )
+        seen |= {"predictor": self.predictor, "labels": self.labels} if self.predictor else {}
         return {
             "n": self.n,
             "m": self.m,
@@ -99,14 +114,16 @@ class Counterexample(Printable):
             "probability": float(self.probability),
             "probability_exact": str(self.probability),
             "claimed": self.claimed,
-        } | ({"terms": dict(self.terms), "labelings": self.labelings, "labels": self.labels} if self.terms else {})
+        } | seen
 
     def __str__(self) -> str:
         exact = f"{self.probability} = " if 1 < self.probability.denominator < 10**9 else ""
         digits = _telling_digits(self, 4)
-        sides = f"{exact}{float(self.probability):.{digits}g} > {self.claimed:.{digits}g}"
+        beyond = ">" if self.probability > self.claimed else "<"
+        sides = f"{exact}{float(self.probability):.{digits}g} {beyond} {self.claimed:.{digits}g}"
+        what = "mean" if self.eps is None and self.delta is None else "probability"
         terms = "".join(f", {name} = {value:.4g}" for name, value in self.terms.items())
-        return f"n = {self.n}, m = {self.m}, {self.pool}{terms}, {self.level}: probability {sides}"
+        return f"n = {self.n}, m = {self.m}, {self.pool}{terms}, {self.level}: {what} {sides}"
 
 
 @dataclass(frozen=True)
@@ -136,7 +153,7 @@ class Search:
 
     Attributes
     ----------
-    family : {"zero_one", "sparse_zero_one", "real_valued", "classes"}
+    family : {"zero_one", "sparse_zero_one", "real_valued", "classes", "small_graphs"}
         The family.
     description : str
         What was searched, in words.
@@ -152,9 +169,9 @@ class Search:
         The pool on which the claim fails by the largest ratio.
     closest : Approach or None
         Where the claim came nearest to failing, without clearly doing so.
-    constant : float
-        The least multiplier of the tail, or of the slack, with which these pools hold.
-    exponent : float
+    constant : float or None
+        The least multiplier of the tail, or of the slack, with which these pools hold. Small graphs have none.
+    exponent : float or None
         The largest power of a claimed tail that holds on these pools.
     """
 
@@ -162,12 +179,12 @@ class Search:
     description: str
     pools: int
     flagged: int
-    unsettled: int
+    unsettled: int = 0
     counterexamples: tuple[Counterexample, ...]
     worst: Counterexample | None
-    closest: Approach | None
-    constant: float
-    exponent: float
+    closest: Approach | None = None
+    constant: float | None = None
+    exponent: float | None = None
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -180,8 +197,12 @@ class Refutation(Result):
         The claim's name.
     formula : str or None
         Its closed form. None if it could be evaluated in floats only.
-    target : {"tail_probability", "test_risk", "pool_risk"}
+    target : {"tail_probability", "test_risk", "pool_risk", "risk_with_one_label_fewer"}
         What it limits.
+    sense, side : str
+        Whether in "probability" or in "expectation", and from the "upper" or the "lower" side.
+    reading : str or None
+        How the claim was read where the user left that open.
     conditions : tuple of str
         Its side conditions.
     delta : float or None
@@ -195,6 +216,9 @@ class Refutation(Result):
     claim: str
     formula: str | None
     target: str
+    sense: str = "probability"
+    side: str = "upper"
+    reading: str | None = None
     conditions: tuple[str, ...]
     delta: float | None
     max_n: int
@@ -212,8 +236,8 @@ class Refutation(Result):
 
     @property
     def counterexamples(self) -> tuple[Counterexample, ...]:
-        """The 0/1 pools, in order of n, m and ones."""
-        return self._listed(EXHAUSTIVE, SPARSE)
+        """The 0/1 pools, in order of n, m and ones, or the small graphs."""
+        return self._listed(EXHAUSTIVE, SPARSE, SMALL_GRAPHS)
 
     @property
     def real_valued_counterexamples(self) -> tuple[Counterexample, ...]:
@@ -246,16 +270,17 @@ class Refutation(Result):
         return None if self.refuted else self.searches[0].closest
 
     @property
-    def repair_constant(self) -> float:
+    def repair_constant(self) -> float | None:
         """The least multiplier of the tail, or of the slack, with which every pool searched holds. May be infinite."""
-        return max(search.constant for search in self.searches) * (1 + _ROUNDING_ROOM)
+        constants = [search.constant for search in self.searches if search.constant is not None]
+        return max(constants) * (1 + _ROUNDING_ROOM) if constants else None
 
     @property
     def repair_exponent(self) -> float | None:
         """The largest power of a claimed tail that holds on every pool searched: the factor for its exponent."""
         if self.form != "tail":
             return None
-        return min(search.exponent for search in self.searches) * (1 - _ROUNDING_ROOM)
+        return min(search.exponent for search in self.searches if search.exponent is not None) * (1 - _ROUNDING_ROOM)
 
     @property
     def confirmation(self) -> str:
@@ -284,6 +309,7 @@ class Refutation(Result):
             **{name: [found.to_dict() for found in getattr(self, name)] for name in lists},
             **{name: found and found.to_dict() | {"script": found.script} for name, found in named.items()},
             **{name: getattr(self, name) for name in ("repair_constant", "repair_exponent", "confirmation", "script")},
+            **{name: getattr(self, name) for name in ("sense", "side", "reading")},
             "closest": self.closest and asdict(self.closest),
             "searched": [
                 {name: getattr(search, name) for name in counts}
@@ -298,15 +324,23 @@ class Refutation(Result):
     def parts(self) -> Sequence[str | Table]:
         if self.form == "tail":
             claim = f"P(training mean - pool mean >= eps) <= {self.formula or self.claim}"
+        elif self.sense == "expectation":
+            claim = f"E {self.target} {'<=' if self.side == 'upper' else '>='} E {self.claim}"
         else:
-            level = "every delta" if self.delta is None else f"delta = {self.delta}"
-            claim = f"P({self.target} > {self.formula or self.claim}) <= delta, for {level}"
+            every = "five deltas from 0.01 to 0.5" if self.searches[0].family == SMALL_GRAPHS else "every delta"
+            level = every if self.delta is None else f"delta = {self.delta}"
+            beyond = ">" if self.side == "upper" else "<"
+            claim = f"P({self.target} {beyond} {self.formula or self.claim}) <= delta, for {level}"
         where = f", where {' and '.join(self.conditions)}" if self.conditions else ""
-        reach = f"up to n = {self.max_n}" if self.searches[0].family == EXHAUSTIVE else "on the few pools searched"
+        is_complete = self.searches[0].family in (EXHAUSTIVE, SMALL_GRAPHS)
+        reach = f"up to n = {self.max_n}" if is_complete else "on the few pools searched"
         verdict = "refuted" if self.refuted else f"not refuted {reach}"
         name = f"{self.claim}: " if self.formula not in (None, self.claim) else ""
         facts = [("Claim", name + claim + where), ("Verdict", verdict)]
-        if self.refuted:
+        facts += [("Read", self.reading)] if self.reading else []
+        if self.refuted and self.repair_constant is None:
+            facts += [("Smallest", str(self.smallest)), ("Confirmed", self.confirmation)]
+        elif self.refuted:
             ranked = " (ranked by the slack that it needs)" if self.form != "tail" and self.delta is None else ""
             facts += [("Smallest", str(self.smallest)), ("Worst", f"{self.worst}{ranked}")]
             facts += [("Repair", self._repair_text()), ("Confirmed", self.confirmation)]
@@ -327,7 +361,7 @@ class Refutation(Result):
         part = "the tail" if self.form == "tail" else "the slack (the bound less train_risk)"
         if self.repair_constant == float("inf"):
             return f"no multiple of {part}, up to 1e308, holds on the pools searched"
-        text = f"on the pools searched, multiply {part} by {rounded_up(self.repair_constant, 4)}"
+        text = f"on the pools searched, multiply {part} by {rounded_up(self.repair_constant or 0, 4)}"
         return text + (f", or its exponent by {rounded_down(self.repair_exponent, 4)}" if self.repair_exponent else "")
 
     def _closest_text(self, closest: Approach) -> str:
@@ -343,7 +377,7 @@ class Refutation(Result):
         """How much stronger an unrefuted claim could be made."""
         if self.repair_exponent and self.repair_exponent < float("inf"):
             return f"its exponent multiplied by {rounded_down(self.repair_exponent, 4)}"
-        if self.delta is not None:
+        if self.delta is not None and self.repair_constant is not None:
             factor = rounded_up(self.repair_constant / (1 + _ROUNDING_ROOM), 4)
             return f"the slack (the bound less train_risk) multiplied by {factor}"
         return None
@@ -370,7 +404,8 @@ def _coverage(search: Search) -> str:
 def _listing(search: Search) -> list[str | Table]:
     shown = search.counterexamples[:_ROWS_SHOWN]
     spec = f".{max(_telling_digits(found, 6) for found in shown)}g"
-    columns = [Column(title, spec=spec) for title in ("n", "m", "pool", "fails at", "probability", "allowed")]
+    found = "mean" if shown[0].eps is None and shown[0].delta is None else "probability"
+    columns = [Column(title, spec=spec) for title in ("n", "m", "pool", "fails at", found, "allowed")]
     table = Table(columns, [(c.n, c.m, c.pool, c.level, float(c.probability), float(c.claimed)) for c in shown])
     more = len(search.counterexamples) - len(shown)
     return [table, f"and {more} more, which --json and to_frame() list"] if more else [table]

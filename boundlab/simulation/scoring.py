@@ -96,12 +96,13 @@ class Experiment:
             if known_key == key and np.array_equal(known_train, train):
                 return found
         if self.learner.needs_own_pool:  # it may change the arrays that it is given, and reuse those that it gives
-            fits.append((key, train.copy(), copy.deepcopy(self._solved(train, seeds, planned, wants_scores))))
+            fits.append((key, train.copy(), copy.deepcopy(self.solve(train, seeds, planned, wants_scores))))
         else:
-            fits.append((key, train, self._solved(train, seeds, planned, wants_scores)))
+            fits.append((key, train, self.solve(train, seeds, planned, wants_scores)))
         return fits[-1][2]
 
-    def _solved(self, train: Array, seeds: Array, planned: int, wants_scores: bool) -> Predictions:
+    def solve(self, train: Array, seeds: Array, planned: int, wants_scores: bool = False) -> Predictions:
+        """For fits that no other measurement will ask for."""
         train, classes = np.ascontiguousarray(train), self.learner.classes_shown(self.pool)
         return solve_valid(self.fit, Batch(train, self.answers.take(train), classes, seeds, planned, wants_scores))
 

@@ -13,6 +13,8 @@ import boundlab as bl
 
 PACKAGE = Path(bl.__file__).parent
 TITLES = {
+    "calibration": "Calibration",
+    "hypotheses": "Hypothesis classes",
     "bounds": "Defining and evaluating bounds",
     "refutation": "Refuting a claim",
     "comparison": "Comparing bounds",

@@ -40,8 +40,10 @@ def by_holdout(setting: Setting, bound: Bound) -> Iterator[Trial]:
     yield trial
 
 
-def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
-    """The bound takes the losses over their largest value, and measured variances where a classifier's are derived."""
+def loss_scale(setting: Setting, bound: Bound) -> float:
+    """The largest loss, by which a bound for losses in [0, 1] is multiplied."""
+    if not setting.experiment.learner.regression:
+        return 1.0
     if bound.zero_one_only:
         raise NotApplicable("it is for the 0/1 loss, and the learner is a regressor")
     if (scale := setting.experiment.learner.largest_loss) is None:
@@ -49,6 +51,12 @@ def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
             "it needs a bounded loss, so state the targets' range with bl.Clipped(learner, low, high), "
             "or --clip LOW,HIGH"
         )
+    return scale
+
+
+def _for_a_regressor(setting: Setting, bound: Bound, trial: Trial) -> Trial:
+    """The bound takes the losses over their largest value, and measured variances where a classifier's are derived."""
+    scale = loss_scale(setting, bound)
     variances = ["train_variance", "pool_variance"] if sees_test_losses(bound, ["pool_risk"]) else ["train_variance"]
     trial = replace(
         trial,

@@ -1,4 +1,4 @@
-"""Bounds that reach the fit on all labels directly: by its class, by a few points that rebuild it, or by its terms."""
+"""Bounds that reach the fit on all labels directly: by its class, or by a few points that rebuild it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -47,13 +47,6 @@ def by_compression(setting: Setting, bound: Bound) -> Iterator[Trial]:
         )
     else:
         raise NotOffered("the learner is not known to be rebuilt from a few labeled points")
-
-
-def by_own_terms(setting: Setting, bound: Bound) -> Iterator[Trial]:
-    """A user's bound that measures the fit itself needs no class. A learner that has one is reached by that."""
-    if not (bound.builtin or setting.experiment.learner.regression) and setting.experiment.hypothesis_class is None:
-        known = setting.known | {"classes": setting.n_classes}
-        yield Trial(route=Route.OWN_TERMS, predictor=setting.full_fit_name, known=known, requests=(setting.full_fit,))
 
 
 def _clusters(setting: Setting) -> int | None:

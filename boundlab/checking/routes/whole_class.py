@@ -176,5 +176,6 @@ def _danger(bound: Bound, known: Mapping[str, Any], members: Observations) -> Ar
             danger[covered] = least_constants(bound, bound.arguments(known), truth[covered])
         else:
             values = np.minimum(bound.at_each(bound.arguments(known)), 1e300)
-            danger[covered] = truth[covered] - values - is_vacuous(values, bound.target, known)
+            harmless = is_vacuous(values, bound.target, known) & (bound.sense == "probability")
+            danger[covered] = truth[covered] - values - harmless
     return danger

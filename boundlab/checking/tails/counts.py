@@ -46,13 +46,18 @@ class Allowance:
 
     @classmethod
     def of(cls, bound: Bound, known: Mapping[str, Any]) -> "Allowance":
-        """`known` has a single value for each of the bound's arguments but the training risk."""
+        """`known` has a single value for each of the bound's arguments but the training risk.
+
+        A lower bound is an upper one on the right answers, so its allowance counts those in place of errors.
+        """
         m, u = known["m"], known["u"]
         counts = 1 if bound.assumes is Assumes.REALIZABLE_CLASS else m + 1
         known, risks = {**known, "train_risk": np.arange(counts) / m}, np.full(m + 1, np.inf)
         risks[:counts] = converted(
             values_where_claimed(bound, bound.arguments(known)), bound.target, Target.TEST_RISK, known
         )
+        if bound.side == "lower":
+            risks = np.where(np.isposinf(risks), np.inf, 1 - risks)[::-1]
         return cls.of_test_errors(np.floor(u * np.clip(risks, -1, 2) + (m + u) * ROUNDING), u)
 
     @property
@@ -110,14 +115,17 @@ def _log_ways(size: int, chosen: Array) -> Array:
     return np.asarray(gammaln(size + 1) - gammaln(chosen + 1) - gammaln(size - chosen + 1))
 
 
-def conditioned(allowance: Allowance, pool_errors: Array, delta: float) -> tuple[Estimates, str | None]:
+def conditioned(allowance: Allowance, pool_errors: Array, delta: float, *, side: str) -> tuple[Estimates, str | None]:
     """The chance of failing given each hold-out fit; and the worst fit in words, if it fails more often than delta."""
     total, most, is_false = allowance.worst(delta)
+    chances, errors = allowance.chances, total
+    if side == "lower":
+        chances, errors = chances[::-1], allowance.m + allowance.u - total
     counterexample = (
-        f"with m = {allowance.m} and u = {allowance.u}, a predictor that errs on {total:,} of the points makes it fail "
-        f"with probability {rounded_down(allowance.chances[total])}, above delta = {delta:g}"
+        f"with m = {allowance.m} and u = {allowance.u}, a predictor that errs on {errors:,} of the points makes it fail "
+        f"with probability {rounded_down(chances[errors])}, above delta = {delta:g}"
     )
-    estimates = Estimates(np.minimum(allowance.chances[pool_errors], most), most, Method.CONDITIONED)
+    estimates = Estimates(np.minimum(chances[pool_errors], most), most, Method.CONDITIONED)
     return estimates, counterexample if is_false else None
 
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.targets import CONVERTIBLE, exceeds
+from boundlab.bounds.targets import CONVERTIBLE
 from boundlab.checking.measuring import Measurer, Outcome, outcome_of
 from boundlab.checking.planning import Attempts
 from boundlab.checking.rows import Route
@@ -41,6 +41,8 @@ _COST = "Splitting to delta = %g takes up to %s fits, or %s on one core. It foll
 
 def with_exact_tails(setting: Setting, attempts: Attempts[Outcome]) -> Attempts[Outcome]:
     """The outcomes with what conditioning and the union add to them, and with whose upper limits they inherit."""
+    if attempts.bound.sense == "expectation":
+        return attempts
     measured = attempts.then(lambda _, outcome: with_class_tail(setting, _with_estimates(setting, outcome)))
     return measured.then(lambda _, outcome: replace(outcome, parent=_parent(outcome, measured.kept)))
 
@@ -48,7 +50,7 @@ def with_exact_tails(setting: Setting, attempts: Attempts[Outcome]) -> Attempts[
 def with_class_tail(setting: Setting, outcome: Outcome) -> Outcome:
     """With the far tail of the supremum gap or of the worst consistent member, if that is its truth."""
     trial, delta = outcome.trial, setting.delta
-    is_far = delta <= _FAR and trial.splits.count * delta < _WELL_COUNTED
+    is_far = outcome.bound.side == "upper" and delta <= _FAR and trial.splits.count * delta < _WELL_COUNTED
     of_a_gap = trial.route is Route.SUPREMUM
     if not (is_far and (of_a_gap or outcome.bound.assumes is Assumes.REALIZABLE_CLASS) and (union := _union(outcome))):
         return outcome
@@ -69,10 +71,10 @@ def _with_estimates(setting: Setting, outcome: Outcome) -> Outcome:
         if (allowance := _allowance(outcome)) is None:
             return outcome
         errors = outcome.runs[0].train_errors + outcome.runs[0].test_errors
-        estimates, counterexample = conditioned(allowance, errors, setting.delta)
+        estimates, counterexample = conditioned(allowance, errors, setting.delta, side=outcome.bound.side)
         unproved = outcome.bound.status is Status.CONJECTURED
         return replace(outcome, estimates=estimates, counterexample=counterexample if unproved else None)
-    union = _union(outcome)
+    union = _union(outcome) if outcome.bound.side == "upper" else None
     allowance = _allowance(outcome) if union else None
     # A draw from the union is worth 1 / mass splits.
     if union and allowance and union.mass(allowance) * trial.splits.count < union.draws:
@@ -136,8 +138,8 @@ class _SplitScore:
             outcome = outcome_of(runs, False, self.bound, self.trial)
         except NotApplicable:  # its conditions hold on none of these
             return np.full(len(train), -np.inf)
-        by = np.nan_to_num(np.round(outcome.truth - outcome.values, _DIGITS), nan=-np.inf, neginf=-np.inf)
-        return np.where(exceeds(outcome.truth, outcome.values), np.maximum(by, _FAILING), np.minimum(by, 0))
+        by = np.nan_to_num(np.round(outcome.overshoot, _DIGITS), nan=-np.inf, neginf=-np.inf)
+        return np.where(outcome.fails, np.maximum(by, _FAILING), np.minimum(by, 0))
 
 
 def with_splitting(
@@ -145,8 +147,10 @@ def with_splitting(
 ) -> list[Attempts[Outcome]]:
     """With the far tail of the learner's test risk, and of each claim that is unproved or was `named`."""
     every = [outcome for attempts in bounds for outcome in attempts.kept if not outcome.enumerated]
+    every = [outcome for outcome in every if outcome.bound.sense == "probability" and not outcome.trial.no_verdict]
     claims = [outcome for outcome in every if _is_unreached(outcome, setting.delta, named)]
     risks = [outcome for outcome in every if outcome.target is Target.TEST_RISK and outcome.trial.adversary is None]
+    risks = [outcome for outcome in risks if outcome.bound.side == "upper"]
     of_full_fit = [outcome for outcome in risks if outcome.trial.route is not Route.HOLD_OUT]
     risks = [outcome for outcome in of_full_fit or risks if len(outcome.truth) * setting.delta < 1]
 
@@ -176,8 +180,8 @@ def _is_unreached(outcome: Outcome, delta: float, named: Collection[Bound]) -> b
     """The order of the held-out losses is drawn apart from the split, so no walk can follow it."""
     bound, splits = outcome.bound, len(outcome.truth)
     wanted = (bound.status is not Status.PROVED or bound in named) and not bound.needs_order
-    is_counted = max(splits * delta, exceeds(outcome.truth, outcome.values).sum()) >= _WELL_COUNTED
-    says_something = bool(outcome.informative.any())
+    is_counted = max(splits * delta, outcome.fails.sum()) >= _WELL_COUNTED
+    says_something = bool(outcome.informative.any()) and not outcome.trial.possible_terms
     return wanted and says_something and not is_counted and outcome.estimates is None and outcome.parent is None
 
 

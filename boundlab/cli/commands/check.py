@@ -7,7 +7,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import FitSize, Uniform, comma_separated, whole
+from boundlab.cli.options import ClaimOptions, FitSize, Uniform, comma_separated, whole
 from boundlab.cli.output import AsJson
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, ViewOptions, write_bibliography, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSources
@@ -23,6 +23,10 @@ def check(
     vary: Vary = None,
     delta: Annotated[str, typer.Option(help="The failure probability, or several: 0.01,0.05.")] = "0.05",
     bounds: Annotated[str | None, typer.Option(help="Only these bounds, such as serfling,mine.py:ours.")] = None,
+    claim_options: ClaimOptions,
+    limits: Annotated[
+        str | None, typer.Option(metavar="LOW,HIGH", help="A range that holds every value of a formula in expectation.")
+    ] = None,
     reference: Annotated[
         str | None,
         typer.Option(help="The reference class of a bound, such as stumps.  [default: a cluster tree]"),
@@ -63,7 +67,7 @@ def check(
         design=given(designs),
         grid=grid,
         delta=given(deltas),
-        bounds=None if bounds is None else bounds_listed(bounds),
+        bounds=_bounds(bounds, claim_options, limits),
         reference=reference,
         fit_size=fit_size,
         uniform=uniform,
@@ -73,6 +77,18 @@ def check(
     result = view_options.show(result, as_json, figure_options)
     write_table(result, table)
     write_bibliography(result, bib)
+
+
+def _bounds(listed: str | None, claim_options: ClaimOptions, limits: str | None) -> list[Any] | None:
+    """The options describe the typed formulas. Any other bound has stated its own claim."""
+    from boundlab.bounds.lookup import is_formula
+
+    claim: dict[str, Any] = {name: value for name, value in vars(claim_options).items() if value is not None}
+    claim |= {} if limits is None else {"limits": _listed(limits, _number, "--limits")}
+    bounds = None if listed is None else bounds_listed(listed)
+    if claim and not any(map(is_formula, bounds or [])):
+        raise bl.InputError(f"--{min(claim)} describes a typed formula in --bounds, and there is none.")
+    return bounds and [bl.formula_bound(each, **claim) if is_formula(each) else each for each in bounds]
 
 
 def _listed(text: str, parse: Callable[[str], Any], option: str) -> list[Any]:

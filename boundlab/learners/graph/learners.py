@@ -8,6 +8,7 @@ from typing import Any, Self
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.learners.left_out import LeftOut, of_harmonic, of_linear_scores
 from boundlab.learners.protocol import Fit, Learner, ScoreKernel
 from boundlab.pools.graphs import Similarity, graph_for, similarity_for
 from boundlab.pools.pool import Pool
@@ -88,6 +89,9 @@ class Harmonic(GraphLearner):
     def prepare(self, pool: Pool) -> Fit:
         return self._fit(pool, 0.0, self.class_mass)
 
+    def left_out(self, pool: Pool) -> LeftOut | None:
+        return of_harmonic(graph_for(pool, self.graph).weights) if self.class_mass is None else None
+
 
 @dataclass(frozen=True)
 class Spreading(GraphLearner):
@@ -138,6 +142,9 @@ class Spreading(GraphLearner):
 
     def linear_scores(self, pool: Pool) -> Callable[[], Array]:
         return partial(self._score_matrix, pool)
+
+    def left_out(self, pool: Pool) -> LeftOut:
+        return of_linear_scores(self._score_matrix(pool), 2 / (1 - float(self.alpha)))
 
     def score_kernel(self, pool: Pool) -> ScoreKernel:
         from boundlab.learners.graph.score_kernel import spreading_kernel

@@ -12,12 +12,12 @@ from boundlab.checking.panels import run_of, truth_of
 from boundlab.checking.quantiles import Quantile, quantile_name
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.rows import LENGTH_MARK, Route, Row, fit_name, known_false
+from boundlab.checking.rows import LENGTH_MARK, Route, Row, fit_name, known_false, truth_beside
 from boundlab.checking.verdicts import Verdict
 from boundlab.checking.view import View, check_choice, views
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.core.text import rounded_up
+from boundlab.core.text import rounded
 from boundlab.core.vocabulary import Target
 from boundlab.reporting.legends import inches_of, wrapped
 from boundlab.reporting.plots.axes import axis_words
@@ -85,7 +85,11 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
         _draw_quantile(ax, band.quantile, report.delta, (floor - _HISTOGRAM, tops[-1] - 0.1), (left, right))
         for row, lines, height in zip(band.rows, names, (tops[:-1] + tops[1:]) / 2, strict=True):
             labels[height] = "\n".join(lines)
-            _draw_bound(ax, row, height, quantile, right)
+            name, truth = truth_beside(row, report.delta)
+            beside = "" if row.limits_a_split else f" ({name}: {truth})"
+            _draw_bound(ax, row, height, quantile if row.limits_a_split else truth.shown, right, beside)
+            if not row.limits_a_split:
+                ax.plot([truth.shown] * 2, [floor - _HISTOGRAM, height], color=GRAY, linewidth=0.6, zorder=1)
         ax.annotate(band.note, (left, tops[-1] + 0.5), xytext=(0, 0), color=GRAY, **_SMALL)
         top += band.height(inches, false)
 
@@ -111,6 +115,9 @@ def data(report: Report, **options: Any) -> pd.DataFrame:
         for row in band.rows:
             covered = round(row.splits * (1 if row.covered_share is None else row.covered_share))
             lines.append((band.predictor, "mean bound", row.key, row.mean_bound, covered, row.way))
+            if not row.limits_a_split:
+                name, truth = truth_beside(row, report.delta)
+                lines.append((band.predictor, f"measured {name}", row.key, truth.shown, row.splits, row.way))
     return pd.DataFrame(lines, columns=["predictor", "element", "name", target, "splits", "route"])
 
 
@@ -129,7 +136,8 @@ def _bands(
 
 
 def _band(report: Report, view: View, most: int) -> _Band:
-    rows, false, run = sorted(view.rows, key=_mean), known_false(report.rows), run_of(report, view.about)
+    rows = sorted(view.rows, key=lambda row: (not row.limits_a_split, _mean(row)))
+    false, run = known_false(report.rows), run_of(report, view.about)
     needed = [row for row in rows if row.key in false or not row.builtin or (row.well_known and row.informative)]
     drawn = [row for place, row in enumerate(rows) if place < most or row in needed]
     predictor = fit_name(run.splits.m, run.fit_size) if run else str(rows[0].predictor)
@@ -146,7 +154,8 @@ def _limits(bands: list[_Band]) -> tuple[float, float]:
     shown = [_mean(row) for band in bands for row in band.rows if row.informative]
     shown += [float(end) for band in bands for end in (0, band.values.min(), band.values.max())]
     span = max(shown) - min(shown) or 0.1
-    return min(shown) - 0.02 * span, min(shown) + 1.22 * span  # room for a value after the last dot
+    room = 0.22 if all(row.limits_a_split for band in bands for row in band.rows) else 0.8  # for the text after a dot
+    return min(shown) - 0.02 * span, min(shown) + (1 + room) * span
 
 
 def _histogram(values: Array, span: float) -> tuple[Array, Array]:
@@ -187,14 +196,14 @@ def _draw_quantile(
         ax.annotate(text, (at, height), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
 
-def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float) -> None:
-    """A line from the measured quantile to the mean bound: its length is the bound's looseness."""
-    style, text = bound_style(row.name), "" if row.mean_bound is None else rounded_up(row.mean_bound)
+def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float, beside: str) -> None:
+    """A line from the measured quantile, or mean, to the mean bound: its length is the bound's looseness."""
+    style, text = bound_style(row.name), "" if row.mean_bound is None else rounded(row.mean_bound, ".3g", row.rounding)
     end = _mean(row) if row.informative else right
     ax.plot([quantile, end], [height] * 2, **style)
     ax.plot(end, height, "o" if row.informative else ">", color=style["color"], markersize=3.5, clip_on=False)
     if row.informative:
-        ax.annotate(text, (max(end, quantile), height), xytext=(4, 0), **_SMALL)
+        ax.annotate(text + beside, (max(end, quantile), height), xytext=(4, 0), **_SMALL)
     else:
         text = f"vacuous: {text}" if row.always_trivial else text
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}

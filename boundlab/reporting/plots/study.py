@@ -45,6 +45,7 @@ _STROKE = 0.05  # how far a lone point's stroke reaches on each side, over its x
 
 # No bound is gray, has no markers, or is filled below.
 _QUANTILE: dict[str, Any] = {"color": "#4D4D4D", "linewidth": 1.0, "zorder": 1.5}
+_LOWER_QUANTILE: dict[str, Any] = {"color": BLACK, "linewidth": 0.7, "linestyle": (0, (4, 1, 1, 1))}
 _MEAN: dict[str, Any] = {"facecolor": "#A6A6A6", "linewidth": 0, "zorder": 1}
 _SPREAD: dict[str, Any] = {"facecolor": "#D4D4D4", "linewidth": 0, "zorder": 1}
 _OTHERS: dict[str, Any] = {"color": FAINT, "linewidth": 0.6, "zorder": 1.8}
@@ -134,6 +135,7 @@ def data(study: Study, **options: Any) -> pd.DataFrame:
             value, (low, high) = point.quantile or (None, (None, None))
             measured = {"about": panel.view.words, "measured_mean": point.mean, "quantile": value}
             measured |= {"quantile_low": low, "quantile_high": high}
+            measured |= {"lower_quantile": point.lower_quantile.shown} if point.lower_quantile else {}
             bounds = [
                 {"label": row.label, "name": row.name, "route": row.way, "mean_bound": row.mean_bound}
                 | {"verdict": str(row.verdict), "violations": row.violations, "splits": row.splits}
@@ -227,6 +229,8 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
     if not resolved.all():
         ax.plot(at, quantile, label="quantile, at least", markevery=(~resolved).tolist(), **_QUANTILE | AT_LEAST)
     ax.plot(at, mean, label="measured mean", color=_MEAN["facecolor"], linewidth=0.6, zorder=1.2)
+    if any(lower := [point.lower_quantile for point in panel.points]):
+        ax.plot(*along([each and each.shown for each in lower]), label="lower quantile", **_LOWER_QUANTILE)
 
     for name in (*drawing.others, *drawing.styles):
         rows = [point.rows.get(name) for point in panel.points]
@@ -356,13 +360,17 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     ]
     if drawing.others:
         entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
-    deltas = (point.report.delta for panel in panels for point in panel.points)
+    deltas = [point.report.delta for panel in panels for point in panel.points]
     quantile = quantile_name(*deltas).replace("-", "\N{MINUS SIGN}")
     resolved = {point.quantile.value is not None for panel in panels for point in panel.points if point.quantile}
     if True in resolved:
         entries.append((Line2D([], [], **_QUANTILE), f"measured {quantile}"))
     if False in resolved:
         entries.append((Line2D([], [], **_QUANTILE | AT_LEAST), f"{quantile}, at least"))
+    if lower := [point.lower_quantile for panel in panels for point in panel.points if point.lower_quantile]:
+        name = quantile_name(*deltas, side="lower")
+        words = f"{name}, at most" if any(each.value is None for each in lower) else f"measured {name}"
+        entries.append((Line2D([], [], **_LOWER_QUANTILE), words))
     entries.append((Patch(**_MEAN), "measured mean"))
     hollow: dict[str, Any] = {"color": GRAY, "markerfacecolor": "white", "markersize": 3.5, "markeredgewidth": 0.7}
     entries += [(Line2D([], [], ls="", marker=shape, **hollow), f"by {way}") for way, shape in drawing.markers.items()]
