@@ -26,7 +26,8 @@ VARIABLES = (
     *("log_labelings", "kl", "vc_dim"),
 )
 MAX_LENGTH = 1000
-_NAMES = (*VARIABLES, "loo_risk", "beta", "constant")  # two of a learner, and the unknown one of a rate
+_OF_A_LEARNER = ("loo_risk", "beta")
+_NAMES = (*VARIABLES, *_OF_A_LEARNER, "constant")  # a formula with an unknown constant is a rate, for `calibrate`
 _MAX_DEPTH = 100
 _ALIASES = {"l": "m", "r": "train_risk", "epsilon": "eps", "ε": "eps", "δ": "delta"}
 _CONSTANTS: dict[str, Tree] = {"e": ("exp", Fraction(1)), "E": ("exp", Fraction(1)), "pi": ("pi",)}
@@ -185,7 +186,7 @@ def _called(name: str, arguments: list[Tree]) -> Tree:
 def is_name(text: str) -> bool:
     """Whether the text is meant as a bound's name, perhaps misspelled with hyphens, and not as a formula."""
     words = text.split("-")
-    return all(word.isidentifier() for word in words) and not set(words) & {*VARIABLES, *_ALIASES}
+    return all(word.isidentifier() for word in words) and not set(words) & {*VARIABLES, *_OF_A_LEARNER, *_ALIASES}
 
 
 def side_conditions(where: str | Iterable[str]) -> tuple[Condition, ...]:

@@ -255,11 +255,16 @@ class Bound(Named, Printable):
         read, other = [], []
         if self.inferred:
             read.append(f"about {_SUBJECTS[self.assumes.subject]}")
-            other.append('assumes="learner" (--assumes)' if self.assumes is not Assumes.LEARNER else "assumes=")
+            instead = Assumes.FINITE_CLASS if self.assumes is Assumes.LEARNER else Assumes.LEARNER
+            other.append(f'assumes="{instead}" (--assumes)')
         if not self.builtin and self.sense == "probability" and not {"delta", "eps"} & self.parameters.keys():
             read.append("holding with probability 1 - delta, though it has no delta")
             other.append('sense="expectation" (--sense)')
-        return f"as {' and as '.join(read)}. If it is not, state {' or '.join(other)}" if read else None
+        return (
+            f"as {' and as '.join(read)}. If you mean otherwise, state for example {' or '.join(other)}"
+            if read
+            else None
+        )
 
     @property
     def usage(self) -> str:

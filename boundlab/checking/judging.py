@@ -8,6 +8,7 @@ import numpy as np
 
 from boundlab.bounds.adapting import sees_test_losses
 from boundlab.bounds.statement import Bound
+from boundlab.bounds.terms import STABILITY
 from boundlab.checking.means import NO_LIMITS, Differences, differences
 from boundlab.checking.measuring import Outcome
 from boundlab.checking.planning import Attempts
@@ -149,8 +150,7 @@ def _counted_row(outcome: Outcome, delta: float) -> Row:
     """The row without its intervals."""
     bound, trial, truth, covered = outcome.bound, outcome.trial, outcome.truth, outcome.covered
     values = outcome.values[covered]
-    unproved = bound.status is Status.PROVED and bound.overrides([*outcome.known, *(t.name for t in bound.terms)])
-    has_margin = trial.own_member and bound.sense == "probability"
+    unproved = bound.status is Status.PROVED and bound.overrides([*outcome.known, STABILITY])
     return replace(
         _untested_row(bound, Verdict.NONE, None),
         status=Status.CONJECTURED if unproved else bound.status,
@@ -165,7 +165,7 @@ def _counted_row(outcome: Outcome, delta: float) -> Row:
         sampled_argument=trial.sampled,
         mean_bound=float(values.mean()) if len(values) else None,
         measured_mean=float(truth.mean()),
-        margin=_margin(np.where(covered, outcome.overshoot, -np.inf), delta) if has_margin else None,
+        margin=_margin(outcome, delta) if trial.own_member else None,
         covered_share=float(covered.mean()) if outcome.conditional or not covered.all() else None,
         trivial_share=float(1 - outcome.informative.sum() / len(truth)),
         sees_test_labels=bool(len(values)) and sees_test_losses(bound, outcome.known),
@@ -187,7 +187,8 @@ def _parts(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _margin(overshoot: Array, delta: float) -> float | None:
-    """How far the bound could be lowered, and fail on at most a share delta of these splits."""
-    margin = 0 - upper_quantile(overshoot, delta)
+def _margin(outcome: Outcome, delta: float) -> float | None:
+    """How far the bound could be lowered, and still be true of these splits."""
+    overshoot = np.where(outcome.covered, outcome.overshoot, -np.inf)
+    margin = 0 - (upper_quantile(overshoot, delta) if outcome.bound.sense == "probability" else float(overshoot.mean()))
     return margin if np.isfinite(margin) else None

@@ -112,7 +112,7 @@ def _whole_class(rows: list[Row], shown: list[Row]) -> Iterator[str]:
         yield f"Tested on each split's worst member of a class{named}: {findings}."
     for row in rows:
         if row in shown:
-            yield f"- {row.marked()}: {row.verdict}, {row.failure_title} {row.failure}, for {row.predictor}."
+            yield f"- {row.marked()}: {row.verdict}, {row.finding}, for {row.predictor}."
 
 
 def _finding(rows: list[Row]) -> str:

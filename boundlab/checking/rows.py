@@ -247,6 +247,11 @@ class Row(Named):
         return "fails with" if self.sense == "probability" else "mean truth - bound"
 
     @property
+    def finding(self) -> str:
+        """The two as the end of a sentence."""
+        return f"{'' if self.sense == 'probability' else 'has '}{self.failure_title} {self.failure}"
+
+    @property
     def counts(self) -> str:
         """Its violations and splits. A claim in expectation is not violated by any one split."""
         return f"{self.violations:,} / {self.splits:,}" if self.sense == "probability" else "-"
@@ -265,7 +270,8 @@ class Row(Named):
 
     def marked(self, *remarks: str, paper: bool = False) -> str:
         seeing = ["sees test labels"] * self.sees_test_labels
-        return super().marked(*self.other_claims, *remarks, *seeing, paper=paper)
+        unsaid = [words for words in self.other_claims if not (paper and words in self.label)]
+        return super().marked(*unsaid, *remarks, *seeing, paper=paper)
 
     @property
     def about_a_fit(self) -> bool:

@@ -108,8 +108,8 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
         if found := [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]:
             where, row = max(found, key=lambda pair: min(map(abs, pair[1].interval or [0])))
             yield (
-                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. The worst {row.failure_title} {row.failure}, "
-                f"by {row.route}, {where}."
+                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. "
+                f"The worst {row.finding}, by {row.route}, {where}."
             )
     yield from refutations(every_row(panels))
     doubted, false = sorted(_doubted(panels), key=lambda pair: pair[1].violations / pair[1].splits), false_in(panels)

@@ -133,8 +133,6 @@ def _place(path: Path) -> Path:
 
 @dataclass(frozen=True)
 class ClaimOptions:
-    assumes: Annotated[str | None, "What a formula covers, such as 'fixed predictor', 'finite class' or learner."] = (
-        None
-    )
+    assumes: Annotated[str | None, "What a formula covers: 'fixed predictor', 'finite class', learner, ..."] = None
     sense: Annotated[str | None, "Whether a formula holds in probability or in expectation."] = None
     side: Annotated[str | None, "Whether a formula is an upper or a lower bound."] = None

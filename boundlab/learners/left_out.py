@@ -37,7 +37,7 @@ def of_harmonic(weights: Matrix) -> LeftOut | None:
 
     Its Laplacian follows from the labeled block of one inverse, made regular by a constant on each component.
     """
-    from scipy.linalg import lapack
+    from scipy.linalg import blas, lapack
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
@@ -57,7 +57,8 @@ def of_harmonic(weights: Matrix) -> LeftOut | None:
         by_component = np.zeros((own.max() + 1, Y.shape[1]))
         np.add.at(by_component, own, sums[:, None] * Y)
         constant_part = sums[:, None] * (by_component[own] - sums[:, None] * Y) / np.bincount(own, sums)[own, None]
-        return constant_part - _others(inverse) @ Y, _ROUNDING * condition**2
+        # SciPy's product, since NumPy's threads would fight with those that just factored.
+        return constant_part - blas.dgemm(1.0, _others(inverse).T, Y), _ROUNDING * condition**2
 
     return scores
 

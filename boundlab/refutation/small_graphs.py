@@ -156,7 +156,7 @@ def refute_on_small_graphs(
     what = f"every labeling of a path, a ring, two cliques, a star and random points, for {names}"
     if not about_a_learner:
         what = "every pool of 0/1 losses" if bound.assumes is Assumes.FIXED_PREDICTOR else "three small classes"
-    found.sort(key=lambda each: (each.m, LEVELS.index(each.delta) if each.delta in LEVELS else 0))
+    found.sort(key=lambda each: (each.m, LEVELS.index(each.delta) if each.delta in LEVELS else 0, -each.probability))
     search = Search(
         family=SMALL_GRAPHS,
         description=f"{what}, on every split up to n = {n}",

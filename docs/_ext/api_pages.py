@@ -13,16 +13,16 @@ import boundlab as bl
 
 PACKAGE = Path(bl.__file__).parent
 TITLES = {
-    "calibration": "Calibration",
-    "hypotheses": "Hypothesis classes",
     "bounds": "Defining and evaluating bounds",
     "refutation": "Refuting a claim",
     "comparison": "Comparing bounds",
     "checking": "Checking bounds against learners",
+    "calibration": "Measuring a constant",
     "simulation": "Splits and simulations",
     "certification": "Certificates and plans",
     "complexity": "Complexities and fixed points",
-    "learners": "Learners and classes",
+    "learners": "Learners",
+    "hypotheses": "Hypothesis classes",
     "pools": "Pools, kernels and graphs",
     "reporting": "Figures, tables and BibTeX",
     "auditing": "The audit of the sources",

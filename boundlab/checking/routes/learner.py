@@ -52,7 +52,7 @@ def by_learner(setting: Setting, bound: Bound) -> Iterator[Trial]:
         trial = replace(trial, requests=(setting.full_fit, setting.shared(_leave_one_out)))
     supplies = (*OF_A_PREDICTOR, "loo_risk") if len(trial.requests) > 1 else OF_A_PREDICTOR
     trial = replace(trial, observe=partial(_observed, trial.loss_scale), supplies=supplies)
-    terms = [term for term in bound.terms if term.of_swaps and term.name not in bound.fixed]
+    terms = [term for term in bound.terms if term.of_swaps]
     yield _with_swaps(setting, terms, trial) if terms else trial
 
 

@@ -116,14 +116,14 @@ def _log_ways(size: int, chosen: Array) -> Array:
 
 
 def conditioned(allowance: Allowance, pool_errors: Array, delta: float, *, side: str) -> tuple[Estimates, str | None]:
-    """The chance of failing given each hold-out fit; and the worst fit in words, if it fails more often than delta."""
+    """The chance of failing given each hold-out fit; and the worst fit in words, if it fails too often."""
     total, most, is_false = allowance.worst(delta)
     chances, errors = allowance.chances, total
     if side == "lower":
         chances, errors = chances[::-1], allowance.m + allowance.u - total
     counterexample = (
-        f"with m = {allowance.m} and u = {allowance.u}, a predictor that errs on {errors:,} of the points makes it fail "
-        f"with probability {rounded_down(chances[errors])}, above delta = {delta:g}"
+        f"with m = {allowance.m} and u = {allowance.u}, a predictor that errs on {errors:,} of the points makes it "
+        f"fail with probability {rounded_down(chances[errors])}, above delta = {delta:g}"
     )
     estimates = Estimates(np.minimum(chances[pool_errors], most), most, Method.CONDITIONED)
     return estimates, counterexample if is_false else None

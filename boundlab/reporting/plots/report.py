@@ -85,11 +85,10 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
         _draw_quantile(ax, band.quantile, report.delta, (floor - _HISTOGRAM, tops[-1] - 0.1), (left, right))
         for row, lines, height in zip(band.rows, names, (tops[:-1] + tops[1:]) / 2, strict=True):
             labels[height] = "\n".join(lines)
-            name, truth = truth_beside(row, report.delta)
-            beside = "" if row.limits_a_split else f" ({name}: {truth})"
-            _draw_bound(ax, row, height, quantile if row.limits_a_split else truth.shown, right, beside)
+            _draw_bound(ax, row, report.delta, height, quantile, right)
             if not row.limits_a_split:
-                ax.plot([truth.shown] * 2, [floor - _HISTOGRAM, height], color=GRAY, linewidth=0.6, zorder=1)
+                at = truth_beside(row, report.delta)[1].shown
+                ax.plot([at, at], [floor - _HISTOGRAM, height], color=GRAY, linewidth=0.6, zorder=1)
         ax.annotate(band.note, (left, tops[-1] + 0.5), xytext=(0, 0), color=GRAY, **_SMALL)
         top += band.height(inches, false)
 
@@ -196,11 +195,13 @@ def _draw_quantile(
         ax.annotate(text, (at, height), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
 
-def _draw_bound(ax: Axes, row: Row, height: float, quantile: float, right: float, beside: str) -> None:
+def _draw_bound(ax: Axes, row: Row, delta: float, height: float, quantile: float, right: float) -> None:
     """A line from the measured quantile, or mean, to the mean bound: its length is the bound's looseness."""
     style, text = bound_style(row.name), "" if row.mean_bound is None else rounded(row.mean_bound, ".3g", row.rounding)
     end = _mean(row) if row.informative else right
-    ax.plot([quantile, end], [height] * 2, **style)
+    name, truth = truth_beside(row, delta)
+    start, beside = (quantile, "") if row.limits_a_split else (truth.shown, f" ({name}: {truth})")
+    ax.plot([start, end], [height] * 2, **style)
     ax.plot(end, height, "o" if row.informative else ">", color=style["color"], markersize=3.5, clip_on=False)
     if row.informative:
         ax.annotate(text + beside, (max(end, quantile), height), xytext=(4, 0), **_SMALL)
