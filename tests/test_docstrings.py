@@ -27,6 +27,7 @@ IGNORED_WITHOUT_SECTIONS = IGNORED_FOR_A_METHOD | {"SS05", "PR01", "RT01", "YD01
 FOR_THE_COMMANDS = {
     *(f"boundlab.reporting.{name}" for name in ("csv_text", "plane", "prediction_record", "width_in_inches")),
     *("boundlab.reporting.written_frame", "boundlab.bounds.resolve", "boundlab.holds_eigenvalues"),
+    *("boundlab.bounds.is_formula", "boundlab.bounds.is_number"),
 }
 
 

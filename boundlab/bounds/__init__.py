@@ -10,6 +10,7 @@ import importlib.util
 from boundlab.bounds.evaluation import evaluate as evaluate
 from boundlab.bounds.lookup import catalog as catalog
 from boundlab.bounds.lookup import get as get
+from boundlab.bounds.lookup import is_formula as is_formula
 from boundlab.bounds.lookup import resolve as resolve
 from boundlab.bounds.numbering import is_number as is_number
 from boundlab.bounds.numbering import numbered as numbered
@@ -24,4 +25,4 @@ def __getattr__(name: str) -> Bound:
 
 
 def __dir__() -> list[str]:
-    return ["catalog", "evaluate", "get", "is_number", "numbered", "resolve", *catalog()]
+    return ["catalog", "evaluate", "get", "is_formula", "is_number", "numbered", "resolve", *catalog()]

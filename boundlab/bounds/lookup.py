@@ -77,6 +77,7 @@ def get(bound: BoundLike) -> Bound:
 
 
 def is_formula(bound: object) -> bool:
+    """Tell whether `get` reads it as a typed formula."""
     return isinstance(bound, str) and not (is_number(bound) or is_name(bound))
 
 

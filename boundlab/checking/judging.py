@@ -59,7 +59,7 @@ def judge(measured_bounds: Iterable[Attempts[Outcome]], delta: float, main_run: 
             parent = None if outcome.parent is None else first + outcome.parent
             means = differences(outcome) if row.sense == "expectation" else None
             row = replace(row, reason=_why_no_verdict(outcome, means))
-            weaker = bool(outcome.trial.possible_terms)
+            weaker = bool(outcome.possible_terms)
             pending[len(rows)] = _Pending(
                 measured[key], outcome.enumerated, outcome.estimates, outcome.tail, parent, means, weaker
             )
@@ -91,7 +91,7 @@ def _why_no_verdict(outcome: Outcome, means: Differences | None) -> str | None:
         return trial.splits.design.why_not_uniform
     if means and not outcome.exact and np.isinf([means.least, means.most]).all():
         return trial.no_verdict or NO_LIMITS
-    for terms in trial.possible_terms:
+    for terms in outcome.possible_terms:
         if (bound.sign * (replace(outcome, known={**outcome.known, **terms}).claimed - outcome.claimed) < 0).any():
             return "only a lower limit on the learner's stability is known, and a larger value makes the claim stronger"
     return trial.no_verdict

@@ -37,6 +37,7 @@ class Outcome:
     known: Mapping[str, Any]  # the quantities; they and the next two are of the covered splits only
     disagreement: Array | None
     length: Array | None
+    possible_terms: Sequence[Mapping[str, float]]
     runs: Sequence[Run]
     estimates: Estimates | None = None  # of the failure probability, from another method than counting
     parent: int | None = None  # the place, among its bound's outcomes, of one that fails whenever this one does
@@ -85,7 +86,7 @@ class Outcome:
     @property
     def exact(self) -> bool:
         """Whether the share of the splits on which the bound fails is its failure probability."""
-        return self.enumerated and not (self.trial.sampled or self.trial.possible_terms)
+        return self.enumerated and not (self.trial.sampled or self.possible_terms)
 
 
 @dataclass
@@ -161,5 +162,6 @@ def outcome_of(runs: Mapping[RunRequest, Run], deterministic: bool, bound: Bound
         known=known,
         disagreement=None if observed.disagreement is None else observed.disagreement[covered],
         length=None if observed.length is None else observed.length[covered],
+        possible_terms=observed.possible_terms,
         runs=own_runs,
     )

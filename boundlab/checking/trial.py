@@ -25,6 +25,7 @@ class Observations:
     covered: Array | None = None  # where the route's own hypotheses hold; elsewhere the bound is trivial
     disagreement: Array | None = None  # if the quantities are a reference's: how far the fit differs from it
     length: Array | None = None  # the reference's, if that stands in for ln G
+    possible_terms: Sequence[Mapping[str, float]] = ()  # what they may truly be, where a search gave a lower limit
 
 
 def risks_of(run: Run) -> Observations:
@@ -53,7 +54,6 @@ class Trial:
     picks_a_member: bool = False  # by the bound's value, so `observe` takes its terms on each split as `own`
     scored_from: int = 0  # the bound needs the rows of a split to be uniform from this place on
     no_verdict: str | None = None  # why it gets none
-    possible_terms: Sequence[Mapping[str, float]] = ()  # what they may truly be, where a search gave a lower limit
     loss_scale: float = 1.0  # the quantities are of the loss divided by this; the truth is of the loss itself
 
     @property

@@ -9,6 +9,7 @@ import numpy as np
 from boundlab.core.arrays import TIE, Array, slices
 from boundlab.learners.left_out import LeftOut
 from boundlab.simulation.designs import capped_comb
+from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import Splits
 
@@ -79,11 +80,14 @@ class RiskOfOneFewer:
         return {"risk": losses.sum(axis=1) / (losses.shape[1] - train.shape[1] + 1)}
 
 
-def largest_swap(experiment: Experiment, splits: Splits) -> tuple[float, bool]:
+def largest_swap(experiment: Experiment, run: Run) -> tuple[float, bool]:
     """The most that one swap changes the loss at any row, and whether that is exact. If not, it is a lower limit.
 
     Two splits that differ by a swap share m - 1 rows. So this takes sets of that many, and tries rows to complete them.
     """
+    if not experiment.learner.regression and np.ptp(run.train_errors + run.test_errors):
+        return 1.0, True  # swaps lead from any split to any other, so one of them changes a label
+    splits = run.splits
     n, m, largest = splits.n, splits.m, 0.0
     if not (splits.exhaustive and capped_comb(n, m - 1) * (n - m + 1) <= _MOST_EXACT_FITS):
         largest = _searched_swap(experiment, splits)

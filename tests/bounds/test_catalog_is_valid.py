@@ -169,6 +169,7 @@ EXEMPT = {
     "inductive_hypergeometric": "its sample is independent; it has its own test below",
     "minimax_lower": "it is a lower bound on a mean; it has its own test below",
     "realizable_vc_mean": "it bounds a mean; it has its own test below",
+    "stability": "it is about a learner; test_learner_claims.py enumerates a stable one",
 }
 
 

@@ -122,7 +122,7 @@ def test_bounds_with_their_own_worst_members_keep_their_own_values(tmp_path):
     pool = bl.moons(20)
     bl.check(pool, bl.ERM(bl.HalfSpaces(pool.X)), m=10, splits=100, out=tmp_path, jobs=2)
     report = bl.load_run(tmp_path)
-    tested = [row for row in report.rows if row.route]
+    tested = [row for row in report.rows if row.route and row.side == "upper"]
     assert all(report.tested_against(row)[-6] == row.quantile for row in tested)
     assert any(len(key) == 4 for key in report.measured)
     assert all(name in str(report.in_full()) for name in bl.bounds.catalog())

@@ -30,7 +30,7 @@ OUT_OF_REACH = {
     "betting",  # needs the order of the draws
     *("pac_bayes_dstar", "pac_bayes_explicit"),  # need m, u >= 20
     *("tbk_talagrand", "tbk_uniform", "inductive_hypergeometric"),  # need draws with replacement
-    *("realizable_vc_mean", "minimax_lower"),  # are about a mean
+    "minimax_lower",  # is about another pool
 }
 
 
@@ -39,7 +39,7 @@ def exact_rows(setting, delta):
     pool, learner, m = SETTINGS[setting]()
     too_strong = bl.bound(assumes="fixed predictor", name="too strong")(lambda train_risk: train_risk - 0.3)
     report = bl.check(pool, learner, m=m, splits="all", delta=delta, bounds=[*sorted(PROVED), too_strong])
-    return [row for row in report.rows if row.exact]
+    return [row for row in report.rows if row.exact and row.interval]
 
 
 @pytest.mark.parametrize("delta", DELTAS)

@@ -75,16 +75,18 @@ PROVED = {
 # tests/bounds/test_catalog_is_valid.py tests them, and the three below.
 INEXPRESSIBLE = [
     *("betting", "clustering", "compression", "rademacher_spectral", "rademacher_margin", "stlc_kernel_sharper"),
-    *("inductive_hypergeometric", "minimax_lower", "realizable_vc_mean"),
+    *("inductive_hypergeometric", "minimax_lower"),
     *("stlc_concentration", "stlc_concentration_sharper", "stlc_localized", "stlc_localized_sharper"),
     *("stlc_realizable", "stlc_realizable_sharper", "stlc_excess", "stlc_kernel", "tlc_concentration"),
     *("tbk_subgaussian", "tbk_talagrand", "tbk_uniform", "tbk_excess", "tbk_excess_talagrand"),
     "stlc_concentration_losses",
 ]
 VACUOUS_ON_SMALL_POOLS = ["rademacher", "stlc_vc"]
+ON_SMALL_GRAPHS = ["stability", "realizable_vc_mean"]  # test_small_graphs.py
+SEARCHED = [name for name in PROVED if name not in INEXPRESSIBLE + VACUOUS_ON_SMALL_POOLS + ON_SMALL_GRAPHS]
 
 
-@pytest.mark.parametrize("name", [name for name in PROVED if name not in INEXPRESSIBLE + VACUOUS_ON_SMALL_POOLS])
+@pytest.mark.parametrize("name", SEARCHED)
 def test_no_proved_bound_is_refuted_though_the_search_comes_near(name):
     form = "tail" if PROVED[name].target == "tail_probability" else "risk"
     result = bl.refute(PROVED[name], form=form, max_n=14, sparse_n=100, small_n=5)

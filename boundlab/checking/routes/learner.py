@@ -1,7 +1,7 @@
 """A claim about a learner is tested on its fit on all labels, with that fit's own training risk."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +18,7 @@ from boundlab.core.vocabulary import Assumes, Subject, Target
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.perturbations import LeaveOneOut, RiskOfOneFewer, closed_form, largest_swap
 from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Risks
+from boundlab.simulation.scoring import Experiment, Risks
 from boundlab.simulation.splits import Splits
 from boundlab.simulation.term_values import pool_inputs
 
@@ -51,25 +51,27 @@ def by_learner(setting: Setting, bound: Bound) -> Iterator[Trial]:
     elif about_it and "loo_risk" in takes:
         trial = replace(trial, requests=(setting.full_fit, setting.shared(_leave_one_out)))
     supplies = (*OF_A_PREDICTOR, "loo_risk") if len(trial.requests) > 1 else OF_A_PREDICTOR
-    trial = replace(trial, observe=partial(_observed, trial.loss_scale), supplies=supplies)
-    terms = [term for term in bound.terms if term.of_swaps]
-    yield _with_swaps(setting, terms, trial) if terms else trial
+    observe: Callable[..., Observations] = partial(_observed, trial.loss_scale)
+    if terms := [term for term in bound.terms if term.of_swaps]:
+        if experiment.learner.randomized:
+            raise NotApplicable("stability is measured of a deterministic learner, and this one is randomized")
+        observe = partial(_with_swaps, observe, terms, experiment, setting.splits)
+    yield replace(trial, observe=observe, supplies=(*supplies, *(term.name for term in terms)))
 
 
-def _with_swaps(setting: Setting, terms: Sequence[Term], trial: Trial) -> Trial:
-    experiment, splits = setting.experiment, setting.splits
-    if experiment.learner.randomized:
-        raise NotApplicable("stability is measured of a deterministic learner, and this one is randomized")
+def _with_swaps(
+    observe: Callable[..., Observations], terms: Sequence[Term], experiment: Experiment, splits: Splits, *runs: Run
+) -> Observations:
     key = "largest swap", splits.m, splits.count, splits.seed, splits.exhaustive
-    found, is_exact = experiment.once(key, lambda: largest_swap(experiment, splits))
+    found, is_exact = experiment.once(key, lambda: largest_swap(experiment, runs[0]))
 
     def terms_at(swap: float) -> dict[str, float]:
-        return {
-            term.name: term({**trial.known, **pool_inputs(experiment, term), "largest_swap": swap}) for term in terms
-        }
+        inputs = {"m": splits.m, "u": splits.u, "largest_swap": swap}
+        return {term.name: term(inputs | pool_inputs(experiment, term)) for term in terms}
 
     possible = () if is_exact else tuple(map(terms_at, np.geomspace(max(found, _LEAST_SWAP), 1, _SWAPS_TRIED)))
-    return replace(trial, known={**trial.known, **terms_at(found)}, possible_terms=possible)
+    observed = observe(*runs)
+    return replace(observed, quantities={**observed.quantities, **terms_at(found)}, possible_terms=possible)
 
 
 def _leave_one_out(setting: Setting, splits: Splits | None = None) -> RunRequest:

@@ -181,7 +181,7 @@ def _is_unreached(outcome: Outcome, delta: float, named: Collection[Bound]) -> b
     bound, splits = outcome.bound, len(outcome.truth)
     wanted = (bound.status is not Status.PROVED or bound in named) and not bound.needs_order
     is_counted = max(splits * delta, outcome.fails.sum()) >= _WELL_COUNTED
-    says_something = bool(outcome.informative.any()) and not outcome.trial.possible_terms
+    says_something = bool(outcome.informative.any()) and not outcome.possible_terms
     return wanted and says_something and not is_counted and outcome.estimates is None and outcome.parent is None
 
 

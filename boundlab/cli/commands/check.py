@@ -81,8 +81,7 @@ def check(
 
 def _bounds(listed: str | None, claim_options: ClaimOptions, limits: str | None) -> list[Any] | None:
     """The options describe the typed formulas. Any other bound has stated its own claim."""
-    from boundlab.bounds.lookup import is_formula
-
+    is_formula = bl.bounds.is_formula
     claim: dict[str, Any] = {name: value for name, value in vars(claim_options).items() if value is not None}
     claim |= {} if limits is None else {"limits": _listed(limits, _number, "--limits")}
     bounds = None if listed is None else bounds_listed(listed)
