@@ -35,7 +35,6 @@ class _Pending(NamedTuple):
     tail: Tail | None
     parent: int | None
     differences: Differences | None
-    may_be_weaker: bool  # than it was tested as, so that its failures here prove nothing
 
 
 def judge(measured_bounds: Iterable[Attempts[Outcome]], delta: float, main_run: Run, runs: dict[str, Run]) -> Report:
@@ -59,9 +58,8 @@ def judge(measured_bounds: Iterable[Attempts[Outcome]], delta: float, main_run: 
             parent = None if outcome.parent is None else first + outcome.parent
             means = differences(outcome) if row.sense == "expectation" else None
             row = replace(row, reason=_why_no_verdict(outcome, means))
-            weaker = bool(outcome.possible_terms)
             pending[len(rows)] = _Pending(
-                measured[key], outcome.enumerated, outcome.estimates, outcome.tail, parent, means, weaker
+                measured[key], outcome.enumerated, outcome.estimates, outcome.tail, parent, means
             )
             bound_values[len(rows)] = Packed.of(outcome.values)
             rows.append(row)
@@ -102,7 +100,7 @@ def _evidence(row: Row, pending: _Pending, miss: float) -> Evidence:
         found = pending.differences.evidence(miss, exact=row.exact)
     else:
         found = _on_failures(row, pending.estimates, miss)
-    if pending.may_be_weaker:
+    if row.searched_stability:  # the claim may be weaker than it was tested as, so its failures here prove nothing
         found = found._replace(interval=(-np.inf if pending.differences else 0.0, found.interval[1]))
     return found._replace(searched=row.route is Route.SEARCH)
 
@@ -169,6 +167,7 @@ def _counted_row(outcome: Outcome, delta: float) -> Row:
         covered_share=float(covered.mean()) if outcome.conditional or not covered.all() else None,
         trivial_share=float(1 - outcome.informative.sum() / len(truth)),
         sees_test_labels=bool(len(values)) and sees_test_losses(bound, outcome.known),
+        searched_stability=bool(outcome.possible_terms),
         loss_scale=trial.loss_scale,
         counterexample=outcome.counterexample,
     )

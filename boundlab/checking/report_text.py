@@ -161,8 +161,8 @@ def _caveats(row: Row) -> list[str]:
         notes.append(f"covers {math.floor(1000 * row.covered_share) / 10:g}% of splits")
     if row.trivial_share and row.verdict is not Verdict.VACUOUS:
         notes.append(f"vacuous on {100 * row.trivial_share:.3g}% of splits")
-    if row.route is Route.LEARNER and row.sees_test_labels:
-        notes.append("sees test labels")
+    if row.searched_stability:
+        notes.append("beta from below")
     if row.sampled_argument and row.method is Method.UNION:
         notes.append("its sampled complexity is held fixed")
     return [*notes, row.reason] if row.reason else notes

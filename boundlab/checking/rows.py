@@ -153,6 +153,8 @@ class Row(Named):
         The share of splits on which the bound says nothing.
     sees_test_labels : bool
         Whether the bound was handed the pool's risk or variance, or a stability, as only a simulation can be.
+    searched_stability : bool
+        Whether that stability is only the largest that a search found, and so a lower limit.
     loss_scale : float
         What a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss.
     reference : str or None
@@ -199,6 +201,7 @@ class Row(Named):
     covered_share: float | None = None
     trivial_share: float | None = None
     sees_test_labels: bool = False
+    searched_stability: bool = False
     loss_scale: float = 1.0
     reference: str | None = None
     reference_risk: float | None = None
@@ -269,7 +272,7 @@ class Row(Named):
         return super().may_be_best and self.limits_a_split and not self.sees_test_labels
 
     def marked(self, *remarks: str, paper: bool = False) -> str:
-        seeing = ["sees test labels"] * self.sees_test_labels
+        seeing = ["sees test labels"] * self.sees_test_labels + ["beta from below"] * self.searched_stability
         unsaid = [words for words in self.other_claims if not (paper and words in self.label)]
         return super().marked(*unsaid, *remarks, *seeing, paper=paper)
 

@@ -70,7 +70,10 @@ def views(
 
     def remoteness(about: About) -> tuple[bool, ...]:
         other_fit = (about.predictor == HELD_OUT) != holds_out
-        return not about.is_a_fit, about.predictor == _REFERENCE_CLASS, about.target is not Target.TEST_RISK, other_fit
+        own = [row for rows in cells for row in rows if _about(row) == about]
+        minor = all(row.sees_test_labels and not row.is_users for row in own)  # as a regressor's stability bound is
+        of_a_class = not about.is_a_fit, about.predictor == _REFERENCE_CLASS
+        return *of_a_class, minor, about.target is not Target.TEST_RISK, other_fit
 
     cells = [offered(rows) for rows in cells]
     peers = [row for rows in cells for row in rows] if peers is None else offered(peers)

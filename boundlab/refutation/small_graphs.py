@@ -77,6 +77,11 @@ def memorizer(X: Array, train: Array, y_train: Array) -> Array:
     return np.bincount(train, y_train, len(X)).astype(int)
 
 
+def constant(X: Array, train: Array, y_train: Array) -> Array:
+    """The one classifier whose stability is not 1."""
+    return np.zeros(len(X), int)
+
+
 def parity(X: Array, train: Array, y_train: Array) -> Array:
     return np.full(len(X), y_train.sum() % 2)
 
@@ -129,7 +134,7 @@ def refute_on_small_graphs(
 ) -> Refutation:
     """From the smallest pools up, until a size has a counterexample."""
     _require_expressible(bound, target)
-    built_in: list[LearnerLike] = [Harmonic(), NearestNeighbor(), Spreading(), Poisson(), memorizer, parity]
+    built_in: list[LearnerLike] = [Harmonic(), NearestNeighbor(), Spreading(), Poisson(), memorizer, parity, constant]
     learners = [as_learner(each) for each in (built_in if learner is None else [learner])]
     if learners[0].regression or learners[0].randomized:
         raise InputError(f"refute searches for a deterministic classifier, and {learners[0]!r} is none. Use check.")

@@ -110,6 +110,7 @@ def test_a_sampled_stability_lets_a_claim_hold_but_not_fail(regression):
     sampled = bl.check(pool, learner, m=5, splits=400, bounds=claims)
     assert [row.verdict for row in sampled.rows] == ["holds", "inconclusive", "no verdict"]
     exact = bl.check(pool, learner, m=5, splits="all", bounds=claims)
+    assert "beta from below" in sampled["roomy"].paper_label and not exact["roomy"].searched_stability
     assert exact["false"].verdict == "violated"
     assert 0.5 < sampled["false"].mean_bound / exact["false"].mean_bound <= 1 + 1e-12
 
@@ -274,3 +275,7 @@ def test_the_command_takes_a_claim_for_its_formulas(cli):
     typed, builtin, *_ = json.loads(cli(*check, "--bounds", "loo_risk/4,serfling", *claim).out)["bounds"]
     assert (typed["route"], typed["side"], typed["verdict"], builtin["side"]) == ("learner", "lower", "holds", "upper")
     assert "there is none" in cli(*check, "--bounds", "serfling", *claim).err
+
+
+def test_the_stability_bound_does_not_displace_a_regressors_other_bounds(regression):
+    assert "test risk of the hold-out fit" in str(bl.check(*regression[:2], m=[4, 6], splits=20))

@@ -64,11 +64,8 @@ def test_true_claims_stand():
 
 
 def test_the_stability_bound_stands_where_it_says_something():
-    def constant(X, train, y):
-        return np.zeros(len(X), int)
-
-    assert not bl.refute("stability", max_n=6).refuted and not bl.refute("stability", learner=constant).refuted
-    assert bl.refute("train_risk + beta + sqrt(ln(1/delta)/m)/2", learner=constant).refuted
+    assert not bl.refute("stability", max_n=6).refuted
+    assert "constant" in bl.refute("train_risk + beta + sqrt(ln(1/delta)/m)/2").smallest.predictor
 
 
 @pytest.mark.parametrize(

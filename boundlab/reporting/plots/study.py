@@ -296,10 +296,10 @@ def _scale_x(ax: Axes, panel: Panel) -> None:
 
 
 def _vacuous_from(panel: Panel) -> float | None:
-    """The largest loss. None for a regressor's full fit, whose bounds are on a scale of their own."""
+    """The largest loss. None for a regressor whose bounds are on a scale of their own."""
     if "test_errors" in panel.points[0].report.run.columns:
         return 1.0
-    return panel.view.rows[0].loss_scale if panel.view.about.predictor == HELD_OUT and panel.view.rows else None
+    return next((row.loss_scale for row in panel.view.rows if row.route in (Route.HOLD_OUT, Route.LEARNER)), None)
 
 
 def _alike(panels: Sequence[Panel]) -> bool:
