@@ -29,7 +29,7 @@ TITLES = {
     "core": "Results, counting and errors",
 }
 # Members that only boundlab's own tables and figures use.
-NAMING = ["marked", "marked_label", "may_be_best", "paper_label"]
+NAMING = ["marked", "marked_label", "may_be_best", "paper_label", "other_claims", "sign"]
 HIDDEN = {"Bound": NAMING, "Curve": NAMING, "Row": NAMING + [name for name in vars(bl.Row) if name[0] != "_"]}
 
 

@@ -28,6 +28,7 @@ MEANINGS = {
     "LearnerLike": "A learner of boundlab's, an object with a ``prepare`` method (``Preparable``), a scikit-learn "
     "classifier or regressor (``Estimator``), or a function. See :doc:`/extending`.",
     "Learners": "One learner or several. The keys of a dict are their labels.",
+    "LeftOut": "A function from a split's rows and targets to their leave-one-out scores, with their rounding.",
     "Matrix": "A dense or sparse matrix.",
     "Measured": "What a report measured, split by split, for each route, predictor and target.",
     "MemberSums": "A class's members in blocks: the index of a block's first member, and its (members, splits) sums.",
