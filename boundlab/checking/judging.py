@@ -21,7 +21,7 @@ from boundlab.checking.verdicts import Evidence, Method, Verdict, counted_eviden
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Status, Target
 from boundlab.simulation.run import Run
-from boundlab.storage.documents import Packed
+from boundlab.storage.chunks import Packed
 
 _NEVER = 1e-15
 

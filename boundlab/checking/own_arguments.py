@@ -20,8 +20,7 @@ from boundlab.hypotheses.view import ClassView
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 from boundlab.simulation.term_values import TermValues, pool_inputs
-from boundlab.storage.fingerprint import fingerprint
-from boundlab.storage.modules import calling_modules, loaded_sources
+from boundlab.storage.fingerprint import calling_modules, fingerprint, loaded_sources
 
 
 def with_every_argument(setting: Setting, bound: Bound, trial: Trial) -> Trial:

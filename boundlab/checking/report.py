@@ -19,7 +19,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.core.table import Table
 from boundlab.simulation.run import Run
-from boundlab.storage.documents import Packed
+from boundlab.storage.chunks import Packed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -30,8 +30,8 @@ from boundlab.simulation.stored_runs import (
     stored_splits,
 )
 from boundlab.simulation.sweeps import load_sweep
-from boundlab.storage.documents import Packed, anonymous
-from boundlab.storage.store import Folder, Store
+from boundlab.storage.chunks import Packed
+from boundlab.storage.store import Folder, Store, anonymous
 
 if TYPE_CHECKING:
     import pandas as pd

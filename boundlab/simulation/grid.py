@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial, update_wrapper
 from itertools import product
@@ -22,9 +22,8 @@ from boundlab.simulation.designs import Design
 from boundlab.simulation.loop import slug
 from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
-from boundlab.storage.documents import anonymous
 from boundlab.storage.fingerprint import fingerprint
-from boundlab.storage.store import Folder, Store, storing
+from boundlab.storage.store import Folder, Store, anonymous, storing
 
 Pools: TypeAlias = PoolLike | Sequence[PoolLike] | Mapping[str, PoolLike]
 Learners: TypeAlias = LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike]
@@ -97,8 +96,10 @@ class Grid:
 
     def storing(self, out: Folder | None, command: str) -> AbstractContextManager[Store | None]:
         """The store that holds a folder for each cell, or None without `out`."""
-        if out is not None:  # hashed now, since a user's learner may change as it runs, and resuming skips runs
-            _ = [cell.experiment.fingerprints for cell in self.cells]
+        if out is None:
+            return nullcontext()
+        # Hashed now, since a user's learner may change as it runs, and resuming skips runs.
+        _ = [cell.experiment.fingerprints for cell in self.cells]
         first = self.cells[0].splits
         return storing(out, {}, {"command": command, "seed": first.seed, "sampling": first.design.name})
 

@@ -2,10 +2,11 @@
 
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Self
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,8 +20,8 @@ from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Experiment, Risks
 from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT, checksum_of, storing_run
-from boundlab.simulation.workers import Measurement, checked_jobs, measured_ranges
-from boundlab.storage.chunks import Columns, StoredColumns, same_columns
+from boundlab.simulation.workers import Measurement, Measurements, checked_jobs, measured_ranges
+from boundlab.storage.chunks import Columns, StoredColumns, rows_of, same_columns
 from boundlab.storage.fingerprint import fingerprint
 from boundlab.storage.store import Folder, Store
 
@@ -148,21 +149,19 @@ def record(
     for columns in stored:
         columns.discard_damaged()
     kept: Sequence[Columns] = stored if store else [Columns(splits.count) for _ in requests]
-    unfinished = [place for place, columns in enumerate(kept) if columns.gaps]
+    unfinished = [columns for columns in kept if columns.gaps]
+    measurements = [request.measurement for request, columns in zip(requests, kept, strict=True) if columns.gaps]
+
+    def jointly(*batch: Any) -> list[Mapping[str, Array]]:
+        with experiment.sharing_fits():
+            return [measurement(*batch) for measurement in measurements]
+
     try:
         if unfinished:
-            measure(
-                _JointMeasurement(experiment, [requests[place].measurement for place in unfinished]),
-                splits,
-                jobs=jobs,
-                thread_safe=experiment.learner.thread_safe,
-                into=_JointColumns([kept[place] for place in unfinished]),
-                note_modules=store.note_modules if store else None,
-                progress=progress,
-            )
+            _fill(unfinished, jointly, splits, jobs, experiment.learner.thread_safe, store, progress)
     except KeyboardInterrupt:
         if store:
-            done = f"{min(stored[place].stored for place in unfinished):,} of {splits.count:,} splits"
+            done = f"{min(columns.stored for columns in stored):,} of {splits.count:,} splits"
             logging.getLogger("boundlab").warning(
                 "Stopped. %s are kept in %s; the same command resumes.", done, store.folder
             )
@@ -174,24 +173,35 @@ def record(
 
 
 def measure(
-    measurement: Measurement,
-    splits: Splits,
-    *,
-    jobs: int | None = 1,
-    thread_safe: bool = False,
-    into: Columns | None = None,
-    note_modules: Callable[[Mapping[str, str]], None] | None = None,
-    progress: bool = False,
+    measurement: Measurement, splits: Splits, *, jobs: int | None = 1, thread_safe: bool = False, progress: bool = False
 ) -> dict[str, Array]:
-    """The measurement's columns over all the splits. Only the gaps of `into` are measured."""
-    columns = into or Columns(splits.count)
-    pieces = measured_ranges(measurement, splits, columns.gaps, jobs=jobs, thread_safe=thread_safe)
+    """The measurement's columns over all the splits."""
+    columns = Columns(splits.count)
+    _fill([columns], lambda *batch: [measurement(*batch)], splits, jobs, thread_safe, None, progress)
+    return columns.values
+
+
+def _fill(
+    kept: Sequence[Columns],
+    measurements: Measurements,
+    splits: Splits,
+    jobs: int | None,
+    thread_safe: bool,
+    store: Store | None,
+    progress: bool,
+) -> None:
+    """Measure the splits that any of the runs lacks. They are cut so that a run lacks all of a piece, or none."""
+    ends = sorted({end for columns in kept for gap in columns.gaps for end in (gap.start, gap.stop)})
+    gaps = [range(start, stop) for start, stop in pairwise(ends) if any(columns.lacks(start) for columns in kept)]
+    pieces = measured_ranges(measurements, splits, gaps, jobs=jobs, thread_safe=thread_safe)
     try:
-        with progress_bar("Splits", sum(map(len, columns.gaps)), progress) as advance, closing(pieces):
+        with progress_bar("Splits", sum(map(len, gaps)), progress) as advance, closing(pieces):
             for piece in pieces:
-                if note_modules and piece.modules:
-                    note_modules(piece.modules)
-                columns.put(piece.start, piece.stop, piece.columns)
+                if store and piece.modules:
+                    store.note_modules(piece.modules)
+                for columns, found in zip(kept, piece.columns, strict=True):
+                    if columns.lacks(piece.start):
+                        columns.put(piece.start, piece.stop, found)
                 advance(piece.stop - piece.start)
     except SystemError as error:  # how Numba reports a Ctrl-C that arrives as a compiled loop returns
         cause: BaseException = error
@@ -201,8 +211,8 @@ def measure(
             raise cause from None
         raise
     finally:
-        columns.save()
-    return columns.values
+        for columns in kept:
+            columns.save()
 
 
 def is_repeatable(request: RunRequest, run: Run) -> bool:
@@ -213,8 +223,7 @@ def is_repeatable(request: RunRequest, run: Run) -> bool:
 def _comes_out_the_same(request: RunRequest, columns: Mapping[str, Array], chosen: Array) -> bool:
     train = np.vstack([request.splits.take(split, split + 1) for split in chosen])
     seeds = np.concatenate([request.splits.seeds(split, split + 1) for split in chosen])
-    recorded = {name: values[chosen] for name, values in columns.items()}
-    return same_columns(recorded, request.measurement(train, seeds, len(chosen)))
+    return same_columns(rows_of(columns, chosen), request.measurement(train, seeds, len(chosen)))
 
 
 def _spot_check(
@@ -237,46 +246,3 @@ def _spot_check(
 
 def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", text.lower())[:60].strip("-.")
-
-
-@dataclass(frozen=True)
-class _JointMeasurement:
-    """Several measurements that share the learner's fits. A column is named by place and own name: "0/ties"."""
-
-    experiment: Experiment
-    measurements: Sequence[Measurement]
-
-    def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        with self.experiment.sharing_fits():
-            found = [measurement(train, seeds, planned) for measurement in self.measurements]
-        return {f"{place}/{name}": values for place, columns in enumerate(found) for name, values in columns.items()}
-
-
-def _columns_of(place: int, found: Mapping[str, Array]) -> dict[str, Array]:
-    """One measurement's columns, under their own names."""
-    prefix = f"{place}/"
-    return {name.removeprefix(prefix): values for name, values in found.items() if name.startswith(prefix)}
-
-
-class _JointColumns(Columns):
-    """Passes each measurement's columns to its own `Columns`, for the splits that are missing there."""
-
-    def __init__(self, parts: Sequence[Columns]) -> None:
-        super().__init__(parts[0].count)
-        self.parts, self.gaps = parts, []
-        for gap in sorted((gap for part in parts for gap in part.gaps), key=lambda gap: gap.start):
-            if self.gaps and gap.start <= self.gaps[-1].stop:
-                self.gaps[-1] = range(self.gaps[-1].start, max(gap.stop, self.gaps[-1].stop))
-            else:
-                self.gaps.append(gap)
-
-    def put(self, start: int, stop: int, found: Mapping[str, Array]) -> None:
-        for place, part in enumerate(self.parts):
-            own = _columns_of(place, found)
-            for gap in part.gaps:
-                if (first := max(start, gap.start)) < (last := min(stop, gap.stop)):
-                    part.put(first, last, {name: values[first - start : last - start] for name, values in own.items()})
-
-    def save(self) -> None:
-        for part in self.parts:
-            part.save()

@@ -13,9 +13,8 @@ from boundlab.simulation.designs import design_named
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import MAX_SPLITS, Splits
-from boundlab.storage.documents import anonymous, json_checksum
 from boundlab.storage.fingerprint import fingerprint
-from boundlab.storage.store import START_AGAIN, Folder, Store, storing
+from boundlab.storage.store import START_AGAIN, Folder, Store, anonymous, json_checksum, storing
 
 FULL_FIT, HOLD_OUT = "full-fit", "hold-out"  # the two runs of the learner itself, which the manifest describes
 
@@ -37,7 +36,7 @@ def storing_run(out: Folder | None, experiment: Experiment, splits: Splits, **mo
     settings = {"command": "run"} | hashes | drawn | {"given": None if array is None else fingerprint(array)}
     users_code = experiment.fingerprints["learner"].holds_users_code
     with storing(out, names, settings | own_settings | more, users_code=users_code) as store:
-        if store and array is not None:
+        if array is not None:
             store.write_given(array)
         yield store
 

@@ -17,8 +17,7 @@ from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import Splits, SplitsLike
 from boundlab.simulation.stored_runs import checksum_of, require_own_runs, stored_run, stored_splits
 from boundlab.simulation.workers import checked_jobs
-from boundlab.storage.documents import anonymous
-from boundlab.storage.store import Folder, Store
+from boundlab.storage.store import Folder, Store, anonymous
 
 _OWN_COLUMNS = ("pool", "learner", "m", "split", "settings", "sampling", "held_out", "baseline", "baseline_risk")
 

@@ -6,10 +6,12 @@ import pickle
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import islice
+from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,10 +20,11 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.simulation.splits import Splits
 from boundlab.storage.chunks import Columns
-from boundlab.storage.modules import loaded_sources
+from boundlab.storage.fingerprint import loaded_sources
 
 # From (B, m) training rows, (B,) seeds and the size of the whole run to named columns of length B.
 Measurement = Callable[[Array, Array, int], Mapping[str, Array]]
+Measurements = Callable[[Array, Array, int], Sequence[Mapping[str, Array]]]  # several in one call
 Kept = TypeVar("Kept")
 
 _BATCH_ENTRIES = 1 << 19  # predictions held at once
@@ -34,7 +37,7 @@ _this_worker = threading.local()
 class Measured(NamedTuple):
     start: int
     stop: int
-    columns: Mapping[str, Array]
+    columns: Sequence[Mapping[str, Array]]  # of each measurement
     seconds: float
     modules: Mapping[str, str] | None = None  # the sources of the user's modules, from a worker in another process
 
@@ -57,14 +60,14 @@ def kept_by_worker(slot: str, token: bytes, build: Callable[[], Kept]) -> Kept:
 
 
 def measured_ranges(
-    measurement: Measurement, splits: Splits, gaps: list[range], *, jobs: int | None, thread_safe: bool
+    measurements: Measurements, splits: Splits, gaps: list[range], *, jobs: int | None, thread_safe: bool
 ) -> Generator[Measured, None, None]:
     """Measure the gaps, and yield them piece by piece, in order.
 
-    `thread_safe` says that the measurement releases the GIL, and can be shared once it has been called.
+    `thread_safe` says that the measurements release the GIL, and can be shared once they have been called.
     """
     pace = _Pace(gaps, most=_TASK_BATCHES * _batch_size(splits))
-    tasks, here = pace.tasks(), partial(_measure_range, measurement, splits)
+    tasks, here = pace.tasks(), partial(_measure_range, measurements, splits)
     jobs = jobs or (-1 if thread_safe else 1)
     if jobs == 1 or pace.remaining < 2:
         yield from pace.watch(here(*task) for task in tasks)
@@ -73,8 +76,6 @@ def measured_ranges(
     from joblib import Parallel, cpu_count, delayed, wrap_non_picklable_objects
     from joblib.parallel import get_active_backend
     from threadpoolctl import ThreadpoolController
-
-    from boundlab.simulation.lifeline import lifeline_options
 
     prefer = "threads" if thread_safe else "processes"
     backend, _ = get_active_backend(prefer=prefer)
@@ -90,11 +91,14 @@ def measured_ranges(
         token = os.urandom(16)
         calls = (delayed(_measure_parcel)(token, parcel, *task) for task in tasks)
 
+    # Threads and Dask, which start no processes of ours, ignore these.
+    users = backend.backend_kwargs.get("initializer"), backend.backend_kwargs.get("initargs", ())
+    start_up = {"initializer": _start_worker, "initargs": (_lifeline()[0], *users)}
     # The search for BLAS libraries runs in a C callback, which would swallow a Ctrl-C on the main thread.
     with ThreadPoolExecutor(1) as aside:
         libraries = aside.submit(ThreadpoolController).result()
     with libraries.limit(limits=1):
-        results = Parallel(jobs, prefer=prefer, batch_size=1, return_as="generator", **lifeline_options(backend))(calls)
+        results = Parallel(jobs, prefer=prefer, batch_size=1, return_as="generator", **start_up)(calls)
         try:
             yield from pace.watch(results)
         finally:
@@ -131,17 +135,19 @@ def _batch_size(splits: Splits) -> int:
     return max(32, _BATCH_ENTRIES // splits.n)
 
 
-def _measure_range(measurement: Measurement, splits: Splits, start: int, stop: int) -> Measured:
-    began, step, columns = time.monotonic(), _batch_size(splits), Columns(stop - start)
+def _measure_range(measurements: Measurements, splits: Splits, start: int, stop: int) -> Measured:
+    began, step = time.monotonic(), _batch_size(splits)
+    kept: dict[int, Columns] = defaultdict(lambda: Columns(stop - start))
     for first in range(start, stop, step):
         last = min(first + step, stop)
         try:
-            found = measurement(splits.take(first, last), splits.seeds(first, last), splits.count)
+            found = measurements(splits.take(first, last), splits.seeds(first, last), splits.count)
         except Exception as error:
             error.add_note(f"This happened in splits {first} to {last - 1}.")
             raise
-        columns.put(first - start, last - start, found)
-    return Measured(start, stop, columns.values, time.monotonic() - began)
+        for place, columns in enumerate(found):
+            kept[place].put(first - start, last - start, columns)
+    return Measured(start, stop, [columns.values for columns in kept.values()], time.monotonic() - began)
 
 
 def _measure_parcel(token: bytes, parcel: Array, start: int, stop: int) -> Measured:
@@ -150,3 +156,21 @@ def _measure_parcel(token: bytes, parcel: Array, start: int, stop: int) -> Measu
     here = kept_by_worker("measurement", token, lambda: pickle.loads(parcel.data))
     with threadpool_limits(1):
         return here(start, stop)._replace(modules=loaded_sources())
+
+
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """A pipe. Only this process holds the writing end, so the system closes it when this process ends."""
+    return Pipe(duplex=False)
+
+
+def _start_worker(lifeline: Connection, initializer: Callable[..., None] | None, arguments: tuple[Any, ...]) -> None:
+    """Make a worker end with its parent, even if that is killed. The user's own initializer still runs."""
+
+    def exit_when_closed() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    threading.Thread(target=exit_when_closed, daemon=True).start()
+    if initializer is not None:
+        initializer(*arguments)

@@ -1,5 +1,6 @@
 """The columns of one run: filled a range of splits at a time, and kept on disk as checksummed chunks."""
 
+import base64
 import hashlib
 import io
 import logging
@@ -7,7 +8,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,9 @@ class Columns:
         self.count = count
         self.values: dict[str, Array] = {}
         self.gaps = [range(count)]  # the splits to be measured
+
+    def lacks(self, split: int) -> bool:
+        return any(split in gap for gap in self.gaps)
 
     def put(self, start: int, stop: int, found: Mapping[str, Array]) -> None:
         if not self.values:
@@ -52,24 +56,19 @@ class StoredColumns(Columns):
                 self.damaged.append(path)
                 continue
             start, stop = covered.start, min(covered.stop, count)
-            if start < reached and not self._agrees(start, min(stop, reached), found):
+            earlier = rows_of(self.values, slice(start, min(stop, reached)))
+            if start < reached and not same_columns(earlier, rows_of(found, slice(min(stop, reached) - start))):
                 raise InputError(
                     f"{path} contradicts another chunk on the same splits, so the folder mixes different runs. "
                     "Remove the files that were copied in, or start again in a new folder."
                 )
-            super().put(start, stop, {name: values[: stop - start] for name, values in found.items()})
+            super().put(start, stop, rows_of(found, slice(stop - start)))
             self.gaps.append(range(reached, start))
             reached = max(reached, stop)
         self.gaps = [gap for gap in (*self.gaps, range(reached, count)) if gap]
         self.stored = count - sum(map(len, self.gaps))
         self._unsaved = range(0)
         self._opened = self._saved = time.monotonic()
-
-    def _agrees(self, start: int, stop: int, found: Mapping[str, Array]) -> bool:
-        return same_columns(self.rows(slice(start, stop)), {name: found[name][: stop - start] for name in found})
-
-    def rows(self, splits: slice | Array) -> dict[str, Array]:
-        return {name: values[splits] for name, values in self.values.items()}
 
     def telling(self, count: int) -> Array:
         """Up to this many stored splits from the first to the last, and as many again with the largest test risks.
@@ -103,11 +102,15 @@ class StoredColumns(Columns):
         if not self._unsaved:
             return
         start, stop, archive = self._unsaved.start, self._unsaved.stop, io.BytesIO()
-        np.savez(archive, **{name: values[start:stop] for name, values in self.values.items()})  # type: ignore[arg-type]
+        np.savez(archive, **rows_of(self.values, slice(start, stop)))  # type: ignore[arg-type]
         content = archive.getvalue()
         self._write(self.folder / f"{start:09}-{stop:09}-{_checksum(content)}.npz", content)
         self.stored += stop - start
         self._unsaved, self._saved = range(0), time.monotonic()
+
+
+def rows_of(columns: Mapping[str, Array], splits: slice | Array) -> dict[str, Array]:
+    return {name: values[splits] for name, values in columns.items()}
 
 
 def same_columns(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
@@ -148,3 +151,27 @@ def _read(path: Path, checksum: str, length: int) -> dict[str, Array] | None:
     except ValueError:  # it holds pickled objects, so it is none of ours
         return None
     return found if all(len(values) == length for values in found.values()) else None
+
+
+class Packed(NamedTuple):
+    """A column of numbers in little room, if few of them are distinct."""
+
+    distinct: Array
+    codes: Array
+
+    @classmethod
+    def of(cls, values: Array) -> "Packed":
+        distinct = np.unique(values).astype(float)
+        return cls(distinct, np.searchsorted(distinct, values).astype(np.min_scalar_type(len(distinct))))
+
+    @classmethod
+    def from_text(cls, text: str) -> "Packed":
+        with np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False) as archive:
+            return cls(**archive)
+
+    def text(self) -> str:
+        np.savez_compressed(archive := io.BytesIO(), **self._asdict())
+        return base64.b64encode(archive.getvalue()).decode()
+
+    def unpacked(self) -> Array:
+        return np.asarray(self.distinct[self.codes])

@@ -1,11 +1,14 @@
 """The folder of a stored run: whose it is, who may write to it, and its result. docs/runs.md gives the format."""
 
+import hashlib
 import io
+import json
 import logging
 import os
 import platform
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -16,10 +19,8 @@ from boundlab.core import paths
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.source_digest import package_digest
-from boundlab.storage import modules
 from boundlab.storage.chunks import StoredColumns
-from boundlab.storage.documents import json_bytes, json_checksum, reading_json
-from boundlab.storage.fingerprint import fingerprint
+from boundlab.storage.fingerprint import calling_modules, edited_modules, fingerprint, loaded_sources
 
 Folder: TypeAlias = str | os.PathLike[str]
 
@@ -31,6 +32,7 @@ _MANIFEST, _RESULT, _GIVEN, _LOCK = "manifest.json", "result.json", "splits.npy"
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 _NOT_REPLACED = "%s keeps its earlier, larger result, and `report` and `load_run` will show that one."
 _NOT_IN_THE_CHECKSUM = ("fit_size", "boundlab", "source")  # a later check adds the first; the others only bar reuse
+_DIRECTORIES = re.compile(r"""(?:^|(?<=['"]))(?:/|[A-Za-z]:[\\/])(?:[^'"]*[\\/])?""")
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Store:
         folder = Path(out).expanduser()
         if not (folder / _MANIFEST).is_file():
             raise InputError(f"{folder} is not a stored run: it has no {_MANIFEST}. Make one with --out, or out=.")
-        with reading_json(folder / _MANIFEST, START_AGAIN) as found:
+        with _reading_json(folder / _MANIFEST, START_AGAIN) as found:
             if found["format"] not in range(1, FORMAT + 1):
                 raise InputError(
                     f"{folder} has format {found['format']!r}; this boundlab reads 1 to {FORMAT}. Upgrade it."
@@ -70,7 +72,7 @@ class Store:
 
     def reading_manifest(self) -> AbstractContextManager[dict[str, Any]]:
         """A block in which a missing or ill-typed setting is reported as damage."""
-        return reading_json(self.folder / _MANIFEST, START_AGAIN)
+        return _reading_json(self.folder / _MANIFEST, START_AGAIN)
 
     def require(self, names: dict[str, str], settings: dict[str, Any], advice: str) -> None:
         """Refuse settings that contradict the stored ones."""
@@ -93,7 +95,7 @@ class Store:
             raise InputError(f"{self.folder} holds a run with other settings: {'; '.join(differences)}. {advice}")
 
     def require_unedited_modules(self) -> None:
-        if edited := modules.edited(self.modules or {}):
+        if edited := edited_modules(self.modules or {}):
             raise InputError(
                 f"{self.folder} holds a run that was made before your module {edited[0]} was edited, and the learner "
                 "may use it. Nothing was changed. Undo the edit, or name a new folder."
@@ -102,7 +104,7 @@ class Store:
     def note_modules(self, elsewhere: Mapping[str, str]) -> None:
         """Record the user's modules that this process has loaded by now, and those that a worker has."""
         if self.modules is not None:
-            found = modules.loaded_sources(besides=self._callers | self.modules.keys()) | dict(elsewhere)
+            found = loaded_sources(besides=self._callers | self.modules.keys()) | dict(elsewhere)
             self.modules = {name: found[name] for name in sorted(found.keys() - self._callers)} | self.modules
 
     def write(self, path: Path, content: bytes) -> None:
@@ -149,7 +151,7 @@ class Store:
         """Yield the result of a finished run. A field that the block finds missing or false is reported as damage."""
         if not (self.folder / _RESULT).exists():
             raise InputError(f"The run in {self.folder} is unfinished. {RERUN}")
-        with reading_json(self.folder / _RESULT, RERUN) as result:
+        with _reading_json(self.folder / _RESULT, RERUN) as result:
             checksum = result.pop("checksum") if self.format > 1 or "checksum" in result else None
             if checksum is not None and checksum != self._checksum(result):
                 raise InputError(
@@ -171,7 +173,7 @@ class Store:
         self.replace_result(result)
 
     def replace_result(self, result: dict[str, Any]) -> None:
-        self.write(self.folder / _RESULT, json_bytes(result | {"checksum": self._checksum(result)}))
+        self.write(self.folder / _RESULT, _json_bytes(result | {"checksum": self._checksum(result)}))
 
     def _checksum(self, result: dict[str, Any]) -> str:
         settings = {key: value for key, value in self.settings.items() if key not in _NOT_IN_THE_CHECKSUM}
@@ -179,7 +181,7 @@ class Store:
 
     def _write_manifest(self) -> None:
         facts = {"format": FORMAT, "names": self.names, "settings": self.settings, "versions": self.versions}
-        content = json_bytes(facts | {"modules": self.modules})
+        content = _json_bytes(facts | {"modules": self.modules})
         if content != self._on_disk:
             _write(self.folder / _MANIFEST, content)
             self._on_disk = content
@@ -195,21 +197,15 @@ def _write(path: Path, content: bytes) -> None:
         ) from error
 
 
-def storing(
-    out: Folder | None, names: dict[str, str], settings: dict[str, Any], *, users_code: bool = False
-) -> AbstractContextManager[Store | None]:
+@contextmanager
+def storing(out: Folder, names: dict[str, str], settings: dict[str, Any], users_code: bool = False) -> Iterator[Store]:
     """Hold the folder for writing. It must be new, empty, or that of a run with the same settings.
 
     With `users_code`, the run is also tied to the source of the user's modules.
     """
-    return nullcontext() if out is None else _claimed(Path(out).expanduser(), names, settings, users_code)
-
-
-@contextmanager
-def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any], users_code: bool) -> Iterator[Store]:
     from importlib.metadata import version
 
-    with _locked(folder):
+    with _locked(folder := Path(out).expanduser()):
         settings = settings | {"boundlab": version("boundlab"), "source": package_digest()}
         versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
         stored = Store.read(folder) if (folder / _MANIFEST).exists() else None
@@ -227,7 +223,7 @@ def _claimed(folder: Path, names: dict[str, str], settings: dict[str, Any], user
         else:
             store = Store(folder, names, settings, [versions], {} if users_code else None)
             store._write_manifest()
-        store._callers = modules.calling_modules()
+        store._callers = calling_modules()
         store.note_modules({})
         yield store
 
@@ -252,3 +248,32 @@ def _locked(folder: Path) -> Iterator[None]:
         for leftover in folder.glob(f"**/.*{paths.PARTIAL}"):  # of a run that was killed as it wrote
             leftover.unlink(missing_ok=True)
         yield
+
+
+def _json_bytes(data: dict[str, Any]) -> bytes:
+    return json.dumps(data, indent=1).encode() + b"\n"
+
+
+def json_checksum(data: object) -> str:
+    """A hash that is the same after the data has been written and read again. Stored runs rely on it: keep it as is."""
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def _reading_json(path: Path, advice: str) -> Iterator[dict[str, Any]]:
+    """Yield the file's content. A missing or ill-typed field that the block runs into is reported as damage."""
+    try:
+        yield json.loads(path.read_bytes())
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"{path} is damaged ({type(error).__name__}: {error}). {advice}") from None
+
+
+def anonymous(text: str) -> str:
+    """A name without the folders of any absolute path in it, nor memory addresses.
+
+    >>> anonymous("Model(cache='/data/runs/cache', f=<function f at 0x7f00>)")
+    "Model(cache='cache', f=<function f>)"
+    """
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", _DIRECTORIES.sub("", text))
