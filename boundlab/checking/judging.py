@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boundlab.bounds.adapting import sees_test_losses
+from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.terms import STABILITY
 from boundlab.checking.means import NO_LIMITS, Differences, differences
@@ -90,7 +91,8 @@ def _why_no_verdict(outcome: Outcome, means: Differences | None) -> str | None:
     if means and not outcome.exact and np.isinf([means.least, means.most]).all():
         return trial.no_verdict or NO_LIMITS
     for terms in outcome.possible_terms:
-        if (bound.sign * (replace(outcome, known={**outcome.known, **terms}).claimed - outcome.claimed) < 0).any():
+        other = values_where_claimed(bound, bound.arguments({**outcome.known, **terms}))
+        if (np.isfinite(other) & (bound.sign * (other - bound.at_each(outcome.arguments)) < 0)).any():
             return "only a lower limit on the learner's stability is known, and a larger value makes the claim stronger"
     return trial.no_verdict
 

@@ -5,7 +5,7 @@ once, and every risk on every labeling is then a look-up. docs/learner-claims.md
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, partial
@@ -94,7 +94,12 @@ def _of_a_learner(given: LearnerLike, where: str, pool: Pool) -> _Candidate:
     def wrong(m: int) -> Array:
         rows = _sets(n, m)[0]
         train, y = np.repeat(rows, 1 << m, axis=0), np.tile(_bits(np.arange(1 << m), m), (len(rows), 1))
-        found = fit.solve(Batch(train, y.astype(np.int32), np.arange(2), np.zeros(len(y), np.int64), 3**n)).labels
+        batch = Batch(train, y.astype(np.int32), np.arange(2), np.zeros(len(y), np.int64), 3**n)
+        found = fit.solve(batch).labels
+        if learner.is_users and not np.array_equal(found, fit.solve(batch).labels):
+            raise Inexpressible(
+                f"refute needs a deterministic learner, and {learner!r} did not repeat a fit. Use check."
+            )
         predicted = (found @ (1 << np.arange(n))).reshape(len(rows), -1)
         shown = (_bits(labelings, n)[:, rows] @ (1 << np.arange(m))).T
         return np.asarray(np.take_along_axis(predicted, shown, axis=1) ^ labelings)[None]
@@ -144,17 +149,19 @@ def refute_on_small_graphs(
     levels = [None] if bound.sense == "expectation" else LEVELS if delta is None else [delta]
     about_a_learner, offered = bound.assumes is Assumes.LEARNER, _offered(bound)
     found: list[Counterexample] = []
+    refusals: list[ValueError] = []
     pools, n, lacking = 0, 1, []
     while n < max_n and not found:
         n += 1
         sizes = [m for m in range(2 if _leaves_one_out(bound) else 1, n) if _admits(bound, m, n - m)]
-        last_chance = n == max_n and not pools
-        for candidate in _fits(learners, n, seed, last=last_chance) if about_a_learner else _classes(bound, n):
+        for candidate in _fits(learners, n, seed, refusals) if about_a_learner else _classes(bound, n):
             if not (lacking := bound.lacks([*candidate.known, *offered])):
-                pools += len(sizes) * len(candidate.labelings)
-                found += filter(None, (_counterexample(bound, candidate, m, level) for m in sizes for level in levels))
+                fitted = list(_fitted(candidate, sizes, bound, refusals))
+                pools += len(fitted) * len(candidate.labelings)
+                found += filter(None, (_counterexample(bound, candidate, m, level) for m in fitted for level in levels))
     if not pools:
         why = f"it needs {', '.join(lacking)}" if lacking else "its conditions never hold"
+        why = f"the learner refuses them ({refusals[-1]})" if refusals and not lacking else why
         raise Inexpressible(f"refute cannot test {bound.name} on pools of up to {max_n} points: {why}. Use check.")
 
     names = ", ".join(repr(each).partition("(")[0] for each in learners)
@@ -164,7 +171,7 @@ def refute_on_small_graphs(
     found.sort(key=lambda each: (each.m, LEVELS.index(each.delta) if each.delta in LEVELS else 0, -each.probability))
     search = Search(
         family=SMALL_GRAPHS,
-        description=f"{what}, on every split up to n = {n}",
+        description=f"{what}, on every split up to n = {n}" + " that the learner takes" * bool(refusals),
         pools=pools,
         flagged=len(found),
         counterexamples=tuple(found[:keep]),
@@ -207,12 +214,31 @@ def _leaves_one_out(bound: Bound) -> bool:
     return "loo_risk" in bound.draws_on(_offered(bound)) or bound.target is Target.ONE_FEWER
 
 
-def _fits(learners: Sequence[Learner], n: int, seed: int, *, last: bool) -> Iterator[_Candidate]:
-    """A learner may refuse the smallest pools, as one with ten neighbors does. On the last, its reason is given."""
+@contextmanager
+def _noting(refusals: list[ValueError]) -> Iterator[None]:
+    """A learner may refuse the smallest pools or the fewest labels, as one with ten neighbors does."""
+    try:
+        yield
+    except Inexpressible:
+        raise
+    except ValueError as refusal:
+        refusals.append(refusal)
+
+
+def _fits(learners: Sequence[Learner], n: int, seed: int, refusals: list[ValueError]) -> Iterator[_Candidate]:
     for where, pool in _graphs(n, np.random.default_rng([seed, n])):
         for learner in learners:
-            with suppress(*() if last else (InputError,)):
+            with _noting(refusals):
                 yield _of_a_learner(learner, where, pool)
+
+
+def _fitted(candidate: _Candidate, sizes: Sequence[int], bound: Bound, refusals: list[ValueError]) -> Iterator[int]:
+    """The numbers of labels for which every fit that the claim needs can be made."""
+    for m in sizes:
+        with _noting(refusals):
+            candidate.wrong(m)
+            candidate.wrong(m - _leaves_one_out(bound))
+            yield m
 
 
 def _admits(bound: Bound, m: int, u: int) -> bool:
@@ -226,9 +252,7 @@ def _counterexample(bound: Bound, candidate: _Candidate, m: int, delta: float | 
     wrong, u, in_set = candidate.wrong(m), n - m, masks[:, None]
     on_train, on_test = np.bitwise_count(wrong & in_set), np.bitwise_count(wrong & ~in_set)
     counts = {"train_risk": on_train, "pool_risk": on_train + on_test}
-    counts["largest_swap"] = (wrong != wrong[:, :1]).any(
-        axis=1, keepdims=True
-    )  # swaps lead from any split to any other
+    counts["largest_swap"] = (wrong != wrong[:, :1]).any(axis=1, keepdims=True)  # swaps join all splits
     sizes, truth, size = {"train_risk": m, "pool_risk": n, "largest_swap": 1, "loo_risk": m}, on_test, u
     if _leaves_one_out(bound):
         without = in_set ^ 1 << rows  # (sets, m)
@@ -308,7 +332,8 @@ def _script(
     if found.delta is None:
         measure = "found, claimed = sum(map(truth, splits)) / len(splits), sum(map(bound, splits)) / len(splits)"
     else:
-        failing = f"bound(train) < inf and truth(train) {beyond} bound(train) for train in splits"
+        missed = f"truth(train) {beyond} bound(train) {'+' if bound.side == 'upper' else '-'} {_ROOM}"
+        failing = f"bound(train) < inf and {missed} for train in splits"
         measure, beyond = f'found, claimed = F(sum({failing}), len(splits)), F("{found.delta}")', ">"
     lines = [
         "from fractions import Fraction as F",

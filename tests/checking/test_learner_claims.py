@@ -279,3 +279,9 @@ def test_the_command_takes_a_claim_for_its_formulas(cli):
 
 def test_the_stability_bound_does_not_displace_a_regressors_other_bounds(regression):
     assert "test risk of the hold-out fit" in str(bl.check(*regression[:2], m=[4, 6], splits=20))
+
+
+def test_a_condition_on_the_stability_may_fail_for_larger_values():
+    claim = bl.formula_bound("train_risk + 0.1 + beta", where="beta < 0.5")
+    learner = bl.Clipped(bl.KernelRidge(ridge=30), 0, 400)
+    assert bl.check("diabetes", learner, m=100, splits=200, bounds=claim).rows[0].verdict == "holds"

@@ -239,3 +239,31 @@ def test_deep_is_the_same_for_any_workers_and_after_a_stop(tmp_path):
 def test_deep_needs_uniform_splits():
     with pytest.raises(bl.InputError, match="per-class rows are not a uniform draw"):
         deep(bl.NearestNeighbor(), m=None, design=bl.PerClass(2))
+
+
+def test_a_term_of_the_split_is_not_taken_for_the_route_s_quantity_of_that_name():
+    @bl.bound(assumes="fixed predictor", terms={"log_labelings": lambda *, train: 30.0})
+    def padded(*, m, delta, train_risk, log_labelings):
+        return train_risk + (log_labelings + np.log(1 / delta)) / (2 * m)
+
+    row = bl.check("breast-cancer", bl.NearestNeighbor(), m=100, splits=300, bounds=padded)["padded", "hold-out"]
+    assert (row.violations, row.verdict, row.method, row.counterexample) == (0, "holds", "counted", None)
+
+
+def test_a_claim_on_the_gap_of_a_realizable_class_is_about_all_its_members():
+    def row(assumes):
+        claim = bl.formula_bound("0.40", assumes=assumes, target="gap")
+        report = bl.check("two-moons", bl.ERM("half-planes"), m=50, delta=1e-6, splits=200, bounds=claim)
+        return next(row for row in report.rows if row.route == "supremum")
+
+    assert row("realizable class").verdict == "violated"
+    assert row("realizable class").interval == pytest.approx(row("finite class").interval, rel=0.1)
+
+
+@pytest.mark.lengthy
+def test_stored_splitting_serves_only_its_own_delta(tmp_path):
+    pool = bl.Pool(np.random.default_rng(0).random((40, 2)), np.arange(40) % 2)
+    claim = bl.formula_bound("0.3 + 0.28 * sqrt(ln(1/delta))", assumes="learner")
+    options = {"m": 20, "splits": 40, "delta": [0.9, 0.3], "deep": True, "bounds": claim}
+    stored, plain = (bl.check(pool, bl.NearestNeighbor(), **options, out=out) for out in (tmp_path / "run", None))
+    assert [each.rows for each in stored.reports.values()] == [each.rows for each in plain.reports.values()]

@@ -87,3 +87,31 @@ def test_what_it_cannot_search_is_refused(options, message):
 def test_the_command_takes_a_learner_and_a_sense(cli):
     outcome = cli("refute", "loo_risk", "--sense", "expectation", "--learner", "1nn")
     assert outcome.code == 1 and "NearestNeighbor() on a path" in outcome.out and "1 > 0.6667" in outcome.out
+
+
+def test_the_script_takes_equality_for_no_violation(capsys):
+    found = bl.refute(bl.formula_bound("loo_risk + 2/3", where="u >= 3"), learner=bl.Harmonic(), delta=0.05)
+    exec(found.script, {})
+    assert capsys.readouterr().out.split()[0] == "0.1"
+
+
+def test_a_learner_that_does_not_repeat_itself_is_refused():
+    rng = np.random.default_rng(0)
+
+    def noisy(X, train, y_train):
+        return rng.integers(2, size=len(X))
+
+    with pytest.raises(bl.InputError, match="did not repeat a fit"):
+        bl.refute(bl.formula_bound("0.5", assumes="learner", sense="expectation"), learner=noisy)
+
+
+def test_sizes_that_a_learner_refuses_are_skipped_and_said_to_be():
+    def needs_three(X, train, y_train):
+        if len(train) < 3:
+            raise ValueError("too few labels")
+        return np.zeros(len(X), int)
+
+    claim = bl.formula_bound("loo_risk + 1")
+    assert "that the learner takes" in bl.refute(claim, learner=needs_three, max_n=5).searches[0].description
+    with pytest.raises(bl.InputError, match="too few labels"):
+        bl.refute(claim, learner=needs_three, max_n=4)

@@ -51,7 +51,8 @@ class Allowance:
         A lower bound is an upper one on the right answers, so its allowance counts those in place of errors.
         """
         m, u = known["m"], known["u"]
-        counts = 1 if bound.assumes is Assumes.REALIZABLE_CLASS else m + 1
+        of_consistent_members = bound.assumes is Assumes.REALIZABLE_CLASS and bound.target is not Target.SUP_GAP
+        counts = 1 if of_consistent_members else m + 1
         known, risks = {**known, "train_risk": np.arange(counts) / m}, np.full(m + 1, np.inf)
         risks[:counts] = converted(
             values_where_claimed(bound, bound.arguments(known)), bound.target, Target.TEST_RISK, known

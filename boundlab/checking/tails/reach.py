@@ -93,7 +93,8 @@ def _union(outcome: Outcome) -> Union | None:
 def _allowance(outcome: Outcome) -> Allowance | None:
     """None unless the number of training errors is all of a split that moves the bound."""
     bound, known = outcome.bound, outcome.trial.known
-    if bound.target not in CONVERTIBLE or bound.draws_on(outcome.known) - {*known, "train_risk"}:
+    constant = {name for name, value in known.items() if outcome.known[name] is value}  # a term may replace one
+    if bound.target not in CONVERTIBLE or bound.draws_on(outcome.known) - {*constant, "train_risk"}:
         return None
     try:
         return Allowance.of(bound, known)
@@ -180,7 +181,7 @@ def _is_unreached(outcome: Outcome, delta: float, named: Collection[Bound]) -> b
     """The order of the held-out losses is drawn apart from the split, so no walk can follow it."""
     bound, splits = outcome.bound, len(outcome.truth)
     wanted = (bound.status is not Status.PROVED or bound in named) and not bound.needs_order
-    is_counted = max(splits * delta, outcome.fails.sum()) >= _WELL_COUNTED
+    is_counted = splits * delta >= _WELL_COUNTED
     says_something = bool(outcome.informative.any()) and not outcome.possible_terms
     return wanted and says_something and not is_counted and outcome.estimates is None and outcome.parent is None
 
@@ -200,7 +201,8 @@ def _climbed(setting: Setting, measurer: Measurer, score: _SplitScore) -> Tail |
     if climb is None:
         return None
     replicates = Splits(design=Sampled(), n=n, m=m, count=splitting.REPLICATES, seed=seed)
-    identity = [score.bound, score.trial.route] if score.overshoot else score.trial.requests[0].name
+    identity: list[object] = [request.folder_name for request in score.trial.requests]
+    identity += [score.bound, score.trial.route, score.trial.known] if score.overshoot else []
     request = RunRequest("splitting", climb, replicates, [identity, climb.stages, climb.values], spot_checked=False)
     with job_part(apart=True):
         columns = dict(zip(climb.values, measurer.run(setting, [request])[0].reaching.T, strict=True))
