@@ -19,7 +19,7 @@ from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.hypotheses.view import ClassView
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
-from boundlab.simulation.term_values import TermValues, pool_inputs
+from boundlab.simulation.scoring import TermValues, pool_inputs
 from boundlab.storage.fingerprint import calling_modules, fingerprint, loaded_sources
 
 

@@ -1,12 +1,18 @@
-"""Lines of finished text, set as a table in plain text, HTML, Markdown or LaTeX. Only `Latex` is not escaped."""
+"""A table as plain text, HTML, Markdown, LaTeX or CSV, with what each must escape. Only `Latex` is not escaped."""
 
+import csv
 import html as html_library
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from boundlab.core.lazy import pd
 from boundlab.core.text import printable
+
+# A spreadsheet runs a cell that starts with one of =+-@, unless it is a number or a lone sign.
+_FORMULA = re.compile(r"(?![+-]((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|inf)?\Z)(\s*[=+\-@]|[\t\r])")
 
 
 class Latex(str):
@@ -184,3 +190,32 @@ def _html_cell(cell: Span) -> str:
 def _flush_right(header: Sequence[str], lines: Sequence[Line]) -> list[bool]:
     rows = [line for line in lines if not isinstance(line, str)]
     return [any(row[place].number for row in rows) for place in range(len(header))]
+
+
+def csv_text(frame: "pd.DataFrame") -> str:
+    """CSV at full precision. Text that a spreadsheet would run gets an apostrophe in front."""
+    safe = with_index(frame).copy(deep=False)
+    for place, (_, column) in enumerate(safe.items()):
+        if column.dtype.kind not in "biufcmM":
+            safe.isetitem(place, _defused_column(column))
+    safe = safe.rename(columns=_defused)
+    text = safe.to_csv(index=False, lineterminator="\n")
+    # Minimal quoting can leave a carriage return bare, where it would start a new row.
+    return safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC) if "\r" in text else text
+
+
+def with_index(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """An index with a name, or of text, becomes columns. Row numbers are dropped."""
+    return frame if frame.index.name is None and frame.index.dtype.kind in "iu" else frame.reset_index()
+
+
+def _defused(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _defused_column(column: "pd.Series") -> "pd.Series":
+    try:
+        distinct = column.unique()
+    except TypeError:  # lists and dicts cannot be hashed
+        distinct = column
+    return column.map(_defused) if any(_defused(value) is not value for value in distinct) else column

@@ -104,9 +104,7 @@ class Table(Printable):
 
         `roundings` gives the direction for some columns, by their name at any level. The others round to the nearest.
         """
-        from boundlab.core.spreadsheet import with_index
-
-        frame = with_index(frame)
+        frame = markup.with_index(frame)
         roundings, columns = roundings or {}, []
         for name in frame.columns:
             title = " ".join(map(str, name)).strip() if isinstance(name, tuple) else as_text(name)
@@ -147,9 +145,7 @@ class Table(Printable):
 
     def csv(self) -> str:
         """Write the values as CSV, at full precision and without the headings."""
-        from boundlab.core.spreadsheet import csv_text
-
-        return csv_text(self.to_frame())
+        return markup.csv_text(self.to_frame())
 
     def __str__(self) -> str:
         return self.text()

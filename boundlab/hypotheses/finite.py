@@ -11,6 +11,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.counting import log_cover
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.text import Printable
 from boundlab.hypotheses import geometric
 from boundlab.hypotheses.losses import Errors, Losses, Values
@@ -268,8 +269,6 @@ def _table(name: str, given: Any) -> Array:
 
 
 def _encoded(table: Array) -> tuple[Array, Array]:
-    import pandas as pd
-
     found, values = pd.factorize(table.ravel(), use_na_sentinel=False)
     classes, codes = labels.encode(np.asarray(values), len(values))
     if (codes == labels.UNLABELED).any():

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
-from boundlab.pools import builtin, scaling
+from boundlab.pools import builtin, matrices
 from boundlab.pools.held_out import HeldOut
 from boundlab.pools.pool import Pool, require_pool
 
@@ -115,7 +115,7 @@ def load(
 
 def _warn_of_scale(pool: Pool, names: Sequence[str]) -> None:
     """A printed pool says the same, but a program need not print it."""
-    if pool.X is not None and (dominant := scaling.dominant_feature(scaling.spaced_rows(pool.X))):
+    if pool.X is not None and (dominant := matrices.dominant_feature(matrices.spaced_rows(pool.X))):
         column, share = dominant
         what = f"the column {names[column]!r}" if names else f"feature {column} (from 0)"
         warnings.warn(

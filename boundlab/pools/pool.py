@@ -14,7 +14,7 @@ from boundlab.core.arrays import Array, Matrix, dense
 from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
 from boundlab.core.text import Printable, counted, printable
-from boundlab.pools import labels, matrices, scaling
+from boundlab.pools import labels, matrices
 from boundlab.pools.readers.words import is_unnamed, option
 
 RowsLike: TypeAlias = ArrayLike | str | os.PathLike[str]  # indices, a mask, a split's name or a file of rows
@@ -269,7 +269,7 @@ class Pool(Printable):
         [[-1.0, -1.0], [1.0, 1.0]]
         """
         scaled = copy.copy(self)
-        scaled.X = scaling.standardized(self.features("Standardizing"))
+        scaled.X = matrices.standardized(self.features("Standardizing"))
         scaled.notes = (*self.notes, "standardized the features")
         return scaled
 
@@ -288,7 +288,7 @@ class Pool(Printable):
         if self.classes.dtype.kind not in "biuf" or len(self.classes) < 2:
             raise InputError(f"Standardizing the targets needs two or more different numbers as labels, got {self}.")
         targets, y = self.classes[self.codes[self.labeled]].astype(float), np.full(self.n, np.nan)
-        y[self.labeled] = scaling.standardized(targets[:, None])[:, 0]
+        y[self.labeled] = matrices.standardized(targets[:, None])[:, 0]
         scaled = copy.copy(self)
         scaled.classes, scaled.codes = labels.encode(y, self.n)
         scaled.spellings, scaled.targets_standardized = {}, True
@@ -300,13 +300,13 @@ class Pool(Printable):
         notes = []
         if self.gram_as_given and matrices.is_unit_trace(self.gram_as_given[1]):
             notes.append("the Gram matrix has trace 1, as K/n does, and learners take it as K")
-        if self.X is not None and (dominant := scaling.dominant_feature(self.X)):
+        if self.X is not None and (dominant := matrices.dominant_feature(self.X)):
             column, share = dominant
             notes.append(
                 f"feature {column} (from 0) makes up {share:.1%} of the squared distances: "
                 "see --standardize, or pool.standardized()"
             )
-            if scaling.may_be_an_id(self.X, column):
+            if matrices.may_be_an_id(self.X, column):
                 notes.append("its whole numbers never repeat: if they are ids, leave it out with --ignore (ignore=)")
         return notes
 

@@ -13,10 +13,9 @@ from boundlab.checking.report_tables import side_by_side
 from boundlab.checking.study import Study
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.core.markup import as_text
+from boundlab.core.markup import as_text, with_index
+from boundlab.core.markup import csv_text as csv_text
 from boundlab.core.result import Result
-from boundlab.core.spreadsheet import csv_text as csv_text
-from boundlab.core.spreadsheet import with_index
 from boundlab.core.table import Cell, Table, levels_of, with_least_in_bold
 from boundlab.core.text import Rounding
 from boundlab.core.vocabulary import Status, Target

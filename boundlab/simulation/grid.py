@@ -1,18 +1,18 @@
 """The grid that a sweep and a study both run: each learner, at each value of its parameters, on each pool and size."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set, ValuesView
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial, update_wrapper
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from boundlab.core.arrays import native
 from boundlab.core.errors import InputError
-from boundlab.core.markup import Latex
+from boundlab.core.markup import Latex, as_text
 from boundlab.core.progress import job_part
 from boundlab.learners.adapters import FunctionLearner, as_learner
 from boundlab.learners.protocol import Learner, LearnerLike
@@ -77,14 +77,13 @@ class Grid:
         designs = as_list(design)
         self.cells: list[GridCell] = []
         for name, pool in named.items():
-            experiments = [Experiment(pool, variant.learner) for variant in varied]
+            experiments = [Experiment(pool, learner) for _, learner in varied]
             try:
                 sizes = _sizes(pool, sizes_of[name], designs, splits, seed)
             except InputError as error:
                 raise InputError(f"On {name}: {error}" if len(named) > 1 else str(error)) from None
-            for variant, experiment in zip(varied, experiments, strict=True):
-                given = {"pool": name, "learner": variant.name} | variant.parameters
-                coordinates = {key: _plain(value) for key, value in given.items()}
+            for (own, _), experiment in zip(varied, experiments, strict=True):
+                coordinates = {key: _plain(value) for key, value in ({"pool": name} | own).items()}
                 self.cells += [GridCell(coordinates, experiment, drawn) for drawn in sizes]
         _require_distinct(self.cells)
         self.total_splits = sum(cell.splits.count for cell in self.cells)
@@ -131,17 +130,12 @@ def as_list(given: Any) -> list[Any]:
     return [item.item() if isinstance(item, np.generic) else item for item in (given if is_several(given) else [given])]
 
 
-def _by_name(what: str, given: Any, *namings: Any) -> dict[str, Any]:
-    """A mapping as it is; else the items under the first naming that tells them apart."""
-    items = list(given.values()) if isinstance(given, Mapping) else as_list(given)
-    if not items:
+def _by_name(what: str, given: Any, convert: Callable[[Any], Any], namings: Callable[..., Any]) -> dict[str, Any]:
+    """The converted items under a mapping's keys, or else under the first of the namings that tells them apart."""
+    listed = list(given.values()) if isinstance(given, Mapping) else as_list(given)
+    if not (items := list(map(convert, listed))):
         raise InputError(f"The list of {what} needs at least one, got none.")
-    candidates: Iterable[list[str]]
-    if isinstance(given, Mapping):
-        candidates = [[key if isinstance(key, str) else str(key) for key in given]]
-    else:
-        candidates = (list(map(naming, items)) for naming in namings)
-    for names in candidates:
+    for names in [list(map(as_text, given))] if isinstance(given, Mapping) else namings(listed, items):
         if len(set(names)) == len(items):
             return dict(zip(names, items, strict=True))
     twice = next(name for name in names if names.count(name) > 1)
@@ -151,24 +145,20 @@ def _by_name(what: str, given: Any, *namings: Any) -> dict[str, Any]:
 
 
 def named_pools(pools: Pools) -> dict[str, Pool]:
-    """One pool or several, each under a name of its own: a dict's key, else the first naming that tells them apart."""
-    if isinstance(pools, Mapping):
-        return _by_name("pools", {name: as_pool(pool) for name, pool in pools.items()})
-    given = as_list(pools)
-    read = [as_pool(each) for each in given]
+    return _by_name("pools", pools, as_pool, _pool_names)
 
-    def own_name(place: int) -> str:
-        return read[place].name
 
-    def as_given(place: int) -> str:  # tells moons:100 from moons:200
-        return anonymous(given[place]) if isinstance(given[place], str) else own_name(place)
+def _pool_names(given: list[PoolLike], pools: list[Pool]) -> Iterator[list[str]]:
+    yield (own := [pool.name for pool in pools])
+    pairs = list(zip(given, own, strict=True))
+    yield [anonymous(each) if isinstance(each, str) else name for each, name in pairs]  # moons:100 and moons:200
+    # A pool that is listed twice keeps one number, and so is refused.
+    yield [f"{name} ({given.index(each) + 1})" if own.count(name) > 1 else name for each, name in pairs]
 
-    def numbered(place: int) -> str:  # a pool that is listed twice keeps one number, and so is refused
-        shared = sum(pool.name == own_name(place) for pool in read) > 1
-        return f"{own_name(place)} ({given.index(given[place]) + 1})" if shared else own_name(place)
 
-    places = _by_name("pools", range(len(read)), own_name, as_given, numbered)
-    return {name: read[place] for name, place in places.items()}
+def _learner_names(given: list[LearnerLike], learners: list[Learner]) -> Iterator[list[str]]:
+    yield [repr(learner).partition("(")[0] for learner in learners]
+    yield list(map(repr, learners))
 
 
 def _require_distinct(cells: Sequence[GridCell]) -> None:
@@ -199,39 +189,24 @@ def _plain(value: Any) -> Any:
     return anonymous(value if isinstance(value, str) else repr(value))
 
 
-class _Variant(NamedTuple):
-    name: str
-    parameters: dict[str, Any]
-    learner: Learner
-
-
-def _variants(learners: Any, grid: Mapping[str, Any]) -> list[_Variant]:
-    """Each learner at each combination of those parameters of the grid that it has."""
-    named = _by_name("learners", learners, _short_name, _full_name)
+def _variants(learners: Any, grid: Mapping[str, Any]) -> list[tuple[dict[str, Any], Learner]]:
+    """Each learner at each combination of those parameters of the grid that it has, after its coordinates."""
+    named = _by_name("learners", learners, as_learner, _learner_names)
     values = {key: list({fingerprint(each): each for each in as_list(given)}.values()) for key, given in grid.items()}
     if empty := [key for key in values if not values[key]]:
         raise InputError(f"The grid needs at least one value of {empty[0]!r}, got none.")
     found = []
-    for name, given in named.items():
-        learner = as_learner(given)
+    for name, learner in named.items():
         own = [key for key in values if _with(learner, key, values[key][0]) is not None]
         for point in product(*(values[key] for key in own)):
             varied = learner
             for key, value in zip(own, point, strict=True):
                 if (varied := _with(varied, key, value)) is None:
                     raise InputError(f"{name} cannot vary {' and '.join(own)} together. Sweep them one at a time.")
-            found.append(_Variant(name, dict(zip(own, point, strict=True)), varied))
-    if unused := [key for key in values if not any(key in variant.parameters for variant in found)]:
+            found.append(({"learner": name} | dict(zip(own, point, strict=True)), varied))
+    if unused := [key for key in values if not any(key in coordinates for coordinates, _ in found)]:
         raise InputError(f"The grid varies {unused[0]!r}, which is not a parameter of {' or '.join(named)}.")
     return found
-
-
-def _full_name(given: Any) -> str:
-    return repr(as_learner(given))
-
-
-def _short_name(given: Any) -> str:
-    return _full_name(given).partition("(")[0]
 
 
 def _with(item: Any, key: str, value: Any) -> Any:

@@ -88,10 +88,8 @@ def replay(run: Run | Folder, pool: PoolLike, learner: LearnerLike, *, split: in
     run : Run, str or path
         A run, or a stored run's folder. A folder need not be finished, and refuses another pool or learner.
         That of a study or a sweep will do if it has just one run of this pool and this learner.
-    pool : Pool, str or path
-        The pool of the run.
-    learner : LearnerLike
-        The learner of the run.
+    pool, learner : PoolLike, LearnerLike
+        Those of the run, as in `simulate`.
     split : int
         The number of the split, from 0.
     holdout : bool, optional

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from boundlab.core.arrays import Array
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.simulation.splits import Splits
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,8 +54,6 @@ class Run(Result):
         return np.asarray(self.splits.take(split, split + 1)[0])
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame(self._scalar_columns).rename_axis("split")
 
     def to_dict(self) -> dict[str, Any]:

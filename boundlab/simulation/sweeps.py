@@ -54,12 +54,8 @@ def sweep(
         Maps a parameter of the learners, such as "sigma", to its values.
     baseline : bool or LearnerLike, optional
         True sets each learner's supervised baseline beside it, split by split. Or pass a learner to compare with.
-    splits, seed, jobs : optional
+    splits, seed, jobs, out, progress : optional
         As in `simulate`.
-    out : str or path, optional
-        A folder in which the sweep is stored. It resumes from what is there.
-    progress : bool, optional
-        Whether to show a progress bar.
 
     Returns
     -------
@@ -81,7 +77,8 @@ def sweep(
     jobs = checked_jobs(jobs)
     planned = Grid(pools, learners, grid or {}, m=m, design=design, splits=splits, seed=seed, reserved=_OWN_COLUMNS)
     for cell in planned.cells:
-        _rival(cell.experiment, baseline, out)
+        if (rival := _rival(cell.experiment, baseline)) and out is not None:
+            _ = rival.fingerprints  # before anything runs, as the learners' are
     runs: dict[str, Run] = {}
 
     def measured(name: str, experiment: Experiment, drawn: Splits) -> str:
@@ -91,7 +88,7 @@ def sweep(
         return name
 
     def with_its_runs(cell: GridCell) -> dict[str, Any]:
-        rival = _rival(cell.experiment, baseline, out)
+        rival = _rival(cell.experiment, baseline)
         found: dict[str, Any] = {"labels": cell.coordinates, "splits": cell.splits.count}
         with job_part(0.5 if rival else 1):
             found["run"] = measured(cell.folder_name, cell.experiment, cell.splits)
@@ -121,14 +118,10 @@ def load_sweep(store: Store, result: dict[str, Any]) -> "pd.DataFrame":
     return _table(result["cells"], runs)
 
 
-def _rival(experiment: Experiment, baseline: Any, out: Folder | None) -> Experiment | None:
+def _rival(experiment: Experiment, baseline: Any) -> Experiment | None:
     """The baseline's experiment, which lives as long as the learner's."""
-    if baseline is False or baseline is None:
-        return None
-    rival = experiment.once("baseline", lambda: _baseline(experiment, baseline))
-    if out is not None:  # hashed before anything runs, as the learners are
-        _ = rival.fingerprints
-    return rival
+    unwanted = baseline is False or baseline is None
+    return None if unwanted else experiment.once("baseline", lambda: _baseline(experiment, baseline))
 
 
 def _baseline(experiment: Experiment, baseline: Any) -> Experiment:

@@ -12,7 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import boundlab as bl
 from boundlab.checking import measuring
-from boundlab.hypotheses.references import canonical
+from boundlab.hypotheses.references import tree as tree_module
 from boundlab.hypotheses.references.finders import ClusterMembers, ListedMembers, Prunings
 from tests.simulation.helpers import nearest
 
@@ -100,14 +100,14 @@ def test_the_tree_does_not_depend_on_the_order_of_the_rows(kind):
 
 
 def test_tied_neighbors_in_a_gram_matrix_are_taken_in_order_and_so_alike_on_every_processor(monkeypatch):
-    monkeypatch.setattr(canonical, "_BLOCK_ENTRIES", 300 * 70)
+    monkeypatch.setattr(tree_module, "_BLOCK_ENTRIES", 300 * 70)
     X = np.random.default_rng(0).integers(0, 2, (300, 10))
-    found = canonical.canonical_graph(bl.Pool(gram=X @ X.T), None, 0)
-    points, expected = X[np.argsort(found.node_of)], np.zeros((300, 300))
+    weights, node_of = tree_module.canonical_graph(bl.Pool(gram=X @ X.T), None, 0)
+    points, expected = X[np.argsort(node_of)], np.zeros((300, 300))
     for i, point in enumerate(points):
         for *_, j in sorted((np.sum(point != other), (j - i) % 300, j) for j, other in enumerate(points))[:11]:
             expected[i, j] = expected[j, i] = i != j
-    assert (found.weights.toarray() == expected).all()
+    assert (weights.toarray() == expected).all()
 
 
 def test_the_tree_finds_blocks_and_survives_hubs_and_dust():

@@ -18,9 +18,8 @@ from boundlab.core.vocabulary import Assumes, Subject, Target
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.perturbations import LeaveOneOut, RiskOfOneFewer, closed_form, largest_swap
 from boundlab.simulation.run import Run
-from boundlab.simulation.scoring import Experiment, Risks
+from boundlab.simulation.scoring import Experiment, Risks, pool_inputs
 from boundlab.simulation.splits import Splits
-from boundlab.simulation.term_values import pool_inputs
 
 _COST = "loo_risk fits %r again without each label: %s fits, where the splits alone take %s."
 _WORTH_SAYING = 1000  # fits

@@ -10,13 +10,13 @@ import pandas as pd
 from boundlab.core.arrays import Array, slices
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES
+from boundlab.pools.matrices import spaced_rows
 from boundlab.pools.readers import words
 from boundlab.pools.readers.contents import Contents, ReadOptions
 from boundlab.pools.readers.edges import edges_in_table
 from boundlab.pools.readers.masks import splits_in_table
 from boundlab.pools.readers.tables import CHANCE_ROWS, ParsedTable, is_blank, nearly_distinct, require_one_role
 from boundlab.pools.readers.words import is_unnamed, key, listed, matching, number, option
-from boundlab.pools.scaling import spaced_rows
 
 _PEOPLE = ("subject", "patient", "participant", "respondent", "customer", "client", "user")
 _PERHAPS_IDS = {*_PEOPLE, *(f"{each}id" for each in _PEOPLE), "obs", "serial", "serialno", "serial_no", "serial_number"}
