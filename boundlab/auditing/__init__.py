@@ -7,12 +7,12 @@ from boundlab.auditing.findings import Audit, AuditedClaim
 from boundlab.core import checks
 from boundlab.core.progress import progress_bar
 
-_MODULES = {"chapter": ("chapter_bounds", "chapter_graphs", "chapter_demo"), "stlc": ("stlc",)}
+_MODULES = {"chapter": ("chapter_bounds", "chapter_graphs"), "stlc": ("stlc",)}
 
 
 def items(source: str) -> dict[str, AuditedClaim]:
     modules = (importlib.import_module(f"{__name__}.{name}") for name in _MODULES[source])
-    return {item.name: item for module in modules for item in vars(module).values() if isinstance(item, AuditedClaim)}
+    return {name: item for module in modules for name, item in vars(module).items() if isinstance(item, AuditedClaim)}
 
 
 def audit(source: str | None = None, *, claims: str | Iterable[str] | None = None, progress: bool = False) -> Audit:
@@ -41,10 +41,11 @@ def audit(source: str | None = None, *, claims: str | Iterable[str] | None = Non
     sources = _MODULES if source is None else [checks.choice("source", source, _MODULES)]
     known = {name: (origin, item) for origin in sources for name, item in items(origin).items()}
     wanted = known if claims is None else [claims] if isinstance(claims, str) else claims
-    chosen = [known[checks.choice("A claim", name, known)] for name in wanted]
+    chosen = [checks.choice("A claim", name, known) for name in wanted]
     findings = []
     with progress_bar("Claims", len(chosen), progress) as advance:
-        for origin, item in chosen:
-            findings.append(item.run(origin))
+        for name in chosen:
+            origin, item = known[name]
+            findings.append(item.run(name, origin))
             advance(1)
     return Audit(tuple(findings))

@@ -1,19 +1,19 @@
-"""A claim of a source with its check, and what running the checks finds."""
+"""A claim of a source with its check, what the symbolic checks share, and what running the checks finds."""
 
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+import sympy
 
 from boundlab.core import checks
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Table
 from boundlab.core.text import counted
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Outcome = tuple[Any, str]  # whether the claim survived, and the evidence
 Method = Literal["symbolic", "exact", "sampled"]
@@ -84,7 +84,6 @@ class Finding:
 class AuditedClaim:
     """A claim in our words. The check's defaults are what the source asserts; other values test other claims."""
 
-    name: str
     place: str
     claim: str
     method: Method | None = None
@@ -94,11 +93,11 @@ class AuditedClaim:
     correction: str | None = None
     corrected: Mapping[str, Any] = field(default_factory=dict)  # the keywords that make the check test the correction
 
-    def run(self, source: str) -> Finding:
+    def run(self, name: str, source: str) -> Finding:
         result, evidence = self.judge() if self.check else (TOO_LOOSE, self.omission)
         repaired = self.judge(**self.corrected) if result == FALSE and self.corrected else (None, None)
         return Finding(
-            name=self.name,
+            name=name,
             source=source,
             place=self.place,
             claim=self.claim,
@@ -116,14 +115,27 @@ class AuditedClaim:
         return (HOLDS if self.decisive or self.method == "symbolic" else NOT_REFUTED) if survived else FALSE, evidence
 
 
-def checked(place: str, method: Method, claim: str, **options: Any) -> Callable[[Callable[..., Outcome]], AuditedClaim]:
+def checked(place: str, method: Method, **options: Any) -> Callable[[Callable[..., Outcome]], AuditedClaim]:
+    """The check's name is that of the claim, and its docstring is the claim."""
     return lambda check: AuditedClaim(
-        name=check.__name__, place=place, claim=claim, method=method, check=check, **options
+        place=place, claim=" ".join((check.__doc__ or "").split()), method=method, check=check, **options
     )
 
 
-def loose(name: str, place: str, claim: str, omission: str) -> AuditedClaim:
-    return AuditedClaim(name=name, place=place, claim=claim, omission=omission)
+def loose(place: str, claim: str, omission: str) -> AuditedClaim:
+    return AuditedClaim(place=place, claim=claim, omission=omission)
+
+
+def vanishes(difference: Any, what: str) -> Outcome:
+    """Whether an expression, or every entry of a matrix or list, simplifies to zero."""
+    entries = [difference] if isinstance(difference, sympy.Expr) and not difference.is_Matrix else list(difference)
+    left = [rest for entry in entries if (rest := sympy.cancel(entry)) != 0 and (rest := sympy.simplify(rest)) != 0]
+    return not left, f"{what}: the difference simplifies to {str(left[0])[:80] if left else 0}."
+
+
+def nonnegative(expression: Any) -> bool:
+    """Whether it factors into terms that the symbols' assumptions show to be at least zero."""
+    return bool(sympy.factor(sympy.expand(expression)).is_nonnegative)
 
 
 @dataclass(frozen=True, repr=False)
@@ -157,8 +169,6 @@ class Audit(Result):
         return {result: tally[result] for result in _RESULTS}
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame(map(asdict, self.findings))
 
     def to_dict(self) -> dict[str, Any]:

@@ -9,8 +9,7 @@ import numpy as np
 import sympy
 
 from boundlab import bounds
-from boundlab.auditing.findings import Outcome, checked, loose
-from boundlab.auditing.symbolic import nonnegative, vanishes
+from boundlab.auditing.findings import Outcome, checked, loose, nonnegative, vanishes
 from boundlab.bounds.theorems.stlc import localization_constants
 from boundlab.complexity.fixed_point import kernel_fixed_point
 from boundlab.complexity.local import local_complexity
@@ -45,13 +44,11 @@ def _classes() -> Iterator[tuple[Array, int]]:
     return ((rng.random((5, _N)) ** rng.integers(1, 5), int(rng.integers(2, _N - 1))) for _ in range(_CLASSES))
 
 
-@checked(
-    _SWAPS,
-    "exact",
-    "A random walk that swaps one labeled and one test point at each step has the uniform law on splits as its "
-    "stationary law.",
-)
+@checked(_SWAPS, "exact")
 def swap_stationarity(extra_weight_on_one_split: int = 0) -> Outcome:
+    """A random walk that swaps one labeled and one test point at each step has the uniform law on splits as its
+    stationary law.
+    """
     wrong = 0
     for n, u in _SMALL_SIZES:
         swaps = _johnson_graph(n, u)
@@ -65,14 +62,12 @@ def swap_stationarity(extra_weight_on_one_split: int = 0) -> Outcome:
     )
 
 
-@checked(
-    _SWAPS,
-    "sampled",
-    "The walk that swaps one labeled and one test point has a modified log-Sobolev inequality. No constant is given, "
-    "so Bobkov's is used: for a function F of the split, with the value F' after a swap, "
-    "(n + 2) Ent(e^F) <= 2 E[e^F sum over swaps of (F - F')_+^2].",
-)
+@checked(_SWAPS, "sampled")
 def log_sobolev(constant: float = 2) -> Outcome:
+    """The walk that swaps one labeled and one test point has a modified log-Sobolev inequality. No constant is given,
+    so Bobkov's is used: for a function F of the split, with the value F' after a swap,
+    (n + 2) Ent(e^F) <= 2 E[e^F sum over swaps of (F - F')_+^2].
+    """
     rng, largest, tried = np.random.default_rng(0), 0.0, 0
     for n, u in _SMALL_SIZES:
         swaps, members = _johnson_graph(n, u), subsets(n, u)
@@ -89,8 +84,9 @@ def log_sobolev(constant: float = 2) -> Outcome:
     )
 
 
-@checked(_SWAPS, "exact", "The auxiliary process sup_h (L_u(h^2) - T_n(h)) is at least -r when every T_n(h) <= r.")
+@checked(_SWAPS, "exact")
 def auxiliary_process(multiple: Fraction = Fraction(1)) -> Outcome:
+    """The auxiliary process sup_h (L_u(h^2) - T_n(h)) is at least -r when every T_n(h) <= r."""
     least = min(  # one function is the worst class, as more only raise the supremum
         (Fraction(sum(squares[:u]), u) - Fraction(sum(squares), 4)) / Fraction(sum(squares), 4)
         for squares in itertools.product((0, 1, 4), repeat=4)
@@ -100,12 +96,9 @@ def auxiliary_process(multiple: Fraction = Fraction(1)) -> Outcome:
     return least >= -multiple, f"Over all functions on 4 points with values 0, 1 or 2, it is at least {least} times r."
 
 
-@checked(
-    "Theorem IV.1",
-    "sampled",
-    "The largest gap L_u(h) - L_m(h) in a class stays near its mean, as reconstructed in `stlc_concentration`.",
-)
+@checked("Theorem IV.1", "sampled")
 def concentration(share_of_deviation: float = 1) -> Outcome:
+    """The largest gap L_u(h) - L_m(h) in a class stays near its mean, as reconstructed in `stlc_concentration`."""
     largest = 0.0
     for losses, m in _classes():
         local, train = local_complexity(FiniteClass(losses=losses), m=m, splits="all"), subsets(_N, m).T
@@ -120,12 +113,9 @@ def concentration(share_of_deviation: float = 1) -> Outcome:
     )
 
 
-@checked(
-    _PEELING,
-    "symbolic",
-    "Rescaling h by r / w(h), where w(h) >= max(r, T_n(h)), leaves a second moment of at most r.",
-)
+@checked(_PEELING, "symbolic")
 def rescaling(multiple: Any = 1) -> Outcome:
+    """Rescaling h by r / w(h), where w(h) >= max(r, T_n(h)), leaves a second moment of at most r."""
     w = r * (1 + t)
     room = sympy.factor(multiple * r - (r / w) ** 2 * w)
     return nonnegative(room), f"With w = r (1 + t) for t >= 0, the second moment is below r by at least {room}."
@@ -137,23 +127,18 @@ def _peeling_sums(ratio: int) -> list[Any]:
     return [sympy.summation((sympy.sqrt(ratio) / ratio**power) ** j, (j, 0, sympy.oo)) for power in (1, 2)]
 
 
-@checked(
-    _PEELING,
-    "symbolic",
-    "Cutting a class into shells whose radii grow by a factor 4 (peeling) multiplies its complexity by at most 2, "
-    "and that of its squares by at most 8/7.",
-)
+@checked(_PEELING, "symbolic")
 def peeling_sums(ratio: int = _SHELL_RATIO) -> Outcome:
+    """Cutting a class into shells whose radii grow by a factor 4 (peeling) multiplies its complexity by at most 2, and
+    that of its squares by at most 8/7.
+    """
     linear, squared = _peeling_sums(ratio)
     return (linear, squared) == (2, sympy.Rational(8, 7)), f"The two geometric series sum to {linear} and {squared}."
 
 
-@checked(
-    "Theorem IV.2",
-    "symbolic",
-    "The theorem's constants are d_0 = 4 + 4 c_0 / 7, c_1 = 8 K_0 d_0^2 and c_2 = 1752 K_0 + 32 H_0 + sqrt(219).",
-)
+@checked("Theorem IV.2", "symbolic")
 def localization(squared_c_0: int = 219) -> Outcome:
+    """The theorem's constants are d_0 = 4 + 4 c_0 / 7, c_1 = 8 K_0 d_0^2 and c_2 = 1752 K_0 + 32 H_0 + sqrt(219)."""
     (linear, squared), c_0 = _peeling_sums(_SHELL_RATIO), sympy.sqrt(squared_c_0)
     K_0, H_0 = sympy.symbols("K_0 H_0", positive=True)
     d_0 = 2 * linear + c_0 / 2 * squared
@@ -167,52 +152,46 @@ def localization(squared_c_0: int = 219) -> Outcome:
     return agreed and shipped, f"{evidence} That theorem was fitted to these constants, so this shows consistency only."
 
 
-@checked(
-    _SURROGATE,
-    "symbolic",
-    "The surrogate for the second moment of a difference of two losses is at least its T_n, "
-    "since (a - b)^2 <= 2 a^2 + 2 b^2.",
-)
+@checked(_SURROGATE, "symbolic")
 def surrogate(factor: Any = 2) -> Outcome:
+    """The surrogate for the second moment of a difference of two losses is at least its T_n,
+    since (a - b)^2 <= 2 a^2 + 2 b^2.
+    """
     a, b = sympy.symbols("a b", real=True)
     room = sympy.factor(factor * (a**2 + b**2) - (a - b) ** 2)
     return nonnegative(room), f"The right side exceeds the left by {room}."
 
 
-@checked(
-    "Theorem IV.4", "symbolic", "At x = ln(3 / delta), the three failure probabilities of exp(-x) add up to delta."
-)
+@checked("Theorem IV.4", "symbolic")
 def three_events(events: int = 3) -> Outcome:
+    """At x = ln(3 / delta), the three failure probabilities of exp(-x) add up to delta."""
     delta = sympy.Symbol("delta", positive=True)
     return vanishes(events * sympy.exp(-sympy.log(3 / delta)) - delta, "Their sum against delta")
 
 
-@checked(_SPECIAL_CASES, "exact", "For binary predictions and labels, the squared loss h has h^2 = h.", decisive=True)
+@checked(_SPECIAL_CASES, "exact", decisive=True)
 def binary_loss(labels: tuple[int, int] = (0, 1)) -> Outcome:
+    """For binary predictions and labels, the squared loss h has h^2 = h."""
     losses = {(prediction - label) ** 2 for prediction in labels for label in labels}
     return all(h**2 == h for h in losses), f"With labels {labels} the loss takes the values {sorted(losses)}."
 
 
-@checked(
-    _SPECIAL_CASES,
-    "symbolic",
-    "The bound C sqrt(a r) + C a on the local complexity at radius r has a fixed point of order a, where "
-    "a = d ln(m e / d) / m for the VC dimension d.",
-)
+@checked(_SPECIAL_CASES, "symbolic")
 def vc_fixed_point(order: Any = 1) -> Outcome:
+    """The bound C sqrt(a r) + C a on the local complexity at radius r has a fixed point of order a, where
+    a = d ln(m e / d) / m for the VC dimension d.
+    """
     a, C, root = sympy.symbols("a C root", positive=True)
     solutions = sympy.solve(C * sympy.sqrt(a) * root + C * a - root**2, root)
     multiples = [sympy.simplify(solution**2 / a**order) for solution in solutions]
     return bool(multiples) and not any(m.has(a) for m in multiples), f"The fixed point divided by a is {multiples[-1]}."
 
 
-@checked(
-    _SPECIAL_CASES,
-    "sampled",
-    "On p sampled points, a kernel ball of radius mu has a local complexity of at most "
-    "sqrt(r Q / p) + mu sqrt(tail(Q) / p).",
-)
+@checked(_SPECIAL_CASES, "sampled")
 def head_and_tail(share: float = 1) -> Outcome:
+    """On p sampled points, a kernel ball of radius mu has a local complexity of at most
+    sqrt(r Q / p) + mu sqrt(tail(Q) / p).
+    """
     rng, largest, mixes = np.random.default_rng(0), 0.0, np.linspace(0, 1, 101)[:, None]
     for sigma, p, radius in itertools.product((0.3, 1, 3), (1, 2, 4, 6), (0.001, 0.03, 1)):
         values, vectors = np.linalg.eigh(RBF(sigma).gram(Pool(rng.normal(size=(_N, 2)))) / _N)
@@ -227,14 +206,11 @@ def head_and_tail(share: float = 1) -> Outcome:
     return largest <= 1, f"On all splits of 36 random Gaussian-kernel pools, it reaches {largest:.3f} of the bound."
 
 
-@checked(
-    _SPECIAL_CASES,
-    "sampled",
-    "The fixed point r* of the excess losses lies between r_um and 2 r_um. The summary does not say how their bound "
-    "psi* is built; psi*(r) = psi(2 r) is used, "
-    "since an excess loss at radius r is a difference of losses at radius 2 r.",
-)
+@checked(_SPECIAL_CASES, "sampled")
 def second_fixed_point(upper: float = 2) -> Outcome:
+    """The fixed point r* of the excess losses lies between r_um and 2 r_um. The summary does not say how their bound
+    psi* is built; psi*(r) = psi(2 r) is used, since an excess loss at radius r is a difference of losses at radius 2 r.
+    """
     ratios, majorizes = [], True
     for losses, m in _classes():
         pairs, excess = (
@@ -251,12 +227,9 @@ def second_fixed_point(upper: float = 2) -> Outcome:
     )
 
 
-@checked(
-    _SPECIAL_CASES,
-    "symbolic",
-    "The fixed point r* lies between r_um and 2 r_um for every psi(r) = a sqrt(r) + b, the kernel theorem's form.",
-)
+@checked(_SPECIAL_CASES, "symbolic")
 def second_fixed_point_of_kernels(upper: Any = 2) -> Outcome:
+    """The fixed point r* lies between r_um and 2 r_um for every psi(r) = a sqrt(r) + b, the kernel theorem's form."""
     a = 1 / (1 + t)  # in units of r_um, a + b = 1
     below, above = (a * sympy.sqrt(2 * end) + 1 - a - end for end in (sympy.S.One, sympy.S(upper)))
     return nonnegative(below) and nonnegative(-above), (
@@ -265,13 +238,11 @@ def second_fixed_point_of_kernels(upper: Any = 2) -> Outcome:
     )
 
 
-@checked(
-    "Appendix D",
-    "sampled",
-    "Taking Q = 0 gives min_Q r(u,m,Q) <= sqrt(tr(K/n)) (1/sqrt(u) + 1/sqrt(m)), with r(u,m,Q) as reconstructed in "
-    "`kernel_fixed_point`.",
-)
+@checked("Appendix D", "sampled")
 def zero_head(share: float = 1) -> Outcome:
+    """Taking Q = 0 gives min_Q r(u,m,Q) <= sqrt(tr(K/n)) (1/sqrt(u) + 1/sqrt(m)), with r(u,m,Q) as reconstructed in
+    `kernel_fixed_point`.
+    """
     rng, ratios, m = np.random.default_rng(0), [], np.array([2, 10, 50, 98])
     for decay in np.linspace(0, 3, 10):
         eigenvalues = np.sort(rng.random(100))[::-1] * np.arange(1, 101.0) ** -decay / 10
@@ -282,32 +253,27 @@ def zero_head(share: float = 1) -> Outcome:
 
 
 entropy_closure = loose(
-    "entropy_closure",
     _SWAPS,
     "A two-parameter entropy argument removes the extra logarithm from the confidence term.",
     "The differential inequality is not given, and c_0 is never defined.",
 )
 excess_risk_theorem = loose(
-    "excess_risk_theorem",
     "Theorem IV.4",
     "The excess risk of ERM is at most c_1 r_um + 4 B c_Delta r* / K_0 + c_3 x / N.",
     "c_Delta and c_3 have no values. `stlc_excess` has derived ones.",
 )
 vc_theorem = loose(
-    "vc_theorem",
     "Theorem V.1",
     "If a class of VC dimension d has a member with no errors, the test risk of ERM is at most "
     "c_0'' d ln(m e / d) / m + c_1' x / m.",
     "Neither constant has a value. `stlc_vc` has derived ones, and `stlc_vc_sharper` proves 1 / ln 2 for x / m.",
 )
 minimax_comparison = loose(
-    "minimax_comparison",
     "Theorem V.1",
     "The theorem's bound is within a logarithm of the minimax lower bound (d - 1) / (16 m).",
     "The lower bound is cited from another paper, is in expectation, and is compared in order only.",
 )
 kernel_theorem = loose(
-    "kernel_theorem",
     "Theorem V.2",
     "The excess risk in a kernel ball is at most c_5 (min_Q r(u,m,Q) + x / N), with B_K = max(1, L^2 B').",
     "c_5 has no value, and the definitions of r(u,m,Q) and of B' are missing.",

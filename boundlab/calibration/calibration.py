@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +12,10 @@ from boundlab.checking.quantiles import Quantile, quantile_name
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.rows import Route
 from boundlab.checking.verdicts import CONFIDENCE
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table, under_headings
 from boundlab.core.text import Rounding, rounded_down, rounded_up
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,8 +147,6 @@ class Calibration(Result):
         return tuple(_exponent(points) for points in usable if len({point.m for point in points}) > 1)
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         frame = pd.DataFrame(map(asdict, self.points))
         frame[["constant_low", "constant_high"]] = frame.pop("interval").tolist()
         frame[["quantile_low", "quantile_high"]] = frame.pop("quantile_interval").tolist()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from boundlab.complexity.suprema import splits_of
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
@@ -20,9 +21,6 @@ from boundlab.hypotheses.finite import ClassLike, list_members
 from boundlab.hypotheses.losses import Errors, Losses, Values
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.splits import Splits
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_HELD = 50_000_000  # entries of a table of excess losses or of differences
 _FUNCTIONS = {"losses": "losses", "excess": "excess losses", "differences": "loss differences"}  # by `of`
@@ -116,8 +114,6 @@ class LocalComplexity(Result):
         return float(crossing.max())
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         limits = {f"{name} upper": values for name, values in self.upper.items()}
         return pd.DataFrame({"radius": self.radii, **self.estimates, **limits, "majorant": self.majorant(self.radii)})
 
