@@ -400,6 +400,7 @@ def at_distinct_points(
 
 
 def define(**claim: Any) -> Callable[[Callable[..., Value]], Bound]:
-    """Turn a vectorized formula into a Bound. The keywords are Bound's fields."""
+    """Turn a vectorized formula into a Bound. The keywords are Bound's fields, and the status defaults to proved."""
+    claim.setdefault("status", Status.PROVED)
     name = claim.pop("name", None)
     return lambda formula: Bound(name=name or formula.__name__, formula=formula, builtin=True, **claim)

@@ -14,7 +14,7 @@ from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.core.vocabulary import Assumes, Status, Target
+from boundlab.core.vocabulary import Assumes, Target
 
 BLUM_LANGFORD = Source(
     "blum2003", ("Avrim Blum", "John Langford"), "PAC-MDL Bounds", "Conference on Learning Theory", 2003
@@ -26,7 +26,6 @@ VAPNIK = Source(
 _MAX_SCANNED_POOL = 10**6
 _EXACT: dict[str, Any] = {
     "assumes": Assumes.FIXED_PREDICTOR,
-    "status": Status.PROVED,
     "zero_one_only": True,
     "sources": (sources.LEBOEUF,),
     "constants": "none; the inversion is published, and its transductive use is derived here",
@@ -34,7 +33,6 @@ _EXACT: dict[str, Any] = {
 _ROUNDING = 1e-15
 _IMPLICIT: dict[str, Any] = {
     "assumes": Assumes.FINITE_CLASS,
-    "status": Status.PROVED,
     "hypotheses": ("the predictor's labeling is one of G that the unlabeled pool fixes; by default G = 1",),
     "conditions": (Condition("m <= 100,000, as it inverts m tails (pac_mdl is never larger)", lambda m: m <= 10**5),),
     "zero_one_only": True,

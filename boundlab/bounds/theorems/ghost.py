@@ -4,14 +4,14 @@ import numpy as np
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value
-from boundlab.bounds.theorems.class_terms import CONSISTENT, class_bound
+from boundlab.bounds.statement import define
+from boundlab.bounds.theorems.stlc import BY_GHOST_SAMPLE, CONSISTENT
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.counting import log_sauer
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes
 
-BY_GHOST_SAMPLE = "derived here by a ghost sample, not the paper's, with the proof in docs/stlc.md; not peer reviewed"
 _GHOST = {"zero_one_only": True, "sources": (sources.STLC,), "constants": BY_GHOST_SAMPLE}
 _SIZES = np.unique(np.outer([1, 3], 2.0 ** np.arange(60)))  # 1, 2, 3, 4, 6, 8, 12, ...
 _UPWARD = 1 + 1e-12  # covers the rounding in the logarithm of a count
@@ -35,7 +35,7 @@ def _ghost_samples(
     return m, g, (count - np.log(delta[..., None])) * _UPWARD
 
 
-@class_bound(
+@define(
     assumes=Assumes.REALIZABLE_CLASS,
     hypotheses=CONSISTENT,
     display=r"L_u \leq \frac{1}{u} \min_g \max \Big\{ J : \sum_{t=0}^g \binom{m + g}{t} \binom{u - g}{J - t}"
@@ -65,7 +65,7 @@ def vc_ghost(
     return np.vectorize(most_unseen, otypes=[float])(m, u[..., None], g, level).min(axis=-1) / u
 
 
-@class_bound(
+@define(
     assumes=Assumes.FINITE_CLASS,
     hypotheses=("the class and b are fixed before the split",),
     display=r"L_u \leq \frac{b m L_m + \ln(\Pi(m + g)/\delta)}{g \ln(1 + (1 - e^{-b}) m/g)}",

@@ -9,9 +9,8 @@ import numpy as np
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, named
 from boundlab.bounds.statement import define
-from boundlab.bounds.theorems.class_terms import TWO_EACH, confidence_term
 from boundlab.bounds.theorems.spectrum import RECONSTRUCTION
-from boundlab.bounds.theorems.stlc import stlc_excess
+from boundlab.bounds.theorems.stlc import TWO_EACH, confidence_term, stlc_excess
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 _KERNEL_ERM = {
@@ -29,7 +28,6 @@ _TINY = np.finfo(float).tiny
 
 
 @define(
-    status=Status.PROVED,
     sources=(sources.STLC,),
     constants="derived here from stlc_excess; the paper's c_5 was not available. The proof is for r(u,m,Q) as "
     "kernel_fixed_point defines it, which is a reconstruction, as is c_0 = sqrt(219).",
@@ -114,7 +112,6 @@ def tbk_kernel_rate(
 
 @define(
     assumes=Assumes.KERNEL_BALL,
-    status=Status.PROVED,
     target=Target.EXCESS_RISK,
     hypotheses=(
         "the predictor minimizes the squared training loss over an RKHS ball of radius mu, exactly",

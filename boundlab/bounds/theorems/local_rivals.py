@@ -3,14 +3,8 @@
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
 from boundlab.bounds.sources import Source
-from boundlab.bounds.theorems.class_terms import (
-    BERNSTEIN,
-    BOUNDED,
-    TWO_EACH,
-    class_bound,
-    confidence_term,
-    smaller_side,
-)
+from boundlab.bounds.statement import define
+from boundlab.bounds.theorems.stlc import BERNSTEIN, BOUNDED, TWO_EACH, confidence_term, smaller_side
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 TLC = Source(
@@ -40,7 +34,7 @@ def _tlc_confidence(m: Value, u: Value, delta: Value, events: int) -> Value:
     return named("t", confidence_term(m, u, delta, 2 * events) * log(8 * events * smaller_side(m, u) / delta) / log(2))
 
 
-@class_bound(
+@define(
     assumes=Assumes.BOUNDED_CLASS,
     target=Target.SUP_GAP,
     hypotheses=(BOUNDED,),
@@ -74,7 +68,7 @@ def tlc_concentration(
     return expected_gap + spread + 4 * maximum(H_0**2, 8) * t
 
 
-@class_bound(
+@define(
     status=Status.RATE,
     conditions=(TWO_EACH,),
     sources=(TLC,),
@@ -96,7 +90,7 @@ def tlc_excess_rate(
     return constant * (fixed_point + excess_fixed_point + _tlc_confidence(m, u, delta, events=3))
 
 
-@class_bound(**_TBK_GAP)
+@define(**_TBK_GAP)
 def tbk_subgaussian(*, m: Value, u: Value, delta: Value, expected_gap: Value, variance: Value) -> Value:
     """The sub-Gaussian bound on the supremum gap of Tolstikhin, Blanchard and Kloft (Theorems 1 and 5).
 
@@ -112,7 +106,7 @@ def tbk_subgaussian(*, m: Value, u: Value, delta: Value, expected_gap: Value, va
     return expected_gap + 2 * (m + u) / u * sqrt(2 * (m + u) * variance * log(1 / delta)) / m
 
 
-@class_bound(**_TBK_GAP)
+@define(**_TBK_GAP)
 def tbk_talagrand(*, m: Value, u: Value, delta: Value, iid_complexity: Value, variance: Value) -> Value:
     """The Talagrand-type bound on the supremum gap of Tolstikhin, Blanchard and Kloft (Theorem 2).
 
@@ -129,7 +123,7 @@ def tbk_talagrand(*, m: Value, u: Value, delta: Value, iid_complexity: Value, va
     return (m + u) / u * (iid_complexity + sqrt(2 * (variance + 2 * iid_complexity) * x / m) + x / (3 * m))
 
 
-@class_bound(**_TBK_GAP)
+@define(**_TBK_GAP)
 def tbk_uniform(*, m: Value, u: Value, delta: Value, iid_complexity: Value, variance: Value) -> Value:
     """Theorem 6 of Tolstikhin, Blanchard and Kloft: `tbk_talagrand` with its terms apart.
 
@@ -144,7 +138,7 @@ def tbk_uniform(*, m: Value, u: Value, delta: Value, iid_complexity: Value, vari
     return (m + u) / u * (2 * iid_complexity + sqrt(2 * variance * x / m) + 4 * x / (3 * m))
 
 
-@class_bound(sources=(sources.TBK,), **_ERM)
+@define(sources=(sources.TBK,), **_ERM)
 def tbk_excess(
     *, m: Value, u: Value, delta: Value, train_fixed_point: Value, test_fixed_point: Value, bernstein: Value
 ) -> Value:
@@ -166,7 +160,7 @@ def tbk_excess(
     return (m + u) * (named("A_m", on_pool(m, train_fixed_point)) / u + named("A_u", on_pool(u, test_fixed_point)) / m)
 
 
-@class_bound(
+@define(
     sources=(sources.TBK,), constants="published; a factor K that Corollary 14 does not define is read as 1", **_ERM
 )
 def tbk_excess_talagrand(

@@ -9,7 +9,7 @@ from boundlab.bounds.algebra import Value, log, named, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
 from boundlab.bounds.theorems.subgaussian import on_target
-from boundlab.core.vocabulary import Assumes, Status, Target
+from boundlab.core.vocabulary import Assumes, Target
 
 BEGIN = Source(
     "begin2014",
@@ -20,7 +20,6 @@ BEGIN = Source(
 )
 _CLAIM: dict[str, Any] = {
     "assumes": Assumes.POSTERIOR,
-    "status": Status.PROVED,
     "target": Target.POOL_RISK,
     "hypotheses": ("the prior does not depend on the split", "train_risk is the posterior's mean (Gibbs) risk"),
     "zero_one_only": True,

@@ -7,7 +7,7 @@ from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.bounds.theorems.subgaussian import UNIT_LOSS
 from boundlab.core.margins import margin_price
-from boundlab.core.vocabulary import Assumes, Status
+from boundlab.core.vocabulary import Assumes
 
 EL_YANIV_PECHYONY = Source(
     "elyaniv2009",
@@ -18,7 +18,6 @@ EL_YANIV_PECHYONY = Source(
 )
 
 _CLAIM: dict[str, Any] = {
-    "status": Status.PROVED,
     "sources": (EL_YANIV_PECHYONY,),
     "constants": "proved in docs/margins.md, which needs only 1/2 in place of c_0",
 }
@@ -81,7 +80,6 @@ def rademacher_spectral(
 
 
 @define(
-    status=Status.PROVED,
     sources=(EL_YANIV_PECHYONY,),
     constants="derived here, and not peer reviewed; docs/margins.md has the proof",
     assumes=Assumes.KERNEL_SCORES,

@@ -4,7 +4,7 @@ from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import define
 from boundlab.bounds.terms import STABILITY, declared_terms, swap_stability
-from boundlab.core.vocabulary import Assumes, Status
+from boundlab.core.vocabulary import Assumes
 
 CORTES = Source(
     "cortes2008",
@@ -17,7 +17,6 @@ CORTES = Source(
 
 @define(
     assumes=Assumes.LEARNER,
-    status=Status.PROVED,
     hypotheses=("losses lie in [0, 1]", "the learner is deterministic, and ignores the order of its rows"),
     terms=declared_terms({STABILITY: swap_stability}, "stability", [STABILITY]),
     sources=(CORTES,),

@@ -1,15 +1,18 @@
 """The bounds of Sharper Transductive Local Complexity (STLC), and then the same theorems with smaller constants.
 
-docs/stlc.md says what is reconstructed, and has the proofs of the smaller constants.
+docs/stlc.md says what is reconstructed, and has the proofs of the smaller constants. The other bounds for a class
+take their hypotheses and terms from here.
 """
 
 from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, maximum, minimum, named, ratio, sqrt
-from boundlab.bounds.statement import Condition
-from boundlab.bounds.theorems.class_terms import BERNSTEIN, BOUNDED, CONSISTENT, TWO_EACH, class_bound, confidence_term
-from boundlab.bounds.theorems.ghost import BY_GHOST_SAMPLE
+from boundlab.bounds.statement import Condition, define
 from boundlab.core.vocabulary import Assumes, Status, Target
 
+TWO_EACH = Condition("m, u >= 2", lambda m, u: (m >= 2) & (u >= 2))
+CONSISTENT = ("a binary class fits the whole pool", "the predictor makes no training error")
+BOUNDED = "|h| <= H_0 and T_n(h) <= second_moment for every h, where T_n is the pool mean of the square"
+BERNSTEIN = "T_n(g) <= B L_n(g) for every excess loss g over a pool minimizer, with B = bernstein"
 _LOCALIZED = (
     "|h| <= H_0 and T_n(h) <= surrogate for every h",
     "fixed_point is that of a sub-root majorant of the local complexities of the class and of its squares, "
@@ -28,7 +31,17 @@ _SHARPER = {
     "sources": (sources.STLC, sources.TBK),
     "constants": "derived here from Bobkov's inequality, with the proof in docs/stlc.md; not peer reviewed",
 }
+BY_GHOST_SAMPLE = "derived here by a ghost sample, not the paper's, with the proof in docs/stlc.md; not peer reviewed"
 _BY_MARTINGALE = "derived here by a martingale, not the paper's, with the proof in docs/stlc.md; not peer reviewed"
+
+
+def smaller_side(m: Value, u: Value) -> Value:
+    return named("N", minimum(m, u))
+
+
+def confidence_term(m: Value, u: Value, delta: Value, events: int = 1) -> Value:
+    """x / N, where so many events of probability exp(-x) share delta."""
+    return log(events / delta) / smaller_side(m, u)
 
 
 def localization_constants(K_0: Value, H_0: Value) -> tuple[Value, Value]:
@@ -43,7 +56,7 @@ def _remainder(fixed_point: Value, confidence: Value, K_0: Value, H_0: Value) ->
     return c_1 * fixed_point + c_2 * confidence
 
 
-@class_bound(
+@define(
     assumes=Assumes.BOUNDED_CLASS,
     target=Target.SUP_GAP,
     hypotheses=(BOUNDED,),
@@ -78,7 +91,7 @@ def stlc_concentration(
     return expected_gap + sqrt(219 * (second_moment + squared_complexity) * confidence) + 16 * H_0 * confidence
 
 
-@class_bound(
+@define(
     assumes=Assumes.BOUNDED_CLASS,
     hypotheses=_LOCALIZED,
     conditions=(TWO_EACH, _ABOVE_ONE),
@@ -110,7 +123,7 @@ def stlc_localized(
     return train_risk + surrogate / K_0 + _remainder(fixed_point, confidence_term(m, u, delta), K_0, H_0)
 
 
-@class_bound(
+@define(
     assumes=Assumes.BERNSTEIN_CLASS,
     target=Target.EXCESS_RISK,
     hypotheses=("losses in [0, L_0]", BERNSTEIN, "the predictor minimizes the training risk", *_TWO_MAJORANTS),
@@ -156,7 +169,7 @@ _THEOREM_V_1 = {
 }
 
 
-@class_bound(
+@define(
     conditions=(Condition("u >= m >= 2", lambda m, u: (u >= m) & (m >= 2)),),
     **_THEOREM_V_1 | {"hypotheses": (*CONSISTENT, _BY_POOL_RISK)},
 )
@@ -176,7 +189,7 @@ def stlc_realizable(*, m: Value, u: Value, delta: Value, fixed_point: Value) -> 
     return 2 * _remainder(fixed_point, log(1 / delta) / m, K_0=2, H_0=1)
 
 
-@class_bound(conditions=(_VC_SIZES,), **_THEOREM_V_1)
+@define(conditions=(_VC_SIZES,), **_THEOREM_V_1)
 def stlc_vc(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     """STLC's Theorem V.1 for realizable VC classes, with explicit constants.
 
@@ -193,7 +206,7 @@ def stlc_vc(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     return stlc_realizable.formula(m=m, u=u, delta=delta, fixed_point=fixed_point)
 
 
-@class_bound(
+@define(
     conditions=(_VC_SIZES,),
     **_THEOREM_V_1 | {"status": Status.RATE, "constants": "not available; one constant stands for the paper's two"},
 )
@@ -210,7 +223,7 @@ def stlc_vc_rate(*, m: Value, u: Value, delta: Value, vc_dim: Value, constant: V
     return constant * (vc_dim * (log(m / vc_dim) + 1) + log(1 / delta)) / m
 
 
-@class_bound(assumes=Assumes.BOUNDED_CLASS, target=Target.SUP_GAP, hypotheses=(BOUNDED,), **_SHARPER)
+@define(assumes=Assumes.BOUNDED_CLASS, target=Target.SUP_GAP, hypotheses=(BOUNDED,), **_SHARPER)
 def stlc_concentration_sharper(
     *,
     m: Value,
@@ -236,7 +249,7 @@ def stlc_concentration_sharper(
     return expected_gap + k * (spread + sqrt(8) * H_0 * confidence)
 
 
-@class_bound(
+@define(
     assumes=Assumes.BOUNDED_CLASS,
     hypotheses=_LOCALIZED,
     conditions=(Condition("K_0 >= 1", lambda K_0: K_0 >= 1),),
@@ -270,7 +283,7 @@ def stlc_localized_sharper(
     return train_risk + maximum(surrogate / K_0, floor)
 
 
-@class_bound(
+@define(
     assumes=Assumes.BOUNDED_CLASS,
     target=Target.SUP_GAP,
     hypotheses=("0 <= h <= H_0 and T_n(h) <= second_moment for every h, where T_n is the pool mean of the square",),
@@ -296,7 +309,7 @@ def stlc_concentration_losses(
     return expected_gap + sqrt(2 * named("Q", 1 / m + 1 / u) * variance * log(1 / delta))
 
 
-@class_bound(**_THEOREM_V_1 | {"hypotheses": (*CONSISTENT, _BY_POOL_RISK), "constants": _BY_MARTINGALE})
+@define(**_THEOREM_V_1 | {"hypotheses": (*CONSISTENT, _BY_POOL_RISK), "constants": _BY_MARTINGALE})
 def stlc_realizable_sharper(*, m: Value, u: Value, delta: Value, lower_fixed_point: Value) -> Value:
     """STLC's Theorem V.1 with the pool's own fixed point and smaller constants.
 
@@ -313,7 +326,7 @@ def stlc_realizable_sharper(*, m: Value, u: Value, delta: Value, lower_fixed_poi
     return (m + u) / u * (2 * sqrt(lower_fixed_point) + sqrt(2 * log(1 / delta) / m)) ** 2
 
 
-@class_bound(
+@define(
     conditions=(Condition("m >= vc_dim", lambda m, vc_dim: m >= vc_dim),),
     **_THEOREM_V_1 | {"constants": BY_GHOST_SAMPLE},
 )

@@ -13,7 +13,6 @@ from boundlab.core.vocabulary import Assumes, Status, Target
 
 UNIT_LOSS = "losses in [0, 1]"
 _BY_A_PRIOR: dict[str, Any] = {
-    "status": Status.PROVED,
     "sources": (sources.DERBEKO,),
     "constants": "recalled, and derived again here from `serfling` and a union bound, for any number of classes",
 }
@@ -43,9 +42,9 @@ def _from_variance(name: str, variance: Callable[[Value, Value], Value], stateme
         return exp(-2 * eps**2 / variance(m, u))
 
     risk.__doc__ = statement
-    claim = {"assumes": Assumes.FIXED_PREDICTOR, "status": Status.PROVED, "hypotheses": (UNIT_LOSS,)} | claim
-    tail_form = Bound(name=f"{name}.tail", formula=tail, target=Target.TAIL, builtin=True, **claim)
-    return Bound(name=name, formula=risk, tail_form=tail_form, builtin=True, **claim)
+    claim = {"assumes": Assumes.FIXED_PREDICTOR, "hypotheses": (UNIT_LOSS,)} | claim
+    tail_form = define(name=f"{name}.tail", target=Target.TAIL, **claim)(tail)
+    return define(name=name, tail_form=tail_form, **claim)(risk)
 
 
 hoeffding = _from_variance(
@@ -124,7 +123,6 @@ hoeffding_serfling = _from_variance(
 
 @define(
     assumes=Assumes.FINITE_CLASS,
-    status=Status.PROVED,
     hypotheses=(UNIT_LOSS, "the predictor's labeling of all n points is one of G that the unlabeled pool fixes"),
     sources=(sources.CHAPTER, sources.VAPNIK_1998, sources.BARDENET_MAILLARD),
     constants="derived here, from hoeffding_serfling and a union bound; the chapter prints only an O(.) form",

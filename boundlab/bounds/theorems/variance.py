@@ -11,7 +11,7 @@ from boundlab.bounds.statement import define
 from boundlab.bounds.theorems.subgaussian import UNIT_LOSS, on_target, serfling_factor
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.vocabulary import Assumes, Status
+from boundlab.core.vocabulary import Assumes
 
 WAUDBY_SMITH_RAMDAS = Source(
     "waudbysmith2020betting",
@@ -21,7 +21,7 @@ WAUDBY_SMITH_RAMDAS = Source(
     2020,
 )
 
-_CLAIM: dict[str, Any] = {"assumes": Assumes.FIXED_PREDICTOR, "status": Status.PROVED, "hypotheses": (UNIT_LOSS,)}
+_CLAIM: dict[str, Any] = {"assumes": Assumes.FIXED_PREDICTOR, "hypotheses": (UNIT_LOSS,)}
 
 
 @define(

@@ -11,8 +11,8 @@ from boundlab.bounds import sources
 from boundlab.bounds.algebra import Value, log, sqrt
 from boundlab.bounds.sources import Source
 from boundlab.bounds.statement import Condition, define
-from boundlab.bounds.theorems.class_terms import CONSISTENT, class_bound
 from boundlab.bounds.theorems.exact import hypergeometric
+from boundlab.bounds.theorems.stlc import CONSISTENT
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Status, Target
 
@@ -37,7 +37,7 @@ _WINDOW = 1.6  # around the best of those ratios
 _MAX_EXHAUSTIVE = 8192  # in a wider window, the teeth that whole counts cut in the curve no longer matter
 
 
-@class_bound(**_UPPER)
+@define(**_UPPER)
 def realizable_vc(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     """The union bound for a realizable VC class.
 
@@ -53,7 +53,7 @@ def realizable_vc(*, m: Value, u: Value, delta: Value, vc_dim: Value) -> Value:
     return 2 * (vc_dim * (log((m + u) / vc_dim) + 1) + log(1 / delta)) / m
 
 
-@class_bound(sense="expectation", **_UPPER)
+@define(sense="expectation", **_UPPER)
 def realizable_vc_mean(*, m: Value, u: Value, vc_dim: Value) -> Value:
     """The tail of `realizable_vc`, integrated.
 
@@ -67,7 +67,7 @@ def realizable_vc_mean(*, m: Value, u: Value, vc_dim: Value) -> Value:
     return 2 * (vc_dim * (log((m + u) / vc_dim) + 1) + 1) / m
 
 
-@class_bound(
+@define(
     assumes=Assumes.WORST_POOL,
     side="lower",
     sense="expectation",
@@ -97,7 +97,7 @@ def minimax_lower(*, m: Value, u: Value, vc_dim: Value) -> Value:
     return (vc_dim - 1) / (16 * m)
 
 
-@class_bound(
+@define(
     assumes=Assumes.FINITE_CLASS,
     status=Status.RATE,
     hypotheses=("the predictor's labeling of all n points is one of G that the unlabeled pool fixes",),
@@ -139,7 +139,6 @@ def best_ghost_size(m: float, delta: float, planned_risk: float, vc_dim: float) 
 
 @define(
     assumes=Assumes.INDEPENDENT_SAMPLE,
-    status=Status.PROVED,
     target=Target.POPULATION_RISK,
     hypotheses=("a binary class of VC dimension d", "ghost_size and planned_risk are chosen before the sample is seen"),
     conditions=(Condition("vc_dim <= m <= 10^12", lambda m, vc_dim: (vc_dim <= m) & (m <= 1e12)),),
