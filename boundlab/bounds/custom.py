@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.formula import keywords, parse, side_conditions
+from boundlab.bounds.formula import Formula, keywords, parse, side_conditions
 from boundlab.bounds.statement import Bound, Condition
 from boundlab.bounds.targets import RISKS
 from boundlab.bounds.terms import STABILITY, declared_terms, swap_stability
@@ -93,14 +93,34 @@ def bound(
     """
 
     def declare(function: Callable[..., float]) -> Bound:
-        title = name or getattr(function, "__name__", type(function).__name__)
+        typed = isinstance(function, Formula)  # which broadcasts by itself
+        title = name or str(getattr(function, "text" if typed else "__name__", type(function).__name__))
 
         @functools.wraps(function)
         def formula(**arguments: Any) -> Any:
             return _point_by_point(function, title, arguments)
 
-        stated = _conjecture(formula, title, target, sense, side, limits, where, zero_one_only)
-        stated = _covering(stated, assumes, terms or {})
+        conditions = side_conditions(where)
+        stated = Bound(
+            name=title,
+            formula=function if typed else formula,
+            assumes=Assumes.FIXED_PREDICTOR,
+            status=Status.CONJECTURED,
+            target=_TARGETS[checks.choice("target", target, _TARGETS)],
+            limits=None if limits is None else _checked_limits(limits),
+            constants="the user's",
+            zero_one_only=zero_one_only,
+            display="",
+        )
+        if not stated.parameters and inspect.signature(stated.formula).parameters:
+            raise InputError(
+                f"{title} must name its arguments, as in def mine(*, m, delta, train_risk); got * or ** only."
+            )
+        if stated.needs_constant:
+            stated = replace(stated, status=Status.RATE)
+        stated = _on_a_risk(restated(stated, sense=sense, side=side), conditions, target)
+        implied = {STABILITY: swap_stability} if typed and STABILITY in stated.parameters else {}
+        stated = _covering(stated, assumes, terms or implied)
         return with_label(stated, name) if name else stated
 
     return declare
@@ -145,18 +165,10 @@ def formula_bound(
     Parameters
     ----------
     text : str
-        A formula in quantities such as `m`, `u`, `n`, `delta`, `train_risk` and `eps`. `beta` is `swap_stability`.
-    assumes : str, optional
-        What the bound covers: a value of `Assumes`. By default a formula in `loo_risk` or `beta` is about the learner,
-        one in `log_labelings`, `kl` or `vc_dim` about a class, and any other about one predictor.
-    target, sense, side, limits : optional
-        What it limits and how, as in `bound`.
-    where : str or iterable of str, optional
-        Side conditions, such as ``"u >= m"``. The bound says nothing where one fails.
-    name : str, optional
-        Its name, and its label in figures and tables. By default the formula itself.
-    zero_one_only : bool, optional
-        Whether it is claimed for the 0/1 loss only.
+        A formula in quantities such as `m`, `u`, `n`, `delta`, `train_risk` and `eps`. `beta` is `swap_stability`. One in
+        `eps` bounds a tail, as in `bound`.
+    assumes, target, sense, side, limits, where, name, zero_one_only : optional
+        As in `bound`. The name defaults to the formula itself, and what it assumes is read off its quantities.
 
     Returns
     -------
@@ -167,11 +179,6 @@ def formula_bound(
     --------
     bound : The same from a Python function.
 
-    Notes
-    -----
-    A formula in `eps` bounds the tail :math:`\Pr(L_m - L_n \geq \varepsilon)` of the training mean less the pool mean.
-    It becomes the `.tail` of the risk bound that it implies.
-
     Examples
     --------
     >>> import boundlab as bl
@@ -180,11 +187,8 @@ def formula_bound(
     >>> round(bl.formula_bound("exp(-2*m*eps^2)")(m=100, u=400, delta=0.05, train_risk=0), 3)
     0.153
     """
-    formula = parse(text)
-    title = name or formula.text
-    stated = _conjecture(formula, title, target, sense, side, limits, where, zero_one_only)
-    stated = _covering(stated, assumes, {STABILITY: swap_stability} if STABILITY in stated.parameters else {})
-    return with_label(stated, name) if name else stated
+    options: dict[str, Any] = {"target": target, "sense": sense, "side": side, "limits": limits, "where": where}
+    return bound(assumes=assumes, name=name, zero_one_only=zero_one_only, **options)(parse(text))
 
 
 def with_label(stated: Bound, label: object) -> Bound:
@@ -213,34 +217,8 @@ def _point_by_point(function: Callable[..., float], title: str, arguments: dict[
     return np.reshape(results, shape)
 
 
-def _conjecture(
-    formula: Callable[..., Any],
-    name: str,
-    target: str,
-    sense: str,
-    side: str,
-    limits: tuple[float, float] | None,
-    where: str | Iterable[str],
-    zero_one_only: bool,
-) -> Bound:
-    """A vectorized formula as a conjectured risk bound."""
-    conditions = side_conditions(where)
-    stated = Bound(
-        name=name,
-        formula=formula,
-        assumes=Assumes.FIXED_PREDICTOR,
-        status=Status.CONJECTURED,
-        target=_TARGETS[checks.choice("target", target, _TARGETS)],
-        limits=None if limits is None else _checked_limits(limits),
-        constants="the user's",
-        zero_one_only=zero_one_only,
-        display="",
-    )
-    if not stated.parameters and inspect.signature(formula).parameters:
-        raise InputError(f"{name} must name its arguments, as in def mine(*, m, delta, train_risk); got * or ** only.")
-    if stated.needs_constant:
-        stated = replace(stated, status=Status.RATE)
-    stated = restated(stated, sense=sense, side=side)
+def _on_a_risk(stated: Bound, conditions: tuple[Condition, ...], target: str) -> Bound:
+    """The claim under its conditions. One in eps becomes the tail form of the risk bound that it implies."""
     if "eps" not in stated.parameters:
         return under_conditions(stated, conditions)
     tail = under_conditions(replace(stated, target=Target.TAIL), conditions)
