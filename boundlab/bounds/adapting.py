@@ -1,13 +1,14 @@
-"""Bounds restated for terms other than their own: for a whole class, or for losses that come in no order."""
+"""Bounds restated for terms other than their own: a whole class, losses in no order, or the constant of a rate."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from boundlab.bounds.custom import CLASS_SIZES, values_where_claimed
-from boundlab.bounds.statement import Bound, Condition
+from boundlab.bounds.statement import Bound, Condition, at_distinct_points
 from boundlab.bounds.targets import RISKS
 from boundlab.bounds.theorems.exact import error_count
 from boundlab.core.arrays import Array
@@ -16,6 +17,8 @@ from boundlab.core.vocabulary import Assumes
 
 ORDERS = 32
 _MAX_ORDERED = 10**5
+_SMALLEST, _LARGEST = 1e-12, 1e12  # of a constant
+_HALVINGS = 50
 
 
 def ignores_the_class(bound: Bound) -> bool:
@@ -101,3 +104,25 @@ def over_orders(bound: Bound) -> Bound:
 
     affordable = Condition(f"m <= {_MAX_ORDERED:,}, as its orders are sampled", lambda m: m <= _MAX_ORDERED)
     return replace(bound, formula=mean, conditions=(affordable,), counts_errors=True)
+
+
+def at_constant(rate: Bound, arguments: Mapping[str, Any], constant: float | Array) -> Array:
+    return np.asarray(rate(**{**arguments, "constant": constant}))
+
+
+def least_constants(rate: Bound, inputs: Mapping[str, Any], truth: Array) -> Array:
+    """For each entry of `truth`, the least constant that puts the rate at or above it: 0 or infinite at the ends."""
+
+    def bisect(case: dict[str, Any]) -> Array:
+        at, wanted = partial(at_constant, rate, {name: case[name] for name in inputs}), case["the truth"]
+        low, high = np.full(len(wanted), _SMALLEST), np.full(len(wanted), _LARGEST)
+        at_smallest, at_largest = at(low), at(high)
+        if np.any(at_largest < at_smallest):
+            raise InputError(f"{rate.name} must grow with its constant, and it falls. Use the constant's reciprocal.")
+        for _ in range(_HALVINGS):
+            middle = np.sqrt(low * high)
+            holds = at(middle) >= wanted
+            low, high = np.where(holds, low, middle), np.where(holds, middle, high)
+        return np.select([at_smallest >= wanted, at_largest < wanted], [0, np.inf], high)
+
+    return at_distinct_points(bisect, {**inputs, "the truth": truth}, truth.shape)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boundlab.bounds.adapting import at_constant, least_constants
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.numbering import bound_names, is_number
 from boundlab.bounds.statement import Bound
-from boundlab.bounds.theorems.rates import at_constant, least_constants
 from boundlab.calibration.calibration import Calibration, CalibrationPoint
 from boundlab.checking.measuring import Measurer, Outcome
 from boundlab.checking.planning import plan_trials

@@ -245,7 +245,7 @@ def plan(
 
 def _successful_runs(goal: Goal) -> list[tuple[int, int]]:
     """Halve each range of sizes until all of it is proved to succeed or to fail."""
-    from boundlab.bounds.numerics.planning import judge_ranges
+    from boundlab.bounds.numerics.hypergeometric import judge_ranges
 
     levels = math.log(goal.delta) - math.log(goal.tried), math.log(goal.probability)
     low, high = np.array([1.0]), np.array([goal.rows - 1.0])

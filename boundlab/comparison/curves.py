@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds import adapting
-from boundlab.bounds.counterexamples import counterexample
+from boundlab.bounds.claim import counterexample
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.quantities import QUANTITIES, quantity
 from boundlab.bounds.statement import Bound

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from boundlab.bounds.adapting import adds_a_slack
+from boundlab.bounds.adapting import adds_a_slack, least_constants
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import is_vacuous
-from boundlab.bounds.theorems.rates import least_constants
 from boundlab.checking.class_facts import ClassFacts, own_class
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import Setting, TooLarge
