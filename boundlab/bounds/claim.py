@@ -250,8 +250,8 @@ def _closed_form(stated: Bound, target: Target) -> Formula | None:
 def counterexample(bound: Bound, known: Mapping[str, Any], errors: Array) -> str | None:
     """A clause that describes a pool of 0/1 losses on which a bound for one predictor fails too often.
 
-    One is sought if the bound is below the exact one at some of these counts of training errors.
-    `known` has a single value for each of the bound's arguments but the training risk.
+    One is sought if the bound is below the exact one at some of these counts of training errors. `known` has a single
+    value for each of the bound's arguments but the training risk.
     """
     m, u, delta = int(known["m"]), int(known["u"]), float(known["delta"])
     if min(m, u) > _MOST_OUTCOMES:

@@ -165,8 +165,8 @@ def formula_bound(
     Parameters
     ----------
     text : str
-        A formula in quantities such as `m`, `u`, `n`, `delta`, `train_risk` and `eps`. `beta` is `swap_stability`. One in
-        `eps` bounds a tail, as in `bound`.
+        A formula in quantities such as `m`, `u`, `n`, `delta` and `train_risk`. `beta` is `swap_stability`. A formula
+        in `eps` bounds a tail, as in `bound`.
     assumes, target, sense, side, limits, where, name, zero_one_only : optional
         As in `bound`. The name defaults to the formula itself, and what it assumes is read off its quantities.
 

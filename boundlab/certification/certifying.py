@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boundlab.bounds.lookup import BoundLike
-from boundlab.certification import draws, holdout, uniformity
+from boundlab.certification import draws, uniformity
 from boundlab.certification.budget import Budget, error_limits
 from boundlab.certification.certificate import Certificate, RegressionCertificate
 from boundlab.certification.class_reference import through_a_class
-from boundlab.certification.scrutiny import Fitter
+from boundlab.certification.holdout import Fits
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -243,49 +243,32 @@ def _of_predictions(given: HeldOut, terms: _Terms) -> Certificate:
     )
 
 
-def _through_a_class(
-    pool: Pool,
-    terms: _Terms,
-    *,
-    reference: ReferenceLike,
-    learner: LearnerLike | None = None,
-    train: RowsLike | None = None,
-    model: ArrayLike | str | None = None,
-    n_classes: int | None = None,
-) -> _AnyCertificate:
+def _through_a_class(pool: Pool, terms: _Terms, *, train: RowsLike | None = None, **options: Any) -> _AnyCertificate:
     rows = _uniform_rows(pool, training_rows(pool, train), terms)
     require_distinct_ids(pool, np.arange(pool.n))
-    found = through_a_class(pool, learner, model, reference, n_classes, terms.budget, rows=rows, seed=terms.seed)
+    found = through_a_class(pool, rows, terms.budget, terms.seed, **options)
     return _with_signs(found, pool, rows, terms, name="labeled")
 
 
-def _by_random_holdouts(
-    pool: Pool,
-    terms: _Terms,
-    *,
-    train: RowsLike | None = None,
-    fit_size: int | None = None,
-    holdouts: int | None = None,
-    **fitting: Any,
+def _by_holdouts(
+    pool: Pool, terms: _Terms, *, learner: LearnerLike, model: ArrayLike | str | None = None, **drawing: Any
 ) -> _AnyCertificate:
-    rows = _uniform_rows(pool, training_rows(pool, train), terms)
-    drawn = draws.random_holdouts(pool.n, rows, terms.budget, fit_size=fit_size, count=holdouts, seed=terms.seed)
-    return _by_holdouts(pool, terms, drawn, **fitting)
-
-
-def _with_held_out_rows(
-    pool: Pool, terms: _Terms, *, held_out: RowsLike | int, train: RowsLike | None = None, **fitting: Any
-) -> _AnyCertificate:
-    if isinstance(held_out, int | float | np.number):
-        drawn = draws.holdout_of_size(pool, train, checks.count("held_out", held_out), terms.seed)
+    drawn = _draw_holdouts(pool, terms, **drawing)
+    if pool.targets_standardized:
+        raise InputError("A certificate may not use test labels, and standardizing the targets does. Leave it out.")
+    require_distinct_ids(pool, np.union1d(drawn.held_out[0] if drawn.fixed else drawn.labeled, drawn.test))
+    fits = Fits(pool, learner, drawn, model)
+    found = fits.certificate(terms.budget)
+    if drawn.drawn_here:
+        return found
+    # The first hold-out, not the best: the best was chosen by its held-out rows.
+    first, held_out = fits.predictions[0], np.sort(drawn.held_out[0])
+    if fits.learner.regression:
+        signs = uniformity.value_signs(first, held_out, drawn.test, rows="held-out", what="predictions")
     else:
-        drawn = draws.holdout_of_rows(pool, train, held_out, terms.seed)
-        _uniform_rows(pool, drawn.held_out[0], terms)
-    return _by_holdouts(pool, terms, drawn, **fitting)
-
-
-def _by_design(pool: Pool, terms: _Terms, *, design: Design, **fitting: Any) -> _AnyCertificate:
-    return _by_holdouts(pool, terms, draws.holdout_by_design(pool, design, terms.seed), **fitting)
+        signs = uniformity.prediction_signs(first, held_out, drawn.test)
+    rows, name = (held_out, "held-out") if drawn.fixed else (drawn.labeled, "labeled")
+    return _with_signs(replace(found, skew=tuple(signs)), pool, rows, terms, name=name)
 
 
 _PREDICTIONS = _Mode(_of_predictions, (), "it is for a pool and a learner, and these are ready predictions")
@@ -295,35 +278,24 @@ _REFERENCE_CLASS = _Mode(
     "it is for a hold-out, and a reference class needs none",
 )
 _RANDOM_HOLDOUTS = _Mode(
-    _by_random_holdouts, ("learner", "train", "model", "fit_size", "holdouts"), "it goes with a reference class"
+    _by_holdouts, ("learner", "train", "model", "fit_size", "holdouts"), "it goes with a reference class"
 )
-_HELD_OUT_ROWS = _Mode(
-    _with_held_out_rows, ("learner", "train", "model", "held_out"), "with held_out there is one hold-out"
-)
-_DESIGN = _Mode(_by_design, ("learner", "model", "design"), "a design draws its own rows, for one hold-out")
+_HELD_OUT_ROWS = _Mode(_by_holdouts, ("learner", "train", "model", "held_out"), "with held_out there is one hold-out")
+_DESIGN = _Mode(_by_holdouts, ("learner", "model", "design"), "a design draws its own rows, for one hold-out")
 
 
-def _by_holdouts(
-    pool: Pool, terms: _Terms, drawn: draws.HoldOuts, *, learner: LearnerLike, model: ArrayLike | str | None = None
-) -> _AnyCertificate:
-    if pool.targets_standardized:
-        raise InputError("A certificate may not use test labels, and standardizing the targets does. Leave it out.")
-    require_distinct_ids(pool, np.union1d(drawn.held_out[0] if drawn.fixed else drawn.labeled, drawn.test))
-    fitter = Fitter(pool, learner)
-    fits = holdout.fit_holdouts(pool, fitter, drawn, model)
-    regression = fitter.learner.regression
-    certificate = holdout.regressor_certificate if regression else holdout.classifier_certificate
-    found = certificate(pool, fitter, drawn, fits, terms.budget)
-    if drawn.drawn_here:
-        return found
-    # The first hold-out, not the best: the best was chosen by its held-out rows.
-    first, held_out = fits.predictions[0], np.sort(drawn.held_out[0])
-    if regression:
-        signs = uniformity.value_signs(first, held_out, drawn.test, rows="held-out", what="predictions")
-    else:
-        signs = uniformity.prediction_signs(first, held_out, drawn.test)
-    rows, name = (held_out, "held-out") if drawn.fixed else (drawn.labeled, "labeled")
-    return _with_signs(replace(found, skew=tuple(signs)), pool, rows, terms, name=name)
+def _draw_holdouts(pool: Pool, terms: _Terms, **options: Any) -> draws.HoldOuts:
+    train, held_out = options.pop("train", None), options.get("held_out")
+    if "design" in options:
+        return draws.holdout_by_design(pool, options["design"], terms.seed)
+    if held_out is None:
+        rows = _uniform_rows(pool, training_rows(pool, train), terms)
+        return draws.random_holdouts(pool.n, rows, terms.budget, terms.seed, **options)
+    if isinstance(held_out, int | float | np.number):
+        return draws.holdout_of_size(pool, train, checks.count("held_out", held_out), terms.seed)
+    drawn = draws.holdout_of_rows(pool, train, held_out, terms.seed)
+    _uniform_rows(pool, drawn.held_out[0], terms)
+    return drawn
 
 
 def _uniform_rows(pool: Pool, rows: Array, terms: _Terms) -> Array:

@@ -78,14 +78,14 @@ class ClassCertificate(Certificate):
 
 def through_a_class(
     pool: Pool,
-    learner: LearnerLike | None,
-    model: ArrayLike | str | None,
-    reference: ReferenceLike,
-    n_classes: int | None,
-    budget: Budget,
-    *,
     rows: Array,
+    budget: Budget,
     seed: int,
+    *,
+    reference: ReferenceLike,
+    learner: LearnerLike | None = None,
+    model: ArrayLike | str | None = None,
+    n_classes: int | None = None,
 ) -> ClassCertificate:
     """Certify the learner's fit on the labeled `rows`, or else the `model`'s labels."""
     if not budget.bound.exact:

@@ -57,7 +57,7 @@ def random_orders(rows: Array, count: int, seed: int) -> tuple[Array, Array]:
 
 
 def random_holdouts(
-    n: int, rows: Array, budget: Budget, *, fit_size: int | None, count: int | None, seed: int
+    n: int, rows: Array, budget: Budget, seed: int, fit_size: int | None = None, holdouts: int | None = None
 ) -> HoldOuts:
     """Cuts of uniformly drawn rows. The sizes alone decide the defaults."""
     m, test = len(rows), np.delete(np.arange(n), rows)
@@ -66,12 +66,12 @@ def random_holdouts(
     fit_size = m // 2 if fit_size is None else checks.count("fit_size", fit_size)
     if fit_size >= m:
         raise InputError(f"fit_size must leave one of the {m:,} labels or more to hold out, got {fit_size:,}.")
-    if count is None:
+    if holdouts is None:
         # Choosing among hold-outs tames the noise of the held-out rows, but is paid for on that of the test rows too.
-        count = (16 if 3 * len(test) >= m else 2) if budget.bound.exact else 1
-    if (count := checks.count("holdouts", count)) > MAX_HOLDOUTS:
-        raise InputError(f"holdouts must be at most {MAX_HOLDOUTS}, got {count:,}. Little is gained beyond 16.")
-    orders, seeds = random_orders(rows, count, seed)
+        holdouts = (16 if 3 * len(test) >= m else 2) if budget.bound.exact else 1
+    if (holdouts := checks.count("holdouts", holdouts)) > MAX_HOLDOUTS:
+        raise InputError(f"holdouts must be at most {MAX_HOLDOUTS}, got {holdouts:,}. Little is gained beyond 16.")
+    orders, seeds = random_orders(rows, holdouts, seed)
     fitted_on, held_out = np.hsplit(orders, [fit_size])
     return HoldOuts(
         labeled=rows, test=test, fitted_on=fitted_on, held_out=held_out, seeds=seeds, refit_seed=seed, seed=seed
