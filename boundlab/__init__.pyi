@@ -15,10 +15,10 @@ from .bounds.statement import Condition as Condition
 from .bounds.terms import Term as Term
 from .bounds.terms import swap_stability as swap_stability
 from .bounds.theorems.spectrum import Spectrum as Spectrum
-from .calibration.calibrating import calibrate as calibrate
 from .calibration.calibration import Calibration as Calibration
 from .calibration.calibration import CalibrationPoint as CalibrationPoint
 from .calibration.calibration import Exponent as Exponent
+from .calibration.calibration import calibrate as calibrate
 from .certification.budget import Budget as Budget
 from .certification.certificate import Certificate as Certificate
 from .certification.certificate import RegressionCertificate as RegressionCertificate

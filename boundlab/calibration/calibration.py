@@ -1,21 +1,41 @@
-"""What `calibrate` measured."""
+"""`calibrate`: the constant that a rate would need on given pools, measured."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from boundlab.checking.quantiles import Quantile, quantile_name
+from boundlab.bounds.adapting import at_constant, least_constants
+from boundlab.bounds.lookup import BoundsLike, catalog, resolve
+from boundlab.bounds.numbering import bound_names, is_number
+from boundlab.bounds.statement import Bound
+from boundlab.checking.measuring import Measurer, Outcome
+from boundlab.checking.planning import plan_trials
+from boundlab.checking.quantiles import Quantile, measured_quantile, quantile_name
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.rows import Route
-from boundlab.checking.verdicts import CONFIDENCE
+from boundlab.checking.setting import Setting
+from boundlab.checking.tails.reach import with_class_tail
+from boundlab.checking.verdicts import CONFIDENCE, miss_for_each
+from boundlab.core import checks
+from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
+from boundlab.core.progress import job_part
 from boundlab.core.result import Result
 from boundlab.core.table import Cell, Column, Table, under_headings
 from boundlab.core.text import Rounding, rounded_down, rounded_up
+from boundlab.core.vocabulary import Status
+from boundlab.learners.protocol import LearnerLike
+from boundlab.simulation.grid import Pools, named_pools
+from boundlab.simulation.scoring import Experiment
+from boundlab.simulation.splits import make_splits
+from boundlab.simulation.workers import checked_jobs
+
+_NEARLY_ZERO = 1e-300
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,16 +48,8 @@ class CalibrationPoint:
         The pool's name.
     m, u : int
         The numbers of labeled and of test points.
-    route : Route
-        How the rate met the learner.
-    predictor : str
-        What the rate was tested against.
-    splits : int
-        The number of splits.
-    exact : bool
-        Whether those are all the splits that there are.
-    covered_share : float
-        The share of splits on which the rate's hypotheses hold.
+    route, predictor, splits, exact, covered_share
+        As in `Row`.
     constant : float or None
         The least constant at which the rate fails on at most a share delta of the splits. This and `quantile` are None
         if the splits are fewer than 1 / delta.
@@ -77,10 +89,8 @@ class Exponent:
 
     Attributes
     ----------
-    pool : str
-        The pool's name.
-    route : Route
-        How the rate met the learner.
+    pool, route
+        As in `CalibrationPoint`.
     measured : float
         The slope of the measured quantiles.
     interval : (float, float)
@@ -220,3 +230,144 @@ def _exponent(points: list[CalibrationPoint]) -> Exponent:
 
 def _covers(point: CalibrationPoint) -> str:
     return ("all " if point.exact else "") + f"{point.splits:,}" + coverage(point.covered_share)
+
+
+def calibrate(
+    rate: BoundsLike,
+    pools: Pools,
+    learner: LearnerLike,
+    *,
+    m: ArrayLike,
+    delta: float = 0.05,
+    splits: int | str = 2000,
+    seed: int = 0,
+    jobs: int | None = 1,
+    progress: bool = False,
+) -> Calibration:
+    r"""Measure the constant that a rate needs on given pools, and its exponent in m.
+
+    The result speaks of these pools and sizes alone, and proves nothing.
+
+    Parameters
+    ----------
+    rate : str or Bound
+        A rate of the catalog, a formula, or a bound of your own that grows with an argument `constant`.
+    pools : Pool, str or path, or a list or dict of them
+        Fully labeled pools, or names or paths that `load` takes. A dict names them.
+    learner : LearnerLike
+        As in `predict`.
+    m : int or array_like
+        One number of labeled points, or several. An exponent needs two or more.
+    delta : float, optional
+        The share of splits on which the rate may fail.
+    splits : int or "all", optional
+        How many splits to sample for each pool and size, or "all" for every one.
+    seed, jobs, progress : optional
+        As in `check`.
+
+    Returns
+    -------
+    Calibration
+        The smallest `constant` at which the rate fails on at most a share `delta` of the splits, for each pool and size
+        and for all together.
+
+    Notes
+    -----
+    Each split has a least constant at which the rate holds. The measured constant is the :math:`1 - \delta` quantile of
+    those, and two order statistics give its interval. The intervals hold together at 99.9%. With fewer than
+    1 / delta splits there is only the lower end, and the constant is None. For a listed class, the far quantiles are
+    those that `check` measures by sampling the union.
+
+    Examples
+    --------
+    >>> import boundlab as bl
+    >>> found = bl.calibrate("growth_rate", "two-moons", bl.ERM("half-planes"), m=[20, 50], splits=500)
+    >>> round(found.constant, 1)
+    0.5
+    """
+    chosen, delta, jobs = _as_rate(rate), checks.level("delta", delta), checked_jobs(jobs)
+    splits = checks.choice("splits", splits, ["all"]) if isinstance(splits, str) else checks.count("splits", splits)
+    sizes = sorted({int(size) for size in checks.counts("m", m).ravel()})
+    experiments = {name: Experiment(pool, learner) for name, pool in named_pools(pools).items()}
+    cells = [
+        (name, make_splits(experiment.pool, m=size, splits=splits, seed=seed))
+        for name, experiment in experiments.items()
+        for size in sizes
+    ]
+    if not cells:
+        raise InputError("calibrate needs at least one size m, got none.")
+
+    samples, skipped = [], []
+    with job_part():
+        for name, drawn in cells:
+            setting = Setting(
+                experiments[name], drawn, delta, drawn.default_fit_size, given={"constant": 1.0}, uses_references=False
+            )
+            with job_part(1 / len(cells)):
+                (attempts,) = Measurer(jobs, None, progress).measure(setting, [plan_trials(setting, chosen)])
+            tested = [with_class_tail(setting, outcome) for outcome in attempts.kept if outcome.covered.any()]
+            reason = "its hypotheses hold on none of the splits" if attempts.kept else attempts.telling_refusal
+            samples += [_sample(outcome, name, delta) for outcome in tested]
+            skipped += [f"{name} at m = {drawn.m}: {why}" for why in (attempts.omissions if tested else [reason])]
+    if not samples:
+        raise InputError(f"{chosen.name} applies nowhere here. On {skipped[0]}.")
+    points = tuple(point(miss_for_each(2 * len(samples))) for point in samples)
+    return Calibration(chosen.key, repr(next(iter(experiments.values())).learner), delta, points, tuple(skipped))
+
+
+def _as_rate(rate: BoundsLike) -> Bound:
+    if isinstance(rate, str) and is_number(rate):  # here a theorem stands for its form with an unknown constant
+        rate = next((name for name in bound_names(rate) if catalog()[name].needs_constant), rate)
+    if len(given := resolve(rate)) != 1:
+        raise InputError(f"calibrate measures the constant of one rate, got {len(given)}. Call it once for each.")
+    chosen = given[0]
+    if not (chosen.needs_constant and chosen.limits_a_split):
+        rates = [name for name, bound in catalog().items() if bound.needs_constant]
+        raise InputError(
+            f"calibrate needs an upper bound in probability with a required argument `constant`, got {chosen.usage}. "
+            f"The catalog has {', '.join(rates)}."
+        )
+    return replace(chosen, status=Status.RATE)
+
+
+def _sample(outcome: Outcome, pool: str, delta: float) -> Callable[[float], CalibrationPoint]:
+    """Its point, as a function of how often an interval may miss. That is known once all the points are."""
+    rate, trial, truth, covered = outcome.bound, outcome.trial, outcome.truth, outcome.covered
+    inputs, exact = outcome.arguments, outcome.exact
+    offset = at_constant(rate, inputs, _NEARLY_ZERO)
+    # Where the hypotheses fail the rate says nothing: those splits need no constant, and stay in the count.
+    constants, deviations = np.zeros(len(truth)), np.zeros(len(truth))
+    constants[covered] = least_constants(rate, inputs, truth[covered] / trial.loss_scale)
+    deviations[covered] = np.maximum(0, truth[covered] - trial.loss_scale * offset)
+    truth_decides = not any(np.ptp(value) for value in inputs.values() if np.ndim(value))
+    tail = outcome.tail if truth_decides else None
+
+    def quantiles(miss: float) -> list[Quantile]:
+        """Of the least constant, and of what the term with the constant has to cover."""
+        if not tail:
+            return [measured_quantile(each, delta, miss=miss, exact=exact, least=0) for each in (constants, deviations)]
+        value, ends = tail.quantile(delta, miss, least=0)
+        truths = np.array([value, *ends])
+        first = {name: value[0] if np.ndim(value) else value for name, value in inputs.items()}
+        columns = least_constants(rate, first, truths), np.maximum(0, truths - at_constant(rate, first, _NEARLY_ZERO))
+        return [Quantile(value, (low, high)) for value, low, high in np.array(columns).tolist()]
+
+    def point(miss: float) -> CalibrationPoint:
+        (constant, interval), (deviation, spread) = quantiles(miss)
+        return CalibrationPoint(
+            pool=pool,
+            m=trial.splits.m,
+            u=trial.splits.u,
+            route=trial.route,
+            predictor=trial.predictor,
+            splits=len(truth),
+            exact=exact,
+            covered_share=float(covered.mean()),
+            constant=constant,
+            interval=interval,
+            quantile=deviation,
+            quantile_interval=spread,
+            unit_rate=trial.loss_scale * float(np.mean(at_constant(rate, inputs, 1.0) - offset)),
+        )
+
+    return point
