@@ -130,8 +130,7 @@ class ClassFacts:
 
     @cached_property
     def _local(self) -> "LocalComplexity":
-        from boundlab.complexity.expectations import independent_seed
-        from boundlab.complexity.local import localized
+        from boundlab.complexity.local import independent_seed, localized
 
         splits, losses = self.setting.splits, self._losses
         if not (splits.exhaustive and splits.uniform_from(0) and splits.count <= _MAX_ENUMERATED):
@@ -140,7 +139,7 @@ class ClassFacts:
 
     @cached_property
     def _iid_complexity(self) -> float:
-        from boundlab.complexity.expectations import iid_complexity
+        from boundlab.complexity.local import iid_complexity
 
         splits = self.setting.splits
         return iid_complexity(self._losses, m=splits.m, draws=_DRAWS, seed=splits.seed, miss=self._margin)

@@ -201,12 +201,8 @@ def kernel_fixed_point(
         mean of `stlc_kernel_sharper` over sampled splits, which bounds the excess risk without reading a label.
     target_range : (float, float), optional
         The least and the largest target, for the excess risk bound.
-    delta : float, optional
-        The probability with which the excess risk bound may fail.
-    splits : int, optional
-        How many splits the excess risk bound is averaged over.
-    seed : int, optional
-        Fixes those splits.
+    delta, splits, seed : optional
+        For that bound: the probability with which it may fail, how many splits it is averaged over, and their seed.
 
     Returns
     -------

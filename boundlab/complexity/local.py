@@ -1,17 +1,16 @@
 """The local complexities of a class on a pool, their majorant and its fixed point, and the Bernstein constant."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boundlab.complexity.expectations import independent_seed, nested_suprema
 from boundlab.complexity.suprema import splits_of
 from boundlab.core import checks
-from boundlab.core.arrays import Array
+from boundlab.core.arrays import Array, slices
 from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
 from boundlab.core.result import Result
@@ -19,12 +18,14 @@ from boundlab.core.table import Column, Table
 from boundlab.core.text import Rounding
 from boundlab.hypotheses.finite import ClassLike, list_members
 from boundlab.hypotheses.losses import Errors, Losses, Values
+from boundlab.hypotheses.protocol import in_parts
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.simulation.splits import Splits
 
 _MAX_HELD = 50_000_000  # entries of a table of excess losses or of differences
 _FUNCTIONS = {"losses": "losses", "excess": "excess losses", "differences": "loss differences"}  # by `of`
 _DERIVED = ("fixed_point", "lower_fixed_point", "expected_gap", "second_moment", "squared_complexity")
+_BATCH = 1024
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -147,11 +148,8 @@ def local_complexity(
 
     Parameters
     ----------
-    hypotheses : HypothesisClass or str
-        A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
-        features.
-    pool : Pool, str or path, optional
-        The points, with every label. A class given as a matrix of losses needs none.
+    hypotheses, pool
+        As in `supremum`.
     m : int
         The number of labeled points.
     of : {"losses", "excess", "differences"}, optional
@@ -209,9 +207,9 @@ def local_complexity(
 
 def localized(functions: Losses, surrogate: Array, splits: Splits, *, delta: float, subject: str) -> LocalComplexity:
     if isinstance(functions, Values):
-        found = [nested_suprema(f, surrogate, splits, delta / 2) for f in (functions, Values(functions.matrix**2))]
+        found = [_nested_suprema(f, surrogate, splits, delta / 2) for f in (functions, Values(functions.matrix**2))]
     else:  # a 0/1 loss is its own square
-        found = [nested_suprema(functions, surrogate, splits, delta)] * 2
+        found = [_nested_suprema(functions, surrogate, splits, delta)] * 2
     estimates: dict[str, Array] = {}
     upper: dict[str, Array] = {}
     ratio = splits.m / splits.u  # L_u - L_n = (m / u) (L_n - L_m)
@@ -243,7 +241,7 @@ def _functions(losses: Losses, of: str, surrogate: Callable[[Array], Any] | None
         )
     values = losses.rows(np.arange(len(losses)))
     if of != "losses":
-        values -= pool_minimizer(losses)
+        values -= _pool_minimizer(losses)
     means = values.mean(axis=1)
     if of == "differences":
         values, means = (values[:, None] - values).reshape(count, -1), 2 * (means[:, None] + means).ravel()
@@ -269,11 +267,8 @@ def bernstein_constant(hypotheses: ClassLike, pool: PoolLike | None = None) -> f
 
     Parameters
     ----------
-    hypotheses : HypothesisClass or str
-        A class that can list its members, or "thresholds", "intervals", "stumps" or "half-planes" on the pool's
-        features.
-    pool : Pool, str or path, optional
-        The points, with every label. A class given as a matrix of losses needs none.
+    hypotheses, pool
+        As in `supremum`.
 
     Returns
     -------
@@ -308,7 +303,7 @@ def least_bernstein(losses: Losses) -> float:
     return float(np.max(squares / sums, initial=0))
 
 
-def pool_minimizer(losses: Losses) -> Array:
+def _pool_minimizer(losses: Losses) -> Array:
     return np.asarray(losses.rows(np.array([losses.totals.argmin()]))[0])
 
 
@@ -317,7 +312,66 @@ def _excess_sums(losses: Losses) -> tuple[Array, Array]:
     if isinstance(losses, Errors) and losses.members.n_labels == 2:  # g^2 is 1 where the two labelings differ
         best = losses.members.labelings(np.array([losses.totals.argmin()]))[0]
         return Errors(losses.members, best).totals.astype(float), losses.totals - losses.totals.min()
-    best = pool_minimizer(losses)
+    best = _pool_minimizer(losses)
     excesses = (rows - best for rows in losses.chunks())
     squares, sums = np.hstack([(np.einsum("ij,ij->i", g, g), g.sum(axis=1)) for g in excesses])
     return squares, sums
+
+
+def independent_seed(seed: int) -> int:
+    """A seed whose draws are unrelated to the splits that `seed` itself gives."""
+    return int(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1, np.uint64)[0])
+
+
+def _nested_suprema(functions: Losses, surrogate: Array, splits: Splits, miss: float) -> tuple[Array, Array]:
+    """R_m^+ and R_m^- of {surrogate <= r} and the zero function, for each distinct r: the means, and upper limits.
+
+    Both have shape (2, radii). If the splits are sampled, all the limits hold together but for probability `miss`.
+    """
+    keys, groups = np.unique(np.c_[surrogate, functions.totals / functions.n], axis=0, return_inverse=True)
+    groups, means = groups.ravel(), keys[:, 1]
+    last = np.flatnonzero(np.r_[np.diff(keys[:, 0]) > 0, True])
+
+    def suprema(least: Array, most: Array) -> Array:
+        deviations = np.stack([most / splits.m - means, means - least / splits.m], axis=-2)
+        return np.asarray(np.maximum(0, np.maximum.accumulate(deviations, axis=-1)[..., last]))
+
+    batches = (splits.take(some.start, some.stop) for some in slices(splits.count, _BATCH))
+    samples = (suprema(*functions.extremes(part, groups)) for batch in batches for part in in_parts(batch, len(keys)))
+    mean, variance = _moments(samples)
+    if splits.exhaustive:
+        return mean, mean
+    least, most = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
+    lows, highs = functions.sum_range(splits.m)
+    np.minimum.at(least, groups, lows)
+    np.maximum.at(most, groups, highs)
+    upper = _upper_limit(mean, variance, suprema(least, most), splits.count, miss / mean.size)
+    # The truth grows with the radius, so a limit also holds for every smaller one.
+    return mean, np.minimum.accumulate(upper[:, ::-1], axis=1)[:, ::-1]
+
+
+def iid_complexity(losses: Losses, *, m: int, draws: int, seed: int, miss: float) -> float:
+    """An upper limit on E sup (L_n - L_m) for m draws with replacement, which fails with probability `miss`."""
+    totals, groups = np.unique(losses.totals, return_inverse=True)
+    generator, means = np.random.default_rng(independent_seed(seed)), totals / losses.n
+
+    def samples() -> Iterator[Array]:
+        for start in range(0, draws, _BATCH):
+            for part in in_parts(generator.integers(losses.n, size=(min(_BATCH, draws - start), m)), len(totals)):
+                yield np.maximum(0, (means - losses.extremes(part, groups, repeats=True)[0] / m).max(axis=1))
+
+    return float(_upper_limit(*_moments(samples()), means[-1], draws, miss))
+
+
+def _moments(batches: Iterable[Array]) -> tuple[Array, Array]:
+    """The mean and the unbiased variance over the first axis."""
+    count, total, squares = 0, np.zeros(()), np.zeros(())
+    for batch in batches:
+        count, total, squares = count + len(batch), total + batch.sum(axis=0), squares + (batch**2).sum(axis=0)
+    return total / count, np.maximum(0, squares - total**2 / count) / max(1, count - 1)
+
+
+def _upper_limit(mean: Array, variance: Array, top: Array, draws: int, miss: float) -> Array:
+    """Maurer and Pontil's empirical Bernstein bound, for values in [0, top]."""
+    x = math.log(2 / miss)
+    return np.asarray(np.minimum(top, mean + np.sqrt(2 * variance * x / draws) + 7 * top * x / (3 * max(1, draws - 1))))

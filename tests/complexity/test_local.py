@@ -6,8 +6,7 @@ import pytest
 
 import boundlab as bl
 from boundlab.complexity.counted import counted_fixed_point
-from boundlab.complexity.expectations import iid_complexity
-from boundlab.complexity.local import bernstein_constant
+from boundlab.complexity.local import bernstein_constant, iid_complexity
 
 REAL = np.random.default_rng(0).random((5, 8))
 BINARY = np.array(

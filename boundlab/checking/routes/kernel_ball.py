@@ -18,8 +18,7 @@ from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 
 if TYPE_CHECKING:
-    from boundlab.complexity.ball_noise import Noise
-    from boundlab.complexity.eigenbasis import Eigenbasis
+    from boundlab.complexity.ball_noise import Eigenbasis, Noise
 
 _OF_A_SPLIT = ("train_distortion", "test_distortion", "curvature", "fit_ridge")
 _SPLITS = 1000  # each costs two eigendecompositions
@@ -81,8 +80,7 @@ def by_noise(setting: Setting, bound: Bound) -> Iterator[Trial]:
 
 
 def _noise_trials(setting: Setting) -> list[Trial]:
-    from boundlab.complexity.ball_noise import noise_in_range, noise_of_targets
-    from boundlab.complexity.eigenbasis import MAX_POINTS, NoEigenbasis, eigenbasis
+    from boundlab.complexity.ball_noise import MAX_POINTS, NoEigenbasis, eigenbasis, noise_in_range, noise_of_targets
 
     ball, _ = setting.shared(_ball_and_diagonal)
     try:
@@ -102,8 +100,7 @@ def _noise_trials(setting: Setting) -> list[Trial]:
 
 
 def _noise_trial(setting: Setting, basis: "Eigenbasis", noise: "Noise", route: Route, predictor: str) -> Trial:
-    from boundlab.complexity.ball_noise import Distortions, before_the_split
-    from boundlab.complexity.eigenbasis import Whitened
+    from boundlab.complexity.ball_noise import Distortions, Whitened, before_the_split
 
     (ball, _), m = setting.shared(_ball_and_diagonal), setting.splits.m
     known = before_the_split(basis, noise, m=m, delta=setting.delta, radius=ball.radius)
