@@ -10,6 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from boundlab.core.arrays import TIE, Array, dense, slices
+from boundlab.core.compiled import compiled
+from boundlab.learners.linear_algebra import largest_in_rows
 from boundlab.learners.pool_fit import PoolFit, one_hot
 from boundlab.learners.protocol import Batch, Fit, Flag, Predictions
 from boundlab.learners.ridge import RidgeLearner, RidgeSolver
@@ -21,6 +23,7 @@ _SCORES_HELD = 1 << 18
 _ROUNDING = 8 * np.finfo(float).eps  # in a sum, relative to the sum of its terms' sizes
 _UNDERFLOW = 1e-290
 _MOST_REFINEMENTS = 6  # each gains four digits or more, since the solver refuses a worse condition
+_IN_DOUBT = 255  # in place of a flag
 
 
 @dataclass(frozen=True)
@@ -72,21 +75,18 @@ class _OneHotFit(PoolFit):
     @np.errstate(over="ignore", invalid="ignore")  # an infinite error only leaves labels in doubt
     def _label(self, train: Array, targets: Array, labels: Array, flags: Array) -> Array:
         """Fill in the labels and flags, and return the (B, classes, n) scores."""
-        from boundlab.learners.leaders import IN_DOUBT, label_by_scores
-        from boundlab.learners.linear_algebra import largest_in_rows
-
         scores, _, weights, diagonal = self.solver.solve(train, targets)
         competing = targets.sum(axis=2) > 0
         anywhere, relative = self._error_bounds(train.shape[1], weights, diagonal)
         errors = np.repeat(anywhere[:, None], scores.shape[2], axis=1)
-        label_by_scores(scores, competing, errors, labels, flags)
-        if flags.max() == IN_DOUBT and self.solver.forms_gram(train.shape[1]) and self._term_sizes is None:
+        _label_by_scores(scores, competing, errors, labels, flags)
+        if flags.max() == _IN_DOUBT and self.solver.forms_gram(train.shape[1]) and self._term_sizes is None:
             largest = largest_in_rows(self.solver.gram, train)
             trusted = largest >= (0 if self._scaled_rows is None else FAINT)
             np.fmin(errors, relative[:, None] * largest + _UNDERFLOW, out=errors, where=trusted)
-            label_by_scores(scores, competing, errors, labels, flags)
-        for split in np.flatnonzero(flags.max(axis=1) == IN_DOUBT):
-            points, codes = np.flatnonzero(flags[split] == IN_DOUBT), np.flatnonzero(competing[split])
+            _label_by_scores(scores, competing, errors, labels, flags)
+        for split in np.flatnonzero(flags.max(axis=1) == _IN_DOUBT):
+            points, codes = np.flatnonzero(flags[split] == _IN_DOUBT), np.flatnonzero(competing[split])
             leading = self._leading(train[split], targets[split, codes], points)
             labels[split, points] = codes[leading.argmax(axis=0)]
             flags[split, points] = np.where(leading.sum(axis=0) > 1, Flag.TIE, Flag.NONE)
@@ -175,3 +175,31 @@ class _OneHotFit(PoolFit):
     @cached_property
     def _scaled_rows(self) -> Blocks | None:
         return self.solver.kernel.scaled_rows(self.solver.pool)
+
+
+@compiled
+def _label_by_scores(scores: Array, competing: Array, errors: Array, labels: Array, flags: Array) -> None:
+    """The best of the (B, classes) competing classes, by (B, classes, n) scores. A tie goes to the first class.
+
+    Two scores tie if they differ by TIE of the larger. A point is _IN_DOUBT if an error as large as its entry in the
+    (B, n) `errors` could move a class into or out of a tie for the lead.
+    """
+    n = scores.shape[2]
+    least, leaders, close = np.empty(n), np.empty(n, np.int32), np.empty(n, np.int32)
+    for split in range(len(scores)):
+        codes, best, error = np.flatnonzero(competing[split]), labels[split], errors[split]
+        least[:], leaders[:], close[:] = -np.inf, 0, 0
+        for code in codes:
+            own = scores[split, code]
+            for i in range(n):
+                least[i] = own[i] if own[i] > least[i] else least[i]
+        for i in range(n):
+            least[i] -= TIE * abs(least[i])
+        for code in codes[::-1]:
+            own = scores[split, code]
+            for i in range(n):
+                best[i] = np.int32(code) if own[i] >= least[i] else best[i]
+                leaders[i] += own[i] >= least[i] - 2 * error[i]
+                close[i] += abs(own[i] - least[i]) <= 2 * error[i]
+        for i in range(n):
+            flags[split, i] = Flag.NONE.value if leaders[i] == 1 else _IN_DOUBT if close[i] else Flag.TIE.value
