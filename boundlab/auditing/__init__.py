@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from boundlab.auditing.findings import Audit, AuditedClaim
 from boundlab.core import checks
@@ -12,7 +13,8 @@ _MODULES = {"chapter": ("chapter_bounds", "chapter_graphs"), "stlc": ("stlc",)}
 
 def items(source: str) -> dict[str, AuditedClaim]:
     modules = (importlib.import_module(f"{__name__}.{name}") for name in _MODULES[source])
-    return {name: item for module in modules for name, item in vars(module).items() if isinstance(item, AuditedClaim)}
+    members = (member for module in modules for member in vars(module).items())
+    return {name: replace(item, name=name) for name, item in members if isinstance(item, AuditedClaim)}
 
 
 def audit(source: str | None = None, *, claims: str | Iterable[str] | None = None, progress: bool = False) -> Audit:
@@ -41,11 +43,10 @@ def audit(source: str | None = None, *, claims: str | Iterable[str] | None = Non
     sources = _MODULES if source is None else [checks.choice("source", source, _MODULES)]
     known = {name: (origin, item) for origin in sources for name, item in items(origin).items()}
     wanted = known if claims is None else [claims] if isinstance(claims, str) else claims
-    chosen = [checks.choice("A claim", name, known) for name in wanted]
+    chosen = [known[checks.choice("A claim", name, known)] for name in wanted]
     findings = []
     with progress_bar("Claims", len(chosen), progress) as advance:
-        for name in chosen:
-            origin, item = known[name]
-            findings.append(item.run(name, origin))
+        for origin, item in chosen:
+            findings.append(item.run(origin))
             advance(1)
     return Audit(tuple(findings))

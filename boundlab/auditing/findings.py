@@ -84,6 +84,7 @@ class Finding:
 class AuditedClaim:
     """A claim in our words. The check's defaults are what the source asserts; other values test other claims."""
 
+    name: str = ""  # the one that it has in its module
     place: str
     claim: str
     method: Method | None = None
@@ -93,11 +94,11 @@ class AuditedClaim:
     correction: str | None = None
     corrected: Mapping[str, Any] = field(default_factory=dict)  # the keywords that make the check test the correction
 
-    def run(self, name: str, source: str) -> Finding:
+    def run(self, source: str) -> Finding:
         result, evidence = self.judge() if self.check else (TOO_LOOSE, self.omission)
         repaired = self.judge(**self.corrected) if result == FALSE and self.corrected else (None, None)
         return Finding(
-            name=name,
+            name=self.name,
             source=source,
             place=self.place,
             claim=self.claim,

@@ -148,7 +148,9 @@ def local_complexity(
 
     Parameters
     ----------
-    hypotheses, pool
+    hypotheses : HypothesisClass or str
+        As in `supremum`.
+    pool : Pool, str or path, optional
         As in `supremum`.
     m : int
         The number of labeled points.
@@ -267,7 +269,9 @@ def bernstein_constant(hypotheses: ClassLike, pool: PoolLike | None = None) -> f
 
     Parameters
     ----------
-    hypotheses, pool
+    hypotheses : HypothesisClass or str
+        As in `supremum`.
+    pool : Pool, str or path, optional
         As in `supremum`.
 
     Returns
