@@ -57,7 +57,8 @@ def growth_from_serfling(squared_cost: Any = 2) -> Outcome:
     sqrt(2).
     """
     proved, printed = (bound.expression(train_risk=0) for bound in (bounds.serfling, bounds.hoeffding_fpc))
-    cost, more = sympy.simplify(proved**2 / printed**2), sympy.Symbol("more", nonnegative=True)
+    cost = sympy.simplify(proved**2 / printed**2)
+    more = sympy.Symbol("more", nonnegative=True)
     return nonnegative((squared_cost - cost).subs(u, 1 + more)), f"The squared ratio of the slacks is {cost}."
 
 

@@ -146,10 +146,12 @@ def mean_value(degree_power: float = 1) -> Outcome:
 def random_walk(seed_class: int = 1) -> Outcome:
     """A harmonic score is the chance that a random walk meets a labeled point of that class first."""
     walks, rng, problem = 4000, np.random.default_rng(1), next(_problems())
-    steps, at = problem.normalized(1).cumsum(axis=1), np.arange(_SEEDS, _POINTS).repeat(walks)
+    steps = problem.normalized(1).cumsum(axis=1)
+    at = np.arange(_SEEDS, _POINTS).repeat(walks)
     while (moving := at >= _SEEDS).any():
         at[moving] = (steps[at[moving], :-1] < rng.random(moving.sum())[:, None]).sum(axis=1)
-    seen, score = (at % 2 == seed_class).reshape(-1, walks).mean(axis=1), problem.scores(Harmonic())[_TEST, 1]
+    seen = (at % 2 == seed_class).reshape(-1, walks).mean(axis=1)
+    score = problem.scores(Harmonic())[_TEST, 1]
     errors = np.abs(seen - score) / np.sqrt(score * (1 - score) / walks)
     return (
         errors.max() < 4,
@@ -286,7 +288,8 @@ def _contraction(norm: str) -> Outcome:
     fit, rho = _demo_fit(Harmonic(_DEMO_GRAPH)), _demo_loop(max_sweeps=1).rho
     W = np.asarray(graph_for(fit.pool, _DEMO_GRAPH).weights)[fit.test]
     degrees = W.sum(axis=1)
-    P, scale = W[:, fit.test] / degrees[:, None], np.sqrt(degrees) if norm == "degree" else np.ones(len(W))
+    P = W[:, fit.test] / degrees[:, None]
+    scale = np.sqrt(degrees) if norm == "degree" else np.ones(len(W))
     order = np.inf if norm == "maximum" else 2
     error: Array = -np.asarray(fit.scores)[fit.test, 0]
     sizes = []

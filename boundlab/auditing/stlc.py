@@ -101,7 +101,8 @@ def concentration(share_of_deviation: float = 1) -> Outcome:
     """The largest gap L_u(h) - L_m(h) in a class stays near its mean, as reconstructed in `stlc_concentration`."""
     largest = 0.0
     for losses, m in _classes():
-        local, train = local_complexity(FiniteClass(losses=losses), m=m, splits="all"), subsets(_N, m).T
+        local = local_complexity(FiniteClass(losses=losses), m=m, splits="all")
+        train = subsets(_N, m).T
         gaps = np.sort((losses @ ((1 - train) / (_N - m) - train / m)).max(axis=0))[:0:-1]
         terms = {name: getattr(local, name) for name in ("second_moment", "squared_complexity")}
         levels = np.arange(1, len(gaps) + 1) / (len(gaps) + 1)

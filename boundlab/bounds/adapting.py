@@ -114,7 +114,8 @@ def least_constants(rate: Bound, inputs: Mapping[str, Any], truth: Array) -> Arr
     """For each entry of `truth`, the least constant that puts the rate at or above it: 0 or infinite at the ends."""
 
     def bisect(case: dict[str, Any]) -> Array:
-        at, wanted = partial(at_constant, rate, {name: case[name] for name in inputs}), case["the truth"]
+        at = partial(at_constant, rate, {name: case[name] for name in inputs})
+        wanted = case["the truth"]
         low, high = np.full(len(wanted), _SMALLEST), np.full(len(wanted), _LARGEST)
         at_smallest, at_largest = at(low), at(high)
         if np.any(at_largest < at_smallest):

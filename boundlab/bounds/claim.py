@@ -118,7 +118,8 @@ class Claim:
         """The claimed bound in floats; infinity where a condition fails."""
         if self.formula is None:
             options = {"target": self.target.removesuffix("_risk")}
-            compute, arguments = partial(values_where_claimed, self.bound), {**inputs, **options}
+            compute = partial(values_where_claimed, self.bound)
+            arguments = {**inputs, **options}
             if not self.has_class_terms:
                 return np.asarray(compute(arguments))
             return at_distinct_points(compute, arguments, np.broadcast_shapes(*map(np.shape, arguments.values())))

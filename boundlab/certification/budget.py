@@ -120,5 +120,6 @@ def ranked_limits(errors: Array, *, m: int, u: int, log_delta: float) -> Array:
         middle = (possible + ruled_out) // 2
         tail, lower_tail = (log_cdfs(most, drawn, k + middle, size) for most in (k, k - 1))
         kept = np.logaddexp(up_to + tail, after + lower_tail) > log_delta - _DOUBT
-        possible, ruled_out = np.where(kept, middle, possible), np.where(kept, ruled_out, middle)
+        possible = np.where(kept, middle, possible)
+        ruled_out = np.where(kept, ruled_out, middle)
     return possible.astype(np.int64)

@@ -98,7 +98,8 @@ def through_a_class(
     classes = _numbered(pool, labels[test], n_classes)
     finder, log_labelings = _finder(reference, pool, classes, n_classes, m=m, key=key_of(rows, seed))
 
-    codes, code_of = np.zeros(pool.n, np.int32), {label: code for code, label in enumerate(classes)}
+    codes = np.zeros(pool.n, np.int32)
+    code_of = {label: code for code, label in enumerate(classes)}
     codes[test] = [code_of[label] for label in labels[test].tolist()]
     found = {name: values[0] for name, values in finder(rows[None], pool.codes[rows][None], codes[None]).items()}
     lengths = np.broadcast_to(found.get("length", log_labelings), found["train_errors"].shape).astype(float)

@@ -36,11 +36,14 @@ class Fits:
 
     def __init__(self, pool: Pool, learner: LearnerLike, holdouts: HoldOuts, model: ArrayLike | str | None) -> None:
         fitter = _Fitter(pool, learner)
-        self.pool, self.holdouts, self.learner = pool, holdouts, fitter.learner
+        self.pool = pool
+        self.holdouts = holdouts
+        self.learner = fitter.learner
         self.truth = fitter.answers if self.learner.regression else pool.classes[pool.codes]
         self.refit = asks_for_refit(model)
         self.model = None if model is None or self.refit else self._given(model)
-        planned, is_users = len(holdouts) + self.refit, self.learner.is_users
+        planned = len(holdouts) + self.refit
+        is_users = self.learner.is_users
 
         # A user's learner is asked for its first fit before it is shown any other label.
         batches = [slice(0, 1), slice(1, None)] if is_users and len(holdouts) > 1 else [slice(None)]
@@ -56,7 +59,8 @@ class Fits:
 
     def certificate(self, budget: Budget) -> Certificate | RegressionCertificate:
         held_out = self.holdouts.held_out
-        predicted, truth = np.take_along_axis(self.predictions, held_out, axis=1), self.truth[held_out]
+        predicted = np.take_along_axis(self.predictions, held_out, axis=1)
+        truth = self.truth[held_out]
         if not self.learner.regression:
             return self._of_classifier(predicted != truth, budget)
         assert self.learner.target_range is not None
@@ -164,7 +168,8 @@ class _Fitter:
                 f"A certificate fits its learner from scratch, and {fitted} stays fitted when it is cloned, so it may "
                 f"know the held-out labels. {_USE_HELD_OUT}"
             )
-        self.answers, self.classes = self.learner.answers(pool), self.learner.classes_shown(pool)
+        self.answers = self.learner.answers(pool)
+        self.classes = self.learner.classes_shown(pool)
         self._fit = self.learner.prepare(bare)
 
     def solve(self, train: Array, seeds: Array, *, y: Array | None = None, planned: int = 1) -> Predictions:

@@ -112,7 +112,8 @@ class Whitened:
         size = int(np.clip(np.sum(shares * n / min(m, n - m) > _NEGLIGIBLE), 1, _MAX_HEAD))
         whitened = basis.features / np.sqrt(basis.values + ridge)
         tail, tail_share = whitened[:, size:], shares[size:].max(initial=0)
-        head, least = np.ascontiguousarray(whitened[:, :size]), ridge / (basis.values[0] + ridge)
+        head = np.ascontiguousarray(whitened[:, :size])
+        least = ridge / (basis.values[0] + ridge)
         return cls(head, shares[:size], tail_share, np.vecdot(tail, tail), least, basis.doubt(m, ridge))
 
     def distortions(self, rows: Array, bend: float | None = None) -> tuple[float, float, float]:
@@ -190,7 +191,9 @@ def largest_residuals(basis: Eigenbasis, radius: float, largest_target: float) -
 
 def _worst_moments(values: Array, squares: Array, residuals: Array, target: float, ridge: float) -> dict[str, float]:
     """No residual exceeds `residuals`. Their mean square is at most target^2, since the zero function's is."""
-    n, shares, leverages = len(squares), values / (values + ridge), squares @ (1 / (values + ridge))
+    n = len(squares)
+    shares = values / (values + ridge)
+    leverages = squares @ (1 / (values + ridge))
     order = np.argsort(-leverages)
     spent = np.minimum(np.cumsum(residuals[order] ** 2), n * target**2)
     trace = np.diff(spent, prepend=0) @ leverages[order] / n  # the worst residuals sit on the largest leverages

@@ -246,7 +246,8 @@ def _functions(losses: Losses, of: str, surrogate: Callable[[Array], Any] | None
         values -= _pool_minimizer(losses)
     means = values.mean(axis=1)
     if of == "differences":
-        values, means = (values[:, None] - values).reshape(count, -1), 2 * (means[:, None] + means).ravel()
+        values = (values[:, None] - values).reshape(count, -1)
+        means = 2 * (means[:, None] + means).ravel()
     second_moments = np.einsum("ij,ij->i", values, values) / losses.n
     if surrogate is not None:
         radii = checks.nonnegative("The surrogate", surrogate(values.copy()))
@@ -371,7 +372,9 @@ def _moments(batches: Iterable[Array]) -> tuple[Array, Array]:
     """The mean and the unbiased variance over the first axis."""
     count, total, squares = 0, np.zeros(()), np.zeros(())
     for batch in batches:
-        count, total, squares = count + len(batch), total + batch.sum(axis=0), squares + (batch**2).sum(axis=0)
+        count += len(batch)
+        total = total + batch.sum(axis=0)
+        squares = squares + (batch**2).sum(axis=0)
     return total / count, np.maximum(0, squares - total**2 / count) / max(1, count - 1)
 
 

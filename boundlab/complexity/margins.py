@@ -20,7 +20,9 @@ class KernelMargins:
     miss: float
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        (kernel, trace), pool, m = self._kernel_and_trace, self.experiment.pool, train.shape[1]
+        kernel, trace = self._kernel_and_trace
+        pool = self.experiment.pool
+        m = train.shape[1]
         y = self.experiment.answers[train]
         scores, doubt = kernel.labeled_scores(train, y, len(pool.classes))
         own = np.take_along_axis(scores, y[:, None], axis=1)[:, 0]

@@ -69,7 +69,8 @@ def _first_minimizers(hypotheses: FiniteClass, batch: Batch) -> Predictions:
 
     members, chosen = hypotheses.coded(batch.classes), []
     for train, y in zip(padded_parts(batch.train), padded_parts(batch.y), strict=True):
-        least, where = np.full(len(train), train.shape[1] + 1, np.int32), np.zeros(len(train), np.int32)
+        least = np.full(len(train), train.shape[1] + 1, np.int32)
+        where = np.zeros(len(train), np.int32)
         for start, block in members.mistakes(train, y):
             note_first_minimum(block, start, least, where)
         chosen.append(where)

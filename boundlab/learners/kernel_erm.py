@@ -171,7 +171,9 @@ class GramBall:
     def _iterate(self, rows: Array, y: Array) -> Solution:
         """Lanczos from y, which serves every ridge at once. A norm is NaN where it does not reach full accuracy."""
         count, size = rows.shape
-        dual, norms, lengths = np.zeros(rows.shape), np.full(count, np.nan), np.linalg.norm(y, axis=1)
+        dual = np.zeros(rows.shape)
+        norms = np.full(count, np.nan)
+        lengths = np.linalg.norm(y, axis=1)
         checkpoints = [steps for steps in _CHECKPOINTS if 2 * steps <= size]
         blocks = None if self._is_large(size) else self._blocks(rows)
         basis = np.empty((count, checkpoints[-1], size))
@@ -191,7 +193,8 @@ class GramBall:
             vector = _scaled(image, beta[:, step - 1])
             if step in checkpoints:
                 found, norm, done = self._project(alpha[pending, :step], beta[pending, :step], lengths[pending])
-                dual[pending[done]], norms[pending[done]] = _times(found[done], known[pending[done]]), norm[done]
+                dual[pending[done]] = _times(found[done], known[pending[done]])
+                norms[pending[done]] = norm[done]
                 if not len(pending := pending[~done]):
                     break
         return dual, norms
@@ -200,7 +203,8 @@ class GramBall:
         """The solution in the Lanczos basis, its norm, and whether its residual proves it accurate."""
         index = np.arange(alpha.shape[1])
         tridiagonal = np.zeros((len(alpha), len(index), len(index)))
-        tridiagonal[:, index, index], tridiagonal[:, index[1:], index[:-1]] = alpha, beta[:, :-1]
+        tridiagonal[:, index, index] = alpha
+        tridiagonal[:, index[1:], index[:-1]] = beta[:, :-1]
         values, vectors = np.linalg.eigh(tridiagonal)
         values = np.maximum(values, np.finfo(float).tiny ** 0.25)  # none is dropped: the residual covers them all
         dual, norms, ridge = shrink(values, lengths[:, None] * vectors[:, 0], self.radius)

@@ -53,7 +53,8 @@ class _NeighborFit(PoolFit):
             self.table = np.maximum(0, K.diagonal()[:, None] + K.diagonal() - 2 * K)
         elif self.table is None and n <= min(_MAX_TABLE_POINTS, batch.planned * batch.train.shape[1]):
             self.table = squared_distances(X, X)
-        labels, flags = np.full((len(batch), n), len(batch.classes), np.int32), np.empty((len(batch), n), np.uint8)
+        labels = np.full((len(batch), n), len(batch.classes), np.int32)
+        flags = np.empty((len(batch), n), np.uint8)
         if self.table is not None:
             _label_by_nearest(self.table, batch.train, batch.y, labels, flags)
             return Predictions(labels, flags)

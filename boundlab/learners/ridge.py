@@ -114,7 +114,8 @@ class RidgeSolver:
     def _by_features(self, train: Array, targets: Array) -> RidgeSolution:
         F = sp.csr_array(self.features) if sp.issparse(self.features) else np.asarray(self.features)
         (count, columns, m), width = targets.shape, F.shape[1]
-        solved, diagonal = np.empty((count, columns, min(m, width))), np.empty((count, min(m, width)))
+        solved = np.empty((count, columns, min(m, width)))
+        diagonal = np.empty((count, min(m, width)))
         weights = solved if self.weighs_features(m) else np.empty((count, columns, width))
         for some in slices(count, _ENTRIES // (m * width)):
             rows = dense(F[train[some].ravel()]).reshape(-1, m, width)

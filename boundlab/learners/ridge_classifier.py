@@ -64,7 +64,8 @@ class _OneHotFit(PoolFit):
 
     def _solve(self, batch: Batch) -> Predictions:
         n, n_classes = self.n, len(batch.classes)
-        labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
+        labels = np.empty((len(batch), n), np.int32)
+        flags = np.empty((len(batch), n), np.uint8)
         kept = np.empty((len(batch), n, n_classes)) if batch.wants_scores else None
         for some in slices(len(batch), _SCORES_HELD // (n * n_classes)):
             scores = self._label(batch.train[some], one_hot(batch.select(some)), labels[some], flags[some])
@@ -86,7 +87,8 @@ class _OneHotFit(PoolFit):
             np.fmin(errors, relative[:, None] * largest + _UNDERFLOW, out=errors, where=trusted)
             _label_by_scores(scores, competing, errors, labels, flags)
         for split in np.flatnonzero(flags.max(axis=1) == _IN_DOUBT):
-            points, codes = np.flatnonzero(flags[split] == _IN_DOUBT), np.flatnonzero(competing[split])
+            points = np.flatnonzero(flags[split] == _IN_DOUBT)
+            codes = np.flatnonzero(competing[split])
             leading = self._leading(train[split], targets[split, codes], points)
             labels[split, points] = codes[leading.argmax(axis=0)]
             flags[split, points] = np.where(leading.sum(axis=0) > 1, Flag.TIE, Flag.NONE)
@@ -109,7 +111,8 @@ class _OneHotFit(PoolFit):
     def _leading(self, train: Array, targets: Array, points: Array) -> Array:
         """Which classes lead at these points of one split: (classes, points), from (classes, m) targets."""
         rows = self._rows(points, train)
-        leading, reached = np.ones((len(targets), len(points)), dtype=bool), rows.any(axis=1)
+        leading = np.ones((len(targets), len(points)), dtype=bool)
+        reached = rows.any(axis=1)
         if not reached.any():
             return leading
         rows = np.ldexp(rows, -np.frexp(abs(rows).max(axis=1, keepdims=True))[1])[reached].T

@@ -37,7 +37,10 @@ def _gamble(losses: Array, stakes: Array, u: Array, left: Array, wealth: Array, 
 
 def _search(losses: Array, u: Array, delta: Array) -> Array:
     """Wealth grows with the risk that is bet against, so bisection finds where it first passes 1 / delta."""
-    stakes, seen, ruled_out, step = _stakes(losses, delta), losses.sum(axis=0), np.ones(len(u)), 1.0
+    stakes = _stakes(losses, delta)
+    seen = losses.sum(axis=0)
+    ruled_out = np.ones(len(u))
+    step = 1.0
     for _ in range(_HALVINGS):
         step /= 2
         wealth, peak = np.ones(len(u)), np.ones(len(u))
@@ -48,7 +51,8 @@ def _search(losses: Array, u: Array, delta: Array) -> Array:
 
 def least_ruled_out(losses: Array, u: Array, delta: Array) -> Array:
     """For each sequence along the last axis, a test risk at most 2^-32 above the least that is ruled out, or 1."""
-    shape, m = np.broadcast_shapes(losses.shape[:-1], u.shape, delta.shape), losses.shape[-1]
+    shape = np.broadcast_shapes(losses.shape[:-1], u.shape, delta.shape)
+    m = losses.shape[-1]
     sequences = np.broadcast_to(losses, (*shape, m)).reshape(-1, m)
     u, delta = (np.broadcast_to(values, shape).flatten() for values in (u, delta))
     result, width = np.empty(len(sequences)), max(32, _BLOCK_ENTRIES // m)

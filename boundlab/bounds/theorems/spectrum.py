@@ -28,7 +28,9 @@ def head_and_tail(*, m: Value, u: Value, Q: Value, tail: Value) -> tuple[Value, 
 def least_r(tails: Array, m: Value, u: Value) -> tuple[Array, Array]:
     """The minimum of r over Q = 0, 1, ..., and the first Q that attains it. r has local minima, so all are tried."""
     m, u = np.broadcast_arrays(m, u)
-    values, minimizers, every_Q = np.empty(m.shape), np.empty(m.shape, dtype=np.int64), np.arange(len(tails))
+    values = np.empty(m.shape)
+    minimizers = np.empty(m.shape, dtype=np.int64)
+    every_Q = np.arange(len(tails))
     for index in np.ndindex(m.shape):
         r = np.add(*head_and_tail(m=m[index], u=u[index], Q=every_Q, tail=tails))
         values[index], minimizers[index] = r.min(), r.argmin()
@@ -76,7 +78,8 @@ class Spectrum:
         kept = _above_noise(top)
         kept = np.r_[kept, np.zeros(len(top) - len(kept))] if complete else kept
         allowance = (8 + math.sqrt(len(top))) * _EPS * abs(trace)
-        lower, upper = _tail_sums(kept), _tail_sums(kept) + abs(_remainder(trace, kept)) + allowance
+        lower = _tail_sums(kept)
+        upper = _tail_sums(kept) + abs(_remainder(trace, kept)) + allowance
         if ceilings is not None:
             lower = np.maximum(np.pad(lower, (0, len(ceilings) - len(kept))), trace - np.r_[0, np.cumsum(ceilings)])
         if complete:
@@ -111,7 +114,9 @@ class Spectrum:
                 f", got {trace:.6g}. Both must be on one scale: for K/n, divide those of K by n = {n:,}, once."
             )
         divisor = _divisor(scaling, trace, n)
-        kept, trace, ceiling = _above_noise(values) / divisor, trace / divisor, ceiling / divisor
+        kept = _above_noise(values) / divisor
+        trace = trace / divisor
+        ceiling = ceiling / divisor
         rest = _remainder(trace, kept)
         lower = _tail_sums(kept)
         if unseen and rest > 0 and ceiling:  # the tail falls no faster than by the last eigenvalue at each step
