@@ -108,7 +108,7 @@ def load(
     from boundlab.pools.readers.assembly import read_pool
     from boundlab.pools.readers.contents import ReadOptions
 
-    pool, feature_names = read_pool(source, labels, ReadOptions(**options), square)
+    pool, feature_names = read_pool(source, labels, ReadOptions(square=square, **options))
     _warn_of_scale(pool, feature_names)
     return pool
 
@@ -206,7 +206,7 @@ def load_predictions(
     )
     if isinstance(score_classes, str):
         score_classes = [text.strip() for text in score_classes.split(",")]
-    file = PredictionsFile(path, options, predictions=predictions, reference=reference)
+    file = PredictionsFile(Path(path), options, predictions=predictions, reference=reference)
     return file.read(held_out=held_out, test=test, score_classes=score_classes)
 
 

@@ -10,6 +10,7 @@ import boundlab as bl
 from boundlab.core.arrays import dense
 from boundlab.pools.loading import holds_eigenvalues
 from boundlab.pools.readers.arrays import read_arrays
+from boundlab.pools.readers.contents import ReadOptions
 from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.masks import splits_in_arrays, splits_in_table
 from tests.cases import DATA
@@ -138,7 +139,7 @@ def test_matlab_files_count_from_one():
 
 
 def test_masks_are_the_same_from_a_table_and_from_arrays():
-    from_table, _ = splits_in_table(read_table(DATA / "w04_gnn.csv"))
+    from_table, _ = splits_in_table(read_table(DATA / "w04_gnn.csv", ReadOptions()))
     from_arrays, _ = splits_in_arrays(read_arrays(DATA / "w04_gnn.npz"), 300)
     assert [len(from_arrays[name]) for name in ("val", "test")] == [60, 120]
     assert all(np.array_equal(rows, from_table[name]) for name, rows in from_arrays.items())

@@ -13,6 +13,7 @@ from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, alike_labels, encode, placeholder
 from boundlab.pools.readers import words
+from boundlab.pools.readers.contents import ReadOptions
 from boundlab.pools.readers.tables import factorized
 from boundlab.pools.readers.words import is_whole, listed, number, option, several_labels
 
@@ -24,29 +25,27 @@ _BETWEEN_LABELS = re.compile(r"""\s*[,;|]\s*|\s+""")
 
 def parse_labels(
     values: Any,
+    options: ReadOptions,
+    notes: list[str],
     *,
-    unlabeled: Any = None,
-    spelling: str | None = None,
     decimal: str = ".",
     zero_is_unlabeled: bool = False,
     splits: Callable[[int], Mapping[str, Array]] | None = None,
-) -> tuple[Encoded, list[str]]:
-    """A column or an array of labels as classes and codes, with notes on what was assumed.
+) -> Encoded:
+    """A column or an array of labels as classes and codes. What was assumed is added to the notes.
 
-    `unlabeled` is the label that marks an unlabeled row; "none" says that only an empty label does.
-    `spelling` says whether labels that are written nearly alike differ ("exact") or not ("loose").
     `zero_is_unlabeled` is SVMlight's convention, under which 0 beside -1 and +1 is no class.
     `splits` gives the file's named splits for a number of rows. They may show that -1 only fills the test rows.
 
-    >>> parse_labels(["+1", "", "-1", "1.0", "+1"])[0]
+    >>> parse_labels(["+1", "", "-1", "1.0", "+1"], ReadOptions(), [])
     Encoded(classes=array([-1,  1]), codes=array([ 1, -1,  0,  1,  1], dtype=int32), spellings={1: '+1'})
     """
-    notes: list[str] = []
+    unlabeled = options.unlabeled
     cells = values if isinstance(values, pd.Series) else pd.Series(_one_per_row(values, notes))
     if cells.dtype.kind in "biuf":
         found = Encoded(*encode(cells, len(cells)), {})
     else:
-        found = _from_text(cells, unlabeled, spelling, decimal, notes)
+        found = _from_text(cells, unlabeled, options.spelling, decimal, notes)
     classes = found.classes
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         row = np.isin(found.codes, np.flatnonzero(~np.isfinite(classes))).argmax()
@@ -63,7 +62,7 @@ def parse_labels(
     if unlabeled not in (None, "none") and not (found.codes == UNLABELED).any():
         notes.append(f"no row has the label {unlabeled!r}")
     own = {label: found.spellings[label] for label in found.classes.tolist()} if found.spellings else {}
-    return found._replace(spellings={label: text for label, text in own.items() if text != str(label)}), notes
+    return found._replace(spellings={label: text for label, text in own.items() if text != str(label)})
 
 
 def _one_per_row(values: Any, notes: list[str]) -> Array:
@@ -188,9 +187,10 @@ def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, note
     doubtful = [text for text in meaning if text.casefold() in words.PERHAPS_NO_VALUE]
     has_empty = has_empty or bool(named or sure)
     others = [value for text, value in meaning.items() if text not in sure and text not in doubtful]
+    classes = ["none", "-"] if "+" in meaning else ["none"]  # among other words
     if not any(isinstance(value, str) for value in others):
         sure += doubtful
-    elif doubtful := [text for text in doubtful if not _names_a_class(text, meaning)]:
+    elif doubtful := [text for text in doubtful if text not in classes]:
         _settle(doubtful[0], has_empty, notes)
     elif len(numbers := [text for text in meaning if not isinstance(meaning[text], str)]) == 1 and "-" in numbers[0]:
         _settle(numbers[0], has_empty and numbers[0] == "-1", notes)
@@ -245,10 +245,6 @@ def _sentinel(classes: Array) -> int | None:
     if high in map(float, _HIGH_MARKERS) and high > 2 * max(last_but_one, -low) and is_whole(classes[:-1]):
         return int(classes[-1])
     return None
-
-
-def _names_a_class(text: str, texts: Collection[str]) -> bool:
-    return text == "none" or (text == "-" and "+" in texts)
 
 
 def _settle(label: Any, has_empty: bool, notes: list[str], also: Any = None) -> None:

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from boundlab.core.errors import InputError
 from boundlab.pools.labels import MANY_CLASSES
 from boundlab.pools.matrices import spaced_rows
 from boundlab.pools.readers import words
+from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.contents import Contents, ReadOptions
 from boundlab.pools.readers.edges import edges_in_table
 from boundlab.pools.readers.masks import splits_in_table
@@ -105,9 +107,10 @@ def take_annotations(table: ParsedTable, columns: list[str], options: ReadOption
             found.notes.append(f"labels from column {label!r}")
         if label == table.label and options.unlabeled is None:  # the format declares its classes
             options = replace(options, unlabeled="none")
-        columns = others = _without(columns, [label])
-        found.take_labels(
-            table.frame[label], options, decimal=table.decimal, splits=lambda _: splits_in_table(table, others)[0]
+        columns = _without(columns, [label])
+        splits = partial(splits_in_table, table, columns)
+        found.labels = parse_labels(
+            table.frame[label], options, found.notes, decimal=table.decimal, splits=lambda _: splits()[0]
         )
     elif options.label is None and len(columns) != len(table.frame):  # a square matrix is not expected to have one
         found.notes.append(
@@ -207,7 +210,7 @@ def _sign_in_name(name: str, values: Array) -> str | None:
 def _sign_in_values(values: Array, dominates: bool) -> str | None:
     if len(values) < CHANCE_ROWS or values.dtype == bool:
         return None
-    is_sorted = _is_sorted(values)
+    is_sorted = np.all(values[:-1] <= values[1:]) or np.all(values[:-1] >= values[1:])
     if not (is_sorted or dominates) or np.any(values != np.floor(values)) or not nearly_distinct(values):
         return None
     if is_sorted:
@@ -221,11 +224,6 @@ def _is_even(values: Array) -> bool:
     ahead = (ordered - ordered[0]) / max(1, ordered[-1] - ordered[0]) - np.arange(n) / (n - 1)
     # Kuiper's test, which a uniform sample passes 999 times in 1000. The floor lets many codes have a few gaps.
     return bool(np.ptp(ahead) < max(2.3 / math.sqrt(n), 0.2))
-
-
-def _is_sorted(values: Array) -> bool:
-    before, after = values[:-1], values[1:]
-    return bool(np.all(before <= after) or np.all(before >= after))
 
 
 def without_totals(table: ParsedTable) -> ParsedTable:

@@ -1,9 +1,7 @@
 """What a caller asks of a reader, and what a reader finds."""
 
-from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,11 +10,11 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix
 from boundlab.core.errors import InputError
 from boundlab.pools.labels import SPELLINGS, Encoded
-from boundlab.pools.readers.classes import parse_labels
-from boundlab.pools.readers.delimited import read_table
-from boundlab.pools.readers.opening import Holds, suffix
-from boundlab.pools.readers.tables import ParsedTable, as_text
+from boundlab.pools.readers.opening import suffix
+from boundlab.pools.readers.tables import as_text
 from boundlab.pools.readers.words import either_option
+
+KINDS = {"features": "features", "graph": "a graph", "gram": "a Gram matrix"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +22,7 @@ class ReadOptions:
     """The options of `load`."""
 
     kind: str | None = None
+    square: str | None = None
     label: str | int | None = None
     unlabeled: Any = None
     spelling: str | None = None
@@ -39,8 +38,9 @@ class ReadOptions:
     labels_apart: pd.Series | str | int | None = None  # the column of labels that come from elsewhere
 
     def __post_init__(self) -> None:
-        if self.spelling is not None:
-            checks.choice("spelling", self.spelling, SPELLINGS)
+        for name, choices in {"spelling": SPELLINGS, "kind": KINDS, "square": KINDS, "decimal": ".,"}.items():
+            if (value := getattr(self, name)) is not None:
+                checks.choice(name, value, choices)
         if self.count_from not in (None, 0, 1):
             raise InputError(f"count_from must be 0 or 1, got {self.count_from!r}.")
 
@@ -51,12 +51,6 @@ class ReadOptions:
     def first_row(self, file_name: str) -> int:
         """The number that stands for the first row: as stated, or else as is usual in the file's format."""
         return usual_first(file_name) if self.count_from is None else self.count_from
-
-    def read_table(
-        self, path: Path, as_written: Sequence[str | int], holds: Holds = None, points: Container[str] = ()
-    ) -> ParsedTable:
-        of_text: dict[str, Any] = {name: getattr(self, name) for name in ("header", "decimal", "encoding", "sheet")}
-        return read_table(path, as_written=as_written, holds=holds, points=points, **of_text)
 
 
 @dataclass(frozen=True)
@@ -83,7 +77,6 @@ class Contents:
     splits: dict[str, Array] = field(default_factory=dict)
     ids: pd.Index | None = None
     item_ids: dict[str, Array] = field(default_factory=dict)  # by column, those that should not repeat
-    perhaps_ids: pd.Index | None = None  # of labels: ids if they turn out to be those of the points
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -93,14 +86,10 @@ class Contents:
             return as_text(pd.unique(self.edges.ends.ravel()) if self.edges.nodes is None else self.edges.nodes)
         return as_text(() if self.ids is None else self.ids)
 
-    def take_labels(self, values: Any, options: ReadOptions, **conventions: Any) -> None:
-        self.labels, notes = parse_labels(values, unlabeled=options.unlabeled, spelling=options.spelling, **conventions)
-        self.notes += notes
-
 
 def usual_first(name: str) -> int:
     """Where a container of arrays counts from: MATLAB from 1, NumPy and Python from 0."""
-    return int(suffix(Path(name)) == ".mat")
+    return int(suffix(name) == ".mat")
 
 
 def first_number(what: str, numbers: Array, n: int, *, stated: int | None, usual: int | None) -> int:

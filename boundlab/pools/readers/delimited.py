@@ -14,21 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.text import counted
 from boundlab.pools.readers import words
+from boundlab.pools.readers.contents import ReadOptions
 from boundlab.pools.readers.formats import as_delimited, read_typed
-from boundlab.pools.readers.layout import (
-    Layout,
-    Record,
-    doubt_points,
-    find_layout,
-    shows_decimals,
-    split_rows,
-    without_thousands,
-)
+from boundlab.pools.readers.layout import Layout, Record, doubt_points, find_layout, split_rows, without_thousands
 from boundlab.pools.readers.opening import TYPED, Holds, TextFile, reading, suffix
 from boundlab.pools.readers.tables import ParsedTable, distinct_names, is_blank, position
 from boundlab.pools.readers.words import is_unnamed, key, listed, number
@@ -41,34 +33,25 @@ _EDGE_LISTS = (".edges", ".edgelist", ".cites")
 
 
 def read_table(
-    path: str | Path,
-    *,
-    as_written: Sequence[str | int] = (),
-    header: bool | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    path: Path,
+    options: ReadOptions,
+    as_text: Sequence[str | int] = (),
     holds: Holds = None,
     points: Container[str] = (),
 ) -> ParsedTable:
     """Read a table, whatever its format or separator. Empty rows and unnamed empty columns are dropped.
 
-    Columns of labels, predictions and splits, and those in `as_written`, are categorical text. An empty
+    Columns of labels, predictions and splits, and those in `as_text`, are categorical text. An empty
     cell is NaN. `holds` and `points` help to tell a header from data, as in `TextFile`.
     """
-    path = Path(path)
-    if decimal is not None:
-        checks.choice("decimal", decimal, ".,")
     if suffix(path) in TYPED:
-        return read_typed(path, encoding)
+        return read_typed(path, options.encoding)
     with reading(path, "a table"):
-        file = as_delimited(path, encoding, sheet)
-        if suffix(path) in _EDGE_LISTS:
-            file = replace(file, holds="edges")
-        if file.header is None:
-            file = replace(file, header=False if suffix(path) == LINQS_NODES and header is None else header)
-        table = _read(replace(file, holds=file.holds or holds, points=points), as_written, decimal)
-    return replace(table, holds=file.holds)
+        file = as_delimited(path, options)
+        known: Holds = "edges" if suffix(path) in _EDGE_LISTS else file.holds
+        header = False if suffix(path) == LINQS_NODES and options.header is None else options.header
+        file = replace(file, header=file.header or header, holds=known or holds, points=points)
+        return replace(_read(file, as_text, options.decimal), holds=known)
 
 
 def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> ParsedTable:
@@ -104,9 +87,8 @@ def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Pa
         plain = {name: without_thousands(cells, decimal) for name, cells in frame.items()}
         if changed := {name: cells for name, cells in plain.items() if cells is not None}:
             frame, as_written = frame.assign(**changed), as_text  # an id such as 1.100 keeps its mark
-    elif layout.decimal == "." and not file.converted and not shows_decimals(layout.sample):
-        for _, cells in frame.items():
-            doubt_points(file.name, cells, layout.separator, as_text)
+    elif layout.decimal == "." and not file.converted:
+        doubt_points(file.name, frame, layout, as_text)
     for name in text if layout.quoted else ():
         if name in frame and _has_missing_of_r(file, frame[name], name == names[0]):
             frame[name] = frame[name].cat.remove_categories("NA")

@@ -2,7 +2,6 @@
 
 import re
 from itertools import takewhile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -275,7 +274,7 @@ def build_graph(
     if edges.nodes is not None:
         found.ids = edges.nodes
         return _undirected(found, ends, edges.weights, len(edges.nodes))
-    named = options.nodes == "named" or (options.nodes is None and suffix(Path(found.name)) == ".cites")
+    named = options.nodes == "named" or (options.nodes is None and suffix(found.name) == ".cites")
     if ends.dtype.kind == "f" and words.is_whole(ends):
         ends = ends.astype(np.int64)
     if not named:

@@ -16,6 +16,7 @@ import pandas as pd
 
 from boundlab.core import checks
 from boundlab.core.errors import InputError
+from boundlab.pools.readers.contents import ReadOptions
 from boundlab.pools.readers.opening import PARQUET, WORKBOOKS, TextFile, open_bytes, reading, suffix
 from boundlab.pools.readers.tables import ParsedTable
 from boundlab.pools.readers.words import MERGED, UNCOMPUTED, listed, option, several_labels
@@ -39,10 +40,10 @@ def read_typed(path: Path, encoding: str | None) -> ParsedTable:
         return ParsedTable.of(pd.read_json(text, lines=True, dtype_backend="numpy_nullable", **as_written), path.name)
 
 
-def as_delimited(path: Path, encoding: str | None, sheet: str | None) -> TextFile:
+def as_delimited(path: Path, options: ReadOptions) -> TextFile:
     if suffix(path) in WORKBOOKS:
-        return _workbook(path, sheet)
-    file = TextFile.decoded(path, encoding)
+        return _workbook(path, options.sheet)
+    file = TextFile.decoded(path, options.encoding)
     if suffix(path) == ".arff":
         return _arff(file)
     return _networkx(file) if _NETWORKX_START.match(file.read(1 << 14)) else file

@@ -39,12 +39,8 @@ class Layout:
     sample: list[Record]  # the first rows of data
     width: int
     preamble: list[str]  # the lines above the data
+    quoted: bool  # whether the header is in quotation marks, as R writes it
     notes: list[str]
-
-    @property
-    def quoted(self) -> bool:
-        """Whether the header is in quotation marks, as R writes it."""
-        return _is_quoted(self.preamble)
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Record]:
@@ -92,11 +88,12 @@ def find_layout(file: TextFile, *, decimal: str | None = None, expected: Sequenc
         names = _commented_header(lines[comments - 1], separator, len(sample[0].cells))
     if names and names[0] == "0":
         notes.append(f"took line {skipped} as column numbers, not data: if it is data pass {option('header', False)}")
-    names = names and _completed(names, sample, separator == " " or _is_quoted(lines[:skipped]))
+    quoted = skipped > 0 and lines[skipped - 1].startswith('"')
+    names = names and _completed(names, sample, separator == " " or quoted)
     decimal = decimal or _decimal_mark(name, sample, separator)
     if decimal == ",":
         notes.append("decimal commas")
-    return Layout(separator, decimal, names, sample, len(names or sample[0].cells), lines[:skipped], notes)
+    return Layout(separator, decimal, names, sample, len(names or sample[0].cells), lines[:skipped], quoted, notes)
 
 
 def _is_comment(file: TextFile, line: str, lines: list[str]) -> bool:
@@ -271,10 +268,6 @@ def _completed(names: list[str], sample: list[Record], like_r: bool) -> list[str
     return ["", *names] if counted or named else names
 
 
-def _is_quoted(preamble: list[str]) -> bool:
-    return bool(preamble) and preamble[-1].startswith('"')
-
-
 def _value(cell: str) -> float | None:
     return number(cell, "," if "," in cell else ".")
 
@@ -298,28 +291,26 @@ def _decimal_mark(name: str, rows: list[Record], separator: str) -> str:
     return "," if found else "."
 
 
-def shows_decimals(rows: list[Record]) -> bool:
-    """Whether a cell has a point that cannot mark thousands."""
-    pointed = (cell for _, cells in rows for cell in cells if "." in cell)
-    return any(number(cell) is not None and not _EITHER.fullmatch(cell) for cell in pointed)
-
-
-def doubt_points(name: str, cells: pd.Series, separator: str, as_text: Callable[[pd.Series], pd.Series]) -> None:
-    """Refuse a column such as 2.497, 850, 4.263, in a file that shows no decimals elsewhere."""
-    if cells.dtype.kind == "f":  # only suspects are read again as text
-        sizes = np.abs(cells.to_numpy())
-        whole = sizes == np.floor(sizes)
-        if (sizes >= 1000).any() or (~whole & (sizes < 1)).any() or (whole & (sizes < 1)).all():
-            return
-        cells = as_text(cells)
-    elif cells.dtype != "category":
+def doubt_points(name: str, frame: pd.DataFrame, layout: Layout, as_text: Callable[[pd.Series], pd.Series]) -> None:
+    """Refuse a column such as 2.497, 850, 4.263, unless the first rows have a point that cannot mark thousands."""
+    first = (cell for row in layout.sample for cell in row.cells if "." in cell)
+    if any(number(cell) is not None and not _EITHER.fullmatch(cell) for cell in first):
         return
-    texts = [str(cell).strip() for cell in cells.dropna().unique()]
-    pointed = [text for text in texts if "." in text]
-    # Files with semicolons come from where points mark thousands.
-    suspect = separator == ";" or any(map(_HUNDREDS.fullmatch, texts))
-    if suspect and pointed and all(map(_EITHER.fullmatch, pointed)):
-        raise _in_doubt(f"Column {cells.name!r} of {name}", pointed[0])
+    for column, cells in frame.items():
+        if cells.dtype.kind == "f":  # only suspects are read again as text
+            sizes = np.abs(cells.to_numpy())
+            whole = sizes == np.floor(sizes)
+            if (sizes >= 1000).any() or (~whole & (sizes < 1)).any() or (whole & (sizes < 1)).all():
+                continue
+            cells = as_text(cells)
+        elif cells.dtype != "category":
+            continue
+        texts = [str(cell).strip() for cell in cells.dropna().unique()]
+        pointed = [text for text in texts if "." in text]
+        # Files with semicolons come from where points mark thousands.
+        suspect = layout.separator == ";" or any(map(_HUNDREDS.fullmatch, texts))
+        if suspect and pointed and all(map(_EITHER.fullmatch, pointed)):
+            raise _in_doubt(f"Column {column!r} of {name}", pointed[0])
 
 
 def without_thousands(cells: pd.Series, decimal: str) -> pd.Series | None:

@@ -11,6 +11,7 @@ from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.contents import ReadOptions, first_number, say_which, usual_first
+from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.formats import as_delimited
 from boundlab.pools.readers.layout import find_layout
 from boundlab.pools.readers.opening import TYPED, holds_arrays, reading, suffix
@@ -26,10 +27,10 @@ def lists_eigenvalues(path: Path, options: ReadOptions) -> bool:
     if is_svmlight(path, options.encoding):
         return False
     if suffix(path) in TYPED:
-        return _is_named_list(options.read_table(path, ()).columns)
+        return _is_named_list(read_table(path, options).columns)
     try:
         with reading(path, "a table"):
-            layout = find_layout(as_delimited(path, options.encoding, options.sheet), decimal=options.decimal)
+            layout = find_layout(as_delimited(path, options), decimal=options.decimal)
     except InputError:  # left to the reader of pools, which has the options that may settle it
         return False
     if layout.header is None:
@@ -78,7 +79,7 @@ def _read_list(path: Path, options: ReadOptions, usual: re.Pattern[str], what: s
         if (array := _array(path, usual)) is None:
             raise InputError(f"{path.name} must hold one vector of real numbers, or one named {what!r}.")
         return np.ravel(array)
-    table = options.read_table(path, ())
+    table = read_table(path, options)
     if len(table.frame) == 1 and not table.has_header:
         return np.array([table.numbers(name)[0] for name in table.columns])
     if (column := _column(table.columns, usual)) is None:

@@ -38,14 +38,14 @@ _NOT_READ = {
 }
 
 
-def suffix(path: Path) -> str:
+def suffix(path: str | Path) -> str:
     """The format's extension, in lower case, beneath that of any compression."""
-    name = Path(path.name.lower())
+    name = Path(str(path).lower())
     return (name.with_suffix("") if name.suffix in _OPENERS else name).suffix
 
 
 def holds_arrays(path: str | Path) -> bool:
-    return suffix(Path(path)) in (".npy", ".npz", ".mat", ".mtx")
+    return suffix(path) in (".npy", ".npz", ".mat", ".mtx")
 
 
 def open_bytes(path: Path) -> BinaryIO:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.columns import has_fractions, without_totals
 from boundlab.pools.readers.contents import ReadOptions
+from boundlab.pools.readers.delimited import read_table
 from boundlab.pools.readers.masks import names_a_split, splits_in_arrays, splits_in_table
 from boundlab.pools.readers.number_lists import read_row_numbers
 from boundlab.pools.readers.opening import holds_arrays
@@ -42,18 +44,16 @@ class PredictionsFile:
     A column has one role. Those that the user names get theirs first, and the rest are then known by their names.
     """
 
-    def __init__(
-        self, path: str | os.PathLike[str], options: ReadOptions, *, predictions: str | None, reference: str | None
-    ) -> None:
+    def __init__(self, path: Path, options: ReadOptions, *, predictions: str | None, reference: str | None) -> None:
         if builtin.is_pool_name(str(path)) and not os.path.exists(path):
             raise InputError(f"{path} is a pool, and holds no predictions. Name a learner, as with {_A_LEARNER}.")
-        self.name, self.options = Path(path).name, options
+        self.name, self.options = path.name, options
         given = {"labels": options.label, "predictions": predictions, "reference": reference}
         asked = {role: str(name) for role, name in given.items() if name not in (None, "")}
         self.table: ParsedTable | None = None
-        if not holds_arrays(Path(path)):
-            self.table = without_totals(options.read_table(Path(path), list(asked.values())))
-        self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(Path(path))
+        if not holds_arrays(path):
+            self.table = without_totals(read_table(path, options, list(asked.values())))
+        self.parts: dict[str, Any] = dict(self.table.frame.items()) if self.table else read_arrays(path)
         self.notes = list(self.table.notes) if self.table else []
         self.decimal = self.table.decimal if self.table else "."
         self.first = options.first_row(self.name)
@@ -116,9 +116,8 @@ class PredictionsFile:
                 )
             self.roles["the labels"] = [self._only(names, "label")]
         [name] = self.roles["the labels"]
-        found, notes = self._parsed(self.parts[name], self.options.unlabeled, splits=splits)
-        self.notes += [f"labels from {name!r}", *notes]
-        return found
+        self.notes.append(f"labels from {name!r}")
+        return parse_labels(self.parts[name], self.options, self.notes, decimal=self.decimal, splits=splits)
 
     def _predictions(self, role: str, y: Encoded) -> Any:
         """The "predictions" or the "reference", as labels or as scores."""
@@ -134,7 +133,7 @@ class PredictionsFile:
         values = self.parts[columns[0]]
         if np.squeeze(values).ndim == 2:
             return np.squeeze(values)
-        found = self._parsed(values, "none")[0]
+        found = parse_labels(values, replace(self.options, unlabeled="none"), [], decimal=self.decimal)
         # Beside 1.1, the label 1.10 is text. The predictions may hold just one of the two, and so be numbers.
         texts = np.array([written(each, found.spellings) for each in found.classes.tolist()])
         if y.classes.dtype.kind == "U" and np.isin(texts, y.classes).any():
@@ -203,10 +202,8 @@ class PredictionsFile:
         if test is None and "test" not in splits:
             test_rows, about = np.setdiff1d(np.flatnonzero(y.codes == UNLABELED), train), "the rows without a label"
         else:
-            test_rows, about = (
-                splits[checks.choice("The test split", test or "test", splits)],
-                repr(Path(test or "test").name),
-            )
+            test = checks.choice("The test split", test or "test", splits)
+            test_rows, about = splits[test], repr(Path(test).name)
         if held_out is None and not matching(_HELD_OUT, splits):
             raise InputError(
                 f"{self.name} must mark the rows whose labels the model never saw, as a split named val; its splits "
@@ -227,9 +224,6 @@ class PredictionsFile:
             )
         self.notes.append(f"holding out {Path(held_out).name!r} to certify {about}")
         return rows, test_rows
-
-    def _parsed(self, values: Any, unlabeled: Any, **more: Any) -> tuple[Encoded, list[str]]:
-        return parse_labels(values, unlabeled=unlabeled, spelling=self.options.spelling, decimal=self.decimal, **more)
 
     def _take_class_names(self) -> Array | None:
         """An array that lists each class once, as scikit-learn's classes_ does."""

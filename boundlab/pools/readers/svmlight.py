@@ -12,6 +12,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.pools.matrices import is_symmetric
 from boundlab.pools.readers import opening
+from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.contents import Contents, ReadOptions
 from boundlab.pools.readers.opening import MAX_FEATURES, TextFile, reading, require_within_limits
 from boundlab.pools.readers.words import is_whole, option, several_labels
@@ -48,7 +49,7 @@ def svmlight_contents(path: Path, options: ReadOptions) -> Contents:
         found.parts[options.kind or "features"] = X.toarray() if 2 * X.nnz >= X.shape[0] * X.shape[1] else X
     if options.label != "none":
         targets = [first[0].decode() for line in lines if (first := line.split(None, 1))]
-        found.take_labels(pd.Series(targets), options, zero_is_unlabeled=True)
+        found.labels = parse_labels(pd.Series(targets), options, found.notes, zero_is_unlabeled=True)
     return found
 
 
