@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 
 import boundlab as bl
 from boundlab.checking.routes import kernel_ball as route
-from boundlab.complexity import ball_noise, eigenbasis
+from boundlab.complexity import ball_noise
 
 NAME = "stlc_kernel_sharper"
 sharper = bl.bounds.stlc_kernel_sharper
@@ -97,14 +97,14 @@ def test_at_a_tiny_delta_the_radius_is_bousquets():
 @pytest.mark.parametrize("radius", [0.3, 20])
 @pytest.mark.parametrize("m", [15, 45])
 def test_the_pools_arguments_are_exact_or_on_the_safe_side(m, radius, head, monkeypatch):
-    monkeypatch.setattr(eigenbasis, "_MAX_HEAD", head)
-    monkeypatch.setattr(eigenbasis, "_NEGLIGIBLE", 0)
+    monkeypatch.setattr(ball_noise, "_MAX_HEAD", head)
+    monkeypatch.setattr(ball_noise, "_NEGLIGIBLE", 0)
     monkeypatch.setattr(ball_noise, "_HEAD", head)
     random = np.random.default_rng(1)
     F = random.normal(size=(60, 8)) * 0.6 ** np.arange(8)
     y = F.sum(axis=1) + random.normal(size=60)
     pool = bl.Pool(gram=F @ F.T, y=y)
-    basis = eigenbasis.eigenbasis(pool, bl.KernelERM().resolved(pool).kernel)
+    basis = ball_noise.eigenbasis(pool, bl.KernelERM().resolved(pool).kernel)
     report = bl.check(pool, bl.KernelERM(radius=radius), m=m, splits=12, bounds=NAME)
     noises = ball_noise.noise_of_targets(basis, radius, y), ball_noise.noise_in_range(basis, radius, abs(y).max())
     for row, noise in zip(report.rows, noises, strict=True):
@@ -166,7 +166,7 @@ def test_only_the_first_splits_are_decomposed_and_a_large_pool_is_told_why_not(m
     monkeypatch.setattr(route, "_SPLITS", 5)
     report = bl.check(pool, bl.KernelERM(), m=10, splits=20, bounds=NAME)
     assert report.tested_against(report[NAME]).tolist() == sorted(report.run.excess_risk[:5])
-    monkeypatch.setattr(eigenbasis, "MAX_POINTS", 30)
+    monkeypatch.setattr(ball_noise, "MAX_POINTS", 30)
     assert "eigenvector" in bl.check(pool, bl.KernelERM(), m=10, splits=2, bounds=NAME)[NAME].reason
 
 
