@@ -117,3 +117,19 @@ def fits_densely(n: int, what: str, alternative: str) -> None:
             f"{what} on {n:,} points needs a dense matrix of {8e-9 * n * n:,.0f} GB; "
             f"the limit is {MAX_DENSE_POINTS:,} points. {alternative}"
         )
+
+
+def row_indices(name: str, given: Any, n: float) -> Array:
+    """Distinct rows of a pool: (m,) indices, (B, m) indices for B splits, or a mask of length n."""
+    try:
+        rows = dense(given)
+    except ValueError:
+        raise InputError(f"{name} must have the same number of rows in every split.") from None
+    if rows.dtype == bool and rows.shape == (n,):
+        return np.flatnonzero(rows)
+    if rows.ndim not in (1, 2) or (rows.size and rows.dtype.kind not in "iu"):
+        raise InputError(f"{name} must be row indices or a mask of length {n}, got {rows.dtype} of shape {rows.shape}.")
+    require(name, rows, (rows >= 0) & (rows < n), f"hold rows from 0 to {n - 1}")
+    ordered = np.sort(rows, axis=-1)
+    require(name, ordered[..., 1:], np.diff(ordered, axis=-1) != 0, "not hold a row twice")
+    return np.array(rows, dtype=np.int64, order="C")

@@ -103,4 +103,4 @@ class WorstLabelings(Adversary):
         size = math.prod(self._shape)
         cells = self._cells[rows] + size * np.arange(len(rows))[:, None]
         right = np.bincount(cells.ravel(), minlength=size * len(rows)).reshape(len(rows), *self._shape)
-        return np.asarray(right.sum(axis=2, keepdims=True) - right)
+        return right.sum(axis=2, keepdims=True) - right

@@ -280,4 +280,4 @@ def _distinct(table: Array) -> Array:
     """The first of each set of equal rows, in the order given."""
     table = np.ascontiguousarray(table)
     as_bytes = table.view(np.dtype((np.void, table.itemsize * table.shape[1]))).ravel()
-    return np.asarray(table[np.sort(np.unique(as_bytes, return_index=True)[1])])
+    return table[np.sort(np.unique(as_bytes, return_index=True)[1])]

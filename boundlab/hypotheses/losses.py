@@ -87,11 +87,11 @@ class Values(Losses):
         return len(self.matrix)
 
     def rows(self, members: Array) -> Array:
-        return np.asarray(self.matrix[members])
+        return self.matrix[members]
 
     @cached_property
     def totals(self) -> Array:
-        return np.asarray(self.matrix.sum(axis=1))
+        return self.matrix.sum(axis=1)
 
     def sum_range(self, m: int) -> tuple[Array, Array]:
         ordered = np.sort(self.matrix, axis=1)

@@ -45,7 +45,7 @@ class Walk:
         from boundlab.hypotheses.scans import walk_states
 
         wanted, inverse = np.unique(members, return_inverse=True)
-        return np.asarray(walk_states(self.steps, self.stops[wanted], self.sites)[inverse][:, self.site_of])
+        return walk_states(self.steps, self.stops[wanted], self.sites)[inverse][:, self.site_of]
 
     def mistakes(self, train: Array, y: Array) -> MemberSums:
         from boundlab.hypotheses.scans import step_changes, walk

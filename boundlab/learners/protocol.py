@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, dense, native
+from boundlab.core.checks import row_indices
 from boundlab.core.errors import InputError
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.learners.left_out import LeftOut
 from boundlab.pools.graphs import Similarity
 from boundlab.pools.kernels import Kernel
-from boundlab.pools.pool import Pool, row_indices
+from boundlab.pools.pool import Pool
 
 
 class Flag(IntEnum):

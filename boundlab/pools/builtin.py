@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from boundlab.core import checks
 from boundlab.core.errors import InputError
 from boundlab.pools.pool import Pool
 
+_DATA = resources.files("boundlab.pools") / "data"
 _MAX_MOONS = 10**7
 # The benchmark of Chapelle, Schoelkopf and Zien, by the numbers of its files.
 _BENCHMARK = {"digit1": 1, "usps": 2, "coil2": 3, "bci": 4, "g241c": 5, "coil": 6, "g241d": 7, "text": 9}
@@ -54,22 +56,20 @@ def moons(n: int = 200, *, noise: float = 0.12, gap: float = 0.5, seed: int = 0)
 
 
 def _chapter_moons() -> Pool:
-    with resources.files("boundlab.pools").joinpath("data/two_moons.csv").open() as file:
+    with (_DATA / "two_moons.csv").open() as file:
         table = np.loadtxt(file, delimiter=",", skiprows=1)
     return Pool(table[:, :2], table[:, 2].astype(int), name="two-moons", splits={"chapter": table[:, 3] == 1})
 
 
 def _digits() -> Pool:
     """The same as scikit-learn's, which takes a second to import."""
-    with resources.files("boundlab.pools").joinpath("data/digits.npz").open("rb") as file, np.load(file) as arrays:
+    with (_DATA / "digits.npz").open("rb") as file, np.load(file) as arrays:
         return Pool(arrays["x"].astype(float), arrays["y"].astype(int), name="digits")
 
 
 def _citation_graph(name: str) -> Pool:
     """Papers with their words, citations and topics, and the public split. data/README.md has the full credit."""
-    import scipy.sparse as sp
-
-    with resources.files("boundlab.pools").joinpath(f"data/{name}.npz").open("rb") as file, np.load(file) as arrays:
+    with (_DATA / f"{name}.npz").open("rb") as file, np.load(file) as arrays:
         X, y, ends = arrays["x"], arrays["y"].astype(int), arrays["edge_index"]
         splits = {part: arrays[f"{part}_mask"] for part in ("train", "val", "test")}
     one_way = sp.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(y), len(y)))

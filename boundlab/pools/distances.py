@@ -1,7 +1,7 @@
 """Squared Euclidean distances and nearest neighbors, free of the cancellation in |a|^2 + |b|^2 - 2 a.b."""
 
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,7 +24,7 @@ def squared_distances(A: Matrix, B: Matrix) -> Array:
     if A.shape[1] <= _FEW_FEATURES:
         from scipy.spatial.distance import cdist
 
-        return np.asarray(cdist(dense(A), dense(B), "sqeuclidean"))
+        return cdist(dense(A), dense(B), "sqeuclidean")
     near_A, near_B = _centered(A, B)
     scale = squared_norms(near_A)[:, None] + squared_norms(near_B)
     result = dense(near_A @ near_B.T)
@@ -40,7 +40,12 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
     """(query, point, squared distance) for each query's k nearest points of X, and all that tie with the k-th."""
     _require_scale(X)
     n = X.shape[0]
-    search = _searcher(X)
+    if X.shape[1] > _FEW_FEATURES:
+        search = partial(_by_brute_force, X)
+    else:
+        from scipy.spatial import KDTree
+
+        search = partial(_by_tree, KDTree(dense(X)))
     precision: type = np.float32
     pending, width, found = np.arange(queries.shape[0]), min(n, k + 2 + k // 4), []
     while len(pending):
@@ -60,22 +65,10 @@ def nearest(queries: Matrix, X: Matrix, k: int) -> tuple[Array, Array, Array]:
     return query, point, distance
 
 
-def _searcher(X: Matrix) -> Callable[[Matrix, int, type], tuple[Array, Array]]:
-    """A search takes queries, a count and a precision: by a tree in few dimensions, else by brute force.
-
-    It gives this many near rows of X for each query, and a floor under the squared distance to any other row.
-    """
-    if X.shape[1] > _FEW_FEATURES:
-        return partial(_by_brute_force, X)
-    from scipy.spatial import KDTree
-
-    tree = KDTree(dense(X))
-
-    def by_tree(queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:
-        distances, rows = (found.reshape(-1, count) for found in tree.query(dense(queries), count))
-        return rows, distances[:, -1] ** 2 * (1 - 24 * _EPS * tree.m)
-
-    return by_tree
+def _by_tree(tree: Any, queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:
+    """This many near rows for each query, and a floor under the squared distance to any other row."""
+    distances, rows = (found.reshape(-1, count) for found in tree.query(dense(queries), count))
+    return rows, distances[:, -1] ** 2 * (1 - 24 * _EPS * tree.m)
 
 
 def _by_brute_force(X: Matrix, queries: Matrix, count: int, precision: type) -> tuple[Array, Array]:
@@ -98,7 +91,7 @@ def _require_scale(X: Matrix) -> None:
 def _center(A: Array) -> Array:
     """A point near most rows. One outlier would drag a mean away from all of them."""
     sample = A[:: 1 + len(A) // _CENTER_SAMPLE]
-    return np.asarray(np.sort(sample, axis=0)[len(sample) // 2])
+    return np.sort(sample, axis=0)[len(sample) // 2]
 
 
 def _centered(A: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:

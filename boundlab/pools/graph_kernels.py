@@ -74,7 +74,7 @@ class Diffusion(Kernel):
     def eigenvalues(self, pool: Pool) -> Array:
         frequencies = np.linalg.eigvalsh(self._laplacian(pool))
         heat = np.exp(-self.time * (frequencies - frequencies[0]))  # the least is zero but for rounding
-        return np.asarray(heat / heat.mean())
+        return heat / heat.mean()
 
     def _walk(self, pool: Pool) -> "HeatWalk":
         return HeatWalk(graph_for(pool, self.resolved(pool).graph), float(self.time), self.normalized)
@@ -86,13 +86,13 @@ class Diffusion(Kernel):
         weights = dense(graph.weights)
         degrees = weights.sum(axis=1)
         if not self.normalized:
-            return np.asarray(np.diag(degrees) - weights)
+            return np.diag(degrees) - weights
         if graph.exponents is not None:  # weights that underflow still count once they are normalized
             half = logsumexp(graph.exponents, axis=1) / 2
-            return np.asarray(np.eye(pool.n) - np.exp(graph.exponents - half[:, None] - half))
+            return np.eye(pool.n) - np.exp(graph.exponents - half[:, None] - half)
         connected = degrees > 0
         roots = np.sqrt(np.where(connected, degrees, 1))
-        return np.asarray(np.diag(connected) - weights / roots[:, None] / roots)
+        return np.diag(connected) - weights / roots[:, None] / roots
 
 
 @dataclass(frozen=True)
@@ -142,9 +142,9 @@ class Propagated(Kernel):
         X, step = self._rows(pool), self._step(pool)
         if not sp.issparse(X):
             features = self._after_hops(step, X)
-            return np.asarray(features @ features.T)
+            return features @ features.T
         K = self._after_hops(step, self._after_hops(step, dense(X @ X.T)).T)
-        return np.asarray((K + K.T) / 2)
+        return (K + K.T) / 2
 
     def feature_map(self, pool: Pool) -> Array | None:
         width = pool.features("Propagated").shape[1]
@@ -228,7 +228,7 @@ class HeatWalk:
         ending = self._ending_chances()
         # Of an entry and its mirror image, the one that starts from the smaller volume is the less prone to underflow.
         ending *= np.exp(np.minimum(0, self.log_volumes[:, None] - self.log_volumes) / 2)
-        return np.asarray(np.maximum(ending, ending.T))
+        return np.maximum(ending, ending.T)
 
     def scaled_rows(self, rows: Array, columns: Array) -> Array:
         """A block of the kernel, each row up to a factor. The factors are held as logarithms, so nothing underflows."""
@@ -286,4 +286,4 @@ def _without_negligible(chances: Array) -> Array:
 
 
 def _share(log_part: Array, log_whole: Array) -> Array:
-    return np.asarray(np.exp(log_part - np.where(log_whole > -np.inf, log_whole, 0)))
+    return np.exp(log_part - np.where(log_whole > -np.inf, log_whole, 0))

@@ -86,7 +86,7 @@ def components_of(edges: Matrix) -> Array:
     if not sp.issparse(edges) and edges[0, 1:].all():
         return np.zeros(len(edges), dtype=np.int32)
     # On a symmetric matrix the strong components are the components, and finding them needs no transpose.
-    return np.asarray(connected_components(sp.csr_array(edges), connection="strong")[1])
+    return connected_components(sp.csr_array(edges), connection="strong")[1]
 
 
 def similarity_for(pool: Pool, similarity: Similarity | None) -> KNN | Kernel | None:

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, native
+from boundlab.core.checks import row_indices
 from boundlab.core.errors import InputError
 from boundlab.core.text import Printable, printable
-from boundlab.pools import labels
-from boundlab.pools.labels import UNLABELED, Encoded
-from boundlab.pools.pool import row_indices
+from boundlab.pools.labels import SPELLINGS, UNLABELED, Encoded, alike_labels, encode, placeholder
 from boundlab.pools.readers.words import folded, key, listed, number, option
 
 _NAME_THEM = "list the class of each column, in order, with --score-classes (score_classes=)."
+_GIVE_OR_NAME = f"Give the predicted labels in place of the scores, or {_NAME_THEM}"
 
 
 class HeldOut(Printable):
@@ -74,24 +74,24 @@ class HeldOut(Printable):
         notes: Iterable[str] = (),
     ) -> None:
         y, predictions, score_classes = native(y), native(predictions), native(score_classes)
-        self.n = len(y.codes if isinstance(y, labels.Encoded) else np.atleast_1d(np.asarray(y, dtype=object)))
-        self.classes, self.codes = labels.encode(y, self.n)
+        self.n = len(y.codes if isinstance(y, Encoded) else np.atleast_1d(np.asarray(y, dtype=object)))
+        self.classes, self.codes = encode(y, self.n)
         self.held_out = self._rows("held_out", held_out)
-        if test is None and (self.codes != labels.UNLABELED).all():
+        if test is None and (self.codes != UNLABELED).all():
             raise InputError(
                 f"All {self.n:,} rows have a label, so none is left to certify. Name the test rows with test=, or put "
                 "None or NaN in y where a value such as -1 stands for no label."
             )
-        self.test = self._rows("test", self.codes == labels.UNLABELED if test is None else test)
+        self.test = self._rows("test", self.codes == UNLABELED if test is None else test)
         labeled, apart = self.codes[self.held_out] >= 0, ~np.isin(self.test, self.held_out)
         advice = "Label it too: leaving out the rows that are hard to label skews the draw."
         checks.require_rows("held_out", self.held_out, labeled, "hold labeled rows only", f"has no label. {advice}")
         checks.require_rows("test", self.test, apart, "share no row with held_out", "is in both. Keep it in one.")
         needed = np.r_[self.held_out, self.test]
         if spelling is not None:
-            checks.choice("spelling", spelling, labels.SPELLINGS)
+            checks.choice("spelling", spelling, SPELLINGS)
         self.name, self.notes = name, tuple(notes)
-        if not isinstance(y, labels.Encoded):  # a reader has settled what its labels mean
+        if not isinstance(y, Encoded):  # a reader has settled what its labels mean
             self._drop_placeholder(predictions, score_classes)
         read = partial(
             predicted_labels,
@@ -103,41 +103,36 @@ class HeldOut(Printable):
         )
         self.predictions = read("predictions", predictions)
         self.reference = None if reference is None else read("reference", reference)
-        if score_classes is None and not isinstance(predictions, labels.Encoded):
-            self._note_score_columns(predictions)
-
-    def _note_score_columns(self, predictions: Any) -> None:
-        """A model may order its classes in another way, and most of its predictions would then count as wrong."""
-        shape = _shape("predictions", predictions, self.n)
-        if len(shape) == 2 and shape[1] > 1:
+        if score_classes is None and _are_scores("predictions", predictions, self.n):
+            # A model may order its classes in another way, and most of its predictions would then count as wrong.
             columns = _column_classes("predictions", predictions, self.classes, None).tolist()
-            if columns != list(range(shape[1])):
+            if columns != list(range(len(columns))):
                 self.notes += (f"took the scores for {listed(columns)}, in that order (--score-classes gives another)",)
 
     def _drop_placeholder(self, predictions: Any, score_classes: Sequence[Any] | Array | None) -> None:
         """Take a label such as -1 off the test rows, unless it may be one of the model's classes."""
-        code = labels.placeholder(self.classes, self.codes, self.test, self.held_out)
+        code = placeholder(self.classes, self.codes, self.test, self.held_out)
         if code is None:
             return
-        label, shape = self.classes[code].item(), _shape("predictions", predictions, self.n)
-        if len(shape) == 1 or shape[1] == 1:
-            found, codes = labels.encode(predictions, self.n)
+        label = self.classes[code].item()
+        if not _are_scores("predictions", predictions, self.n):
+            found, codes = encode(predictions, self.n)
             codes = codes[np.r_[self.held_out, self.test]]
             is_class = label in found[codes[codes >= 0]].tolist()
         elif score_classes is not None:
             is_class = label in [number(str(each)) for each in score_classes]
         else:
-            is_class = shape[1] == len(self.classes)
+            is_class = np.shape(predictions)[1] == len(self.classes)
             only_there = np.sum(self.codes == code) == len(self.test)
             if is_class and only_there and not hasattr(predictions, "columns"):
                 raise InputError(
                     f"The label {label:g} is on the test rows and on no others, yet predictions has a score for each "
-                    f"of the {shape[1]} labels. If it stands for no label, put None or NaN in its place. If it is a "
-                    f"class, pass score_classes={self.classes.tolist()}."
+                    f"of the {len(self.classes)} labels. If it stands for no label, put None or NaN in its place. "
+                    f"If it is a class, pass score_classes={self.classes.tolist()}."
                 )
         if not is_class and len(self.classes) > 2:
             dropped = np.arange(len(self.classes)) == code
-            self.classes, self.codes, _ = labels.Encoded(self.classes, self.codes, {}).without(dropped)
+            self.classes, self.codes, _ = Encoded(self.classes, self.codes, {}).without(dropped)
             self.notes += (f"read the label {label:g} as unlabeled, since it fills the test rows",)
 
     def _rows(self, name: str, given: Any) -> Array:
@@ -162,13 +157,11 @@ def predicted_labels(
     spelling: str | None = None,
 ) -> Array:
     """n labels that can be compared with `classes`, from labels or scores. Only the `needed` rows must have one."""
-    if not isinstance(given, labels.Encoded):
-        given = native(given)
-        shape = _shape(name, given, n)
-        if len(shape) == 2 and shape[1] > 1:
-            given = _top_classes(name, given, classes, score_classes)
-    found, codes = labels.encode(given, n)
-    if (missing := codes[needed] == labels.UNLABELED).any():
+    given = native(given)
+    if _are_scores(name, given, n):
+        given = _top_classes(name, given, classes, score_classes)
+    found, codes = encode(given, n)
+    if (missing := codes[needed] == UNLABELED).any():
         raise InputError(f"{name} must cover each held-out and test row, and row {needed[missing.argmax()]} has none.")
     if found.dtype.kind == "f" and (fractions := found[(found != np.round(found)) & ~np.isin(found, classes)]).size:
         raise InputError(
@@ -187,14 +180,16 @@ def predicted_labels(
     return values if codes.min() >= 0 else np.where(codes < 0, None, values)  # type: ignore[call-overload]
 
 
-def _shape(name: str, given: Any, n: int) -> tuple[int, ...]:
+def _are_scores(name: str, given: Any, n: int) -> bool:
+    if isinstance(given, Encoded):
+        return False
     try:
         shape = np.shape(given)
     except ValueError:
         raise InputError(f"{name} must have the same number of scores in every row.") from None
     if shape[:1] != (n,) or len(shape) > 2:
         raise InputError(f"{name} must hold a label or a row of scores for each of {n:,} rows, got shape {shape}.")
-    return shape
+    return len(shape) == 2 and shape[1] > 1
 
 
 def _first_row(classes: Array, codes: Array, label: Any) -> int:
@@ -216,7 +211,7 @@ def _spelled_as(classes: Array, predicted: Array, merge: bool) -> Array:
         if text not in known and folded(str(text)) in alike
     }
     if twins and not merge:
-        raise labels.alike_labels(*next(iter(twins.items())))
+        raise alike_labels(*next(iter(twins.items())))
     return np.array([twins.get(text, text) for text in predicted.tolist()]) if twins else predicted
 
 
@@ -287,11 +282,11 @@ def _positions(name: str, headings: list[str], classes: Array) -> Array:
         classes.dtype.kind in "iuf" and np.isin(classes, numbers).sum() > 1 and np.ptp(classes) >= len(numbers)
     )
     if not consecutive or like_classes:
-        raise _which_classes(
+        raise InputError(
             f"The scores {listed(headings)} of {name} must be named after the classes {listed(classes.tolist())}, or "
-            "be numbered from 0 or 1, without gaps."
+            f"be numbered from 0 or 1, without gaps. {_GIVE_OR_NAME}"
         )
-    return np.asarray(numbers - numbers.min())
+    return numbers - numbers.min()
 
 
 def _by_position(name: str, width: int, classes: Array) -> Array:
@@ -308,10 +303,7 @@ def _by_position(name: str, width: int, classes: Array) -> Array:
                 f"{option('unlabeled', classes[0].item())}; such rows cannot be held out. "
                 f"If it is a class, {_NAME_THEM}"
             )
-    raise _which_classes(
-        f"{name} has {width} scores in a row, and the labels {listed(classes.tolist())} do not show which is which."
+    raise InputError(
+        f"{name} has {width} scores in a row, and the labels {listed(classes.tolist())} do not show which is which. "
+        + _GIVE_OR_NAME
     )
-
-
-def _which_classes(cause: str) -> InputError:
-    return InputError(f"{cause} Give the predicted labels in place of the scores, or {_NAME_THEM}")

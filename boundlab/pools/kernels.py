@@ -162,7 +162,7 @@ class Cosine(ProductKernel):
 
     def between(self, A: Matrix, B: Matrix) -> Array:
         lengths = np.outer(np.sqrt(squared_norms(A)), np.sqrt(squared_norms(B)))
-        return np.asarray(dense(A @ B.T) / np.where(lengths > 0, lengths, 1))
+        return dense(A @ B.T) / np.where(lengths > 0, lengths, 1)
 
     def diagonal(self, X: Matrix) -> Array:
         return (squared_norms(X) > 0).astype(float)
@@ -269,7 +269,7 @@ class RBF(FeatureKernel):
 
     def between(self, A: Matrix, B: Matrix) -> Array:
         result = self.exponents(A, B)
-        return np.asarray(np.exp(result, out=result))
+        return np.exp(result, out=result)
 
     def diagonal(self, X: Matrix) -> Array:
         return np.ones(X.shape[0])
@@ -279,7 +279,7 @@ class RBF(FeatureKernel):
 
         def block(rows: Array, columns: Array) -> Array:
             exponents = kernel.exponents(X[rows], X[columns])
-            return np.asarray(np.exp(exponents - exponents.max(axis=1, keepdims=True)))
+            return np.exp(exponents - exponents.max(axis=1, keepdims=True))
 
         return block
 
@@ -291,7 +291,17 @@ class FunctionKernel(Kernel):
     function: Callable[..., ArrayLike]
 
     def between(self, A: Matrix, B: Matrix) -> Array:
-        return _kernel_values(self.function, A, B)
+        """The function is handed copies."""
+        function = self.function
+        if not _takes_matrices(function, B):
+            right = _rows(B)
+            return np.array([dense([function(x.copy(), z.copy()) for z in right]).ravel() for x in _rows(A)])
+        # A Gaussian process's WhiteKernel is zero between two matrices, even if they are the same.
+        alone = A is B and _accepts_one_argument(function)
+        values = dense(function(A.copy()) if alone else function(A.copy(), B.copy()))
+        if values.shape != (wanted := (A.shape[0], B.shape[0])):
+            raise InputError(f"The kernel {self!r} must give a matrix of shape {wanted}, got {values.shape}.")
+        return values
 
     def unchecked(self, pool: Pool) -> Array:
         """Its values on the pool. As the weights of a graph, they need not be positive semidefinite."""
@@ -344,21 +354,6 @@ def _function_name(function: Callable[..., Any]) -> str:
         return f"{_function_name(function.func)}({settings})"
     plain = type(function).__name__ if type(function).__repr__ is object.__repr__ else repr(function)
     return getattr(function, "__name__", plain)
-
-
-def _kernel_values(function: Callable[..., Any], A: Matrix, B: Matrix) -> Array:
-    """The function's value for each row of A and each row of B. It is handed copies."""
-    if not _takes_matrices(function, B):
-        right = _rows(B)
-        return np.array([dense([function(x.copy(), z.copy()) for z in right]).ravel() for x in _rows(A)])
-    # A Gaussian process's WhiteKernel is zero between two matrices, even if they are the same.
-    alone = A is B and _accepts_one_argument(function)
-    values = dense(function(A.copy()) if alone else function(A.copy(), B.copy()))
-    if values.shape != (wanted := (A.shape[0], B.shape[0])):
-        raise InputError(
-            f"The kernel {_function_name(function)} must give a matrix of shape {wanted}, got {values.shape}."
-        )
-    return values
 
 
 def _takes_matrices(function: Callable[..., Any], X: Matrix) -> bool:

@@ -105,5 +105,5 @@ def _is_missing(values: Array) -> Array:
     if values.dtype.kind in "OUT":
         missing = pd.isna(values)
         missing[~missing] = values[~missing] == ""
-        return np.asarray(missing)
+        return missing
     return np.isnan(values) if values.dtype.kind == "f" else np.zeros(len(values), dtype=bool)

@@ -13,7 +13,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
 from boundlab.pools import builtin, matrices
 from boundlab.pools.held_out import HeldOut
-from boundlab.pools.pool import Pool, require_pool
+from boundlab.pools.pool import Pool
 
 Columns = str | int | Iterable[str | int]
 PoolLike: TypeAlias = Pool | str | os.PathLike[str]  # a pool, or a built-in name or a file for `load`
@@ -128,7 +128,10 @@ def _warn_of_scale(pool: Pool, names: Sequence[str]) -> None:
 def as_pool(given: PoolLike, *, square: str | None = None) -> Pool:
     """The pool that an argument stands for. Every public function that takes a pool starts here."""
     pool = load(given, square=square) if isinstance(given, str | os.PathLike) else given
-    require_pool(pool)
+    if not isinstance(pool, Pool):
+        raise InputError(
+            f"Expected a pool, from bl.load(...), bl.Pool(X, y) or bl.Pool(gram=K), got {type(pool).__name__}."
+        )
     return pool
 
 

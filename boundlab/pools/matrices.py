@@ -47,8 +47,7 @@ def features(X: Any, *, name: str = "X", least: int = 2) -> Matrix:
 
 def graph(weights: Any) -> Matrix:
     """Symmetric nonnegative weights, with self-loops dropped."""
-    matrix = features(weights, name="The graph")
-    _require_square("The graph", matrix)
+    matrix = _square("The graph", weights)
     if (found := _first(matrix, lambda values: values < 0)) is not None:
         raise InputError(
             f"The graph has negative weights, down to {matrix.min():.6g} (the first is at row {found[0]}, column "
@@ -70,9 +69,7 @@ def gram(K: Any) -> Array:
     """A symmetric matrix that is positive semidefinite up to rounding."""
     if len(shape := getattr(K, "shape", ())) == 2:  # before any copy is made
         checks.fits_densely(min(shape), "A Gram matrix", "Pass the features and a kernel.")
-    matrix = features(K, name="The Gram matrix")
-    _require_square("The Gram matrix", matrix)
-    matrix = dense(matrix)
+    matrix = dense(_square("The Gram matrix", K))
     with np.errstate(over="ignore"):
         norm = np.linalg.norm(matrix)
     if not np.isfinite(norm):
@@ -129,9 +126,11 @@ def _first(matrix: Matrix, is_bad: Callable[[Array], Array]) -> tuple[int, int] 
     return divmod(position, matrix.shape[1])
 
 
-def _require_square(name: str, matrix: Matrix) -> None:
+def _square(name: str, given: Any) -> Matrix:
+    matrix = features(given, name=name)
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"{name} must be square, got {matrix.shape[0]} rows and {matrix.shape[1]} columns.")
+    return matrix
 
 
 def _require_symmetric(name: str, matrix: Matrix, excess: Matrix, advice: str) -> None:
@@ -256,11 +255,11 @@ def _deviations(X: Matrix) -> Array:
     """Each column's standard deviation: exactly zero if it is constant, and with no square that could overflow."""
     if not sp.issparse(X):
         ranges = np.ptp(X, axis=0)
-        return np.asarray(ranges * ((X - X[0]) / np.where(ranges > 0, ranges, 1)).std(axis=0))
+        return ranges * ((X - X[0]) / np.where(ranges > 0, ranges, 1)).std(axis=0)
     n, width = X.shape
     largest = abs(X).max(axis=0).toarray().ravel()
     stored = X.data / np.where(largest > 0, largest, 1)[X.indices]
     means = np.bincount(X.indices, stored, width) / n
     zeros = n - np.bincount(X.indices, minlength=width)
     squares = np.bincount(X.indices, (stored - means[X.indices]) ** 2, width) + zeros * means**2
-    return np.asarray(largest * np.sqrt(squares / n))
+    return largest * np.sqrt(squares / n)

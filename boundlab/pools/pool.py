@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense
+from boundlab.core.checks import row_indices
 from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
 from boundlab.core.text import Printable, counted, printable
-from boundlab.pools import labels, matrices
+from boundlab.pools import matrices
+from boundlab.pools.labels import MANY_CLASSES, UNLABELED, Encoded, encode, written
 from boundlab.pools.readers.words import is_unnamed, option
 
 RowsLike: TypeAlias = ArrayLike | str | os.PathLike[str]  # indices, a mask, a split's name or a file of rows
@@ -112,8 +115,8 @@ class Pool(Printable):
             listed = ", ".join(f"{part} has {size} rows" for part, size in sizes.items())
             raise InputError(f"The lengths do not match: {listed}.")
         self.n: int = next(iter(sizes.values()))
-        self.classes, self.codes = labels.encode(np.full(self.n, np.nan) if y is None else y, self.n)
-        self.spellings = y.spellings if isinstance(y, labels.Encoded) else {}
+        self.classes, self.codes = encode(np.full(self.n, np.nan) if y is None else y, self.n)
+        self.spellings = y.spellings if isinstance(y, Encoded) else {}
         self.name = name
         self.splits = {key: row_indices(f"The split {key!r}", rows, self.n) for key, rows in (splits or {}).items()}
         self.notes = tuple(notes)
@@ -124,7 +127,7 @@ class Pool(Printable):
     @property
     def labeled(self) -> Array:
         """The indices of the labeled rows."""
-        return np.flatnonzero(self.codes != labels.UNLABELED)
+        return np.flatnonzero(self.codes != UNLABELED)
 
     @property
     def y(self) -> Array | None:
@@ -132,12 +135,12 @@ class Pool(Printable):
         if not len(self.classes):
             return None
         values = self.classes[self.codes]
-        return values if len(self.labeled) == self.n else np.where(self.codes == labels.UNLABELED, None, values)  # type: ignore[call-overload]
+        return values if len(self.labeled) == self.n else np.where(self.codes == UNLABELED, None, values)  # type: ignore[call-overload]
 
     @property
     def real_valued(self) -> bool:
         """Whether the labels look like measurements, not classes: many distinct numbers, few of them repeated."""
-        many = len(self.classes) > max(labels.MANY_CLASSES, len(self.labeled) / 4)
+        many = len(self.classes) > max(MANY_CLASSES, len(self.labeled) / 4)
         return many and self.classes.dtype.kind == "f"
 
     @property
@@ -148,7 +151,7 @@ class Pool(Printable):
 
     def written(self, label: object) -> str:
         """Spell one of `classes` as its file did: "+1" for the class 1."""
-        return labels.written(label, self.spellings)
+        return written(label, self.spellings)
 
     def features(self, needed_by: str) -> Matrix:
         """The matrix X. If the pool has none, the refusal names what it is `needed_by`."""
@@ -172,7 +175,7 @@ class Pool(Printable):
         if given not in self.splits and stem in self.splits:
             several = np.atleast_2d(self.splits[stem])
             checks.choice(f"A split of {stem}", position, map(str, range(len(several))))
-            return np.asarray(several[int(position)])
+            return several[int(position)]
         return self.splits[checks.choice("A named split", given, self.splits)]
 
     def _rows_in_file(self, path: Path) -> Array:
@@ -188,14 +191,14 @@ class Pool(Printable):
     def without_labels(self) -> "Pool":
         """What a learner is shown: the points alone."""
         bare = copy.copy(self)
-        bare.classes, bare.codes = np.empty(0), np.full(self.n, labels.UNLABELED, dtype=np.int32)
+        bare.classes, bare.codes = np.empty(0), np.full(self.n, UNLABELED, dtype=np.int32)
         bare.splits, bare.notes, bare.spellings, bare.ids, bare.item_ids = {}, (), {}, None, {}
         return bare
 
     def subset(self, rows: RowsLike) -> "Pool":
         """The pool of these rows, renumbered: indices, a mask or a split's name. Named splits do not carry over."""
         keep = self.rows("rows", rows)
-        kept = labels.Encoded(self.classes, self.codes[keep], self.spellings)
+        kept = Encoded(self.classes, self.codes[keep], self.spellings)
         smaller = Pool(
             None if self.X is None else self.X[keep],
             kept.without(~np.isin(np.arange(len(self.classes)), kept.codes)),
@@ -221,7 +224,6 @@ class Pool(Printable):
         >>> bl.Pool(graph=[[0, 0, 0], [0, 0, 1], [0, 1, 0]]).largest_component().ids.tolist()
         [1, 2]
         """
-        import scipy.sparse as sp
         from scipy.sparse.csgraph import connected_components
 
         if self.graph is None:
@@ -255,7 +257,7 @@ class Pool(Printable):
         codes = [known.index(c) if c in known else texts[checks.choice("A class", str(c), texts)] for c in wanted]
         if len(set(codes)) < 2:
             raise InputError(f"Name two or more different classes to keep, got {list(wanted)}.")
-        return self.subset(np.isin(self.codes, [*codes, labels.UNLABELED]))
+        return self.subset(np.isin(self.codes, [*codes, UNLABELED]))
 
     def standardized(self) -> "Pool":
         """A pool with each feature at mean 0 and variance 1 over all n points. No label plays a part.
@@ -290,7 +292,7 @@ class Pool(Printable):
         targets, y = self.classes[self.codes[self.labeled]].astype(float), np.full(self.n, np.nan)
         y[self.labeled] = matrices.standardized(targets[:, None])[:, 0]
         scaled = copy.copy(self)
-        scaled.classes, scaled.codes = labels.encode(y, self.n)
+        scaled.classes, scaled.codes = encode(y, self.n)
         scaled.spellings, scaled.targets_standardized = {}, True
         done = f"standardized the targets (mean {targets.mean():.6g}, standard deviation {targets.std():.6g})"
         scaled.notes = (*self.notes, done)
@@ -339,29 +341,6 @@ class Pool(Printable):
             facts.append(f"{counted(count, 'class', 'classes')} ({listed})")
         facts.append(f"{self.n - len(self.labeled):,} unlabeled")
         return printable("; ".join([f"{self.name}: {', '.join(facts)}", *self.notes, *self._scale_notes()]))
-
-
-def require_pool(given: object) -> None:
-    if not isinstance(given, Pool):
-        raise InputError(
-            f"Expected a pool, from bl.load(...), bl.Pool(X, y) or bl.Pool(gram=K), got {type(given).__name__}."
-        )
-
-
-def row_indices(name: str, given: Any, n: float) -> Array:
-    """Distinct rows of a pool: (m,) indices, (B, m) indices for B splits, or a mask of length n."""
-    try:
-        rows = dense(given)
-    except ValueError:
-        raise InputError(f"{name} must have the same number of rows in every split.") from None
-    if rows.dtype == bool and rows.shape == (n,):
-        return np.flatnonzero(rows)
-    if rows.ndim not in (1, 2) or (rows.size and rows.dtype.kind not in "iu"):
-        raise InputError(f"{name} must be row indices or a mask of length {n}, got {rows.dtype} of shape {rows.shape}.")
-    checks.require(name, rows, (rows >= 0) & (rows < n), f"hold rows from 0 to {n - 1}")
-    ordered = np.sort(rows, axis=-1)
-    checks.require(name, ordered[..., 1:], np.diff(ordered, axis=-1) != 0, "not hold a row twice")
-    return np.array(rows, dtype=np.int64, order="C")
 
 
 def require_distinct_ids(pool: Pool, rows: Array) -> None:

@@ -13,7 +13,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, complement
 from boundlab.core.errors import InputError
 from boundlab.pools.loading import PoolLike, as_pool
-from boundlab.pools.pool import Pool, require_pool
+from boundlab.pools.pool import Pool
 
 MAX_ENUMERATED = 10**7
 
@@ -224,7 +224,7 @@ class PerClass(Design):
         return rows[: design._fitted], rows[design._fitted :]
 
     def on(self, pool: Pool) -> Self:
-        require_pool(pool)
+        pool = as_pool(pool)
         if unlabeled := pool.n - len(pool.labeled):
             raise InputError(f"Drawing from each class needs every label, and {unlabeled:,} rows have none.")
         if pool.real_valued:

@@ -51,7 +51,7 @@ class Run(Result):
     def train(self, split: int) -> Array:
         """The labeled rows of the split with this number, from 0, in the order drawn."""
         split = range(len(self))[split]
-        return np.asarray(self.splits.take(split, split + 1)[0])
+        return self.splits.take(split, split + 1)[0]
 
     def to_frame(self) -> "pd.DataFrame":
         return pd.DataFrame(self._scalar_columns).rename_axis("split")

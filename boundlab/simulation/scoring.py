@@ -134,7 +134,8 @@ class Risks:
             scored = np.take_along_axis(losses, train[:, first_scored:], axis=1)
             on_train = scored.sum(axis=1)
             if self.fit_size and experiment.learner.largest_loss is not None:
-                details = {"train_variance": scored.var(axis=1), "pool_variance": _variance_without(losses, fitted_on)}
+                unseen = complement_mask(fitted_on, experiment.pool.n)
+                details = {"train_variance": scored.var(axis=1), "pool_variance": losses.var(axis=1, where=unseen)}
             np.put_along_axis(losses, train, 0, axis=1)
             on_test = losses.sum(axis=1)
         else:
@@ -199,11 +200,7 @@ class Disagreements:
 def _differing_test_rows(labels: Array, others: Array, train: Array) -> Array:
     differing = labels != others
     np.put_along_axis(differing, train, False, axis=1)
-    return np.asarray(differing.view(np.uint8).sum(axis=1, dtype=np.int32))
-
-
-def _variance_without(losses: Array, rows: Array) -> Array:
-    return np.asarray(losses.var(axis=1, where=complement_mask(rows, losses.shape[1])))
+    return differing.view(np.uint8).sum(axis=1, dtype=np.int32)
 
 
 def _count_flags(found: Predictions, flag: Flag) -> Array:

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array, complement
+from boundlab.core.checks import row_indices
 from boundlab.core.errors import InputError
-from boundlab.pools.pool import Pool, row_indices
+from boundlab.pools.pool import Pool
 from boundlab.simulation import designs
 from boundlab.simulation.designs import DESIGNS, MAX_ENUMERATED, Design, Given, Sampled
 

@@ -174,4 +174,4 @@ class Packed(NamedTuple):
         return base64.b64encode(archive.getvalue()).decode()
 
     def unpacked(self) -> Array:
-        return np.asarray(self.distinct[self.codes])
+        return self.distinct[self.codes]

@@ -144,7 +144,7 @@ class Store:
             given = None
         if given is None or fingerprint(given) != self.settings["given"]:
             raise InputError(f"{self.folder / _GIVEN} is damaged or missing. {RERUN}")
-        return np.asarray(given)
+        return given
 
     @contextmanager
     def result(self) -> Iterator[dict[str, Any]]:

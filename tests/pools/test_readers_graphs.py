@@ -283,3 +283,9 @@ def test_unnamed_nodes_of_two_kinds_are_still_no_index(load):
     with pytest.raises(bl.InputError, match="edges or features"):
         load(text)
     assert load(text, kind="graph").n == 9
+
+
+def test_a_file_of_labels_from_which_none_are_taken(saved):
+    cites, content = saved("35\t9\n", "a.cites"), saved("35\t1\t1\tTheory\n9\t1\t0\tRules\n", "a.content")
+    with pytest.raises(bl.InputError, match="--label NAME"):
+        bl.load(cites, labels=content, label="none")

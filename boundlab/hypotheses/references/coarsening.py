@@ -33,7 +33,7 @@ def _stable_order(values: Array) -> Array:
     order = np.argsort(values)
     ascending = values[order]
     ranks = np.cumsum(ascending != np.roll(ascending, 1))
-    return np.asarray(np.sort(ranks * len(values) + order) % max(1, len(values)))
+    return np.sort(ranks * len(values) + order) % max(1, len(values))
 
 
 def _reweighted_by_overlap(weights: Matrix) -> Matrix:
@@ -55,7 +55,7 @@ def _small_components_as_one(weights: Matrix, most: int) -> Array:
     large = np.zeros(len(sizes), dtype=bool)
     large[np.argsort(-sizes, kind="stable")[:most]] = True
     large &= _NEGLIGIBLE * sizes >= sizes.max()
-    return np.asarray(np.unique(np.where(large[components], np.arange(len(components)), -1), return_inverse=True)[1])
+    return np.unique(np.where(large[components], np.arange(len(components)), -1), return_inverse=True)[1]
 
 
 def _merged(weights: Matrix, groups: Array) -> Matrix:

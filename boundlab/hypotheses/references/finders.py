@@ -93,7 +93,7 @@ class ClusterMembers(Finder):
     def pool_errors(self, members: Array, answers: Array) -> Array:
         shape = self.hypotheses.clusters, self.n_classes
         right = np.bincount(self.hypotheses.assignment * self.n_classes + answers, minlength=math.prod(shape))
-        return np.asarray(len(answers) - right.reshape(shape)[np.arange(shape[0])[:, None], members].sum(axis=1))
+        return len(answers) - right.reshape(shape)[np.arange(shape[0])[:, None], members].sum(axis=1)
 
 
 class ListedMembers(Finder):
@@ -121,7 +121,7 @@ class ListedMembers(Finder):
 
     def pool_errors(self, members: Array, answers: Array) -> Array:
         distinct, inverse = np.unique(members, return_inverse=True)
-        return np.asarray((self.members.labelings(distinct) != answers).sum(axis=1)[inverse.reshape(members.shape)])
+        return (self.members.labelings(distinct) != answers).sum(axis=1)[inverse.reshape(members.shape)]
 
 
 def cut_size(m: int, n_classes: int, *, labels_for_a_nat: int = 50) -> int:

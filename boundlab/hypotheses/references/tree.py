@@ -79,7 +79,7 @@ class Hierarchy:
             cluster_of[children] = cluster_of[node]
             if node in made:  # the smaller side starts a cluster
                 cluster_of[children[sizes[children].argmin()]] = node + 1
-        return np.asarray(np.unique(cluster_of[splits + self.leaf_of], return_inverse=True)[1])
+        return np.unique(cluster_of[splits + self.leaf_of], return_inverse=True)[1]
 
 
 def _hierarchy_of(weights: Matrix) -> Hierarchy:
@@ -109,7 +109,7 @@ def _embedding(weights: Matrix, dimensions: int) -> Array:
     count = min(n, dimensions + components_of(weights).max())  # every component has an eigenvalue 1
     values, vectors = eigh(dense / roots / roots[:, None], driver="evd")
     points = vectors[:, -count:] / (1 + _LEAK - values[-count:])
-    return np.asarray(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).tiny))
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).tiny)
 
 
 @dataclass(frozen=True)
@@ -198,7 +198,7 @@ def _is_by_neighbors(pool: Pool, similarity: Similarity | None) -> bool:
 def _gram(pool: Pool, kernel: Kernel) -> Array:
     """In single precision, since the last digits of a product of matrices depend on the order of the rows."""
     gram = kernel.unchecked(pool) if isinstance(kernel, FunctionKernel) else native(kernel.gram(pool))
-    return np.asarray((gram / (abs(gram).max() or 1)).astype(np.float32).astype(float))
+    return (gram / (abs(gram).max() or 1)).astype(np.float32).astype(float)
 
 
 def _from_features(X: Matrix, k: int) -> tuple[Matrix, Array]:
@@ -267,4 +267,4 @@ def _closest(closeness: Array, some: slice, k: int) -> Array:
     ahead = (column - row - some.start) % len(closeness)
     order = np.lexsort((ahead, rows[row, column] == least[row], row))
     firsts = np.searchsorted(row, np.arange(len(rows)))
-    return np.asarray(column[order[firsts[:, None] + np.arange(k)]])
+    return column[order[firsts[:, None] + np.arange(k)]]

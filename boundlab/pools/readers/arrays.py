@@ -16,13 +16,12 @@ import scipy.sparse as sp
 from boundlab.core import checks
 from boundlab.core.arrays import Array, Matrix, dense, native
 from boundlab.core.errors import InputError
-from boundlab.pools.readers import words
 from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.contents import Contents, ListedEdges, ReadOptions, say_which, usual_first
 from boundlab.pools.readers.edges import doubt_pairs
 from boundlab.pools.readers.masks import lists_rows, names_a_split, splits_in_arrays
 from boundlab.pools.readers.opening import TextFile, reading, require_within_limits, suffix
-from boundlab.pools.readers.words import key, listed, matching, option
+from boundlab.pools.readers.words import LABEL_OR_Y, PREDICTED, key, listed, matching, option
 
 SOLE = "matrix"  # the name of the array in a file that holds just one
 _DESCRIPTIVE = re.compile(r"meta(data)?|idx_to_.*|.*_(names|text)")  # pickled in some published files, and not needed
@@ -158,7 +157,7 @@ def arrays_in_memory(given: Mapping[Any, Any], options: ReadOptions) -> dict[str
     """The values as arrays. Those that will be left out are not converted, and so may be anything."""
     given = {str(name): value for name, value in given.items()}
     points = [name for pattern in (*_KINDS.values(), _EDGES) for name in matching(pattern, given)]
-    used = {*points, *matching(words.LABEL_OR_Y, given), *matching(_EDGE_WEIGHTS, given), *filter(names_a_split, given)}
+    used = {*points, *matching(LABEL_OR_Y, given), *matching(_EDGE_WEIGHTS, given), *filter(names_a_split, given)}
     used |= {"num_nodes", str(options.label), str(options.weight)}
     if set(points) <= set(options.ignore):  # then any matrix may hold the points
         used = set(given)
@@ -199,7 +198,7 @@ def array_contents(name: str, arrays: Mapping[str, Any], options: ReadOptions) -
     found.parts = {kind: part for kind, names in _KINDS.items() if (part := take(names, f"the {kind}")) is not None}
     if not found.parts and found.edges is None:
         matrices = [each for each, a in rest.items() if a.ndim == 2 and min(a.shape) > 1 and "mask" not in key(each)]
-        candidates = [each for each in matrices if not words.PREDICTED.fullmatch(key(each))]
+        candidates = [each for each in matrices if not PREDICTED.fullmatch(key(each))]
         if (sole := SOLE if SOLE in rest else _only(name, candidates, "the points")) is None:
             raise InputError(
                 f"{name} has no features (X), graph (W or edge_index) or Gram matrix (K). It has {listed(arrays)}."
@@ -232,7 +231,7 @@ def array_contents(name: str, arrays: Mapping[str, Any], options: ReadOptions) -
 def take_array_labels(rest: dict[str, Any], options: ReadOptions, found: Contents) -> None:
     """Move the labels from `rest` to `found`."""
     if options.label is None:
-        label = _only(found.name, matching(words.LABEL_OR_Y, rest), "the labels")
+        label = _only(found.name, matching(LABEL_OR_Y, rest), "the labels")
     else:
         label = None if options.label == "none" else checks.choice("label", str(options.label), rest)
     if label is not None:

@@ -33,9 +33,8 @@ from boundlab.pools.readers.columns import row_names, table_contents, take_annot
 from boundlab.pools.readers.contents import KINDS, Contents, ReadOptions, first_number
 from boundlab.pools.readers.delimited import LINQS_NODES, read_table
 from boundlab.pools.readers.edges import build_graph
-from boundlab.pools.readers.formats import as_delimited
+from boundlab.pools.readers.formats import is_svmlight, svmlight_contents
 from boundlab.pools.readers.opening import holds_arrays, require_within_limits, suffix
-from boundlab.pools.readers.svmlight import is_svmlight, svmlight_contents
 from boundlab.pools.readers.tables import ParsedTable, as_names, as_text
 from boundlab.pools.readers.words import listed, option, several_labels
 
@@ -188,6 +187,8 @@ def _read_labels(source: Any, options: ReadOptions, points: Contents) -> Content
         elif isinstance(source, pd.Series):
             found.ids = _as_ids(source.index, points)
         found.labels = parse_labels(source, options, found.notes)
+    if found.labels is None:
+        raise InputError(f"No column of {found.name} was taken for the labels. Name it: {option('label', 'NAME')}.")
     if found.ids is not None and found.ids.hasnans:
         raise InputError(f"Each label needs its point, but row {found.ids.isna().argmax()} of {found.name} names none.")
     if found.ids is not None and found.ids.name == "0" and points.edges is not None:
@@ -304,7 +305,7 @@ def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int, options: Rea
         raise InputError(
             f"There is a label for {keys[rows < 0][0]} in {extra.name}, and no such point in {found.name}."
         )
-    return np.asarray(rows)
+    return rows
 
 
 def _labels_in_arrays(path: Path, options: ReadOptions) -> Contents:
@@ -322,19 +323,7 @@ def _labels_in_text(path: Path, options: ReadOptions, points: Contents) -> Conte
     table = read_table(path, replace(options, header=None), options.named_label or [-1], "labels", names)
     if suffix(path) == LINQS_NODES:
         return table_contents(table, replace(options, kind="features", ignore=(), keep=()))
-    return _labels_in_table(
-        table if len(table.columns) > 1 else _with_empty_lines(table, path, options), options, points
-    )
-
-
-def _with_empty_lines(table: ParsedTable, path: Path, options: ReadOptions) -> ParsedTable:
-    """In a single column of labels, an empty line is an unlabeled point."""
-    if table.first_line is None:
-        return table
-    file = as_delimited(path, options)
-    with file.open_text() as text:
-        lines = file.lines_above + sum(1 for _ in text) - table.first_line + 1
-    return replace(table, frame=table.frame.reindex(range(lines)))
+    return _labels_in_table(table, options, points)
 
 
 def _labels_in_table(table: ParsedTable, options: ReadOptions, points: Contents) -> Contents:

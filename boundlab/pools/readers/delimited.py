@@ -73,13 +73,14 @@ def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Pa
         empty = _empty_rows(frame)
         if _may_have_short_rows(layout, frame, separators):
             _check_every_row(file, layout)
-    if len(empty):
-        frame = frame.drop(index=empty)
-        if len(frame) and (inner := int((empty < frame.index[-1]).sum())) and layout.width > 1:
-            layout.notes.append(f"skipped {counted(inner, 'empty row')}")
     unnamed = [name for name in names if is_unnamed(name)] if layout.header else names[-1:]
     unused = [name for name in unnamed if is_blank(frame[name]).all()]
     frame = frame.drop(columns=unused)
+    labels_alone = file.holds == "labels" and frame.shape[1] == 1  # then an empty line is an unlabeled point
+    if len(empty) and not labels_alone:
+        frame = frame.drop(index=empty)
+        if len(frame) and (inner := int((empty < frame.index[-1]).sum())) and layout.width > 1:
+            layout.notes.append(f"skipped {counted(inner, 'empty row')}")
 
     as_text = partial(_as_text, file, layout, names)
     as_written = partial(_as_written, as_text, cache(partial(_has_padded_number, file)), bool(len(empty)))

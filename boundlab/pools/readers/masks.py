@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from boundlab.core.arrays import Array, dense
+from boundlab.core.checks import row_indices
 from boundlab.core.errors import InputError
-from boundlab.pools.pool import row_indices
-from boundlab.pools.readers import words
 from boundlab.pools.readers.contents import say_which
 from boundlab.pools.readers.tables import ParsedTable
-from boundlab.pools.readers.words import is_binary, is_whole, key
+from boundlab.pools.readers.words import SPLIT, folded, is_binary, is_whole, key, matching, number, option
 
 _PART = r"train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|(?:un)?labell?ed|hold_?out|calib(?:ration)?"
 _MASK = re.compile(rf"(?:is|in|masks?)_?({_PART})|({_PART})(?:_?masks?)?|(.+)_mask")
@@ -36,14 +35,14 @@ def splits_in_table(table: ParsedTable, columns: Iterable[str] | None = None) ->
                 raise InputError(
                     f"The mask {column!r} must hold 0 and 1, or true and false, but "
                     f"{table.place(int((codes == unknown[0]).argmax()))} has {texts[unknown[0]]!r:.40}. "
-                    f"Correct it, or pass {words.option('keep', column)} for a feature."
+                    f"Correct it, or pass {option('keep', column)} for a feature."
                 )
             found = {_split_name(named): np.array([_TRUTH[text] for text in texts])[codes]}
-        elif words.SPLIT.fullmatch(key(column)):
+        elif SPLIT.fullmatch(key(column)):
             codes, texts = _distinct_cells(table.frame[column])
-            if len(texts) > 100 or any((words.number(text) or 0) % 1 for text in texts):  # measurements
+            if len(texts) > 100 or any((number(text) or 0) % 1 for text in texts):  # measurements
                 continue
-            names = [f"{key(column)}-{t}" if words.number(t) is not None else _USUAL.get(t, t) for t in texts]
+            names = [f"{key(column)}-{t}" if number(t) is not None else _USUAL.get(t, t) for t in texts]
             found = {name: np.equal(names, name)[codes] for name in dict.fromkeys(names) if name}
         else:
             continue
@@ -61,7 +60,7 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
     used = []
     for name, given in arrays.items():
         mask, rows = _MASK.fullmatch(key(name)), _ROWS.fullmatch(key(name))
-        if not (named := mask or rows) and not words.SPLIT.fullmatch(key(name)):
+        if not (named := mask or rows) and not SPLIT.fullmatch(key(name)):
             continue
         values = np.atleast_1d(np.squeeze(dense(given)))
         # A list of rows has no repeats, so n zeros and ones are a mask, as MATLAB's logical arrays arrive.
@@ -86,16 +85,16 @@ def splits_in_arrays(arrays: Mapping[str, Any], n: int, *, first: int = 0) -> tu
 
 
 def names_a_split(name: str) -> bool:
-    return any(pattern.fullmatch(key(name)) for pattern in (_MASK, _ROWS, words.SPLIT))
+    return any(pattern.fullmatch(key(name)) for pattern in (_MASK, _ROWS, SPLIT))
 
 
 def lists_rows(names: Iterable[str]) -> bool:
-    return bool(words.matching(_ROWS, names))
+    return bool(matching(_ROWS, names))
 
 
 def _distinct_cells(cells: pd.Series) -> tuple[Array, list[str]]:
     codes, distinct = pd.factorize(cells)
-    return codes, [*(words.folded(str(cell)) for cell in distinct), ""]  # the code -1 is an empty cell
+    return codes, [*(folded(str(cell)) for cell in distinct), ""]  # the code -1 is an empty cell
 
 
 def _split_name(match: re.Match[str]) -> str:

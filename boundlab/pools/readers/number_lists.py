@@ -8,22 +8,20 @@ import numpy as np
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.pools.readers import words
 from boundlab.pools.readers.arrays import read_arrays
 from boundlab.pools.readers.contents import ReadOptions, first_number, say_which, usual_first
 from boundlab.pools.readers.delimited import read_table
-from boundlab.pools.readers.formats import as_delimited
+from boundlab.pools.readers.formats import as_delimited, is_svmlight
 from boundlab.pools.readers.layout import find_layout
 from boundlab.pools.readers.opening import TYPED, holds_arrays, reading, suffix
-from boundlab.pools.readers.svmlight import is_svmlight
-from boundlab.pools.readers.words import listed, matching
+from boundlab.pools.readers.words import EIGENVALUES, FEATURE, is_id, is_whole, key, listed, matching, may_mean_missing
 
 _ROWS = re.compile(r"(row|node|vertex)s?(_?(id|idx|index|number))?|ids?|idx|index|indices")
 
 
 def lists_eigenvalues(path: Path, options: ReadOptions) -> bool:
     if holds_arrays(path):
-        return _array(path, words.EIGENVALUES) is not None
+        return _array(path, EIGENVALUES) is not None
     if is_svmlight(path, options.encoding):
         return False
     if suffix(path) in TYPED:
@@ -39,11 +37,11 @@ def lists_eigenvalues(path: Path, options: ReadOptions) -> bool:
 
 
 def _is_named_list(names: list[str]) -> bool:
-    return (column := _column(names, words.EIGENVALUES)) is not None and not words.FEATURE.fullmatch(words.key(column))
+    return (column := _column(names, EIGENVALUES)) is not None and not FEATURE.fullmatch(key(column))
 
 
 def read_eigenvalues(path: Path, options: ReadOptions) -> Array:
-    values = _read_list(path, options, words.EIGENVALUES, "eigenvalues").astype(float)
+    values = _read_list(path, options, EIGENVALUES, "eigenvalues").astype(float)
     return checks.require(f"An eigenvalue in {path.name}", values, np.isfinite(values), "be finite")
 
 
@@ -68,7 +66,7 @@ def read_row_numbers(paths: list[Path], n: int, *, first: int | None, ids: Array
 
 def _whole_numbers(path: Path) -> Array:
     numbers = _read_list(path, ReadOptions(), _ROWS, "rows")
-    if not words.is_whole(numbers):
+    if not is_whole(numbers):
         raise InputError(f"{path.name} must hold one list of whole numbers, the rows of a split, and has fractions.")
     return numbers.astype(np.int64)
 
@@ -85,14 +83,14 @@ def _read_list(path: Path, options: ReadOptions, usual: re.Pattern[str], what: s
     if (column := _column(table.columns, usual)) is None:
         raise InputError(f"{path.name} must have one column, or one named {what!r}; it has {listed(table.columns)}.")
     # A damaged first value would pass for a header, and be lost.
-    missing = words.may_mean_missing(column)
+    missing = may_mean_missing(column)
     if len(table.columns) == 1 and (missing or re.search(r"\d[.,]\d|^#|^\W*\d+\W+$|^\W+\d|\s\d+$", column)):
         raise InputError(f"{path.name} starts with {column!r}, which is not a number. Correct it or remove the line.")
     return table.numbers(column)
 
 
 def _column(names: list[str], usual: re.Pattern[str]) -> str | None:
-    named = matching(usual, names) or [name for name in names if not words.is_id(name)]
+    named = matching(usual, names) or [name for name in names if not is_id(name)]
     return named[0] if len(named) == 1 else None
 
 
