@@ -61,11 +61,16 @@ DISPLAY_NAMES = {
     "vc_relative": "Relative VC, ghost sample",
 }
 
-# The bounds that readers look for, and that a short report names however loose they are.
-WELL_KNOWN = (
-    *("hypergeometric", "serfling", "hoeffding", "hoeffding_fpc", "growth"),
-    *("stlc_vc", "vc_ghost", "stlc_concentration", "stlc_localized", "stlc_kernel", "stlc_kernel_sharper"),
-)
+# The bounds that a short report names however loose they are, each with what readers know it as.
+WELL_KNOWN = {
+    "hypergeometric": "exact",
+    "hoeffding_serfling": "",
+    "growth": "Eq. 61.1",
+    "vc_ghost": "STLC V.1, ours",
+    "stlc_vc": "STLC V.1, paper",
+    "stlc_kernel_sharper": "ours",
+    "stlc_kernel": "",
+}
 
 
 def default_label(name: str, settings: str, *, builtin: bool) -> str:

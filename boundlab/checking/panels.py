@@ -7,15 +7,11 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from boundlab.checking.quantiles import Quantile, measured_quantile
-from boundlab.checking.report import Report
+from boundlab.checking.quantiles import Quantile
+from boundlab.checking.report import Report, truth_of
 from boundlab.checking.rows import Row, known_false, quantile_of
-from boundlab.checking.verdicts import Verdict, miss_for_each
-from boundlab.checking.view import HELD_OUT, About, View, leading, views
-from boundlab.core.arrays import Array
-from boundlab.core.vocabulary import Target
-from boundlab.simulation.run import Run
-from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT
+from boundlab.checking.verdicts import Verdict
+from boundlab.checking.view import View, leading, views
 
 RATIO, LOG_LEVEL = "m/u", "ln(1/delta)"
 _STANDS_FOR = {"per_class": "m", RATIO: "m", LOG_LEVEL: "delta"}  # other ways to give a coordinate
@@ -147,7 +143,7 @@ def false_in(panels: Sequence[Panel]) -> dict[str, str]:
     return known_false(every_row(panels))
 
 
-def leading_in(panels: Sequence[Panel], most: int) -> list[str]:
+def leading_in(panels: Sequence[Panel], most: int | None = None) -> list[str]:
     return leading([row for panel in panels for row in panel.view.rows], every_row(panels), most)
 
 
@@ -161,26 +157,6 @@ def _point(x: Any, coordinates: Mapping[str, Any], report: Report, view: View, r
     if (measured := truth_of(report, view.about, rows.values())) is None:
         return Point(coordinates, x, report, rows, None, None)
     return Point(coordinates, x, report, rows, float(measured[0].mean()), measured[1])
-
-
-def run_of(report: Report, about: About) -> Run | None:
-    return report.runs.get(HOLD_OUT if about.predictor == HELD_OUT else FULL_FIT) if about.is_a_fit else None
-
-
-def truth_of(report: Report, about: About, rows: Iterable[Row]) -> tuple[Array, Quantile] | None:
-    """What the rows of a view bound, with its quantile. A fit's test risk is known without any row."""
-    fullest = max(rows, key=lambda row: (row.splits, row.sign), default=None)
-    run = run_of(report, about) if about.target is Target.TEST_RISK else None
-    if run is not None:
-        values = run.test_risk
-    elif fullest is not None:
-        values = report.tested_against(fullest)
-    else:
-        return None
-    if fullest and fullest.side == "upper" and fullest.splits >= len(values):
-        return values, quantile_of(fullest)
-    exact, miss = any(row.exact for row in report.rows), miss_for_each(2 * len(report.rows))
-    return values, measured_quantile(values, report.delta, miss=miss, exact=exact, least=about.target.least)
 
 
 def lower_quantile_of(rows: Iterable[Row]) -> Quantile | None:

@@ -1,28 +1,30 @@
 """What `check` found: a row for each bound and route."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from boundlab.bounds.numbering import name_among
 from boundlab.checking import report_tables, report_text
-from boundlab.checking.quantiles import three_digits
-from boundlab.checking.report_brief import in_brief
-from boundlab.checking.rows import Row
-from boundlab.checking.verdicts import Verdict, worst_of
+from boundlab.checking.quantiles import Quantile, measured_quantile, three_digits
+from boundlab.checking.report_brief import Brief
+from boundlab.checking.rows import Row, quantile_of
+from boundlab.checking.verdicts import Verdict, miss_for_each, worst_of
+from boundlab.checking.view import HELD_OUT, About, views
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.result import Result
+from boundlab.core.lazy import pd
+from boundlab.core.result import Abridged
 from boundlab.core.table import Table
+from boundlab.core.text import counted
+from boundlab.core.vocabulary import Target
 from boundlab.simulation.run import Run
+from boundlab.simulation.stored_runs import FULL_FIT, HOLD_OUT
 from boundlab.storage.chunks import Packed
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Keyed by (route, predictor, target); and by the bound's key as well, where it has values of its own.
 Measured: TypeAlias = dict[tuple[str | None, ...], Array]
@@ -36,7 +38,7 @@ _FLAGS = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Report(Result):
+class Report(Abridged):
     """What `check` found: a row for each bound and route.
 
     ``report["serfling"]`` is that bound's first row, and ``report["serfling", route]`` its row by that route. A bound
@@ -56,8 +58,6 @@ class Report(Result):
         The values that the bounds were compared with. Read them with `tested_against`.
     omitted : tuple of str
         The tests that could not be made.
-    brief : bool
-        Whether it prints as a summary. See `in_full`.
     """
 
     delta: float
@@ -66,7 +66,6 @@ class Report(Result):
     runs: dict[str, Run] = field(default_factory=dict)
     measured: Measured = field(default_factory=dict)
     omitted: tuple[str, ...] = ()
-    brief: bool = True
     _values: dict[int, Packed] = field(default_factory=dict)  # of the rows, by their place
 
     def __getitem__(self, key: str | tuple[str, str]) -> Row:
@@ -76,10 +75,6 @@ class Report(Result):
         rows = [row for row in self._rows_of(name) if row.route]
         checks.choice(f"The route of {name}", route, dict.fromkeys(str(row.route) for row in rows))
         return next(row for row in rows if row.route == route)
-
-    def in_full(self) -> Self:
-        """The same report, printing every row with its interval, and every reason."""
-        return replace(self, brief=False)
 
     def verdict(self, name: str) -> Verdict:
         """One verdict for the bound of this label or name: the worst of its rows."""
@@ -111,8 +106,6 @@ class Report(Result):
         return {name: int((self.run.columns[name] > 0).sum()) for name in _FLAGS if name in self.run.columns}
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame(self.to_dict()["bounds"])
 
     def to_dict(self) -> dict[str, Any]:
@@ -133,20 +126,27 @@ class Report(Result):
 
     def parts(self) -> Sequence[str | Table]:
         run, splits = self.run, self.run.splits
-        fitted, scored = (run.fit_size, "held-out") if run.fit_size else (f"all {splits.m}", "training")
-        lines = [
-            f"{run.learner_name} on {run.pool_name}",
-            f"m = {splits.m}, u = {splits.u}, delta = {self.delta:g}, "
-            f"{splits.count:,} splits ({splits.design.describe(splits.seed)})",
-            f"Fit on {fitted} labels: mean test risk {three_digits(self.mean_test_risk)}, "
-            f"mean {scored} risk {three_digits(run.train_risk.mean())}",
-        ]
+        subject, drawn = f"{run.learner_name} on {run.pool_name}", splits.design.describe(splits.seed)
+        setting = f"m = {splits.m:,} labeled, u = {splits.u:,} test, delta = {self.delta:g}, "
+        setting += f"{counted(splits.count, 'split')} ({drawn})"
+        remarks = [f"Left out: {why}." for why in self.omitted]
         if flagged := [f"{count:,} with {_FLAGS[name]}" for name, count in self.flagged.items() if count]:
-            lines.append(f"Flagged splits, which still count: {', '.join(flagged)}")
+            remarks.append(f"Flagged splits, which still count: {', '.join(flagged)}.")
         if self.brief:
-            lines += [f"Left out: {why}." for why in self.omitted]
-            return [*lines, *in_brief(self.rows, self.delta, holds_out=bool(run.fit_size))]
-        return [*lines, *report_text.every_row(self.rows, self.delta, self.omitted)]
+            shown = views([self.rows], holds_out=bool(run.fit_size))
+            measured = truth_of(self, shown[0].about, shown[0].rows)
+            assert measured is not None
+            return Brief(self.rows, self.delta, shown, *measured).parts(subject, setting, remarks)
+        fitted, scored = (run.fit_size, "held-out") if run.fit_size else (f"all {splits.m}", "training")
+        risks = f"mean test risk {three_digits(self.mean_test_risk)}, "
+        risks += f"mean {scored} risk {three_digits(run.train_risk.mean())}"
+        return [
+            subject,
+            setting,
+            f"Fit on {fitted} labels: {risks}",
+            *remarks,
+            *report_text.every_row(self.rows, self.delta),
+        ]
 
     def _tested(self, given: Row | str | tuple[str, str]) -> Row:
         row = given if isinstance(given, Row) else self[given]
@@ -170,3 +170,23 @@ class Report(Result):
                 return rows
         checks.choice("The bound", name, dict.fromkeys(row.key for row in self.rows))
         return []
+
+
+def run_of(report: Report, about: About) -> Run | None:
+    return report.runs.get(HOLD_OUT if about.predictor == HELD_OUT else FULL_FIT) if about.is_a_fit else None
+
+
+def truth_of(report: Report, about: About, rows: Iterable[Row]) -> tuple[Array, Quantile] | None:
+    """What the rows of a view bound, with its quantile. A fit's test risk is known without any row."""
+    fullest = max(rows, key=lambda row: (row.splits, row.sign), default=None)
+    run = run_of(report, about) if about.target is Target.TEST_RISK else None
+    if run is not None:
+        values = run.test_risk
+    elif fullest is not None:
+        values = report.tested_against(fullest)
+    else:
+        return None
+    if fullest and fullest.side == "upper" and fullest.splits >= len(values):
+        return values, quantile_of(fullest)
+    exact, miss = any(row.exact for row in report.rows), miss_for_each(2 * len(report.rows))
+    return values, measured_quantile(values, report.delta, miss=miss, exact=exact, least=about.target.least)

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from boundlab.checking.quantiles import quantile_name
-from boundlab.checking.rows import Row, known_false, truth_beside
-from boundlab.checking.verdicts import STANDING
+from boundlab.checking.rows import Row, known_false, suspects, truth_beside
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, under_headings, with_least_in_bold
 from boundlab.core.text import Rounding
 
@@ -39,7 +38,7 @@ def of_rows(rows: Sequence[Row], delta: float) -> Table:
         untested = [(f"{count} of the bounds", verdict) for verdict, count in Counter(v for _, v in untested).items()]
     blocks["Not tested"] = [[label, verdict, *[NOT_APPLICABLE] * 4] for label, verdict in untested]
     columns = [Column("Bound"), Column("Verdict"), Column("Violations"), Column("Mean bound", Rounding.UP)]
-    return Table([*columns, Column(quantile_name(delta)), Column("Fails with")], under_headings(blocks))
+    return Table([*columns, Column(quantile_name(delta)), Column("P(bound fails)")], under_headings(blocks))
 
 
 def side_by_side(reports: Mapping[str, Sequence[Row]], deltas: set[float]) -> Table:
@@ -68,12 +67,7 @@ def coverage(share: float | None) -> str:
 
 def _mean_bounds(rows: Sequence[Row], delta: float) -> list[Cell]:
     """The best valid mean for each predictor and target is bold. One over some of the splits is not ranked."""
-    suspect = known_false(rows).keys() | {row.key for row in rows if row.casts_doubt(delta)}
-
-    def contest(row: Row) -> object:
-        valid = row.verdict in STANDING and row.may_be_best and row.key not in suspect
-        ranked = valid and row.covers_every_split and row.informative and row.margin is None
-        return (row.predictor, row.target) if ranked else None
-
+    doubted = suspects(rows, delta)
     cells = [Cell(row.mean_bound, rounding=row.rounding, vacuous=row.mean_is_vacuous, numeric=True) for row in rows]
-    return with_least_in_bold(cells, [contest(row) for row in rows])
+    contests = [(row.predictor, row.target) if row.competes and row.key not in doubted else None for row in rows]
+    return with_least_in_bold(cells, contests)

@@ -10,10 +10,9 @@ from boundlab.core.text import rounded_down, rounded_up
 from boundlab.core.vocabulary import Status
 
 _FEWEST_ON_ONE_LINE = 3
-SCOPE = "The verdicts apply to this pool only."
 
 
-def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iterator[str | Table]:
+def every_row(rows: Sequence[Row], delta: float) -> Iterator[str | Table]:
     """A block for each route, predictor and target of the learner's fits; the whole class; what was not tested."""
     tested = [row for row in rows if row.route]
     of_fits = grouped(
@@ -26,8 +25,6 @@ def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iter
         yield from ("", f"By {route}: {target.words} of {predictor}{through}{_kind(block[0])}", *_block(block, delta))
     for whole in grouped((row for row in tested if not row.about_a_fit), "reference", "sense", "side").values():
         yield from ("", _whole_class_heading(whole) + _kind(whole[0]), *_whole_class_block(whole, delta))
-    for why in omitted:
-        yield from ("", f"Left out: {why}.")
     for sentence in [*refutations(rows), *readings(rows)]:
         yield from ("", sentence)
     for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
@@ -35,7 +32,10 @@ def every_row(rows: Sequence[Row], delta: float, omitted: Sequence[str]) -> Iter
         for same in grouped(untested, "reason").values():
             yield f"- {with_reason(same)}"
     if any(row.interval and not row.exact for row in tested):
-        yield from ("", f"{SCOPE} The intervals hold together with {CONFIDENCE:.1%} confidence.")
+        yield from (
+            "",
+            f"A verdict is about this pool only. The intervals hold together with {CONFIDENCE:.1%} confidence.",
+        )
 
 
 def with_reason(rows: Sequence[Row]) -> str:
@@ -46,26 +46,24 @@ def with_reason(rows: Sequence[Row]) -> str:
     return f"{', '.join(row.key for row in rows)}: {reason}"
 
 
-def refutations(rows: Sequence[Row]) -> list[str]:
-    """A sentence for each bound that has a counterexample, and is not violated anyway."""
+def refutations(rows: Sequence[Row], shown: Sequence[Row] = ()) -> list[str]:
+    """A sentence for each bound with a counterexample that is not violated anyway, and each refuted one `shown`."""
     found = known_false(rows)
-    examples = {row.key: row.counterexample for row in rows if row.counterexample and found[row.key] == Status.REFUTED}
-    return [f"Refuted: {name}, though not by these splits: {example}." for name, example in examples.items()]
+    examples = {row.key: f"see `boundlab refute {row.name}`" for row in shown if row.status is Status.REFUTED}
+    examples |= {row.key: row.counterexample for row in rows if row.counterexample}
+    unseen = {name: example for name, example in examples.items() if found.get(name) != Verdict.VIOLATED}
+    return [f"Refuted: {name} is false on another pool: {example}." for name, example in unseen.items()]
 
 
 def readings(rows: Sequence[Row]) -> list[str]:
-    return list(dict.fromkeys(f"{row.key} was read {row.reading}." for row in rows if row.reading))
+    alike = grouped((row for row in rows if row.reading), "reading")
+    return [
+        f"Read {', '.join(dict.fromkeys(row.key for row in same))} {reading}." for (reading,), same in alike.items()
+    ]
 
 
 def _kind(row: Row) -> str:
     return "".join(f", {words}" for words in row.other_claims)
-
-
-def table_with_notes(columns: Sequence[Column], lines: Sequence[Sequence[object] | str]) -> Table:
-    """The last column is of notes, and is left out if no row has one."""
-    if any(line[-1] for line in lines if not isinstance(line, str)):
-        return Table(columns, lines)
-    return Table(columns[:-1], [line if isinstance(line, str) else line[:-1] for line in lines])
 
 
 def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
@@ -79,7 +77,7 @@ def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
         yield _table(in_table, delta)
     for same in on_one_line:
         name, truth = truth_beside(same[0], delta)
-        yield f"vacuous, against a {name} of {truth}: {means_of(same)}"
+        yield f"vacuous, against a {name} of {truth}: {_means_of(same)}"
 
 
 def _whole_class_heading(rows: list[Row]) -> str:
@@ -96,27 +94,34 @@ def _whole_class_block(rows: list[Row], delta: float) -> Iterator[str | Table]:
     if in_table := [row for row in rows if not _plainly_vacuous(row)]:
         yield _table(in_table, delta)
     if vacuous := [row for row in rows if _plainly_vacuous(row)]:
-        yield f"vacuous: {means_of(sorted(vacuous, key=rank))}"
+        yield f"vacuous: {_means_of(sorted(vacuous, key=rank))}"
 
 
 def _plainly_vacuous(row: Row) -> bool:
     return row.verdict is Verdict.VACUOUS and bool(row.mean_bound) and not (_status(row) or _caveats(row))
 
 
-def means_of(rows: list[Row]) -> str:
-    return ", ".join(f"{row.marked_label}={rounded_up(row.mean_bound or 0)}" for row in rows)
+def _prior(row: Row) -> list[str]:
+    return [] if row.length is None else [LENGTH_MARK]
+
+
+def _means_of(rows: list[Row]) -> str:
+    return ", ".join(f"{row.marked(*_prior(row))}={rounded_up(row.mean_bound or 0)}" for row in rows)
 
 
 def _table(rows: list[Row], delta: float) -> Table:
     first = rows[0]
     columns = [Column("bound"), Column("verdict"), Column("violations"), Column(first.failure_title), Column("method")]
     columns += [Column("mean bound", first.rounding), Column(truth_beside(first, delta)[0]), Column("note")]
-    return table_with_notes(columns, [_cells(row, delta) for row in rows])
+    lines = [_cells(row, delta) for row in rows]
+    return (
+        Table(columns, lines) if any(line[-1] for line in lines) else Table(columns[:-1], [line[:-1] for line in lines])
+    )
 
 
-def rank(row: Row) -> tuple[bool, bool, float]:
-    """Violated bounds first, then from the tightest."""
-    return row.verdict is not Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0
+def rank(row: Row) -> tuple[bool, bool, float, bool]:
+    """Violated bounds first, then from the tightest. Of one bound under two names, the better known."""
+    return row.verdict is not Verdict.VIOLATED, row.mean_bound is None, row.mean_bound or 0, not row.well_known
 
 
 def _cells(row: Row, delta: float) -> list[object]:
@@ -124,7 +129,7 @@ def _cells(row: Row, delta: float) -> list[object]:
     values: list[object] = ["-", "-"]
     if row.margin is None:
         values = ["-" if row.mean_bound is None else row.mean_bound, truth_beside(row, delta)[1].cell()]
-    notes = "; ".join(filter(None, [_compared_with(row), parts_of(row), _status(row), *_caveats(row)]))
+    notes = "; ".join(filter(None, [_compared_with(row), _parts_of(row), _status(row), *_caveats(row)]))
     return [
         row.key if row.length is None else f"{row.key} ({LENGTH_MARK})",
         row.verdict,
@@ -146,7 +151,7 @@ def _compared_with(row: Row) -> str:
     return f"could be {rounded_down(row.margin, 2)} lower before it fails"
 
 
-def parts_of(row: Row) -> str:
+def _parts_of(row: Row) -> str:
     """The three parts of a bound through a reference."""
     return "" if row.slack is None else f"{row.reference_risk:.3f} + {row.slack:.3f} + {row.disagreement:.3f}"
 

@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from boundlab.bounds.names import Named, default_label
 from boundlab.checking.quantiles import LowerQuantile, Quantile, quantile_name
 from boundlab.checking.tails.limits import Tail, best_quantile
-from boundlab.checking.verdicts import Method, Verdict
+from boundlab.checking.verdicts import STANDING, Method, Verdict
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_down, rounded_up
 from boundlab.core.vocabulary import Assumes, Status, Subject, Target, Word
@@ -229,6 +229,15 @@ class Row(Named):
         return str(self.route) if self.length is None else f"{self.route}, {LENGTH_MARK}"
 
     @property
+    def way_in_words(self) -> str:
+        """The same for a reader, who sees at once that a reference stands in for the fit."""
+        if not (self.about_a_fit and self.reference):
+            return str(self.route)
+        if self.route is Route.HOLD_OUT_REFERENCE:
+            return "via hold-out"
+        return "via reference class" if self.length is None else "via cluster tree"
+
+    @property
     def failure(self) -> str:
         """Its interval in a few letters: its ends, one limit, or the exact value."""
         if self.interval is None:
@@ -247,12 +256,12 @@ class Row(Named):
     @property
     def failure_title(self) -> str:
         """What `failure` is."""
-        return "fails with" if self.sense == "probability" else "mean truth - bound"
+        return "P(bound fails)" if self.sense == "probability" else "mean truth - bound"
 
     @property
     def finding(self) -> str:
         """The two as the end of a sentence."""
-        return f"{'' if self.sense == 'probability' else 'has '}{self.failure_title} {self.failure}"
+        return f"{'fails with probability' if self.sense == 'probability' else 'has mean truth - bound'} {self.failure}"
 
     @property
     def counts(self) -> str:
@@ -270,6 +279,12 @@ class Row(Named):
     @property
     def may_be_best(self) -> bool:
         return super().may_be_best and self.limits_a_split and not self.sees_test_labels
+
+    @property
+    def competes(self) -> bool:
+        """Whether this row lets its bound be called the tightest: it stands, and says something on every split."""
+        stands = self.verdict in STANDING and self.may_be_best
+        return stands and self.covers_every_split and self.informative and self.margin is None
 
     def marked(self, *remarks: str, paper: bool = False) -> str:
         seeing = ["sees test labels"] * self.sees_test_labels + ["beta from below"] * self.searched_stability
@@ -309,13 +324,8 @@ class Row(Named):
         return self.always_trivial or (self.mean_bound is not None and not self.informative)
 
     @property
-    def marked_label(self) -> str:
-        """The key with its status, for a terminal. It says so where a length stands in for ln G."""
-        return self.marked() if self.length is None else self.marked(LENGTH_MARK)
-
-    @property
     def paper_label(self) -> str:
-        """The same with the label, for a figure or a paper's table."""
+        """The label with its status, for a figure or a table. It says so where a length stands in for ln G."""
         return self.marked(paper=True) if self.length is None else self.marked(LENGTH_MARK, paper=True)
 
 
@@ -350,6 +360,11 @@ def known_false(rows: Iterable[Row]) -> dict[str, str]:
         elif row.counterexample:
             found.setdefault(row.key, Status.REFUTED.value)
     return found
+
+
+def suspects(rows: Sequence[Row], delta: float) -> set[str]:
+    """The keys of the bounds that any row shows false, or puts in doubt."""
+    return known_false(rows).keys() | {row.key for row in rows if row.casts_doubt(delta)}
 
 
 def grouped(rows: Iterable[Row], *fields: str) -> dict[tuple[Any, ...], list[Row]]:

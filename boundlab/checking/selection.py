@@ -2,19 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from boundlab.checking.panels import Panel, run_of, value_in_words
+from boundlab.checking.panels import Panel, value_in_words
+from boundlab.checking.report import run_of
 from boundlab.checking.rows import Row
 from boundlab.core.arrays import TIE, Array
+from boundlab.core.lazy import pd
 from boundlab.core.result import Result
 from boundlab.core.table import Column, Table, under_headings
 from boundlab.core.vocabulary import Target
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,8 +39,6 @@ class Selection(Result):
     headings: tuple[str, ...]
 
     def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame(list(self.rows))
 
     def to_dict(self) -> dict[str, Any]:

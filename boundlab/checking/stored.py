@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from boundlab.checking.study import Study
 from boundlab.checking.trial import RISKS, risks_of
 from boundlab.checking.verdicts import Method, Verdict, counted_evidence, miss_for_each
 from boundlab.core.errors import InputError
+from boundlab.core.lazy import pd
 from boundlab.core.markup import Latex
 from boundlab.core.text import counted
 from boundlab.core.vocabulary import Assumes
@@ -32,9 +33,6 @@ from boundlab.simulation.stored_runs import (
 from boundlab.simulation.sweeps import load_sweep
 from boundlab.storage.chunks import Packed
 from boundlab.storage.store import Folder, Store, anonymous
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LEFT_OUT = (
     "%s now shows this study, without %s. Their splits are still stored: "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from boundlab.checking import study_tables
 from boundlab.checking.panels import Panel, axes_of, bounds_of, make_panels
@@ -13,18 +13,16 @@ from boundlab.checking.verdicts import Verdict, worst_of
 from boundlab.checking.view import check_choice
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.core.result import Result
+from boundlab.core.lazy import pd
+from boundlab.core.result import Abridged
 from boundlab.core.table import Table
 from boundlab.core.vocabulary import Assumes, Target
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _FIRST_COLUMNS = ("label", "name", "route", "verdict", "mean_bound", "quantile", "violations", "splits")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Study(Result):
+class Study(Abridged):
     """What `check` found over several pools, learners, values of their parameters, sizes or levels.
 
     The text, the table and the figure show one predictor for each pool and learner, and one route for each bound.
@@ -43,8 +41,6 @@ class Study(Result):
         The route that it picked.
     target : Target or None
         The target that it picked.
-    brief : bool
-        Whether it prints as a summary. See `in_full`.
     """
 
     reports: Mapping[tuple[Any, ...], Report]
@@ -52,7 +48,6 @@ class Study(Result):
     x: str | None = None
     route: Route | None = None
     target: Target | None = None
-    brief: bool = True
 
     def showing(self, *, x: str | None = None, route: str | None = None, target: str | None = None) -> Self:
         """Choose what the text, the table and the figure show.
@@ -77,10 +72,6 @@ class Study(Result):
         if x:
             checks.choice("x", x, axes_of(self._cells, self.parameters))
         return replace(self, x=x, route=Route(route) if route else None, target=Target(target) if target else None)
-
-    def in_full(self) -> Self:
-        """The same study, printing every row of every report."""
-        return replace(self, brief=False)
 
     def verdict(self, name: str) -> Verdict:
         """One verdict for the bound of this label or name: the worst of its rows in all the reports."""
@@ -112,8 +103,6 @@ class Study(Result):
 
     def to_frame(self) -> "pd.DataFrame":
         """A line for each row of each report. `measured_mean` and `quantile` are of what the row's bound limits."""
-        import pandas as pd
-
         return pd.DataFrame(self._records())
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A study's panels as a paper's table, and as a short text."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -19,17 +20,17 @@ from boundlab.checking.panels import (
 )
 from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.report import Report
+from boundlab.checking.report_brief import VIA, violations_in_words
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import readings, refutations
+from boundlab.checking.report_text import rank, readings, refutations
 from boundlab.checking.rows import Row, grouped
 from boundlab.checking.selection import selection
-from boundlab.checking.verdicts import STANDING, Verdict
+from boundlab.checking.verdicts import Verdict
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
 from boundlab.core.text import Rounding, counted
 
 _MOST_COLUMNS = 9  # of numbers; with more, the pools go one under the other
 _MOST_BESIDE_ROUTES = 5  # with more, a page or a screen has no room to spell the routes out
-_MOST_IN_BRIEF = 8  # bounds
 _MOST_UNTESTED = 12  # in a longer list of bounds, a built-in one gets no line in a block where it does not apply
 _NAMES = {"per_class": "labels per class", "delta": "δ"}
 _NOT_RUN = Cell("", numeric=True)
@@ -65,21 +66,22 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Col
     drawn = min(designs) if len(designs) == 1 else f"{splits.design.name}, with seed {splits.seed}"
     learners, pools = len({cell["learner"] for cell in cells}), len({cell["pool"] for cell in cells})
     deltas = ", ".join(f"{delta:g}" for delta in sorted({report.delta for report in reports}))
-    yield (
-        f"{counted(learners, 'learner')} on {counted(pools, 'pool')}, delta = {deltas}: "
-        f"{counted(len(reports), 'check')} of {each} splits ({drawn})"
-    )
+    setting = f"{counted(len(reports), 'check')} of {each} splits ({drawn}), delta = {deltas}"
+    yield violations_in_words(every_row(panels), f"{counted(learners, 'learner')} on {counted(pools, 'pool')}")
+    yield from _violations(panels)
+    yield from _tightest(panels)
     bounds = bounds_of(panels)
-    names = leading_in(panels, _MOST_IN_BRIEF) or [name for name, row in bounds.items() if row.well_known]
+    names = leading_in(panels) or [name for name, row in bounds.items() if row.well_known]
     rows = [row for panel in panels for row in panel.view.rows if row.key in names]
     shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
-    yield from ("", _table(panels, shown, _MOST_BESIDE_ROUTES), "")
+    yield from ("", setting, _table(panels, shown, _MOST_BESIDE_ROUTES), "")
+    if any(row.about_a_fit and row.reference for row in rows):
+        yield VIA
     if any(row.mean_is_vacuous for row in rows):
         yield "* Vacuous: the mean bound says nothing."
     yield from _not_applicable(panels, shown)
     if panels[0].over in parameters and (chosen := selection(panels, shown)).rows:
         yield from (*chosen.parts(), "")
-    yield from _violations(panels)
     yield from readings(reports[0].rows)
     inconclusive = dict.fromkeys(row.key for row in rows if row.verdict is Verdict.INCONCLUSIVE)
     if undecided := [name for name in inconclusive if name not in _suspects(panels)]:
@@ -88,7 +90,16 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Col
     yield from (f"No verdict: {reason}." for reason in dict.fromkeys(row.reason for row in rows if row.reason))
     yield from (f"Left out: {why}." for why in dict.fromkeys(why for report in reports for why in report.omitted))
     hidden = f"{counted(len(bounds) - len(names), 'more bound')} and " if len(names) < len(bounds) else ""
-    yield f"The verdicts apply to these pools only. See {hidden}every row with --all, or study.in_full()."
+    yield f"A verdict is about its pool only. --all, or study.in_full(), shows {hidden}the detail."
+
+
+def _tightest(panels: Sequence[Panel]) -> Iterator[str]:
+    suspect, points = _suspects(panels), [point for panel in panels for point in panel.points]
+    rivals = ([row for row in point.rows.values() if row.competes and row.key not in suspect] for point in points)
+    wins = Counter(min(rows, key=rank).key for rows in rivals if rows)
+    if wins:
+        counts = ", ".join(f"{name} in {count}" for name, count in wins.most_common())
+        yield f"The tightest bound is {counts} of the {counted(len(points), 'check')}."
 
 
 def _doubted(panels: Sequence[Panel]) -> list[tuple[Point, Row]]:
@@ -116,8 +127,6 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
     for name, (point, row) in {row.key: (point, row) for point, row in doubted if row.key not in false}.items():
         how = f"on {row.counts} splits" if row.sense == "probability" else "in the mean of these splits"
         yield f"In doubt: {name} fails {how}, by {row.route}, {point.where}. A verdict needs more splits."
-    if not (doubted or false) and any(row.interval for row in every_row(panels)):
-        yield "No bound was found violated."
 
 
 def _not_applicable(panels: Sequence[Panel], shown: Collection[str]) -> Iterator[str]:
@@ -209,7 +218,7 @@ def _block(points: Sequence[Point | None], labels: Mapping[str, str], suspect: C
     lines = [
         (name, way)
         for name in labels
-        for way in dict.fromkeys(p.rows[name].way for p in present if name in p.rows) or [""]
+        for way in dict.fromkeys(p.rows[name].way_in_words for p in present if name in p.rows) or [""]
     ]
     sides = ["upper", "lower"] if any(point.lower_quantile for point in present) else ["upper"]
     quantiles = [quantile_name(*(point.report.delta for point in present), side=side) for side in sides]
@@ -226,13 +235,13 @@ def _column(point: Point, lines: Sequence[tuple[str, str]], suspect: Collection[
     cells, contests = [], []
     for name, way in lines:
         row = point.rows.get(name)
-        if row is None or row.way != way:
+        if row is None or row.way_in_words != way:
             cell, valid = _NOT_RUN if row else NOT_APPLICABLE, False
         else:
             note = "" if row.mean_is_vacuous else coverage(row.covered_share)
             cell = Cell(row.mean_bound, rounding=row.rounding, vacuous=row.mean_is_vacuous, note=note)
             cell = replace(cell, note=f"{cell.note} (no verdict)") if row.verdict is Verdict.NONE else cell
-            valid = row.verdict in STANDING and row.may_be_best and row.covers_every_split
+            valid = row.competes
         if point.is_violated(name) and cell is not _NOT_RUN:
             cell = Cell(Verdict.VIOLATED.value)
         cells.append(cell)

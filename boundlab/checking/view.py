@@ -6,16 +6,17 @@ The text, the table and the figure of a report and of a study all draw what `vie
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import NamedTuple
 
+from boundlab.bounds.names import DISPLAY_NAMES
 from boundlab.checking.rows import Route, Row, grouped, known_false
 from boundlab.core import checks
 from boundlab.core.errors import InputError
-from boundlab.core.vocabulary import Status, Subject, Target
+from boundlab.core.vocabulary import Subject, Target
 
 ALL_LABELS, HELD_OUT = "the fit on all labels", "the hold-out fit"
 _OWN_CLASS, _REFERENCE_CLASS = "the learner's class", "the reference class"
+_NAMED_OF_THE_CATALOG = 4
 
 
 class About(NamedTuple):
@@ -70,7 +71,7 @@ def views(
 
     def remoteness(about: About) -> tuple[bool, ...]:
         other_fit = (about.predictor == HELD_OUT) != holds_out
-        own = [row for rows in cells for row in rows if _about(row) == about]
+        own = [row for rows in cells for row in rows if about_of(row) == about]
         minor = all(row.sees_test_labels and not row.is_users for row in own)  # as a regressor's stability bound is
         of_a_class = not about.is_a_fit, about.predictor == _REFERENCE_CLASS
         return *of_a_class, minor, about.target is not Target.TEST_RISK, other_fit
@@ -78,9 +79,9 @@ def views(
     cells = [offered(rows) for rows in cells]
     peers = [row for rows in cells for row in rows] if peers is None else offered(peers)
     found = []
-    for about in sorted(dict.fromkeys(_about(row) for rows in cells for row in rows), key=remoteness):
-        own = [_on_one_class([row for row in rows if _about(row) == about]) for rows in cells]
-        ways = _ways([row for rows in own for row in rows], [row for row in peers if _about(row) == about])
+    for about in sorted(dict.fromkeys(about_of(row) for rows in cells for row in rows), key=remoteness):
+        own = [_on_one_class([row for row in rows if about_of(row) == about]) for rows in cells]
+        ways = _ways([row for rows in own for row in rows], [row for row in peers if about_of(row) == about])
         found.append(View(about, [{row.key: row for row in rows if row.way == ways[row.key]} for rows in own]))
     nothing = View(About(HELD_OUT if holds_out else ALL_LABELS, Target(target or Target.TEST_RISK)), [{}] * len(cells))
     return found or [nothing]
@@ -98,33 +99,27 @@ def check_choice(rows: Iterable[Row], *, route: str | None, target: str | None) 
         checks.choice("target", target, dict.fromkeys(targets if route else [Target.TEST_RISK, *targets]))
 
 
-def leading(shown: Sequence[Row], every_row: Sequence[Row], most: int) -> list[str]:
+def is_the_catalog(rows: Iterable[Row]) -> bool:
+    """Whether the user named no bounds. A stored run does not say, and an earlier catalog was smaller."""
+    return len({row.key for row in rows if not row.is_users}) > len(DISPLAY_NAMES) / 2
+
+
+def leading(shown: Sequence[Row], every_row: Sequence[Row], most: int | None) -> list[str]:
     """The keys of the bounds to name where there is room for `most`, in the order in which they were given.
 
-    The user's bounds and the false ones always are. Then come the best-known and the tightest of each route, in turns.
+    The user's bounds and the false ones always are. Then come the tightest, the best-known, and the next tightest.
     """
     bounds, false = {row.key: row for row in every_row}, known_false(every_row)
+    needed = [name for name, row in bounds.items() if row.is_users or name in false]
+    if most is None:
+        most = len(needed) + _NAMED_OF_THE_CATALOG if is_the_catalog(every_row) else len(bounds)
     if len(bounds) <= most:
         return list(bounds)
     curves = {name: rows for (name,), rows in grouped(shown, "key").items()}
-
-    def says_nothing(name: str) -> bool:
-        is_a_rival = bounds[name].limits_a_split and bounds[name].status is not Status.REFUTED
-        return not (is_a_rival and any(row.informative for row in curves[name]))
-
-    def rank(name: str) -> tuple[object, ...]:
-        return says_nothing(name), not bounds[name].well_known, _looseness(curves[name])
-
-    by_way: dict[str, list[str]] = {}
-    seen = set()
-    for name in sorted(curves, key=rank):
-        values = tuple(round(row.mean_bound or 0, 9) for row in curves[name])
-        if values not in seen:  # some bounds are one bound under two names
-            by_way.setdefault(curves[name][0].way, []).append(name)
-        seen.add(values)
-    in_turns = sorted((name for turn in zip_longest(*by_way.values()) for name in turn if name), key=says_nothing)
-    needed = [name for name, row in bounds.items() if row.is_users or name in false]
-    chosen = list(dict.fromkeys(needed + in_turns))[: max(most, len(needed))]
+    by_tightness = sorted(curves, key=lambda name: (_looseness(curves[name]), not bounds[name].well_known))
+    rivals = [name for name in by_tightness if any(row.competes for row in curves[name])]
+    well_known = [name for name in rivals if bounds[name].well_known]
+    chosen = list(dict.fromkeys([*needed, *rivals[:1], *well_known, *rivals, *by_tightness]))[: max(most, len(needed))]
     return [name for name in bounds if name in chosen]
 
 
@@ -133,7 +128,7 @@ def _is_drawable(row: Row) -> bool:
     return row.mean_bound is not None and row.margin is None
 
 
-def _about(row: Row) -> About:
+def about_of(row: Row) -> About:
     if row.about_a_fit:
         return About(HELD_OUT if row.about_the_hold_out else ALL_LABELS, row.target)
     return About(_REFERENCE_CLASS if row.reference else _OWN_CLASS, row.target)

@@ -6,17 +6,19 @@ from typing import Annotated, Any
 
 import typer
 
+from boundlab.core.result import Abridged
 from boundlab.core.text import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+InFull = Annotated[bool, typer.Option("--all", help="Print all the detail, and not just what was found.")]
 
 
-def emit(result: Any, as_json: bool) -> None:
+def emit(result: Any, as_json: bool, in_full: bool = False) -> None:
     """Print a result that has `to_dict` and `__str__`."""
     if as_json:
         emit_json(result.to_dict())
     else:
-        typer.echo(str(result))
+        typer.echo(str(result.in_full() if in_full and isinstance(result, Abridged) else result))
 
 
 def emit_json(data: Any) -> None:

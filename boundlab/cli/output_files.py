@@ -9,7 +9,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.options import refuse_unused
-from boundlab.cli.output import emit, remark
+from boundlab.cli.output import InFull, emit, remark
 from boundlab.core import paths
 
 
@@ -62,7 +62,7 @@ class ViewOptions:
     target: Annotated[
         str | None, typer.Option(help="Show the bounds on this, such as excess_risk, or sup_gap for a whole class.")
     ] = None
-    everything: Annotated[bool, typer.Option("--all", help="Print every row of a report, and not a summary.")] = False
+    everything: InFull = False
 
     def check(self, *, study: bool, axes: Collection[str] | None = None) -> None:
         """Refuse a choice that cannot apply, before the work starts."""
@@ -81,7 +81,7 @@ class ViewOptions:
             result = result.showing(x=self.x, route=self.route, target=self.target)
         elif not (isinstance(result, bl.Report) and figure.figure):
             refuse_unused({"target": self.target}, "a study, or the --figure of a report")
-        emit(result.in_full() if self.everything and isinstance(result, bl.Report | bl.Study) else result, as_json)
+        emit(result, as_json, self.everything)
         figure.write(result, **({"target": self.target} if isinstance(result, bl.Report) else {}))
         return result
 

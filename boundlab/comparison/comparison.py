@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,11 @@ from boundlab.bounds.targets import risk_named, trivial_value
 from boundlab.comparison.curves import Curve
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.core.result import Result
+from boundlab.core.lazy import pd
+from boundlab.core.result import Abridged
 from boundlab.core.table import Cell, Column, Table, with_least_in_bold
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_PRINTED_ROWS = 30
+_BRIEF_ROWS, _PRINTED_ROWS = 12, 30
 _MOST_COLUMNS = 6  # of numbers that fit across a page beside a bound's name
 
 
@@ -45,7 +43,7 @@ class Crossing:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Result):
+class Comparison(Abridged):
     """What `compare` found.
 
     ``comparison["serfling"]`` holds that bound at each value of `x`, and NaN where it does not apply.
@@ -109,8 +107,6 @@ class Comparison(Result):
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each curve and point, the exact limit first."""
-        import pandas as pd
-
         whole = {name: values.astype(int) for name, values in self.points.items() if quantity(name).whole}
         points = {self.varied: self.x, **self.points, **whole}
         rows = (
@@ -171,19 +167,40 @@ class Comparison(Result):
             fixed.append("train_risk")
         # A bound that was given a number of its own, such as a KL, may cover more than the exact limit does.
         scope = "" if self._given else f" of {self._scope}"
-        shown = np.unique(np.linspace(0, len(self.x) - 1, _PRINTED_ROWS).round().astype(int))
+        count = _BRIEF_ROWS if self.brief else _PRINTED_ROWS
+        shown = np.unique(np.linspace(0, len(self.x) - 1, count).round().astype(int))
+        titles = [*moving, *(curve.marked_label for curve in curves)]
         rows = [[*(_number(points[name][i]) for name in moving), *(_cell(c, i) for c in curves)] for i in shown]
+        if len(rows) == 1:
+            titles, rows = ["bound", f"{titles[0]} = {rows[0][0]}"], [*map(list, zip(titles, rows[0], strict=True))][1:]
         remarks = [f"{len(shown)} of {len(self.x):,} points are shown."] if len(shown) < len(self.x) else []
         remarks += [f"{curve.label}: {said}." for curve in curves if (said := "; ".join(self._remarks(curve)))]
+        more = "--all, or .in_full(), shows more points, the crossings, and how each bound was set up."
         return [
+            *self._findings(),
+            "",
             f"Bounds on the {self.target} risk{scope}",
             ", ".join(f"{name} = {_number(points[name][0])}" for name in fixed),
-            "",
-            Table([Column(title) for title in (*moving, *(curve.marked_label for curve in curves))], rows),
+            Table([Column(title) for title in titles], rows),
             "",
             *remarks,
-            *self._crossing_remarks(),
+            *([more] if self.brief else self._crossing_remarks()),
         ]
+
+    def _findings(self) -> Iterator[str]:
+        """The bounds that are false, and where each of the others is the tightest."""
+        for curve in self.curves:
+            if curve.below_limit.any():
+                where = self._where(curve.below_limit)
+                yield f"{curve.label} is BELOW THE EXACT LIMIT {where}, so false if it grows with the training risk."
+            elif curve.counterexample:
+                yield f"{curve.label} is FALSE at another training risk: {curve.counterexample}."
+        rivals = list(filter(_ranked, self.curves))
+        telling = [np.where(curve.vacuous, np.inf, np.nan_to_num(curve.values, nan=np.inf)) for curve in rivals]
+        best = np.argmin([np.full(len(self.x), np.finfo(float).max), *telling], axis=0) - 1
+        leads = [f"{rivals[place].label} {self._where(best == place)}" for place in dict.fromkeys(best) if place >= 0]
+        none = "No bound can be ranked: each is vacuous, false, or on terms of its own."
+        yield f"The tightest bound is {'; '.join(leads)}." if leads else none
 
     @property
     def _scope(self) -> str:
@@ -201,11 +218,7 @@ class Comparison(Result):
             yield f"for the 0/1 loss, no {rivals} that grows with the training risk is lower"
         if curve.unlike:
             yield f"not comparable with the exact limit ({', '.join(curve.unlike)})"
-        yield from curve.notes
-        if curve.below_limit.any():
-            yield f"BELOW THE EXACT LIMIT {self._where(curve.below_limit)}, so false if it grows with the training risk"
-        elif curve.counterexample:
-            yield f"FALSE at another training risk: {curve.counterexample}"
+        yield from () if self.brief else curve.notes
         if np.isnan(curve.values).any():
             yield f"not applicable (n/a) {self._where(np.isnan(curve.values))}, as it needs {' and '.join(curve.needs)}"
         if curve.vacuous.any():
@@ -214,7 +227,7 @@ class Comparison(Result):
     def _where(self, mask: Array) -> str:
         spans = [" to ".join(map(_number, dict.fromkeys(ends))) for ends in self._stretches(mask)]
         more = f" and {len(spans) - 3} more ranges" if len(spans) > 3 else ""
-        return "throughout" if mask.all() else f"at {self.varied} = {', '.join(spans[:3])}{more}"
+        return "throughout" if mask.all() and len(mask) > 1 else f"at {self.varied} = {', '.join(spans[:3])}{more}"
 
     def _crossing_remarks(self) -> Iterator[str]:
         pairs: dict[frozenset[str], list[Crossing]] = {}

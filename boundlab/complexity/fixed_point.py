@@ -17,9 +17,9 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array, native
 from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd
-from boundlab.core.result import Result
+from boundlab.core.result import Abridged
 from boundlab.core.table import Column, Table
-from boundlab.core.text import Rounding
+from boundlab.core.text import Rounding, rounded_up
 from boundlab.pools.graph_kernels import natural_kernel
 from boundlab.pools.kernels import FunctionKernel, GivenGram, Kernel, KernelLike
 from boundlab.pools.loading import PoolLike, as_pool, holds_eigenvalues, load_eigenvalues
@@ -36,7 +36,7 @@ _NO_MODEL_CHOICE = (
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class FixedPoint(Result):
+class FixedPoint(Abridged):
     """A bracket on min_Q r(u, m, Q), as `kernel_fixed_point` returns it.
 
     The sizes, the limits and `Q` are arrays if m was one.
@@ -134,22 +134,23 @@ class FixedPoint(Result):
         if self.excess_bound:
             columns.append(Column("excess risk bound", Rounding.UP, ".4g"))
         sizes = Table(columns, list(zip(*self._per_size().values(), strict=True)))
-        top = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:5])
-        if len(self.eigenvalues) > 5:
-            top += ", ..."
-        notes = [f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."]
-        if self.scaling_note:
-            notes.append(self.scaling_note)
+        values = " to ".join(dict.fromkeys(map(rounded_up, np.ravel(self.value)[[0, -1]])))
+        parts: list[str | Table] = [f"The kernel fixed point min_Q r is {values} for {self.subject}.", sizes]
+        parts += ["It is a rate, not a certificate, and it alone must not choose a bandwidth."]
+        parts += [self.scaling_note] if self.scaling_note else []
         if self.wide:
             advice = "Give more eigenvalues" if self.method in (_AS_GIVEN, _DIVIDED) else self._why_wide()
-            notes.append(
+            parts.append(
                 f"The bracket is wide: the value is a valid upper bound, but may be "
                 f"{np.max(self.value / self.lower):.3g} times the truth. {advice} to narrow it."
             )
-        notes += ["r(u,m,Q) = Q (1/u + 1/m) + sqrt(tail(Q)/u) + sqrt(tail(Q)/m) is a rate, not a certificate."]
-        if self.excess_bound:
-            notes.append(str(self.excess_bound))
-        return [f"Kernel fixed point of {self.subject}", sizes, *notes, _NO_MODEL_CHOICE, RECONSTRUCTION]
+        parts += [str(self.excess_bound)] if self.excess_bound else []
+        if self.brief:
+            return [*parts, "--all, or .in_full(), shows the eigenvalues and the definition of r, a reconstruction."]
+        top = ", ".join([*(f"{value:.4g}" for value in self.eigenvalues[:5]), *["..."] * (len(self.eigenvalues) > 5)])
+        spectrum = f"Eigenvalues of K/n, not of K ({self.method}): {top or 'none to show'}; trace {self.trace:.6g}."
+        definition = "r(u,m,Q) = Q (1/u + 1/m) + sqrt(tail(Q)/u) + sqrt(tail(Q)/m)."
+        return [*parts, spectrum, definition, RECONSTRUCTION, _NO_MODEL_CHOICE]
 
     def _why_wide(self) -> str:
         if self.spectrum.upper[-1] < 1e-10 * self.trace:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from boundlab.core.lazy import pd
 from boundlab.core.markup import html_text
@@ -44,6 +45,23 @@ class Result(Printable, ABC):
 
     def _repr_html_(self) -> str:
         return "\n".join(_html(part) for part in self.parts() if part)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Abridged(Result):
+    """A result that prints what was found, and the detail on request.
+
+    Attributes
+    ----------
+    brief : bool
+        Whether it prints without the detail. See `in_full`.
+    """
+
+    brief: bool = True
+
+    def in_full(self) -> Self:
+        """The same result, printing all its detail, as ``--all`` does."""
+        return replace(self, brief=False)
 
 
 def _html(part: str | Table) -> str:

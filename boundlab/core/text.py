@@ -43,6 +43,16 @@ def wrapped(text: str, indent: int = 2) -> str:
     return textwrap.fill(printable(text), WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
+def clipped(text: str, width: int) -> str:
+    """Text that is too long loses its middle, since both ends tell things apart.
+
+    >>> clipped("Harmonic(graph=KNN(k=10)) on digits", 24)
+    'Harmonic(gr... on digits'
+    """
+    text, kept = printable(text), width - len("...")
+    return text if len(text) <= width else f"{text[: kept - kept // 2]}...{text[len(text) - kept // 2 :]}"
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """A count with its noun.
 

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from boundlab.core.result import Result, Verbatim
+from boundlab.core.lazy import pd
+from boundlab.core.result import Abridged, Verbatim
 from boundlab.core.table import Column, Facts, Table
 from boundlab.core.text import Printable, rounded_down, rounded_up
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 EXHAUSTIVE, SPARSE, REAL_VALUED, CLASSES = "zero_one", "sparse_zero_one", "real_valued", "classes"
 SMALL_GRAPHS = "small_graphs"
@@ -188,7 +186,7 @@ class Search:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Refutation(Result):
+class Refutation(Abridged):
     """What `refute` found. Finding no counterexample proves nothing beyond the pools searched.
 
     Attributes
@@ -293,8 +291,6 @@ class Refutation(Result):
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each listed counterexample, of every family."""
-        import pandas as pd
-
         return pd.DataFrame([{"family": s.family} | c.to_dict() for s in self.searches for c in s.counterexamples])
 
     def to_dict(self) -> dict[str, Any]:
@@ -322,6 +318,36 @@ class Refutation(Result):
         return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
+        is_complete = self.searches[0].family in (EXHAUSTIVE, SMALL_GRAPHS)
+        reach = f"up to n = {self.max_n}" if is_complete else "on the few pools searched"
+        verdict = "refuted: the claim is false" if self.refuted else f"not refuted {reach}, which is no proof"
+        facts = [("Verdict", verdict), ("Claim", self._claim_text())]
+        facts += [("Read", self.reading)] if self.reading else []
+        if self.refuted:
+            facts.append(("Smallest", str(self.smallest)))
+            facts += [] if self.repair_constant is None else [("Repair", self._repair_text())]
+        elif self.closest:
+            facts.append(("Closest", self._closest_text(self.closest)))
+            if room := self._room_text():
+                facts.append(("Room", f"on the pools searched, it still holds with {room}"))
+        if self.brief:
+            more = "more counterexamples, a script that confirms one, and " * self.refuted
+            return [Facts(facts), f"--all, or .in_full(), shows {more}what was searched."]
+
+        if self.refuted:
+            ranked = " (ranked by the slack that it needs)" if self.form != "tail" and self.delta is None else ""
+            facts += [] if self.repair_constant is None else [("Worst", f"{self.worst}{ranked}")]
+            facts.append(("Confirmed", self.confirmation))
+        facts += [("" if place else "Searched", _coverage(search)) for place, search in enumerate(self.searches)]
+        parts: list[str | Table] = [Facts(facts)]
+        for search in self.searches:
+            if search.counterexamples:
+                parts += ["", *_listing(search)]
+        if self.refuted:
+            parts += ["", Verbatim(f"# This confirms the smallest counterexample without boundlab.\n{self.script}")]
+        return parts
+
+    def _claim_text(self) -> str:
         if self.form == "tail":
             claim = f"P(training mean - pool mean >= eps) <= {self.formula or self.claim}"
         elif self.sense == "expectation":
@@ -331,31 +357,8 @@ class Refutation(Result):
             level = every if self.delta is None else f"delta = {self.delta}"
             beyond = ">" if self.side == "upper" else "<"
             claim = f"P({self.target} {beyond} {self.formula or self.claim}) <= delta, for {level}"
-        where = f", where {' and '.join(self.conditions)}" if self.conditions else ""
-        is_complete = self.searches[0].family in (EXHAUSTIVE, SMALL_GRAPHS)
-        reach = f"up to n = {self.max_n}" if is_complete else "on the few pools searched"
-        verdict = "refuted" if self.refuted else f"not refuted {reach}"
         name = f"{self.claim}: " if self.formula not in (None, self.claim) else ""
-        facts = [("Claim", name + claim + where), ("Verdict", verdict)]
-        facts += [("Read", self.reading)] if self.reading else []
-        if self.refuted and self.repair_constant is None:
-            facts += [("Smallest", str(self.smallest)), ("Confirmed", self.confirmation)]
-        elif self.refuted:
-            ranked = " (ranked by the slack that it needs)" if self.form != "tail" and self.delta is None else ""
-            facts += [("Smallest", str(self.smallest)), ("Worst", f"{self.worst}{ranked}")]
-            facts += [("Repair", self._repair_text()), ("Confirmed", self.confirmation)]
-        elif self.closest:
-            facts.append(("Closest", self._closest_text(self.closest)))
-            if room := self._room_text():
-                facts.append(("Room", f"on the pools searched, it still holds with {room}"))
-        facts += [("" if place else "Searched", _coverage(search)) for place, search in enumerate(self.searches)]
-        parts: list[str | Table] = [Facts(facts)]
-        for search in self.searches:
-            if search.counterexamples:
-                parts += ["", *_listing(search)]
-        if self.refuted:
-            parts += ["", Verbatim(f"# This confirms the smallest counterexample without boundlab.\n{self.script}")]
-        return parts
+        return name + claim + (f", where {' and '.join(self.conditions)}" if self.conditions else "")
 
     def _repair_text(self) -> str:
         part = "the tail" if self.form == "tail" else "the slack (the bound less train_risk)"

@@ -1,19 +1,21 @@
 """Labels wrapped to a width, and a legend above the axes in as many columns as fit."""
 
-import math
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from boundlab.core.markup import Latex
 from boundlab.reporting.style import plain
 
-_PLOT_INCHES, _LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.14, 0.047, 0.5
-_SNUG = 1.1  # with shorter handles and gaps, a legend holds as much as one that is so much wider
+_PLOT_INCHES, _LINE_INCHES, _LETTER_INCHES, _HANDLE_INCHES = 2.2, 0.148, 0.047, 0.39
+_MOST_SHARE = 0.195  # of a figure's height, for its legend
+_SNUG: dict[str, Any] = {"handlelength": 2.2, "columnspacing": 0.9, "handletextpad": 0.6, "borderpad": 0}
 _WORD = re.compile(r"(?:\\\$|\$[^$]*\$|\S)+")  # a formula is never broken
 _AXES_SHARE = 0.775  # of a figure's width, before it is laid out
 
@@ -37,50 +39,43 @@ def wrapped(label: str, inches: float) -> list[str]:
     return lines or [""]
 
 
-def legend_aspect(labels: Sequence[str], inches: float) -> float:
-    """The aspect of a figure that has room for a plot under these labels."""
-    return (_PLOT_INCHES + _height(labels, inches)) / inches
-
-
-def panel_legend_inches(labels: Sequence[str], inches: float) -> float:
-    """The height of `legend_over_panels` on a figure of this width."""
-    return _height(labels, _SNUG * inches)
-
-
-def _height(labels: Sequence[str], inches: float) -> float:
-    texts, columns = _arranged(labels, inches)
-    return _LINE_INCHES * (math.ceil(len(labels) / columns) + sum(text.count("\n") for text in texts))
+def legend_aspect(labels: Sequence[str], inches: float, plot_inches: float = _PLOT_INCHES) -> float:
+    """The aspect of a figure that has room for a plot of this height under these labels, which take under a fifth."""
+    legend = _LINE_INCHES * _lines(*_arranged(labels, inches))
+    return max(plot_inches + legend, legend / _MOST_SHARE) / inches
 
 
 def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, clear_of_title: bool = False) -> None:
     """The labels are users' text, and are drawn letter for letter unless they are `Latex`."""
     texts, columns = _arranged(labels, inches_of(ax))
-    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1), "borderpad": 0}
-    ax.legend(handles, texts, ncols=columns, borderaxespad=2.0 if clear_of_title else 0.3, **place)
+    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1)}
+    ax.legend(handles, texts, ncols=columns, borderaxespad=2.0 if clear_of_title else 0.3, **place, **_SNUG)
 
 
 def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """One legend for the whole figure."""
-    texts, columns = _arranged(labels, _SNUG * fig.bbox.width / fig.dpi)
-    fig.legend(
-        handles,
-        texts,
-        ncols=columns,
-        loc="outside upper center",
-        borderaxespad=0.3,
-        borderpad=0.1,
-        handlelength=2.2,
-        columnspacing=0.9,
-        handletextpad=0.6,
-    )
+    texts, columns = _arranged(labels, fig.bbox.width / fig.dpi)
+    fig.legend(handles, texts, ncols=columns, loc="outside upper center", borderaxespad=0.3, **_SNUG)
 
 
 def _arranged(labels: Sequence[str], inches: float) -> tuple[list[str], int]:
-    """Each label in the lines in which it is drawn, and the number of columns."""
-    entries = [wrapped(label, inches - _HANDLE_INCHES - 2 * _LETTER_INCHES) for label in labels]
-    longest = max(_width(line) for lines in entries for line in lines)
-    columns = max(1, min(len(labels), int(inches / (_HANDLE_INCHES + _LETTER_INCHES * longest * 0.95))))
-    return ["\n".join(lines) for lines in entries], columns
+    """Each label in the lines in which it is drawn, and the number of columns: whichever make the legend lowest."""
+    fitting = []
+    for room, count in product((inches, inches / 2), range(1, len(labels) + 1)):
+        texts = ["\n".join(wrapped(label, room - _HANDLE_INCHES - 2 * _LETTER_INCHES)) for label in labels]
+        letters = sum(max(map(_width, lines)) for lines in _columns(texts, count))
+        if count == 1 or _HANDLE_INCHES * count + _LETTER_INCHES * letters <= inches:
+            fitting.append((texts, count))
+    return min(fitting, key=lambda each: _lines(*each), default=([], 1))
+
+
+def _lines(texts: Sequence[str], count: int) -> int:
+    return max(map(len, _columns(texts, count)))
+
+
+def _columns(texts: Sequence[str], count: int) -> list[list[str]]:
+    """The lines in each column, as matplotlib deals them out."""
+    return ["\n".join(column).split("\n") for column in np.array_split(np.array(texts, dtype=object), count)]
 
 
 def _width(line: str) -> int:

@@ -224,9 +224,9 @@ def test_the_report_says_how_it_read_a_claim():
     def said(claim):
         return " ".join(str(bl.check(PATH, bl.Harmonic(), m=2, splits=5, bounds=claim)).split())
 
-    assert "read as about one fixed predictor" in said("train_risk + sqrt(ln(1/delta)/m)")
+    assert "as about one fixed predictor" in said("train_risk + sqrt(ln(1/delta)/m)")
     assert 'sense="expectation"' in said(bl.formula_bound("1/m", assumes="learner"))
-    assert "was read" not in said([LOO, "serfling"])
+    assert "Read " not in said([LOO, "serfling"])
 
 
 def test_refitting_says_first_what_it_will_cost(caplog):

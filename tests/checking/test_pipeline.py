@@ -159,7 +159,7 @@ def test_a_fit_that_gives_every_test_row_one_class_is_counted():
     splits = [report.run.train(i) for i in range(56)]
     alike = [len(set(np.delete(learner(pool.X, rows, pool.y[rows]), rows))) == 1 for rows in splits]
     assert report.run.one_class.tolist() == alike and report.flagged["one_class"] == sum(alike) < 56
-    assert f"{sum(alike)} with one class for every test row" in " ".join(report.parts()[:4])
+    assert f"{sum(alike)} with one class for every test row" in " ".join(str(report).split())
     assert f"on {sum(alike)} splits" in str(bl.summarize(bl.sweep(pool, learner, m=3, splits="all")))
     assert [bl.predict(pool, learner, train=rows).one_class for rows in splits] == alike
     assert "all in one class" in str(bl.predict(pool, learner, train=[1, 2, 3]))

@@ -116,6 +116,6 @@ def test_a_stored_check_resumes_opens_and_replays(tmp_path):
 def test_a_report_prints_large_risks_alike_and_no_empty_column():
     learner = bl.Clipped(bl.KernelRidge(bl.RBF(0.3), ridge=0.1), 0, 400)
     report = bl.check("diabetes", learner, m=300, splits=50, bounds="serfling")
-    assert f"mean test risk {round(report.mean_test_risk, -1):.0f}," in str(report)
-    assert f"95% quantile {round(report['serfling'].quantile, -1):.0f}\n" in str(report)
+    assert f"averages {round(report['serfling'].measured_mean, -1):.0f}," in str(report)
+    assert f"95% quantile is {round(report['serfling'].quantile, -1):.0f}.\n" in str(report)
     assert "note" not in str(report) + str(report.in_full())

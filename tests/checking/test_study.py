@@ -154,9 +154,9 @@ def test_a_column_is_about_the_full_fit_and_a_class_bound_keeps_its_class():
     def entry(name, route):
         return f"{math.ceil(round(1000 * report[name, route].mean_bound, 9)) / 1000:.3f}"
 
-    assert lines["Serfling (1974)"] == ["hold-out reference", "*vacuous*", entry("serfling", "hold-out reference")]
+    assert lines["Serfling (1974)"] == ["via hold-out", "*vacuous*", entry("serfling", "hold-out reference")]
     assert report["vapnik", "hold-out reference"].mean_bound < report["vapnik", "reference"].mean_bound
-    assert lines[bl.bounds.vapnik.label][::2] == ["reference, tree prior", entry("vapnik", "reference")]
+    assert lines[bl.bounds.vapnik.label][::2] == ["via cluster tree", entry("vapnik", "reference")]
     assert lines["Hypergeometric"][2].startswith("**") and lines["STLC kernel"][1:] == ["n/a", "n/a"]
     assert lines_of(study, route="hold-out")[bl.bounds.vapnik.label][::2] == ["hold-out", entry("vapnik", "hold-out")]
     assert lines_of(study, route="reference")["Serfling (1974)"][1:] == ["n/a", "n/a"]
@@ -216,7 +216,7 @@ def test_pools_stand_side_by_side_under_their_labels():
     latex = bl.table(bl.check(pools, {bl.Latex("$f$"): nearest}, m=[10, 20, 30], splits=20, bounds="serfling"))
     assert r"\multicolumn{3}{c}{$\mathcal{D}_1$} & \multicolumn{3}{c}{50\% of\_2}" in latex
     assert r"\cmidrule(lr){3-5} \cmidrule(lr){6-8}" in latex and r"\textit{$f$: test risk" in latex
-    assert "Serfling (1974) & a &" in latex and "(a) hold-out reference" in latex
+    assert "Serfling (1974) & a &" in latex and "(a) via hold-out" in latex
 
 
 @pytest.mark.parametrize("command", [bl.check, bl.sweep])

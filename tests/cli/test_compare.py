@@ -4,7 +4,8 @@ import boundlab as bl
 
 
 def test_no_arguments_give_a_table_with_crossings(cli):
-    outcome = cli("compare")
+    assert cli("compare").out.startswith("The tightest bound is hoeffding_kl throughout.")
+    outcome = cli("compare", "--all")
     assert outcome.code == 0
     assert all(word in outcome.out for word in ("exact", "serfling", "vacuous", "Crossing"))
 

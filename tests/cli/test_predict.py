@@ -45,6 +45,7 @@ def test_writing_files_but_never_over_the_input(cli, tmp_path):
     done = cli("predict", source, "--learner", "1nn", "--out", tmp_path / "out.csv", "--figure", tmp_path / "pool.pdf")
     assert done.out == "" and rows((tmp_path / "out.csv").read_text())[0]["label"] == "$a$"
     assert (tmp_path / "pool.pdf").read_bytes().startswith(b"%PDF")
+    assert cli("predict", source, "--learner", "1nn", "--figure", tmp_path / "pool.png").out == ""
     assert cli("predict", source, "--learner", "1nn", "--out", tmp_path / "." / "pool.csv").code == 2
     assert source.read_text() == text
 

@@ -22,7 +22,7 @@ def test_eigenvalues_of_K_need_their_scaling(cli, tmp_path):
 
 
 def test_a_gram_matrix_states_its_scaling_and_the_reconstruction(cli):
-    out = cli("spectrum", DATA / "k01_rank2_float32.npy", "--m", 10).out
+    out = cli("spectrum", DATA / "k01_rank2_float32.npy", "--m", 10, "--all").out
     assert "0.266667" in out and "K/n, not of K" in out and "reconstruction" in out
 
 
@@ -77,4 +77,4 @@ def test_a_radius_and_a_range_add_the_bound_without_labels(cli, tmp_path, sizes)
     assert np.all(np.array(found["value"]) < found["excess_bound"]["mean"])
     assert "excess_bound" in (tmp_path / "r.plot-data.csv").read_text()
     out = " ".join(cli(*command, "--target-range", "-1,2").out.split())
-    assert "excess risk bound" in out and "min_Q r alone must not choose a bandwidth" in out
+    assert "excess risk bound" in out and "alone must not choose a bandwidth" in out

@@ -100,7 +100,7 @@ def test_crossings_bracket_the_change_of_order():
 def test_a_false_bound_is_caught_under_the_exact_limit():
     result = bl.compare([naive, "serfling"], n=100, m=[10, 90], train_risk=0.5)
     assert [curve.below_limit.tolist() for curve in result.curves] == [[False, True], [False, False]]
-    assert "naive: BELOW THE EXACT LIMIT at m = 90" in str(result)
+    assert "naive is BELOW THE EXACT LIMIT at m = 90" in str(result)
 
 
 @pytest.mark.parametrize("target", ["test", "pool"])
@@ -191,7 +191,7 @@ def test_rounding_the_errors_up_makes_no_crossing():
     result = bl.compare(["hoeffding_kl", "hypergeometric"], n=600, m=[30, 100, 300], train_risk=0.001)
     assert list(result["hypergeometric"] > result["hoeffding_kl"]) == [True, True, False]
     assert not result.crossings
-    assert "hypergeometric: the number of errors, m * train_risk, is rounded up" in str(result)
+    assert "hypergeometric: the number of errors, m * train_risk, is rounded up" in str(result.in_full())
     assert "rounded up, but down for the exact limit" in bl.table(result)
 
 

@@ -17,7 +17,7 @@ def test_a_vc_dimension_is_enough_for_the_concentration_bounds():
     by_hand = bl.bounds.stlc_concentration_losses(m=50, u=150, delta=0.05, expected_gap=gap, second_moment=1)
     assert result["stlc_concentration_losses"][0] == pytest.approx(by_hand)
     assert not any(curve.unlike for curve in result.curves)
-    assert "expected_gap, second_moment from ln G" in str(result)
+    assert "expected_gap, second_moment from ln G" in str(result.in_full())
 
 
 def test_a_given_complexity_is_kept():

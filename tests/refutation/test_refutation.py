@@ -284,7 +284,7 @@ def test_a_narrow_counterexample_is_listed_with_digits_that_show_it():
         scale = math.log(1 / delta) * (1 / m + 1 / u)
         return train_risk + math.sqrt(2 * train_risk * scale) + scale / 2
 
-    text = str(bl.refute(narrow, where="m >= 5", max_n=8))
+    text = str(bl.refute(narrow, where="m >= 5", max_n=8).in_full())
     listed = [line.split()[-2:] for line in text.splitlines() if "  losses " in line and line[0].isdigit()]
     gaps = [float(probability) - float(allowed) for probability, allowed in listed]
     assert 0 < min(gaps) < 1e-7 and "ranked by the slack" in " ".join(text.split())

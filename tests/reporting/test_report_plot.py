@@ -33,9 +33,12 @@ def test_a_users_axes_get_each_bound_at_its_mean_and_in_its_color(report):
     assert "Hoeffding-FPC (refuted)" in labels(ax)
 
 
-def test_a_vacuous_bound_leaves_the_axis_alone(report_of):
+def test_a_vacuous_bound_is_drawn_and_leaves_most_of_the_axis_to_the_others(report_of):
     ax = bl.plot(report_of({}, {"name": "huge", "mean_bound": 1700.0, "trivial_share": 1.0}))
-    assert ax.get_xlim() == bl.plot(report_of({})).get_xlim()
+    edge, huge = (ax.transScale + ax.transLimits).transform([(bl.plot(report_of({})).get_xlim()[1], 0), (1700, 0)])[
+        :, 0
+    ]
+    assert 0.6 < edge < huge < 1
     assert "vacuous: 1700" in [text.get_text() for text in ax.texts]
 
 

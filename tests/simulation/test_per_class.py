@@ -115,7 +115,7 @@ def test_held_out_labels_never_reach_the_learner():
     assert (run.train_risk[0], run.test_risk[0]) == (wrong[held].mean(), np.delete(wrong, [*fitted, *held]).mean())
     report = bl.check(MOONS, nearest, design=design, splits=20, bounds="serfling")
     assert report.mean_test_risk == run.test_risk.mean()
-    assert "Fit on 6 labels" in str(report)
+    assert "a fit on 6 labels" in str(report)
     table = bl.sweep(MOONS, nearest, design=design, splits=20, baseline=True)
     assert (table["test_risk"] == run.test_risk).all() and (table["baseline_risk"] == run.test_risk).all()
     assert "m counts 20 held-out labels" in str(bl.summarize(table))

@@ -7,7 +7,7 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.options import comma_separated
-from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output import AsJson, InFull, emit
 from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
 from boundlab.cli.user_files import bound_named, told_apart, with_settings
 
@@ -40,6 +40,7 @@ def compare(
         list[str] | None, typer.Option("--set", metavar="NAME=VALUES", help="Any other argument, such as kl=5.")
     ] = None,
     target: Annotated[str, "The risk to bound: test or pool."] = "test",
+    everything: InFull = False,
     as_json: AsJson = False,
     table: TablePath = None,
     bib: BibPath = None,
@@ -59,7 +60,7 @@ def compare(
     bounds = told_apart([bound_named(name) for name, _ in specs], [name for name, _ in specs])
     chosen: list[Any] = [(bound, _settings(own)) for bound, (_, own) in zip(bounds, specs, strict=True)]
     result = bl.compare(chosen or None, also=map(bl.formula_bound, formula or []), **arguments)
-    emit(result, as_json)
+    emit(result, as_json, everything)
     write_table(result, table)
     write_bibliography(result, bib)
     figure_options.write(result)

@@ -21,7 +21,10 @@ def predict(
     pool_options: PoolOptions,
     figure_options: FigureOptions,
 ) -> None:
-    """Label the unlabeled rows of a pool. Prints CSV: row (from 0), label, a score for each class, and a flag."""
+    """Label the unlabeled rows of a pool.
+
+    Prints CSV, unless --out or --figure is given: row (from 0), label, a score for each class, and a flag.
+    """
     learner = learner_options.build()
     pool = pool_options.load(source)
     if figure_options.figure:
@@ -32,6 +35,6 @@ def predict(
         write_text(bl.reporting.csv_text(bl.reporting.written_frame(prediction)), out)
     if as_json:
         emit_json(bl.reporting.prediction_record(prediction))
-    elif not out:
+    elif not (out or figure_options.figure):
         typer.echo(bl.reporting.csv_text(bl.reporting.written_frame(prediction)), nl=False)
     figure_options.write(prediction)

@@ -8,7 +8,7 @@ import typer
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import ClaimOptions, Seed, size_option
-from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output import AsJson, InFull, emit
 from boundlab.cli.user_files import bound_named
 
 
@@ -34,6 +34,7 @@ def refute(
     ],
     search: SearchOptions,
     learner: Annotated[str | None, "The classifier that the claim is about: a name, or file.py:name."] = None,
+    everything: InFull = False,
     as_json: AsJson = False,
 ) -> None:
     """Search for a counterexample to a claimed bound. Exits with 1 if it finds one.
@@ -44,7 +45,7 @@ def refute(
     options: dict[str, Any] = asdict(search) | {"where": search.where or ()}
     options["learner"] = None if learner is None else LearnerOptions(learner=learner).build()
     result = bl.refute(bound_named(claim), **options, progress=True)
-    emit(result, as_json)
+    emit(result, as_json, everything)
     raise typer.Exit(int(result.refuted))
 
 

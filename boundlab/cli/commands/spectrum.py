@@ -8,7 +8,7 @@ import typer
 import boundlab as bl
 from boundlab.cli.learner_options import KernelOptions
 from boundlab.cli.options import Delta, Seed, comma_separated
-from boundlab.cli.output import AsJson, emit, remark
+from boundlab.cli.output import AsJson, InFull, emit, remark
 from boundlab.cli.output_files import FigureOptions
 from boundlab.cli.pool_options import PoolOptions
 
@@ -32,6 +32,7 @@ def spectrum(
     delta: Delta = 0.05,
     splits: Annotated[int, "The sampled splits over which the excess risk bound is averaged."] = 200,
     seed: Seed = 0,
+    everything: InFull = False,
     as_json: AsJson = False,
     kernel_options: KernelOptions,
     figure_options: FigureOptions,
@@ -63,7 +64,7 @@ def spectrum(
         splits=splits,
         seed=seed,
     )
-    emit(found, as_json)
+    emit(found, as_json, everything)
     figure_options.write(found)
 
 

@@ -1,5 +1,6 @@
 """A comparison: each bound over the sweep, the exact limit under them, and the vacuous region above."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,12 @@ from boundlab.reporting.style import COLORS, GRAY, bound_style, plain, standing_
 _RING: dict[str, Any] = {"color": GRAY, "fillstyle": "none", "markeredgewidth": 0.6, "zorder": 4}
 _WIDTH, _THINNER = 1.2, 2 / 3
 _MOST_CROSSINGS = 8  # more rings than this would hide the curves
+_TOP = 1.2  # of a linear axis
 _LOG_RATIO = 20  # an axis that spans more than this is logarithmic
 
 
 def layout(comparison: Comparison, inches: float, **options: Any) -> dict[str, Any]:
-    return {"aspect": legend_aspect([_label(curve) for curve in (comparison.limit, *comparison.curves)], inches)}
+    return {"aspect": legend_aspect(list(_labels(comparison).values()), inches)}
 
 
 def data(comparison: Comparison, *, x: str | None = None, legend: bool = True) -> pd.DataFrame:
@@ -32,25 +34,28 @@ def data(comparison: Comparison, *, x: str | None = None, legend: bool = True) -
 
 
 def draw(comparison: Comparison, ax: Axes, *, x: str | None = None, legend: bool = True) -> None:
-    """A curve that is not on the shared terms is drawn thin, and its label says why."""
+    """A curve that is not on the shared terms is drawn thin."""
     over_ratios, curves = _is_over_ratios(comparison, x), (comparison.limit, *comparison.curves)
     at = comparison.points["m"] / comparison.points["u"] if over_ratios else comparison.x
-    lines = []
+    lines, labels = [], _labels(comparison)
     for curve, style in zip(curves, _styles(comparison), strict=True):
+        if curve not in labels:
+            continue
         drawn = np.isfinite(curve.values)
         alone = drawn & ~np.r_[False, drawn[:-1]] & ~np.r_[drawn[1:], False]
         dots: dict[str, Any] = {"marker": "o", "markevery": alone.tolist()} if alone.any() else {}
         width = style.get("linewidth", _WIDTH) * (_THINNER if curve.unlike else 1)
-        lines += ax.plot(at, curve.values, label=plain(_label(curve)), **style | dots | {"linewidth": width})
+        lines += ax.plot(at, curve.values, label=plain(labels[curve]), **style | dots | {"linewidth": width})
 
     values = np.concatenate([curve.values for curve in curves])
     values = values[np.isfinite(values)]
-    logarithmic = _spans_decades(values[values > 0]) and values.min() >= 0 and (values == 0).mean() < 0.1
+    is_wide = _spans_decades(values[values > 0]) or any(np.nanmin(curve.values) > _TOP for curve in labels)
+    logarithmic = is_wide and values.min() >= 0 and (values == 0).mean() < 0.1
     ax.set_xscale("log" if over_ratios or _spans_decades(at) else "linear")
     ax.set_yscale("log" if logarithmic else "linear", **({"nonpositive": "mask"} if logarithmic else {}))
     ax.margins(x=0 if len(at) > 1 else 0.05)
     if not logarithmic:
-        ax.set_ylim(min(0, values.min()), min(1.2, 1.05 * values.max()) or 1)
+        ax.set_ylim(min(0, values.min()), min(_TOP, 1.05 * values.max()) or 1)
     if len(comparison.crossings) <= _MOST_CROSSINGS:
         _mark_crossings(ax, comparison, at)
     if any(curve.vacuous.any() for curve in curves):
@@ -64,7 +69,7 @@ def draw(comparison: Comparison, ax: Axes, *, x: str | None = None, legend: bool
         ax.set_xlabel(RATIO_LABEL)
     ax.set_ylabel(f"Bound on the {comparison.target} risk")
     if legend:
-        legend_above(ax, lines, [_label(curve) for curve in curves])
+        legend_above(ax, lines, list(labels.values()))
 
 
 def _is_over_ratios(comparison: Comparison, x: str | None) -> bool:
@@ -114,5 +119,8 @@ def _spans_decades(values: Array) -> bool:
     return bool(len(values) and values.max() > _LOG_RATIO * values.min() > 0)
 
 
-def _label(curve: Curve) -> str:
-    return curve.paper_label + ": not applicable" if np.isnan(curve.values).all() else curve.paper_label
+def _labels(comparison: Comparison) -> dict[Curve, str]:
+    """Of the curves that apply anywhere. The arguments that one was given belong in the caption."""
+    curves = [curve for curve in (comparison.limit, *comparison.curves) if np.isfinite(curve.values).any()]
+    marks = {curve: tuple(words for words in curve.unlike if not words.startswith("given ")) for curve in curves}
+    return {curve: replace(curve, unlike=marks[curve]).paper_label for curve in curves}

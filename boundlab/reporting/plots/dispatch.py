@@ -90,7 +90,8 @@ def plot(
         `route` and `target` are as in `Study.showing`, and `most` is the number of tightest bounds on each fit.
     `Study`
         `x`, `route` and `target` are as in `Study.showing`. Only `bounds` are drawn.
-        Without it `most` are named, and the others are faint. `highlight` names those that stand out, by default the
+        Without it `most` are named, by default those that the text shows, and the others are faint.
+        `highlight` names those that stand out, by default the
         user's. ``legend=False`` leaves out the legend.
     `Comparison`
         ``x="m/u"`` draws a sweep of the sizes over their ratio. ``legend=False`` leaves out the legend.

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
-from boundlab.checking.panels import run_of, truth_of
 from boundlab.checking.quantiles import Quantile, quantile_name
-from boundlab.checking.report import Report
+from boundlab.checking.report import Report, run_of, truth_of
 from boundlab.checking.report_tables import coverage
-from boundlab.checking.rows import LENGTH_MARK, Route, Row, fit_name, known_false, truth_beside
+from boundlab.checking.rows import Route, Row, fit_name, known_false, truth_beside
 from boundlab.checking.verdicts import Verdict
 from boundlab.checking.view import View, check_choice, views
 from boundlab.core import checks
@@ -28,6 +28,7 @@ _QUANTILE, _HISTOGRAM, _GAP = 0.9, 2.0, 0.6
 _LABEL_SHARE = 0.5  # of the width, at most; the rest is for the axis
 _HEADING_SHARE = 0.58  # more than the axis has, since the font is small
 _LINE_INCHES, _MARGIN_INCHES = 0.14, 0.45
+_LINEAR_FOR_LOG = 2.0  # the widths of the two stretches of an axis that reaches vacuous bounds
 _BINS, _WIDEST_BAR = 90, 0.04  # across the axis, and as a share of it
 _SMALL: dict[str, Any] = {"fontsize": "small", "va": "center", "textcoords": "offset points"}
 
@@ -85,7 +86,7 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
         _draw_quantile(ax, band.quantile, report.delta, (floor - _HISTOGRAM, tops[-1] - 0.1), (left, right))
         for row, lines, height in zip(band.rows, names, (tops[:-1] + tops[1:]) / 2, strict=True):
             labels[height] = "\n".join(lines)
-            _draw_bound(ax, row, report.delta, height, quantile, right)
+            _draw_bound(ax, row, report.delta, height, quantile)
             if not row.limits_a_split:
                 at = truth_beside(row, report.delta)[1].shown
                 ax.plot([at, at], [floor - _HISTOGRAM, height], color=GRAY, linewidth=0.6, zorder=1)
@@ -94,6 +95,7 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
 
     quantity = axis_words(Target(target))
     ax.set(xlim=(left, right), ylim=(top, 0))
+    _extend_by_decades(ax, max((row.mean_bound or 0 for band in bands for row in band.rows), default=0))
     ax.set_xlabel(f"{quantity} (bounds: means of {len(report.run):,} splits)", loc="right")
     ax.set_yticks(list(labels), list(labels.values()), linespacing=1)
     ax.tick_params(axis="y", length=0)
@@ -169,10 +171,7 @@ def _histogram(values: Array, span: float) -> tuple[Array, Array]:
 
 def _label(row: Row, false: dict[str, str]) -> str:
     """A bound that any of its rows found false is marked so, even beside a fit on which it held."""
-    remarks = []
-    if row.about_a_fit and row.reference:
-        via = "via hold-out" if row.route is Route.HOLD_OUT_REFERENCE else "via reference"
-        remarks.append(via if row.length is None else LENGTH_MARK)
+    remarks = [row.way_in_words] if row.about_a_fit and row.reference else []
     if row.verdict is Verdict.NONE:
         remarks.append(str(row.verdict))
     if row.key in false:
@@ -195,17 +194,31 @@ def _draw_quantile(
         ax.annotate(text, (at, height), xytext=(3 * side, 0), ha="left" if side > 0 else "right", **_SMALL)
 
 
-def _draw_bound(ax: Axes, row: Row, delta: float, height: float, quantile: float, right: float) -> None:
+def _draw_bound(ax: Axes, row: Row, delta: float, height: float, quantile: float) -> None:
     """A line from the measured quantile, or mean, to the mean bound: its length is the bound's looseness."""
-    style, text = bound_style(row.name), "" if row.mean_bound is None else rounded(row.mean_bound, ".3g", row.rounding)
-    end = _mean(row) if row.informative else right
-    name, truth = truth_beside(row, delta)
+    if row.mean_bound is None:
+        return
+    style, (name, truth) = bound_style(row.name), truth_beside(row, delta)
     start, beside = (quantile, "") if row.limits_a_split else (truth.shown, f" ({name}: {truth})")
-    ax.plot([start, end], [height] * 2, **style)
-    ax.plot(end, height, "o" if row.informative else ">", color=style["color"], markersize=3.5, clip_on=False)
+    ax.plot([start, row.mean_bound], [height] * 2, **style)
+    ax.plot(row.mean_bound, height, "o", color=style["color"], markersize=3.5, clip_on=False)
+    text = rounded(row.mean_bound, ".3g", row.rounding) + beside
     if row.informative:
-        ax.annotate(text + beside, (max(end, quantile), height), xytext=(4, 0), **_SMALL)
+        ax.annotate(text, (max(row.mean_bound, quantile), height), xytext=(4, 0), **_SMALL)
     else:
-        text = f"vacuous: {text}" if row.always_trivial else text
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-        ax.annotate(text, (right, height), xytext=(-7, 0), ha="right", bbox=backing, **_SMALL)
+        ax.annotate(f"vacuous: {text}", (row.mean_bound, height), xytext=(-5, 0), ha="right", bbox=backing, **_SMALL)
+
+
+def _extend_by_decades(ax: Axes, largest: float) -> None:
+    """Go on to the vacuous bounds on a logarithmic stretch, so that the others keep their linear axis."""
+    left, edge = ax.get_xlim()
+    if not edge < largest < math.inf:
+        return
+    end = 1.1 * largest
+    ticks = [tick for tick in MaxNLocator(3).tick_values(left, edge) if left <= tick < 0.9 * edge]
+    ax.set_xscale("symlog", linthresh=edge, linscale=_LINEAR_FOR_LOG * math.log10(end / edge))
+    ax.axvline(edge, color=LIGHT_GRAY, linewidth=0.6, zorder=0)
+    ax.set_xticks([*ticks, largest], [*(f"{tick:g}" for tick in ticks), "log scale"])
+    ax.set(xlim=(left, end))
+    ax.minorticks_off()

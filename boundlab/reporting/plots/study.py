@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from matplotlib.patches import Patch
 
 from boundlab.checking.panels import LOG_LEVEL, RATIO, Panel, bounds_of, false_in, is_numeric, leading_in
 from boundlab.checking.quantiles import quantile_name
-from boundlab.checking.rows import LENGTH_MARK, Route
+from boundlab.checking.rows import Route, grouped
 from boundlab.checking.study import Study, panels_of
 from boundlab.checking.verdicts import Verdict
 from boundlab.checking.view import HELD_OUT
@@ -23,7 +22,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.markup import Latex, as_text
 from boundlab.core.text import counted
-from boundlab.reporting.legends import inches_of, legend_above, legend_over_panels, panel_legend_inches, wrapped
+from boundlab.reporting.legends import inches_of, legend_above, legend_aspect, legend_over_panels, wrapped
 from boundlab.reporting.plots.axes import (
     AT_LEAST,
     RATIO_LABEL,
@@ -35,7 +34,6 @@ from boundlab.reporting.plots.axes import (
 )
 from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, standing_out
 
-_MOST_NAMED = 10
 _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
 _PANEL_INCHES, _AXIS_INCHES = (1.5, 2.1), 0.2
 _HEADROOM = 1.15  # the top of a panel, over the value from which a bound is vacuous
@@ -49,12 +47,6 @@ _LOWER_QUANTILE: dict[str, Any] = {"color": BLACK, "linewidth": 0.7, "linestyle"
 _MEAN: dict[str, Any] = {"facecolor": "#A6A6A6", "linewidth": 0, "zorder": 1}
 _SPREAD: dict[str, Any] = {"facecolor": "#D4D4D4", "linewidth": 0, "zorder": 1}
 _OTHERS: dict[str, Any] = {"color": FAINT, "linewidth": 0.6, "zorder": 1.8}
-_MARKERS = {
-    Route.HOLD_OUT: "o",
-    Route.HOLD_OUT_REFERENCE: "o",
-    f"{Route.REFERENCE}, {LENGTH_MARK}": "s",
-    Route.CLASS: "D",
-}
 _X_LABELS = {
     "m": "Labeled points $m$",
     "per_class": "Labels per class",
@@ -65,9 +57,7 @@ _X_LABELS = {
     "alpha": r"$\alpha$",
 }
 _TITLE_SHARE = 0.85  # of a panel's width, in a font that is larger than a legend's
-_FURTHER_MARKERS = "vp<>hP"  # for the other routes
 _RING: dict[str, Any] = {"markersize": 7.5, "fillstyle": "none", "color": GRAY, "markeredgewidth": 0.6}
-_BEYOND: dict[str, Any] = {"marker": "^", "markersize": 3, "linestyle": "", "color": GRAY}
 _MARKS: dict[str, dict[str, Any]] = {
     "violated": {"marker": "x", "markersize": 7, "color": BLACK, "markeredgewidth": 1.3},
     "on some splits only": _RING | {"marker": "o"},
@@ -82,7 +72,6 @@ class _Drawing:
     panels: list[Panel]
     styles: dict[str, dict[str, Any]]  # of the bounds that the legend names
     others: list[str]  # drawn faintly, under one entry
-    markers: dict[str, str]  # of each route
 
 
 def width(study: Study, **options: Any) -> str:
@@ -96,9 +85,9 @@ def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
     columns = _across(panels, max(1, min(_MOST_ACROSS, int(inches / _NARROWEST))))
     rows = math.ceil(len(panels) / columns)
     height = float(np.clip(0.8 * inches / columns, *_PANEL_INCHES))
-    legend = panel_legend_inches(list(_legend(drawing)[1]), inches) if options.get("legend", True) else 0
-    aspect = (height + (legend + _AXIS_INCHES) / rows) / (inches / columns)
-    return {"nrows": rows, "ncols": columns, "aspect": aspect}
+    plot = rows * height + _AXIS_INCHES
+    aspect = legend_aspect(_legend(drawing)[1], inches, plot) if options.get("legend", True) else plot / inches
+    return {"nrows": rows, "ncols": columns, "aspect": aspect * columns / rows}
 
 
 def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
@@ -155,7 +144,7 @@ def _drawing(
     target: str | None = None,
     bounds: str | Iterable[str] | None = None,
     highlight: str | Iterable[str] | None = None,
-    most: int = _MOST_NAMED,
+    most: int | None = None,
     legend: bool = True,
 ) -> _Drawing:
     """`bounds` are the only ones to draw. Without it `most` are named, and the others are faint.
@@ -175,7 +164,7 @@ def _drawing(
     own = [name for name, row in known.items() if not row.builtin]
     strong = own if highlight is None else names(highlight)
     if bounds is None:
-        named = {*leading_in(panels, checks.count("most", most)), *strong}
+        named = {*leading_in(panels, None if most is None else checks.count("most", most)), *strong}
         others = list(dict.fromkeys(row.key for panel in panels for row in panel.view.rows if row.key not in named))
     else:
         named, others = set(names(bounds)), []
@@ -186,10 +175,7 @@ def _drawing(
         styles[name] = style | {"linewidth": 1.0, "markerfacecolor": "white"}
     styles |= zip(strong, standing_out(), strict=False)
     in_order = sorted((name for name in known if name in named), key=lambda name: name not in strong)
-    further = cycle(_FURTHER_MARKERS)
-    ways = dict.fromkeys(row.way for panel in panels for row in panel.view.rows if row.key in named)
-    markers = {way: _MARKERS.get(way) or next(further) for way in ways}
-    return _Drawing(panels, {name: styles[name] for name in in_order}, others, markers)
+    return _Drawing(panels, {name: styles[name] for name in in_order}, others)
 
 
 def _in_reading_order(panels: list[Panel]) -> list[Panel]:
@@ -241,11 +227,7 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
             first = next(filter(None, rows))
             style: dict[str, Any] = {"markersize": 3, "markeredgewidth": 0.7} | drawing.styles[name]
             every = None if len(x) > 1 else [1]
-            marker = drawing.markers[first.way]
-            ax.plot(*along(values), label=plain(first.label), marker=marker, markevery=every, **style)
-            if top is not None and (beyond := np.array(values, dtype=float) > top).any():
-                look = _BEYOND | {"color": style["color"], "zorder": style.get("zorder", 2)}
-                ax.plot(x[beyond], np.full(beyond.sum(), _EDGE * top), **look)
+            ax.plot(*along(values), label=plain(first.label), marker="o", markevery=every, **style)
 
     bottom, top = (0.0, top) if top else ax.get_ylim()
     ax.fill_between(at, bottom, mean, **_MEAN)
@@ -314,11 +296,12 @@ def _tops(drawing: _Drawing) -> list[float | None]:
 
 def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
     """The top of a linear axis that shows the named bounds until they are vacuous. None for a logarithmic axis."""
-    values = [row.mean_bound or 0 for panel in panels for row in panel.view.rows if row.key in drawing.styles]
+    curves = grouped((row for panel in panels for row in panel.view.rows if row.key in drawing.styles), "key").values()
+    values = [row.mean_bound or 0 for rows in curves for row in rows]
     if (level := _vacuous_from(panels[0])) is None and values:
         return None
-    if level and not panels[0].view.about.is_a_fit and max(values, default=0) > _HEADROOM * level:
-        return None  # the theorems about a class are compared by their shapes, also where they are vacuous
+    if level and any(all((row.mean_bound or 0) > _HEADROOM * level for row in rows) for rows in curves):
+        return None  # a linear axis would not show that bound at all
     values += [max(p.quantile.shown, p.mean or 0) for panel in panels for p in panel.points if p.quantile]
     top = 1.08 * max(values, default=0)
     return _HEADROOM * level if level and top > level else top or 1.0
@@ -354,10 +337,11 @@ def _drop_inner_labels(axes: Sequence[Axes], same_y: bool) -> None:
 
 def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     panels, known = drawing.panels, bounds_of(drawing.panels)
-    entries: list[tuple[Any, str]] = [
-        (Line2D([], [], **style), known[name].marked(*_remarks(name, panels), paper=True))
-        for name, style in drawing.styles.items()
-    ]
+    false, entries = false_in(panels), list[tuple[Any, str]]()
+    for name, style in drawing.styles.items():
+        if name in false or any(row.key == name for panel in panels for row in panel.view.rows):
+            label = known[name].marked(*[false[name]] if name in false else [], paper=True)
+            entries.append((Line2D([], [], **style), label))
     if drawing.others:
         entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
     deltas = [point.report.delta for panel in panels for point in panel.points]
@@ -372,23 +356,6 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
         words = f"{name}, at most" if any(each.value is None for each in lower) else f"measured {name}"
         entries.append((Line2D([], [], **_LOWER_QUANTILE), words))
     entries.append((Patch(**_MEAN), "measured mean"))
-    hollow: dict[str, Any] = {"color": GRAY, "markerfacecolor": "white", "markersize": 3.5, "markeredgewidth": 0.7}
-    entries += [(Line2D([], [], ls="", marker=shape, **hollow), f"by {way}") for way, shape in drawing.markers.items()]
     marks = {mark for panel in panels for mark in _marks(panel, drawing)}
     entries += [(Line2D([], [], linestyle="", **style), mark) for mark, style in _MARKS.items() if mark in marks]
-    for panel, top in zip(panels, _tops(drawing), strict=True):
-        if top and any(row.key in drawing.styles and (row.mean_bound or 0) > top for row in panel.view.rows):
-            entries.append((Line2D([], [], **_BEYOND), "above the axis"))
-            break
     return [handle for handle, _ in entries], [label for _, label in entries]
-
-
-def _remarks(name: str, panels: Sequence[Panel]) -> list[str]:
-    """What the legend must say of a bound, since its curve may not show it."""
-    drawn = [row for panel in panels for row in panel.view.rows if row.key == name]
-    if name in (false := false_in(panels)):
-        return [false[name]]
-    if drawn:
-        return [] if any(row.informative for row in drawn) else ["vacuous"]
-    tested = any(point.report[name].route for panel in panels for point in panel.points)
-    return ["not shown" if tested else "not applicable"]
