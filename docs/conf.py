@@ -23,6 +23,7 @@ extensions = [
     "api_pages",
     "command_page",
     "contents",
+    "formula_breaks",
     "repository_files",
 ]
 
@@ -51,6 +52,7 @@ html_theme = "pydata_sphinx_theme"
 html_title = f"boundlab {release}"
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
+html_js_files = ["site.js"]
 html_show_copyright = False
 html_show_search_summary = False  # a browser cannot fetch them when the site is opened as files
 html_sourcelink_suffix = ""
