@@ -136,3 +136,8 @@ def test_each_finding_and_bound_that_cites_a_number_is_listed_under_it():
 def test_the_page_of_sources_is_the_table():
     page = runpy.run_path(str(ROOT / "docs" / "make_sources.py"))["page"]()
     assert page == (ROOT / "docs" / "sources.md").read_text(encoding="utf-8"), "run: python docs/make_sources.py"
+
+
+def test_each_numbered_result_shows_a_formula():
+    formulas = runpy.run_path(str(ROOT / "docs" / "make_sources.py"))["formulas"]
+    assert [item.title for item in ITEMS if "```math" not in formulas(item)] == ["Table 61.1", "Figure 61.1"]
