@@ -22,7 +22,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROOT / "docs" / "guides").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -69,7 +69,7 @@ def test_the_examples_run_and_print_what_the_page_shows(page, cli, tmp_path, mon
             run_doctest(text, page, vars(module))
         else:
             run_console(text, cli)
-    for image in re.findall(r"\]\(((?:guides/)?images/[\w-]+\.png)\)", page.read_text()):
+    for image in re.findall(r"\]\((images/[\w-]+\.png)\)", page.read_text()):
         drawn = tmp_path / Path(image).name
         assert drawn.is_file(), f"No example on the page draws {drawn.name}"
         if os.environ.get("UPDATE_IMAGES"):

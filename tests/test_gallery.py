@@ -53,9 +53,9 @@ def test_a_script_writes_to_the_current_folder_and_names_the_files(script, folde
     assert written == set(re.findall(r"\w+\.[\w.-]+", capsys.readouterr().out))
 
 
-def test_the_guides_curve_goes_into_a_downloaded_script(folder):
-    guide = (ROOT / "docs" / "guides" / "reproduce.md").read_text()
-    curve = re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1]
+def test_the_manuals_curve_goes_into_a_downloaded_script(folder):
+    section = (ROOT / "docs" / "compare.md").read_text().partition("### Add your curve")[2]
+    curve = re.search(r"```python\n(.*?)```", section, re.DOTALL)[1]
     script = Path(shutil.copy(ROOT / "experiments" / "begin_pac_bayes.py", folder))
     edited = re.sub(r"^OWN = .*", lambda _: curve + "POOLS = (200, 500)", script.read_text(), flags=re.MULTILINE)
     script.write_text(edited)

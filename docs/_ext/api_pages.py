@@ -1,4 +1,4 @@
-"""Write the API reference into docs/api/: a page for each subpackage, with the public names that it defines."""
+"""Write the pages of the API into docs/api/: a page for each subpackage, with the public names that it defines."""
 
 import ast
 import inspect

@@ -4,7 +4,7 @@ import re
 
 from sphinx.application import Sphinx
 
-INDEX_PAGES = ("index", "guides/index", "reference", "theory")
+INDEX_PAGES = ("index", "topics", "lookup", "theory")
 ROW = r"^\| \[([^]]+)\]\(([\w./-]+)\.(?:md|ipynb)\)"
 
 

@@ -1,4 +1,4 @@
-"""The page of the API reference that says what each type alias in a public signature stands for."""
+"""The page of the API that says what each type alias in a public signature stands for."""
 
 import ast
 import inspect

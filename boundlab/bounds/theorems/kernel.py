@@ -1,7 +1,6 @@
 """The excess risk of ERM over an RKHS ball.
 
-docs/kernels.md derives the constants that come from the kernel's spectrum, and docs/kernel-proof.md the smaller ones
-for least squares.
+docs/kernel-proof.md derives the constants that come from the kernel's spectrum, and the smaller ones for least squares.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""The bound for a stable learner. docs/learner-claims.md has the proof."""
+"""The bound for a stable learner. docs/margins.md has the proof."""
 
 from boundlab.bounds.algebra import Value, log, maximum, named, sqrt
 from boundlab.bounds.sources import Source
