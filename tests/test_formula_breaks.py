@@ -26,6 +26,8 @@ def test_a_formula_is_cut_into_rows_clauses_and_terms():
 def test_long_brackets_are_opened():
     term = r"\frac{\ln(1/\delta)}{m}"
     assert rows(rf"2 \left({term} + {term}\right)") == [[[rf"2 \biggl({term}", rf"{{}}+ {term}\biggr)"]]]
+    root = rf"\sqrt{{2 \left({term} + {term}\right)}}"
+    assert rows(root) == [[[root]]]
 
 
 def test_a_line_may_break_after_short_brackets():

@@ -23,7 +23,8 @@ def units(latex: str) -> list[str]:
         elif CLOSING.fullmatch(token) and starts:
             start = starts.pop()
             group = "".join(found[start:])
-            if token == "}" or len(group) <= LONG or not OPERATORS & set(found[start:]):
+            in_braces = token == "}" or any(found[outer] == "{" for outer in starts)
+            if in_braces or len(group) <= LONG or not OPERATORS & set(found[start:]):
                 found[start:] = [group]
             else:  # \left and \right must stand in one piece
                 found[start], found[-1] = found[start].replace(r"\left", r"\biggl"), token.replace(r"\right", r"\biggr")
