@@ -52,7 +52,8 @@ class Walk:
 
         for start, block in empty_blocks(len(self), train):
             if not start:
-                errors, changes = y.sum(axis=1).astype(block.dtype), np.zeros((2 * self.sites, len(train)), block.dtype)
+                errors = y.sum(axis=1).astype(block.dtype)
+                changes = np.zeros((2 * self.sites, len(train)), block.dtype)
                 step_changes(self.site_of, train, y, changes)
             walk(self.steps, self.stops, start, changes, errors, block)
             yield start, block

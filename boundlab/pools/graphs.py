@@ -58,11 +58,11 @@ class Graph:
 
     @property
     def n(self) -> int:
-        return int(self.weights.shape[0])
+        return self.weights.shape[0]
 
     @property
     def is_sparse(self) -> bool:
-        return bool(sp.issparse(self.weights))
+        return sp.issparse(self.weights)
 
     @cached_property
     def edges(self) -> Matrix:

@@ -20,6 +20,8 @@ from boundlab.pools.readers.words import folded, key, listed, number, option
 _NAME_THEM = "list the class of each column, in order, with --score-classes (score_classes=)."
 _GIVE_OR_NAME = f"Give the predicted labels in place of the scores, or {_NAME_THEM}"
 
+_Stated = Sequence[Any] | Array | None  # the class of each column of scores, if the user says
+
 
 class HeldOut(Printable):
     """A model's predictions, with the true labels of rows that it never saw.
@@ -109,7 +111,7 @@ class HeldOut(Printable):
             if columns != list(range(len(columns))):
                 self.notes += (f"took the scores for {listed(columns)}, in that order (--score-classes gives another)",)
 
-    def _drop_placeholder(self, predictions: Any, score_classes: Sequence[Any] | Array | None) -> None:
+    def _drop_placeholder(self, predictions: Any, score_classes: _Stated) -> None:
         """Take a label such as -1 off the test rows, unless it may be one of the model's classes."""
         code = placeholder(self.classes, self.codes, self.test, self.held_out)
         if code is None:
@@ -153,7 +155,7 @@ def predicted_labels(
     n: int,
     needed: Array,
     *,
-    score_classes: Sequence[Any] | Array | None = None,
+    score_classes: _Stated = None,
     spelling: str | None = None,
 ) -> Array:
     """n labels that can be compared with `classes`, from labels or scores. Only the `needed` rows must have one."""
@@ -215,7 +217,7 @@ def _spelled_as(classes: Array, predicted: Array, merge: bool) -> Array:
     return np.array([twins.get(text, text) for text in predicted.tolist()]) if twins else predicted
 
 
-def _top_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | Array | None) -> Encoded:
+def _top_classes(name: str, given: Any, classes: Array, stated: _Stated) -> Encoded:
     """The class with the highest score in each row. `classes` are those of the labels, which may lack some."""
     scores, columns = checks.numbers(name, given), _column_classes(name, given, classes, stated)
     order = np.argsort(columns)  # so that a tie goes to the first class, however the columns are ordered
@@ -223,7 +225,7 @@ def _top_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | 
     return Encoded(columns[order], codes, {})
 
 
-def _column_classes(name: str, given: Any, classes: Array, stated: Sequence[Any] | Array | None) -> Array:
+def _column_classes(name: str, given: Any, classes: Array, stated: _Stated) -> Array:
     """The class of each column of scores: as stated, else by its heading, else by its place."""
     width = np.shape(given)[1]
     headings = [str(heading) for heading in getattr(given, "columns", ())]

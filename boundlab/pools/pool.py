@@ -209,7 +209,8 @@ class Pool(Printable):
             ids=None if self.ids is None else self.ids[keep],
         )
         smaller.targets_standardized, smaller.gram_as_given = self.targets_standardized, self.gram_as_given
-        smaller.item_ids, smaller._renumbered = {name: ids[keep] for name, ids in self.item_ids.items()}, True
+        smaller.item_ids = {name: ids[keep] for name, ids in self.item_ids.items()}
+        smaller._renumbered = True
         return smaller
 
     def largest_component(self) -> "Pool":

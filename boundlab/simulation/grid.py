@@ -132,10 +132,13 @@ def as_list(given: Any) -> list[Any]:
 
 def _by_name(what: str, given: Any, convert: Callable[[Any], Any], namings: Callable[..., Any]) -> dict[str, Any]:
     """The converted items under a mapping's keys, or else under the first of the namings that tells them apart."""
-    listed = list(given.values()) if isinstance(given, Mapping) else as_list(given)
-    if not (items := list(map(convert, listed))):
+    named = isinstance(given, Mapping)
+    listed = list(given.values()) if named else as_list(given)
+    items = list(map(convert, listed))
+    if not items:
         raise InputError(f"The list of {what} needs at least one, got none.")
-    for names in [list(map(as_text, given))] if isinstance(given, Mapping) else namings(listed, items):
+    candidates = [list(map(as_text, given))] if named else namings(listed, items)
+    for names in candidates:
         if len(set(names)) == len(items):
             return dict(zip(names, items, strict=True))
     twice = next(name for name in names if names.count(name) > 1)
@@ -149,7 +152,8 @@ def named_pools(pools: Pools) -> dict[str, Pool]:
 
 
 def _pool_names(given: list[PoolLike], pools: list[Pool]) -> Iterator[list[str]]:
-    yield (own := [pool.name for pool in pools])
+    own = [pool.name for pool in pools]
+    yield own
     pairs = list(zip(given, own, strict=True))
     yield [anonymous(each) if isinstance(each, str) else name for each, name in pairs]  # moons:100 and moons:200
     # A pool that is listed twice keeps one number, and so is refused.

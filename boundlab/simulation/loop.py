@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -192,7 +192,8 @@ def _fill(
 ) -> None:
     """Measure the splits that any of the runs lacks. They are cut so that a run lacks all of a piece, or none."""
     ends = sorted({end for columns in kept for gap in columns.gaps for end in (gap.start, gap.stop)})
-    gaps = [range(start, stop) for start, stop in pairwise(ends) if any(columns.lacks(start) for columns in kept)]
+    between = starmap(range, pairwise(ends))
+    gaps = [gap for gap in between if any(columns.lacks(gap.start) for columns in kept)]
     pieces = measured_ranges(measurements, splits, gaps, jobs=jobs, thread_safe=thread_safe)
     try:
         with progress_bar("Splits", sum(map(len, gaps)), progress) as advance, closing(pieces):

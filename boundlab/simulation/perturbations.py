@@ -61,10 +61,11 @@ class LeaveOneOut:
         if learner.regression:
             scores, doubt = scores_of(rows, y[:, None])
             clipped = np.clip(scores[:, 0], *(learner.target_range or (-np.inf, np.inf)))
-            return clipped, np.asarray(doubt <= _REAL_DOUBT * abs(y).max())
+            return clipped, doubt <= _REAL_DOUBT * abs(y).max()
         targets = np.eye(len(self.experiment.pool.classes) + 1)[y]  # with a spare class, so that there is a second
         scores, doubt = scores_of(rows, targets)
-        second, first = np.sort(scores := np.where(targets.sum(axis=0) > targets, scores, -np.inf))[:, -2:].T
+        scores = np.where(targets.sum(axis=0) > targets, scores, -np.inf)
+        second, first = np.sort(scores)[:, -2:].T
         return scores.argmax(axis=1), first - second > 2 * (doubt + TIE * abs(first))
 
 

@@ -127,7 +127,8 @@ class Risks:
     def score(self, found: Predictions, train: Array) -> dict[str, Array]:
         from boundlab.simulation.tally import count_errors, count_missing_classes, gives_one_class
 
-        experiment, fitted_on, first_scored = self.experiment, train[:, : self.fit_size], self.fit_size or 0
+        experiment = self.experiment
+        fitted_on, first_scored = train[:, : self.fit_size], self.fit_size or 0
         details = {}
         if experiment.learner.regression:
             losses = experiment.learner.losses(found.labels, experiment.answers)
@@ -242,7 +243,8 @@ class TermValues:
     fit_size: int | None
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:
-        experiment, fitted_on, scored = self.experiment, train[:, : self.fit_size], train[:, self.fit_size or 0 :]
+        experiment = self.experiment
+        fitted_on, scored = train[:, : self.fit_size], train[:, self.fit_size or 0 :]
         answers = experiment.answers[scored]
         y_train = answers if experiment.learner.regression else experiment.pool.classes[answers]
         by_split = {"train": scored, "y_train": y_train}

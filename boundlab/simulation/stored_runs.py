@@ -31,7 +31,8 @@ def storing_run(out: Folder | None, experiment: Experiment, splits: Splits, **mo
     if out is None:
         yield None
         return
-    (names, hashes), (own_settings, array) = identify(experiment), splits.design.stored()
+    names, hashes = identify(experiment)
+    own_settings, array = splits.design.stored()
     drawn = {"n": splits.n, "m": splits.m, "seed": splits.seed, "sampling": splits.design.name}
     settings = {"command": "run"} | hashes | drawn | {"given": None if array is None else fingerprint(array)}
     users_code = experiment.fingerprints["learner"].holds_users_code

@@ -77,7 +77,8 @@ def sweep(
     jobs = checked_jobs(jobs)
     planned = Grid(pools, learners, grid or {}, m=m, design=design, splits=splits, seed=seed, reserved=_OWN_COLUMNS)
     for cell in planned.cells:
-        if (rival := _rival(cell.experiment, baseline)) and out is not None:
+        rival = _rival(cell.experiment, baseline)
+        if rival and out is not None:
             _ = rival.fingerprints  # before anything runs, as the learners' are
     runs: dict[str, Run] = {}
 

@@ -92,7 +92,8 @@ def measured_ranges(
         calls = (delayed(_measure_parcel)(token, parcel, *task) for task in tasks)
 
     # Threads and Dask, which start no processes of ours, ignore these.
-    users = backend.backend_kwargs.get("initializer"), backend.backend_kwargs.get("initargs", ())
+    configured = backend.backend_kwargs
+    users = configured.get("initializer"), configured.get("initargs", ())
     start_up = {"initializer": _start_worker, "initargs": (_lifeline()[0], *users)}
     # The search for BLAS libraries runs in a C callback, which would swallow a Ctrl-C on the main thread.
     with ThreadPoolExecutor(1) as aside:

@@ -56,8 +56,9 @@ class StoredColumns(Columns):
                 self.damaged.append(path)
                 continue
             start, stop = covered.start, min(covered.stop, count)
-            earlier = rows_of(self.values, slice(start, min(stop, reached)))
-            if start < reached and not same_columns(earlier, rows_of(found, slice(min(stop, reached) - start))):
+            overlap = min(stop, reached) - start
+            earlier = rows_of(self.values, slice(start, start + overlap))
+            if overlap > 0 and not same_columns(earlier, rows_of(found, slice(overlap))):
                 raise InputError(
                     f"{path} contradicts another chunk on the same splits, so the folder mixes different runs. "
                     "Remove the files that were copied in, or start again in a new folder."

@@ -29,6 +29,7 @@ RERUN = "Run the same command again: it keeps every sound chunk and measures the
 START_AGAIN = "Restore it from a copy, or start again in a new folder."
 
 _MANIFEST, _RESULT, _GIVEN, _LOCK = "manifest.json", "result.json", "splits.npy", ".lock"
+_LOG = logging.getLogger("boundlab")
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 _NOT_REPLACED = "%s keeps its earlier, larger result, and `report` and `load_run` will show that one."
 _NOT_IN_THE_CHECKSUM = ("fit_size", "boundlab", "source")  # a later check adds the first; the others only bar reuse
@@ -166,7 +167,7 @@ class Store:
             with self.result() as stored:
                 if ("rows" in stored, stored["splits"]) > ("rows" in result, result["splits"]):
                     if result.keys() & {"rows", "cells"}:
-                        logging.getLogger("boundlab").warning(_NOT_REPLACED, self.folder)
+                        _LOG.warning(_NOT_REPLACED, self.folder)
                     return
         except InputError:  # absent or damaged
             pass
@@ -216,9 +217,9 @@ def storing(out: Folder, names: dict[str, str], settings: dict[str, Any], users_
             store.require_unedited_modules()
             store.settings |= settings  # the manifest follows with the first write
             if not (folder.parent / _MANIFEST).exists():  # a study says so once, for all its runs
-                logging.getLogger("boundlab").info("Reusing the splits that are stored in %s.", folder)
+                _LOG.info("Reusing the splits that are stored in %s.", folder)
             if versions not in store.versions:
-                logging.getLogger("boundlab").warning("%s was begun with other versions of the libraries.", folder)
+                _LOG.warning("%s was begun with other versions of the libraries.", folder)
                 store.versions.append(versions)
         else:
             store = Store(folder, names, settings, [versions], {} if users_code else None)

@@ -183,7 +183,7 @@ def array_contents(name: str, arrays: Mapping[str, Any], options: ReadOptions) -
     found = Contents(name)
     ignored = [checks.choice("An array to ignore", str(each), arrays) for each in options.ignore]
     rest = {each: array for each, array in arrays.items() if each not in ignored}
-    take_array_labels(rest, options, found)
+    _take_labels(rest, options, found)
 
     def take(pattern: re.Pattern[str], role: str) -> Any:
         chosen = _only(name, [each for each in matching(pattern, rest) if rest[each].ndim], role)
@@ -203,7 +203,8 @@ def array_contents(name: str, arrays: Mapping[str, Any], options: ReadOptions) -
             raise InputError(
                 f"{name} has no features (X), graph (W or edge_index) or Gram matrix (K). It has {listed(arrays)}."
             )
-        found.matrix, has_labels = rest.pop(sole), found.labels is not None or options.label is not None
+        found.matrix = rest.pop(sole)
+        has_labels = found.labels is not None or options.label is not None
         holds_pairs = found.matrix.ndim == 2 and min(found.matrix.shape) == 2 < max(found.matrix.shape)
         if options.kind == "graph" and holds_pairs:
             found.matrix, found.edges = None, _edges(name, found.matrix, None, of_pyg=False)
@@ -222,13 +223,22 @@ def array_contents(name: str, arrays: Mapping[str, Any], options: ReadOptions) -
     if sizes := sizes or ([found.points] if found.points else []):
         if found.edges is not None and options.count_from is None and lists_rows(rest):
             _require_one_numbering(name, found.edges.ends, sizes[0])
-        take_array_splits(rest, sizes[0], options, found)
+        _take_splits(rest, sizes[0], options, found)
     if rest or ignored:
         found.notes.append(f"left out {listed([*ignored, *rest])}")
     return found
 
 
-def take_array_labels(rest: dict[str, Any], options: ReadOptions, found: Contents) -> None:
+def labels_in_arrays(path: Path, options: ReadOptions) -> Contents:
+    found, arrays = Contents(path.name), read_arrays(path)
+    _take_labels(arrays, replace(options, label=next(iter(arrays))) if len(arrays) == 1 else options, found)
+    if found.labels is None:
+        raise InputError(f"{path.name} has no array y or labels. It has {listed(arrays)}: {option('label', 'NAME')}.")
+    _take_splits(arrays, len(found.labels.codes), options, found)
+    return found
+
+
+def _take_labels(rest: dict[str, Any], options: ReadOptions, found: Contents) -> None:
     """Move the labels from `rest` to `found`."""
     if options.label is None:
         label = _only(found.name, matching(LABEL_OR_Y, rest), "the labels")
@@ -239,7 +249,7 @@ def take_array_labels(rest: dict[str, Any], options: ReadOptions, found: Content
         found.labels = parse_labels(rest.pop(label), options, found.notes, splits=lambda n: splits(n)[0])
 
 
-def take_array_splits(rest: dict[str, Any], n: int, options: ReadOptions, found: Contents) -> None:
+def _take_splits(rest: dict[str, Any], n: int, options: ReadOptions, found: Contents) -> None:
     first = options.first_row(found.name)
     found.splits, used = splits_in_arrays(rest, n, first=first)
     if used:
@@ -286,7 +296,8 @@ def graph_contents(source: Any, options: ReadOptions) -> Contents | None:
         return _from_networkx(source, options)
     # A PyG dataset has the attributes of its graphs too, as they were before its transform.
     if hasattr(source, "transform") and hasattr(source, "__len__") and not hasattr(source, "keys"):
-        if (count := len(source)) != 1:
+        count = len(source)
+        if count != 1:
             raise InputError(f"A pool is one graph, and this dataset has {count:,}. Pass one of them: dataset[0].")
         return _from_pyg(source[0], options)
     return _from_pyg(source, options) if hasattr(source, "edge_index") or hasattr(source, "edge_types") else None

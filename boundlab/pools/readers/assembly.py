@@ -18,16 +18,7 @@ from boundlab.pools import builtin
 from boundlab.pools.labels import UNLABELED
 from boundlab.pools.matrices import is_symmetric
 from boundlab.pools.pool import CheckedFeatures, Pool
-from boundlab.pools.readers import words
-from boundlab.pools.readers.arrays import (
-    SOLE,
-    array_contents,
-    arrays_in_memory,
-    graph_contents,
-    read_arrays,
-    take_array_labels,
-    take_array_splits,
-)
+from boundlab.pools.readers import arrays, words
 from boundlab.pools.readers.classes import parse_labels
 from boundlab.pools.readers.columns import row_names, table_contents, take_annotations
 from boundlab.pools.readers.contents import KINDS, Contents, ReadOptions, first_number
@@ -57,7 +48,7 @@ def _read(source: Any, options: ReadOptions) -> Contents:
     source = native(source)
     if isinstance(source, pd.DataFrame):
         return table_contents(ParsedTable.of(source), options)
-    if graph := graph_contents(source, options):
+    if graph := arrays.graph_contents(source, options):
         return graph
     if isinstance(source, str | os.PathLike):
         path = Path(source)
@@ -68,14 +59,14 @@ def _read(source: Any, options: ReadOptions) -> Contents:
                 return svmlight_contents(path, options)
             table = read_table(path, options, options.named_label, "edges" if options.kind == "graph" else None)
             return table_contents(table, options)
-        name, given = path.name, read_arrays(path)
+        name, given = path.name, arrays.read_arrays(path)
     else:
-        named = source if isinstance(source, Mapping) else {SOLE: source}
-        name, given = "the data", arrays_in_memory(named, options)
-    sole = given.get(SOLE) if len(given) == 1 else None
+        named = source if isinstance(source, Mapping) else {arrays.SOLE: source}
+        name, given = "the data", arrays.arrays_in_memory(named, options)
+    sole = given.get(arrays.SOLE) if len(given) == 1 else None
     if options.named_label and isinstance(sole, np.ndarray) and sole.ndim == 2:
         return table_contents(replace(ParsedTable.of(pd.DataFrame(sole), name), index=None), options)
-    return array_contents(name, given, options)
+    return arrays.array_contents(name, given, options)
 
 
 def _assemble(name: str, found: Contents, extra: Contents | None, options: ReadOptions) -> Pool:
@@ -176,7 +167,7 @@ def _read_labels(source: Any, options: ReadOptions, points: Contents) -> Content
     source = native(source)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        found = _labels_in_arrays(path, options) if holds_arrays(path) else _labels_in_text(path, options, points)
+        found = arrays.labels_in_arrays(path, options) if holds_arrays(path) else _labels_in_text(path, options, points)
     elif isinstance(source, pd.DataFrame):
         found = _labels_in_table(ParsedTable.of(source, _IN_MEMORY), options, points)
     else:
@@ -306,15 +297,6 @@ def _rows(found: Contents, extra: Contents, keys: pd.Index, n: int, options: Rea
             f"There is a label for {keys[rows < 0][0]} in {extra.name}, and no such point in {found.name}."
         )
     return rows
-
-
-def _labels_in_arrays(path: Path, options: ReadOptions) -> Contents:
-    found, arrays = Contents(path.name), read_arrays(path)
-    take_array_labels(arrays, replace(options, label=next(iter(arrays))) if len(arrays) == 1 else options, found)
-    if found.labels is None:
-        raise InputError(f"{path.name} has no array y or labels. It has {listed(arrays)}: {option('label', 'NAME')}.")
-    take_array_splits(arrays, len(found.labels.codes), options, found)
-    return found
 
 
 def _labels_in_text(path: Path, options: ReadOptions, points: Contents) -> Contents:

@@ -210,7 +210,8 @@ def _sign_in_name(name: str, values: Array) -> str | None:
 def _sign_in_values(values: Array, dominates: bool) -> str | None:
     if len(values) < CHANCE_ROWS or values.dtype == bool:
         return None
-    is_sorted = np.all(values[:-1] <= values[1:]) or np.all(values[:-1] >= values[1:])
+    before, after = values[:-1], values[1:]
+    is_sorted = np.all(before <= after) or np.all(before >= after)
     if not (is_sorted or dominates) or np.any(values != np.floor(values)) or not nearly_distinct(values):
         return None
     if is_sorted:

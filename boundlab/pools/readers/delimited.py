@@ -22,7 +22,7 @@ from boundlab.pools.readers.contents import ReadOptions
 from boundlab.pools.readers.formats import as_delimited, read_typed
 from boundlab.pools.readers.layout import Layout, Record, doubt_points, find_layout, split_rows, without_thousands
 from boundlab.pools.readers.opening import TYPED, Holds, TextFile, reading, suffix
-from boundlab.pools.readers.tables import ParsedTable, distinct_names, is_blank, position
+from boundlab.pools.readers.tables import ParsedTable, Reread, distinct_names, is_blank, position
 from boundlab.pools.readers.words import is_unnamed, key, listed, number
 
 _WORD = 8  # bytes
@@ -113,9 +113,7 @@ def _as_text(file: TextFile, layout: Layout, names: list[str], cells: pd.Series)
     return frame[cells.name].reindex(cells.index)
 
 
-def _as_written(
-    as_text: Callable[[pd.Series], pd.Series], padded: Callable[[], bool], has_empty_rows: bool, cells: pd.Series
-) -> pd.Series:
+def _as_written(as_text: Reread, padded: Callable[[], bool], has_empty_rows: bool, cells: pd.Series) -> pd.Series:
     """Text is slow to read, so whole numbers stand if the file has none like 007 or +7."""
     if cells.dtype == "category" or pd.api.types.infer_dtype(cells) == "string":
         return cells

@@ -14,6 +14,7 @@ import pandas as pd
 from boundlab.core.errors import InputError
 from boundlab.pools.readers import words
 from boundlab.pools.readers.opening import TextFile, not_text, suffix
+from boundlab.pools.readers.tables import Reread
 from boundlab.pools.readers.words import either_option, grouped, key, number, option
 
 _HEAD_LINES = 100
@@ -291,7 +292,7 @@ def _decimal_mark(name: str, rows: list[Record], separator: str) -> str:
     return "," if found else "."
 
 
-def doubt_points(name: str, frame: pd.DataFrame, layout: Layout, as_text: Callable[[pd.Series], pd.Series]) -> None:
+def doubt_points(name: str, frame: pd.DataFrame, layout: Layout, as_text: Reread) -> None:
     """Refuse a column such as 2.497, 850, 4.263, unless the first rows have a point that cannot mark thousands."""
     first = (cell for row in layout.sample for cell in row.cells if "." in cell)
     if any(number(cell) is not None and not _EITHER.fullmatch(cell) for cell in first):

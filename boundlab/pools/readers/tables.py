@@ -18,6 +18,8 @@ CHANCE_ROWS = 10  # in fewer rows than this, a feature may well be sorted or cou
 _PLAIN = re.compile(r"(0|-?[1-9]\d{0,18})(\.0*)?")
 _SAVETXT = re.compile(r"\d\.\d{6,}e\+\d\d")  # as numpy.savetxt writes every number
 
+Reread = Callable[[pd.Series], pd.Series]  # from a parsed column to its cells as the file has them
+
 
 @dataclass(frozen=True)
 class ParsedTable:
@@ -32,7 +34,7 @@ class ParsedTable:
     label: str | None = None  # the column that the file's format takes for the labels
     label_set: tuple[str, ...] = ()  # columns that may, all together, be the labels of multi-label data
     holds: Holds = None
-    as_written: Callable[[pd.Series], pd.Series] | None = None  # a column's cells, as text if parsing changed any
+    as_written: Reread | None = None  # as text, if parsing changed any cell
     index: pd.Index | None = None  # a DataFrame's own names for its rows
 
     @classmethod
