@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO_BOUNDS := hoeffding,serfling,hoeffding_fpc,hoeffding_serfling,hypergeometric,growth,stlc_vc,vc_ghost,vc_relative
 # pip would compile every module on one core, the libraries' own tests included. Like pip, go on if one does not compile.
 BYTECODE := $(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 
@@ -21,10 +20,8 @@ BYTECODE := $(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $@
 
 demo: .venv/.installed
-	$(BIN)/boundlab check digits --learner harmonic --m 500 --splits 2000 --bounds $(DEMO_BOUNDS) --figure demo_output/digits.png
-	$(BIN)/boundlab spectrum digits --m 500
-	$(BIN)/boundlab check two-moons --learner tsvm --m 50 --bounds $(DEMO_BOUNDS) --figure demo_output/two-moons.png
-	$(BIN)/boundlab spectrum two-moons --sigma 0.3 --m 50
+	mkdir -p demo_output
+	cd demo_output && ../$(BIN)/python ../experiments/four_bounds.py
 
 test: .venv/.extra-test
 	$(BIN)/pytest -q --numprocesses logical

@@ -50,7 +50,7 @@ def test_a_script_writes_to_the_current_folder_and_names_the_files(script, folde
 
     written = {path.name for path in folder.iterdir()}
     assert written == {path.name for path in (ROOT / "paper_figures").glob(f"{script.stem}.*")}
-    assert written == set(re.findall(r"\w+\.[\w.-]+", capsys.readouterr().out))
+    assert written == set(re.findall(r"\w+\.[\w.-]+", capsys.readouterr().out.partition("Wrote")[2]))
 
 
 def test_the_manuals_curve_goes_into_a_downloaded_script(folder):
