@@ -18,7 +18,6 @@ _MAX_RESTARTS = 1000
 _TOLERANCE = 1e-10
 _LEAST_LOG_DEGREE = -30.0  # relative; an all but isolated point must not dominate a coordinate
 _NEGLIGIBLE = 100  # a component this many times smaller than the largest is not worth a coordinate
-_THIN = 50  # a graph is thin if a dense block on its widest level has at most so many entries a point
 _SHIFT = 1e-11  # makes the Laplacian invertible; a larger one would crowd the eigenvalues below it
 _JITTER = 1e-13
 
@@ -71,7 +70,7 @@ def _leading(system: System, null: Matrix, count: int) -> Array:
     random = np.random.default_rng(0)
     # With few distinct eigenvalues ARPACK runs out of directions and draws more, unseeded. The jitter parts them.
     walk = walk - sp.diags_array(_JITTER * random.random(n))
-    operator = _positive_operator(walk, thin=system.breadth**2 <= _THIN * n)
+    operator = _positive_operator(walk, thin=system.is_thin)
     values, vectors = _lanczos(operator, count, random.standard_normal(n), [null])
     # One start vector finds one copy of a repeated eigenvalue. So search what is left, until it holds nothing larger.
     while True:

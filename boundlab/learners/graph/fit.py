@@ -8,6 +8,7 @@ from scipy.special import logsumexp, softmax
 from boundlab.core.arrays import TIE, Array, slices
 from boundlab.core.errors import InputError
 from boundlab.learners.graph.decision import decide, label_the_rest
+from boundlab.learners.graph.lane_systems import splits_together
 from boundlab.learners.graph.solvers import Solvers
 from boundlab.learners.graph.system import Estimate, Labeler, Solver, System
 from boundlab.learners.pool_fit import PoolFit
@@ -28,15 +29,21 @@ class GraphFit(PoolFit):
         scores = np.empty((*shape, n_classes)) if batch.wants_scores else None
         found = Predictions(np.empty(shape, np.int32), np.zeros(shape, np.uint8), scores)
         assert found.flags is not None
+        ahead = splits_together(n_classes) if self.solvers.is_untried else 0
+        for splits in np.split(np.arange(len(batch)), [ahead] if 0 < ahead < len(batch) else []):
+            self._label(batch, splits, found)
+        label_the_rest(system, batch, system.clamped, found.labels, found.flags)
+        return found
+
+    def _label(self, batch: Batch, pending: Array, found: Predictions) -> None:
+        assert found.flags is not None
         labels_only = not (batch.wants_scores or self.class_mass)
-        solvers, pending = self.solvers.in_floats(batch, labels_only), np.arange(len(batch))
+        solvers = self.solvers.in_floats(batch, labels_only)
         while labels_only and solvers and isinstance(solvers[0], Labeler):
             pending = solvers[0].label(batch, pending, found.labels, found.flags) if len(pending) else pending
             solvers = solvers[1:]
-        for part in slices(len(pending), system.splits_at_once(n_classes)):
+        for part in slices(len(pending), self.system.splits_at_once(len(batch.classes))):
             self._settle(batch, pending[part], [*solvers, self.solvers.in_logarithms], found)
-        label_the_rest(system, batch, system.clamped, found.labels, found.flags)
-        return found
 
     @np.errstate(over="ignore", invalid="ignore")  # an infinite or undefined error only unsettles its split
     def _settle(self, whole: Batch, pending: Array, solvers: list[Solver], found: Predictions) -> None:

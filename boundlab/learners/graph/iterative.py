@@ -17,6 +17,7 @@ from boundlab.learners.graph.lane_systems import (
     FINEST_GOAL,
     ROUNDS,
     Effort,
+    LaneSystems,
     improve,
     lane_systems,
     pose,
@@ -35,6 +36,11 @@ class Iteration:
     max_steps: int
     precision: type = np.float32  # of the corrections on a sparse graph
     effort: Effort = field(default_factory=Effort)
+    modes: Array | None = None  # from `SlowModes`
+
+    def lane_systems(self, columns: int) -> LaneSystems:
+        modes = np.empty((self.system.n, 0), np.float32) if self.modes is None else self.modes
+        return lane_systems(self.system.scaled_edges, modes, columns, self.precision)
 
     def estimate(self, batch: Batch) -> Estimate:
         system, seeds = self.system, self.system.seeds(batch)
@@ -46,9 +52,8 @@ class Iteration:
         """The potentials of each row of charges while the roots are held at 0, and a bound on each row's error."""
         free = np.ones((1, self.system.n), bool)
         free[0, self.system.roots] = False
-        potentials, errors, _ = self._solve(
-            free, charges[None], (charges * free / self.system.degrees).max(axis=1)[None]
-        )
+        units = (abs(charges) * (free / self.system.degrees)).max(axis=1)
+        potentials, errors, _ = self._solve(free, charges[None], units[None])
         return potentials[0], errors[0]
 
     def _weights_to_labels(self, batch: Batch) -> Array:
@@ -72,7 +77,7 @@ class Iteration:
         solutions, errors, final = np.empty(right.shape), np.empty(units.shape), np.empty(len(free), bool)
         for group in slices(len(free), together):
             rounds = (
-                _LaneRounds(system, free[group], right[group], self.precision)
+                _LaneRounds(self, free[group], right[group])
                 if system.graph.is_sparse
                 else _DenseRounds(system, free[group], right[group])
             )
@@ -104,9 +109,9 @@ class Iteration:
 class _LaneRounds:
     """The scaled systems of a few splits on a sparse graph."""
 
-    def __init__(self, system: System, free: Array, right: Array, precision: type) -> None:
-        self.shape, columns = right.shape, right.reshape(-1, system.n)
-        systems = self.systems = lane_systems(system.scaled_edges, system.n, len(columns), precision)
+    def __init__(self, iteration: Iteration, free: Array, right: Array) -> None:
+        system, self.shape, columns = iteration.system, right.shape, right.reshape(-1, right.shape[2])
+        systems = self.systems = iteration.lane_systems(len(columns))
         self.counts = pose(systems, system.scaled_edges, system.scales, right.shape[1], free.view(np.uint8))
         self.points = np.flatnonzero(systems.bits)
         for vector, residual in enumerate(systems.residual):

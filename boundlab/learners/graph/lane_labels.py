@@ -21,7 +21,6 @@ from boundlab.learners.graph.lane_systems import (
     ROUNDS,
     LaneSystems,
     improve,
-    lane_systems,
     lanes_of,
     narrow,
     pose,
@@ -58,8 +57,7 @@ class LaneLabels(Iteration):
         graph = _Adjacency(
             *system.adjacency, system.scales, system.leak, system.residual_rounding, system.underflow_error
         )
-        systems = lane_systems(system.scaled_edges, n, n_classes, self.precision)
-        together = splits_together(n_classes)
+        systems, together = self.lane_systems(n_classes), splits_together(n_classes)
         lists = np.empty((together, n + 1), np.uint32), np.empty(together, np.int64), np.empty(n, np.uint32)
         doubts, settled = _Doubts(*lists, np.empty((n_classes, 1))), np.zeros(len(splits), bool)
         states = system.free(batch.train if len(splits) == len(batch) else batch.train[splits]).view(np.uint8)

@@ -6,7 +6,7 @@ Only that residual is trusted.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,6 +20,7 @@ FREE = 1  # the bit that marks an unknown
 FINEST_GOAL = 1e-6  # about as far as one round in single precision lowers a residual
 COARSEST_GOAL = 0.2
 ROUNDS = 8
+_PATIENCE = 30  # steps
 
 
 @dataclass
@@ -43,14 +44,17 @@ class LaneSystems(NamedTuple):
     """The systems of a group of splits, and the space to solve them in. Reused from group to group."""
 
     edges: EdgeList
+    modes: Array  # (points, a multiple of 4): see `SlowModes`
     bits: Array  # for each point, the lanes in which it is unknown
     rows: Array  # for each point
+    points: Array  # for each row
     scales: Array  # for each row, one over the root of its diagonal entry
     solution: Array  # (rows, columns)
     residual: Array  # (vectors, rows, LANES)
     largest: Array  # for each column, the largest residual over its diagonal entry
     sizes: Array  # for each column, the size of the terms that were rounded
     scratch: Array  # (5, rows, LANES)
+    amplitudes: Array  # (modes, LANES)
 
 
 def splits_together(width: int) -> int:
@@ -64,18 +68,21 @@ def lanes_of(slot: int, width: int) -> int:
     return ((1 << min(width, LANES)) - 1) << (slot * width)
 
 
-def lane_systems(edges: EdgeList, n: int, columns: int, precision: DTypeLike) -> LaneSystems:
-    vectors = vectors_for(columns)
+def lane_systems(edges: EdgeList, modes: Array, columns: int, precision: DTypeLike) -> LaneSystems:
+    n, vectors = len(modes), vectors_for(columns)
     return LaneSystems(
         EdgeList(*map(np.empty_like, edges)),
+        modes,
         np.empty(n, np.uint16),
         np.empty(n, np.uint32),
+        np.empty(n + 1, np.uint32),
         np.empty(n + 1),
         aligned_zeros((n + 1, vectors * LANES), float),
         aligned_zeros((vectors, n + 1, LANES), float),
         np.empty(vectors * LANES),
         np.empty(vectors * LANES),
         aligned_zeros((5, n + 1, LANES), precision),
+        aligned_zeros((modes.shape[1], LANES), precision),
     )
 
 
@@ -128,7 +135,7 @@ def _renumber(systems: LaneSystems, edges: EdgeList, scales: Array) -> tuple[int
     """Give a row to each point that is unknown in some lane, and keep the edges between them. Count both."""
     bits, rows, row = systems.bits, systems.rows, 0
     for point in range(len(bits)):
-        rows[point], systems.scales[np.uint64(row)] = row, scales[point]
+        rows[point], systems.points[np.uint64(row)], systems.scales[np.uint64(row)] = row, point, scales[point]
         row += bits[point] != 0
     kept, count = systems.edges, np.uint64(0)
     for edge in range(len(edges.high)):
@@ -146,6 +153,8 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
 
     The preconditioner is a Gauss-Seidel sweep down and one up. By Eisenstat's identity the two also give the product
     with the matrix: M p = t + (I - L)^-1 (p - t) for t = (I - L')^-1 p, and p'M p = t'(2 p - t).
+
+    Single precision can stall, as at a hub with very many edges. That counts as `most` steps, so its caller hands on.
     """
     high, low, weights, lanes = systems.edges
     scratch, vectors, longest = systems.scratch, len(systems.residual), 0
@@ -160,12 +169,12 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
             left = load(up, row)
             energy += left * left
             store(remainder, row, left)
-            store(direction, row, left)
-            store(down, row, left)
+            store(direction, row, 0.0)
             store(change, row, 0.0)
 
-        enough = energy * (goal * goal)
+        enough, before, lowest, last_gain = energy * (goal * goal), filled(up, 0.0), energy, 0
         for step in range(most):
+            before = _turn(systems, rows, energy, before)
             _sweep(down, low, high, weights, lanes, edges - 1, edges, -1)
             curvature = filled(up, 0.0)
             for row in range(rows):
@@ -173,7 +182,7 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
                 curvature += swept * (swept + 2.0 * rest)
                 store(up, row, rest)
             _sweep(up, high, low, weights, lanes, 0, edges, 1)
-            length, before, energy = choose(above(curvature, 0.0), energy / curvature, 0.0), energy, filled(up, 0.0)
+            length, energy = choose(above(curvature, 0.0), before / curvature, 0.0), filled(up, 0.0)
             for row in range(rows):
                 swept = load(down, row)
                 left = load(remainder, row) - length * (swept + load(up, row))
@@ -183,11 +192,13 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
             longest = max(longest, step + 1)
             if not above(energy, enough):
                 break
-            kept = choose(above(before, 0.0), energy / before, 0.0)
-            for row in range(rows):
-                turned = load(remainder, row) + kept * load(direction, row)
-                store(direction, row, turned)
-                store(down, row, turned)
+            halved = above(lowest, energy + energy) & above(energy, enough)
+            lowest = choose(halved, energy, lowest)
+            if halved:
+                last_gain = step
+            elif step > 2 * last_gain + _PATIENCE and scratch.itemsize == 4:
+                longest = most
+                break
 
         for edge in range(np.uint64(edges)):
             a, b, weight = high[edge], low[edge], choose(lanes[edge], weights[edge] * unit, 0.0)
@@ -204,6 +215,33 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
         store(systems.largest, vector, largest)
         store(systems.sizes, vector, load(systems.sizes, vector) + size)
     return longest
+
+
+@inner
+def _turn(systems: LaneSystems, rows: int, energy: Any, before: Any) -> Any:
+    """The next direction, from the remainder r with its slow modes Z magnified: r + Z Z'r. Return r times that."""
+    direction, remainder, down = systems.scratch[1], systems.scratch[2], systems.scratch[3]
+    modes, points, amplitudes = systems.modes, systems.points, systems.amplitudes
+    for first in range(0, len(amplitudes), 4):
+        a = b = c = d = filled(down, 0.0)
+        for row in range(rows):
+            left, point = load(remainder, row), points[row]
+            a, b = a + modes[point, first] * left, b + modes[point, first + 1] * left
+            c, d = c + modes[point, first + 2] * left, d + modes[point, first + 3] * left
+        for place, amplitude in enumerate((a, b, c, d)):
+            store(amplitudes, first + place, amplitude)
+            energy += amplitude * amplitude
+    kept = choose(above(before, 0.0), energy / before, 0.0)
+    for row in range(rows):
+        turned = load(remainder, row) + kept * load(direction, row)
+        if len(amplitudes):
+            slow, point = filled(down, 0.0), points[row]
+            for mode in range(len(amplitudes)):
+                slow += modes[point, mode] * load(amplitudes, mode)
+            turned += choose(systems.bits[point], slow, 0.0)
+        store(direction, row, turned)
+        store(down, row, turned)
+    return energy
 
 
 @inner

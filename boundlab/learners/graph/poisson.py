@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from boundlab.core.arrays import TIE, Array, slices
+from boundlab.core.arrays import TIE, Array
 from boundlab.core.compiled import compiled
 from boundlab.learners.graph.decimals import DecimalFactor
 from boundlab.learners.graph.decision import label_the_rest
+from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.solvers import Solvers
 from boundlab.learners.graph.system import EPS, PotentialSolver, System
 from boundlab.learners.pool_fit import PoolFit
@@ -56,17 +57,20 @@ class PoissonFit(PoolFit):
         n, n_classes = self.system.n, len(batch.classes)
         labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
         found = Predictions(labels, flags, np.empty((len(batch), n, n_classes)) if batch.wants_scores else None)
-        stages = list(self._stages(batch))
-        for part in slices(len(batch), self.system.splits_at_once(n_classes)):
-            self._settle(batch, np.arange(part.start, part.stop), stages, found)
+        together = self.system.splits_at_once(max(1, n_classes - 1))
+        starts = range(1 if self.solvers.is_untried else together, len(batch), together)
+        for splits in np.split(np.arange(len(batch)), starts):
+            self._settle(batch, splits, list(self._stages(batch)), found)
         label_the_rest(self.system, batch, False, labels, flags)
         return found
 
     def _stages(self, batch: Batch) -> Iterator[Stage]:
         in_floats = self.solvers.for_potentials(batch)
         for solver in in_floats:
-            yield partial(self._in_floats, solver)
-            yield partial(self._refined, solver)
+            iterates = isinstance(solver, Iteration)
+            yield partial(self._balanced if iterates else self._in_floats, solver)
+            if not (isinstance(solver, Iteration) and solver.accuracy):
+                yield partial(self._refined, solver)
         if not in_floats:
             yield self._in_logarithms
         yield self._in_decimals
@@ -103,6 +107,19 @@ class PoissonFit(PoolFit):
         potentials, errors = potentials.reshape(charges.shape), errors.reshape(len(batch), -1).sum(axis=1)
         sizes = _center(potentials, self._shares(batch), self.components, self._mean_weights)
         return Scores(potentials, self._rounding * sizes + 4 * errors[:, None], self._log_unit)
+
+    def _balanced(self, solver: PotentialSolver, batch: Batch, previous: Scores) -> Scores:
+        """The same from charges that sum to 0, so that nothing cancels. The last class has minus the others' sum."""
+        charges, splits = self.system.seeds(batch), np.arange(len(batch))[:, None]
+        counts = self._counts(batch)[splits, self.components[batch.train]]
+        totals = counts.sum(axis=2, keepdims=True)
+        charges[splits, :, batch.train] = (totals * charges[splits, :, batch.train] - counts) / totals  # rounded once
+        potentials, errors = solver.potentials(charges[:, :-1].reshape(-1, self.n))
+        charges[:, :-1] = potentials.reshape(len(batch), -1, self.n)
+        charges[:, -1] = -charges[:, :-1].sum(axis=1)
+        sizes = _center(charges, self._shares(batch), self.components, self._mean_weights)
+        errors = errors.reshape(len(batch), -1).sum(axis=1, keepdims=True)
+        return Scores(charges, self._rounding * sizes + 2 * errors, self._log_unit)
 
     def _refined(self, solver: PotentialSolver, batch: Batch, previous: Scores) -> Scores:
         """One step of iterative refinement, from the currents along the edges in extended precision."""

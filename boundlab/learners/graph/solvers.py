@@ -5,27 +5,29 @@ Iteration needs no set-up, so it is the yardstick: another solver comes first on
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from boundlab.core.arrays import TIE
-from boundlab.core.lanes import vectors_for
+from boundlab.core.arrays import TIE, Array
+from boundlab.core.lanes import LANES, vectors_for
 from boundlab.learners.graph.dense import DenseElimination
 from boundlab.learners.graph.green import DenseGreen
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.lane_systems import Effort, splits_together
 from boundlab.learners.graph.series import NeumannSeries, likely_sweeps
+from boundlab.learners.graph.slow_modes import SlowModes
 from boundlab.learners.graph.sparse import FactorSize, SparseElimination
 from boundlab.learners.graph.sparse_green import SparseGreen
 from boundlab.learners.graph.system import PotentialSolver, Solver, System
 from boundlab.learners.protocol import Batch
 
 _FINEST = 0.0  # an iteration then goes on until only rounding is left
-_POTENTIAL_ACCURACY = 1e-11  # the potentials of the classes nearly cancel, so labels need many digits
 _SLOW_LEAK = 1e-3  # under this, spreading may be too ill-conditioned for single precision
-_MOST_SINGLE_STEPS = 3000  # and so is any system that takes more
+_LARGE = 10_000  # points, from which a graph is worth its slow modes
+_CRAWLING, _FEWEST_GROUPS = 20, 12  # steps for a group of splits, and groups, that make them worth a search
 _MAX_INVERTED = 10_000  # points; the inverse takes 12 n^2 bytes
 _MAX_CHARGES = 4000
 
@@ -135,7 +137,29 @@ class Solvers:
         exact: PotentialSolver = self._sparse if self.system.graph.is_sparse else self._dense_green
         if self._factor_pays(run, factor) if self.system.graph.is_sparse else self._inverse_pays(run, run.iterating):
             return [exact]
-        return [Iteration(self.system, _POTENTIAL_ACCURACY, _patience(run, factor), effort=run.effort), exact]
+        iteration = Iteration(self.system, _FINEST, _patience(run, factor), effort=run.effort, modes=self._modes(run))
+        likely = [] if batch.wants_scores else [replace(iteration, accuracy=3e-4 / self.system.n)]
+        in_double = [replace(iteration, precision=np.float64)] if self.system.graph.is_sparse else []
+        return [*likely, iteration, *in_double, exact]
+
+    @property
+    def is_untried(self) -> bool:
+        """Whether the first splits should go ahead, to show what suits the others."""
+        return self.system.n >= _LARGE and not self._efforts
+
+    def _modes(self, run: Workload) -> Array | None:
+        system, effort = self.system, run.effort
+        if not system.graph.is_sparse or system.n < _LARGE or system.is_thin:
+            return None
+        is_long = run.splits * run.n_classes >= _FEWEST_GROUPS * LANES
+        if is_long and effort.steps > _CRAWLING * effort.groups and not self._slow_modes.searched:
+            self._slow_modes.search(run.n_classes)
+        clamped_share = run.m / system.n if run.m > 1 else system.degrees.max() / system.degrees.sum()
+        return self._slow_modes.magnified(clamped_share * system.clamped)
+
+    @cached_property
+    def _slow_modes(self) -> SlowModes:
+        return SlowModes(self.system)
 
     def _workload(self, batch: Batch, m: int, *, precise: bool) -> Workload:
         n_classes = len(batch.classes)
@@ -172,17 +196,16 @@ class Solvers:
             return series
         if series and likely_sweeps(system) * run.sweep > run.eliminating(factor):
             series = []
-        in_double = system.graph.is_sparse and system.leak < _SLOW_LEAK
-        steps = min(patience, _MOST_SINGLE_STEPS) if in_double else patience
+        modes = self._modes(run)
         if system.graph.is_sparse and not run.precise:
-            first: list[Solver] = [LaneLabels(system, _FINEST, steps, effort=run.effort)]
+            first: list[Solver] = [LaneLabels(system, _FINEST, patience, effort=run.effort, modes=modes)]
         else:
             # 0.01 / n is about the least margin that n points are likely to have.
             likely = (TIE / 2 if system.clamped else _FINEST) if batch.wants_scores else 0.01 / system.n
-            first = [Iteration(system, likely, steps, effort=run.effort)]
-            first += [Iteration(system, _FINEST, steps)] if likely > _FINEST else []
-        if in_double:
-            first.append(LaneLabels(system, _FINEST, patience, np.float64))
+            first = [Iteration(system, likely, patience, effort=run.effort, modes=modes)]
+            first += [Iteration(system, _FINEST, patience, modes=modes)] if likely > _FINEST else []
+        if system.graph.is_sparse and system.leak < _SLOW_LEAK:
+            first.append(LaneLabels(system, _FINEST, patience, np.float64, modes=modes))
         return [*first, *series]
 
 

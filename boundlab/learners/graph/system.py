@@ -16,7 +16,8 @@ from boundlab.pools.graphs import Graph, components_of
 EPS = float(np.finfo(float).eps)
 UNDERFLOW = 1e-300  # what one operation can lose by underflow, with room for the sums that it enters
 _WEAKEST_LINK = 1e-200
-_COLUMNS = 64  # (split, class) pairs solved together
+_THIN = 50  # entries for each point, in a dense block on the widest level
+_COLUMNS = 63  # (split, class) pairs solved together; the time to absorption takes one more
 _SCORES_HELD = 1 << 23
 _SPACING = 32  # places between two edges at one point, so that the second need not wait for the first
 
@@ -43,7 +44,7 @@ class Labeler(Protocol):
 
 
 class PotentialSolver(Protocol):
-    """A solver for the potentials of nonnegative charges, on a graph that is grounded at the root of each component."""
+    """A solver for potentials, on a graph grounded at each component's root. Only iteration takes negative charges."""
 
     def potentials(self, charges: Array) -> tuple[Array, Array]:
         """A row of n potentials for each row of charges, and a bound on each row's error beyond that of rounding."""
@@ -176,6 +177,11 @@ class System:
     def breadth(self) -> float:
         """The widest level of a breadth-first search from the roots. It foretells how much elimination fills in."""
         return self._levels[0]
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether it is like a ring or a grid, which has crowded eigenvalues and a sparse factor."""
+        return self.breadth**2 <= _THIN * self.n
 
     @property
     def depth(self) -> float:

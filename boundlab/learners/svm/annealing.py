@@ -7,6 +7,7 @@ import numpy as np
 from boundlab.core.arrays import Array
 from boundlab.core.compiled import in_place, inner
 from boundlab.learners.svm.dual import EXACT, Dual, move_to, optimize, restart, sort_by
+from boundlab.learners.svm.features import add_gram_rows
 
 FREE = -1  # no constraint on the number of positives
 # Looser solves on the way are up to three times faster, but then the switches depend on the order of the rows.
@@ -28,6 +29,7 @@ def anneal_each(
     test: Array,
     found: Array,
     offsets: Array,
+    on_the_way: float,
 ) -> None:
     """Take each problem from its supervised solution to a local optimum; with C_star = 0, stay there.
 
@@ -42,10 +44,10 @@ def anneal_each(
             for halvings in range(_first_halvings(C_star, weight, len(test)), -1, -1):
                 _raise_cost(dual, test, offset, C_star / 2.0**halvings, wanted)
                 move_to(dual, wanted)
-                offset = _descend(dual, test, in_pairs, wanted, _ON_THE_WAY)
+                offset = _descend(dual, test, in_pairs, wanted, on_the_way)
             offset = _descend(dual, test, in_pairs, wanted, EXACT)
         offsets[problem] = offset
-        for i in range(len(dual.K)):
+        for i in range(len(dual.beta)):
             found[0, problem, i], found[1, problem, i] = dual.beta[i], dual.outputs[i]
 
 
@@ -85,7 +87,7 @@ def _first_labels(dual: Dual, offset: float, positives: int, test: Array) -> flo
 
     Where those outputs tie, as when w = 0, the class means decide and not rounding.
     """
-    n, count, balance, weight = len(dual.K), 0, 0.0, 0.0
+    n, count, balance, weight = len(dual.beta), 0, 0.0, 0.0
     keys = dual.floats[0]
     for i in range(n):
         keys[i], weight = 0, weight + abs(dual.beta[i])
@@ -96,12 +98,10 @@ def _first_labels(dual: Dual, offset: float, positives: int, test: Array) -> flo
             dual.signs[i] = 1.0 if positives == FREE and dual.outputs[i] + offset > 0 else -1.0
     if positives == FREE:
         return weight
-    # Not `add_rows`: it reorders and fuses the sum, so points whose keys tie could come out in another order.
+    shares = dual.floats[1]
     for row in range(n):
-        if dual.costs[row]:
-            share = dual.signs[row] - balance / (n - count)
-            for i in range(n):
-                keys[i] += share * dual.K[row, i]
+        shares[row] = dual.signs[row] - balance / (n - count) if dual.costs[row] else 0.0
+    add_gram_rows(dual.K, dual.features, shares, keys)
     largest, ranked = 1e-300, dual.integers[0][:count]
     for i in range(n):
         largest = max(largest, abs(keys[i]))

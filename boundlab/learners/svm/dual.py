@@ -11,6 +11,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.compiled import in_place, inner
 from boundlab.core.lanes import LANES
 from boundlab.learners.linear_algebra import add_rows
+from boundlab.learners.svm.features import Features, add, dot
 from boundlab.learners.svm.pairs import MAX_WORKING, Subproblem, move_free_variables, move_pairs
 
 EXACT = 1e-10  # the tolerance of a final solve
@@ -18,10 +19,13 @@ _MAX_ROUNDS = 20_000
 _ROUNDING = 1e-15
 _RESIDUE = 1e-8
 _MAX_NOISE = 1e-3  # in f, whose margin is 1
+_STIFFNESS, _MOST_PASSES = 0.1, 30
+_MULTIPLIER = np.uint64(6364136223846793005)  # of a linear congruential generator
 
 
 class Dual(NamedTuple):
-    K: Array
+    K: Array  # empty if there are features
+    features: Features | None
     diagonal: Array
     signs: Array
     costs: Array
@@ -32,20 +36,31 @@ class Dual(NamedTuple):
     squares: Array  # and two square matrices
 
 
-def new_dual(K: Array, diagonal: Array) -> Dual:
-    n = len(K)
+def new_dual(K: Array, features: Features | None, diagonal: Array) -> Dual:
+    n = len(diagonal)
     signs, costs, beta, outputs = np.zeros((4, n))
     squares = np.zeros((2, (min(n, MAX_WORKING) + LANES + 8) ** 2))
-    return Dual(K, diagonal, signs, costs, beta, outputs, np.empty((6, n)), np.empty((3, n), np.int64), squares)
+    if features is not None:
+        features = features._replace(weights=features.weights.copy(), spare=features.spare.copy())
+    space = np.empty((6, n)), np.empty((3, n), np.int64), squares
+    return Dual(K, features, diagonal, signs, costs, beta, outputs, *space)
 
 
 @in_place
 def restart(dual: Dual, train: Array, signs: Array, C: float) -> None:
     """Pose a problem in which only the training rows count."""
-    for i in range(len(dual.K)):
+    _clear(dual.features)
+    for i in range(len(dual.beta)):
         dual.signs[i], dual.costs[i], dual.beta[i], dual.outputs[i] = 1, 0, 0, 0
     for place in range(len(train)):
         dual.signs[train[place]], dual.costs[train[place]] = signs[place], C
+
+
+@inner
+def _clear(features: Features | None) -> None:
+    if features is not None:
+        for column in range(len(features.weights)):
+            features.weights[column] = 0
 
 
 @inner
@@ -75,18 +90,32 @@ def move_to(dual: Dual, wanted: Array) -> None:
             wanted[i], excess = wanted[i] - taken, excess - taken
     for i in range(n):
         points[i] = i
-    _commit(dual, points, wanted)
+    _commit(dual, dual.features, points, wanted)
 
 
 @inner
-def _commit(dual: Dual, members: Array, values: Array) -> None:
+def _commit(dual: Dual, features: Features | None, members: Array, values: Array) -> None:
     """Give the members these values. Both arrays are overwritten."""
     count = 0
     for place in range(len(members)):
         i, value = members[place], values[place]
         members[count], values[count], dual.beta[i] = i, value - dual.beta[i], value
         count += values[count] != 0
-    add_rows(dual.outputs, dual.K, members, values, 0, count, 0)
+    if features is None:
+        add_rows(dual.outputs, dual.K, members, values, 0, count, 0)
+    else:
+        for place in range(count):
+            add(features, members[place], values[place], features.weights)
+        _update_outputs(dual, features, True)
+
+
+@inner
+def _update_outputs(dual: Dual, features: Features | None, with_a_cost: bool) -> None:
+    """From the weights. The points without a cost wait until a problem is solved."""
+    if features is not None:
+        for i in range(len(dual.beta)):
+            if (dual.costs[i] > 0) == with_a_cost:
+                dual.outputs[i] = dot(features, i, features.weights)
 
 
 @inner
@@ -110,8 +139,8 @@ def _survey(dual: Dual, slack: float) -> tuple[float, float, float]:
 
 
 @inner
-def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
-    """The free variables, those that violate the conditions, and those that nearly do; the most urgent, if too many."""
+def _list_urgent(dual: Dual, offset: float, gap: float) -> int:
+    """List the free variables, those that violate the conditions, and those that nearly do. Return their number."""
     signs, costs, betas, outputs = dual.signs, dual.costs, dual.beta, dual.outputs
     members, keys, count = dual.integers[0], dual.floats[0], 0
     for i in range(len(betas)):
@@ -119,6 +148,14 @@ def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
         urgency = max(pull if beta < max(end, 0.0) else -np.inf, -pull if beta > min(end, 0.0) else -np.inf)
         members[count], keys[i] = i, signs[i] - outputs[i]
         count += urgency >= -gap / 8
+    return count
+
+
+@inner
+def _working_set(dual: Dual, count: int) -> Subproblem:
+    """The variables that were listed; the most urgent, if they are too many."""
+    signs, costs, betas, outputs = dual.signs, dual.costs, dual.beta, dual.outputs
+    members, keys = dual.integers[0], dual.floats[0]
     if count > MAX_WORKING:
         sort_by(keys, members[:count])
         for place in range(MAX_WORKING // 2, MAX_WORKING):
@@ -134,24 +171,74 @@ def _working_set(dual: Dual, offset: float, gap: float) -> Subproblem:
         part[2, place], part[3, place] = _box(signs[i], costs[i])
         fetched[place], largest = False, max(largest, dual.diagonal[i])
     block = dual.squares[0][: count * count].reshape(count, count)
-    return Subproblem(members[:count], part[0][:count], part[1], part[2], part[3], part[4], block, fetched, largest)
+    beta, pull, lower, upper, diagonal = part[0][:count], part[1], part[2], part[3], part[4]
+    return Subproblem(members[:count], beta, pull, lower, upper, diagonal, block, fetched, largest, dual.features)
+
+
+@inner
+def _move_singly(dual: Dual, features: Features | None, count: int, offset: float, tolerance: float) -> bool:
+    """Coordinate descent on the listed variables, in random order. Return whether the tolerance was reached.
+
+    One variable cannot move and keep the sum at 0. An augmented Lagrangian does that, with the offset as multiplier.
+    """
+    if features is None:
+        return False
+    active, beta, stiffness = dual.integers[0], dual.beta, 1e-300
+    for place in range(count):
+        stiffness += _STIFFNESS * dual.diagonal[active[place]] / count
+    excess, worst, state, visits = 0.0, np.inf, np.uint64(1), _MOST_PASSES * count
+    while visits > 0 and worst > tolerance:
+        for place in range(count):
+            state = state * _MULTIPLIER + np.uint64(1)
+            other = place + np.int64((state >> np.uint64(32)) * np.uint64(count - place) >> np.uint64(32))
+            active[place], active[other] = active[other], active[place]
+        before, worst, kept, visits = worst, 0.0, 0, visits - count - 1
+        for place in range(count):
+            i = active[place]
+            lower, upper = _box(dual.signs[i], dual.costs[i])
+            pull = dual.signs[i] - dot(features, i, features.weights) - offset - stiffness * excess
+            urgency = max(pull if beta[i] < upper else -np.inf, -pull if beta[i] > lower else -np.inf)
+            active[kept], worst = i, max(worst, urgency)
+            kept += urgency > -before  # one that is pressed against its side is left out from now on
+            if urgency > 0:
+                moved = min(max(beta[i] + pull / (dual.diagonal[i] + stiffness), lower), upper)
+                add(features, i, moved - beta[i], features.weights)
+                beta[i], excess = moved, excess + moved - beta[i]
+        count, offset, worst = kept, offset + stiffness * excess, max(worst, abs(stiffness * excess))
+    wanted = dual.floats[1]
+    for i in range(len(beta)):
+        lower, upper = _box(dual.signs[i], dual.costs[i])
+        wanted[i] = (
+            beta[i] - excess
+            if lower < min(beta[i], beta[i] - excess) and max(beta[i], beta[i] - excess) < upper
+            else beta[i]
+        )
+        excess += wanted[i] - beta[i]
+    move_to(dual, wanted)
+    return worst <= tolerance
 
 
 @in_place
 def optimize(dual: Dual, tolerance: float) -> float:
     """Solve from the present point. Return the offset b, or NaN if rounding swamps it."""
+    singly = True
     for _ in range(_MAX_ROUNDS):
         offset, gap, noise = _survey(dual, 0.0)
         if not gap > max(tolerance, noise):
+            _update_outputs(dual, dual.features, False)
             # Where b has a range, a variable that rounding left just off its side would pin it to one end.
             largest = 0.0
             for i in range(len(dual.beta)):
                 largest = max(largest, abs(dual.beta[i]))
             return _survey(dual, _RESIDUE * largest)[0] if noise < _MAX_NOISE else np.nan
-        part = _working_set(dual, offset, gap)
+        count = _list_urgent(dual, offset, gap)
+        if len(dual.K) == 0 and (singly or count > MAX_WORKING):
+            singly = _move_singly(dual, dual.features, count, offset, max(tolerance, noise) / 3)
+            continue
+        part = _working_set(dual, count)
         if not move_pairs(dual.K, part, max(tolerance / 2, gap / 20), 10 * len(part.members), dual.squares[1]):
             move_free_variables(dual.K, part, dual.integers[2], dual.floats[5], dual.squares[1])
-        _commit(dual, part.members, part.beta)
+        _commit(dual, dual.features, part.members, part.beta)
     return np.nan
 
 

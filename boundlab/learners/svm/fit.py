@@ -12,10 +12,12 @@ from boundlab.learners.pool_fit import AllScoresFit, best_classes, one_hot
 from boundlab.learners.protocol import Batch, Predictions
 from boundlab.learners.svm.annealing import FREE, anneal_each
 from boundlab.learners.svm.dual import EXACT, Dual, move_to, new_dual, objective, optimize, restart
+from boundlab.learners.svm.features import Features
 
 _OFFSET_SHARE = 0.25  # b0^2, over the mean diagonal entry of the centered kernel
 _DRIFT = 1e-13  # of the outputs from K beta, relative to the sum of the terms' sizes
 _MAX_TEST_POINTS = 20
+ON_THE_WAY = [1e-6, 1e-3]
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,9 @@ class MarginSpace:
     largest: float  # entry of K
 
     @classmethod
-    def of(cls, K: Array, rounding: float) -> Self:
-        """No eigenvalue of K may be below zero by more than `rounding` times its Frobenius norm."""
-        lift = 2 * rounding * float(np.linalg.norm(K))
-        return cls(lift, max(0.0, K.diagonal().mean() - K.mean()) + lift, K.diagonal().max())
+    def of(cls, diagonal: Array, mean: float, negative: float) -> Self:
+        """From K's diagonal and its mean entry. No eigenvalue of K may be below zero by more than `negative`."""
+        return cls(2 * negative, max(0.0, diagonal.mean() - mean) + 2 * negative, diagonal.max())
 
     def margins(self, batch: Batch, scores: Array, weights: Array) -> dict[str, Array]:
         """From (B, classes, n) scores K beta + b and their beta. A class without a label has the score -inf."""
@@ -61,7 +62,9 @@ def _less_their_mean(values: Array, present: Array) -> Array:
 
 @dataclass
 class MachineFit(AllScoresFit):
-    K: Array
+    K: Array  # empty if there are features
+    features: Features | None
+    diagonal: Array
     margin_space: MarginSpace
     C: float
     C_star: float = 0.0
@@ -69,7 +72,7 @@ class MachineFit(AllScoresFit):
     exact: bool = False
 
     def __post_init__(self) -> None:
-        self.n, self.diagonal = len(self.K), self.K.diagonal().copy()
+        self.n = len(self.diagonal)
 
     def _solve_part(self, batch: Batch) -> Predictions:
         if len(batch.classes) > 2 and not isinstance(self.positive_fraction, str | None):
@@ -85,7 +88,7 @@ class MachineFit(AllScoresFit):
         solved[counts <= 2, first[counts <= 2]] = False
         splits = solved.nonzero()[0]
         f, beta, objectives, hats = self._separate(batch.train[splits], 2 * indicators[solved] - 1)
-        scores = np.full((*present.shape, len(self.K)), -np.inf)
+        scores = np.full((*present.shape, self.n), -np.inf)
         weights = np.zeros(scores.shape)
         scores[solved], weights[solved], second = f, beta, counts[splits] == 2
         scores[mirrored, first[mirrored]], weights[mirrored, first[mirrored]] = -f[second], -beta[second]
@@ -99,12 +102,12 @@ class MachineFit(AllScoresFit):
 
     def _separate(self, train: Array, signs: Array) -> tuple[Array, Array, Array, Array]:
         """For each problem: f = K beta + b on every point, beta, the objective, and the hat loss on the test points."""
-        (count, m), n = train.shape, len(self.K)
+        (count, m), n = train.shape, self.n
         shares = (signs > 0).mean(axis=1) if self.positive_fraction == "labeled" else self.positive_fraction
         positives = np.full(count, FREE)
         if shares is not None:
             positives[:] = np.rint(np.asarray(shares, dtype=float) * (n - m))
-        dual, found, offsets = new_dual(self.K, self.diagonal), np.empty((2, count, n)), np.empty(count)
+        dual, found, offsets = new_dual(self.K, self.features, self.diagonal), np.empty((2, count, n)), np.empty(count)
         if self.exact and self.C_star:
             for problem in range(count):
                 restart(dual, train[problem], signs[problem], self.C)
@@ -112,7 +115,18 @@ class MachineFit(AllScoresFit):
                 found[:, problem] = dual.beta, dual.outputs
         else:
             test = np.empty(n - m, np.int64)
-            anneal_each(dual, train, signs, float(self.C), positives, float(self.C_star), test, found, offsets)
+            anneal_each(
+                dual,
+                train,
+                signs,
+                float(self.C),
+                positives,
+                float(self.C_star),
+                test,
+                found,
+                offsets,
+                ON_THE_WAY[self.features is not None],
+            )
         if np.isnan(offsets).any():
             raise InputError(
                 f"Rounding swamps the SVM: the kernel reaches {self.diagonal.max():.3g} and the cost "

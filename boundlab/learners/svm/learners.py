@@ -14,6 +14,7 @@ from boundlab.learners.protocol import Fit, Learner
 from boundlab.pools.kernels import FeatureKernel, KernelLike, Linear, kernel_for
 from boundlab.pools.pool import Pool
 
+_MAX_LINEAR_GRAM = 5000  # points; a larger pool with the linear kernel is fitted on its features
 _FORMULA_ROUNDING = 1e-10  # in a Gram matrix that is computed here. One that is given may be in single precision.
 
 
@@ -71,14 +72,22 @@ class SVM(Learner):
         return NearestNeighbor()
 
     def _fit(self, pool: Pool, **transduction: Any) -> Fit:
+        from boundlab.learners.svm.features import features_of
         from boundlab.learners.svm.fit import MachineFit, MarginSpace
 
         kernel = kernel_for(pool, self.kernel, Linear())
         if isinstance(kernel, Linear):
             pool = Pool(_centered(pool.features("A linear kernel")))
-        K = np.ascontiguousarray(native(kernel.gram(pool)))
-        margin_space = MarginSpace.of(K, _FORMULA_ROUNDING if isinstance(kernel, FeatureKernel) else ROUNDING)
-        return MachineFit(K, margin_space, float(self.C), **transduction)
+        if isinstance(kernel, Linear) and pool.n > _MAX_LINEAR_GRAM:
+            X = pool.features("A linear kernel")
+            diagonal, center = kernel.checked_diagonal(X), X.mean(axis=0)
+            K, features, mean, norm = np.empty((0, 0)), features_of(X), center @ center, diagonal.sum()
+        else:
+            K, features = np.ascontiguousarray(native(kernel.gram(pool))), None
+            diagonal, mean, norm = K.diagonal().copy(), K.mean(), np.linalg.norm(K)
+        rounding = _FORMULA_ROUNDING if isinstance(kernel, FeatureKernel) else ROUNDING
+        margin_space = MarginSpace.of(diagonal, mean, rounding * float(norm))
+        return MachineFit(K, features, diagonal, margin_space, float(self.C), **transduction)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.compiled import inner, inner_vectorized
 from boundlab.core.lanes import LANES
 from boundlab.learners.linear_algebra import SPARE_ROWS, solve_symmetric
+from boundlab.learners.svm.features import Features, gram_row
 
 MAX_WORKING = 1024  # an index must fit in the low bits of a key
 _RIDGE = 1e-12
@@ -27,6 +28,7 @@ class Subproblem(NamedTuple):
     block: Array  # rows of the Gram matrix on the members, fetched when first used
     fetched: Array
     largest: float  # entry of the diagonal
+    features: Features | None
 
 
 @inner
@@ -38,16 +40,14 @@ def _key(value: float | np.float32, index: int) -> np.int32:
 @inner
 def _fetch(K: Array, part: Subproblem, i: int) -> None:
     if not part.fetched[i]:
-        members, block, row = part.members, part.block, part.members[i]
-        for k in range(len(members)):
-            block[i, k] = K[row, members[k]]
+        gram_row(K, part.features, part.members[i], part.members, part.block[i])
         part.fetched[i] = True
 
 
 @inner_vectorized
 def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int, space: Array) -> bool:
     """Second-order pair selection (Fan, Chen and Lin). Return whether the tolerance was reached."""
-    _, beta, pull, lower, upper, diagonal, block, _, largest = part
+    _, beta, pull, lower, upper, diagonal, block, _, largest, _ = part
     cannot_rise, cannot_fall, i = space[: len(beta)], space[len(beta) :], 0
     for k in range(len(beta)):
         cannot_rise[k], cannot_fall[k] = 0 if beta[k] < upper[k] else -np.inf, 0 if beta[k] > lower[k] else -np.inf
@@ -88,7 +88,7 @@ def move_pairs(K: Array, part: Subproblem, tolerance: float, max_steps: int, spa
 @inner
 def move_free_variables(K: Array, part: Subproblem, free: Array, change: Array, space: Array) -> None:
     """Newton steps on the variables strictly inside the box, dropping each one that meets a side."""
-    _, beta, pull, lower, upper, diagonal, block, _, largest = part
+    _, beta, pull, lower, upper, diagonal, block, _, largest, _ = part
     budget = _NEWTON_BUDGET
     while budget > 0:
         size = 0
