@@ -92,7 +92,7 @@ def _choices(panel: Panel, rows: Sequence[Row | None]) -> dict[str, Any]:
     applies = [place for place, row in enumerate(rows) if row]
     return {
         "name": first.name,
-        "label": first.paper_label,
+        "label": first.marked(paper=True),
         "route": first.way,
         "rank_correlation": _spearman(np.array([row.mean_bound for row in rows if row]), mean_risks[applies]),
         "regret": float((chances * risks).sum(axis=0).mean() - mean_risks.min()),

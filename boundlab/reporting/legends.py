@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.legend import Legend
 
 from boundlab.core.markup import Latex
 from boundlab.reporting.style import plain
@@ -49,13 +50,19 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, cle
     """The labels are users' text, and are drawn letter for letter unless they are `Latex`."""
     texts, columns = _arranged(labels, inches_of(ax))
     place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.43, 1)}
-    ax.legend(handles, texts, ncols=columns, borderaxespad=2.0 if clear_of_title else 0.3, **place, **_SNUG)
+    _close_up(ax.legend(handles, texts, ncols=columns, borderaxespad=2.0 if clear_of_title else 0.3, **place, **_SNUG))
 
 
 def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """One legend for the whole figure."""
     texts, columns = _arranged(labels, fig.bbox.width / fig.dpi)
-    fig.legend(handles, texts, ncols=columns, loc="outside upper center", borderaxespad=0.3, **_SNUG)
+    _close_up(fig.legend(handles, texts, ncols=columns, loc="outside upper center", borderaxespad=0.3, **_SNUG))
+
+
+def _close_up(legend: Legend) -> None:
+    """The lines of one label stand closer than two labels do."""
+    for text in legend.get_texts():
+        text.set_linespacing(1)
 
 
 def _arranged(labels: Sequence[str], inches: float) -> tuple[list[str], int]:

@@ -99,3 +99,9 @@ def test_the_word_vacuous_keeps_clear_of_the_curves(formula, side):
     )
     [word] = ax.texts
     assert word.get_text() == "vacuous" and (word.xy[0] < 0.8) == (side == "left")
+
+
+def test_the_curves_over_the_logarithm_of_delta_lie_within_the_axis():
+    study = bl.check(bl.moons(40), bl.NearestNeighbor(), m=10, delta=[0.1, 1e-6], splits=5, bounds="serfling")
+    low, high = np.ravel(bl.plot(study, x="ln(1/delta)"))[0].get_xlim()
+    assert low == 0 and np.log(1e6) < high < 16

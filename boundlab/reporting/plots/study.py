@@ -267,7 +267,7 @@ def _scale_x(ax: Axes, panel: Panel) -> None:
     if panel.over == RATIO:
         scale_ratios(ax, x)
     elif panel.over == LOG_LEVEL:
-        ax.set_xlim(left=0)
+        ax.set_xlim(0, 1.04 * x.max())
     elif not is_numeric(panel.x):
         room = inches_of(ax) / (len(x) + 1)
         ax.set_xticks(x, ["\n".join(wrapped(as_text(value), room)) for value in panel.x])
