@@ -12,10 +12,9 @@ from sklearn.datasets import make_classification, make_s_curve
 import boundlab as bl
 from benchmarks.graphs import citations, on_graph, weighted
 from benchmarks.harness import Job
-from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.green import DenseGreen, SparseGreen
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.sparse import SparseElimination
-from boundlab.learners.graph.sparse_green import SparseGreen
 
 SOLVERS = {
     "inverse": lambda system, exact: [DenseGreen(system), exact],

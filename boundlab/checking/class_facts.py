@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from boundlab.bounds.statement import Bound
 from boundlab.checking.own_arguments import pool_terms
-from boundlab.checking.setting import Fact, NotApplicable, Setting
-from boundlab.checking.trial import OF_A_PREDICTOR
+from boundlab.checking.setting import OF_A_PREDICTOR, Fact, NotApplicable, Setting
 from boundlab.core.vocabulary import Assumes
 from boundlab.hypotheses.losses import Losses
 from boundlab.hypotheses.protocol import Adversary, HypothesisClass

@@ -1,5 +1,6 @@
 """The third step of a check: from outcomes to a bound's values, the evidence on its claim, and a verdict."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,22 +10,45 @@ import numpy as np
 from boundlab.bounds.adapting import sees_test_losses
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.statement import Bound
+from boundlab.bounds.targets import ROUNDING
 from boundlab.bounds.terms import STABILITY
-from boundlab.checking.means import NO_LIMITS, Differences, differences
 from boundlab.checking.measuring import Outcome
 from boundlab.checking.planning import Attempts
 from boundlab.checking.quantiles import upper_quantile
 from boundlab.checking.report import Measured, Report
 from boundlab.checking.rows import Route, Row, with_quantile
 from boundlab.checking.setting import NoVerdict
-from boundlab.checking.tails.limits import Estimates, Tail
+from boundlab.checking.tails.limits import Estimates, Tail, lower_limit
 from boundlab.checking.verdicts import Evidence, Method, Verdict, counted_evidence, miss_for_each, verdict
 from boundlab.core.arrays import Array
+from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Status, Target
 from boundlab.simulation.run import Run
 from boundlab.storage.chunks import Packed
 
 _NEVER = 1e-15
+NO_LIMITS = "a mean needs a range that holds the bound's every value, so state limits=(low, high) (--limits)"
+_MOST_POINTS = 10**6  # at which a bound is evaluated to find its range
+
+
+class Differences(NamedTuple):
+    """By how much the truth is beyond the bound on each split, and a range for that which no split has shaped."""
+
+    values: Array
+    least: float
+    most: float
+
+    def evidence(self, miss: float, *, exact: bool) -> Evidence:
+        if exact:
+            mean = float(self.values.mean())
+            mean = 0.0 if abs(mean) <= ROUNDING * max(1, abs(self.values).max()) else mean
+            return Evidence((mean, mean), Method.ENUMERATED)
+        low, high = self.least, self.most
+        if math.isfinite(self.least):
+            low = self.least + lower_limit(self.values - self.least, miss / 2)
+        if math.isfinite(self.most):
+            high = self.most - lower_limit(self.most - self.values, miss / 2)
+        return Evidence((low, high), Method.MEAN)
 
 
 class _Pending(NamedTuple):
@@ -193,3 +217,38 @@ def _margin(outcome: Outcome, delta: float) -> float | None:
     overshoot = np.where(outcome.covered, outcome.overshoot, -np.inf)
     margin = 0 - (upper_quantile(overshoot, delta) if outcome.bound.sense == "probability" else float(overshoot.mean()))
     return margin if np.isfinite(margin) else None
+
+
+def differences(outcome: Outcome) -> Differences:
+    bound, scale = outcome.bound, outcome.trial.loss_scale
+    if not np.isfinite(outcome.claimed).all():
+        raise InputError(f"{bound.key} is infinite on some split, and so has no mean.")
+    stated_low, stated_high = bound.limits or (-math.inf, math.inf)
+    outside = (outcome.claimed < stated_low - ROUNDING) | (outcome.claimed > stated_high + ROUNDING)
+    if outside.any() and not outcome.trial.tested_as:  # against a gap, only its slack is left
+        raise InputError(
+            f"{bound.key} is {outcome.claimed[outside][0]:g} on a split, outside its limits {bound.limits}. "
+            "State limits that hold on every split."
+        )
+    low, high = _range(outcome) or (stated_low, stated_high)
+    least = (outcome.trial.tested_as or outcome.target).least
+    ends = sorted([bound.sign * scale * (least - high), bound.sign * scale * (1 - low)])
+    return Differences(outcome.overshoot, *ends)
+
+
+def _range(outcome: Outcome) -> tuple[float, float] | None:
+    """The bound's least and largest value, if only counts of errors move it, and few enough to try them all."""
+    bound, known = outcome.bound, dict(outcome.known)
+    moving = sorted(name for name in bound.draws_on(known) if np.ndim(known[name]))
+    sizes = {"train_risk": known["m"], "loo_risk": known["m"], "pool_risk": known["m"] + known["u"]}
+    counted = "test_errors" in outcome.runs[0].columns or outcome.trial.adversary is not None
+    if moving and not (counted and set(moving) <= sizes.keys()):
+        return None
+    if math.prod(sizes[name] + 1 for name in moving) > _MOST_POINTS:
+        return None
+    grids = np.meshgrid(*(np.arange(sizes[name] + 1) / sizes[name] for name in moving))
+    try:
+        values = np.ravel(values_where_claimed(bound, bound.arguments(known | dict(zip(moving, grids, strict=True)))))
+    except InputError:  # the user's function is not defined at some count
+        return None
+    return (float(values.min()), float(values.max())) if np.isfinite(values).all() else None

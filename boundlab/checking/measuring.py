@@ -12,9 +12,8 @@ from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous
 from boundlab.checking.own_arguments import with_every_argument
 from boundlab.checking.planning import Attempts
-from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.setting import NotApplicable, Setting, Trial
 from boundlab.checking.tails.limits import Estimates, Tail
-from boundlab.checking.trial import Trial
 from boundlab.core.arrays import Array
 from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Target

@@ -12,8 +12,7 @@ from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.terms import MEASURED, Term
 from boundlab.checking.rows import Route
-from boundlab.checking.setting import NotApplicable, NotOffered, Setting, TooLarge
-from boundlab.checking.trial import Observations, Trial
+from boundlab.checking.setting import NotApplicable, NotOffered, Observations, Setting, TooLarge, Trial
 from boundlab.core.errors import Unavailable
 from boundlab.hypotheses.protocol import HypothesisClass
 from boundlab.hypotheses.view import ClassView

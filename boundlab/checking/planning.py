@@ -7,9 +7,7 @@ from typing import Generic, TypeVar
 from boundlab.bounds.statement import Bound
 from boundlab.checking.routes.holdout import by_holdout
 from boundlab.checking.routes.kernel_ball import by_noise, by_spectrum
-from boundlab.checking.routes.learner import by_learner
-from boundlab.checking.routes.margins import by_linear_scores, by_margins
-from boundlab.checking.routes.own_fit import by_class, by_compression
+from boundlab.checking.routes.own_fit import by_class, by_compression, by_learner, by_linear_scores, by_margins
 from boundlab.checking.routes.reference import (
     by_class_reference,
     by_holdout_reference,
@@ -18,8 +16,7 @@ from boundlab.checking.routes.reference import (
 )
 from boundlab.checking.routes.whole_class import by_worst_member
 from boundlab.checking.rows import Route
-from boundlab.checking.setting import NotApplicable, NotOffered, NoVerdict, Setting, TooLarge
-from boundlab.checking.trial import RISKS, Trial
+from boundlab.checking.setting import RISKS, NotApplicable, NotOffered, NoVerdict, Setting, TooLarge, Trial
 from boundlab.core.vocabulary import Assumes, Target
 
 Item = TypeVar("Item")

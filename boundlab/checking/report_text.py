@@ -9,22 +9,13 @@ from boundlab.core.table import Column, Table
 from boundlab.core.text import rounded_down, rounded_up
 from boundlab.core.vocabulary import Status
 
-_FEWEST_ON_ONE_LINE = 3
-
 
 def every_row(rows: Sequence[Row], delta: float) -> Iterator[str | Table]:
     """A block for each route, predictor and target of the learner's fits; the whole class; what was not tested."""
     tested = [row for row in rows if row.route]
-    of_fits = grouped(
-        (row for row in tested if row.about_a_fit), "route", "predictor", "target", "reference", "sense", "side"
-    )
-    for (route, predictor, target, reference, *_), block in sorted(
-        of_fits.items(), key=lambda item: item[1][0].about_the_hold_out
-    ):
-        through = f", through {reference}" if reference else ""
-        yield from ("", f"By {route}: {target.words} of {predictor}{through}{_kind(block[0])}", *_block(block, delta))
-    for whole in grouped((row for row in tested if not row.about_a_fit), "reference", "sense", "side").values():
-        yield from ("", _whole_class_heading(whole) + _kind(whole[0]), *_whole_class_block(whole, delta))
+    in_order = sorted(tested, key=lambda row: (not row.about_a_fit, row.about_the_hold_out))
+    for heading in dict.fromkeys(map(_heading, in_order)):
+        yield from ("", heading, _table(sorted((row for row in tested if _heading(row) == heading), key=rank), delta))
     for sentence in [*refutations(rows), *readings(rows)]:
         yield from ("", sentence)
     for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
@@ -62,51 +53,14 @@ def readings(rows: Sequence[Row]) -> list[str]:
     ]
 
 
-def _kind(row: Row) -> str:
-    return "".join(f", {words}" for words in row.other_claims)
-
-
-def _block(rows: list[Row], delta: float) -> Iterator[str | Table]:
-    """A table from the tightest bound on. Three or more vacuous bounds are printed on one line."""
-    rows = sorted(rows, key=rank)
-    vacuous = [row for row in rows if _plainly_vacuous(row)]
-    on_one_line = [
-        same for same in grouped(vacuous, "quantile", "quantile_interval").values() if len(same) >= _FEWEST_ON_ONE_LINE
-    ]
-    if in_table := [row for row in rows if not any(row in same for same in on_one_line)]:
-        yield _table(in_table, delta)
-    for same in on_one_line:
-        name, truth = truth_beside(same[0], delta)
-        yield f"vacuous, against a {name} of {truth}: {_means_of(same)}"
-
-
-def _whole_class_heading(rows: list[Row]) -> str:
-    if any(row.route is Route.SEARCH for row in rows):
-        return "By search: the worst member found in the class. A search can refute a bound, but not confirm it"
-    return f"By supremum and worst member: every member of {rows[0].reference or 'the class'}"
-
-
-def _whole_class_block(rows: list[Row], delta: float) -> Iterator[str | Table]:
-    """One table, in which each row's note says what it was compared with. The vacuous bounds follow on one line."""
-    rows = sorted(
-        rows, key=lambda row: (row.verdict is not Verdict.VIOLATED, row.target, row.margin is None, rank(row))
-    )
-    if in_table := [row for row in rows if not _plainly_vacuous(row)]:
-        yield _table(in_table, delta)
-    if vacuous := [row for row in rows if _plainly_vacuous(row)]:
-        yield f"vacuous: {_means_of(sorted(vacuous, key=rank))}"
-
-
-def _plainly_vacuous(row: Row) -> bool:
-    return row.verdict is Verdict.VACUOUS and bool(row.mean_bound) and not (_status(row) or _caveats(row))
-
-
-def _prior(row: Row) -> list[str]:
-    return [] if row.length is None else [LENGTH_MARK]
-
-
-def _means_of(rows: list[Row]) -> str:
-    return ", ".join(f"{row.marked(*_prior(row))}={rounded_up(row.mean_bound or 0)}" for row in rows)
+def _heading(row: Row) -> str:
+    kind = "".join(f", {words}" for words in row.other_claims)
+    if row.about_a_fit:
+        through = f", through {row.reference}" if row.reference else ""
+        return f"By {row.route}: {row.target.words} of {row.predictor}{through}{kind}"
+    if row.route is Route.SEARCH:
+        return f"By search: the worst member found in the class{kind}. A search can refute a bound, but not confirm it"
+    return f"By supremum and worst member: every member of {row.reference or 'the class'}{kind}"
 
 
 def _table(rows: list[Row], delta: float) -> Table:

@@ -13,8 +13,8 @@ from boundlab.checking.judging import with_verdict
 from boundlab.checking.quantiles import upper_quantile
 from boundlab.checking.report import Report
 from boundlab.checking.rows import Route, Row, with_quantile
+from boundlab.checking.setting import RISKS, risks_of
 from boundlab.checking.study import Study
-from boundlab.checking.trial import RISKS, risks_of
 from boundlab.checking.verdicts import Method, Verdict, counted_evidence, miss_for_each
 from boundlab.core.errors import InputError
 from boundlab.core.lazy import pd

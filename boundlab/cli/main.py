@@ -4,7 +4,6 @@ import atexit
 import gc
 import io
 import logging
-import pkgutil
 import sys
 import traceback
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import boundlab as bl
+from boundlab.cli.commands import bounds, one_pool, runs
 from boundlab.cli.options import with_option_groups
 from boundlab.cli.user_files import for_one_command
 from boundlab.core.errors import InputError
@@ -22,10 +22,9 @@ _BAD_INPUT, _CRASH = 2, 3
 _CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
 
 _IN_HELP_ORDER = (
-    *("catalog:list_", "catalog:show", "catalog:bound", "compare:compare"),  # the bounds themselves
-    *("refute:refute", "refute:audit", "spectrum:spectrum"),
-    *("check:check", "calibrate:calibrate", "sweep:sweep", "report:report", "report:replay"),  # learners on splits
-    *("predict:predict", "certify:certify", "certify:plan", "graph:graph"),  # one partly labeled pool
+    *(bounds.list_, bounds.show, bounds.bound, bounds.compare, bounds.refute, bounds.audit, bounds.spectrum),
+    *(runs.check, runs.calibrate, runs.sweep, runs.report, runs.replay),
+    *(one_pool.predict, one_pool.certify, one_pool.plan, one_pool.graph),
 )
 
 app = typer.Typer(
@@ -36,10 +35,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for name in _IN_HELP_ORDER:
-    command = with_option_groups(pkgutil.resolve_name(f"boundlab.cli.commands.{name}"))
-    any_option = {"allow_extra_args": True, "ignore_unknown_options": True} if name == "catalog:bound" else None
-    app.command(command.__name__.removesuffix("_"), context_settings=any_option)(command)
+for command in _IN_HELP_ORDER:
+    any_option = {"allow_extra_args": True, "ignore_unknown_options": True} if command is bounds.bound else None
+    app.command(command.__name__.removesuffix("_"), context_settings=any_option)(with_option_groups(command))
 
 
 @app.callback(invoke_without_command=True)

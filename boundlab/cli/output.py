@@ -1,11 +1,17 @@
-"""Results go to stdout, as text or JSON. Remarks go to stderr."""
+"""Results go to stdout, as text or JSON, and to files, whose paths are checked first. Remarks go to stderr."""
 
 import json
 import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import boundlab as bl
+from boundlab.cli.options import refuse_unused
+from boundlab.core import paths
 from boundlab.core.result import Abridged
 from boundlab.core.text import printable
 
@@ -37,3 +43,91 @@ def _plain(data: Any) -> Any:
     if isinstance(data, list | tuple):
         return [_plain(item) for item in data]
     return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+def _output(name: str, what: str, suffixes: Collection[str]) -> Any:
+    def checked(path: Path | None) -> Path | None:
+        return path and paths.output_path(what, path, suffixes)
+
+    return typer.Option(name, callback=checked, help=f"Write the {what} to this file ({', '.join(suffixes)}).")
+
+
+FigurePath = Annotated[Path | None, _output("--figure", "figure", paths.FIGURE_SUFFIXES)]
+TablePath = Annotated[Path | None, _output("--table", "table", paths.TABLE_FORMATS)]
+BibPath = Annotated[Path | None, _output("--bib", "bibliography", [".bib"])]
+LabelsPath = Annotated[Path | None, _output("--out", "table of labels", [".csv"])]
+
+
+@dataclass(frozen=True)
+class FigureOptions:
+    """--figure, --venue and --width, for a command under `with_option_groups`."""
+
+    figure: FigurePath = None
+    venue: Annotated[str, typer.Option(help=f"Size the figure for one of {', '.join(bl.reporting.VENUES)}.")] = "icml"
+    width: Annotated[
+        str | None,
+        typer.Option(help="The figure's width: column, page, half, or inches.  [default: column; page for a study]"),
+    ] = None
+
+    def __post_init__(self) -> None:
+        bl.reporting.width_in_inches(self.venue, "column" if self.width is None else self.width)
+
+    def write(self, result: Any, **options: Any) -> None:
+        """Draw the result, with its data beside it."""
+        if self.figure is None:
+            return
+        axes = bl.plot(result, venue=self.venue, width=self.width, **options)
+        bl.save_figure(axes, self.figure, data=bl.reporting.plotted_data(result, **options))
+        remark(f"Wrote {self.figure} and {paths.data_beside(self.figure)}")
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    """What is shown of a report or a study."""
+
+    x: Annotated[
+        str | None, typer.Option("--x", help="What a study's curves run over: m, m/u, delta or a parameter of --vary.")
+    ] = None
+    route: Annotated[
+        str | None, typer.Option(help="Show a study's bounds by this route alone, such as hold-out or reference.")
+    ] = None
+    target: Annotated[
+        str | None, typer.Option(help="Show the bounds on this, such as excess_risk, or sup_gap for a whole class.")
+    ] = None
+    everything: InFull = False
+
+    def check(self, *, study: bool, axes: Collection[str] | None = None) -> None:
+        """Refuse a choice that cannot apply, before the work starts."""
+        from boundlab.core.checks import choice
+
+        if not study:
+            refuse_unused({"x": self.x, "route": self.route}, "a study, over several pools, learners, m or delta")
+        offered = {"--x": (self.x, axes), "--route": (self.route, bl.Route), "--target": (self.target, bl.Target)}
+        for option, (value, known) in offered.items():
+            if value is not None and known is not None:
+                choice(option, value, known)
+
+    def show(self, result: Any, as_json: bool, figure: FigureOptions) -> Any:
+        """Print and draw the result, and give it as it was shown."""
+        if isinstance(result, bl.Study):
+            result = result.showing(x=self.x, route=self.route, target=self.target)
+        elif not (isinstance(result, bl.Report) and figure.figure):
+            refuse_unused({"target": self.target}, "a study, or the --figure of a report")
+        emit(result, as_json, self.everything)
+        figure.write(result, **({"target": self.target} if isinstance(result, bl.Report) else {}))
+        return result
+
+
+def write_table(result: Any, path: Path | None) -> None:
+    if path is not None:
+        write_text(bl.table(result, format=paths.TABLE_FORMATS[path.suffix.lower()]), path)
+
+
+def write_bibliography(result: Any, path: Path | None) -> None:
+    if path is not None:
+        write_text(bl.bibtex(result), path)
+
+
+def write_text(text: str, path: Path) -> None:
+    paths.write(path, text.encode())
+    remark(f"Wrote {path}")

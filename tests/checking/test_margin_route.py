@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import boundlab as bl
-from boundlab.checking.routes import margins as route
+from boundlab.checking.routes import own_fit as route
 from boundlab.core import margins as grid
 from boundlab.learners.graph import score_kernel
 

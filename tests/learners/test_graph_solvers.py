@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 
 import boundlab as bl
 from boundlab.learners.graph.dense import DenseElimination
-from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.green import DenseGreen, SparseGreen
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.series import NeumannSeries
 from boundlab.learners.graph.sparse import SparseElimination
-from boundlab.learners.graph.sparse_green import SparseGreen
 from boundlab.learners.protocol import Batch
 from tests.learners import oracles
 

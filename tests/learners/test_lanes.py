@@ -9,12 +9,11 @@ import pytest
 import scipy.sparse as sp
 
 import boundlab as bl
-from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.green import DenseGreen, SparseGreen
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.lane_systems import Effort
 from boundlab.learners.graph.series import NeumannSeries
-from boundlab.learners.graph.sparse_green import SparseGreen
 from tests.learners import oracles
 
 

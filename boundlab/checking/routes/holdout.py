@@ -9,8 +9,7 @@ import numpy as np
 from boundlab.bounds.adapting import covers_one_predictor, sees_test_losses
 from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route, fit_name
-from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import Observations, Trial, risks_of
+from boundlab.checking.setting import NotApplicable, Observations, Setting, Trial, risks_of
 from boundlab.core.arrays import Array
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run

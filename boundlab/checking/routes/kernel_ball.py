@@ -7,8 +7,7 @@ import numpy as np
 
 from boundlab.bounds.statement import Bound
 from boundlab.checking.rows import Route
-from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import Observations, Trial, first_splits, on_splits_of
+from boundlab.checking.setting import NotApplicable, Observations, Setting, Trial, first_splits, on_splits_of
 from boundlab.core.arrays import Array, native
 from boundlab.core.text import Rounding, rounded
 from boundlab.core.vocabulary import Target

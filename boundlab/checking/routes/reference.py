@@ -21,8 +21,7 @@ from boundlab.checking.own_arguments import pool_terms
 from boundlab.checking.routes.holdout import by_holdout
 from boundlab.checking.routes.whole_class import WholeClassTests
 from boundlab.checking.rows import Route
-from boundlab.checking.setting import NotApplicable, Setting
-from boundlab.checking.trial import Observations, Trial
+from boundlab.checking.setting import NotApplicable, Observations, Setting, Trial
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.vocabulary import Assumes, Target

@@ -12,8 +12,7 @@ from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import is_vacuous
 from boundlab.checking.class_facts import ClassFacts, own_class
 from boundlab.checking.rows import Route
-from boundlab.checking.setting import Setting, TooLarge
-from boundlab.checking.trial import OF_A_PREDICTOR, RISKS, Observations, Trial
+from boundlab.checking.setting import OF_A_PREDICTOR, RISKS, Observations, Setting, TooLarge, Trial
 from boundlab.core.arrays import Array
 from boundlab.core.vocabulary import Assumes, Target
 from boundlab.simulation.loop import RunRequest

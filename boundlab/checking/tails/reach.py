@@ -14,11 +14,10 @@ from boundlab.bounds.targets import CONVERTIBLE
 from boundlab.checking.measuring import Measurer, Outcome, outcome_of
 from boundlab.checking.planning import Attempts
 from boundlab.checking.rows import Route
-from boundlab.checking.setting import NotApplicable, Setting
+from boundlab.checking.setting import NotApplicable, Setting, Trial
 from boundlab.checking.tails import splitting
 from boundlab.checking.tails.counts import Allowance, Union, conditioned
 from boundlab.checking.tails.limits import Estimates, Tail
-from boundlab.checking.trial import Trial
 from boundlab.checking.verdicts import Method
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError

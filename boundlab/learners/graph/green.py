@@ -1,6 +1,11 @@
-"""The solver for many splits of a small pool: invert once, then combine m rows of the inverse for each split.
+"""The solvers for many splits: invert or factor the graph once, and take from that what each split needs.
 
-`_label_splits` is the compiled loop that most Monte Carlo runs spend their time in.
+With G the inverse of the grounded Laplacian, f = G a is harmonic away from the charges a. Those on the labeled
+points of a component sum to zero and make f match the labels; one on its root adds a constant. By the maximum
+principle, f is nowhere further from the solution than it is on the labeled points, which bounds the error.
+
+A small pool has the inverse itself, and `_label_splits` is where most Monte Carlo runs spend their time. A large, thin
+graph has a sparse factor.
 """
 
 import threading
@@ -12,12 +17,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from boundlab.core.arrays import TIE, Array, dense
-from boundlab.core.compiled import in_place, inner
-from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, load, prefetch, store
-from boundlab.learners.graph.charges import Charges, find_charges, space_for
+from boundlab.core.compiled import in_place, inner, vectorized
+from boundlab.core.lanes import LANES, above, aligned_zeros, choose, filled, load, prefetch, store, vectors_for
 from boundlab.learners.graph.decision import decide_point
 from boundlab.learners.graph.dense import invert
-from boundlab.learners.graph.system import Estimate, System
+from boundlab.learners.graph.sparse import Factor, SparseElimination, substitute, tree_depths
+from boundlab.learners.graph.system import EPS, Estimate, System
+from boundlab.learners.linear_algebra import SPARE_ROWS, solve_symmetric
 from boundlab.learners.protocol import Batch
 
 _BUILDING = threading.RLock()  # a run may turn to this solver midway, when all its threads would invert at once
@@ -25,6 +31,74 @@ _STRIP = 2 * LANES  # points scored at once
 _SINGLE_EPS = 2.0**-24
 _SINGLE_TINY = 1e-37
 _SINGLE_HUGE = 1e30
+
+
+class Charges(NamedTuple):
+    """One split's charges, and the space to find them in. Reused from split to split."""
+
+    sources: Array  # the labeled points, then the roots of their components
+    values: Array  # (classes + 1, sources); the last row is the response to the constant 1
+    block: Array  # G on the labeled points
+    reduced: Array
+    multipliers: Array
+    components: Array
+    roots: Array
+    ground: Array
+
+
+def space_for(system: System, m: int, n_classes: int) -> Charges:
+    width = m + min(m, len(system.roots))
+    rows, columns = m + SPARE_ROWS, LANES * vectors_for(m + n_classes + 1)
+    work = np.empty((m, m)), aligned_zeros((rows, columns), float), np.empty((4, rows))
+    pool = system.graph.components, system.roots, system.ground
+    return Charges(np.zeros(width, np.int64), np.zeros((n_classes + 1, width)), *work, *pool)
+
+
+@vectorized
+def find_charges(charges: Charges, train: Array, y: Array) -> tuple[int, float]:
+    """Fill in the sources and their values from the block. Return how many there are, and the error bound."""
+    sources, values, block, components = charges.sources, charges.values, charges.block, charges.components
+    m = count = len(train)
+    for place in range(m):
+        sources[place], row = train[place], charges.reduced[place]
+        for other in range(m):
+            row[other] = block[place, other]
+        for code in range(len(values)):
+            row[m + code] = code == y[place] or code == len(values) - 1
+    solve_symmetric(charges.reduced, m, values, charges.multipliers)
+    for place in range(m):
+        component, root = components[train[place]], m
+        while root < count and sources[root] != charges.roots[component]:
+            root += 1
+        if root == count:
+            sources[count] = charges.roots[component]
+            count += 1
+
+    error, mismatch = 0.0, charges.multipliers[0]
+    for code in range(len(values) - 1):
+        size = 1.0
+        for root in range(m, count):
+            own, constant = 0.0, 0.0
+            for place in range(m):
+                if components[train[place]] == components[sources[root]]:
+                    own, constant = own + values[code, place], constant + values[-1, place]
+            level = own / constant
+            values[code, root] = level * charges.ground[sources[root]]
+            for place in range(m):
+                if components[train[place]] == components[sources[root]]:
+                    size += (abs(values[code, place]) + abs(level * values[-1, place])) * block[place, place]
+                    values[code, place] -= level * values[-1, place]
+                    mismatch[place] = level - (y[place] == code)
+        worst = 0.0
+        for place in range(m):
+            total = mismatch[place]
+            for other in range(m):
+                total += block[place, other] * values[code, other]
+            worst = max(worst, abs(total))
+        # Each entry of G has a relative error near n eps, and a row of G peaks on the diagonal.
+        bound = worst + 2 * len(components) * EPS * size
+        error = max(error, bound if bound < 1 and size < np.inf else np.inf)
+    return count, error
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,3 +302,76 @@ def _label_splits(
                         exact[code, 0] += values[code, place] * inverse[point, sources[place]]
                 own[point], flags[split, point], sure = decide_point(exact, 0, error, True)
                 settled[turn] &= sure
+
+
+@dataclass(frozen=True, eq=False)
+class SparseGreen:
+    elimination: SparseElimination
+
+    @property
+    def factor(self) -> Factor:
+        return self.elimination.whole
+
+    @cached_property
+    def depths(self) -> tuple[Array, Array]:
+        """The depth in the elimination tree of each point, and of the row of each entry of the factor."""
+        depths = tree_depths(self.factor.parents)
+        return depths, depths[self.factor.shares.rows]
+
+    def estimate(self, batch: Batch) -> Estimate:
+        system, places = self.elimination.system, self.elimination.places
+        scores, errors = system.seeds(batch), np.full(len(batch), system.underflow_error)
+        charges = space_for(system, batch.train.shape[1], len(batch.classes)) if system.clamped else None
+        for split, (own, train, y) in enumerate(zip(scores, batch.train, batch.y, strict=True)):
+            right = np.zeros(own.shape)
+            if charges is None:
+                right[:, places[train]] = own[:, train]
+            else:
+                _inverse_block(self.factor, *self.depths, places[train], charges.block)
+                count, error = find_charges(charges, train, y)
+                errors[split] += error
+                if error < 1:
+                    np.add.at(right.T, places[charges.sources[:count]], charges.values[:-1, :count].T)
+            substitute(self.factor, right, False)
+            right.take(places, axis=1, out=own)
+        return Estimate(scores, errors)
+
+
+def _inverse_block(factor: Factor, depths: Array, entry_depths: Array, points: Array, block: Array) -> None:
+    """block = G[points][:, points]. A unit charge flows only along its path to the root, which is short."""
+    shape = len(points), depths[points].max() + 1
+    _follow_paths(
+        factor, depths, entry_depths, points, block, np.zeros(shape), np.empty(shape, np.int32), np.empty(shape[1])
+    )
+
+
+@vectorized
+def _follow_paths(
+    factor: Factor,
+    depths: Array,
+    entry_depths: Array,
+    points: Array,
+    block: Array,
+    flows: Array,
+    paths: Array,
+    scaled: Array,
+) -> None:
+    starts, _, shares = factor.shares
+    for i, k in enumerate(points):
+        flow = flows[i]
+        flow[depths[k]] = 1
+        while k >= 0:
+            arrived = flow[depths[k]]
+            for entry in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
+                flow[entry_depths[entry]] += shares[entry] * arrived
+            paths[i, depths[k]], scaled[depths[k]] = k, arrived / factor.pivots[k]
+            k = factor.parents[k]
+        for j in range(i + 1):
+            shared, beyond = np.int64(0), np.int64(min(depths[points[i]], depths[points[j]])) + 1
+            while shared < beyond:
+                middle = (shared + beyond) // 2
+                shared, beyond = (middle + 1, beyond) if paths[i, middle] == paths[j, middle] else (shared, middle)
+            total = 0.0
+            for depth in range(shared):
+                total += scaled[depth] * flows[j, depth]
+            block[i, j] = block[j, i] = total

@@ -13,14 +13,13 @@ import numpy as np
 from boundlab.core.arrays import TIE, Array
 from boundlab.core.lanes import LANES, vectors_for
 from boundlab.learners.graph.dense import DenseElimination
-from boundlab.learners.graph.green import DenseGreen
+from boundlab.learners.graph.green import DenseGreen, SparseGreen
 from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.lane_systems import Effort, splits_together
 from boundlab.learners.graph.series import NeumannSeries, likely_sweeps
 from boundlab.learners.graph.slow_modes import SlowModes
 from boundlab.learners.graph.sparse import FactorSize, SparseElimination
-from boundlab.learners.graph.sparse_green import SparseGreen
 from boundlab.learners.graph.system import PotentialSolver, Solver, System
 from boundlab.learners.protocol import Batch
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
 from boundlab.bounds.quantities import quantity
 from boundlab.checking.panels import RATIO
@@ -13,8 +14,14 @@ from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import Curve
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.plots.axes import RATIO_LABEL, SHADE, label_decades, label_vacuous, scale_ratios
+from boundlab.reporting.legends import (
+    RATIO_LABEL,
+    SHADE,
+    label_decades,
+    legend_above,
+    legend_aspect,
+    scale_ratios,
+)
 from boundlab.reporting.style import COLORS, GRAY, bound_style, plain, standing_out
 
 _RING: dict[str, Any] = {"color": GRAY, "fillstyle": "none", "markeredgewidth": 0.6, "zorder": 4}
@@ -25,7 +32,7 @@ _LOG_RATIO = 20  # an axis that spans more than this is logarithmic
 
 
 def layout(comparison: Comparison, inches: float, **options: Any) -> dict[str, Any]:
-    return {"aspect": legend_aspect(list(_labels(comparison).values()), inches)}
+    return {"aspect": legend_aspect([*_labels(comparison).values(), "vacuous"], inches)}
 
 
 def data(comparison: Comparison, *, x: str | None = None, legend: bool = True) -> pd.DataFrame:
@@ -37,7 +44,8 @@ def draw(comparison: Comparison, ax: Axes, *, x: str | None = None, legend: bool
     """A curve that is not on the shared terms is drawn thin."""
     over_ratios, curves = _is_over_ratios(comparison, x), (comparison.limit, *comparison.curves)
     at = comparison.points["m"] / comparison.points["u"] if over_ratios else comparison.x
-    lines, labels = [], _labels(comparison)
+    lines: list[Any] = []
+    labels = _labels(comparison)
     for curve, style in zip(curves, _styles(comparison), strict=True):
         if curve not in labels:
             continue
@@ -60,6 +68,7 @@ def draw(comparison: Comparison, ax: Axes, *, x: str | None = None, legend: bool
         _mark_crossings(ax, comparison, at)
     if any(curve.vacuous.any() for curve in curves):
         _shade_vacuous(ax, at, comparison.trivial, logarithmic)
+        lines.append(Patch(**SHADE))
     label_decades(ax.xaxis)
     label_decades(ax.yaxis)
     title = "Labeled share $m/n$" if comparison.varied == "share" else quantity(comparison.varied).title
@@ -69,7 +78,7 @@ def draw(comparison: Comparison, ax: Axes, *, x: str | None = None, legend: bool
         ax.set_xlabel(RATIO_LABEL)
     ax.set_ylabel(f"Bound on the {comparison.target} risk")
     if legend:
-        legend_above(ax, lines, list(labels.values()))
+        legend_above(ax, lines, [*labels.values(), "vacuous"][: len(lines)])
 
 
 def _is_over_ratios(comparison: Comparison, x: str | None) -> bool:
@@ -109,10 +118,9 @@ def _mark_crossings(ax: Axes, comparison: Comparison, at: Array) -> None:
 
 def _shade_vacuous(ax: Axes, x: Array, trivial: Array, logarithmic: bool) -> None:
     bottom, top = ax.get_ylim()
-    top = max(top, (1 / bottom) ** 0.08 if logarithmic else 1.1 * trivial.max())  # room for the word
+    top = max(top, (1 / bottom) ** 0.08 if logarithmic else 1.1 * trivial.max())
     ax.fill_between(x, trivial, top, zorder=0, **SHADE)
     ax.set_ylim(bottom, top)
-    label_vacuous(ax, float(trivial.max()))
 
 
 def _spans_decades(values: Array) -> bool:

@@ -11,8 +11,7 @@ from boundlab.calibration.calibration import Calibration
 from boundlab.certification.planning import Plan
 from boundlab.checking.quantiles import Quantile
 from boundlab.complexity.local import LocalComplexity
-from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.plots.axes import AT_LEAST, label_values
+from boundlab.reporting.legends import AT_LEAST, label_values, legend_above, legend_aspect
 from boundlab.reporting.style import BLACK, BLUE, COLORS, GRAY, VERMILION
 from boundlab.simulation.run import Run
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from boundlab.complexity.fixed_point import FixedPoint
 from boundlab.core.errors import InputError
 from boundlab.core.text import Rounding, rounded
-from boundlab.reporting.plots.axes import label_decades
+from boundlab.reporting.legends import label_decades
 from boundlab.reporting.style import BLACK, BLUE, GRAY, LIGHT_GRAY, VERMILION, bound_style
 
 _SIDE_BY_SIDE = 4.5  # inches

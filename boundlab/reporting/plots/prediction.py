@@ -10,7 +10,8 @@ from boundlab.core.arrays import Array, dense
 from boundlab.core.errors import InputError
 from boundlab.learners.prediction import Prediction
 from boundlab.pools.pool import Pool
-from boundlab.reporting.style import BLACK, COLORS, plain
+from boundlab.reporting.legends import legend_above
+from boundlab.reporting.style import BLACK, COLORS
 
 _MARKERS = "o^sDvP"  # with seven colors, 42 classes before a pair repeats
 _LEGEND_CLASSES = 12
@@ -43,7 +44,7 @@ def draw(result: Prediction, ax: Any, points: Any = None) -> None:
     table = data(result, points)
     area = float(np.clip(2500 / len(table), 1, 14))
     style = {"s": area, "linewidths": 0, "rasterized": len(table) > _VECTOR_POINTS}
-    handles = []
+    handles, names = [], []
     if result.learner.regression:
         ax.figure.colorbar(ax.scatter(table.x1, table.x2, c=table.label, **style), ax=ax, label="prediction")
     else:
@@ -51,9 +52,9 @@ def draw(result: Prediction, ax: Any, points: Any = None) -> None:
             members = table[table.label == label]
             look: dict[str, Any] = {"color": COLORS[code % (len(COLORS) - 1)], "marker": _MARKERS[code % len(_MARKERS)]}
             ax.scatter(members.x1, members.x2, **look, **style)
-            name = plain(f"{result.pool.written(label):.20}")
             if len(result.classes) <= _LEGEND_CLASSES:
-                handles.append(Line2D([], [], linestyle="", label=name, **look))
+                handles.append(Line2D([], [], linestyle="", **look))
+                names.append(f"{result.pool.written(label):.20}")
 
     marks = {"labeled": (table.train, "o"), "tied or unreached": (table.flagged, "x")}
     for name, (chosen, marker) in marks.items():
@@ -61,15 +62,8 @@ def draw(result: Prediction, ax: Any, points: Any = None) -> None:
             ring = {"marker": marker, "color": BLACK, "markerfacecolor": "none", "markeredgewidth": 0.7}
             size = np.sqrt(area) + 3
             handles += ax.plot(table.x1[chosen], table.x2[chosen], linestyle="", markersize=size, label=name, **ring)
+            names.append(name)
             handles[-1].set_rasterized(chosen.sum() > _VECTOR_POINTS)
     ax.set(xlabel="$x_1$", ylabel="$x_2$")
     ax.set_aspect("equal", adjustable="datalim")  # the learner's distances are Euclidean
-    short = all(len(str(handle.get_label())) <= 8 for handle in handles[:-1])
-    ax.legend(
-        handles=handles,
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-        ncols=4 if short else 2,
-        handlelength=1,
-        borderaxespad=0,
-    )
+    legend_above(ax, handles, names)

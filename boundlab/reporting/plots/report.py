@@ -19,8 +19,7 @@ from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded
 from boundlab.core.vocabulary import Target
-from boundlab.reporting.legends import inches_of, wrapped
-from boundlab.reporting.plots.axes import axis_words
+from boundlab.reporting.legends import axis_words, inches_of, wrapped
 from boundlab.reporting.style import BLACK, GRAY, LIGHT_GRAY, bound_style
 
 # Heights are in lines of text, counted down from the top.

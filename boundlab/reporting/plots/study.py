@@ -22,15 +22,18 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.markup import Latex, as_text
 from boundlab.core.text import counted
-from boundlab.reporting.legends import inches_of, legend_above, legend_aspect, legend_over_panels, wrapped
-from boundlab.reporting.plots.axes import (
+from boundlab.reporting.legends import (
     AT_LEAST,
     RATIO_LABEL,
     SHADE,
     axis_words,
-    label_vacuous,
+    inches_of,
     label_values,
+    legend_above,
+    legend_aspect,
+    legend_over_panels,
     scale_ratios,
+    wrapped,
 )
 from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, standing_out
 
@@ -238,7 +241,6 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
     ax.set_ylim(bottom, top)
     if (level := _vacuous_from(panel)) and level < top:
         ax.axhspan(level, top, zorder=0, **SHADE)
-        label_vacuous(ax, level)
 
 
 def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
@@ -356,6 +358,9 @@ def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
         words = f"{name}, at most" if any(each.value is None for each in lower) else f"measured {name}"
         entries.append((Line2D([], [], **_LOWER_QUANTILE), words))
     entries.append((Patch(**_MEAN), "measured mean"))
+    tops = zip(map(_vacuous_from, panels), _tops(drawing), strict=True)
+    if any(level and (top is None or top > level) for level, top in tops):
+        entries.append((Patch(**SHADE), "vacuous"))
     marks = {mark for panel in panels for mark in _marks(panel, drawing)}
     entries += [(Line2D([], [], linestyle="", **style), mark) for mark, style in _MARKS.items() if mark in marks]
     return [handle for handle, _ in entries], [label for _, label in entries]

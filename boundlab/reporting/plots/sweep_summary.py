@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from boundlab.core import checks
-from boundlab.reporting.legends import legend_above, legend_aspect
-from boundlab.reporting.plots.axes import label_decades, label_values
+from boundlab.reporting.legends import label_decades, label_values, legend_above, legend_aspect
 from boundlab.reporting.style import GRAY, plain
 from boundlab.simulation.summary import SweepSummary
 

@@ -1,4 +1,4 @@
-"""`boundlab certify` and `plan`."""
+"""The commands about one partly labeled pool: predict, certify, plan and graph."""
 
 import warnings
 from dataclasses import asdict, dataclass, replace
@@ -8,10 +8,10 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, FitSize, Seed, Train, Tried, Uniform, refuse_unused, size_option
-from boundlab.cli.output import AsJson, emit, remark
+from boundlab.cli.options import Delta, FitSize, Labeled, Seed, Train, Tried, Uniform, refuse_unused, size_option
+from boundlab.cli.output import AsJson, emit, emit_json, remark
 from boundlab.cli.output_files import FigureOptions, LabelsPath, write_text
-from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, training_split
+from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, PoolSource, training_split
 from boundlab.cli.run_options import count_or_name
 from boundlab.cli.user_files import bound_named
 
@@ -21,6 +21,36 @@ _UNAFFIRMED = (
     "draws, and can make it fail every time. If yours was uniform, pass --uniform. If you compared several models, "
     "checkpoints or seeds on those labels, also give their number with --tried."
 )
+
+
+def predict(
+    source: PoolSource,
+    *,
+    train: Train = None,
+    out: LabelsPath = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+    figure_options: FigureOptions,
+) -> None:
+    """Label the unlabeled rows of a pool.
+
+    Prints CSV, unless --out or --figure is given: row (from 0), label, a score for each class, and a flag.
+    """
+    learner = learner_options.build()
+    pool = pool_options.load(source)
+    if figure_options.figure:
+        bl.reporting.plane(pool)
+    prediction = bl.predict(pool, learner, train=training_split(pool, train), seed=seed)
+    remark(prediction)
+    if out:
+        write_text(bl.reporting.csv_text(bl.reporting.written_frame(prediction)), out)
+    if as_json:
+        emit_json(bl.reporting.prediction_record(prediction))
+    elif not (out or figure_options.figure):
+        typer.echo(bl.reporting.csv_text(bl.reporting.written_frame(prediction)), nl=False)
+    figure_options.write(prediction)
 
 
 @dataclass(frozen=True)
@@ -138,3 +168,32 @@ def plan(
     found = bl.plan(n=n, target=target, risk=risk, probability=probability, delta=delta, tried=tried, fit_size=fit_size)
     emit(found, as_json)
     figure_options.write(found)
+
+
+def graph(
+    source: PoolSource,
+    *,
+    m: Labeled = None,
+    max_sweeps: Annotated[int | None, "Also run the learner's iteration, up to this many sweeps."] = None,
+    train: Train = None,
+    as_json: AsJson = False,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Diagnose a learner's graph.
+
+    Shows its components, the rows that no label reaches, and how fast labels spread.
+    """
+    if max_sweeps is None:
+        refuse_unused({"train": train}, "the iteration. Add --max-sweeps, or leave it out")
+    learner = learner_options.build()
+    if not hasattr(learner, "graph"):
+        raise bl.InputError(f"The {learner_options.learner} learner has no graph.")
+    pool = pool_options.load(source, needs_labels=max_sweeps is not None)
+    results: dict[str, bl.Connectivity | bl.Trace] = {"connectivity": bl.connectivity(pool, learner.graph, m=m)}
+    if max_sweeps is not None:
+        results["iteration"] = bl.propagate(pool, learner, train=train, max_sweeps=max_sweeps)
+    if as_json:
+        emit_json({name: result.to_dict() for name, result in results.items()})
+    else:
+        typer.echo("\n".join(map(str, results.values())))

@@ -1,0 +1,218 @@
+"""The commands that run learners on many splits, or read such a run: check, calibrate, sweep, report and replay."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+import boundlab as bl
+from boundlab.cli.learner_options import LearnerOptions
+from boundlab.cli.options import ClaimOptions, Delta, FitSize, Seed, Uniform, comma_separated, whole
+from boundlab.cli.output import AsJson, emit
+from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, ViewOptions, write_bibliography, write_table
+from boundlab.cli.pool_options import PoolOptions, PoolSource, PoolSources
+from boundlab.cli.run_options import (
+    DesignOptions,
+    Jobs,
+    RunOptions,
+    Splits,
+    StoredFolder,
+    Vary,
+    count_or_name,
+    listed_values,
+    parameter_grid,
+)
+from boundlab.cli.user_files import bound_named, bounds_listed
+
+
+def check(
+    sources: PoolSources,
+    *,
+    m: Annotated[str | None, "The number of labeled points, or several: 50,100."] = None,
+    design_options: DesignOptions,
+    vary: Vary = None,
+    delta: Annotated[str, "The failure probability, or several: 0.01,0.05."] = "0.05",
+    bounds: Annotated[str | None, "Only these bounds, such as serfling,mine.py:ours."] = None,
+    claim_options: ClaimOptions,
+    limits: Annotated[
+        str | None, typer.Option(metavar="LOW,HIGH", help="A range that holds every value of a formula in expectation.")
+    ] = None,
+    reference: Annotated[
+        str | None, "The reference class of a bound, such as stumps.  [default: a cluster tree]"
+    ] = None,
+    fit_size: FitSize = None,
+    uniform: Uniform = False,
+    deep: Annotated[bool, "Spend fits on splitting, for lower limits at a delta too small to count."] = False,
+    splits: Splits = "10000",
+    run_options: RunOptions,
+    view_options: ViewOptions,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    bib: BibPath = None,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Test the bounds against a learner on random splits.
+
+    Several pools, --vary, or a list for --learner, --m, --per-class or --delta make a study of all their combinations.
+    """
+    learners = learner_options.build_each(comma_separated(learner_options.learner))
+    sizes, deltas = [None] if m is None else _listed(m, whole, "--m"), _listed(delta, _number, "--delta")
+    designs: list[Any] = design_options.designs() or [None]
+    grid = parameter_grid(vary)
+    study = bool(grid) or max(map(len, (sources, learners, sizes, deltas, designs))) > 1
+    view_options.check(study=study, axes=["m", "per_class", "m/u", "delta", "ln(1/delta)", *grid, "pool", "learner"])
+
+    def given(values: list[Any]) -> Any:
+        return values if len(values) > 1 else values[0]
+
+    result = bl.check(
+        pool_options.load_each(sources) if study else pool_options.load(sources[0]),
+        learners if study else given(list(learners.values())),
+        m=given(sizes),
+        design=given(designs),
+        grid=grid,
+        delta=given(deltas),
+        bounds=_bounds(bounds, claim_options, limits),
+        reference=reference,
+        fit_size=fit_size,
+        uniform=uniform,
+        deep=deep,
+        **run_options.keywords(splits),
+    )
+    result = view_options.show(result, as_json, figure_options)
+    write_table(result, table)
+    write_bibliography(result, bib)
+
+
+def _bounds(listed: str | None, claim_options: ClaimOptions, limits: str | None) -> list[Any] | None:
+    """The options describe the typed formulas. Any other bound has stated its own claim."""
+    is_formula = bl.bounds.is_formula
+    claim: dict[str, Any] = {name: value for name, value in vars(claim_options).items() if value is not None}
+    claim |= {} if limits is None else {"limits": _listed(limits, _number, "--limits")}
+    bounds = None if listed is None else bounds_listed(listed)
+    if claim and not any(map(is_formula, bounds or [])):
+        raise bl.InputError(f"--{min(claim)} describes a typed formula in --bounds, and there is none.")
+    return bounds and [bl.formula_bound(each, **claim) if is_formula(each) else each for each in bounds]
+
+
+def _listed(text: str, parse: Callable[[str], Any], option: str) -> list[Any]:
+    try:
+        return [parse(item) for item in comma_separated(text) or [text]]
+    except typer.BadParameter as error:
+        raise typer.BadParameter(error.message, param_hint=f"'{option}'") from None
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise typer.BadParameter(f"expected a number, such as 0.05; got {text!r}.") from None
+
+
+def calibrate(
+    rate: Annotated[
+        str,
+        typer.Argument(
+            metavar="RATE", help="A rate from `boundlab list`, a formula that uses `constant`, or file.py:name."
+        ),
+    ],
+    sources: PoolSources,
+    *,
+    m: Annotated[str, "The numbers of labeled points, such as 10,20,50."],
+    delta: Delta = 0.05,
+    splits: Annotated[str, "How many splits to draw for each pool and size, or 'all'."] = "2000",
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Measure the constant that a rate needs, and its exponent in m."""
+    learner = learner_options.build()
+    found = bl.calibrate(
+        bound_named(rate),
+        pool_options.load_each(sources),
+        learner,
+        m=comma_separated(m),
+        delta=delta,
+        splits=count_or_name(splits),
+        seed=seed,
+        jobs=jobs,
+        progress=True,
+    )
+    emit(found, as_json)
+    figure_options.write(found)
+    write_table(found, table)
+
+
+def sweep(
+    sources: PoolSources,
+    *,
+    m: Annotated[str | None, "The numbers of labeled points, such as 10,20,50."] = None,
+    design_options: DesignOptions,
+    vary: Vary = None,
+    baseline: Annotated[bool, typer.Option(help="Compare each learner with its supervised baseline.")] = True,
+    splits: Splits = "1000",
+    run_options: RunOptions,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    rows: Annotated[bool, "Give --table a row for each split, not for each run."] = False,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Compare learners on the same splits. --learner takes several, such as harmonic,spreading; so does --per-class."""
+    if rows and table is None:
+        raise bl.InputError("--rows says what --table writes. Add --table FILE.csv.")
+    learners = learner_options.build_each(comma_separated(learner_options.learner))
+    grid = parameter_grid(vary)
+    found = bl.sweep(
+        pool_options.load_each(sources),
+        learners,
+        m=None if m is None else listed_values(m),
+        design=design_options.designs(),
+        grid=grid,
+        baseline=baseline,
+        **run_options.keywords(splits),
+    )
+    summary = bl.summarize(found)
+    emit(summary, as_json)
+    figure_options.write(summary)
+    write_table(found if rows else summary, table)
+
+
+def report(
+    folder: StoredFolder,
+    *,
+    view_options: ViewOptions,
+    as_json: AsJson = False,
+    figure_options: FigureOptions,
+    table: TablePath = None,
+    bib: BibPath = None,
+) -> None:
+    """Print, draw and tabulate a stored run. It needs no pool, and simulates nothing."""
+    stored = bl.load_run(folder)
+    view_options.check(study=isinstance(stored, bl.Study))
+    result = stored if isinstance(stored, bl.Result) else bl.summarize(stored)
+    result = view_options.show(result, as_json, figure_options)
+    write_table(result, table)
+    write_bibliography(result, bib)
+
+
+def replay(
+    folder: StoredFolder,
+    source: PoolSource,
+    *,
+    split: Annotated[int, "Which split, counted from 0."],
+    holdout: Annotated[bool, "Replay the hold-out fit, not the fit on all labels."] = False,
+    as_json: AsJson = False,
+    learner_options: LearnerOptions,
+    pool_options: PoolOptions,
+) -> None:
+    """Fit one split of a stored run again. Name the pool and the learner as when it was made."""
+    learner = learner_options.build()
+    emit(bl.replay(folder, pool_options.load(source), learner, split=split, holdout=holdout), as_json)
