@@ -36,7 +36,7 @@ nb_execution_mode = "off"  # the tests run the notebook
 
 default_role = "literal"
 autodoc_member_order = "bysource"
-autodoc_typehints = "none"  # the docstrings give the types
+autodoc_typehints, autodoc_typehints_description_target = "description", "documented"  # only for fields
 autosummary_generate = False
 numpydoc_show_class_members = False
 numpydoc_xref_param_type = True

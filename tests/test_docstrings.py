@@ -1,7 +1,6 @@
 """Public functions and classes have valid numpydoc docstrings. A method may have one without sections."""
 
 import doctest
-import enum
 import functools
 import inspect
 import re
@@ -72,14 +71,16 @@ def faults(name, ignored):
 
 
 def undescribed(kind):
-    """What the class is made from, and yet is under neither Parameters nor Attributes, here or in a base."""
+    """What a user makes the class from, and yet is under neither Parameters nor Attributes, here or in a base.
+
+    A result or an enumeration describes its fields where it declares them, unless their names say it all.
+    """
     bases = [base for base in kind.__mro__[1:] if base.__module__.startswith("boundlab.")]
     sections = [NumpyDocString(inspect.getdoc(each)) for each in (kind, *bases)]
     entries = [entry for each in sections for entry in (*each["Parameters"], *each["Attributes"]) if entry.desc]
     described = {name for entry in entries for name in entry.name.split(", ")}
-    if issubclass(kind, enum.Enum):
-        return set(kind.__members__) - described
-    if issubclass(kind, str | Exception):
+    describes_its_fields = re.search(r'^    \w.*\n    r?"""', inspect.getsource(kind), re.MULTILINE)
+    if issubclass(kind, str | Exception) or (describes_its_fields and "Parameters" not in kind.__doc__):
         return set()
     return {name for name in inspect.signature(kind).parameters if not name.startswith("_")} - described
 

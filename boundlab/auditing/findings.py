@@ -44,39 +44,25 @@ _WIDTH = 110
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One claim of a source, and what its check found.
-
-    Attributes
-    ----------
-    name : str
-        The claim's name.
-    source : {"chapter", "stlc"}
-        The source that makes it.
-    place : str
-        Where in the source.
-    claim : str
-        The claim, in our words.
-    method : {"symbolic", "exact", "sampled"} or None
-        How it was checked. None if it is too loose to check.
-    result : {"holds", "not refuted", "false", "too loose to check"}
-        The outcome.
-    evidence : str
-        What the check computed or, for a loose claim, what the source leaves out.
-    correction : str or None
-        For a false claim, a corrected one.
-    correction_result, correction_evidence : str or None
-        The outcome and the evidence of checking the correction, if that was done.
-    """
+    """One claim of a source, and what its check found."""
 
     name: str
     source: str
+    """The source that makes it. One of "chapter", "stlc"."""
     place: str
+    """Where in the source."""
     claim: str
+    """The claim, in our words."""
     method: str | None
+    """How it was checked. None if it is too loose to check. One of "symbolic", "exact", "sampled"."""
     result: str
+    """The outcome. One of "holds", "not refuted", "false", "too loose to check"."""
     evidence: str
+    """What the check computed or, for a loose claim, what the source leaves out."""
     correction: str | None = None
+    """For a false claim, a corrected one."""
     correction_result: str | None = None
+    """The outcome of checking the correction, if that was done."""
     correction_evidence: str | None = None
 
 
@@ -141,15 +127,10 @@ def nonnegative(expression: Any) -> bool:
 
 @dataclass(frozen=True, repr=False)
 class Audit(Result):
-    """What `audit` found. Iterate over it, or index it by a finding's name.
-
-    Attributes
-    ----------
-    findings : tuple of Finding
-        The findings, in the sources' order or in that of the claims asked for.
-    """
+    """What `audit` found. Iterate over it, or index it by a finding's name."""
 
     findings: tuple[Finding, ...]
+    """The findings, in the sources' order or in that of the claims asked for."""
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)

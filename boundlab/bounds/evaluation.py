@@ -27,24 +27,15 @@ _WHY_NO_GUARANTEE = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(Result):
-    """One bound at one point, as `bl.bounds.evaluate` returns it.
-
-    Attributes
-    ----------
-    name : str
-        The bound's name.
-    bound : Bound
-        The bound, or its tail form if `eps` was given.
-    arguments : mapping
-        The arguments that gave the value.
-    value : float
-        The bound's value, not clipped.
-    """
+    """One bound at one point, as `bl.bounds.evaluate` returns it."""
 
     name: str
     bound: Bound
+    """The bound, or its tail form if `eps` was given."""
     arguments: Mapping[str, Value]
+    """The arguments that gave the value."""
     value: float
+    """The bound's value, not clipped."""
 
     @property
     def target(self) -> Target:

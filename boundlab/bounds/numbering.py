@@ -39,31 +39,6 @@ class NumberedItem(Result):
 
     ``bl.bounds.numbered`` finds one.
 
-    Attributes
-    ----------
-    kind : str
-        What the source calls it, such as ``"Eq."`` or ``"Theorem"``.
-    number : str
-        Its number, such as ``"61.1"`` or ``"V.1"``.
-    source : Source
-        The work that it is in.
-    subject : str
-        What it is, in a few words.
-    note : str
-        How boundlab's version relates to the source's.
-    bounds : tuple of str
-        Its forms in the catalog, if it is a bound. The number stands for the first.
-    functions : tuple of str
-        Other public names that compute it or its terms.
-    commands : tuple of str
-        Commands that run it.
-    findings : tuple of str
-        The findings of `audit` that concern it.
-    tests : tuple of str
-        Tests of it in the repository, as pytest names them under ``tests/``.
-    figures : tuple of str
-        The scripts in the repository's ``experiments/`` that draw it.
-
     Examples
     --------
     >>> import boundlab as bl
@@ -72,16 +47,25 @@ class NumberedItem(Result):
     """
 
     kind: str
+    """What the source calls it, such as ``"Eq."`` or ``"Theorem"``."""
     number: str
+    """Its number, such as ``"61.1"`` or ``"V.1"``."""
     source: Source
     subject: str
+    """What it is, in a few words."""
     note: str
+    """How boundlab's version relates to the source's."""
     bounds: tuple[str, ...] = ()
+    """Its forms in the catalog, if it is a bound. The number stands for the first."""
     functions: tuple[str, ...] = ()
+    """Other public names that compute it or its terms."""
     commands: tuple[str, ...]
     findings: tuple[str, ...] = ()
+    """The findings of `audit` that concern it."""
     tests: tuple[str, ...] = ()
+    """Tests of it in the repository, as pytest names them under ``tests/``."""
     figures: tuple[str, ...] = ()
+    """The scripts in the repository's ``experiments/`` that draw it."""
 
     @property
     def title(self) -> str:

@@ -68,59 +68,6 @@ class Bound(Named, Printable):
     Call it with keyword arguments; it broadcasts over arrays. The built-in bounds are attributes of `bl.bounds`, and
     `bound` and `formula_bound` make your own.
 
-    Attributes
-    ----------
-    name : str
-        What one types for it.
-    formula : callable
-        The vectorized function. Its docstring is the statement.
-    assumes : Assumes
-        The kind of predictor that it covers.
-    status : Status
-        How far it can be trusted.
-    hypotheses : tuple of str
-        Its further assumptions, in words.
-    conditions : tuple of Condition
-        The assumptions on its arguments. A call that breaks one is refused.
-    sources : tuple of Source
-        The works that it cites.
-    constants : str
-        Where its constants come from.
-    target : Target
-        What it limits.
-    side : {"upper", "lower"}
-        From which side.
-    sense : {"probability", "expectation"}
-        Whether it holds with high probability or in expectation.
-    limits : (float, float) or None
-        For a claim in expectation: a range, known in advance, that holds its value on every split.
-    inferred : bool
-        Whether `assumes` was read off its arguments, since the user did not state it.
-    zero_one_only : bool
-        Whether it is for the 0/1 loss only.
-    display : str or None
-        Its LaTeX. None if the formula is written with `algebra`, and so gives the LaTeX itself.
-    symbols : mapping of str to str
-        The LaTeX of arguments, where it differs from their usual symbols.
-    builtin : bool
-        Whether it is in the catalog.
-    label : str
-        What figures and LaTeX print: the user's label, or else a built-in's display name, or else `name`.
-    labeled : bool
-        Whether the label is the user's.
-    fixed : mapping
-        The arguments that it was paired with.
-    terms : tuple of Term
-        The arguments that functions of the user's compute.
-    settings : str
-        The plain values of `fixed` as text, as in ":divergence=dstar".
-    exact : bool
-        Whether it inverts the hypergeometric tail itself.
-    counts_errors : bool
-        Whether it takes m * train_risk as a number of errors, and so rounds that up.
-    tail_form : Bound or None
-        What `tail` gives, if it has a tail form.
-
     Examples
     --------
     >>> import boundlab as bl
@@ -131,30 +78,53 @@ class Bound(Named, Printable):
     """
 
     name: str
+    """What one types for it."""
     formula: Callable[..., Value]
+    """The vectorized function. Its docstring is the statement."""
     assumes: Assumes
+    """The kind of predictor that it covers."""
     status: Status
     hypotheses: tuple[str, ...] = ()
+    """Its further assumptions, in words."""
     conditions: tuple[Condition, ...] = ()
+    """The assumptions on its arguments. A call that breaks one is refused."""
     sources: tuple[Source, ...] = ()
     constants: str = "published"
+    """Where its constants come from."""
     target: Target = Target.TEST_RISK
+    """What it limits."""
     side: Literal["upper", "lower"] = "upper"
+    """From which side. One of "upper", "lower"."""
     sense: Literal["probability", "expectation"] = "probability"
+    """Whether it holds with high probability or in expectation. One of "probability", "expectation"."""
     limits: tuple[float, float] | None = None
+    """For a claim in expectation: a range, known in advance, that holds its value on every split."""
     inferred: bool = False
+    """Whether `assumes` was read off its arguments, since the user did not state it."""
     zero_one_only: bool = False
+    """Whether it is for the 0/1 loss only."""
     display: str | None = None
+    """Its LaTeX. None if the formula is written with `algebra`, and so gives the LaTeX itself."""
     symbols: Mapping[str, str] = field(default_factory=dict)
+    """The LaTeX of arguments, where it differs from their usual symbols."""
     builtin: bool = False
+    """Whether it is in the catalog."""
     label: str = ""
+    """What figures and LaTeX print: the user's label, or else a built-in's display name, or else `name`."""
     labeled: bool = False
+    """Whether the label is the user's."""
     fixed: Mapping[str, Value] = field(default_factory=dict)
+    """The arguments that it was paired with."""
     terms: tuple[Term, ...] = ()
+    """The arguments that functions of the user's compute."""
     settings: str = field(init=False)
+    """The plain values of `fixed` as text, as in ":divergence=dstar"."""
     exact: bool = False
+    """Whether it inverts the hypergeometric tail itself."""
     counts_errors: bool = False
+    """Whether it takes m * train_risk as a number of errors, and so rounds that up."""
     tail_form: "Bound | None" = None
+    """What `tail` gives, if it has a tail form."""
 
     def __post_init__(self) -> None:
         plain = {name: value for name, value in self.fixed.items() if isinstance(value, str | Real)}

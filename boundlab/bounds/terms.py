@@ -22,21 +22,14 @@ MEASURED = frozenset({*_SIZES, "delta", "eps", "target", "constant", "train_risk
 
 @dataclass(frozen=True)
 class Term:
-    """An argument of a bound that the user's own function computes. `bound` makes these from its `terms`.
-
-    Attributes
-    ----------
-    name : str
-        The argument that it gives.
-    function : callable
-        The user's function, which returns one number.
-    needs : frozenset of str
-        The names of that function's inputs.
-    """
+    """An argument of a bound that the user's own function computes. `bound` makes these from its `terms`."""
 
     name: str
+    """The argument that it gives."""
     function: Callable[..., float]
+    """The user's function, which returns one number."""
     needs: frozenset[str]
+    """The names of that function's inputs."""
 
     @property
     def of_sizes_alone(self) -> bool:

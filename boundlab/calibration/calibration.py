@@ -40,28 +40,7 @@ _NEARLY_ZERO = 1e-300
 
 @dataclass(frozen=True, kw_only=True)
 class CalibrationPoint:
-    """What `calibrate` measured for one pool, size and predictor.
-
-    Attributes
-    ----------
-    pool : str
-        The pool's name.
-    m, u : int
-        The numbers of labeled and of test points.
-    route, predictor, splits, exact, covered_share
-        As in `Row`.
-    constant : float or None
-        The least constant at which the rate fails on at most a share delta of the splits. This and `quantile` are None
-        if the splits are fewer than 1 / delta.
-    interval : (float, float)
-        The confidence interval on `constant`.
-    quantile : float or None
-        The 1 - delta quantile of the target, minus the part of the rate that has no constant.
-    quantile_interval : (float, float)
-        The confidence interval on `quantile`.
-    unit_rate : float
-        The mean of the rest of the rate, at ``constant=1``.
-    """
+    """What `calibrate` measured for one pool, size and predictor."""
 
     pool: str
     m: int
@@ -72,10 +51,17 @@ class CalibrationPoint:
     exact: bool
     covered_share: float
     constant: float | None
+    """The least constant at which the rate fails on at most a share delta of the splits. This and `quantile` are None
+    if the splits are fewer than 1 / delta.
+    """
     interval: tuple[float, float]
+    """The confidence interval on `constant`."""
     quantile: float | None
+    """The 1 - delta quantile of the target, minus the part of the rate that has no constant."""
     quantile_interval: tuple[float, float]
+    """The confidence interval on `quantile`."""
     unit_rate: float
+    """The mean of the rest of the rate, at ``constant=1``."""
 
     def cells(self) -> list[object]:
         """The size, the constant with its interval, and the quantile, for a table."""
@@ -85,51 +71,32 @@ class CalibrationPoint:
 
 @dataclass(frozen=True, kw_only=True)
 class Exponent:
-    """The least-squares slope of ln(quantile) on ln(m), beside that of the rate itself over the same sizes.
-
-    Attributes
-    ----------
-    pool, route
-        As in `CalibrationPoint`.
-    measured : float
-        The slope of the measured quantiles.
-    interval : (float, float)
-        The least and the largest slope that their intervals allow.
-    of_rate : float
-        The slope of the rate.
-    sizes : int
-        How many sizes were fitted: those with a positive quantile.
-    """
+    """The least-squares slope of ln(quantile) on ln(m), beside that of the rate itself over the same sizes."""
 
     pool: str
     route: Route
     measured: float
+    """The slope of the measured quantiles."""
     interval: tuple[float, float]
+    """The least and the largest slope that their intervals allow."""
     of_rate: float
+    """The slope of the rate."""
     sizes: int
+    """How many sizes were fitted: those with a positive quantile."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Calibration(Result):
-    """The constant that a rate needs, as `calibrate` returns it. It is measured, not proved.
-
-    Attributes
-    ----------
-    rate, learner : str
-        The names of the rate and of the learner.
-    delta : float
-        The share of splits on which the rate may fail.
-    points : tuple of CalibrationPoint
-        One for each pool, size and predictor.
-    skipped : tuple of str
-        What was left out, and why.
-    """
+    """The constant that a rate needs, as `calibrate` returns it. It is measured, not proved."""
 
     rate: str
     learner: str
     delta: float
+    """The share of splits on which the rate may fail."""
     points: tuple[CalibrationPoint, ...]
+    """One for each pool, size and predictor."""
     skipped: tuple[str, ...]
+    """What was left out, and why."""
 
     @property
     def constant(self) -> float | None:

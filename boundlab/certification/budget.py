@@ -20,21 +20,14 @@ _AVAILABLE = ("m", "u", "delta", "train_risk", "losses")
 
 @dataclass(frozen=True)
 class Budget:
-    """How a certificate spends its failure probability.
-
-    Attributes
-    ----------
-    delta : float
-        The probability that the certificate is false.
-    tried : int
-        The number of models that share it.
-    bound : Bound
-        The proved bound that spends it.
-    """
+    """How a certificate spends its failure probability."""
 
     delta: float
+    """The probability that the certificate is false."""
     tried: int
+    """The number of models that share it."""
     bound: Bound
+    """The proved bound that spends it."""
 
     @classmethod
     def of(cls, *, delta: float, tried: int, bound: BoundLike | None, regression: bool = False) -> "Budget":

@@ -25,19 +25,12 @@ _CURVE_POINTS = 2000
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
-    """What `plan` was asked: a fixed predictor's risk, and what to certify of it.
-
-    Attributes
-    ----------
-    n, tried, fit_size : int
-        As in `plan`.
-    target, risk, probability, delta : float
-        As in `plan`. The risk is that on the ``n - fit_size`` rows that the predictor was not fitted on.
-    """
+    """What `plan` was asked: a fixed predictor's risk, and what to certify of it."""
 
     n: int
     target: float
     risk: float
+    """On the ``n - fit_size`` rows that the predictor was not fitted on. The other fields are as in `plan`."""
     probability: float
     delta: float
     tried: int
@@ -92,17 +85,11 @@ class Plan(Result):
 
     Success is not monotone: it rises and falls with the whole number of errors that may be seen, and ends where too few
     test rows are left.
-
-    Attributes
-    ----------
-    goal : Goal
-        What was asked.
-    runs : tuple of (int, int)
-        The first and the last size of each unbroken run of sizes that succeed. They include the goal's `fit_size`.
     """
 
     goal: Goal
     runs: tuple[tuple[int, int], ...]
+    """The first and the last size of each unbroken run of sizes that succeed. They include the goal's `fit_size`."""
 
     @property
     def first(self) -> int | None:

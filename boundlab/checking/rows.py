@@ -23,57 +23,38 @@ def fit_name(m: int, fit_size: int | None = None) -> str:
 
 
 class Route(Word):
-    """A way in which a bound meets a learner. A member equals its text, such as "hold-out".
-
-    Attributes
-    ----------
-    HOLD_OUT
-        The learner is fitted on some of the labels, and scored on the others.
-    CLASS
-        Its labelings lie in a class that the unlabeled pool fixes.
-    COMPRESSION
-        A few of the labeled points rebuild its labeling.
-    LINEAR_SCORES
-        Its scores are a fixed matrix times the labels.
-    MARGIN
-        Its scores lie in an RKHS that the unlabeled pool fixes.
-    KERNEL_SPECTRUM
-        It is ERM over an RKHS ball, and the bound takes the kernel's spectrum.
-    POOL_RESIDUALS
-        The same learner, with the noise measured from every label. This tests the theorem, and certifies nothing.
-    TARGET_RANGE
-        The same learner, with the noise bounded from the training labels and the largest size of a target.
-    LEARNER
-        The claim is about the learner, and is tested on its fit on all labels.
-    OWN_TERMS
-        A user's bound for a class measures the fit itself, by its scores or by a column that it reports.
-    REFERENCE
-        The fit on all labels is within its disagreement of a member of a reference class.
-    HOLD_OUT_REFERENCE
-        The fit on all labels is within its disagreement of the hold-out fit.
-    SUPREMUM
-        The bound is tested against the largest gap in a whole class.
-    WORST_MEMBER
-        The bound is tested against the worst member of a whole class.
-    SEARCH
-        As the last two, but against the members that a search found.
-    """
+    """A way in which a bound meets a learner. A member equals its text, such as "hold-out"."""
 
     HOLD_OUT = "hold-out"
+    """The learner is fitted on some of the labels, and scored on the others."""
     CLASS = "class"
+    """Its labelings lie in a class that the unlabeled pool fixes."""
     COMPRESSION = "compression"
+    """A few of the labeled points rebuild its labeling."""
     LINEAR_SCORES = "linear scores"
+    """Its scores are a fixed matrix times the labels."""
     MARGIN = "margin"
+    """Its scores lie in an RKHS that the unlabeled pool fixes."""
     KERNEL_SPECTRUM = "kernel spectrum"
+    """It is ERM over an RKHS ball, and the bound takes the kernel's spectrum."""
     POOL_RESIDUALS = "pool residuals"
+    """The same learner, with the noise measured from every label. This tests the theorem, and certifies nothing."""
     TARGET_RANGE = "target range"
+    """The same learner, with the noise bounded from the training labels and the largest size of a target."""
     LEARNER = "learner"
+    """The claim is about the learner, and is tested on its fit on all labels."""
     OWN_TERMS = "own terms"
+    """A user's bound for a class measures the fit itself, by its scores or by a column that it reports."""
     REFERENCE = "reference"
+    """The fit on all labels is within its disagreement of a member of a reference class."""
     HOLD_OUT_REFERENCE = "hold-out reference"
+    """The fit on all labels is within its disagreement of the hold-out fit."""
     SUPREMUM = "supremum"
+    """The bound is tested against the largest gap in a whole class."""
     WORST_MEMBER = "worst member"
+    """The bound is tested against the worst member of a whole class."""
     SEARCH = "search"
+    """As the last two, but against the members that a search found."""
 
     @property
     def tests_whole_class(self) -> bool:
@@ -98,117 +79,80 @@ class Row(Named):
     """One bound against one predictor, in a `Report`.
 
     A row that is not applicable has a reason and no figures.
-
-    Attributes
-    ----------
-    name : str
-        The bound's name.
-    label : str
-        What figures and LaTeX print.
-    builtin, labeled : bool
-        Whether the bound is in the catalog, and whether the label is the user's.
-    settings : str
-        The arguments that the bound was paired with, as in ":divergence=dstar".
-    status : Status
-        How far the bound can be trusted.
-    assumes : Assumes
-        What it covers.
-    side, sense : str
-        Whether it is an "upper" or a "lower" bound, and whether in "probability" or in "expectation".
-    target : Target
-        What it was compared with.
-    verdict : Verdict
-        What the splits say about it.
-    reason : str or None
-        Why it is not applicable, or has no verdict.
-    reading : str or None
-        How the claim was read where the user left that open.
-    route : Route or None
-        How it met the learner.
-    predictor : str or None
-        What it was tested against, in words.
-    violations, splits : int
-        On how many splits it failed, and on how many it was tested.
-    interval : (float, float) or None
-        The confidence interval on its failure probability or, in expectation, on E truth - E bound.
-    method : Method or None
-        How that was found.
-    exact : bool
-        Whether the splits are all that there are, so that the rate is exact.
-    sampled_argument : bool
-        Whether an argument of the bound was drawn at random, as a complexity may be. That draw is held fixed.
-    mean_bound : float or None
-        The bound's mean over the splits that it covers, not clipped.
-    measured_mean : float or None
-        The mean of the target.
-    quantile : float or None
-        The measured 1 - delta quantile of the target, or for a lower bound the delta quantile. None if not resolved.
-    quantile_interval : (float, float) or None
-        The confidence interval on that quantile. Its outer end is infinite where nothing limits it.
-    margin : float or None
-        For the member nearest to failing: its bound minus its risk, on all but a share delta of these splits.
-    covered_share : float or None
-        The share of splits on which the hypotheses hold.
-    trivial_share : float or None
-        The share of splits on which the bound says nothing.
-    sees_test_labels : bool
-        Whether the bound was handed the pool's risk or variance, or a stability, as only a simulation can be.
-    searched_stability : bool
-        Whether that stability is only the largest that a search found, and so a lower limit.
-    loss_scale : float
-        What a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss.
-    reference : str or None
-        What stood in for the fit, or the reference class that was tested as a whole.
-    reference_risk : float or None
-        The first of the three parts of a mean bound through a reference: the reference's risk on the labels that it was
-        scored on.
-    slack : float or None
-        The second: what the bound adds to that.
-    disagreement : float or None
-        The third: the share of test rows on which the fit differs from the reference.
-    length : float or None
-        The reference's mean length in nats, where that stands in for ln G.
-    counterexample : str or None
-        For the hold-out row of an unproved bound: the worst predictor at these sizes, if it fails too often.
     """
 
     name: str
     label: str = ""
+    """What figures and LaTeX print."""
     builtin: bool = False
+    """Whether the bound is in the catalog."""
     labeled: bool = False
+    """Whether the label is the user's."""
     settings: str = ""
+    """The arguments that the bound was paired with, as in ":divergence=dstar"."""
     status: Status
     assumes: Assumes
+    """What it covers."""
     side: str = "upper"
+    """Either "upper" or "lower"."""
     sense: str = "probability"
+    """Either "probability" or "expectation"."""
     target: Target
+    """What it was compared with."""
     verdict: Verdict
     reason: str | None = None
+    """Why it is not applicable, or has no verdict."""
     reading: str | None = None
+    """How the claim was read where the user left that open."""
     route: Route | None = None
+    """How it met the learner."""
     predictor: str | None = None
+    """What it was tested against, in words."""
     violations: int = 0
+    """On how many of the `splits` it failed."""
     splits: int = 0
     interval: tuple[float, float] | None = None
+    """The confidence interval on its failure probability or, in expectation, on E truth - E bound."""
     method: Method | None = None
+    """How that was found."""
     exact: bool = False
+    """Whether the splits are all that there are, so that the rate is exact."""
     sampled_argument: bool = False
+    """Whether an argument of the bound was drawn at random, as a complexity may be. That draw is held fixed."""
     mean_bound: float | None = None
+    """The bound's mean over the splits that it covers, not clipped."""
     measured_mean: float | None = None
+    """The mean of the target."""
     quantile: float | None = None
+    """The measured 1 - delta quantile of the target, or for a lower bound the delta quantile. None if not resolved."""
     quantile_interval: tuple[float, float] | None = None
+    """The confidence interval on that quantile. Its outer end is infinite where nothing limits it."""
     margin: float | None = None
+    """For the member nearest to failing: its bound minus its risk, on all but a share delta of these splits."""
     covered_share: float | None = None
+    """The share of splits on which the hypotheses hold."""
     trivial_share: float | None = None
+    """The share of splits on which the bound says nothing."""
     sees_test_labels: bool = False
+    """Whether the bound was handed the pool's risk or variance, or a stability, as only a simulation can be."""
     searched_stability: bool = False
+    """Whether that stability is only the largest that a search found, and so a lower limit."""
     loss_scale: float = 1.0
+    """What a bound for losses in [0, 1] was multiplied by: a clipped regressor's largest loss."""
     reference: str | None = None
+    """What stood in for the fit, or the reference class that was tested as a whole."""
     reference_risk: float | None = None
+    """The first of the three parts of a mean bound through a reference: the reference's risk on the labels that it was
+    scored on.
+    """
     slack: float | None = None
+    """The second: what the bound adds to that."""
     disagreement: float | None = None
+    """The third: the share of test rows on which the fit differs from the reference."""
     length: float | None = None
+    """The reference's mean length in nats, where that stands in for ln G."""
     counterexample: str | None = None
+    """For the hold-out row of an unproved bound: the worst predictor at these sizes, if it fails too often."""
 
     def __post_init__(self) -> None:
         """Plain strings and lists, such as those of a stored run, become what they stand for."""

@@ -21,22 +21,16 @@ class Selection(Result):
     """How well each bound chooses a parameter, as `Study.selection` returns it.
 
     On each split a bound picks the value at which it is least, and one at random if several tie.
-
-    Attributes
-    ----------
-    parameter : str
-        What is chosen.
-    rows : tuple of dict
-        One for each bound and each setting of the other coordinates. `rank_correlation` is Spearman's, of the mean
-        bound with the mean test risk over the values, and None if either is constant. `regret` is the mean test risk of
-        the bound's picks, less that of the `best` value. `picks` is the value that it picks most often.
-    headings : tuple of str
-        What each row is about, in words.
     """
 
     parameter: str
     rows: tuple[dict[str, Any], ...]
+    """One for each bound and each setting of the other coordinates. `rank_correlation` is Spearman's, of the mean bound
+    with the mean test risk over the values, and None if either is constant. `regret` is the mean test risk of the
+    bound's picks, less that of the `best` value. `picks` is the value that it picks most often.
+    """
     headings: tuple[str, ...]
+    """What each row is about, in words."""
 
     def to_frame(self) -> "pd.DataFrame":
         return pd.DataFrame(list(self.rows))

@@ -27,27 +27,20 @@ class Study(Abridged):
 
     The text, the table and the figure show one predictor for each pool and learner, and one route for each bound.
     `showing` picks others. `to_frame` has every row.
-
-    Attributes
-    ----------
-    reports : mapping
-        ``study.reports[pool, learner, m, delta]`` is the `Report` that the single `check` gives. The values of a grid's
-        parameters follow the learner, with None for one that it does not have.
-    parameters : tuple of str
-        The names of those parameters.
-    x : str or None
-        The coordinate that `showing` picked for the curves to run over.
-    route : Route or None
-        The route that it picked.
-    target : Target or None
-        The target that it picked.
     """
 
     reports: Mapping[tuple[Any, ...], Report]
+    """``study.reports[pool, learner, m, delta]`` is the `Report` that the single `check` gives. The values of a grid's
+    parameters follow the learner, with None for one that it does not have.
+    """
     parameters: tuple[str, ...] = ()
+    """The names of those parameters."""
     x: str | None = None
+    """The coordinate that `showing` picked for the curves to run over."""
     route: Route | None = None
+    """The route that it picked."""
     target: Target | None = None
+    """The target that it picked."""
 
     def showing(self, *, x: str | None = None, route: str | None = None, target: str | None = None) -> Self:
         """Choose what the text, the table and the figure show.

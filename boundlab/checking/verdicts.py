@@ -9,60 +9,39 @@ CONFIDENCE = 0.999  # of a whole report
 
 
 class Verdict(Word):
-    """What the splits of one pool say about a bound. A member equals its text.
-
-    Attributes
-    ----------
-    VIOLATED
-        The interval on its violation rate lies above delta or, in expectation, the truth's mean is beyond its own.
-    VACUOUS
-        It says nothing on any split.
-    HOLDS
-        The interval on its violation rate ends at delta or below or, in expectation, its mean limits the truth's.
-    NOT_REFUTED
-        A search of a class found too few violations, which proves nothing.
-    INCONCLUSIVE
-        The interval does not decide. More splits may.
-    NOT_APPLICABLE
-        No route leads from the bound to this learner and pool.
-    NONE
-        "no verdict": it is a rate or a complexity, the splits are not known to be uniform, or as the row's reason says.
-    """
+    """What the splits of one pool say about a bound. A member equals its text."""
 
     VIOLATED = "violated"
+    """The interval on its violation rate lies above delta or, in expectation, the truth's mean is beyond its own."""
     VACUOUS = "vacuous"
+    """It says nothing on any split."""
     HOLDS = "holds"
+    """The interval on its violation rate ends at delta or below or, in expectation, its mean limits the truth's."""
     NOT_REFUTED = "not refuted"
+    """A search of a class found too few violations, which proves nothing."""
     INCONCLUSIVE = "inconclusive"
+    """The interval does not decide. More splits may."""
     NOT_APPLICABLE = "not applicable"
+    """No route leads from the bound to this learner and pool."""
     NONE = "no verdict"
+    """It is a rate or a complexity, the splits are not known to be uniform, or as the row's reason says."""
 
 
 class Method(Word):
-    """How a row's interval was found. A member equals its text.
-
-    Attributes
-    ----------
-    COUNTED
-        From the violations on sampled splits, by Clopper and Pearson.
-    ENUMERATED
-        From the violations on all the splits that there are. The interval is one point.
-    CONDITIONED
-        From the exact chance of failing, given each hold-out fit.
-    UNION
-        From splits that were drawn among those on which some member of a listed class fails.
-    SPLITTING
-        The lower end is from splits that were pushed toward failure, with ``deep=True``. The upper end is counted.
-    MEAN
-        For a claim in expectation: from the truth less the bound on sampled splits, and a range for that.
-    """
+    """How a row's interval was found. A member equals its text."""
 
     COUNTED = "counted"
+    """From the violations on sampled splits, by Clopper and Pearson."""
     ENUMERATED = "enumerated"
+    """From the violations on all the splits that there are. The interval is one point."""
     CONDITIONED = "conditioned"
+    """From the exact chance of failing, given each hold-out fit."""
     UNION = "union"
+    """From splits that were drawn among those on which some member of a listed class fails."""
     SPLITTING = "splitting"
+    """The lower end is from splits that were pushed toward failure, with ``deep=True``. The upper end is counted."""
     MEAN = "mean"
+    """For a claim in expectation: from the truth less the bound on sampled splits, and a range for that."""
 
 
 class Evidence(NamedTuple):

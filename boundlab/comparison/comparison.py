@@ -26,19 +26,13 @@ _MOST_COLUMNS = 6  # of numbers that fit across a page beside a bound's name
 
 @dataclass(frozen=True)
 class Crossing:
-    """A change of order of two curves, somewhere between two points of a sweep.
-
-    Attributes
-    ----------
-    falls, rises : str
-        The label of the curve that goes below, and that of the other.
-    after, before : float
-        The two points between which it happens.
-    """
+    """A change of order of two curves, somewhere between two points of a sweep."""
 
     falls: str
+    """The label of the curve that goes below the other."""
     rises: str
     after: float
+    """It happens between this point and `before`."""
     before: float
 
 
@@ -48,25 +42,16 @@ class Comparison(Abridged):
 
     ``comparison["serfling"]`` holds that bound at each value of `x`, and NaN where it does not apply.
     ``comparison["exact"]`` holds the exact limit.
-
-    Attributes
-    ----------
-    varied : str
-        The name of the swept quantity.
-    target : {"test", "pool"}
-        The risk that the bounds are put on.
-    points : mapping of str to ndarray
-        The shared quantities, such as `m` and `delta`, at each point of the sweep.
-    limit : Curve
-        The exact limit.
-    curves : tuple of Curve
-        One for each bound.
     """
 
     varied: str
+    """The name of the swept quantity."""
     target: str
+    """The risk that the bounds are put on. One of "test", "pool"."""
     points: Mapping[str, Array]
+    """The shared quantities, such as `m` and `delta`, at each point of the sweep."""
     limit: Curve
+    """The exact limit."""
     curves: tuple[Curve, ...]
 
     def __getitem__(self, label: str) -> Array:

@@ -28,48 +28,33 @@ class Curve:
     """One bound over the sweep of a `Comparison`.
 
     Two curves are alike, and so can cross or be ranked, only if they have the same `unlike`.
-
-    Attributes
-    ----------
-    label : str
-        The key under which the comparison holds it.
-    bound : Bound
-        The bound.
-    values : ndarray
-        Its value at each point, and NaN where it does not apply.
-    vacuous : ndarray of bool
-        Where its value says nothing.
-    below_limit : ndarray of bool
-        Where a bound for one predictor claims more than the exact one.
-    unlike : tuple of str
-        The ways in which it departs from the shared terms. It is empty for a curve that can be set beside the exact
-        limit.
-    caveats : tuple of str
-        A word or two each, like `unlike`, but no bar to a comparison.
-    notes : tuple of str
-        How it was put on the shared terms.
-    needs : tuple of str
-        The conditions that fail in its gaps.
-    given : tuple of str
-        The numbers that it was given and the exact limit was not, such as `kl`.
-    rounded_down : ndarray or None
-        If it rounds a number of errors up somewhere: its values with that number rounded down.
-    counterexample : str or None
-        For an unproved bound for one predictor: a pool of the sweep's sizes on which it fails, if one was found.
     """
 
     label: str
+    """The key under which the comparison holds it."""
     bound: Bound
     values: Array
+    """Its value at each point, and NaN where it does not apply."""
     vacuous: Array
+    """Where its value says nothing."""
     below_limit: Array
+    """Where a bound for one predictor claims more than the exact one."""
     unlike: tuple[str, ...] = ()
+    """The ways in which it departs from the shared terms. It is empty for a curve that can be set beside the exact
+    limit.
+    """
     caveats: tuple[str, ...] = ()
+    """A word or two each, like `unlike`, but no bar to a comparison."""
     notes: tuple[str, ...] = ()
+    """How it was put on the shared terms."""
     needs: tuple[str, ...] = ()
+    """The conditions that fail in its gaps."""
     given: tuple[str, ...] = ()
+    """The numbers that it was given and the exact limit was not, such as `kl`."""
     rounded_down: Array | None = None
+    """If it rounds a number of errors up somewhere: its values with that number rounded down."""
     counterexample: str | None = None
+    """For an unproved bound for one predictor: a pool of the sweep's sizes on which it fails, if one was found."""
 
     @property
     def marked_label(self) -> str:

@@ -259,19 +259,12 @@ class ExcessBound:
     """A bound on the excess risk of `KernelERM` that holds for any targets in a range.
 
     It is `stlc_kernel_sharper` without any label, as `kernel_fixed_point` computes it.
-
-    Attributes
-    ----------
-    mean : float or ndarray
-        The bound's mean over the splits, in the shape of m.
-    largest_loss : float
-        The value from which the bound says nothing.
-    radius, target_range, delta, splits
-        As in `kernel_fixed_point`.
     """
 
     mean: float | Array
+    """The bound's mean over the splits, in the shape of m."""
     largest_loss: float
+    """The value from which the bound says nothing."""
     radius: float
     target_range: tuple[float, float]
     delta: float

@@ -40,37 +40,26 @@ class FixedPoint(Abridged):
     """A bracket on min_Q r(u, m, Q), as `kernel_fixed_point` returns it.
 
     The sizes, the limits and `Q` are arrays if m was one.
-
-    Attributes
-    ----------
-    m, u : int or ndarray
-        The numbers of labeled and of test points.
-    value, lower : float or ndarray
-        The upper and the lower limit on the minimum.
-    Q : int or ndarray
-        A Q at which r(u, m, Q) is at most `value`.
-    spectrum : Spectrum
-        What is known of the eigenvalues of K/n.
-    subject : str
-        The kernel and the pool, in words.
-    method : str
-        How the eigenvalues were found.
-    excess_bound : ExcessBound or None
-        The excess risk bound, if a radius and a range of targets were given.
-    scaling_note : str
-        For a user's own Gram matrix, whether it was taken as K or as K/n.
     """
 
     m: int | Array
     u: int | Array
     value: float | Array
+    """The upper limit on the minimum."""
     lower: float | Array
+    """The lower limit."""
     Q: int | Array
+    """A Q at which r(u, m, Q) is at most `value`."""
     spectrum: Spectrum
+    """What is known of the eigenvalues of K/n."""
     subject: str
+    """The kernel and the pool, in words."""
     method: str
+    """How the eigenvalues were found."""
     excess_bound: ExcessBound | None = None
+    """The excess risk bound, if a radius and a range of targets were given."""
     scaling_note: str = ""
+    """For a user's own Gram matrix, whether it was taken as K or as K/n."""
 
     @property
     def eigenvalues(self) -> Array:

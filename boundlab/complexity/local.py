@@ -34,33 +34,22 @@ class LocalComplexity(Result):
 
     They are those of H(r), the zero function and the functions whose surrogate is at most r. The keys of `estimates`
     and `upper` are "R_m^+", "R_m^-", "R_u^+", "R_u^-", and the same after "squared ".
-
-    Attributes
-    ----------
-    subject : str
-        The functions, in words.
-    m, u : int
-        The numbers of labeled and of test points.
-    draws : int
-        The number of splits.
-    delta : float
-        The probability that `upper` fails at some radius. With all splits it is 0.
-    radii : ndarray
-        Each radius at which H(r) grows, ascending.
-    estimates : mapping of str to ndarray
-        The estimate of each complexity, at each radius.
-    upper : mapping of str to ndarray
-        Upper limits on them. Every derived number comes from these.
     """
 
     subject: str
+    """The functions, in words."""
     m: int
     u: int
     draws: int
+    """The number of splits."""
     delta: float
+    """The probability that `upper` fails at some radius. With all splits it is 0."""
     radii: Array
+    """Each radius at which H(r) grows, ascending."""
     estimates: Mapping[str, Array]
+    """The estimate of each complexity, at each radius."""
     upper: Mapping[str, Array]
+    """Upper limits on them. Every derived number comes from these."""
 
     @property
     def exact(self) -> bool:

@@ -49,15 +49,10 @@ class Result(Printable, ABC):
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Abridged(Result):
-    """A result that prints what was found, and the detail on request.
-
-    Attributes
-    ----------
-    brief : bool
-        Whether it prints without the detail. See `in_full`.
-    """
+    """A result that prints what was found, and the detail on request."""
 
     brief: bool = True
+    """Whether it prints without the detail. See `in_full`."""
 
     def in_full(self) -> Self:
         """The same result, printing all its detail, as ``--all`` does."""

@@ -16,21 +16,14 @@ class Printable:
 
 
 class Rounding(Enum):
-    """The direction in which a number is rounded, so that the printed one still holds.
-
-    Attributes
-    ----------
-    UP
-        For upper bounds.
-    DOWN
-        For lower bounds.
-    NEAREST
-        For anything else. A tie goes to the even digit.
-    """
+    """The direction in which a number is rounded, so that the printed one still holds."""
 
     UP = ROUND_CEILING
+    """For upper bounds."""
     DOWN = ROUND_FLOOR
+    """For lower bounds."""
     NEAREST = ROUND_HALF_EVEN
+    """For anything else. A tie goes to the even digit."""
 
 
 def printable(value: object) -> str:

@@ -21,33 +21,21 @@ from boundlab.pools.pool import Pool, RowsLike
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Prediction(Result):
-    """One fit on one split, as `predict` returns it.
-
-    Attributes
-    ----------
-    pool : Pool
-        The pool.
-    learner : Learner
-        The learner, with its defaults filled in.
-    train : ndarray
-        The rows that it was fitted on.
-    labels : ndarray of shape (n,)
-        A class for each point, or a regressor's prediction.
-    scores : ndarray of shape (n, classes) or None
-        A column for each of the pool's classes, if the learner has scores.
-    flags : ndarray of shape (n,)
-        A `Flag` for each label.
-    details : mapping of str to float
-        What the learner reports about its fit, such as an objective.
-    """
+    """One fit on one split, as `predict` returns it."""
 
     pool: Pool
     learner: Learner
+    """The learner, with its defaults filled in."""
     train: Array
+    """The rows that it was fitted on."""
     labels: Array
+    """A class for each point, or a regressor's prediction. Its shape is (n,)."""
     scores: Array | None
+    """A column for each of the pool's classes, if the learner has scores. Its shape is (n, classes)."""
     flags: Array
+    """A `Flag` for each label. Its shape is (n,)."""
     details: Mapping[str, float]
+    """What the learner reports about its fit, such as an objective."""
 
     @property
     def classes(self) -> Array:

@@ -21,21 +21,14 @@ from boundlab.pools.pool import Pool
 
 
 class Flag(IntEnum):
-    """Why a label came from a convention and not from the scores.
-
-    Attributes
-    ----------
-    NONE
-        It came from the scores.
-    TIE
-        It went to the first of the tied classes, in sorted order.
-    UNREACHED
-        No label has a path to the point, so it went to the commonest training label.
-    """
+    """Why a label came from a convention and not from the scores."""
 
     NONE = 0
+    """It came from the scores."""
     TIE = 1
+    """It went to the first of the tied classes, in sorted order."""
     UNREACHED = 2
+    """No label has a path to the point, so it went to the commonest training label."""
 
 
 @dataclass(frozen=True)

@@ -21,45 +21,30 @@ class Counterexample(Printable):
     """A pool on which a claim fails: the event has `probability`, exactly, and the claim allows only `claimed`.
 
     For a claim in expectation those two are the exact mean of the truth, and the mean of the bound.
-
-    Attributes
-    ----------
-    n, m : int
-        The numbers of points and of labeled points.
-    ones : int or None
-        For a 0/1 pool, how many of its losses are 1.
-    losses : tuple of tuple of Fraction, or None
-        For any other pool, a row of losses for each predictor.
-    eps : Fraction or None
-        The deviation at which a tail claim fails.
-    delta : float or None
-        The level at which a risk claim fails.
-    probability : Fraction
-        The exact probability of the event.
-    claimed : float
-        The most that the claim allows.
-    terms : mapping of str to float
-        The values of the claim's own terms.
-    labels : tuple of int, or None
-        The true labels, of a small graph or if a term saw the labelings of a class.
-    predictor : str or None
-        The learner and the small graph, or the small class.
-    script : str
-        Python code that confirms it without boundlab.
     """
 
     n: int
     m: int
     ones: int | None = None
+    """For a 0/1 pool, how many of its losses are 1."""
     losses: tuple[tuple[Fraction, ...], ...] | None = None
+    """For any other pool, a row of losses for each predictor."""
     eps: Fraction | None = None
+    """The deviation at which a tail claim fails."""
     delta: float | None
+    """The level at which a risk claim fails."""
     probability: Fraction
+    """The exact probability of the event."""
     claimed: float
+    """The most that the claim allows."""
     terms: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """The values of the claim's own terms."""
     labels: tuple[int, ...] | None = None
+    """The true labels, of a small graph or if a term saw the labelings of a class."""
     predictor: str | None = None
+    """The learner and the small graph, or the small class."""
     script: str = field(default="", compare=False)
+    """Python code that confirms it without boundlab."""
 
     @property
     def ratio(self) -> float:
@@ -126,101 +111,65 @@ class Counterexample(Printable):
 
 @dataclass(frozen=True)
 class Approach:
-    """Where a claim came nearest to failing.
-
-    Attributes
-    ----------
-    ratio : float
-        The true over the allowed probability or, if delta was searched, the needed over the claimed slack. At 1 the
-        claim is tight.
-    n, m : int
-        The numbers of points and of labeled points.
-    ones : int or None
-        For a 0/1 pool, how many of its losses are 1.
-    """
+    """Where a claim came nearest to failing."""
 
     ratio: float
+    """The true over the allowed probability or, if delta was searched, the needed over the claimed slack. At 1 the
+    claim is tight.
+    """
     n: int
     m: int
     ones: int | None
+    """For a 0/1 pool, how many of its losses are 1."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """What `refute` found in one family of pools.
-
-    Attributes
-    ----------
-    family : {"zero_one", "sparse_zero_one", "real_valued", "classes", "small_graphs"}
-        The family.
-    description : str
-        What was searched, in words.
-    pools : int
-        How many pools.
-    flagged : int
-        How many fail in floats. Only the listed ones and the worst were confirmed.
-    unsettled : int
-        The suspects left unexamined, after many others had come to nothing.
-    counterexamples : tuple of Counterexample
-        The listed ones, at most `keep`.
-    worst : Counterexample or None
-        The pool on which the claim fails by the largest ratio.
-    closest : Approach or None
-        Where the claim came nearest to failing, without clearly doing so.
-    constant : float or None
-        The least multiplier of the tail, or of the slack, with which these pools hold. Small graphs have none.
-    exponent : float or None
-        The largest power of a claimed tail that holds on these pools.
-    """
+    """What `refute` found in one family of pools."""
 
     family: str
+    """The family. One of "zero_one", "sparse_zero_one", "real_valued", "classes", "small_graphs"."""
     description: str
+    """What was searched, in words."""
     pools: int
     flagged: int
+    """How many fail in floats. Only the listed ones and the worst were confirmed."""
     unsettled: int = 0
+    """The suspects left unexamined, after many others had come to nothing."""
     counterexamples: tuple[Counterexample, ...]
+    """The listed ones, at most `keep`."""
     worst: Counterexample | None
+    """The pool on which the claim fails by the largest ratio."""
     closest: Approach | None = None
+    """Where the claim came nearest to failing, without clearly doing so."""
     constant: float | None = None
+    """The least multiplier of the tail, or of the slack, with which these pools hold. Small graphs have none."""
     exponent: float | None = None
+    """The largest power of a claimed tail that holds on these pools."""
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Refutation(Abridged):
-    """What `refute` found. Finding no counterexample proves nothing beyond the pools searched.
-
-    Attributes
-    ----------
-    claim : str
-        The claim's name.
-    formula : str or None
-        Its closed form. None if it could be evaluated in floats only.
-    target : {"tail_probability", "test_risk", "pool_risk", "risk_with_one_label_fewer"}
-        What it limits.
-    sense, side : str
-        Whether in "probability" or in "expectation", and from the "upper" or the "lower" side.
-    reading : str or None
-        How the claim was read where the user left that open.
-    conditions : tuple of str
-        Its side conditions.
-    delta : float or None
-        The one level that was tested, if one was given.
-    max_n : int
-        The largest size in the exhaustive search of 0/1 pools.
-    searches : tuple of Search
-        One for each family of pools.
-    """
+    """What `refute` found. Finding no counterexample proves nothing beyond the pools searched."""
 
     claim: str
     formula: str | None
+    """Its closed form. None if it could be evaluated in floats only."""
     target: str
+    """What it limits. One of "tail_probability", "test_risk", "pool_risk", "risk_with_one_label_fewer"."""
     sense: str = "probability"
+    """Either "probability" or "expectation"."""
     side: str = "upper"
+    """Either "upper" or "lower"."""
     reading: str | None = None
+    """How the claim was read where the user left that open."""
     conditions: tuple[str, ...]
     delta: float | None
+    """The one level that was tested, if one was given."""
     max_n: int
+    """The largest size in the exhaustive search of 0/1 pools."""
     searches: tuple[Search, ...]
+    """One for each family of pools."""
 
     @property
     def form(self) -> str:

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import pkgutil
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -30,7 +31,7 @@ TITLES = {
 }
 # Members that only boundlab's own tables and figures use.
 NAMING = ["marked", "marked_label", "may_be_best", "paper_label", "other_claims", "sign"]
-HIDDEN = {"Bound": NAMING, "Curve": NAMING, "Row": NAMING + [name for name in vars(bl.Row) if name[0] != "_"]}
+HIDDEN = {"Bound": NAMING, "Curve": NAMING, "Row": [*NAMING, *(vars(bl.Row).keys() - bl.Row.__annotations__)]}
 
 
 def exports(path: Path) -> list[tuple[str, str]]:
@@ -71,6 +72,8 @@ def class_entry(name: str, value: type) -> str:
     options = [":members:", f":inherited-members: {', '.join(listed)}"]
     if any(base in bl.__all__ for base in listed):
         options.append(":show-inheritance:")
+    if not re.search("Parameters|Attributes", value.__doc__ or ""):  # a result, whose fields are listed one by one
+        options.append(":undoc-members:")
     if name in HIDDEN:
         options.append(f":exclude-members: {', '.join(HIDDEN[name])}")
     return "\n   ".join([f".. autoclass:: boundlab.{name}", *options])

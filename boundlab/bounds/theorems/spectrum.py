@@ -47,26 +47,17 @@ class Spectrum:
     """What is known of the spectrum of K/n: the top eigenvalues, and limits on the sums of the others.
 
     With tail(Q) the sum of the eigenvalues after the Q largest, ``lower[Q] <= tail(Q) <= upper[Q]``.
-
-    Attributes
-    ----------
-    top : ndarray
-        The top eigenvalues, in falling order.
-    trace : float
-        The trace of K/n.
-    lower : ndarray
-        The lower limits, from Q = 0 until they reach zero.
-    upper : ndarray
-        The upper limits, from Q = 0 to the length of `top`.
-    settled : int or None
-        How many of `top` are close enough to show as eigenvalues, if not all.
     """
 
     top: Array
+    """The top eigenvalues, in falling order."""
     trace: float
     lower: Array
+    """The lower limits, from Q = 0 until they reach zero."""
     upper: Array
+    """The upper limits, from Q = 0 to the length of `top`."""
     settled: int | None = None
+    """How many of `top` are close enough to show as eigenvalues, if not all."""
 
     @classmethod
     def computed(cls, top: Array, trace: float, *, ceilings: Array | None = None, complete: bool = False) -> "Spectrum":

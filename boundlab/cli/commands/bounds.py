@@ -10,8 +10,18 @@ import typer
 import boundlab as bl
 from boundlab.cli.learner_options import KernelOptions, LearnerOptions
 from boundlab.cli.options import ClaimOptions, Delta, Labeled, Seed, Unlabeled, comma_separated, size_option
-from boundlab.cli.output import AsJson, InFull, emit, emit_json, remark
-from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, write_bibliography, write_table
+from boundlab.cli.output import (
+    AsJson,
+    BibPath,
+    FigureOptions,
+    InFull,
+    TablePath,
+    emit,
+    emit_json,
+    remark,
+    write_bibliography,
+    write_table,
+)
 from boundlab.cli.pool_options import PoolOptions
 from boundlab.cli.user_files import bound_named, told_apart, with_settings
 

@@ -9,8 +9,7 @@ import typer
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import Delta, FitSize, Labeled, Seed, Train, Tried, Uniform, refuse_unused, size_option
-from boundlab.cli.output import AsJson, emit, emit_json, remark
-from boundlab.cli.output_files import FigureOptions, LabelsPath, write_text
+from boundlab.cli.output import AsJson, FigureOptions, LabelsPath, emit, emit_json, remark, write_text
 from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, PoolSource, training_split
 from boundlab.cli.run_options import count_or_name
 from boundlab.cli.user_files import bound_named

@@ -8,8 +8,16 @@ import typer
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
 from boundlab.cli.options import ClaimOptions, Delta, FitSize, Seed, Uniform, comma_separated, whole
-from boundlab.cli.output import AsJson, emit
-from boundlab.cli.output_files import BibPath, FigureOptions, TablePath, ViewOptions, write_bibliography, write_table
+from boundlab.cli.output import (
+    AsJson,
+    BibPath,
+    FigureOptions,
+    TablePath,
+    ViewOptions,
+    emit,
+    write_bibliography,
+    write_table,
+)
 from boundlab.cli.pool_options import PoolOptions, PoolSource, PoolSources
 from boundlab.cli.run_options import (
     DesignOptions,

@@ -18,34 +18,23 @@ from boundlab.pools.loading import PoolLike, as_pool
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Connectivity(Result):
-    """Whether labels can get everywhere on a graph, as `connectivity` finds it.
-
-    Attributes
-    ----------
-    graph : str
-        The graph, in words.
-    edges : int
-        The number of edges.
-    sizes : ndarray
-        The sizes of the components, largest first.
-    weakest_link : float or None
-        The base-10 logarithm of the least weight that holds a component together, over the largest weight. None without
-        edges.
-    unreached : ndarray
-        The rows with no path to a labeled row.
-    m : int or None
-        The number of labels that was asked about.
-    expected_unreached : float or None
-        The mean number of unreached rows when m rows are labeled at random.
-    """
+    """Whether labels can get everywhere on a graph, as `connectivity` finds it."""
 
     graph: str
+    """The graph, in words."""
     edges: int
     sizes: Array
+    """The sizes of the components, largest first."""
     weakest_link: float | None
+    """The base-10 logarithm of the least weight that holds a component together, over the largest weight. None without
+    edges.
+    """
     unreached: Array
+    """The rows with no path to a labeled row."""
     m: int | None
+    """The number of labels that was asked about."""
     expected_unreached: float | None
+    """The mean number of unreached rows when m rows are labeled at random."""
 
     @property
     def components(self) -> int:

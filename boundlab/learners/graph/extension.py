@@ -17,21 +17,14 @@ _WEIGHTS_HELD = 1 << 25
 
 @dataclass(frozen=True, eq=False)
 class Extension:
-    """Labels for new points, as `extend` returns them.
-
-    Attributes
-    ----------
-    labels : ndarray of shape (points,)
-        A class for each new point.
-    scores : ndarray of shape (points, classes)
-        Their scores. Each row sums to 1.
-    ties : ndarray
-        The new points whose label went to the first of several classes.
-    """
+    """Labels for new points, as `extend` returns them."""
 
     labels: Array
+    """A class for each new point. Its shape is (points,)."""
     scores: Array
+    """Their scores. Each row sums to 1. Its shape is (points, classes)."""
     ties: Array
+    """The new points whose label went to the first of several classes."""
 
 
 def extend(prediction: Prediction, points: Matrix) -> Extension:

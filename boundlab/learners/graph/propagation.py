@@ -25,27 +25,18 @@ _MAX_DENSE_EIGENPROBLEM = 1000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Trace(Result):
-    """The last iterate of `propagate`, and the way there.
-
-    Attributes
-    ----------
-    scores : ndarray of shape (n, classes)
-        The last iterate. It is raw: its rows need not sum to 1.
-    steps : ndarray
-        The largest change of a score, for each sweep.
-    converged : bool
-        Whether the step fell under the tolerance with the labels of the closed form.
-    rho : float
-        The spectral radius of the iteration: that of :math:`P_{uu}` for `Harmonic`, or alpha for `Spreading`.
-    disagreements : int
-        How many labels of the last iterate are not the closed form's.
-    """
+    """The last iterate of `propagate`, and the way there."""
 
     scores: Array
+    """The last iterate. It is raw: its rows need not sum to 1. Its shape is (n, classes)."""
     steps: Array
+    """The largest change of a score, for each sweep."""
     converged: bool
+    """Whether the step fell under the tolerance with the labels of the closed form."""
     rho: float
+    """The spectral radius of the iteration: that of :math:`P_{uu}` for `Harmonic`, or alpha for `Spreading`."""
     disagreements: int
+    """How many labels of the last iterate are not the closed form's."""
 
     @property
     def sweeps(self) -> int:

@@ -29,7 +29,6 @@ def anneal_each(
     test: Array,
     found: Array,
     offsets: Array,
-    on_the_way: float,
 ) -> None:
     """Take each problem from its supervised solution to a local optimum; with C_star = 0, stay there.
 
@@ -44,7 +43,7 @@ def anneal_each(
             for halvings in range(_first_halvings(C_star, weight, len(test)), -1, -1):
                 _raise_cost(dual, test, offset, C_star / 2.0**halvings, wanted)
                 move_to(dual, wanted)
-                offset = _descend(dual, test, in_pairs, wanted, on_the_way)
+                offset = _descend(dual, test, in_pairs, wanted, _ON_THE_WAY)
             offset = _descend(dual, test, in_pairs, wanted, EXACT)
         offsets[problem] = offset
         for i in range(len(dual.beta)):

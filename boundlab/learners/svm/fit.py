@@ -17,7 +17,6 @@ from boundlab.learners.svm.features import Features
 _OFFSET_SHARE = 0.25  # b0^2, over the mean diagonal entry of the centered kernel
 _DRIFT = 1e-13  # of the outputs from K beta, relative to the sum of the terms' sizes
 _MAX_TEST_POINTS = 20
-ON_THE_WAY = [1e-6, 1e-3]
 
 
 @dataclass(frozen=True)
@@ -115,18 +114,7 @@ class MachineFit(AllScoresFit):
                 found[:, problem] = dual.beta, dual.outputs
         else:
             test = np.empty(n - m, np.int64)
-            anneal_each(
-                dual,
-                train,
-                signs,
-                float(self.C),
-                positives,
-                float(self.C_star),
-                test,
-                found,
-                offsets,
-                ON_THE_WAY[self.features is not None],
-            )
+            anneal_each(dual, train, signs, float(self.C), positives, float(self.C_star), test, found, offsets)
         if np.isnan(offsets).any():
             raise InputError(
                 f"Rounding swamps the SVM: the kernel reaches {self.diagonal.max():.3g} and the cost "
