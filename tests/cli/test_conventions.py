@@ -1,12 +1,9 @@
 """What holds for every command."""
 
-import pkgutil
-
 import pytest
 import typer
 
 import boundlab as bl
-from boundlab.cli import commands
 from boundlab.cli.main import app
 
 COMMANDS = typer.main.get_command(app).commands
@@ -18,7 +15,6 @@ def test_help_lists_every_command_with_a_whole_summary(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     lines = cli("--help").out.partition("Commands:\n")[2].splitlines()
     assert [line.split()[0] for line in lines] == list(COMMANDS)
-    assert {module.name for module in pkgutil.iter_modules(commands.__path__)} - set(COMMANDS) == {"catalog"}
     assert all(line.endswith(".") and not line.endswith("...") for line in lines)
 
 

@@ -11,7 +11,7 @@ def test_each_curve_is_drawn_with_its_gaps_marks_and_style():
     assert list(lines)[:4] == ["Exact limit", "Growth function", "STLC VC (realizable)", "Hoeffding-FPC (refuted)"]
     np.testing.assert_array_equal(lines["STLC VC (realizable)"].get_ydata(), result["stlc_vc"])
     assert lines["Growth function"].get_color() == bl.bound_style("growth")["color"]
-    assert [text.get_text() for text in ax.texts] == ["vacuous"]
+    assert ax.get_legend().get_texts()[-1].get_text() == "vacuous"
 
 
 def test_a_ring_marks_where_the_lines_meet():

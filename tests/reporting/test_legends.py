@@ -37,7 +37,7 @@ def test_a_legend_takes_under_a_fifth_of_its_figure(result, width):
 def test_a_legend_names_only_what_is_drawn_and_a_vacuous_bound_is_drawn():
     (ax,) = np.ravel(bl.plot(study(bounds=["stlc_vc", "growth", "stlc_kernel"])))
     named = [text.get_text() for text in ax.figure.legends[0].get_texts()]
-    assert named == ["STLC VC", "Growth function", "measured 95% quantile", "measured mean"]
+    assert named == ["STLC VC", "Growth function", "measured 95% quantile", "measured mean", "vacuous"]
     assert ax.get_yscale() == "log" and ax.get_ylim()[1] > 10_000
 
 

@@ -36,7 +36,7 @@ def test_each_panel_draws_its_own_reports(study):
     assert list(lines["measured mean"].get_ydata()) == [report.run.test_risk.mean() for report in reports]
     assert list(lines["measured quantile"].get_ydata()) == [np.sort(report.run.test_risk)[-16] for report in reports]
     assert np.isnan(lines["Late"].get_ydata()).tolist() == [True, False, False]
-    assert "vacuous" in [text.get_text() for text in axes[1, 0].texts]
+    assert "vacuous" in [text.get_text() for text in axes[1, 0].figure.legends[0].get_texts()]
 
 
 def test_violations_are_marked_even_if_the_drawn_route_hides_them(study):
@@ -90,15 +90,6 @@ def test_your_own_axes_must_be_enough(study):
     assert bl.plot(study, axes, legend=False) is axes and not axes[0].figure.legends
     with pytest.raises(bl.InputError, match="4 panels"):
         bl.plot(study, axes[0])
-
-
-@pytest.mark.parametrize(("formula", "side"), [("1.075 * m / 20", "left"), ("1.075 * 10 / m", "right")])
-def test_the_word_vacuous_keeps_clear_of_the_curves(formula, side):
-    ax = bl.plot(
-        bl.check(POOLS["near"], bl.NearestNeighbor(), m=[20, 40], splits=20, bounds=[formula]), route="hold-out"
-    )
-    [word] = ax.texts
-    assert word.get_text() == "vacuous" and (word.xy[0] < 0.8) == (side == "left")
 
 
 def test_the_curves_over_the_logarithm_of_delta_lie_within_the_axis():
