@@ -1,13 +1,13 @@
 """What a careful user would write with SciPy and scikit-learn. Classes are 0, 1, ...; for the SVM, -1 and +1."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse.linalg import splu
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 
 def _harmonic_system(W: Any, y: Any, train: Any) -> tuple[Any, Any, Any]:
@@ -71,20 +71,31 @@ def spreading_iterates(step: Any, seeds: Any) -> Iterator[Any]:
 
 
 def svc_loop(K: Any, y: Any, train: Any) -> Any:
-    """Working labels of a TSVM with C = C* = 1: scikit-learn's SVC refitted after each round of switches.
+    """Working labels of a TSVM with C = C* = 1: scikit-learn's SVC refitted after each round of switches."""
+    start = SVC(kernel="precomputed").fit(K[np.ix_(train, train)], y[train]).decision_function(K[:, train])
+    return _annealed(start, y, train, lambda *problem: SVC(kernel="precomputed").fit(K, *problem).decision_function(K))
 
-    The test points' cost doubles from 2^-10, every qualifying pair is switched at once, and the positive share is
+
+def linear_loop(X: Any, y: Any, train: Any) -> float:
+    """The objective that the same loop reaches on features, with LIBLINEAR. That penalizes the offset too."""
+    model = LinearSVC(loss="hinge", tol=1e-3, random_state=0)
+    start = model.fit(X[train], y[train]).decision_function(X)
+    working = _annealed(start, y, train, lambda *problem: model.fit(X, *problem).decision_function(X))
+    return float((model.coef_**2).sum() / 2 + np.maximum(0, 1 - working * model.decision_function(X)).sum())
+
+
+def _annealed(start: Any, y: Any, train: Any, refit: Callable[[Any, Any], Any]) -> Any:
+    """The test points' cost doubles from 2^-10, every qualifying pair is switched at once, and the positive share is
     held at the labeled one.
     """
     test = np.delete(np.arange(len(y)), train)
-    start = SVC(kernel="precomputed").fit(K[np.ix_(train, train)], y[train]).decision_function(K[np.ix_(test, train)])
-    ranks = np.argsort(np.argsort(-start))
+    ranks = np.argsort(np.argsort(-start[test]))
     working, costs = y.copy(), np.ones(len(y))
     working[test] = np.where(ranks < round(np.mean(y[train] > 0) * len(test)), 1, -1)
     for exponent in range(-10, 1):
         costs[test] = 2.0**exponent
         while True:
-            slack = np.maximum(0, 1 - working * SVC(kernel="precomputed").fit(K, working, costs).decision_function(K))
+            slack = np.maximum(0, 1 - working * refit(working, costs))
             worst_first = test[np.argsort(-slack[test])]
             sides = [worst_first[working[worst_first] == sign] for sign in (1, -1)]
             pairs = np.array([side[: min(map(len, sides))] for side in sides])

@@ -23,6 +23,7 @@ def narrow_intervals(study: bl.Study, peers: Mapping[str, Any]) -> str:
 
 
 def lower_limit(report: bl.Report, peers: Mapping[str, Any]) -> str:
+    assert report.rows[0].quantile_interval[0] > np.quantile(report.run.test_risk, 0.9)
     return f"at least {report.rows[0].quantile_interval[0]:.3f}"
 
 
@@ -37,8 +38,8 @@ def unrefuted(result: bl.Refutation, peers: Mapping[str, Any]) -> str:
 
 
 def jobs(tiny: bool) -> Iterator[Job]:
-    moons, digits = bl.load("two-moons"), bl.load("moons:60" if tiny else "digits")
-    deltas, deep = ([1e-6, 1e-9], 1e-2) if tiny else ([1e-3, 1e-6, 1e-9, 1e-12], 1e-9)
+    moons, digits = bl.load("two-moons"), bl.moons(60, noise=0.5) if tiny else bl.load("digits")
+    deltas, deep = ([1e-6, 1e-9], 1e-3) if tiny else ([1e-3, 1e-6, 1e-9, 1e-12], 1e-9)
     m, splits, max_n = (20, 10, 4) if tiny else (500, 1000, 10)
 
     def left_out(learner: bl.Learner, count: int) -> np.ndarray:
@@ -52,7 +53,9 @@ def jobs(tiny: bool) -> Iterator[Job]:
     )
     yield Job(
         f"Harmonic's quantile by splitting, digits, m = 50, delta = {deep:g}",
-        lambda: bl.check(digits, bl.Harmonic(), m=50, splits=50, delta=deep, bounds="serfling", deep=True, jobs=1),
+        lambda: bl.check(
+            digits, bl.Harmonic(), m=min(m, 50), splits=50, delta=deep, bounds="serfling", deep=True, jobs=1
+        ),
         {},
         agreement=lower_limit,
     )

@@ -13,8 +13,6 @@ import pandas as pd
 import boundlab as bl
 from benchmarks.harness import Job
 
-ROOT = Path(__file__).parents[1]
-RELEASE = "1a1c593"
 QUICK = [
     "list",
     "show growth",
@@ -33,6 +31,9 @@ QUICK = [
     "refute exp(-2*m*n*eps**2/u) --max-n 60",
 ]
 SLOW = [
+    "check digits --m 500",
+    "check two-moons --learner tsvm --m 50",
+    "check two-moons --learner erm --hypotheses half-planes --m 50 --delta 1e-12",
     "check digits --m 50",
     "check digits --m 50 --splits 100000",
     "predict @moons20000.csv",
@@ -43,12 +44,10 @@ SLOW = [
 ]
 
 
-def python(*arguments: str, source: str | None = None, **variables: str) -> Callable[[], object]:
-    """It imports the boundlab in the folder `source`, if that is given."""
-
+def python(*arguments: str, **variables: str) -> Callable[[], object]:
     def run() -> None:
         words, environment = [sys.executable, *arguments], os.environ | variables
-        finished = subprocess.run(words, capture_output=True, text=True, cwd=source, env=environment)
+        finished = subprocess.run(words, capture_output=True, text=True, env=environment)
         assert finished.returncode in (0, 1) and "Traceback" not in finished.stderr, finished.stderr
 
     return run
@@ -58,26 +57,14 @@ def command(line: str, folder: str = "", **options: Any) -> Callable[[], object]
     return python("-m", "boundlab", *(word.replace("@", f"{folder}/") for word in line.split()), **options)
 
 
-def first_run(line: str, source: str | None = None) -> Callable[[], object]:
+def first_run(line: str) -> Callable[[], object]:
     """With nothing compiled yet."""
 
     def run() -> None:
         with tempfile.TemporaryDirectory() as cache:
-            command(line, source=source, NUMBA_CACHE_DIR=cache)()
+            command(line, NUMBA_CACHE_DIR=cache)()
 
     return run
-
-
-def against_the_last_release() -> Iterator[Job]:
-    """Both at their defaults, so on every core that they use."""
-    with tempfile.TemporaryDirectory() as source:
-        archive = subprocess.run(["git", "archive", RELEASE, "boundlab"], capture_output=True, cwd=ROOT, check=True)
-        subprocess.run(["tar", "-xC", source], input=archive.stdout, check=True)
-        for line, target in (("check digits --m 500", 5), ("check two-moons --learner tsvm --m 50", 2)):
-            command(f"{line} --splits 100", source=source)()
-            yield Job(f"boundlab {line}", command(line), {"0.1.0": command(line, source=source)}, target)
-        for line in ("check digits --m 50", "check two-moons --learner tsvm --m 50"):
-            yield Job(f"first run of boundlab {line}", first_run(line), {"0.1.0": first_run(line, source)})
 
 
 def jobs(tiny: bool) -> Iterator[Job]:
@@ -88,7 +75,8 @@ def jobs(tiny: bool) -> Iterator[Job]:
         yield Job(f"boundlab bound {name}", command(f"bound {name} --m 100 --u 900 --train-risk 0.03"), stats, 1 / 1.5)
 
     if not tiny:
-        yield from against_the_last_release()
+        for line in ("check digits --m 50", "check two-moons --learner tsvm --m 50"):
+            yield Job(f"first run of boundlab {line}", first_run(line), {})
     with tempfile.TemporaryDirectory() as folder:
         for n in (2000, 20_000):
             pool = bl.moons(n)

@@ -27,7 +27,26 @@ def jobs_at(scale: int, splits: int, folder: str) -> Iterator[Job]:
 
     check, per_class = partial(bl.check, splits=splits), bl.PerClass(20, held_out=500)
     few = ["serfling", "growth"]
+    stable = ["stability", bl.formula_bound("loo_risk + sqrt(ln(1/delta) / m)")]
     for title, points, in_python, line in (
+        (
+            "delta = 1e-9",
+            n,
+            partial(check, table, bl.Harmonic(), m=m, delta=1e-9),
+            f"@table.npz --m {m} --delta 1e-9",
+        ),
+        (
+            "stability and `loo_risk`",
+            n // 5,
+            partial(check, pair, bl.Harmonic(), m=m // 2, bounds=stable),
+            f"@pair.npz --m {m // 2} --bounds stability,loo_risk+sqrt(ln(1/delta)/m)",
+        ),
+        (
+            "a grid of three alphas",
+            n,
+            partial(check, table, bl.Spreading(), m=m, grid={"alpha": [0.5, 0.8, 0.95]}, bounds=few),
+            f"@table.npz --learner spreading --m {m} --vary alpha=0.5,0.8,0.95 --bounds {','.join(few)}",
+        ),
         ("Harmonic", n, partial(check, table, bl.Harmonic(), m=m), f"@table.npz --m {m}"),
         ("Spreading", n, partial(check, table, bl.Spreading(), m=m), f"@table.npz --learner spreading --m {m}"),
         (
@@ -66,6 +85,12 @@ def jobs_at(scale: int, splits: int, folder: str) -> Iterator[Job]:
 
 
 def jobs(tiny: bool) -> Iterator[Job]:
+    digits, splits = bl.load("moons:300" if tiny else "digits"), 5 if tiny else 500
+    for name, learner in (("SVM", bl.SVM()), ("Eigenmap", bl.Eigenmap(dimensions=15))):
+        whole, fits = (partial(work, digits, learner, m=200, splits=splits) for work in (bl.check, bl.simulate))
+        yield Job(
+            f"The whole catalog, {name}, digits, m = 200, {splits} splits", whole, {"the fits alone": fits}, 1 / 3
+        )
     for scale, splits in [(1, 5)] if tiny else [(1, 500), (10, 500)]:
         with tempfile.TemporaryDirectory() as folder:
             yield from jobs_at(scale, splits, folder)

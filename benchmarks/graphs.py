@@ -33,3 +33,19 @@ def weighted(pool: bl.Pool) -> bl.Pool:
     edges = graph_for(pool, None).weights.tocoo()
     squares = ((pool.X[edges.row] - pool.X[edges.col]) ** 2).sum(axis=1)
     return bl.Pool(graph=sp.csr_array((np.exp(-2 * squares / np.median(squares)), edges.coords)), y=pool.codes)
+
+
+@cache
+def images(n: int, classes: int = 10) -> bl.Pool:
+    """Like the 10-NN graph of MNIST: each class lies near a flat of 10 dimensions in 30, and few edges join two."""
+    random = np.random.default_rng(1)
+    y, points = random.integers(classes, size=n), 0.3 * random.standard_normal((n, 30))
+    for label in range(classes):
+        flat, center = random.standard_normal((10, 30)) / np.sqrt(30), 0.3 * random.standard_normal(30)
+        points[y == label] += center + random.standard_normal(((y == label).sum(), 10)) @ flat
+    return on_graph(bl.Pool(points, y)).largest_component()
+
+
+def star(n: int) -> bl.Pool:
+    spokes = sp.csr_array((np.ones(n - 1), (np.zeros(n - 1, int), np.arange(1, n))), shape=(n, n))
+    return bl.Pool(graph=spokes + spokes.T, y=np.arange(n) % 3)

@@ -19,6 +19,7 @@ _MAX_RANK = 512  # beyond it, the search keeps to the leading directions
 _NOISE = 1e-7  # a smaller singular value, relative to the largest, may be rounding and no direction of the features
 _DOUBT = 1e-4  # of the largest score: a point this near the boundary counts in the bound's favor
 _STEPS, _STEP_SIZE, _MOMENTUM = 16, 0.6, 0.7
+_LEAST_EXPONENT = -25  # far smaller chances would be subnormal numbers, which are slow
 _INSISTENCE = (None, None, 1.0, 8.0)  # for each stage, the weight of fitting every training label; None for the gap
 _OPERATIONS = 1e11  # over all splits
 _FEWEST_SPLITS, _MOST_SPLITS = 100, 1000
@@ -118,15 +119,15 @@ class HalfSpaceSearch(Adversary):
 
     def __init__(self, points: Matrix, answers: Array, n_classes: int, name: str) -> None:
         self.name, self._points = name, points
-        self._is_answer = (answers == np.arange(n_classes)[:, None])[:, None]  # (classes, 1, n)
+        self._answers, self._n_classes = answers, n_classes
 
     def affordable_splits(self, m: int) -> float:
         rank = min(self._points.shape[1] + 1, _MAX_RANK)
-        each = len(_INSISTENCE) * _STEPS * self._is_answer.size * (4 * rank + 200)
+        each = len(_INSISTENCE) * _STEPS * self._n_classes * len(self._answers) * (4 * rank + 200)
         return min(max(_OPERATIONS / each, _FEWEST_SPLITS), _MOST_SPLITS)
 
     def most_test_errors(self, train: Array) -> Array:
-        return np.vstack([self._search(part) for part in in_parts(train, 16 * self._is_answer.size)])
+        return np.vstack([self._search(part) for part in in_parts(train, 16 * self._n_classes * len(self._answers))])
 
     @cached_property
     def _basis(self) -> Array:
@@ -136,33 +137,44 @@ class HalfSpaceSearch(Adversary):
         affine, n = with_intercept(self._points), self._points.shape[0]
         affine = affine @ sp.diags_array(1 / abs(affine).max(axis=0).toarray().ravel())
         left, singular, _ = randomized_svd(affine, min(*affine.shape, _MAX_RANK), n_iter=1, random_state=0)
-        return np.ascontiguousarray(np.sqrt(n) * left[:, singular > _NOISE * singular[0]].T)
+        return np.ascontiguousarray(np.sqrt(n) * left[:, singular > _NOISE * singular[0]].T, dtype=np.float32)
 
     def _search(self, train: Array) -> Array:
         (splits, m), basis = train.shape, self._basis
-        n_classes, _, n = self._is_answer.shape
-        labeled = ~complement_mask(train, n)
-        most = np.full((splits, m + 1), -1)
-        weights, velocity = np.zeros((2, n_classes, splits, len(basis)))
-        scores = np.zeros((n_classes, splits, n))
+        n_classes, n = self._n_classes, len(self._answers)
+        labeled, most = ~complement_mask(train, n), np.full((splits, m + 1), -1)
+        answers = np.ravel_multi_index(
+            (self._answers, np.arange(splits)[:, None], np.arange(n)), (n_classes, splits, n)
+        )
+        weights, velocity = np.zeros((2, n_classes, splits, len(basis)), np.float32)
+        scores, top = np.zeros((n_classes, splits, n), np.float32), np.zeros((splits, n), np.float32)
         for insistence in _INSISTENCE:
             for _ in range(_STEPS):
-                chances = np.exp(scores - scores.max(axis=0))
-                chances /= chances.sum(axis=0)
-                right = (chances * self._is_answer).sum(axis=0)
+                scores -= top
+                chances = np.exp(scores.clip(_LEAST_EXPONENT, out=scores), out=scores)
+                totals = chances.sum(axis=0)
+                right = chances.take(answers) / totals
                 pull = np.where(labeled, (insistence or right) / m, -right / (n - m))
-                ascent = (((self._is_answer - chances) * pull).reshape(-1, n) @ basis.T).reshape(weights.shape)
+                chances *= -pull / totals
+                chances.put(answers, (1 - right) * pull)
+                ascent = (chances.reshape(-1, n) @ basis.T).reshape(weights.shape)
                 length = np.sqrt((ascent**2).sum(axis=(0, 2), keepdims=True))
                 velocity = _MOMENTUM * velocity + ascent / np.maximum(length, 1e-12)
                 weights += _STEP_SIZE * velocity
                 scores = (weights.reshape(-1, len(basis)) @ basis).reshape(scores.shape)
-                self._note(scores, labeled, most)
+                top = _note(scores, answers, labeled, most)
         return most
 
-    def _note(self, scores: Array, labeled: Array, most: Array) -> None:
-        """Enter each split's present member under its number of training errors."""
-        lead = (scores * self._is_answer).sum(axis=0) - np.where(self._is_answer, -np.inf, scores).max(axis=0)
-        doubt = _DOUBT * abs(lead).max(axis=1, keepdims=True)
-        train_errors = ((lead <= doubt) & labeled).sum(axis=1)
-        test_errors = ((lead < -doubt) & ~labeled).sum(axis=1)
-        np.maximum.at(most, (np.arange(len(most)), train_errors), test_errors)
+
+def _note(scores: Array, answers: Array, labeled: Array, most: Array) -> Array:
+    """Enter each split's present member under its number of training errors. Return the top score at each point."""
+    own = scores.take(answers)
+    scores.put(answers, -np.inf)
+    rival = scores.max(axis=0)
+    scores.put(answers, own)
+    lead = own - rival
+    doubt = _DOUBT * abs(lead).max(axis=1, keepdims=True)
+    train_errors = ((lead <= doubt) & labeled).sum(axis=1)
+    test_errors = ((lead < -doubt) & ~labeled).sum(axis=1)
+    np.maximum.at(most, (np.arange(len(most)), train_errors), test_errors)
+    return np.asarray(np.maximum(own, rival))

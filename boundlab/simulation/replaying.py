@@ -24,36 +24,23 @@ from boundlab.storage.store import Folder, Store
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Replay(Result):
-    """What the learner did on one split, as `replay` returns it.
-
-    Attributes
-    ----------
-    split : int
-        The number of the split.
-    train : ndarray
-        The labeled rows, in the order drawn.
-    seed : int
-        The seed that the learner was handed.
-    labels : ndarray of shape (n,)
-        Its prediction for each point.
-    scores : ndarray of shape (n, classes) or None
-        Its scores, if it has any.
-    wrong : ndarray or None
-        The mislabeled test rows. None for a regressor.
-    columns : dict
-        The run's columns, measured again on this split.
-    recorded : dict or None
-        The run's own row, or None if it never got that far.
-    """
+    """What the learner did on one split, as `replay` returns it."""
 
     split: int
     train: Array
+    """The labeled rows, in the order drawn."""
     seed: int
+    """The seed that the learner was handed."""
     labels: Array
+    """Its prediction for each point. Its shape is (n,)."""
     scores: Array | None
+    """Its scores, if it has any. Its shape is (n, classes)."""
     wrong: Array | None
+    """The mislabeled test rows. None for a regressor."""
     columns: dict[str, Any]
+    """The run's columns, measured again on this split."""
     recorded: dict[str, Any] | None
+    """The run's own row, or None if it never got that far."""
 
     @property
     def matches(self) -> bool | None:

@@ -18,26 +18,19 @@ class Run(Result):
     """Named columns with an entry for each split, as `simulate` returns them.
 
     A column is also an attribute, as in ``run.test_risk``. Its `len` is the number of splits.
-
-    Attributes
-    ----------
-    pool_name, learner_name : str
-        What was run.
-    splits : Splits
-        The splits.
-    columns : mapping of str to ndarray
-        A learner's run has `train_risk`, `test_risk`, and whatever the learner reports. A classifier's also has
-        `train_errors`, `test_errors`, `ties`, `unreached`, `missing_classes` and `one_class`.
-    fit_size : int or None
-        In a hold-out, the learner saw only this many labels, the first of each split, and `train_risk` is its risk on
-        the others.
     """
 
     pool_name: str
     learner_name: str
     splits: Splits
     columns: Mapping[str, Array]
+    """A learner's run has `train_risk`, `test_risk`, and whatever the learner reports. A classifier's also has
+    `train_errors`, `test_errors`, `ties`, `unreached`, `missing_classes` and `one_class`.
+    """
     fit_size: int | None = None
+    """In a hold-out, the learner saw only this many labels, the first of each split, and `train_risk` is its risk on
+    the others.
+    """
 
     def __getattr__(self, name: str) -> Array:
         columns = vars(self).get("columns", {})

@@ -27,21 +27,6 @@ class Splits:
     """The splits of a run: ordered draws of m rows out of n.
 
     Any range of them can be had without the others.
-
-    Attributes
-    ----------
-    design : Design
-        How they are drawn.
-    n, m : int
-        The numbers of points and of labeled points.
-    count : int
-        The number of splits.
-    seed : int
-        Fixes the draws, and the learner's seeds.
-    leading : int
-        If not 0, each of the design's splits is repeated for every choice of this many rows to come first.
-    shuffled : bool
-        Whether each split is put in a random order of its own.
     """
 
     design: Design
@@ -49,8 +34,11 @@ class Splits:
     m: int
     count: int
     seed: int
+    """Fixes the draws, and the learner's seeds."""
     leading: int = 0
+    """If not 0, each of the design's splits is repeated for every choice of this many rows to come first."""
     shuffled: bool = False
+    """Whether each split is put in a random order of its own."""
 
     @property
     def u(self) -> int:

@@ -20,23 +20,17 @@ _OUTCOMES = "wins/ties/losses"
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SweepSummary(Result):
-    """A sweep in brief, as `summarize` returns it.
-
-    Attributes
-    ----------
-    keys : tuple of str
-        The fields that tell the rows apart.
-    rows : tuple of dict
-        One for each run: the keys, `splits`, and the mean `test_risk`. With a baseline also `baseline_risk`, the mean
-        `difference` (learner minus baseline), `wins`, `ties` and `losses`. An interval's ends have the suffixes `_low`
-        and `_high`, and are None if there is no interval.
-    confidence : float
-        The level of the intervals.
-    """
+    """A sweep in brief, as `summarize` returns it."""
 
     keys: tuple[str, ...]
+    """The fields that tell the rows apart."""
     rows: tuple[dict[str, Any], ...]
+    """One for each run: the keys, `splits`, and the mean `test_risk`. With a baseline also `baseline_risk`, the mean
+    `difference` (learner minus baseline), `wins`, `ties` and `losses`. An interval's ends have the suffixes `_low` and
+    `_high`, and are None if there is no interval.
+    """
     confidence: float
+    """The level of the intervals."""
 
     def to_frame(self) -> "pd.DataFrame":
         return pd.DataFrame(list(self.rows))

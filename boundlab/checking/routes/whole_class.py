@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,14 @@ from boundlab.checking.class_facts import ClassFacts, own_class
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import OF_A_PREDICTOR, RISKS, Observations, Setting, TooLarge, Trial
 from boundlab.core.arrays import Array
-from boundlab.core.vocabulary import Assumes, Target
+from boundlab.core.vocabulary import Assumes, Status, Target
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.run import Run
 from boundlab.simulation.splits import Splits
 
 _MAX_PROFILE = 200_000_000  # splits times training-error counts
 _MAX_WITH_SPLIT_TERMS = 1_000_000  # the same, where each of them takes a call of the user's bound
+_SEARCHED_FOR_A_THEOREM = 40  # splits
 _CHUNK = 1 << 20
 
 
@@ -45,15 +46,16 @@ class WholeClassTests:
         self.profile = RunRequest(
             f"{prefix}worst-members", WorstMembers(adversary, splits.n), splits.at_most(affordable), depends_on
         )
-        self.suprema = (
-            RunRequest(f"{prefix}supremum", Suprema(adversary), splits, depends_on) if self.complete else self.profile
-        )
+        self.suprema = RunRequest(f"{prefix}supremum", Suprema(adversary), splits, depends_on)
 
-    @cached_property
-    def _short_profile(self) -> RunRequest:
+    def _profile_for(self, bound: Bound, *, nearest: bool = False) -> RunRequest:
+        """A search is slow and can only refute, so a theorem gets a short one. A term of the split is slow too."""
         splits = self.profile.splits
-        most = max(1, _MAX_WITH_SPLIT_TERMS // (splits.m + 1))
-        return self.profile if splits.count <= most else replace(self.profile, splits=splits.at_most(most))
+        if not self.complete and bound.status is Status.PROVED and not bound.fixed:
+            splits = splits.at_most(_SEARCHED_FOR_A_THEOREM)
+        if nearest and any(term.of_a_split for term in bound.terms):
+            splits = splits.at_most(max(1, _MAX_WITH_SPLIT_TERMS // (splits.m + 1)))
+        return replace(self.profile, splits=splits)
 
     def trials(self, bound: Bound) -> Iterator[Trial]:
         self.facts.require_hypotheses(bound)
@@ -62,7 +64,7 @@ class WholeClassTests:
             route=Route.WORST_MEMBER if self.complete else Route.SEARCH,
             predictor=f"the worst ERM {'among' if self.complete else 'found among'} {self.members}",
             known=known,
-            requests=(self.suprema,),
+            requests=(self.suprema if self.complete else self._profile_for(bound),),
             sampled=sampled,
             hypotheses=self.facts.hypotheses,
             adversary=self.facts.adversary,
@@ -89,7 +91,7 @@ class WholeClassTests:
             yield replace(
                 worst,
                 predictor=f"{member} nearest to failing, on each split, among {self.members}",
-                requests=(self._short_profile if any(term.of_a_split for term in bound.terms) else self.profile,),
+                requests=(self._profile_for(bound, nearest=True),),
                 observe=partial(_nearest_to_failing, bound, known),
                 own_member=True,
                 picks_a_member=True,

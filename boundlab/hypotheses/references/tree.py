@@ -32,17 +32,12 @@ class Hierarchy:
 
     Node 0 is the root, and the nodes that are split come first, from the most important split on. With L leaves there
     are L - 1 of those, and node L - 1 + i is leaf i. A child comes after its parent.
-
-    Attributes
-    ----------
-    leaf_of : ndarray of shape (n,)
-        Each point's leaf.
-    children : ndarray of shape (L - 1, 2)
-        The two children of each node that is split.
     """
 
     leaf_of: Array
+    """Each point's leaf. Its shape is (n,)."""
     children: Array
+    """The two children of each node that is split. Its shape is (L - 1, 2)."""
 
     @property
     def leaves(self) -> int:

@@ -20,7 +20,7 @@ FREE = 1  # the bit that marks an unknown
 FINEST_GOAL = 1e-6  # about as far as one round in single precision lowers a residual
 COARSEST_GOAL = 0.2
 ROUNDS = 8
-_PATIENCE = 30  # steps
+_PATIENCE = 50  # steps in which each squared residual must halve, or single precision has stalled
 
 
 @dataclass
@@ -172,7 +172,7 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
             store(direction, row, 0.0)
             store(change, row, 0.0)
 
-        enough, before, lowest, last_gain = energy * (goal * goal), filled(up, 0.0), energy, 0
+        enough, before, earlier = energy * (goal * goal), filled(up, 0.0), energy
         for step in range(most):
             before = _turn(systems, rows, energy, before)
             _sweep(down, low, high, weights, lanes, edges - 1, edges, -1)
@@ -192,13 +192,11 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
             longest = max(longest, step + 1)
             if not above(energy, enough):
                 break
-            halved = above(lowest, energy + energy) & above(energy, enough)
-            lowest = choose(halved, energy, lowest)
-            if halved:
-                last_gain = step
-            elif step > 2 * last_gain + _PATIENCE and scratch.itemsize == 4:
-                longest = most
-                break
+            if (step + 1) % _PATIENCE == 0 and scratch.itemsize == 4:
+                if above(energy + energy, earlier) & above(energy, enough):
+                    longest = most
+                    break
+                earlier = energy
 
         for edge in range(np.uint64(edges)):
             a, b, weight = high[edge], low[edge], choose(lanes[edge], weights[edge] * unit, 0.0)
