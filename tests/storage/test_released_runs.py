@@ -11,6 +11,7 @@ from tests.cases import DATA
 REPORTS = {
     1: ["class", "given", "enumerated", "kernel", "few-splits"],
     2: ["references", "per-class", "regression", "few-splits"],
+    3: ["references", "per-class", "regression", "far-tails", "claims", "deep"],
 }
 
 
@@ -22,7 +23,8 @@ def opened(version, name):
 def assert_same_rows(report, stored):
     for row, written in zip(report.rows, stored["rows"], strict=True):
         fields = {key: value for key, value in written.items() if key != "latex"}
-        if row.route and not row.exact and row.splits * report.delta < 1:  # what they called a quantile was the largest
+        is_unresolved = row.route and not row.exact and row.splits * report.delta < 1
+        if is_unresolved and "quantile_interval" not in fields:  # what they called a quantile was the largest
             assert fields.pop("quantile") == report.tested_against(row)[-1] >= row.quantile_interval[0]
             assert row.quantile is None
         assert json.loads(json.dumps({key: getattr(row, key) for key in fields})) == fields
@@ -40,22 +42,24 @@ def test_every_kind_of_report(version, name):
     assert bl.table(report) and bl.plot(report)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_sweep(version):
     folder, table, stored = opened(version, "sweep")
     assert table.test_risk.tolist() == [risk for cell in stored["cells"] for risk in stored_risks(folder / cell["run"])]
     assert len(bl.summarize(table).rows) == 2 and "baseline_risk" in table
 
 
-def test_a_study():
-    _, study, stored = opened(2, "study")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_study(version):
+    _, study, stored = opened(version, "study")
     for report, cell in zip(study.reports.values(), stored["cells"], strict=True):
         assert_same_rows(report, cell["report"])
     assert r"\textit{$f$ on moons" in bl.table(study) and bl.plot(study)
 
 
-def test_a_run_on_given_splits():
-    folder, run, _ = opened(2, "given")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_run_on_given_splits(version):
+    folder, run, _ = opened(version, "given")
     assert run.test_risk.tolist() == stored_risks(folder) and run.train(1).tolist() == [2, 3, 20, 21]
 
 
@@ -65,3 +69,10 @@ def test_a_quantile_beyond_the_stored_splits_is_a_lower_limit(version):
     assert all("at least" in text for text in (str(report), str(report.in_full()), bl.table(report)))
     with pytest.raises(bl.InputError, match="Check it again"):
         report.values("serfling")
+
+
+def test_a_grid_keeps_its_values_split_by_split():
+    _, study, _ = opened(3, "study")
+    report = next(iter(study.reports.values()))
+    assert report.values("serfling").mean() == pytest.approx(report["serfling"].mean_bound)
+    assert study.parameters == ("k",) and study.selection().rows
