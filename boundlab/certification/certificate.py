@@ -32,20 +32,33 @@ class BaseCertificate(Result):
     """`labels` for the `test` rows. The *reference* is the predictor that was scored on the `held_out` rows."""
 
     labels: Array
+    """A label or a prediction for each of the n rows. Only those of the `test` rows are certified."""
     test: Array
     held_out: Array
+    """The rows on which the reference was scored."""
     budget: Budget
+    """The failure probability, and how it was spent."""
     predictor: str
+    """What gave `labels`, in words."""
     reference: str
-    skew: tuple[str, ...] = ()  # counts or shares that a uniform draw would not show
-    patterns: tuple[str, ...] = ()  # row positions that it would not show
-    fitted_on: Array | None = None  # this and the next four only where the reference is a learner's fit
+    """What was scored, in words."""
+    skew: tuple[str, ...] = ()
+    """Counts or shares that a uniform draw would not show."""
+    patterns: tuple[str, ...] = ()
+    """Row positions that it would not show."""
+    fitted_on: Array | None = None
+    """The rows that the reference was fitted on, if the certificate drew them from the labeled rows."""
     holdouts: int = 1
-    kept: int = 1  # which of them, counted from 1
+    kept: int = 1
+    """Which of the hold-outs, counted from 1."""
     repeatable: bool = True
+    """False if the learner did not repeat its first fit. That fit is then the one kept."""
     seed: int | None = None
+    """Of what the certificate drew, if it drew anything."""
     ids: Array | None = None
+    """The pool's names for its rows."""
     spellings: Mapping[object, str] = field(default_factory=dict)
+    """How the pool's file spelled its labels."""
 
     @property
     def u(self) -> int:
@@ -116,48 +129,17 @@ class Certificate(BaseCertificate):
     With probability at least 1 - delta, `labels` has at most `max_errors` errors on the `test` rows. The probability is
     over the split, and over whatever the certificate drew itself; `statement` names it. The *reference* is the
     predictor that was scored on the `held_out` rows.
-
-    Attributes
-    ----------
-    labels : ndarray of shape (n,)
-        A label for each row. Only those of the test rows are certified.
-    test, held_out : ndarray
-        The certified rows, and those on which the reference was scored.
-    budget : Budget
-        The failure probability, and how it was spent.
-    predictor, reference : str
-        In words: what gave `labels`, and what was scored.
-    held_out_errors : int
-        The reference's errors on the held-out rows.
-    reference_limit : int
-        The limit on the reference's test errors.
-    disagreements : int or None
-        If `labels` come from another predictor, the test rows on which the two differ. Each is charged as an error.
-    skew, patterns : tuple of str
-        Counts or shares, and row positions, that a uniform draw would not show.
-    fitted_on : ndarray or None
-        The rows that the reference was fitted on, if the certificate drew them from the labeled rows.
-    fixed_rows : ndarray or None
-        In place of `fitted_on`, if the fit's rows need not be a uniform draw.
-    holdouts, kept : int
-        How many hold-outs were drawn, and which was kept, counted from 1.
-    repeatable : bool
-        False if the learner did not repeat its first fit. That fit is then the one kept.
-    seed : int or None
-        The seed of what the certificate drew, if it drew anything.
-    ties, unreached : int
-        The test rows that the scored fit flagged as tied, and as unreached.
-    ids : ndarray or None
-        The pool's names for its rows.
-    spellings : mapping
-        How the pool's file spelled its labels.
     """
 
     held_out_errors: int
     reference_limit: int
+    """The limit on the reference's test errors."""
     disagreements: int | None
+    """If `labels` come from another predictor, the test rows on which the two differ. Each is charged as an error."""
     fixed_rows: Array | None = None
+    """In place of `fitted_on`, if the fit's rows need not be a uniform draw."""
     ties: int = 0
+    """The test rows that the scored fit flagged as tied."""
     unreached: int = 0
 
     @property
@@ -257,33 +239,17 @@ class RegressionCertificate(BaseCertificate):
 
     With probability at least 1 - delta, `labels` has a mean squared error of at most `bound` on the `test` rows. The
     *reference* is the fit that was scored on the `held_out` rows.
-
-    Attributes
-    ----------
-    labels : ndarray of shape (n,)
-        A prediction for each row. Only those of the test rows are certified.
-    bound : float
-        The limit on their mean squared error.
-    held_out_risk : float
-        The reference's mean squared error on the held-out rows.
-    reference_limit : float
-        The limit on the reference's mean squared test error.
-    distance : float or None
-        If `labels` come from another predictor, the root mean square of their difference on the test rows. It is added
-        to the root of the limit.
-    low, high : float
-        The stated range of the targets.
-    test, held_out, fitted_on, budget, predictor, reference, skew, patterns, holdouts, kept, repeatable, seed, ids
-        As in `Certificate`.
-    spellings : mapping
-        Empty, since numbers have one spelling.
     """
 
     bound: float
     held_out_risk: float
+    """The reference's mean squared error on the held-out rows."""
     reference_limit: float
+    """The limit on the reference's mean squared test error."""
     distance: float | None
+    """If `labels` are not the reference's, their root mean square difference, which adds to the root of the limit."""
     low: float
+    """This and `high` are the stated range of the targets."""
     high: float
 
     @property

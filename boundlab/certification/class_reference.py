@@ -32,17 +32,12 @@ class ClassCertificate(Certificate):
 
     The reference is a member of the class, and `held_out` holds all the labeled rows, on which it was scored. The other
     attributes are those of `Certificate`.
-
-    Attributes
-    ----------
-    n_classes : int
-        The number of classes that was stated.
-    length : float
-        The member's length in nats, which is ln G in a class of G equal members.
     """
 
     n_classes: int
+    """The number of classes that was stated."""
     length: float
+    """The member's length in nats, which is ln G in a class of G equal members."""
 
     @property
     def route(self) -> str:

@@ -18,11 +18,6 @@ class Losses(ABC):
     """Each member's loss at each point: a (members, n) table, which need not be held as one.
 
     It knows the test labels, so it measures and never fits. Its `len` is the number of members.
-
-    Attributes
-    ----------
-    n : int
-        The number of points.
     """
 
     n: int

@@ -16,20 +16,14 @@ class Adversary(ABC):
     """A class set against the labels of a pool, which finds its worst members on each split.
 
     That takes the test labels, so it is not a learner.
-
-    Attributes
-    ----------
-    name : str
-        What its members are, such as "labelings of 50 clusters".
-    complete : bool
-        Whether it considers every member. If not, what it finds is a lower limit.
-    losses : Losses or None
-        Each member's losses, if the members are listed.
     """
 
     name: str
+    """What its members are, such as "labelings of 50 clusters"."""
     complete = True
+    """Whether it considers every member. If not, what it finds is a lower limit."""
     losses: Losses | None = None
+    """Each member's losses, if the members are listed."""
 
     @abstractmethod
     def most_test_errors(self, train: Array) -> Array:

@@ -99,14 +99,10 @@ class Fit(ABC):
 
     A subclass defines `solve`. Calling a fit with (B, m) rows and their labels, as the user wrote them, gives (B, n)
     predictions.
-
-    Attributes
-    ----------
-    regression : bool
-        Whether it predicts real targets and not classes.
     """
 
     regression = False
+    """Whether it predicts real targets and not classes."""
 
     @abstractmethod
     def solve(self, batch: Batch) -> Predictions:
@@ -144,15 +140,10 @@ class KernelBall(NamedTuple):
 
 
 class ScoreKernel(ABC):
-    """A positive semidefinite K, fixed by the unlabeled pool, for a learner whose scores are K times one-hot labels.
-
-    Attributes
-    ----------
-    iterative : bool
-        Whether it solves a system for each split, and estimates its trace from random draws.
-    """
+    """A positive semidefinite K, fixed by the unlabeled pool, for a learner whose scores are K times one-hot labels."""
 
     iterative = False
+    """Whether it solves a system for each split, and estimates its trace from random draws."""
 
     @abstractmethod
     def trace(self, miss: float) -> float:

@@ -46,6 +46,7 @@ class WholeClassTests:
         self.profile = RunRequest(
             f"{prefix}worst-members", WorstMembers(adversary, splits.n), splits.at_most(affordable), depends_on
         )
+        self._profiles = {self.profile.splits.count: self.profile}  # bounds share a run by sharing its request
         self.suprema = RunRequest(f"{prefix}supremum", Suprema(adversary), splits, depends_on)
 
     def _profile_for(self, bound: Bound, *, nearest: bool = False) -> RunRequest:
@@ -55,7 +56,7 @@ class WholeClassTests:
             splits = splits.at_most(_SEARCHED_FOR_A_THEOREM)
         if nearest and any(term.of_a_split for term in bound.terms):
             splits = splits.at_most(max(1, _MAX_WITH_SPLIT_TERMS // (splits.m + 1)))
-        return replace(self.profile, splits=splits)
+        return self._profiles.setdefault(splits.count, replace(self.profile, splits=splits))
 
     def trials(self, bound: Bound) -> Iterator[Trial]:
         self.facts.require_hypotheses(bound)
