@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import boundlab as bl
-from boundlab.cli.options import flag
+from boundlab.cli.options import flag, numbers_or_word
 from boundlab.cli.user_files import defined, learner_named, names_a_file, short_names
 
 _KERNELS = {
@@ -130,8 +130,4 @@ def parsed(value: Any) -> Any:
     """Text as the learner's Python argument: None, a number, several numbers, or a word."""
     if not isinstance(value, str):
         return value
-    try:
-        numbers = tuple(map(float, value.split(",")))
-    except ValueError:
-        return None if value == "none" else value
-    return numbers if len(numbers) > 1 else numbers[0]
+    return None if value == "none" else numbers_or_word(value)

@@ -27,6 +27,20 @@ def whole(text: str) -> int:
     raise typer.BadParameter(f"expected a whole number, such as 200 or 1e6; got {text!r}.")
 
 
+def count_or_name(splits: str) -> int | str:
+    try:
+        return whole(splits)
+    except typer.BadParameter:
+        return splits
+
+
+def numbers_or_word(text: str) -> Any:
+    try:
+        return tuple(map(float, text.split(","))) if "," in text else float(text)
+    except ValueError:
+        return text
+
+
 def size_option(meaning: str, *names: str) -> Any:
     return typer.Option(*names, help=meaning, parser=whole, metavar="N")
 

@@ -52,9 +52,7 @@ def _output(name: str, what: str, suffixes: Collection[str]) -> Any:
     return typer.Option(name, callback=checked, help=f"Write the {what} to this file ({', '.join(suffixes)}).")
 
 
-FigurePath = Annotated[Path | None, _output("--figure", "figure", paths.FIGURE_SUFFIXES)]
 TablePath = Annotated[Path | None, _output("--table", "table", paths.TABLE_FORMATS)]
-BibPath = Annotated[Path | None, _output("--bib", "bibliography", [".bib"])]
 LabelsPath = Annotated[Path | None, _output("--out", "table of labels", [".csv"])]
 
 
@@ -62,11 +60,10 @@ LabelsPath = Annotated[Path | None, _output("--out", "table of labels", [".csv"]
 class FigureOptions:
     """--figure, --venue and --width, for a command under `with_option_groups`."""
 
-    figure: FigurePath = None
-    venue: Annotated[str, typer.Option(help=f"Size the figure for one of {', '.join(bl.reporting.VENUES)}.")] = "icml"
+    figure: Annotated[Path | None, _output("--figure", "figure", paths.FIGURE_SUFFIXES)] = None
+    venue: Annotated[str, f"Size the figure for one of {', '.join(bl.reporting.VENUES)}."] = "icml"
     width: Annotated[
-        str | None,
-        typer.Option(help="The figure's width: column, page, half, or inches.  [default: column; page for a study]"),
+        str | None, "The figure's width: column, page, half, or inches.  [default: column; page for a study]"
     ] = None
 
     def __post_init__(self) -> None:
@@ -82,18 +79,24 @@ class FigureOptions:
 
 
 @dataclass(frozen=True)
+class PaperOptions(FigureOptions):
+    table: TablePath = None
+    bib: Annotated[Path | None, _output("--bib", "bibliography", [".bib"])] = None
+
+    def write(self, result: Any, **options: Any) -> None:
+        super().write(result, **options)
+        write_table(result, self.table)
+        if self.bib is not None:
+            write_text(bl.bibtex(result), self.bib)
+
+
+@dataclass(frozen=True)
 class ViewOptions:
     """What is shown of a report or a study."""
 
-    x: Annotated[
-        str | None, typer.Option("--x", help="What a study's curves run over: m, m/u, delta or a parameter of --vary.")
-    ] = None
-    route: Annotated[
-        str | None, typer.Option(help="Show a study's bounds by this route alone, such as hold-out or reference.")
-    ] = None
-    target: Annotated[
-        str | None, typer.Option(help="Show the bounds on this, such as excess_risk, or sup_gap for a whole class.")
-    ] = None
+    x: Annotated[str | None, "What a study's curves run over: m, m/u, delta or a parameter of --vary."] = None
+    route: Annotated[str | None, "Show a study's bounds by this route alone, such as hold-out or reference."] = None
+    target: Annotated[str | None, "Show the bounds on this, such as excess_risk, or sup_gap for a whole class."] = None
     everything: InFull = False
 
     def check(self, *, study: bool, axes: Collection[str] | None = None) -> None:
@@ -107,25 +110,18 @@ class ViewOptions:
             if value is not None and known is not None:
                 choice(option, value, known)
 
-    def show(self, result: Any, as_json: bool, figure: FigureOptions) -> Any:
-        """Print and draw the result, and give it as it was shown."""
+    def show(self, result: Any, as_json: bool, files: PaperOptions) -> None:
         if isinstance(result, bl.Study):
             result = result.showing(x=self.x, route=self.route, target=self.target)
-        elif not (isinstance(result, bl.Report) and figure.figure):
+        elif not (isinstance(result, bl.Report) and files.figure):
             refuse_unused({"target": self.target}, "a study, or the --figure of a report")
         emit(result, as_json, self.everything)
-        figure.write(result, **({"target": self.target} if isinstance(result, bl.Report) else {}))
-        return result
+        files.write(result, **({"target": self.target} if isinstance(result, bl.Report) else {}))
 
 
 def write_table(result: Any, path: Path | None) -> None:
     if path is not None:
         write_text(bl.table(result, format=paths.TABLE_FORMATS[path.suffix.lower()]), path)
-
-
-def write_bibliography(result: Any, path: Path | None) -> None:
-    if path is not None:
-        write_text(bl.bibtex(result), path)
 
 
 def write_text(text: str, path: Path) -> None:

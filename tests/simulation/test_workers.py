@@ -9,7 +9,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import boundlab as bl
-from boundlab.cli.run_options import RunOptions
+from boundlab.cli.commands.runs import RunOptions
 from boundlab.simulation.loop import measure
 from boundlab.simulation.splits import make_splits
 from tests.cases import CASES

@@ -9,19 +9,17 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import KernelOptions, LearnerOptions
-from boundlab.cli.options import ClaimOptions, Delta, Labeled, Seed, Unlabeled, comma_separated, size_option
-from boundlab.cli.output import (
-    AsJson,
-    BibPath,
-    FigureOptions,
-    InFull,
-    TablePath,
-    emit,
-    emit_json,
-    remark,
-    write_bibliography,
-    write_table,
+from boundlab.cli.options import (
+    ClaimOptions,
+    Delta,
+    Labeled,
+    Seed,
+    Unlabeled,
+    comma_separated,
+    numbers_or_word,
+    size_option,
 )
+from boundlab.cli.output import AsJson, FigureOptions, InFull, PaperOptions, emit, emit_json, remark
 from boundlab.cli.pool_options import PoolOptions
 from boundlab.cli.user_files import bound_named, told_apart, with_settings
 
@@ -46,20 +44,16 @@ def show(words: Annotated[list[str], typer.Argument(metavar="NAME", help=_NAME_H
     """
     name = " ".join(words)
     if bl.bounds.is_number(name):
-        _show_numbered(name, as_json)
+        item = bl.bounds.numbered(name)
+        stated = bl.bounds.get(name) if item.bounds else None
+        if as_json:
+            emit_json((stated.to_dict() if stated else {}) | {"numbered": item.to_dict()})
+        else:
+            typer.echo(f"{stated}\n\n{item}" if stated else str(item))
     elif len(words) > 1:
         raise bl.InputError(f"show takes one bound, got {len(words)} words: {name}. Put a formula in quotes.")
     else:
         emit(bl.bounds.get(bound_named(name)), as_json)
-
-
-def _show_numbered(number: str, as_json: bool) -> None:
-    item = bl.bounds.numbered(number)
-    stated = bl.bounds.get(number) if item.bounds else None
-    if as_json:
-        emit_json((stated.to_dict() if stated else {}) | {"numbered": item.to_dict()})
-    else:
-        typer.echo(f"{stated}\n\n{item}" if stated else str(item))
 
 
 def bound(
@@ -87,14 +81,7 @@ def _further_arguments(words: list[str]) -> dict[str, Any]:
     names, values = parts[::2], parts[1::2]
     if len(names) != len(values) or not all(name.startswith("--") for name in names):
         raise bl.InputError(f"Expected options of the form --name value, got: {' '.join(words)}")
-    return {name[2:].replace("-", "_"): _number_or_word(value) for name, value in zip(names, values, strict=True)}
-
-
-def _number_or_word(text: str) -> Any:
-    try:
-        return [float(part) for part in text.split(",")] if "," in text else float(text)
-    except ValueError:
-        return text
+    return {name[2:].replace("-", "_"): numbers_or_word(value) for name, value in zip(names, values, strict=True)}
 
 
 def _values(meaning: str, *names: str) -> Any:
@@ -127,9 +114,7 @@ def compare(
     target: Annotated[str, "The risk to bound: test or pool."] = "test",
     everything: InFull = False,
     as_json: AsJson = False,
-    table: TablePath = None,
-    bib: BibPath = None,
-    figure_options: FigureOptions,
+    paper_options: PaperOptions,
 ) -> None:
     """Set bounds beside each other and the exact limit.
 
@@ -146,9 +131,7 @@ def compare(
     chosen: list[Any] = [(bound, _settings(own)) for bound, (_, own) in zip(bounds, specs, strict=True)]
     result = bl.compare(chosen or None, also=map(bl.formula_bound, formula or []), **arguments)
     emit(result, as_json, everything)
-    write_table(result, table)
-    write_bibliography(result, bib)
-    figure_options.write(result)
+    paper_options.write(result)
 
 
 def _settings(items: list[str]) -> dict[str, Any]:
@@ -166,11 +149,8 @@ def _parsed(name: str, text: str) -> Any:
     """A number or a list of them. `compare` reads a range itself."""
     if ":" in text:
         return text
-    try:
-        numbers = [float(part) for part in comma_separated(text)]
-    except ValueError:
-        numbers = []
-    if not numbers or not all(map(math.isfinite, numbers)):
+    numbers = [numbers_or_word(part) for part in comma_separated(text)]
+    if not numbers or not all(isinstance(number, float) and math.isfinite(number) for number in numbers):
         raise bl.InputError(f"{name} must be a number, a list such as 1,2,5 or a range such as 1:5; got {text!r}.")
     return numbers if len(numbers) > 1 else int(numbers[0]) if numbers[0].is_integer() else numbers[0]
 

@@ -8,10 +8,20 @@ import typer
 
 import boundlab as bl
 from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import Delta, FitSize, Labeled, Seed, Train, Tried, Uniform, refuse_unused, size_option
+from boundlab.cli.options import (
+    Delta,
+    FitSize,
+    Labeled,
+    Seed,
+    Train,
+    Tried,
+    Uniform,
+    count_or_name,
+    refuse_unused,
+    size_option,
+)
 from boundlab.cli.output import AsJson, FigureOptions, LabelsPath, emit, emit_json, remark, write_text
 from boundlab.cli.pool_options import FOR_PREDICTIONS, PoolOptions, PoolSource, training_split
-from boundlab.cli.run_options import count_or_name
 from boundlab.cli.user_files import bound_named
 
 _UNAFFIRMED = (

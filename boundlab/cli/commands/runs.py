@@ -1,36 +1,80 @@
 """The commands that run learners on many splits, or read such a run: check, calibrate, sweep, report and replay."""
 
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import boundlab as bl
-from boundlab.cli.learner_options import LearnerOptions
-from boundlab.cli.options import ClaimOptions, Delta, FitSize, Seed, Uniform, comma_separated, whole
-from boundlab.cli.output import (
-    AsJson,
-    BibPath,
-    FigureOptions,
-    TablePath,
-    ViewOptions,
-    emit,
-    write_bibliography,
-    write_table,
-)
-from boundlab.cli.pool_options import PoolOptions, PoolSource, PoolSources
-from boundlab.cli.run_options import (
-    DesignOptions,
-    Jobs,
-    RunOptions,
-    Splits,
-    StoredFolder,
-    Vary,
+from boundlab.cli.learner_options import LearnerOptions, parsed
+from boundlab.cli.options import (
+    ClaimOptions,
+    Delta,
+    FitSize,
+    Seed,
+    Uniform,
+    comma_separated,
     count_or_name,
-    listed_values,
-    parameter_grid,
+    refuse_unused,
+    size_option,
+    whole,
 )
+from boundlab.cli.output import AsJson, FigureOptions, PaperOptions, TablePath, ViewOptions, emit, write_table
+from boundlab.cli.pool_options import PoolOptions, PoolSource, PoolSources
 from boundlab.cli.user_files import bound_named, bounds_listed
+
+StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
+Splits = Annotated[str, "How many splits to draw, 'all', or the name of one of the pool's splits."]
+Vary = Annotated[list[str] | None, "A parameter of the learner and its values, such as sigma=0.1,0.3. May repeat."]
+Jobs = Annotated[int | None, "How many workers; -1 is one for each core.  [default: -1; 1 for your own learner]"]
+
+
+def parameter_grid(options: list[str] | None) -> dict[str, list[Any]]:
+    grid = {}
+    for option in options or []:
+        name, _, values = option.partition("=")
+        name = "k" if name == "knn" else name.replace("-", "_")
+        if not values or name in grid:
+            raise bl.InputError(
+                f"--vary names each parameter once, with its values, as in sigma=0.1,0.3; got {option!r}."
+            )
+        grid[name] = listed_values(values)
+    return grid
+
+
+def listed_values(text: str) -> list[Any]:
+    values = map(parsed, comma_separated(text))
+    return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    seed: Seed = 0
+    jobs: Jobs = None
+    out: Annotated[Path | None, "Store the run in this folder, or resume the one there."] = None
+
+    def keywords(self, splits: str) -> dict[str, Any]:
+        return asdict(self) | {"splits": count_or_name(splits), "progress": True}
+
+
+@dataclass(frozen=True)
+class DesignOptions:
+    per_class: Annotated[
+        str | None, typer.Option(metavar="N", help="In place of --m, label this many rows of each class.")
+    ] = None
+    held_out: Annotated[
+        int | None, size_option("With --per-class: score on this many more rows, drawn uniformly from the rest.")
+    ] = None
+
+    def designs(self) -> "list[bl.PerClass]":
+        """One for each number of --per-class."""
+        if self.per_class is None:
+            refuse_unused({"held_out": self.held_out}, "--per-class. With --m, --fit-size says how many are fitted on")
+            return []
+        sizes = comma_separated(self.per_class) or [self.per_class]
+        return [bl.PerClass(whole(size), held_out=self.held_out or 0) for size in sizes]
 
 
 def check(
@@ -55,9 +99,7 @@ def check(
     run_options: RunOptions,
     view_options: ViewOptions,
     as_json: AsJson = False,
-    figure_options: FigureOptions,
-    table: TablePath = None,
-    bib: BibPath = None,
+    paper_options: PaperOptions,
     learner_options: LearnerOptions,
     pool_options: PoolOptions,
 ) -> None:
@@ -89,9 +131,7 @@ def check(
         deep=deep,
         **run_options.keywords(splits),
     )
-    result = view_options.show(result, as_json, figure_options)
-    write_table(result, table)
-    write_bibliography(result, bib)
+    view_options.show(result, as_json, paper_options)
 
 
 def _bounds(listed: str | None, claim_options: ClaimOptions, limits: str | None) -> list[Any] | None:
@@ -198,17 +238,13 @@ def report(
     *,
     view_options: ViewOptions,
     as_json: AsJson = False,
-    figure_options: FigureOptions,
-    table: TablePath = None,
-    bib: BibPath = None,
+    paper_options: PaperOptions,
 ) -> None:
     """Print, draw and tabulate a stored run. It needs no pool, and simulates nothing."""
     stored = bl.load_run(folder)
     view_options.check(study=isinstance(stored, bl.Study))
     result = stored if isinstance(stored, bl.Result) else bl.summarize(stored)
-    result = view_options.show(result, as_json, figure_options)
-    write_table(result, table)
-    write_bibliography(result, bib)
+    view_options.show(result, as_json, paper_options)
 
 
 def replay(
