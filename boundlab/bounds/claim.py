@@ -15,20 +15,16 @@ from boundlab.bounds.lookup import get
 from boundlab.bounds.numbering import is_number
 from boundlab.bounds.quantities import value_of
 from boundlab.bounds.statement import Bound, at_distinct_points
-from boundlab.bounds.targets import converted, exceeds, risk_named
-from boundlab.bounds.theorems.exact import hypergeometric
+from boundlab.bounds.targets import risk_named
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
-from boundlab.core.text import rounded_down
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 _ABOUT_CLASSES = (Assumes.FINITE_CLASS, Assumes.REALIZABLE_CLASS, Assumes.POSTERIOR)
 _OF_AN_OUTCOME = {"eps", "train_risk", "train_variance", "pool_risk", "pool_variance"}
 _SEARCHED = {"m", "u", "n", "delta", "log_labelings", "vc_dim", *_OF_AN_OUTCOME}
 _TWO_DIGIT_LEVELS = np.array([float(f"{digits}e-{power}") for power in range(2, 12) for digits in range(99, 9, -1)])
-_DOUBT = 1e-9  # a probability this close to delta, relative, decides nothing
-_MOST_OUTCOMES = 100_000
 
 
 class Inexpressible(InputError):
@@ -246,47 +242,3 @@ def _closed_form(stated: Bound, target: Target) -> Formula | None:
         return parse(str(expression))
     except InputError:
         return None
-
-
-def counterexample(bound: Bound, known: Mapping[str, Any], errors: Array) -> str | None:
-    """A clause that describes a pool of 0/1 losses on which a bound for one predictor fails too often.
-
-    One is sought if the bound is below the exact one at some of these counts of training errors. `known` has a single
-    value for each of the bound's arguments but the training risk.
-    """
-    m, u, delta = int(known["m"]), int(known["u"]), float(known["delta"])
-    if min(m, u) > _MOST_OUTCOMES:
-        return None
-    limit = hypergeometric(m=m, u=u, delta=delta, train_risk=errors / m)
-    try:
-        claimed = _claimed(bound, known, errors)
-        if not exceeds(limit, claimed).any():
-            return None
-        # The most errors that the exact bound allows where this one claims the least.
-        worst = np.argmax(limit - claimed)
-        wrong = round(errors[worst] + u * limit[worst])
-        probability = _failure_probability(bound, known, wrong)
-    except InputError:  # the user's function is not defined at some count of errors
-        return None
-    if probability <= delta * (1 + _DOUBT):
-        return None
-    return (
-        f"with m = {m} and u = {u}, a predictor that errs on {wrong:,} of the points makes it fail with probability "
-        f"{rounded_down(probability)}, above delta = {delta:g}"
-    )
-
-
-def _claimed(bound: Bound, known: Mapping[str, Any], errors: Array) -> Array:
-    """The bound on the test risk, for each of these counts of training errors."""
-    known = {**known, "train_risk": errors / known["m"]}
-    values = np.broadcast_to(values_where_claimed(bound, bound.arguments(known)), errors.shape)
-    return np.asarray(converted(values, bound.target, Target.TEST_RISK, known))
-
-
-def _failure_probability(bound: Bound, known: Mapping[str, Any], wrong: int) -> float:
-    from scipy.stats import hypergeom
-
-    m, u = int(known["m"]), int(known["u"])
-    drawn = np.arange(max(0, wrong - u), min(m, wrong) + 1)
-    failing = drawn[exceeds((wrong - drawn) / u, _claimed(bound, known, drawn))]
-    return float(hypergeom.pmf(failing, m + u, wrong, m).sum())

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from boundlab.bounds.lookup import SHARED, BoundsLike, resolve
 from boundlab.bounds.quantities import origins, quantity, value_of
 from boundlab.comparison.comparison import Comparison
-from boundlab.comparison.curves import EXACT, against_limit, exact_limit, trace
+from boundlab.comparison.curves import EXACT, exact_limit, trace
 from boundlab.core import checks
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -111,7 +111,7 @@ def compare(
     varied, points = sweep_points(shared | {"m_over_u": m_over_u} | numeric)
     further = {name: points.get(name, value) for name, value in further.items() if value is not None}
     limit = exact_limit(points, target)
-    curves = tuple(against_limit(trace(bound, bound.pick(further), points, target), limit) for bound in chosen)
+    curves = tuple(trace(bound, bound.pick(further), points, target, limit.values) for bound in chosen)
     if any(curve.given for curve in curves) and not points["log_labelings"].any():
         limit = replace(limit, caveats=("one predictor",))  # a bound that was given a KL, say, covers more
     return Comparison(varied, target, points, limit, curves)

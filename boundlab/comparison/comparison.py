@@ -1,9 +1,8 @@
 """What `compare` found: curves over a sweep, where they cross, and their tables."""
 
 import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -128,7 +127,7 @@ class Comparison(Abridged):
         curves = (*self.curves, self.limit)
         contests = [True if curve is not self.limit and _ranked(curve) else None for curve in curves]
         labels, xs = [curve.paper_label for curve in curves], [f"{x:.8g}" for x in self.x]
-        by_point = [with_least_in_bold([_paper_cell(curve, i) for curve in curves], contests) for i in range(len(xs))]
+        by_point = [with_least_in_bold([_cell(curve, i, "†") for curve in curves], contests) for i in range(len(xs))]
         if len(xs) > _MOST_COLUMNS:
             rows = [[Cell(x, numeric=True), *cells] for x, cells in zip(xs, by_point, strict=True)]
             return Table([Column(title) for title in (self.varied, *labels)], [*rows, *self._footnotes()])
@@ -229,14 +228,10 @@ def _number(value: Any) -> str:
     return f"{value:,.0f}" if value == round(value) else f"{value:.4g}"
 
 
-def _cell(curve: Curve, point: int) -> Cell:
-    value = float(curve.values[point])
-    vacuous = bool(curve.vacuous[point])
-    return Cell(None if math.isnan(value) else value, vacuous=vacuous, rounding=curve.bound.rounding, numeric=True)
-
-
-def _paper_cell(curve: Curve, point: int) -> Cell:
-    return replace(_cell(curve, point), note="†" if curve.below_limit[point] else "")
+def _cell(curve: Curve, point: int, if_below: str = "") -> Cell:
+    value = None if np.isnan(curve.values[point]) else float(curve.values[point])
+    note = if_below if curve.below_limit[point] else ""
+    return Cell(value, vacuous=bool(curve.vacuous[point]), note=note, rounding=curve.bound.rounding, numeric=True)
 
 
 def _ranked(curve: Curve) -> bool:

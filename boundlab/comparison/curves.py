@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds import adapting
-from boundlab.bounds.claim import counterexample
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.quantities import QUANTITIES, quantity
 from boundlab.bounds.statement import Bound
@@ -16,10 +15,13 @@ from boundlab.bounds.theorems.exact import error_count, hypergeometric
 from boundlab.complexity.counted import counted_complexities, counted_excess_complexities
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
+from boundlab.core.text import rounded_down
 from boundlab.core.vocabulary import Assumes, Status, Target
 
 EXACT = "exact"
 _LEAST_DELTA = 1e-300
+_DOUBT = 1e-9  # a probability this close to delta, relative, decides nothing
+_MOST_OUTCOMES = 100_000
 _SEARCHED = 16  # points of a sweep, and twice as many counts of errors at each
 
 
@@ -96,16 +98,16 @@ def _with_errors_rounded_down(points: Mapping[str, Array]) -> dict[str, Array] |
     return {**points, "train_risk": errors / m} if (errors < error_count(m, risk)).any() else None
 
 
-def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str) -> Curve:
+def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str, limit: Array) -> Curve:
     """`given` holds the caller's further arguments for this bound; `points` holds the shared ones."""
-    curve = _traced(bound, given, points, target)
+    curve = _traced(bound, given, points, target, limit)
     if not (curve.bound.counts_errors and (whole := _with_errors_rounded_down(points))):
         return curve
     notes = (*curve.notes, "the number of errors, m * train_risk, is rounded up")
-    return replace(curve, rounded_down=_traced(bound, given, whole, target).values, notes=notes)
+    return replace(curve, rounded_down=_traced(bound, given, whole, target, limit).values, notes=notes)
 
 
-def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str) -> Curve:
+def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str, limit: Array) -> Curve:
     label, given = bound.key, {**given, **bound.fixed}
     known, count = {**points, **given, "target": target}, len(points["m"])
     for term in bound.terms:
@@ -153,14 +155,15 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
     shown = risk_named(target) if bound.target in CONVERTIBLE else bound.target
     if not bound.takes_target:
         values = converted(values, bound.target, shown, points)
-    unlike += _other_claims(bound)
-    for_one = bound.assumes is Assumes.FIXED_PREDICTOR and not (unlike or caveats or points["log_labelings"].any())
+    unlike += [bound.target.words] * (bound.target not in CONVERTIBLE) + bound.other_claims
+    has_a_floor = bound.assumes is Assumes.FIXED_PREDICTOR and not (unlike or caveats)  # a mean over orders has none
+    for_one = has_a_floor and not points["log_labelings"].any()
     return Curve(
         label=label,
         bound=bound,
         values=values,
         vacuous=is_vacuous(values, shown, known) & (bound.side == "upper"),
-        below_limit=np.zeros(count, dtype=bool),
+        below_limit=exceeds(limit, values) & has_a_floor,
         unlike=tuple(unlike),
         caveats=tuple(caveats),
         notes=tuple(notes),
@@ -186,17 +189,54 @@ def _counterexample(bound: Bound, known: Mapping[str, Any]) -> str | None:
     """A bound may be false at the sweep's sizes, and yet lie above the exact limit at its training risk."""
     for point in np.unique(np.linspace(0, len(known["m"]) - 1, _SEARCHED).astype(int)):
         here = {name: value[point] if _per_point(value) else value for name, value in known.items() if name != "target"}
-        errors = np.r_[np.linspace(0, here["m"], _SEARCHED), np.geomspace(1, here["m"], _SEARCHED)]
-        if found := counterexample(bound, here, np.unique(errors.round())):
+        if found := _failing_pool(bound, here):
             return found
     return None
 
 
-def against_limit(curve: Curve, limit: Curve) -> Curve:
-    """Mark where a bound for one predictor claims more than the exact one. A mean over orders proves nothing."""
-    if curve.unlike or curve.caveats or curve.bound.assumes is not Assumes.FIXED_PREDICTOR:
-        return curve
-    return replace(curve, below_limit=exceeds(limit.values, curve.values))
+def _failing_pool(bound: Bound, known: Mapping[str, Any]) -> str | None:
+    """A clause that describes a pool of 0/1 losses on which a bound for one predictor fails too often.
+
+    One is sought if the bound is below the exact one at some of a few counts of training errors. `known` has a single
+    value for each of the bound's arguments but the training risk.
+    """
+    m, u, delta = int(known["m"]), int(known["u"]), float(known["delta"])
+    if min(m, u) > _MOST_OUTCOMES:
+        return None
+    errors = np.unique(np.r_[np.linspace(0, m, _SEARCHED), np.geomspace(1, m, _SEARCHED)].round())
+    limit = hypergeometric(m=m, u=u, delta=delta, train_risk=errors / m)
+    try:
+        claimed = _claimed(bound, known, errors)
+        if not exceeds(limit, claimed).any():
+            return None
+        # The most errors that the exact bound allows where this one claims the least.
+        worst = np.argmax(limit - claimed)
+        wrong = round(errors[worst] + u * limit[worst])
+        probability = _failure_probability(bound, known, wrong)
+    except InputError:  # the user's function is not defined at some count of errors
+        return None
+    if probability <= delta * (1 + _DOUBT):
+        return None
+    return (
+        f"with m = {m} and u = {u}, a predictor that errs on {wrong:,} of the points makes it fail with probability "
+        f"{rounded_down(probability)}, above delta = {delta:g}"
+    )
+
+
+def _claimed(bound: Bound, known: Mapping[str, Any], errors: Array) -> Array:
+    """The bound on the test risk, for each of these counts of training errors."""
+    known = {**known, "train_risk": errors / known["m"]}
+    values = np.broadcast_to(values_where_claimed(bound, bound.arguments(known)), errors.shape)
+    return np.asarray(converted(values, bound.target, Target.TEST_RISK, known))
+
+
+def _failure_probability(bound: Bound, known: Mapping[str, Any], wrong: int) -> float:
+    from scipy.stats import hypergeom
+
+    m, u = int(known["m"]), int(known["u"])
+    drawn = np.arange(max(0, wrong - u), min(m, wrong) + 1)
+    failing = drawn[exceeds((wrong - drawn) / u, _claimed(bound, known, drawn))]
+    return float(hypergeom.pmf(failing, m + u, wrong, m).sum())
 
 
 def _per_point(value: Any) -> bool:
@@ -210,7 +250,3 @@ def _require_arguments(label: str, bound: Bound, known: Mapping[str, Any]) -> No
         unpublished = any(quantity(name).unpublished for name in missing)
         why = " A rate has no published constant, and none is assumed." if unpublished else ""
         raise InputError(f"{label} needs {', '.join(missing)}.{why} Pass {first}=, or --{option}.")
-
-
-def _other_claims(bound: Bound) -> list[str]:
-    return [bound.target.words] * (bound.target not in CONVERTIBLE) + bound.other_claims
