@@ -18,7 +18,7 @@ from boundlab.hypotheses.finite import FiniteClass
 from boundlab.pools.graphs import components_of
 from boundlab.pools.kernels import RBF
 from boundlab.pools.pool import Pool
-from boundlab.refutation.outcomes import subsets
+from boundlab.refutation.screening import subsets
 
 # The summary lays out the proof in four steps, which it calls key designs.
 _SWAPS = "proof step 1 (swap concentration)"

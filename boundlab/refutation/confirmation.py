@@ -19,9 +19,8 @@ from mpmath.ctx_iv import MPIntervalContext
 
 from boundlab.bounds.claim import Claim
 from boundlab.bounds.formula import VARIABLES, Arithmetic, Formula
-from boundlab.refutation.outcomes import LossSums, Outcomes
 from boundlab.refutation.results import Counterexample
-from boundlab.refutation.screening import DOUBT, worst_cell
+from boundlab.refutation.screening import DOUBT, LossSums, Outcomes, worst_cell
 
 Event = tuple[Any, int, Sequence[LossSums]]  # its name in a script, its number of splits, and each predictor's sums
 _iv: Any = MPIntervalContext()  # our own, so that mpmath's global precision is left alone

@@ -8,7 +8,7 @@ from typing import Any
 from boundlab.core.lazy import pd
 from boundlab.core.result import Abridged, Verbatim
 from boundlab.core.table import Column, Facts, Table
-from boundlab.core.text import Printable, rounded_down, rounded_up
+from boundlab.core.text import Printable, counted, rounded_down, rounded_up
 
 EXHAUSTIVE, SPARSE, REAL_VALUED, CLASSES = "zero_one", "sparse_zero_one", "real_valued", "classes"
 SMALL_GRAPHS = "small_graphs"
@@ -67,7 +67,7 @@ class Counterexample(Printable):
         if self.predictor:
             return f"{self.predictor}, labeled {''.join(map(str, self.labels or ()))}"
         if self.losses is None:
-            return _errors_in_the_pool(self.ones or 0)
+            return f"{counted(self.ones or 0, 'error')} in the pool"
         if len(self.losses) == 1:
             return "losses " + " ".join(f"{float(loss):g}" for loss in self.losses[0])
         members = "class " + " ".join("".join(map(str, row)) for row in self.labelings or self.losses)
@@ -317,7 +317,7 @@ class Refutation(Abridged):
         return text + (f", or its exponent by {rounded_down(self.repair_exponent, 4)}" if self.repair_exponent else "")
 
     def _closest_text(self, closest: Approach) -> str:
-        pool = "" if closest.ones is None else f", {_errors_in_the_pool(closest.ones)}"
+        pool = "" if closest.ones is None else f", {counted(closest.ones, 'error')} in the pool"
         place, share = f"n = {closest.n}, m = {closest.m}{pool}", f"{100 * max(0, closest.ratio):.4g}%"
         if self.form == "tail":
             return f"{place}: the true tail is {share} of the claimed one"
@@ -333,10 +333,6 @@ class Refutation(Abridged):
             factor = rounded_up(self.repair_constant / (1 + _ROUNDING_ROOM), 4)
             return f"the slack (the bound less train_risk) multiplied by {factor}"
         return None
-
-
-def _errors_in_the_pool(ones: int) -> str:
-    return f"{ones} {'error' if ones == 1 else 'errors'} in the pool"
 
 
 def _telling_digits(found: Counterexample, least: int) -> int:

@@ -15,9 +15,8 @@ from boundlab.core.vocabulary import Assumes
 from boundlab.hypotheses.view import ClassView
 from boundlab.refutation import screening
 from boundlab.refutation.confirmation import confirm
-from boundlab.refutation.outcomes import Outcomes, enumerated_outcomes, zero_one_outcomes
 from boundlab.refutation.results import Approach, Counterexample, Search
-from boundlab.refutation.screening import DOUBT
+from boundlab.refutation.screening import DOUBT, Outcomes, enumerated_outcomes, zero_one_outcomes
 
 Size = tuple[int, int]  # (m, u)
 
@@ -174,9 +173,8 @@ def small_classes(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random
             chosen = np.array(list(itertools.combinations(range(len(patterns)), count)))
         else:  # predictors with about the same number of errors, for each such number
             distance = np.abs(patterns.sum(axis=1) - np.arange(1, n + 1).repeat(2)[:, None])
-            chosen = np.argsort(distance + rng.random(distance.shape) - 9 * realizable * (np.arange(2**n) == 0))[
-                :, :count
-            ]
+            order = np.argsort(distance + rng.random(distance.shape) - 9 * realizable * (np.arange(2**n) == 0))
+            chosen = order[:, :count]
         for labels in _labels_to_try(claim, n):
             _climb(tally, m, 1, usable(patterns[chosen]), flipped, labels)
     return tally
@@ -197,7 +195,7 @@ def _climb(
 
 
 def _labels_to_try(claim: Claim, n: int) -> list[Array | None]:
-    """The labels to try. The losses alone decide a failure, but a term sees the labelings, which the labels change."""
+    """The losses alone decide a failure, but a term sees the labelings, which the labels change."""
     if not claim.has_class_terms:
         return [None]
     return [(np.arange(n) < ones).astype(int) for ones in (0, n // 2, n)]
@@ -212,9 +210,8 @@ def _with_terms(claim: Claim, outcomes: Outcomes, labels: Array | None = None) -
         return outcomes
     m, n = outcomes.sums.m, outcomes.sums.n
     if labels is None:
-        return replace(
-            outcomes, terms=_term_values(claim, m, n, np.zeros((1, n), int) if claim.has_class_terms else None)
-        )
+        labelings = np.zeros((1, n), int) if claim.has_class_terms else None
+        return replace(outcomes, terms=_term_values(claim, m, n, labelings))
     each = [_term_values(claim, m, n, losses ^ labels) for losses in outcomes.pools]
     splits = len(outcomes.mass) // len(each)
     terms = {name: np.repeat([values[name] for values in each], splits) for name in each[0]}

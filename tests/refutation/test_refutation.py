@@ -7,7 +7,7 @@ import pytest
 
 import boundlab as bl
 from boundlab.bounds.claim import Inexpressible
-from boundlab.refutation.outcomes import vc_dimensions, zero_one_outcomes
+from boundlab.refutation.screening import vc_dimensions, zero_one_outcomes
 from tests.cases import CASES
 
 CHAPTER = "exp(-2*m*n*eps^2/u)"
