@@ -15,7 +15,6 @@ from types import ModuleType
 from typing import Any
 
 import boundlab as bl
-from boundlab.cli.options import comma_separated
 from boundlab.core.errors import InputError
 from boundlab.core.source_digest import syntax_tree
 
@@ -59,12 +58,6 @@ def bound_named(argument: str) -> Any:
     if names_a_file(argument) and not (callable(found) or isinstance(found, str)):
         raise InputError(f"{argument} must be a function under @bl.bound, got {type(found).__name__}.")
     return found
-
-
-def bounds_listed(text: str) -> list[Any]:
-    """The bounds of a list such as serfling,mine.py:ours."""
-    arguments = comma_separated(text)
-    return told_apart([bound_named(argument) for argument in arguments], arguments)
 
 
 def told_apart(bounds: list[Any], arguments: list[str]) -> list[Any]:

@@ -244,8 +244,8 @@ def spectrum(
     found = bl.kernel_fixed_point(
         pool,
         kernel,
-        m=_sizes(m),
-        u=u and _sizes(u),
+        m=numbers_or_word(m),
+        u=u and numbers_or_word(u),
         eigenvalues=values,
         trace=trace,
         scaling=scaling,
@@ -257,7 +257,3 @@ def spectrum(
     )
     emit(found, as_json, everything)
     figure_options.write(found)
-
-
-def _sizes(text: str) -> str | list[str]:
-    return comma_separated(text) if "," in text else text

@@ -1,6 +1,5 @@
 """The commands that run learners on many splits, or read such a run: check, calibrate, sweep, report and replay."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,11 +18,10 @@ from boundlab.cli.options import (
     count_or_name,
     refuse_unused,
     size_option,
-    whole,
 )
 from boundlab.cli.output import AsJson, FigureOptions, PaperOptions, TablePath, ViewOptions, emit, write_table
 from boundlab.cli.pool_options import PoolOptions, PoolSource, PoolSources
-from boundlab.cli.user_files import bound_named, bounds_listed
+from boundlab.cli.user_files import bound_named, told_apart
 
 StoredFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out made.")]
 Splits = Annotated[str, "How many splits to draw, 'all', or the name of one of the pool's splits."]
@@ -40,13 +38,19 @@ def parameter_grid(options: list[str] | None) -> dict[str, list[Any]]:
             raise bl.InputError(
                 f"--vary names each parameter once, with its values, as in sigma=0.1,0.3; got {option!r}."
             )
-        grid[name] = listed_values(values)
+        grid[name] = _values(values)
     return grid
 
 
-def listed_values(text: str) -> list[Any]:
-    values = map(parsed, comma_separated(text))
+def _values(text: str) -> list[Any]:
+    values = map(parsed, comma_separated(text) or [text])
     return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
+
+
+def _numbers(option: str, text: str) -> list[Any]:
+    if not all(isinstance(value, int | float) for value in _values(text)):
+        raise bl.InputError(f"{option} must be a number, or several with commas between them; got {text!r}.")
+    return _values(text)
 
 
 @dataclass(frozen=True)
@@ -73,8 +77,7 @@ class DesignOptions:
         if self.per_class is None:
             refuse_unused({"held_out": self.held_out}, "--per-class. With --m, --fit-size says how many are fitted on")
             return []
-        sizes = comma_separated(self.per_class) or [self.per_class]
-        return [bl.PerClass(whole(size), held_out=self.held_out or 0) for size in sizes]
+        return [bl.PerClass(size, held_out=self.held_out or 0) for size in _numbers("--per-class", self.per_class)]
 
 
 def check(
@@ -108,7 +111,7 @@ def check(
     Several pools, --vary, or a list for --learner, --m, --per-class or --delta make a study of all their combinations.
     """
     learners = learner_options.build_each(comma_separated(learner_options.learner))
-    sizes, deltas = [None] if m is None else _listed(m, whole, "--m"), _listed(delta, _number, "--delta")
+    sizes, deltas = [None] if m is None else _numbers("--m", m), _numbers("--delta", delta)
     designs: list[Any] = design_options.designs() or [None]
     grid = parameter_grid(vary)
     study = bool(grid) or max(map(len, (sources, learners, sizes, deltas, designs))) > 1
@@ -138,25 +141,12 @@ def _bounds(listed: str | None, claim_options: ClaimOptions, limits: str | None)
     """The options describe the typed formulas. Any other bound has stated its own claim."""
     is_formula = bl.bounds.is_formula
     claim: dict[str, Any] = {name: value for name, value in vars(claim_options).items() if value is not None}
-    claim |= {} if limits is None else {"limits": _listed(limits, _number, "--limits")}
-    bounds = None if listed is None else bounds_listed(listed)
+    claim |= {} if limits is None else {"limits": _numbers("--limits", limits)}
+    names = comma_separated(listed or "")
+    bounds = None if listed is None else told_apart([bound_named(name) for name in names], names)
     if claim and not any(map(is_formula, bounds or [])):
         raise bl.InputError(f"--{min(claim)} describes a typed formula in --bounds, and there is none.")
     return bounds and [bl.formula_bound(each, **claim) if is_formula(each) else each for each in bounds]
-
-
-def _listed(text: str, parse: Callable[[str], Any], option: str) -> list[Any]:
-    try:
-        return [parse(item) for item in comma_separated(text) or [text]]
-    except typer.BadParameter as error:
-        raise typer.BadParameter(error.message, param_hint=f"'{option}'") from None
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise typer.BadParameter(f"expected a number, such as 0.05; got {text!r}.") from None
 
 
 def calibrate(
@@ -185,7 +175,7 @@ def calibrate(
         bound_named(rate),
         pool_options.load_each(sources),
         learner,
-        m=comma_separated(m),
+        m=_numbers("--m", m),
         delta=delta,
         splits=count_or_name(splits),
         seed=seed,
@@ -221,7 +211,7 @@ def sweep(
     found = bl.sweep(
         pool_options.load_each(sources),
         learners,
-        m=None if m is None else listed_values(m),
+        m=None if m is None else _numbers("--m", m),
         design=design_options.designs(),
         grid=grid,
         baseline=baseline,
