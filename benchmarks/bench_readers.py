@@ -14,8 +14,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import boundlab as bl
 from benchmarks.harness import Job
-from boundlab.reporting.predictions import written_frame
-from boundlab.reporting.tables import csv_text
+from boundlab.reporting.tables import csv_text, written_frame
 
 ROWS = (1000, 100_000, 1_000_000)
 WITHIN_HALF_AGAIN = 1 / 1.5

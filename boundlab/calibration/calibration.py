@@ -13,9 +13,9 @@ from boundlab.bounds.adapting import at_constant, least_constants
 from boundlab.bounds.lookup import BoundsLike, catalog, resolve
 from boundlab.bounds.numbering import bound_names, is_number
 from boundlab.bounds.statement import Bound
+from boundlab.checking.intervals import Quantile, measured_quantile, quantile_name
 from boundlab.checking.measuring import Measurer, Outcome
 from boundlab.checking.planning import plan_trials
-from boundlab.checking.quantiles import Quantile, measured_quantile, quantile_name
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import Setting

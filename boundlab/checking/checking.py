@@ -12,7 +12,7 @@ from boundlab.checking.planning import Attempts, plan_trials
 from boundlab.checking.report import Report
 from boundlab.checking.rows import Row
 from boundlab.checking.setting import Setting
-from boundlab.checking.stored import store_report, store_study
+from boundlab.checking.stored import report_document, store_study
 from boundlab.checking.study import Study
 from boundlab.checking.tails.reach import with_exact_tails, with_splitting
 from boundlab.core import checks
@@ -181,9 +181,8 @@ class _Checker:
 
         def check_cell(cell: GridCell) -> None:
             names = [cell.coordinates.get(name) for name in ("pool", "learner", *parameters)]
-            for report in self.reports(
-                cell.experiment, cell.splits, store.folder / cell.folder_name if store else None
-            ):
+            folder = store.folder / cell.folder_name if store else None
+            for report in self.reports(cell.experiment, cell.splits, folder):
                 key = *names, cell.splits.m, report.delta
                 reports[key], folders[key] = report, cell.folder_name
 
@@ -209,5 +208,5 @@ class _Checker:
                 runs = {request.name: run for request, run in measurer.runs.items()}
                 reports.append(judge(outcomes, delta, runs[setting.main_fit.name], runs))
             if store:
-                store_report(store, reports[0])
+                store.finish(report_document(reports[0]))
         return reports

@@ -20,16 +20,12 @@ if TYPE_CHECKING:
 
 NO_CLUSTERS = "the learner does not give one label to each cluster of the unlabeled pool"
 
-_COMPLEXITIES = (
-    *("second_moment", "variance", "iid_complexity"),
-    *("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity"),
-)
+_MOMENTS = {"second_moment", "variance"}
+_LOCALIZED = ("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity")
+_OF_EXCESS = ("bernstein", "fixed_point", "excess_fixed_point", "train_fixed_point", "test_fixed_point")
 _DRAWS = 2000
 _MAX_ENUMERATED = 200_000
 _MARGIN_SHARE = 0.1  # of delta, for each sampled complexity
-
-# Each source gives some quantities, and the share of delta that it spent on estimating them.
-_Source = tuple[tuple[str, ...], Callable[[], tuple[dict[str, float], float]]]
 
 
 def own_class(setting: Setting) -> "ClassFacts":
@@ -56,33 +52,28 @@ class ClassFacts:
 
     def quantities(self, bound: Bound) -> tuple[dict[str, Any], bool]:
         """Those that are the same on every split, with delta less what estimates spent; and whether any did."""
-        sources = self._excess_sources() if bound.assumes is Assumes.BERNSTEIN_CLASS else self._sources()
-        known, spent = self.setting.known | self._sizes, 0.0
-        wanted = bound.draws_on([*known, *OF_A_PREDICTOR, *(name for names, _ in sources for name in names)])
-        wanted -= {term.name for term in bound.terms}
-        for names, find in sources:
-            if wanted.intersection(names):
-                values, cost = find()
-                known, spent = known | values, spent + cost
+        of_excess, known, spent = bound.assumes is Assumes.BERNSTEIN_CLASS, self.setting.known | self._sizes, 0.0
+        offered = _MOMENTS.union(_OF_EXCESS if of_excess else (*_LOCALIZED, "iid_complexity"))
+        wanted = (offered & bound.draws_on([*known, *OF_A_PREDICTOR, *offered])) - {term.name for term in bound.terms}
+        of_losses = wanted & _MOMENTS if of_excess else wanted
+        if self.adversary is not None and self.adversary.losses is not None:
+            if of_losses & _MOMENTS:
+                means = self._losses.totals / self._losses.n  # a 0/1 loss is its own square
+                known |= {"second_moment": means.max(), "variance": (means * (1 - means)).max()}
+            if of_losses.intersection(_LOCALIZED):
+                known |= {name: getattr(self._local, name) for name in _LOCALIZED}
+                spent += self._local.delta
+            if "iid_complexity" in of_losses:
+                known["iid_complexity"] = self._iid_complexity
+                spent += self._margin
+        elif of_losses:  # the class is too large to list
+            from boundlab.complexity.counted import counted_complexities
+
+            known |= counted_complexities(known["log_labelings"], m=known["m"], u=known["u"])
+        if wanted - of_losses:
+            known |= self._excess_terms
         known |= pool_terms(self.setting, bound, known, self.hypotheses)
         return known | {"delta": self.setting.delta - spent}, spent > 0
-
-    def _sources(self) -> list[_Source]:
-        def local() -> tuple[dict[str, float], float]:
-            return {name: getattr(self._local, name) for name in localized}, self._local.delta
-
-        if self.adversary is None or self.adversary.losses is None:
-            return [(_COMPLEXITIES, lambda: (self._counted, 0.0))]
-        localized = ("fixed_point", "lower_fixed_point", "expected_gap", "squared_complexity")
-        return [
-            (("second_moment", "variance"), lambda: (self._moments, 0.0)),
-            (localized, local),
-            (("iid_complexity",), lambda: ({"iid_complexity": self._iid_complexity}, self._margin)),
-        ]
-
-    def _excess_sources(self) -> list[_Source]:
-        names = ("bernstein", "fixed_point", "excess_fixed_point", "train_fixed_point", "test_fixed_point")
-        return [(("second_moment", "variance"), self._sources()[0][1]), (names, lambda: (self._excess_terms, 0.0))]
 
     @cached_property
     def _sizes(self) -> dict[str, Any]:
@@ -114,18 +105,6 @@ class ClassFacts:
     @property
     def _margin(self) -> float:
         return self.setting.share_of_delta(_MARGIN_SHARE)
-
-    @cached_property
-    def _counted(self) -> dict[str, float]:
-        """For a class too large to list."""
-        from boundlab.complexity.counted import counted_complexities
-
-        return counted_complexities(self._sizes["log_labelings"], m=self.setting.splits.m, u=self.setting.splits.u)
-
-    @cached_property
-    def _moments(self) -> dict[str, float]:
-        means = self._losses.totals / self._losses.n  # a 0/1 loss is its own square
-        return {"second_moment": means.max(), "variance": (means * (1 - means)).max()}
 
     @cached_property
     def _local(self) -> "LocalComplexity":

@@ -12,13 +12,12 @@ from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import ROUNDING
 from boundlab.bounds.terms import STABILITY
+from boundlab.checking.intervals import Estimates, Tail, lower_limit, upper_quantile
 from boundlab.checking.measuring import Outcome
 from boundlab.checking.planning import Attempts
-from boundlab.checking.quantiles import upper_quantile
 from boundlab.checking.report import Measured, Report
 from boundlab.checking.rows import Route, Row, with_quantile
 from boundlab.checking.setting import NoVerdict
-from boundlab.checking.tails.limits import Estimates, Tail, lower_limit
 from boundlab.checking.verdicts import Evidence, Method, Verdict, counted_evidence, miss_for_each, verdict
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -189,7 +188,7 @@ def _counted_row(outcome: Outcome, delta: float) -> Row:
         sampled_argument=trial.sampled,
         mean_bound=float(values.mean()) if len(values) else None,
         measured_mean=float(truth.mean()),
-        margin=_margin(outcome, delta) if trial.own_member else None,
+        margin=_margin(outcome, delta) if trial.picks_a_member and trial.route.tests_whole_class else None,
         covered_share=float(covered.mean()) if outcome.conditional or not covered.all() else None,
         trivial_share=float(1 - outcome.informative.sum() / len(truth)),
         sees_test_labels=bool(len(values)) and sees_test_losses(bound, outcome.known),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,10 +10,10 @@ import numpy as np
 
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE, converted, exceeds, is_vacuous
+from boundlab.checking.intervals import Estimates, Tail
 from boundlab.checking.own_arguments import with_every_argument
 from boundlab.checking.planning import Attempts
 from boundlab.checking.setting import NotApplicable, Setting, Trial
-from boundlab.checking.tails.limits import Estimates, Tail
 from boundlab.core.arrays import Array
 from boundlab.core.progress import job_part
 from boundlab.core.vocabulary import Target
@@ -95,9 +95,7 @@ class Measurer:
     jobs: int | None
     store: Store | None
     progress: bool
-
-    def __post_init__(self) -> None:
-        self.runs: dict[RunRequest, Run] = {}
+    runs: dict[RunRequest, Run] = field(default_factory=dict)
 
     def measure(
         self, setting: Setting, plans: Sequence[Attempts[Trial]], *also: RunRequest

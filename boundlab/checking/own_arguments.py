@@ -6,7 +6,7 @@ A learner declares neither its columns nor its scores, so measuring starts here,
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from boundlab.bounds.quantities import quantity
 from boundlab.bounds.statement import Bound
@@ -37,7 +37,7 @@ def _with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
     columns = _reported_columns(setting, bound, trial)
     if trial.route is Route.OWN_TERMS and not (columns or any(term.of_a_fit for term in bound.terms)):
         raise NotOffered("it measures nothing of the fit itself")
-    if trial.about_members:
+    if trial.route.tests_whole_class or trial.route is Route.REFERENCE:  # it is applied to members, and not to a fit
         # A quantity such as kl has a meaning for a member too. Any other column describes the learner's fit alone.
         of_the_fit = [name for name in columns if not bound.derives(name, [*trial.known, *trial.supplies])]
         if of_the_fit := of_the_fit + [term.name for term in bound.terms if term.of_a_fit]:
@@ -114,8 +114,8 @@ def _request(
 ) -> RunRequest:
     """Trials that need the same values share one request. A stored run keeps them apart by the terms' code."""
     view, digest = _view(setting, terms, trial.hypotheses)
-    splits, fit_size, made = trial.splits, trial.scored_from or None, setting.shared(_requests_made)
-    if (key := (bound, columns, digest, fit_size, splits)) not in made:
+    splits, fit_size, made = trial.splits, trial.scored_from or None, setting.made
+    if (key := ("terms", bound, columns, digest, fit_size, splits)) not in made:
         measurement = TermValues(setting.experiment, terms, columns, view, fit_size)
         code = fingerprint([terms, columns, digest, fit_size])  # before a term with state has run
         try:
@@ -126,11 +126,7 @@ def _request(
         made[key] = RunRequest(
             f"terms of {bound.key}", measurement, splits, fingerprint([code, sorted(modules.items())])
         )
-    return made[key]
-
-
-def _requests_made(setting: Setting) -> dict[object, RunRequest]:
-    return {}
+    return cast(RunRequest, made[key])
 
 
 def _with_constants(

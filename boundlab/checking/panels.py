@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from boundlab.checking.quantiles import Quantile
+from boundlab.checking.intervals import Quantile
 from boundlab.checking.report import Report, truth_of
 from boundlab.checking.rows import Row, known_false, quantile_of
 from boundlab.checking.verdicts import Verdict
@@ -31,11 +31,14 @@ class Point:
 
     @property
     def lower_quantile(self) -> Quantile | None:
-        return lower_quantile_of(self.rows.values())
+        lower = (row for row in self.rows.values() if (row.side, row.sense) == ("lower", "probability"))
+        return next(map(quantile_of, lower), None)
 
     @property
     def where(self) -> str:
-        return place_in_words(self.coordinates)
+        at = self.coordinates
+        *others, last = (f"{name} = {value}" for name, value in at.items() if name not in ("pool", "learner"))
+        return f"for {at['learner']} on {at['pool']} at {', '.join(others)} and {last}"
 
     def is_violated(self, name: str) -> bool:
         """On any of the bound's rows: the one that is shown cannot vouch for the others."""
@@ -93,7 +96,10 @@ def make_panels(
         peers = [row for coordinates, report in cells if coordinates["learner"] in learners for row in report.rows]
         holds_out = any(report.run.fit_size for report in reports)
         view = views([r.rows for r in reports], holds_out=holds_out, route=route, target=target, peers=peers)[0]
-        points = [_point(*member, view, rows) for member, rows in zip(own, view.cells, strict=True)]
+        points = []
+        for (x, coordinates, report), rows in zip(own, view.cells, strict=True):
+            truth, quantile = truth_of(report, view.about, rows.values()) or (None, None)
+            points.append(Point(coordinates, x, report, rows, None if truth is None else float(truth.mean()), quantile))
         panels.append(Panel(view, over, dict(fixed), points))
     return panels
 
@@ -124,11 +130,6 @@ def value_in_words(name: str, value: Any) -> str:
     return format(value, ".4g" if name in (RATIO, LOG_LEVEL) else ".12g") if isinstance(value, float) else str(value)
 
 
-def place_in_words(coordinates: Mapping[str, Any]) -> str:
-    others = [f"{name} = {value}" for name, value in coordinates.items() if name not in ("pool", "learner")]
-    return f"for {coordinates['learner']} on {coordinates['pool']} at {', '.join(others[:-1])} and {others[-1]}"
-
-
 def every_row(panels: Sequence[Panel]) -> list[Row]:
     return [row for panel in panels for point in panel.points for row in point.report.rows]
 
@@ -151,14 +152,3 @@ def _x(over: str, coordinates: Mapping[str, Any], report: Report) -> Any:
     splits = report.run.splits
     sizes = {RATIO: splits.m / splits.u, "per_class": splits.design.labels_per_class()}
     return {**sizes, LOG_LEVEL: -math.log(report.delta), **coordinates}[over]
-
-
-def _point(x: Any, coordinates: Mapping[str, Any], report: Report, view: View, rows: Mapping[str, Row]) -> Point:
-    if (measured := truth_of(report, view.about, rows.values())) is None:
-        return Point(coordinates, x, report, rows, None, None)
-    return Point(coordinates, x, report, rows, float(measured[0].mean()), measured[1])
-
-
-def lower_quantile_of(rows: Iterable[Row]) -> Quantile | None:
-    """The delta quantile, if a lower bound in probability is there to stand beside it."""
-    return next((quantile_of(row) for row in rows if (row.side, row.sense) == ("lower", "probability")), None)

@@ -6,8 +6,15 @@ from typing import Generic, TypeVar
 
 from boundlab.bounds.statement import Bound
 from boundlab.checking.routes.holdout import by_holdout
-from boundlab.checking.routes.kernel_ball import by_noise, by_spectrum
-from boundlab.checking.routes.own_fit import by_class, by_compression, by_learner, by_linear_scores, by_margins
+from boundlab.checking.routes.own_fit import (
+    by_class,
+    by_compression,
+    by_learner,
+    by_linear_scores,
+    by_margins,
+    by_noise,
+    by_spectrum,
+)
 from boundlab.checking.routes.reference import (
     by_class_reference,
     by_holdout_reference,

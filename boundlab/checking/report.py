@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from boundlab.bounds.numbering import name_among
-from boundlab.checking import report_tables, report_text
-from boundlab.checking.quantiles import Quantile, measured_quantile, three_digits
-from boundlab.checking.report_brief import Brief
+from boundlab.checking import report_tables
+from boundlab.checking.intervals import Quantile, measured_quantile, three_digits
+from boundlab.checking.report_tables import Brief
 from boundlab.checking.rows import Row, quantile_of
 from boundlab.checking.verdicts import Verdict, miss_for_each, worst_of
 from boundlab.checking.view import HELD_OUT, About, views
@@ -135,7 +135,7 @@ class Report(Abridged):
             setting,
             f"Fit on {fitted} labels: {risks}",
             *remarks,
-            *report_text.every_row(self.rows, self.delta),
+            *report_tables.every_row(self.rows, self.delta),
         ]
 
     def _tested(self, given: Row | str | tuple[str, str]) -> Row:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from boundlab.bounds.names import Named, default_label
-from boundlab.checking.quantiles import LowerQuantile, Quantile, quantile_name
-from boundlab.checking.tails.limits import Tail, best_quantile
+from boundlab.checking.intervals import LowerQuantile, Quantile, Tail, best_quantile, quantile_name
 from boundlab.checking.verdicts import STANDING, Method, Verdict
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_down, rounded_up
-from boundlab.core.vocabulary import Assumes, Status, Subject, Target, Word
+from boundlab.core.vocabulary import Assumes, Status, Target, Word
 
 LENGTH_MARK = "tree prior"  # a member's length under it stands in for ln G
 
@@ -163,11 +162,6 @@ class Row(Named):
             object.__setattr__(self, "label", default_label(self.name, self.settings, builtin=self.builtin))
 
     @property
-    def subject(self) -> Subject:
-        """What the bound's claim is about."""
-        return self.assumes.subject
-
-    @property
     def way(self) -> str:
         """Its route, saying so where a length stands in for ln G."""
         return str(self.route) if self.length is None else f"{self.route}, {LENGTH_MARK}"
@@ -201,11 +195,6 @@ class Row(Named):
     def failure_title(self) -> str:
         """What `failure` is."""
         return "P(bound fails)" if self.sense == "probability" else "mean truth - bound"
-
-    @property
-    def finding(self) -> str:
-        """The two as the end of a sentence."""
-        return f"{'fails with probability' if self.sense == 'probability' else 'has mean truth - bound'} {self.failure}"
 
     @property
     def counts(self) -> str:
@@ -277,8 +266,8 @@ def with_quantile(row: Row, truth: Array, tail: Tail | None, delta: float, *, mi
     if row.side == "upper":
         value, interval = best_quantile(truth, tail, delta, miss=miss, exact=exact, least=row.target.least)
     else:
-        of_negatives = best_quantile(-truth, None, delta, miss=miss, exact=exact, least=-row.loss_scale)
-        value, interval = LowerQuantile.mirroring(of_negatives)
+        mirrored, (low, high) = best_quantile(-truth, None, delta, miss=miss, exact=exact, least=-row.loss_scale)
+        value, interval = None if mirrored is None else 0 - mirrored, (0 - high, 0 - low)
     return replace(row, quantile=value, quantile_interval=interval)
 
 

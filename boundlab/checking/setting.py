@@ -48,7 +48,7 @@ class Setting:
     given: Mapping[str, Any] = field(default_factory=dict)  # further quantities, for every bound that takes them
     reference: ReferenceLike | None = None  # None for the default
     uses_references: bool = True
-    _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False)
+    made: dict[object, Any] = field(default_factory=dict, init=False)  # what the bounds share, by what it depends on
 
     @property
     def known(self) -> dict[str, Any]:
@@ -78,9 +78,9 @@ class Setting:
 
     def shared(self, find: Callable[["Setting"], Fact]) -> Fact:
         """`find(self)`, computed once for all the bounds."""
-        if find not in self._shared:
-            self._shared[find] = find(self)
-        return self._shared[find]
+        if find not in self.made:
+            self.made[find] = find(self)
+        return self.made[find]
 
     def share_of_delta(self, share: float) -> float:
         """What an estimate may spend."""
@@ -135,7 +135,6 @@ class Trial:
     targets: Collection[Target] = RISKS  # and its truths
     tested_as: Target | None = None  # if the truth stands for the bound's target in another form
     sampled: bool = False  # some quantity is drawn at random, so no count of violations is exact
-    own_member: bool = False  # the predictor on each split is picked for this bound
     hypotheses: HypothesisClass | None = None  # the class that the bound is applied to
     adversary: Adversary | None = None  # what finds the worst member, if the trial is about a whole class
     picks_a_member: bool = False  # by the bound's value, so `observe` takes its terms on each split as `own`
@@ -146,11 +145,6 @@ class Trial:
     @property
     def splits(self) -> Splits:
         return self.requests[0].splits
-
-    @property
-    def about_members(self) -> bool:
-        """Whether the bound is applied to members of a class, and not to a fit of the learner."""
-        return self.route.tests_whole_class or self.route is Route.REFERENCE
 
 
 def first_splits(splits: Splits, count: int) -> Splits:

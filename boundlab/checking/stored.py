@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from boundlab.bounds.lookup import catalog
+from boundlab.checking.intervals import upper_quantile
 from boundlab.checking.judging import with_verdict
-from boundlab.checking.quantiles import upper_quantile
 from boundlab.checking.report import Report
 from boundlab.checking.rows import Route, Row, with_quantile
 from boundlab.checking.setting import RISKS, risks_of
@@ -117,7 +117,7 @@ def store_study(store: Store, study: Study, folders: Mapping[tuple[Any, ...], st
         {
             "names": [{"text": name, "latex": isinstance(name, Latex)} for name in key[:-2]],
             "run": folders[key],
-            "report": _document(report),
+            "report": report_document(report),
         }
         for key, report in study.reports.items()
     ]
@@ -127,11 +127,7 @@ def store_study(store: Store, study: Study, folders: Mapping[tuple[Any, ...], st
     store.replace_result({"splits": splits, "cells": cells, "parameters": list(study.parameters)})
 
 
-def store_report(store: Store, report: Report) -> None:
-    store.finish(_document(report))
-
-
-def _document(report: Report) -> dict[str, Any]:
+def report_document(report: Report) -> dict[str, Any]:
     rows = [_stored_row(row) for row in report.to_dict()["bounds"]]
     measured = []
     for key, values in report.measured.items():

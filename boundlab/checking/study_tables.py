@@ -7,6 +7,7 @@ from itertools import product
 from string import ascii_lowercase
 from typing import Any
 
+from boundlab.checking.intervals import quantile_name
 from boundlab.checking.panels import (
     Panel,
     Point,
@@ -18,12 +19,9 @@ from boundlab.checking.panels import (
     setting_in_words,
     value_in_words,
 )
-from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.report import Report
-from boundlab.checking.report_brief import VIA, violations_in_words
-from boundlab.checking.report_tables import coverage
-from boundlab.checking.report_text import rank, readings, refutations
-from boundlab.checking.rows import Row, grouped
+from boundlab.checking.report_tables import VIA, coverage, rank, readings, refutations, violations_in_words
+from boundlab.checking.rows import grouped, suspects
 from boundlab.checking.selection import selection
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
@@ -102,31 +100,28 @@ def _tightest(panels: Sequence[Panel]) -> Iterator[str]:
         yield f"The tightest bound is {counts} of the {counted(len(points), 'check')}."
 
 
-def _doubted(panels: Sequence[Panel]) -> list[tuple[Point, Row]]:
-    points = (point for panel in panels for point in panel.points)
-    return [(point, row) for point in points for row in point.report.rows if row.casts_doubt(point.report.delta)]
-
-
 def _suspects(panels: Sequence[Panel]) -> set[str]:
-    """The bounds that are false or in doubt anywhere in the study."""
-    return false_in(panels).keys() | {row.key for _, row in _doubted(panels)}
+    reports = (point.report for panel in panels for point in panel.points)
+    return {name for report in reports for name in suspects(report.rows, report.delta)}
 
 
 def _violations(panels: Sequence[Panel]) -> Iterator[str]:
     points = {point.where: point for panel in panels for point in panel.points}
+    rows = [(where, row) for where, point in points.items() for row in point.report.rows]
     for name in bounds_of(panels):
-        rows = [(where, row) for where, point in points.items() for row in point.report.rows if row.key == name]
-        if found := [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]:
+        if found := [(where, row) for where, row in rows if row.key == name and row.verdict is Verdict.VIOLATED]:
             where, row = max(found, key=lambda pair: min(map(abs, pair[1].interval or [0])))
+            how = "fails with probability" if row.sense == "probability" else "has mean truth - bound"
             yield (
                 f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. "
-                f"The worst {row.finding}, by {row.route}, {where}."
+                f"The worst {how} {row.failure}, by {row.route}, {where}."
             )
     yield from refutations(every_row(panels))
-    doubted, false = sorted(_doubted(panels), key=lambda pair: pair[1].violations / pair[1].splits), false_in(panels)
-    for name, (point, row) in {row.key: (point, row) for point, row in doubted if row.key not in false}.items():
+    doubted = [(where, row) for where, row in rows if row.casts_doubt(points[where].report.delta)]
+    doubted, false = sorted(doubted, key=lambda pair: pair[1].violations / pair[1].splits), false_in(panels)
+    for name, (where, row) in {row.key: (where, row) for where, row in doubted if row.key not in false}.items():
         how = f"on {row.counts} splits" if row.sense == "probability" else "in the mean of these splits"
-        yield f"In doubt: {name} fails {how}, by {row.route}, {point.where}. A verdict needs more splits."
+        yield f"In doubt: {name} fails {how}, by {row.route}, {where}. A verdict needs more splits."
 
 
 def _not_applicable(panels: Sequence[Panel], shown: Collection[str]) -> Iterator[str]:

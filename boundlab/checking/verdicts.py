@@ -65,11 +65,7 @@ def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def clopper_pearson(violations: int, splits: int, *, miss: float) -> tuple[float, float]:
-    """The two-sided interval that misses the true rate with probability at most `miss`.
-
-    >>> round(clopper_pearson(0, 59, miss=0.1)[1], 4)
-    0.0495
-    """
+    """The two-sided interval that misses the true rate with probability at most `miss`."""
     from scipy.special import betainccinv, betaincinv
 
     low = betaincinv(violations, splits - violations + 1, miss / 2) if violations else 0

@@ -1,4 +1,4 @@
-"""How figures look: fonts, colors, and one color and dash for each bound."""
+"""How figures look: fonts, colors, one color and dash for each bound, and users' text without LaTeX."""
 
 import zlib
 from collections.abc import Iterator
@@ -9,10 +9,18 @@ from matplotlib.rcsetup import cycler
 
 from boundlab.core.markup import Latex
 from boundlab.core.text import printable
-from boundlab.reporting.mathtext import mathtext
 
 if TYPE_CHECKING:
     from boundlab.bounds.statement import Bound
+
+import re
+import unicodedata
+
+from matplotlib.mathtext import MathTextParser
+
+from boundlab.bounds.lookup import catalog
+from boundlab.bounds.sources import Source
+from boundlab.core.markup import ACCENTS, ESCAPES
 
 # The colors of Okabe and Ito, with a wine red for their yellow, which is too faint for a line on white.
 BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = COLORS = (
@@ -127,6 +135,17 @@ RC: dict[Any, Any] = {
     **{f"{axis}tick.major.{key}": value for axis in "xy" for key, value in (("width", 0.6), ("size", 2.5))},
     **{f"{axis}tick.minor.{key}": value for axis in "xy" for key, value in (("width", 0.4), ("size", 1.5))},
 }
+_MATH = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)")
+_CITATION = re.compile(r"\\cite([a-z]*)\*?(?:\[[^]]*\])*\{([^}]*)\}")
+_SYNONYMS = {"le": r"\leq", "ge": r"\geq", "tfrac": r"\frac", "bm": r"\mathbf", "textrm": r"\mathrm"}
+_LETTERS = {escape: letter for letter, escape in ESCAPES.items() if not escape.startswith("$")}
+_LETTERS |= {r"\{": "{", r"\}": "}", "~": " ", "\\ ": " ", r"\,": " ", "---": "\N{EM DASH}", "--": "\N{EN DASH}"}
+_MARKS = {accent: mark for mark, accent in ACCENTS.items()}
+_PIECE = re.compile(
+    "|".join(map(re.escape, sorted(_LETTERS, key=len, reverse=True)))
+    + r"""|\\(?P<accent>[`'^~=."]|[uHvc](?![A-Za-z]))[ {]?(?P<base>[A-Za-z])"""
+    + r"|\\(?:text[a-z]{2}|emph|mbox)(?=\{)|[{}]"  # a change of font, and braces, are dropped
+)
 
 
 def bound_style(name: "str | Bound") -> dict[str, Any]:
@@ -170,3 +189,46 @@ def plain(text: object) -> str:
     """
     escaped = mathtext(text) if isinstance(text, Latex) else printable(text).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def mathtext(latex: str) -> str:
+    """A citation becomes its authors and year if boundlab knows the key, and else the key in brackets."""
+    source, parts, place = printable(latex), [], 0
+    for found in _MATH.finditer(source):
+        parts += [_letters(source[place : found.start()]), _formula(found[1] or found[2])]
+        place = found.end()
+    return "".join([*parts, _letters(source[place:])])
+
+
+def _formula(math: str) -> str:
+    """One that mathtext cannot read is drawn as it was typed."""
+    formula = "$" + re.sub(r"\\([A-Za-z]+)", lambda found: _SYNONYMS.get(found[1], found[0]), math) + "$"
+    try:
+        MathTextParser("path").parse(formula)
+    except ValueError:
+        return f"${math}$".replace("$", r"\$")
+    return formula
+
+
+def _letters(text: str) -> str:
+    def letter(found: re.Match[str]) -> str:
+        if found["accent"]:
+            return unicodedata.normalize("NFC", found["base"] + _MARKS[found["accent"]])
+        return _LETTERS.get(found[0], "")
+
+    return _PIECE.sub(letter, _CITATION.sub(_citation, text)).replace("$", r"\$")
+
+
+def _citation(found: re.Match[str]) -> str:
+    known = {source.key: source for bound in catalog().values() for source in bound.sources if source.authors}
+    keys = [key.strip() for key in found[2].split(",")]
+    if not all(key in known for key in keys):
+        return f"[{', '.join(keys)}]"
+    if found[1] == "p":
+        return "(" + "; ".join(f"{_authors(known[key])}, {known[key].year}" for key in keys) + ")"
+    return "; ".join(f"{_authors(known[key])} ({known[key].year})" for key in keys)
+
+
+def _authors(source: Source) -> str:
+    surnames = [author.split()[-1] for author in source.authors]
+    return " and ".join(surnames) if len(surnames) <= 2 else f"{surnames[0]} et al."

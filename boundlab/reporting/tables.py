@@ -1,8 +1,8 @@
-"""Results and DataFrames as LaTeX, Markdown, HTML, text or CSV."""
+"""Results and DataFrames as LaTeX, Markdown, HTML, text or CSV; and a prediction in the words of its pool's file."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,6 +19,8 @@ from boundlab.core.result import Result
 from boundlab.core.table import Cell, Table, levels_of, with_least_in_bold
 from boundlab.core.text import Rounding
 from boundlab.core.vocabulary import Status, Target
+from boundlab.learners.prediction import Prediction
+from boundlab.pools.pool import with_ids
 
 Tabular: TypeAlias = Result | Table | Mapping[str, Report] | pd.DataFrame
 
@@ -118,3 +120,28 @@ def _of_frame(frame: pd.DataFrame, rivals: Sequence[str]) -> Table:
         return Cell(number := float(str(value)), vacuous=bool(is_vacuous(number, Target.TEST_RISK, {})))
 
     return replace(plain, rows=[with_least_in_bold(list(map(cell, names, row)), contests) for row in plain.rows])
+
+
+def written_frame(prediction: Prediction) -> pd.DataFrame:
+    """A prediction's table, with labels spelled as in the pool's file, and the file's ids if it had any."""
+    pool, frame = prediction.pool, with_ids(prediction.to_frame(), prediction.pool.ids)
+    if pool.spellings and not prediction.learner.regression:
+        frame["label"] = frame["label"].map({label: pool.written(label) for label in pool.classes})
+        frame = frame.rename(columns={f"score_{label}": f"score_{pool.written(label)}" for label in pool.classes})
+    return frame
+
+
+def prediction_record(prediction: Prediction) -> dict[str, Any]:
+    """What `boundlab predict` prints as JSON, where numbers stay numbers."""
+    return {
+        "pool": prediction.pool.to_dict(),
+        "learner": repr(prediction.learner),
+        "m": len(prediction.train),
+        "u": len(prediction.test),
+        "ties": len(prediction.ties),
+        "unreached": len(prediction.unreached),
+        "one_class": prediction.one_class,
+        "test_risk": prediction.test_risk,
+        "details": dict(prediction.details),
+        "predictions": with_ids(prediction.to_frame(), prediction.pool.ids).to_dict("records"),
+    }

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from scipy.optimize import brentq
 
 import boundlab as bl
-from boundlab.checking.routes import kernel_ball as route
+from boundlab.checking.routes import own_fit as route
 from boundlab.complexity import ball_noise
 
 NAME = "stlc_kernel_sharper"
@@ -163,7 +163,7 @@ def test_it_is_within_three_times_the_truth(m, most):
 
 def test_only_the_first_splits_are_decomposed_and_a_large_pool_is_told_why_not(monkeypatch):
     pool = bl.synthetic_spectrum(40, decay="polynomial", rate=2)
-    monkeypatch.setattr(route, "_SPLITS", 5)
+    monkeypatch.setattr(route, "_NOISE_SPLITS", 5)
     report = bl.check(pool, bl.KernelERM(), m=10, splits=20, bounds=NAME)
     assert report.tested_against(report[NAME]).tolist() == sorted(report.run.excess_risk[:5])
     monkeypatch.setattr(ball_noise, "MAX_POINTS", 30)

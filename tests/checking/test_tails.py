@@ -10,9 +10,10 @@ import pytest
 from scipy.stats import binom, hypergeom
 
 import boundlab as bl
+from boundlab.checking.intervals import Estimates, lower_limit, measured_quantile
 from boundlab.checking.tails import splitting
 from boundlab.checking.tails.counts import Allowance
-from boundlab.checking.tails.limits import Estimates, lower_limit
+from boundlab.checking.verdicts import clopper_pearson
 
 MOONS, PLANES = bl.load("two-moons"), bl.ERM("half-planes")
 
@@ -267,3 +268,9 @@ def test_stored_splitting_serves_only_its_own_delta(tmp_path):
     options = {"m": 20, "splits": 40, "delta": [0.9, 0.3], "deep": True, "bounds": claim}
     stored, plain = (bl.check(pool, bl.NearestNeighbor(), **options, out=out) for out in (tmp_path / "run", None))
     assert [each.rows for each in stored.reports.values()] == [each.rows for each in plain.reports.values()]
+
+
+def test_one_value_of_each_kind_of_interval():
+    assert round(clopper_pearson(0, 59, miss=0.1)[1], 4) == 0.0495
+    assert round(lower_limit(np.repeat([0.9, 1.3], 500), 5e-4) - 1, 6) == 0.071827
+    assert str(measured_quantile(np.arange(100.0), 0.001, miss=0.001, exact=False, least=0)) == "at least 97"

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom, binomtest
 
 from boundlab.bounds.targets import exceeds
-from boundlab.checking.quantiles import measured_quantile, upper_quantile
+from boundlab.checking.intervals import measured_quantile, upper_quantile
 from boundlab.checking.verdicts import Evidence, clopper_pearson, counted_evidence, verdict
 from tests.cases import CASES
 

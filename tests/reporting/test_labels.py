@@ -91,3 +91,8 @@ def test_a_legend_does_not_break_math(tmp_path):
     ax = bl.plot(bl.compare({long: "serfling"}))
     assert any("$a + b + c + d + e + f + g$" in text.get_text() for text in ax.get_legend().texts)
     bl.save_figure(ax, tmp_path / "figure.pdf")
+
+
+def test_a_citation_becomes_its_authors_or_its_key():
+    label = bl.Latex(r"\textbf{Ours}, $\ell \le 1$, after \citet{serfling1974} and \citet{me}")
+    assert plain(label) == r"Ours, $\ell \leq 1$, after Serfling (1974) and [me]"

@@ -1,1 +1,1 @@
-"""The ways in which a bound can meet a learner. `table` lists them in order."""
+"""The ways in which a bound can meet a learner. `ROUTES` in planning.py lists them in order."""

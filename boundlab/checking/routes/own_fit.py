@@ -1,9 +1,10 @@
-"""Bounds that reach the fit on all labels directly: by its class, its learner, its margins or its compression."""
+"""Bounds that reach the fit on all labels directly: by its class, learner, margins, compression or RKHS ball."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,21 +26,29 @@ from boundlab.checking.setting import (
     risks_of,
 )
 from boundlab.core import checks
+from boundlab.core.arrays import Array, native
 from boundlab.core.margins import margin_grid
+from boundlab.core.text import Rounding, rounded
 from boundlab.core.vocabulary import Assumes, Subject, Target
+from boundlab.learners.protocol import KernelBall
+from boundlab.pools.kernels import FeatureKernel
 from boundlab.simulation.loop import RunRequest
 from boundlab.simulation.perturbations import LeaveOneOut, RiskOfOneFewer, closed_form, largest_swap
 from boundlab.simulation.run import Run
 from boundlab.simulation.scoring import Experiment, Risks, pool_inputs
 from boundlab.simulation.splits import Splits
 
+if TYPE_CHECKING:
+    from boundlab.complexity.ball_noise import Eigenbasis, Noise
+
 _COST = "loo_risk fits %r again without each label: %s fits, where the splits alone take %s."
 _WORTH_SAYING = 1000  # fits
 _LEAST_SWAP, _SWAPS_TRIED = 1e-6, 12  # of the values that the true one may have
 _TRACE_SHARE = 0.01  # of delta, for a trace that is estimated
 _ITERATED_SPLITS = 500
-
 _MAX_POINTS = 3000
+_OF_A_SPLIT = ("train_distortion", "test_distortion", "curvature", "fit_ridge")
+_NOISE_SPLITS = 1000  # each costs two eigendecompositions
 
 
 def by_class(setting: Setting, bound: Bound) -> Iterator[Trial]:
@@ -166,10 +175,10 @@ def _observed(scale: float, fit: Run, left_out: Run | None = None, fewer: Run | 
 
 
 def by_margins(setting: Setting, bound: Bound) -> Iterator[Trial]:
-    yield setting.shared(_trial)
+    yield setting.shared(_margin_trial)
 
 
-def _trial(setting: Setting) -> Trial:
+def _margin_trial(setting: Setting) -> Trial:
     splits, classes = setting.splits, setting.n_classes
     setting.require_classifier()
     if classes < 2:
@@ -212,6 +221,10 @@ def _with_margins(margins: Run, fit: Run) -> Observations:
 
 
 def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    yield setting.shared(_ramp_trial)
+
+
+def _ramp_trial(setting: Setting) -> Trial:
     experiment, splits = setting.experiment, setting.splits
     if experiment.learner.linear_scores(experiment.bare) is None:
         raise NotApplicable("the scores are not a fixed matrix times the labels, as label spreading's are")
@@ -219,28 +232,120 @@ def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
         raise NotApplicable(f"it is about two classes, and the pool has {setting.n_classes}")
     if splits.n > _MAX_POINTS:
         raise NotApplicable(f"it inverts a dense matrix, which is feasible for up to {_MAX_POINTS:,} points")
-    yield Trial(
+
+    from boundlab.complexity.margins import RampRisk
+
+    margin = splits.m / splits.n  # the score inside a large cluster of one class
+    return Trial(
         route=Route.LINEAR_SCORES,
         predictor=f"{setting.full_fit_name}, with margin m / n",
-        known=setting.known | {"margin": _margin(setting)},
-        requests=(setting.full_fit, setting.shared(_ramp)),
+        known=setting.known | {"margin": margin},
+        requests=(setting.full_fit, RunRequest("ramp", RampRisk(experiment, margin), splits)),
         observe=_with_ramp_risk,
         supplies=(*OF_A_PREDICTOR, "ramp_risk", "frobenius"),
     )
-
-
-def _margin(setting: Setting) -> float:
-    """The score inside a large cluster of one class."""
-    return setting.splits.m / setting.splits.n
-
-
-def _ramp(setting: Setting) -> RunRequest:
-    from boundlab.complexity.margins import RampRisk
-
-    return RunRequest("ramp", RampRisk(setting.experiment, _margin(setting)), setting.splits)
 
 
 def _with_ramp_risk(fit: Run, ramp: Run) -> Observations:
     observed = risks_of(fit)
     further = {"ramp_risk": ramp.ramp_risk, "frobenius": ramp.frobenius[0]}
     return replace(observed, quantities={**observed.quantities, **further})
+
+
+def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    yield Trial(
+        route=Route.KERNEL_SPECTRUM,
+        predictor=setting.full_fit_name,
+        known=setting.known | setting.shared(_pool_constants),
+        requests=(setting.full_fit,),
+        observe=lambda run: Observations({Target.EXCESS_RISK: run.excess_risk}),
+        supplies=(),
+        targets=(Target.EXCESS_RISK,),
+    )
+
+
+def _ball_and_diagonal(setting: Setting) -> tuple[KernelBall, Array]:
+    """The learner's ball, and k(x, x) on the pool."""
+    pool = setting.experiment.bare
+    if (ball := setting.experiment.learner.kernel_ball(pool)) is None:
+        raise NotApplicable("it is about ERM over an RKHS ball, which is KernelERM")
+    kernel = ball.kernel
+    diagonal = kernel.diagonal(pool.X) if isinstance(kernel, FeatureKernel) else native(kernel.gram(pool)).diagonal()
+    if not diagonal.any():
+        raise NotApplicable("the kernel is zero, so the ball holds one function")
+    return ball, diagonal.clip(0)
+
+
+def _largest_residual(setting: Setting) -> float:
+    """Of any function in the ball, at any point of the pool."""
+    ball, diagonal = setting.shared(_ball_and_diagonal)
+    return float(np.max(ball.radius * np.sqrt(diagonal) + abs(setting.experiment.answers.astype(float))))
+
+
+def _pool_constants(setting: Setting) -> dict[str, float]:
+    pool, m, u = setting.experiment.bare, setting.splits.m, setting.splits.u
+    (ball, diagonal), residual = setting.shared(_ball_and_diagonal), _largest_residual(setting)
+
+    from boundlab.bounds.theorems.spectrum import least_r, one_sided_r
+    from boundlab.complexity.spectra import pool_spectrum
+
+    tails = pool_spectrum(pool, ball.kernel, np.array([m, m, u]), np.array([u, m, u]))[0].upper
+    r_m, r_u = map(float, one_sided_r(tails / diagonal.max(), m, u))
+    return {
+        "fixed_point": float(least_r(tails, m, u)[0]),
+        "train_fixed_point": r_m,
+        "test_fixed_point": r_u,
+        "radius": ball.radius,
+        "L_0": residual**2,
+        "lipschitz": 2 * residual,
+        "localization": 1.0,  # the squared loss over a convex class, by the projection inequality
+    }
+
+
+def by_noise(setting: Setting, bound: Bound) -> Iterator[Trial]:
+    if bound.draws_on(_OF_A_SPLIT):
+        yield from setting.shared(_noise_trials)
+
+
+def _noise_trials(setting: Setting) -> list[Trial]:
+    from boundlab.complexity.ball_noise import MAX_POINTS, NoEigenbasis, eigenbasis, noise_in_range, noise_of_targets
+
+    ball, _ = setting.shared(_ball_and_diagonal)
+    try:
+        basis = setting.experiment.once("eigenbasis", lambda: eigenbasis(setting.experiment.bare, ball.kernel))
+    except NoEigenbasis:
+        raise NotApplicable(
+            f"it needs every eigenvector, which is feasible for up to {MAX_POINTS:,} points or a kernel of low rank"
+        ) from None
+    targets, fit = setting.experiment.answers.astype(float), setting.full_fit_name
+    largest = float(np.max(abs(targets)))
+    from_labels, from_range = noise_of_targets(basis, ball.radius, targets), noise_in_range(basis, ball.radius, largest)
+    knowing = f"knowing of the others only |y| <= {rounded(largest, '.3g', Rounding.UP)}"
+    return [
+        _noise_trial(setting, basis, from_labels, Route.POOL_RESIDUALS, fit),
+        _noise_trial(setting, basis, from_range, Route.TARGET_RANGE, f"{fit}, {knowing}"),
+    ]
+
+
+def _noise_trial(setting: Setting, basis: "Eigenbasis", noise: "Noise", route: Route, predictor: str) -> Trial:
+    from boundlab.complexity.ball_noise import Distortions, Whitened, before_the_split
+
+    (ball, _), m = setting.shared(_ball_and_diagonal), setting.splits.m
+    known = before_the_split(basis, noise, m=m, delta=setting.delta, radius=ball.radius)
+    measurement = Distortions(Whitened.of(basis, known["ridge"], m), known, setting.experiment)
+    request = RunRequest(
+        route.value, measurement, first_splits(setting.splits, _NOISE_SPLITS), depends_on=setting.delta
+    )
+    return Trial(
+        route=route,
+        predictor=predictor,
+        known=setting.known | known | {"L_0": _largest_residual(setting) ** 2},
+        requests=(request, setting.full_fit),
+        observe=_with_distortions,
+        supplies=_OF_A_SPLIT,
+        targets=(Target.EXCESS_RISK,),
+    )
+
+
+def _with_distortions(distortions: Run, fit: Run) -> Observations:
+    return Observations({Target.EXCESS_RISK: on_splits_of(distortions, fit).excess_risk}, distortions.columns)

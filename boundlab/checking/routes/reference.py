@@ -58,15 +58,16 @@ class ReferenceClass:
         self.facts = ClassFacts(setting, hypotheses)
         self.tested = self.facts if finer is None else ClassFacts(setting, finer)
         self.splits = setting.splits.at_most(_MAX_SPLITS)
+        self.nearest_members = self._request("nearest members", self.finder)
+        self.nearest_prunings = self._request("nearest prunings", self.prunings) if self.prunings else None
 
     @cached_property
-    def nearest_prunings(self) -> RunRequest:
-        assert self.prunings is not None
-        return self._request("nearest prunings", self.prunings)
+    def tests(self) -> WholeClassTests:
+        return WholeClassTests(self.tested, self.splits, prefix="tested ", depends_on=self.tested.hypotheses)
 
     @cached_property
-    def nearest_members(self) -> RunRequest:
-        return self._request("nearest members", self.finder)
+    def tests_of_members(self) -> WholeClassTests:
+        return WholeClassTests(self.facts, self.splits, prefix="reference ", depends_on=self.finder)
 
     def _request(self, name: str, finder: Finder) -> RunRequest:
         return RunRequest(name, NearestMembers(self.setting.experiment, finder), self.splits, depends_on=finder)
@@ -106,7 +107,7 @@ def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
     known = setting.known | {"classes": setting.n_classes}
     if not any(term.of_a_class for term in bound.terms):
         known |= pool_terms(setting, bound, known, None)
-    if reference.prunings and takes_a_length(bound, known):
+    if reference.prunings and reference.nearest_prunings and takes_a_length(bound, known):
         yield Trial(
             route=Route.REFERENCE,
             predictor=setting.full_fit_name,
@@ -123,20 +124,17 @@ def by_class_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
 def by_worst_of_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """A claim about a class is tested on a whole class: this one, if the learner has none or the user names it."""
     if setting.uses_references and (setting.experiment.hypothesis_class is None or setting.reference is not None):
-        for trial in setting.shared(_whole_class).trials(bound):
+        for trial in setting.shared(ReferenceClass).tests.trials(bound):
             yield replace(trial, reference=f"the {setting.shared(ReferenceClass).tested.hypotheses}")
 
 
 def by_worst_of_coarse_cut(setting: Setting, bound: Bound) -> Iterator[Trial]:
     """A term may need the list of the members, which a tree's finer cut is often too large for."""
-    if (
-        setting.uses_references
-        and setting.experiment.hypothesis_class is None
-        and any(t.of_a_class for t in bound.terms)
-    ):
+    has_class_terms = any(term.of_a_class for term in bound.terms)
+    if has_class_terms and setting.uses_references and setting.experiment.hypothesis_class is None:
         reference = setting.shared(ReferenceClass)
         if reference.facts.hypotheses.n_clusters != reference.tested.hypotheses.n_clusters:
-            for trial in setting.shared(_class_of_members).trials(bound):
+            for trial in reference.tests_of_members.trials(bound):
                 yield replace(trial, reference=f"the {reference.facts.hypotheses}")
 
 
@@ -158,7 +156,7 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
         picks_a_member=True,
     )
     if bound.assumes is Assumes.BERNSTEIN_CLASS:
-        requests = (*trial.requests, setting.shared(_class_of_members).suprema)
+        requests = (*trial.requests, reference.tests_of_members.suprema)
         targets = (Target.EXCESS_RISK,)
         return replace(trial, requests=requests, observe=_excess_over_the_class, targets=targets, picks_a_member=False)
     return trial
@@ -167,16 +165,6 @@ def _by_equal_members(setting: Setting, bound: Bound, reference: ReferenceClass)
 def _refits(setting: Setting) -> bool:
     """Whether to reach the fit on all labels. If the design holds some out, that is not the user's fit."""
     return setting.uses_references and not setting.splits.design.held_out
-
-
-def _whole_class(setting: Setting) -> WholeClassTests:
-    reference = setting.shared(ReferenceClass)
-    return WholeClassTests(reference.tested, reference.splits, prefix="tested ", depends_on=reference.tested.hypotheses)
-
-
-def _class_of_members(setting: Setting) -> WholeClassTests:
-    reference = setting.shared(ReferenceClass)
-    return WholeClassTests(reference.facts, reference.splits, prefix="reference ", depends_on=reference.finder)
 
 
 def _disagreements(setting: Setting) -> RunRequest:
@@ -207,9 +195,8 @@ def _best_member(
 ) -> Observations:
     known = {**known, **{name: values[:, None] for name, values in (own or {}).items()}}
     candidates = {"train_risk": run.train_errors / run.splits.m, "pool_risk": run.pool_errors / run.splits.n}
-    return _best(
-        bound, known, run, candidates, run.train_errors == 0 if bound.assumes is Assumes.REALIZABLE_CLASS else None
-    )
+    usable = run.train_errors == 0 if bound.assumes is Assumes.REALIZABLE_CLASS else None
+    return _best(bound, known, run, candidates, usable)
 
 
 def _best(

@@ -94,7 +94,6 @@ class WholeClassTests:
                 predictor=f"{member} nearest to failing, on each split, among {self.members}",
                 requests=(self._profile_for(bound, nearest=True),),
                 observe=partial(_nearest_to_failing, bound, known),
-                own_member=True,
                 picks_a_member=True,
             )
 

@@ -17,7 +17,7 @@ import numpy as np
 from boundlab.bounds.custom import values_where_claimed
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import ROUNDING, converted
-from boundlab.checking.tails.limits import Estimates, Tail
+from boundlab.checking.intervals import Estimates, Tail
 from boundlab.checking.verdicts import Method
 from boundlab.core.arrays import Array, slices
 from boundlab.core.text import rounded_down

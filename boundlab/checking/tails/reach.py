@@ -11,13 +11,13 @@ import numpy as np
 
 from boundlab.bounds.statement import Bound
 from boundlab.bounds.targets import CONVERTIBLE
+from boundlab.checking.intervals import Estimates, Tail
 from boundlab.checking.measuring import Measurer, Outcome, outcome_of
 from boundlab.checking.planning import Attempts
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import NotApplicable, Setting, Trial
 from boundlab.checking.tails import splitting
 from boundlab.checking.tails.counts import Allowance, Union, conditioned
-from boundlab.checking.tails.limits import Estimates, Tail
 from boundlab.checking.verdicts import Method
 from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
@@ -53,15 +53,10 @@ def with_class_tail(setting: Setting, outcome: Outcome) -> Outcome:
     of_a_gap = trial.route is Route.SUPREMUM
     if not (is_far and (of_a_gap or outcome.bound.assumes is Assumes.REALIZABLE_CLASS) and (union := _union(outcome))):
         return outcome
-    made = setting.shared(_tails_made)
-    if (key := (trial.adversary, of_a_gap)) not in made:
-        made[key] = union.tail_of_gap(delta) if of_a_gap else union.tail_of_consistent(delta)
+    if (key := ("tail", trial.adversary, of_a_gap)) not in setting.made:
+        setting.made[key] = union.tail_of_gap(delta) if of_a_gap else union.tail_of_consistent(delta)
     scale = trial.splits.u / trial.splits.n if outcome.target is Target.POOL_RISK else 1
-    return replace(outcome, tail=made[key]._replace(scale=scale))
-
-
-def _tails_made(setting: Setting) -> dict[object, Tail]:
-    return {}
+    return replace(outcome, tail=setting.made[key]._replace(scale=scale))
 
 
 def _with_estimates(setting: Setting, outcome: Outcome) -> Outcome:

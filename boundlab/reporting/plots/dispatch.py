@@ -19,7 +19,7 @@ from boundlab.core.errors import InputError
 from boundlab.core.result import Result
 from boundlab.learners.prediction import Prediction
 from boundlab.reporting.figures import figure
-from boundlab.reporting.plots import comparison, curves, fixed_point, prediction, report, study, sweep_summary
+from boundlab.reporting.plots import comparison, curves, prediction, report, study, sweep_summary
 from boundlab.reporting.venues import width_in_inches
 from boundlab.simulation.run import Run
 from boundlab.simulation.summary import SweepSummary, is_sweep, summarize
@@ -42,7 +42,7 @@ PLOTS: dict[type, Plot] = {
     SweepSummary: Plot(sweep_summary.draw, sweep_summary.layout),
     Comparison: Plot(comparison.draw, comparison.layout, comparison.data),
     Calibration: Plot(curves.draw_calibration, curves.calibration_layout),
-    FixedPoint: Plot(fixed_point.draw, fixed_point.layout),
+    FixedPoint: Plot(curves.draw_fixed_point, curves.fixed_point_layout),
     LocalComplexity: Plot(curves.draw_local_complexity),
     Plan: Plot(curves.draw_plan),
     Prediction: Plot(prediction.draw, data=prediction.data),
@@ -89,10 +89,9 @@ def plot(
     `Report`
         `route` and `target` are as in `Study.showing`, and `most` is the number of tightest bounds on each fit.
     `Study`
-        `x`, `route` and `target` are as in `Study.showing`. Only `bounds` are drawn.
-        Without it `most` are named, by default those that the text shows, and the others are faint.
-        `highlight` names those that stand out, by default the
-        user's. ``legend=False`` leaves out the legend.
+        `x`, `route` and `target` are as in `Study.showing`. Only `bounds` are drawn. Without it `most` are named, by
+        default those that the text shows, and the others are faint. `highlight` names those that stand out, by default
+        the user's. ``legend=False`` leaves out the legend.
     `Comparison`
         ``x="m/u"`` draws a sweep of the sizes over their ratio. ``legend=False`` leaves out the legend.
     A sweep or its `SweepSummary`

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from boundlab.checking.quantiles import Quantile, quantile_name
+from boundlab.checking.intervals import Quantile, quantile_name
 from boundlab.checking.report import Report, run_of, truth_of
 from boundlab.checking.report_tables import coverage
 from boundlab.checking.rows import Route, Row, fit_name, known_false, truth_beside
@@ -136,7 +136,7 @@ def _bands(
 
 
 def _band(report: Report, view: View, most: int) -> _Band:
-    rows = sorted(view.rows, key=lambda row: (not row.limits_a_split, _mean(row)))
+    rows = sorted(view.rows, key=lambda row: (not row.limits_a_split, row.mean_bound or 0))
     false, run = known_false(report.rows), run_of(report, view.about)
     needed = [row for row in rows if row.key in false or not row.builtin or (row.well_known and row.informative)]
     drawn = [row for place, row in enumerate(rows) if place < most or row in needed]
@@ -146,12 +146,8 @@ def _band(report: Report, view: View, most: int) -> _Band:
     return _Band(predictor, *measured, drawn, [row for row in rows if row not in drawn])
 
 
-def _mean(row: Row) -> float:
-    return math.inf if row.mean_bound is None else row.mean_bound
-
-
 def _limits(bands: list[_Band]) -> tuple[float, float]:
-    shown = [_mean(row) for band in bands for row in band.rows if row.informative]
+    shown = [row.mean_bound or 0 for band in bands for row in band.rows if row.informative]
     shown += [float(end) for band in bands for end in (0, band.values.min(), band.values.max())]
     span = max(shown) - min(shown) or 0.1
     room = 0.22 if all(row.limits_a_split for band in bands for row in band.rows) else 0.8  # for the text after a dot
@@ -195,8 +191,7 @@ def _draw_quantile(
 
 def _draw_bound(ax: Axes, row: Row, delta: float, height: float, quantile: float) -> None:
     """A line from the measured quantile, or mean, to the mean bound: its length is the bound's looseness."""
-    if row.mean_bound is None:
-        return
+    assert row.mean_bound is not None  # a view has no other rows
     style, (name, truth) = bound_style(row.name), truth_beside(row, delta)
     start, beside = (quantile, "") if row.limits_a_split else (truth.shown, f" ({name}: {truth})")
     ax.plot([start, row.mean_bound], [height] * 2, **style)

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from boundlab.checking.intervals import quantile_name
 from boundlab.checking.panels import LOG_LEVEL, RATIO, Panel, bounds_of, false_in, is_numeric, leading_in
-from boundlab.checking.quantiles import quantile_name
 from boundlab.checking.rows import Route, grouped
 from boundlab.checking.study import Study, panels_of
 from boundlab.checking.verdicts import Verdict
@@ -94,7 +94,6 @@ def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
 
 
 def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
-    """The options are those of `_drawing`."""
     drawing, grid = _drawing(study, **options), list(np.ravel(np.asarray(axes, dtype=object)))
     panels = drawing.panels
     if len(grid) < len(panels):
@@ -150,10 +149,7 @@ def _drawing(
     most: int | None = None,
     legend: bool = True,
 ) -> _Drawing:
-    """`bounds` are the only ones to draw. Without it `most` are named, and the others are faint.
-
-    `highlight` names those that stand out, by default the user's.
-    """
+    """`plot` describes the options."""
     panels = _in_reading_order(panels_of(study.showing(x=x, route=route, target=target)))
     if len(panels) > _MOST_PANELS:
         raise InputError(

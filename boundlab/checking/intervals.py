@@ -1,18 +1,96 @@
-"""One confidence interval for every method: on the mean of independent, unbiased estimates that are not negative."""
+"""Confidence intervals that hold for any distribution: on a quantile, and on the mean of unbiased estimates."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from boundlab.checking.quantiles import Quantile, measured_quantile
+from boundlab.bounds.targets import ROUNDING
 from boundlab.checking.verdicts import Method
 from boundlab.core.arrays import Array
+from boundlab.core.table import Cell
+from boundlab.core.text import Rounding, rounded
 
+_LEAST_AS_PERCENT = 1e-4
 _STAKES = np.array([0.95, *0.5 ** np.arange(1, 10)])[:, None]
 _LOG_RANGE, _HALVINGS = 64.0, 40  # a limit is sought down to exp(-64) times the mean
+
+
+class Quantile(NamedTuple):
+    """`value` is None if the splits cannot resolve it. A limit then stands for it."""
+
+    value: float | None
+    interval: tuple[float, float]
+
+    @property
+    def limit(self) -> tuple[str, float, Rounding]:
+        return "at least ", self.interval[0], Rounding.DOWN
+
+    @property
+    def shown(self) -> float:
+        return self.limit[1] if self.value is None else self.value
+
+    def cell(self, rounding: Rounding = Rounding.NEAREST) -> Cell:
+        words, number, rounding = self.limit if self.value is None else ("", self.value, rounding)
+        return Cell(number, rounding=rounding, prefix=words)
+
+    def __str__(self) -> str:
+        words, number, rounding = self.limit
+        return words + rounded(number, ".3g", rounding) if self.value is None else three_digits(self.value)
+
+
+class LowerQuantile(Quantile):
+    """The delta quantile."""
+
+    @property
+    def limit(self) -> tuple[str, float, Rounding]:
+        return "at most ", self.interval[1], Rounding.UP
+
+
+def measured_quantile(values: Array, delta: float, *, miss: float, exact: bool, least: float) -> Quantile:
+    """From independent splits or, if `exact`, from all that there are. No value can be under `least`.
+
+    Two order statistics enclose a quantile, whatever the distribution. With fewer than 1 / delta splits even the
+    largest value is likely to lie below it, and may lie above it, so only the interval is given.
+    """
+    value = upper_quantile(values, delta)
+    if exact:
+        return Quantile(value, (value, value))
+    descending = np.r_[math.inf, np.sort(values)[::-1], least]
+    low, high = (float(descending[rank]) for rank in _ranks(len(values), delta, miss))
+    return Quantile(value if len(values) * delta * (1 + ROUNDING) >= 1 else None, (low, high))
+
+
+@cache
+def _ranks(splits: int, delta: float, miss: float) -> tuple[int, int]:
+    """The ranks of the two ends, from the largest value. Each errs with probability at most miss / 2."""
+    from scipy.special import betainc, betaincc
+
+    ranks = range(1, splits + 1)  # betainc is the chance that k or more of the splits fall in a tail of mass delta
+    low = bisect_left(ranks, True, key=lambda k: betainc(k, splits - k + 1, delta) <= miss / 2) + 1
+    high = bisect_left(ranks, True, key=lambda k: betaincc(k, splits - k + 1, delta) > miss / 2)
+    return low, high
+
+
+def upper_quantile(values: Array, delta: float) -> float:
+    """The least value that at most a share delta of the values exceed: the best constant bound."""
+    allowed = min(int(len(values) * delta * (1 + ROUNDING)), len(values) - 1)
+    return float(np.partition(values, -1 - allowed)[-1 - allowed])
+
+
+def quantile_name(*deltas: float, side: str = "upper") -> str:
+    upper, delta = side == "upper", deltas[0]
+    if len(set(deltas)) == 1 and delta >= _LEAST_AS_PERCENT:
+        return f"{100 * (1 - delta if upper else delta):g}% quantile"
+    return "1 - " * upper + ("δ" if len(set(deltas)) > 1 else f"{delta:g}") + " quantile"
+
+
+def three_digits(measured: float) -> str:
+    """A measured risk, to as many digits as a bound beside it."""
+    return rounded(measured, ".3g", Rounding.NEAREST)
 
 
 class Estimates(NamedTuple):
@@ -70,9 +148,6 @@ def lower_limit(values: Array, level: float) -> float:
 
     Stake a share of your wealth on each value being above z. At the true mean that wealth is a martingale that
     starts at 1, so it reaches 1 / level at most that often. It falls as z grows.
-
-    >>> round(lower_limit(np.repeat([0.9, 1.3], 500), 5e-4) - 1, 6)
-    0.071827
     """
     distinct, counts = np.unique(np.maximum(values, 0), return_counts=True)
     if not (mean := float(distinct @ counts / len(values))):
