@@ -52,14 +52,18 @@ class ClassFacts:
 
     def quantities(self, bound: Bound) -> tuple[dict[str, Any], bool]:
         """Those that are the same on every split, with delta less what estimates spent; and whether any did."""
-        of_excess, known, spent = bound.assumes is Assumes.BERNSTEIN_CLASS, self.setting.known | self._sizes, 0.0
+        known = self.setting.known | self._sizes
+        spent = 0.0
+        of_excess = bound.assumes is Assumes.BERNSTEIN_CLASS
         offered = _MOMENTS.union(_OF_EXCESS if of_excess else (*_LOCALIZED, "iid_complexity"))
-        wanted = (offered & bound.draws_on([*known, *OF_A_PREDICTOR, *offered])) - {term.name for term in bound.terms}
+        wanted = offered & bound.draws_on([*known, *OF_A_PREDICTOR, *offered])
+        wanted -= {term.name for term in bound.terms}
         of_losses = wanted & _MOMENTS if of_excess else wanted
         if self.adversary is not None and self.adversary.losses is not None:
             if of_losses & _MOMENTS:
                 means = self._losses.totals / self._losses.n  # a 0/1 loss is its own square
-                known |= {"second_moment": means.max(), "variance": (means * (1 - means)).max()}
+                known["second_moment"] = means.max()
+                known["variance"] = (means * (1 - means)).max()
             if of_losses.intersection(_LOCALIZED):
                 known |= {name: getattr(self._local, name) for name in _LOCALIZED}
                 spent += self._local.delta

@@ -34,12 +34,16 @@ class Quantile(NamedTuple):
         return self.limit[1] if self.value is None else self.value
 
     def cell(self, rounding: Rounding = Rounding.NEAREST) -> Cell:
-        words, number, rounding = self.limit if self.value is None else ("", self.value, rounding)
+        if self.value is not None:
+            return Cell(self.value, rounding=rounding)
+        words, number, rounding = self.limit
         return Cell(number, rounding=rounding, prefix=words)
 
     def __str__(self) -> str:
+        if self.value is not None:
+            return three_digits(self.value)
         words, number, rounding = self.limit
-        return words + rounded(number, ".3g", rounding) if self.value is None else three_digits(self.value)
+        return words + rounded(number, ".3g", rounding)
 
 
 class LowerQuantile(Quantile):

@@ -173,6 +173,7 @@ def _counted_row(outcome: Outcome, delta: float) -> Row:
     """The row without its intervals."""
     bound, trial, truth, covered = outcome.bound, outcome.trial, outcome.truth, outcome.covered
     values = outcome.values[covered]
+    own_member = trial.picks_a_member and trial.route.tests_whole_class
     unproved = bound.status is Status.PROVED and bound.overrides([*outcome.known, STABILITY])
     return replace(
         _untested_row(bound, Verdict.NONE, None),
@@ -188,7 +189,7 @@ def _counted_row(outcome: Outcome, delta: float) -> Row:
         sampled_argument=trial.sampled,
         mean_bound=float(values.mean()) if len(values) else None,
         measured_mean=float(truth.mean()),
-        margin=_margin(outcome, delta) if trial.picks_a_member and trial.route.tests_whole_class else None,
+        margin=_margin(outcome, delta) if own_member else None,
         covered_share=float(covered.mean()) if outcome.conditional or not covered.all() else None,
         trivial_share=float(1 - outcome.informative.sum() / len(truth)),
         sees_test_labels=bool(len(values)) and sees_test_losses(bound, outcome.known),

@@ -37,7 +37,8 @@ def _with_own_arguments(setting: Setting, bound: Bound, trial: Trial) -> Trial:
     columns = _reported_columns(setting, bound, trial)
     if trial.route is Route.OWN_TERMS and not (columns or any(term.of_a_fit for term in bound.terms)):
         raise NotOffered("it measures nothing of the fit itself")
-    if trial.route.tests_whole_class or trial.route is Route.REFERENCE:  # it is applied to members, and not to a fit
+    about_members = trial.route.tests_whole_class or trial.route is Route.REFERENCE
+    if about_members:
         # A quantity such as kl has a meaning for a member too. Any other column describes the learner's fit alone.
         of_the_fit = [name for name in columns if not bound.derives(name, [*trial.known, *trial.supplies])]
         if of_the_fit := of_the_fit + [term.name for term in bound.terms if term.of_a_fit]:

@@ -31,8 +31,10 @@ class Point:
 
     @property
     def lower_quantile(self) -> Quantile | None:
-        lower = (row for row in self.rows.values() if (row.side, row.sense) == ("lower", "probability"))
-        return next(map(quantile_of, lower), None)
+        for row in self.rows.values():
+            if (row.side, row.sense) == ("lower", "probability"):
+                return quantile_of(row)
+        return None
 
     @property
     def where(self) -> str:
@@ -99,7 +101,8 @@ def make_panels(
         points = []
         for (x, coordinates, report), rows in zip(own, view.cells, strict=True):
             truth, quantile = truth_of(report, view.about, rows.values()) or (None, None)
-            points.append(Point(coordinates, x, report, rows, None if truth is None else float(truth.mean()), quantile))
+            mean = None if truth is None else float(truth.mean())
+            points.append(Point(coordinates, x, report, rows, mean, quantile))
         panels.append(Panel(view, over, dict(fixed), points))
     return panels
 
@@ -130,8 +133,16 @@ def value_in_words(name: str, value: Any) -> str:
     return format(value, ".4g" if name in (RATIO, LOG_LEVEL) else ".12g") if isinstance(value, float) else str(value)
 
 
+def points_of(panels: Sequence[Panel]) -> list[Point]:
+    return [point for panel in panels for point in panel.points]
+
+
+def shown_rows(panels: Sequence[Panel]) -> list[Row]:
+    return [row for panel in panels for row in panel.view.rows]
+
+
 def every_row(panels: Sequence[Panel]) -> list[Row]:
-    return [row for panel in panels for point in panel.points for row in point.report.rows]
+    return [row for point in points_of(panels) for row in point.report.rows]
 
 
 def bounds_of(panels: Sequence[Panel]) -> dict[str, Row]:
@@ -145,7 +156,7 @@ def false_in(panels: Sequence[Panel]) -> dict[str, str]:
 
 
 def leading_in(panels: Sequence[Panel], most: int | None = None) -> list[str]:
-    return leading([row for panel in panels for row in panel.view.rows], every_row(panels), most)
+    return leading(shown_rows(panels), every_row(panels), most)
 
 
 def _x(over: str, coordinates: Mapping[str, Any], report: Report) -> Any:

@@ -67,8 +67,9 @@ class Brief:
     def _untested(self) -> list[Row]:
         """Those that a reader would miss. Of the catalog, the bounds about one learner concern no other."""
         untested = [row for row in self.rows if not row.route]
-        general = [row for row in untested if row.well_known and row.assumes.subject is not Subject.LEARNER]
-        return [row for row in untested if row.is_users or row in general] if is_the_catalog(self.rows) else untested
+        if not is_the_catalog(self.rows):
+            return untested
+        return [row for row in untested if row.is_users or (row.well_known and row.subject is not Subject.LEARNER)]
 
     def _is_apart(self, row: Row) -> bool:
         """Whether it stands beside another truth than the one that the report opens with."""
@@ -191,7 +192,8 @@ def every_row(rows: Sequence[Row], delta: float) -> Iterator[str | Table]:
     tested = [row for row in rows if row.route]
     in_order = sorted(tested, key=lambda row: (not row.about_a_fit, row.about_the_hold_out))
     for heading in dict.fromkeys(map(_heading, in_order)):
-        yield from ("", heading, _block(sorted((row for row in tested if _heading(row) == heading), key=rank), delta))
+        own = [row for row in tested if _heading(row) == heading]
+        yield from ("", heading, _block(sorted(own, key=rank), delta))
     for sentence in [*refutations(rows), *readings(rows)]:
         yield from ("", sentence)
     for (verdict,), untested in grouped((row for row in rows if not row.route), "verdict").items():
@@ -244,8 +246,9 @@ def _block(rows: list[Row], delta: float) -> Table:
     columns = [Column("bound"), Column("verdict"), Column("violations"), Column(first.failure_title), Column("method")]
     columns += [Column("mean bound", first.rounding), Column(truth_beside(first, delta)[0]), Column("note")]
     lines = [_cells(row, delta) for row in rows]
-    end = None if any(line[-1] for line in lines) else -1
-    return Table(columns[:end], [line[:end] for line in lines])
+    if any(line[-1] for line in lines):
+        return Table(columns, lines)
+    return Table(columns[:-1], [line[:-1] for line in lines])
 
 
 def rank(row: Row) -> tuple[bool, bool, float, bool]:

@@ -11,7 +11,7 @@ from boundlab.checking.intervals import LowerQuantile, Quantile, Tail, best_quan
 from boundlab.checking.verdicts import STANDING, Method, Verdict
 from boundlab.core.arrays import Array
 from boundlab.core.text import rounded_down, rounded_up
-from boundlab.core.vocabulary import Assumes, Status, Target, Word
+from boundlab.core.vocabulary import Assumes, Status, Subject, Target, Word
 
 LENGTH_MARK = "tree prior"  # a member's length under it stands in for ln G
 
@@ -162,6 +162,11 @@ class Row(Named):
             object.__setattr__(self, "label", default_label(self.name, self.settings, builtin=self.builtin))
 
     @property
+    def subject(self) -> Subject:
+        """What the bound's claim is about."""
+        return self.assumes.subject
+
+    @property
     def way(self) -> str:
         """Its route, saying so where a length stands in for ln G."""
         return str(self.route) if self.length is None else f"{self.route}, {LENGTH_MARK}"
@@ -267,7 +272,8 @@ def with_quantile(row: Row, truth: Array, tail: Tail | None, delta: float, *, mi
         value, interval = best_quantile(truth, tail, delta, miss=miss, exact=exact, least=row.target.least)
     else:
         mirrored, (low, high) = best_quantile(-truth, None, delta, miss=miss, exact=exact, least=-row.loss_scale)
-        value, interval = None if mirrored is None else 0 - mirrored, (0 - high, 0 - low)
+        value = None if mirrored is None else 0 - mirrored
+        interval = 0 - high, 0 - low
     return replace(row, quantile=value, quantile_interval=interval)
 
 

@@ -48,7 +48,7 @@ class Setting:
     given: Mapping[str, Any] = field(default_factory=dict)  # further quantities, for every bound that takes them
     reference: ReferenceLike | None = None  # None for the default
     uses_references: bool = True
-    made: dict[object, Any] = field(default_factory=dict, init=False)  # what the bounds share, by what it depends on
+    made: dict[object, Any] = field(default_factory=dict, init=False)  # shared by the bounds
 
     @property
     def known(self) -> dict[str, Any]:

@@ -16,7 +16,9 @@ from boundlab.checking.panels import (
     false_in,
     is_numeric,
     leading_in,
+    points_of,
     setting_in_words,
+    shown_rows,
     value_in_words,
 )
 from boundlab.checking.report import Report
@@ -40,7 +42,8 @@ def paper_table(panels: Sequence[Panel]) -> Table:
     """Mean bounds by pools and x, with a block for each learner."""
     bounds, false = bounds_of(panels), false_in(panels)
     labels = {name: row.marked(*([false[name]] if name in false else []), paper=True) for name, row in bounds.items()}
-    table, places = _table(panels, labels, _MOST_COLUMNS), _blocks(panels, _MOST_COLUMNS)[0]
+    table = _table(panels, labels, _MOST_COLUMNS)
+    places, _ = _blocks(panels, _MOST_COLUMNS)
     return _narrowed(table, panels[0].over, places) if len(places) > _MOST_BESIDE_ROUTES else table
 
 
@@ -57,7 +60,8 @@ def _narrowed(table: Table, over: str, places: Sequence[_Place]) -> Table:
 
 def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Collection[str]) -> Iterator[str | Table]:
     """Every violated bound is shown, and so is each of the user's own."""
-    cells, splits = [point.coordinates for panel in panels for point in panel.points], reports[0].run.splits
+    cells = [point.coordinates for point in points_of(panels)]
+    splits = reports[0].run.splits
     counts = sorted({len(report.run) for report in reports})
     each = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
     designs = {report.run.splits.design.describe(splits.seed) for report in reports}
@@ -70,7 +74,7 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Col
     yield from _tightest(panels)
     bounds = bounds_of(panels)
     names = leading_in(panels) or [name for name, row in bounds.items() if row.well_known]
-    rows = [row for panel in panels for row in panel.view.rows if row.key in names]
+    rows = [row for row in shown_rows(panels) if row.key in names]
     shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
     yield from ("", setting, _table(panels, shown, _MOST_BESIDE_ROUTES), "")
     if any(row.about_a_fit and row.reference for row in rows):
@@ -92,7 +96,7 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Col
 
 
 def _tightest(panels: Sequence[Panel]) -> Iterator[str]:
-    suspect, points = _suspects(panels), [point for panel in panels for point in panel.points]
+    suspect, points = _suspects(panels), points_of(panels)
     rivals = ([row for row in point.rows.values() if row.competes and row.key not in suspect] for point in points)
     wins = Counter(min(rows, key=rank).key for rows in rivals if rows)
     if wins:
@@ -101,15 +105,16 @@ def _tightest(panels: Sequence[Panel]) -> Iterator[str]:
 
 
 def _suspects(panels: Sequence[Panel]) -> set[str]:
-    reports = (point.report for panel in panels for point in panel.points)
+    reports = (point.report for point in points_of(panels))
     return {name for report in reports for name in suspects(report.rows, report.delta)}
 
 
 def _violations(panels: Sequence[Panel]) -> Iterator[str]:
-    points = {point.where: point for panel in panels for point in panel.points}
+    points = {point.where: point for point in points_of(panels)}
     rows = [(where, row) for where, point in points.items() for row in point.report.rows]
+    violated = [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]
     for name in bounds_of(panels):
-        if found := [(where, row) for where, row in rows if row.key == name and row.verdict is Verdict.VIOLATED]:
+        if found := [(where, row) for where, row in violated if row.key == name]:
             where, row = max(found, key=lambda pair: min(map(abs, pair[1].interval or [0])))
             how = "fails with probability" if row.sense == "probability" else "has mean truth - bound"
             yield (
@@ -118,8 +123,10 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
             )
     yield from refutations(every_row(panels))
     doubted = [(where, row) for where, row in rows if row.casts_doubt(points[where].report.delta)]
-    doubted, false = sorted(doubted, key=lambda pair: pair[1].violations / pair[1].splits), false_in(panels)
-    for name, (where, row) in {row.key: (where, row) for where, row in doubted if row.key not in false}.items():
+    doubted.sort(key=lambda pair: pair[1].violations / pair[1].splits)
+    false = false_in(panels)
+    worst = {row.key: (where, row) for where, row in doubted if row.key not in false}
+    for name, (where, row) in worst.items():
         how = f"on {row.counts} splits" if row.sense == "probability" else "in the mean of these splits"
         yield f"In doubt: {name} fails {how}, by {row.route}, {where}. A verdict needs more splits."
 
@@ -131,9 +138,8 @@ def _not_applicable(panels: Sequence[Panel], shown: Collection[str]) -> Iterator
         for name, point in product(_listed(shown, block.values(), panels), block.values()):
             if name not in point.rows and not point.is_violated(name):
                 missing.setdefault((name, _why_not_shown(name, [point.report])), []).append(point)
-    every = [point for panel in panels for point in panel.points]
     for (name, why), points in missing.items():
-        yield f"n/a: {name}{_where(points, every)}: {why}."
+        yield f"n/a: {name}{_where(points, points_of(panels))}: {why}."
 
 
 def _where(points: Sequence[Point], every: Sequence[Point]) -> str:
@@ -188,7 +194,8 @@ def _listed(names: Iterable[str], points: Iterable[Point], panels: Sequence[Pane
 
 def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int) -> Table:
     """`labels` has the bounds to show, by their keys."""
-    over, (places, blocks) = panels[0].over, _blocks(panels, most_columns)
+    over = panels[0].over
+    places, blocks = _blocks(panels, most_columns)
     suspect = _suspects(panels)
     lines: list[Sequence[object] | str] = []
     for heading, points in blocks.items():

@@ -145,7 +145,7 @@ def _ways(own: Sequence[Row], peers: Sequence[Row]) -> dict[str, str]:
 
     def rank(row: Row) -> tuple[object, ...]:
         # A hold-out fit is a class of one, so a bound for a class would show nothing of its complexity term there.
-        last_resort = row.route is Route.HOLD_OUT_REFERENCE and row.assumes.subject is Subject.CLASS
+        last_resort = row.route is Route.HOLD_OUT_REFERENCE and row.subject is Subject.CLASS
         # A bound that measures the fit itself would not show that through a reference.
         return row.route is not Route.OWN_TERMS, last_resort, _looseness(curves[row.key, row.way])
 

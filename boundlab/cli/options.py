@@ -36,9 +36,10 @@ def count_or_name(splits: str) -> int | str:
 
 def numbers_or_word(text: str) -> Any:
     try:
-        return tuple(map(float, text.split(","))) if "," in text else float(text)
+        numbers = tuple(map(float, text.split(",")))
     except ValueError:
         return text
+    return numbers if len(numbers) > 1 else numbers[0]
 
 
 def size_option(meaning: str, *names: str) -> Any:

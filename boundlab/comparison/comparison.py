@@ -126,7 +126,8 @@ class Comparison(Abridged):
         """A column for each point of a short sweep, and a row for each point of a long one. The exact limit is last."""
         curves = (*self.curves, self.limit)
         contests = [True if curve is not self.limit and _ranked(curve) else None for curve in curves]
-        labels, xs = [curve.paper_label for curve in curves], [f"{x:.8g}" for x in self.x]
+        labels = [curve.paper_label for curve in curves]
+        xs = [f"{x:.8g}" for x in self.x]
         by_point = [with_least_in_bold([_cell(curve, i, "†") for curve in curves], contests) for i in range(len(xs))]
         if len(xs) > _MOST_COLUMNS:
             rows = [[Cell(x, numeric=True), *cells] for x, cells in zip(xs, by_point, strict=True)]
@@ -156,7 +157,9 @@ class Comparison(Abridged):
         titles = [*moving, *(curve.marked_label for curve in curves)]
         rows = [[*(_number(points[name][i]) for name in moving), *(_cell(c, i) for c in curves)] for i in shown]
         if len(rows) == 1:
-            titles, rows = ["bound", f"{titles[0]} = {rows[0][0]}"], [*map(list, zip(titles, rows[0], strict=True))][1:]
+            (name, value), *others = zip(titles, rows[0], strict=True)
+            titles = ["bound", f"{name} = {value}"]
+            rows = [list(pair) for pair in others]
         remarks = [f"{len(shown)} of {len(self.x):,} points are shown."] if len(shown) < len(self.x) else []
         remarks += [f"{curve.label}: {said}." for curve in curves if (said := "; ".join(self._remarks(curve)))]
         more = "--all, or .in_full(), shows more points, the crossings, and how each bound was set up."
@@ -231,7 +234,8 @@ def _number(value: Any) -> str:
 def _cell(curve: Curve, point: int, if_below: str = "") -> Cell:
     value = None if np.isnan(curve.values[point]) else float(curve.values[point])
     note = if_below if curve.below_limit[point] else ""
-    return Cell(value, vacuous=bool(curve.vacuous[point]), note=note, rounding=curve.bound.rounding, numeric=True)
+    vacuous = bool(curve.vacuous[point])
+    return Cell(value, vacuous=vacuous, note=note, rounding=curve.bound.rounding, numeric=True)
 
 
 def _ranked(curve: Curve) -> bool:

@@ -108,8 +108,9 @@ def trace(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], t
 
 
 def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array], target: str, limit: Array) -> Curve:
-    label, given = bound.key, {**given, **bound.fixed}
-    known, count = {**points, **given, "target": target}, len(points["m"])
+    label, count = bound.key, len(points["m"])
+    given = {**given, **bound.fixed}
+    known = {**points, **given, "target": target}
     for term in bound.terms:
         if term.of_sizes_alone and term.name not in given:
             sizes = zip(points["m"], points["u"], strict=True)
@@ -145,7 +146,8 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
     _require_arguments(label, bound, known)
 
     wanted = ~np.any([np.zeros(count, dtype=bool), *(mask for _, mask in gaps)], axis=0)
-    values, needs = np.full(count, np.nan), [text for text, mask in gaps if mask.any()]
+    values = np.full(count, np.nan)
+    needs = [text for text, mask in gaps if mask.any()]
     if wanted.any():
         chosen = {name: value[wanted] if _per_point(value) else value for name, value in bound.arguments(known).items()}
         holds = bound.applies(**chosen)
@@ -155,7 +157,9 @@ def _traced(bound: Bound, given: Mapping[str, Any], points: Mapping[str, Array],
     shown = risk_named(target) if bound.target in CONVERTIBLE else bound.target
     if not bound.takes_target:
         values = converted(values, bound.target, shown, points)
-    unlike += [bound.target.words] * (bound.target not in CONVERTIBLE) + bound.other_claims
+    if bound.target not in CONVERTIBLE:
+        unlike.append(bound.target.words)
+    unlike += bound.other_claims
     has_a_floor = bound.assumes is Assumes.FIXED_PREDICTOR and not (unlike or caveats)  # a mean over orders has none
     for_one = has_a_floor and not points["log_labelings"].any()
     return Curve(

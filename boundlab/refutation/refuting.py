@@ -143,8 +143,11 @@ def refute(
 
     stated = read_claim(bound, delta=delta, where=conditions, form=form, target=target, zero_one_only=zero_one_only)
     closed = stated.formula is not None
-    max_n = _DEFAULT_MAX_N[closed] if max_n is None else max_n
-    max_n = _size("max_n", max_n, 2, MAX_N) if n is None else _size("n", n, 2, MAX_N)
+    max_n = (
+        _size("max_n", _DEFAULT_MAX_N[closed] if max_n is None else max_n, 2, MAX_N)
+        if n is None
+        else _size("n", n, 2, MAX_N)
+    )
     sparse_n = _size("sparse_n", _DEFAULT_SPARSE_N[closed] if sparse_n is None else sparse_n, 0, MAX_SPARSE_N)
     small_n = min(max_n, _size("small_n", small_n, 0, MAX_SMALL_N))
     rng = np.random.default_rng(seed)

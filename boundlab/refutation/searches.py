@@ -173,8 +173,8 @@ def small_classes(claim: Claim, sizes: Iterable[Size], keep: int, rng: np.random
             chosen = np.array(list(itertools.combinations(range(len(patterns)), count)))
         else:  # predictors with about the same number of errors, for each such number
             distance = np.abs(patterns.sum(axis=1) - np.arange(1, n + 1).repeat(2)[:, None])
-            order = np.argsort(distance + rng.random(distance.shape) - 9 * realizable * (np.arange(2**n) == 0))
-            chosen = order[:, :count]
+            perfect_first = 9 * realizable * (np.arange(2**n) == 0)
+            chosen = np.argsort(distance + rng.random(distance.shape) - perfect_first)[:, :count]
         for labels in _labels_to_try(claim, n):
             _climb(tally, m, 1, usable(patterns[chosen]), flipped, labels)
     return tally

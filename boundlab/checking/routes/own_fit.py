@@ -333,9 +333,8 @@ def _noise_trial(setting: Setting, basis: "Eigenbasis", noise: "Noise", route: R
     (ball, _), m = setting.shared(_ball_and_diagonal), setting.splits.m
     known = before_the_split(basis, noise, m=m, delta=setting.delta, radius=ball.radius)
     measurement = Distortions(Whitened.of(basis, known["ridge"], m), known, setting.experiment)
-    request = RunRequest(
-        route.value, measurement, first_splits(setting.splits, _NOISE_SPLITS), depends_on=setting.delta
-    )
+    splits = first_splits(setting.splits, _NOISE_SPLITS)
+    request = RunRequest(route.value, measurement, splits, depends_on=setting.delta)
     return Trial(
         route=route,
         predictor=predictor,

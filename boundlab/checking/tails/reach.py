@@ -53,7 +53,8 @@ def with_class_tail(setting: Setting, outcome: Outcome) -> Outcome:
     of_a_gap = trial.route is Route.SUPREMUM
     if not (is_far and (of_a_gap or outcome.bound.assumes is Assumes.REALIZABLE_CLASS) and (union := _union(outcome))):
         return outcome
-    if (key := ("tail", trial.adversary, of_a_gap)) not in setting.made:
+    key = "tail", trial.adversary, of_a_gap
+    if key not in setting.made:
         setting.made[key] = union.tail_of_gap(delta) if of_a_gap else union.tail_of_consistent(delta)
     scale = trial.splits.u / trial.splits.n if outcome.target is Target.POOL_RISK else 1
     return replace(outcome, tail=setting.made[key]._replace(scale=scale))

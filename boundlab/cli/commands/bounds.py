@@ -152,7 +152,9 @@ def _parsed(name: str, text: str) -> Any:
     numbers = [numbers_or_word(part) for part in comma_separated(text)]
     if not numbers or not all(isinstance(number, float) and math.isfinite(number) for number in numbers):
         raise bl.InputError(f"{name} must be a number, a list such as 1,2,5 or a range such as 1:5; got {text!r}.")
-    return numbers if len(numbers) > 1 else int(numbers[0]) if numbers[0].is_integer() else numbers[0]
+    if len(numbers) > 1:
+        return numbers
+    return int(numbers[0]) if numbers[0].is_integer() else numbers[0]
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,10 @@ def _values(text: str) -> list[Any]:
 
 
 def _numbers(option: str, text: str) -> list[Any]:
-    if not all(isinstance(value, int | float) for value in _values(text)):
+    values = _values(text)
+    if not all(isinstance(value, int | float) for value in values):
         raise bl.InputError(f"{option} must be a number, or several with commas between them; got {text!r}.")
-    return _values(text)
+    return values
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class DesignOptions:
         if self.per_class is None:
             refuse_unused({"held_out": self.held_out}, "--per-class. With --m, --fit-size says how many are fitted on")
             return []
-        return [bl.PerClass(size, held_out=self.held_out or 0) for size in _numbers("--per-class", self.per_class)]
+        sizes = _numbers("--per-class", self.per_class)
+        return [bl.PerClass(size, held_out=self.held_out or 0) for size in sizes]
 
 
 def check(
@@ -111,7 +113,8 @@ def check(
     Several pools, --vary, or a list for --learner, --m, --per-class or --delta make a study of all their combinations.
     """
     learners = learner_options.build_each(comma_separated(learner_options.learner))
-    sizes, deltas = [None] if m is None else _numbers("--m", m), _numbers("--delta", delta)
+    sizes = [None] if m is None else _numbers("--m", m)
+    deltas = _numbers("--delta", delta)
     designs: list[Any] = design_options.designs() or [None]
     grid = parameter_grid(vary)
     study = bool(grid) or max(map(len, (sources, learners, sizes, deltas, designs))) > 1

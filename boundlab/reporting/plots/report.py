@@ -69,7 +69,8 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     labels: dict[float, str] = {}
-    top, false, inches = 0.0, known_false(report.rows), inches_of(ax)
+    false, inches = known_false(report.rows), inches_of(ax)
+    top = 0.0
     for band in bands:
         heading, names = band.heading(inches), band.labels(inches, false)
         for place, line in enumerate(heading):

@@ -12,7 +12,17 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from boundlab.checking.intervals import quantile_name
-from boundlab.checking.panels import LOG_LEVEL, RATIO, Panel, bounds_of, false_in, is_numeric, leading_in
+from boundlab.checking.panels import (
+    LOG_LEVEL,
+    RATIO,
+    Panel,
+    bounds_of,
+    false_in,
+    is_numeric,
+    leading_in,
+    points_of,
+    shown_rows,
+)
 from boundlab.checking.rows import Route, grouped
 from boundlab.checking.study import Study, panels_of
 from boundlab.checking.verdicts import Verdict
@@ -94,7 +104,8 @@ def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
 
 
 def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
-    drawing, grid = _drawing(study, **options), list(np.ravel(np.asarray(axes, dtype=object)))
+    drawing = _drawing(study, **options)
+    grid = list(np.ravel(np.asarray(axes, dtype=object)))
     panels = drawing.panels
     if len(grid) < len(panels):
         raise InputError(f"This study has {len(panels)} panels, and ax= has {len(grid)}. Pass an array of axes.")
@@ -164,7 +175,7 @@ def _drawing(
     strong = own if highlight is None else names(highlight)
     if bounds is None:
         named = {*leading_in(panels, None if most is None else checks.count("most", most)), *strong}
-        others = list(dict.fromkeys(row.key for panel in panels for row in panel.view.rows if row.key not in named))
+        others = list(dict.fromkeys(row.key for row in shown_rows(panels) if row.key not in named))
     else:
         named, others = set(names(bounds)), []
 
@@ -294,13 +305,13 @@ def _tops(drawing: _Drawing) -> list[float | None]:
 
 def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
     """The top of a linear axis that shows the named bounds until they are vacuous. None for a logarithmic axis."""
-    curves = grouped((row for panel in panels for row in panel.view.rows if row.key in drawing.styles), "key").values()
+    curves = grouped((row for row in shown_rows(panels) if row.key in drawing.styles), "key").values()
     values = [row.mean_bound or 0 for rows in curves for row in rows]
     if (level := _vacuous_from(panels[0])) is None and values:
         return None
     if level and any(all((row.mean_bound or 0) > _HEADROOM * level for row in rows) for rows in curves):
         return None  # a linear axis would not show that bound at all
-    values += [max(p.quantile.shown, p.mean or 0) for panel in panels for p in panel.points if p.quantile]
+    values += [max(p.quantile.shown, p.mean or 0) for p in points_of(panels) if p.quantile]
     top = 1.08 * max(values, default=0)
     return _HEADROOM * level if level and top > level else top or 1.0
 
@@ -335,21 +346,22 @@ def _drop_inner_labels(axes: Sequence[Axes], same_y: bool) -> None:
 
 def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
     panels, known = drawing.panels, bounds_of(drawing.panels)
-    false, entries = false_in(panels), list[tuple[Any, str]]()
+    false = false_in(panels)
+    entries: list[tuple[Any, str]] = []
     for name, style in drawing.styles.items():
-        if name in false or any(row.key == name for panel in panels for row in panel.view.rows):
+        if name in false or any(row.key == name for row in shown_rows(panels)):
             label = known[name].marked(*[false[name]] if name in false else [], paper=True)
             entries.append((Line2D([], [], **style), label))
     if drawing.others:
         entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
-    deltas = [point.report.delta for panel in panels for point in panel.points]
+    deltas = [point.report.delta for point in points_of(panels)]
     quantile = quantile_name(*deltas).replace("-", "\N{MINUS SIGN}")
-    resolved = {point.quantile.value is not None for panel in panels for point in panel.points if point.quantile}
+    resolved = {point.quantile.value is not None for point in points_of(panels) if point.quantile}
     if True in resolved:
         entries.append((Line2D([], [], **_QUANTILE), f"measured {quantile}"))
     if False in resolved:
         entries.append((Line2D([], [], **_QUANTILE | AT_LEAST), f"{quantile}, at least"))
-    if lower := [point.lower_quantile for panel in panels for point in panel.points if point.lower_quantile]:
+    if lower := [point.lower_quantile for point in points_of(panels) if point.lower_quantile]:
         name = quantile_name(*deltas, side="lower")
         words = f"{name}, at most" if any(each.value is None for each in lower) else f"measured {name}"
         entries.append((Line2D([], [], **_LOWER_QUANTILE), words))
