@@ -1,5 +1,7 @@
 """What only a large pool reaches: linear machines without a Gram matrix, slow modes, and a stall."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -7,6 +9,7 @@ from scipy.sparse.linalg import cg
 from sklearn.datasets import make_classification
 
 import boundlab as bl
+from boundlab.learners.graph import fit as graph_fits
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.system import System
 from boundlab.learners.svm import learners as machines
@@ -76,10 +79,21 @@ def test_slow_modes_save_steps_and_change_no_label(clustered, learner, oracle):
     fit, batch = learner.prepare(clustered.without_labels()), batch_of(clustered, 40, 6)
     fit.solve(batch.select(np.arange(1)))
     (effort,) = fit.solvers._efforts.values()
-    without, groups = effort.steps, effort.groups
+    without, steps, rounds = effort.steps / effort.rounds, effort.steps, effort.rounds
     labels = fit.solve(batch).labels
-    assert (effort.steps - without) / (effort.groups - groups) < 0.7 * without
+    assert (effort.steps - steps) / (effort.rounds - rounds) < 0.7 * without
     assert all(np.array_equal(own, oracle(clustered, train)) for own, train in zip(labels, batch.train, strict=True))
+
+
+@pytest.mark.parametrize("learner", [bl.Harmonic(), bl.Spreading(), bl.Poisson()], ids=repr)
+def test_numbering_the_points_anew_changes_no_prediction(learner, monkeypatch):
+    pool = bl.load("cora")
+    batch = replace(batch_of(pool, 140, 2), wants_scores=True)
+    expected = learner.prepare(pool.without_labels()).solve(batch)
+    monkeypatch.setattr(graph_fits, "_BEYOND_THE_CACHE", 0)
+    found = learner.prepare(pool.without_labels()).solve(batch)
+    assert np.array_equal(found.labels, expected.labels) and np.array_equal(found.flags, expected.flags)
+    assert np.allclose(found.scores, expected.scores, rtol=0, atol=1e-8) and expected.flags.any()
 
 
 def test_single_precision_hands_on_when_it_stalls():

@@ -119,8 +119,8 @@ def test_iteration_changes_no_label_however_soon_it_stops(monkeypatch, accuracy,
     expected = bl.simulate(pool, bl.Poisson(), splits=trains)
     usual = solvers.Solvers.for_potentials
 
-    def iteration_first(self, batch):
-        return [Iteration(self.system, accuracy, steps), usual(self, batch)[-1]]
+    def iteration_first(self, batch, likely):
+        return [Iteration(self.system, accuracy, steps), usual(self, batch, likely)[-1]]
 
     monkeypatch.setattr(solvers.Solvers, "for_potentials", iteration_first)
     assert bl.simulate(pool, bl.Poisson(), splits=trains).to_frame().equals(expected.to_frame())
@@ -132,18 +132,32 @@ def test_each_stage_is_within_its_own_error_bound(spread):
     pool, train = random_pool(generator, spread, 0.4), np.array([[1, 4, 5, 8, 9]])
     exact = np.array(exact_scores(pool.graph.tolist(), {row: int(pool.y[row]) for row in train[0]}, 3), dtype=float).T
     fit = bl.Poisson().prepare(pool.without_labels())
-    batch = bl.Batch(train, pool.codes[train], pool.classes, np.zeros(1))
+    batch = bl.Batch(train, pool.codes[train], pool.classes, np.zeros(1), wants_scores=True)
     found = [fit._in_logarithms(batch, None)]
-    for solver in (Iteration(fit.system, 1e-3, 500), fit.solvers.for_potentials(batch)[-1]):
+    for solver in (Iteration(fit.system, 1e-3, 500), fit.solvers.for_potentials(batch, 0.0)[-1]):
         found.append(rough := fit._in_floats(solver, batch, None))
         found.append(fit._refined(solver, batch, rough))
     found.append(
         poisson.Scores(*(part[None] for part in decimals.DecimalFactor(fit.system, 40).scores(train[0], batch.y[0], 3)))
     )
+    found.append(fit._balanced(Iteration(fit.system, 1e-3, 500), batch, None))
     for scores in found:
         units = np.exp(scores.log_units[0])
         assert (abs(scores.values[0] * units - exact) <= scores.errors[0] * units + 1e-14 * abs(exact)).all()
     assert found[4].errors.max() < found[3].errors.max() < 1e-4
+
+
+def test_refining_only_the_rivals_at_the_points_in_doubt_settles_the_right_labels():
+    pool = bl.load("cora")
+    train = np.random.default_rng(1).permutation(pool.n)[None, :140]
+    fit, batch = bl.Poisson().prepare(pool.without_labels()), bl.Batch(train, pool.codes[train], pool.classes, [0])
+    rough = fit._balanced(Iteration(fit.system, 0.0, 5000), batch, None)
+    rough = rough._replace(errors=rough.errors + 1e-3)
+    refined = fit._refined(fit.solvers.for_potentials(batch, 0.0)[-1], batch, rough)
+    assert not fit._decide(batch, rough)[2].any() and (refined.values == rough.values).all(axis=1).mean() > 0.5
+    expected = bl.predict(pool, bl.Poisson(), train=train[0])
+    labels, reached = fit._decide(batch, refined)[0][0], expected.flags != bl.Flag.UNREACHED
+    assert labels[reached].tolist() == expected.labels[reached].tolist()
 
 
 def test_the_labels_are_those_of_graphlearning():

@@ -1,6 +1,8 @@
 """A graph learner on one pool: each split goes down the solvers until its labels are settled."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -11,8 +13,32 @@ from boundlab.learners.graph.decision import decide, label_the_rest
 from boundlab.learners.graph.lane_systems import splits_together
 from boundlab.learners.graph.solvers import Solvers
 from boundlab.learners.graph.system import Estimate, Labeler, Solver, System
-from boundlab.learners.pool_fit import PoolFit
+from boundlab.learners.pool_fit import FitByFunction, PoolFit, solve_valid
 from boundlab.learners.protocol import Batch, Predictions
+from boundlab.pools.graphs import Graph
+
+_BEYOND_THE_CACHE, _FEWEST_SPLITS = 30_000, 8  # points, and splits that repay ordering them
+
+
+def in_cache_order(graph: Graph, fit_on: Callable[[Graph], PoolFit]) -> PoolFit:
+    """A fit that numbers the points of a large graph anew for a long run, so that neighbors lie close in memory."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    if not graph.is_sparse or graph.n < _BEYOND_THE_CACHE:
+        return fit_on(graph)
+
+    @cache
+    def ordered(is_long: bool) -> tuple[PoolFit, Array]:
+        order = reverse_cuthill_mckee(graph.weights, symmetric_mode=True) if is_long else np.arange(graph.n)
+        return fit_on(graph.subgraph(order) if is_long else graph), np.argsort(order)
+
+    def solve(batch: Batch) -> Predictions:
+        fit, places = ordered(batch.planned >= _FEWEST_SPLITS)
+        found = solve_valid(fit, replace(batch, train=places[batch.train]))
+        parts = found.labels, found.flags, found.scores
+        return Predictions(*(None if part is None else part.take(places, axis=1) for part in parts))  # type: ignore[arg-type]
+
+    return FitByFunction(graph.n, solve)
 
 
 @dataclass

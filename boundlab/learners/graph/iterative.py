@@ -5,7 +5,7 @@ longest expected time for a random walk to be absorbed. That time is itself solv
 """
 
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 import scipy.sparse as sp
@@ -26,6 +26,8 @@ from boundlab.learners.graph.lane_systems import (
 from boundlab.learners.graph.system import Estimate, System
 from boundlab.learners.protocol import Batch
 
+_TRANSPOSED = 1024  # points at a time, which stay in the cache
+
 
 @dataclass(frozen=True)
 class Iteration:
@@ -45,15 +47,14 @@ class Iteration:
     def estimate(self, batch: Batch) -> Estimate:
         system, seeds = self.system, self.system.seeds(batch)
         right = self._weights_to_labels(batch) if system.clamped else seeds
-        scores, errors, final = self._solve(system.free(batch.train), right, np.ones(seeds.shape[:2]))
+        scores, errors, final = self._solve(system.free(batch.train), right)
         return Estimate(scores + seeds if system.clamped else scores, errors.max(axis=1), final)
 
     def potentials(self, charges: Array) -> tuple[Array, Array]:
         """The potentials of each row of charges while the roots are held at 0, and a bound on each row's error."""
         free = np.ones((1, self.system.n), bool)
         free[0, self.system.roots] = False
-        units = (abs(charges) * (free / self.system.degrees)).max(axis=1)
-        potentials, errors, _ = self._solve(free, charges[None], units[None])
+        potentials, errors, _ = self._solve(free, charges[None])
         return potentials[0], errors[0]
 
     def _weights_to_labels(self, batch: Batch) -> Array:
@@ -64,28 +65,29 @@ class Iteration:
         labels = sp.csr_array((np.ones(columns.size), places), shape=(count * n_classes, n))
         return dense(labels @ self.system.weights).reshape(count, n_classes, n)
 
-    def _solve(self, free: Array, right: Array, units: Array) -> tuple[Array, Array, Array]:
+    def _solve(self, free: Array, right: Array) -> tuple[Array, Array, Array]:
         """The (B, columns, n) solutions on the (B, n) free points, their errors, and which splits are final.
 
-        `accuracy` counts in each column's unit.
+        `right` may be overwritten.
         """
-        system = self.system
+        system, errors = self.system, np.empty(right.shape[:2])
         if system.clamped:
             right = np.concatenate([np.broadcast_to(system.degrees, (len(free), 1, system.n)), right], axis=1)
-        right = right * (free * system.scales)[:, None]
+        right *= (free * system.scales)[:, None]
         together = splits_together(right.shape[1]) if system.graph.is_sparse else len(free)
-        solutions, errors, final = np.empty(right.shape), np.empty(units.shape), np.empty(len(free), bool)
+        final = np.empty(len(free), bool)
         for group in slices(len(free), together):
             rounds = (
                 _LaneRounds(self, free[group], right[group])
                 if system.graph.is_sparse
                 else _DenseRounds(system, free[group], right[group])
             )
-            errors[group], final[group] = self._improve(rounds, self.accuracy * units[group])
-            solutions[group] = rounds.solutions() * system.scales
-        return solutions[:, int(system.clamped) :], errors, final
+            errors[group], final[group] = self._improve(rounds)
+            rounds.write_solutions(right[group])
+        right *= system.scales
+        return right[:, int(system.clamped) :], errors, final
 
-    def _improve(self, rounds: "_LaneRounds | _DenseRounds", tolerances: Array) -> tuple[Array, Array]:
+    def _improve(self, rounds: "_LaneRounds | _DenseRounds") -> tuple[Array, Array]:
         system, steps, goal = self.system, 0, self.accuracy / 100
         finest = FINEST_GOAL if system.graph.is_sparse and self.precision is np.float32 else FINEST_GOAL**2
         for done in count(1):
@@ -98,10 +100,10 @@ class Iteration:
             own = np.s_[:, int(system.clamped) :]
             errors = np.nan_to_num(residuals[own] * longest, nan=np.inf, posinf=np.inf)
             final = (rounds.largest <= rounding)[own] & np.isfinite(longest)
-            improvable = (errors > tolerances) & ~final
+            improvable = (errors > self.accuracy) & ~final
             if not improvable.any() or steps >= self.max_steps or done == ROUNDS:
                 break
-            goal = np.min(tolerances[improvable] / errors[improvable]) / 4
+            goal = self.accuracy / errors[improvable].max() / 4
         self.effort.add(groups=1, rounds=done, steps=steps, failures=float(improvable.any(axis=1).mean()))
         return errors, final.all(axis=1)
 
@@ -110,26 +112,26 @@ class _LaneRounds:
     """The scaled systems of a few splits on a sparse graph."""
 
     def __init__(self, iteration: Iteration, free: Array, right: Array) -> None:
-        system, self.shape, columns = iteration.system, right.shape, right.reshape(-1, right.shape[2])
+        system, columns = iteration.system, right.reshape(-1, right.shape[2])
         systems = self.systems = iteration.lane_systems(len(columns))
         self.counts = pose(systems, system.scaled_edges, system.scales, right.shape[1], free.view(np.uint8))
         self.points = np.flatnonzero(systems.bits)
-        for vector, residual in enumerate(systems.residual):
-            own = columns[vector * LANES : (vector + 1) * LANES].take(self.points, axis=1)
-            residual[: len(self.points), : len(own)] = own.T
+        for (vector, residual), some in product(enumerate(systems.residual), slices(len(self.points), _TRANSPOSED)):
+            own = columns[vector * LANES : (vector + 1) * LANES].take(self.points[some], axis=1)
+            residual[some, : len(own)] = own.T
         self.largest, self.sizes = (
             values[: len(columns)].reshape(len(free), -1) for values in (systems.largest, systems.sizes)
         )
-        self.largest[:] = (abs(right) * system.scales).max(axis=2)
+        self.largest[:] = np.maximum(right.max(axis=2), -right.min(axis=2))  # the first round only scales by it
 
     def improve(self, goal: float, most: int) -> int:
         return improve(self.systems, *self.counts, goal, most)
 
-    def solutions(self) -> Array:
-        solutions = np.zeros(self.shape)
-        columns = solutions.reshape(-1, self.shape[2])
-        columns[:, self.points] = self.systems.solution[: len(self.points), : len(columns)].T
-        return solutions
+    def write_solutions(self, right: Array) -> None:
+        """Over the right-hand sides, which are zero wherever there is no unknown."""
+        columns = right.reshape(-1, right.shape[2])
+        for some in slices(len(self.points), _TRANSPOSED):
+            columns[:, self.points[some]] = self.systems.solution[some, : len(columns)].T
 
 
 class _DenseRounds:
@@ -158,8 +160,8 @@ class _DenseRounds:
         self.sizes += abs(change * self.scales).max(axis=2)
         return steps
 
-    def solutions(self) -> Array:
-        return self.solution
+    def write_solutions(self, right: Array) -> None:
+        right[:] = self.solution
 
     def _times(self, x: Array) -> Array:
         spread = (x * self.scales).reshape(-1, x.shape[2]) @ self.weights

@@ -20,6 +20,7 @@ FREE = 1  # the bit that marks an unknown
 FINEST_GOAL = 1e-6  # about as far as one round in single precision lowers a residual
 COARSEST_GOAL = 0.2
 ROUNDS = 8
+_STALL = 3000  # steps that a stall counts for, when solvers are weighed
 _PATIENCE = 50  # steps in which each squared residual must halve, or single precision has stalled
 
 
@@ -35,7 +36,7 @@ class Effort:
 
     def add(self, *, groups: int, rounds: int, steps: int, failures: float) -> None:
         self.rounds += rounds
-        self.steps += steps
+        self.steps += min(steps, _STALL * groups)
         self.failures += failures
         self.groups += groups
 

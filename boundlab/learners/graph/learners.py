@@ -34,10 +34,10 @@ class GraphLearner(Learner):
         return replace(self, graph=similarity_for(pool, self.graph))
 
     def _fit(self, pool: Pool, leak: float, class_mass: Any = None) -> Fit:
-        from boundlab.learners.graph.fit import GraphFit
+        from boundlab.learners.graph.fit import GraphFit, in_cache_order
         from boundlab.learners.graph.system import System
 
-        return GraphFit(System(graph_for(pool, self.graph), leak), class_mass)
+        return in_cache_order(graph_for(pool, self.graph), lambda graph: GraphFit(System(graph, leak), class_mass))
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,8 @@ class Poisson(GraphLearner):
     thread_safe = True
 
     def prepare(self, pool: Pool) -> Fit:
+        from boundlab.learners.graph.fit import in_cache_order
         from boundlab.learners.graph.poisson import PoissonFit
         from boundlab.learners.graph.system import System
 
-        return PoissonFit(System(graph_for(pool, self.graph)))
+        return in_cache_order(graph_for(pool, self.graph), lambda graph: PoissonFit(System(graph)))

@@ -5,6 +5,7 @@ component, the scores there are P_c - s_c sum(P), less their mean by degree. The
 differences can cancel, so each point's scores carry an error bound of their own.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -25,6 +26,7 @@ from boundlab.learners.protocol import Batch, Flag, Predictions
 
 _IN_DOUBT = -1
 _FIRST_DIGITS = 40
+_REMEMBERED, _SAFETY = 30, 40  # an iteration aims for this part of the least lead that so many splits usually had
 _LOG_LARGEST_UNIT = 600.0  # a point's scores are scaled down together rather than overflow
 
 
@@ -52,12 +54,13 @@ class PoissonFit(PoolFit):
         self.components = self.system.graph.components
         self.sizes = np.bincount(self.components)
         self._decimal_factors: dict[tuple[int, int], DecimalFactor] = {}
+        self._least_leads: dict[int, list[float]] = defaultdict(list)  # for each m; they guide the speed alone
 
     def _solve(self, batch: Batch) -> Predictions:
         n, n_classes = self.system.n, len(batch.classes)
         labels, flags = np.empty((len(batch), n), np.int32), np.empty((len(batch), n), np.uint8)
         found = Predictions(labels, flags, np.empty((len(batch), n, n_classes)) if batch.wants_scores else None)
-        together = self.system.splits_at_once(max(1, n_classes - 1))
+        together = self.system.splits_at_once(_columns(batch))
         starts = range(1 if self.solvers.is_untried else together, len(batch), together)
         for splits in np.split(np.arange(len(batch)), starts):
             self._settle(batch, splits, list(self._stages(batch)), found)
@@ -65,7 +68,9 @@ class PoissonFit(PoolFit):
         return found
 
     def _stages(self, batch: Batch) -> Iterator[Stage]:
-        in_floats = self.solvers.for_potentials(batch)
+        leads = self._least_leads[batch.train.shape[1]]
+        accuracy = np.median(leads) / _SAFETY if leads else 1 / self.n**2
+        in_floats = self.solvers.for_potentials(batch, 0.0 if batch.wants_scores else float(accuracy))
         for solver in in_floats:
             iterates = isinstance(solver, Iteration)
             yield partial(self._balanced if iterates else self._in_floats, solver)
@@ -95,7 +100,9 @@ class PoissonFit(PoolFit):
     def _decide(self, batch: Batch, scores: Scores) -> tuple[Array, Array, Array]:
         """The labels, the flags, and which splits are settled."""
         floors = np.broadcast_to(np.exp(self._log_floors - scores.log_units), scores.errors.shape).copy()
-        labels, flags = _decide(scores.values, scores.errors, floors, self._counts(batch), self.components)
+        labels, flags, least = _decide(scores.values, scores.errors, floors, self._counts(batch), self.components)
+        leads = self._least_leads[batch.train.shape[1]]
+        leads[:] = [*leads, least][-_REMEMBERED:]
         if batch.wants_scores:
             largest = np.maximum(abs(scores.values).max(axis=(1, 2))[:, None], floors)
             labels[~(scores.errors <= TIE * largest)] = _IN_DOUBT
@@ -109,30 +116,35 @@ class PoissonFit(PoolFit):
         return Scores(potentials, self._rounding * sizes + 4 * errors[:, None], self._log_unit)
 
     def _balanced(self, solver: PotentialSolver, batch: Batch, previous: Scores) -> Scores:
-        """The same from charges that sum to 0, so that nothing cancels. The last class has minus the others' sum."""
+        """The same from charges that sum to 0, so that nothing cancels."""
         charges, splits = self.system.seeds(batch), np.arange(len(batch))[:, None]
         counts = self._counts(batch)[splits, self.components[batch.train]]
         totals = counts.sum(axis=2, keepdims=True)
         charges[splits, :, batch.train] = (totals * charges[splits, :, batch.train] - counts) / totals  # rounded once
-        potentials, errors = solver.potentials(charges[:, :-1].reshape(-1, self.n))
-        charges[:, :-1] = potentials.reshape(len(batch), -1, self.n)
-        charges[:, -1] = -charges[:, :-1].sum(axis=1)
-        sizes = _center(charges, self._shares(batch), self.components, self._mean_weights)
-        errors = errors.reshape(len(batch), -1).sum(axis=1, keepdims=True)
-        return Scores(charges, self._rounding * sizes + 2 * errors, self._log_unit)
+        solved = charges[:, : _columns(batch)]
+        potentials, errors = solver.potentials(solved.reshape(-1, self.n))
+        values = potentials.reshape(solved.shape)
+        values = np.concatenate([values, -values], axis=1) if len(batch.classes) == 2 else values
+        sizes = _center(values, np.zeros_like(self._shares(batch)), self.components, self._mean_weights)
+        errors = errors.reshape(len(batch), -1).max(axis=1, keepdims=True)
+        return Scores(values, self._rounding * sizes + 2 * errors, self._log_unit)
 
     def _refined(self, solver: PotentialSolver, batch: Batch, previous: Scores) -> Scores:
-        """One step of iterative refinement, from the currents along the edges in extended precision."""
+        """One step of iterative refinement in extended precision, for the points in doubt and their rival classes."""
         incidence, weights, averaging = self._extended
         tiny, components = np.finfo(np.longdouble).eps, self.components
         terms = 4 + np.diff(incidence.indptr)[:, None]
-        values, errors = np.empty(previous.values.shape), np.empty(previous.errors.shape)
+        values, errors = np.nan_to_num(previous.values, posinf=0, neginf=0), previous.errors.copy()
+        doubts = (self._decide(batch, previous)[0] == _IN_DOUBT) | batch.wants_scores
         for split, (seeds, counts) in enumerate(zip(self.system.seeds(batch), self._counts(batch), strict=True)):
-            x = np.nan_to_num(previous.values[split].T, posinf=0, neginf=0).astype(np.longdouble)
-            labeled = seeds.sum(axis=0)[:, None]
-            shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True)).astype(np.longdouble)
+            rows = np.flatnonzero(doubts[split])
+            own = np.where(counts[components[rows]].T > 0, values[split][:, rows], -np.inf)
+            beaten = own < own.max(axis=0) - 6 * errors[split, rows]  # an error in doubt exceeds half a tie
+            rivals = np.flatnonzero(~beaten.all(axis=1) | batch.wants_scores)
+            x, labeled = values[split, rivals].T.astype(np.longdouble), seeds.sum(axis=0)[:, None]
+            shares = counts[:, rivals] / np.maximum(1, counts.sum(axis=1, keepdims=True)).astype(np.longdouble)
             currents = weights[:, None] * (incidence.T @ x)
-            residuals = seeds.T - labeled * shares[components] - incidence @ currents
+            residuals = seeds[rivals].T - labeled * shares[components] - incidence @ currents
             rounding = (terms * tiny * (labeled + abs(incidence) @ abs(currents))).max(axis=1)
             charges = np.vstack([np.maximum(residuals.T, 0), np.maximum(-residuals.T, 0), rounding])
             potentials, misses = solver.potentials(np.ascontiguousarray(charges, dtype=float))
@@ -140,8 +152,9 @@ class PoissonFit(PoolFit):
             x += (raised - lowered).T
             bounds = self._rounding * abs(potentials[:-1]).sum(axis=0) + abs(potentials[-1]) + misses.sum()
             bounds = bounds + 2 * self.sizes[components] * tiny * abs(x).max(axis=1)
-            values[split] = (x - (averaging @ x)[components]).T
-            errors[split] = bounds + (averaging @ bounds)[components] + EPS * abs(values[split]).max(axis=0)
+            refined = (x - (averaging @ x)[components])[rows].T
+            values[split][np.ix_(rivals, rows)] = refined
+            errors[split, rows] = (bounds + (averaging @ bounds)[components])[rows] + EPS * abs(refined).max(axis=0)
         return Scores(values, errors, self._log_unit)
 
     def _in_logarithms(self, batch: Batch, previous: Scores) -> Scores:
@@ -225,6 +238,11 @@ class PoissonFit(PoolFit):
         return incidence, weights, averaging
 
 
+def _columns(batch: Batch) -> int:
+    """Of two classes, one has minus the other's scores."""
+    return 1 if len(batch.classes) == 2 else len(batch.classes)
+
+
 @compiled
 def _center(potentials: Array, shares: Array, components: Array, mean_weights: Array) -> Array:
     """Turn potentials into scores in place. Return, for each split and point, the size of the terms that cancelled."""
@@ -250,9 +268,12 @@ def _center(potentials: Array, shares: Array, components: Array, mean_weights: A
 
 
 @compiled
-def _decide(scores: Array, errors: Array, floors: Array, counts: Array, components: Array) -> tuple[Array, Array]:
-    """Labels and flags. Only the classes that have a label on a point's component compete for it."""
+def _decide(
+    scores: Array, errors: Array, floors: Array, counts: Array, components: Array
+) -> tuple[Array, Array, float]:
+    """Labels, flags, and the least lead beyond a tie. Only the classes with a label on a point's component compete."""
     labels, flags = np.zeros(errors.shape, np.int32), np.zeros(errors.shape, np.uint8)
+    least = 1.0
     for split in range(len(scores)):
         own = scores[split]
         for point in range(len(components)):
@@ -264,6 +285,7 @@ def _decide(scores: Array, errors: Array, floors: Array, counts: Array, componen
                     best = code if score > top or rivals == 0 else best
                     second, top = max(second, min(top, score)), max(top, score)
             tolerance, doubt = TIE * max(top, floors[split, point]), 2 * errors[split, point]
+            least = top - second if tolerance < top - second < least else least
             if rivals < 1 or top - second > doubt + tolerance:
                 labels[split, point] = best
             elif not doubt <= tolerance < np.inf:
@@ -274,4 +296,4 @@ def _decide(scores: Array, errors: Array, floors: Array, counts: Array, componen
                     first += 1
                 labels[split, point] = first
                 flags[split, point] = Flag.TIE.value if second >= top - tolerance else Flag.NONE.value
-    return labels, flags
+    return labels, flags, least

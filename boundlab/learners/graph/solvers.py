@@ -26,7 +26,7 @@ from boundlab.learners.protocol import Batch
 _FINEST = 0.0  # an iteration then goes on until only rounding is left
 _SLOW_LEAK = 1e-3  # under this, spreading may be too ill-conditioned for single precision
 _LARGE = 10_000  # points, from which a graph is worth its slow modes
-_CRAWLING, _FEWEST_GROUPS = 20, 12  # steps for a group of splits, and groups, that make them worth a search
+_CRAWLING, _FEWEST_GROUPS = 12, 12  # steps in a round, and groups of splits, that make them worth a search
 _MAX_INVERTED = 10_000  # points; the inverse takes 12 n^2 bytes
 _MAX_CHARGES = 4000
 
@@ -127,19 +127,19 @@ class Solvers:
             return [*inverse, exact] if run.splits > 1 else [exact]
         return [*inverse, *self._iterations(batch, run, factor), exact]
 
-    def for_potentials(self, batch: Batch) -> list[PotentialSolver]:
-        """Like `in_floats`, where every split has the same matrix. The root counts as its one label."""
+    def for_potentials(self, batch: Batch, accuracy: float) -> list[PotentialSolver]:
+        """Like `in_floats`, where every split has the same matrix. An iteration first aims for this `accuracy`."""
         if not self.system.fits_floats:
             return []
-        run = self._workload(batch, 1, precise=True)
+        run = self._workload(batch, 1, precise=True)  # the root counts as its one label
         factor = self._counted_factor(run)
         exact: PotentialSolver = self._sparse if self.system.graph.is_sparse else self._dense_green
         if self._factor_pays(run, factor) if self.system.graph.is_sparse else self._inverse_pays(run, run.iterating):
             return [exact]
-        iteration = Iteration(self.system, _FINEST, _patience(run, factor), effort=run.effort, modes=self._modes(run))
-        likely = [] if batch.wants_scores else [replace(iteration, accuracy=3e-4 / self.system.n)]
+        iteration = Iteration(self.system, _FINEST, _patience(run, factor), modes=self._modes(run))
+        likely = replace(iteration, accuracy=accuracy, effort=run.effort)
         in_double = [replace(iteration, precision=np.float64)] if self.system.graph.is_sparse else []
-        return [*likely, iteration, *in_double, exact]
+        return [likely, *[iteration] * (accuracy > _FINEST), *in_double, exact]
 
     @property
     def is_untried(self) -> bool:
@@ -151,7 +151,7 @@ class Solvers:
         if not system.graph.is_sparse or system.n < _LARGE or system.is_thin:
             return None
         is_long = run.splits * run.n_classes >= _FEWEST_GROUPS * LANES
-        if is_long and effort.steps > _CRAWLING * effort.groups and not self._slow_modes.searched:
+        if is_long and effort.steps > _CRAWLING * effort.rounds and not self._slow_modes.searched:
             self._slow_modes.search(run.n_classes)
         clamped_share = run.m / system.n if run.m > 1 else system.degrees.max() / system.degrees.sum()
         return self._slow_modes.magnified(clamped_share * system.clamped)
