@@ -35,8 +35,8 @@ def in_cache_order(graph: Graph, fit_on: Callable[[Graph], PoolFit]) -> PoolFit:
     def solve(batch: Batch) -> Predictions:
         fit, places = ordered(batch.planned >= _FEWEST_SPLITS)
         found = solve_valid(fit, replace(batch, train=places[batch.train]))
-        parts = found.labels, found.flags, found.scores
-        return Predictions(*(None if part is None else part.take(places, axis=1) for part in parts))  # type: ignore[arg-type]
+        flags, scores = (None if part is None else part.take(places, axis=1) for part in (found.flags, found.scores))
+        return Predictions(found.labels.take(places, axis=1), flags, scores)
 
     return FitByFunction(graph.n, solve)
 
@@ -53,12 +53,12 @@ class GraphFit(PoolFit):
         system, n_classes = self.system, len(batch.classes)
         shape = (len(batch), system.n)
         scores = np.empty((*shape, n_classes)) if batch.wants_scores else None
-        found = Predictions(np.empty(shape, np.int32), np.zeros(shape, np.uint8), scores)
-        assert found.flags is not None
+        labels, flags = np.empty(shape, np.int32), np.zeros(shape, np.uint8)
+        found = Predictions(labels, flags, scores)
         ahead = splits_together(n_classes) if self.solvers.is_untried else 0
         for splits in np.split(np.arange(len(batch)), [ahead] if 0 < ahead < len(batch) else []):
             self._label(batch, splits, found)
-        label_the_rest(system, batch, system.clamped, found.labels, found.flags)
+        label_the_rest(system, batch, system.clamped, labels, flags)
         return found
 
     def _label(self, batch: Batch, pending: Array, found: Predictions) -> None:

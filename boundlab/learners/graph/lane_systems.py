@@ -20,6 +20,7 @@ FREE = 1  # the bit that marks an unknown
 FINEST_GOAL = 1e-6  # about as far as one round in single precision lowers a residual
 COARSEST_GOAL = 0.2
 ROUNDS = 8
+_TILE = 128  # rows that stay in the first-level cache while they serve every mode
 _STALL = 3000  # steps that a stall counts for, when solvers are weighed
 _PATIENCE = 50  # steps in which each squared residual must halve, or single precision has stalled
 
@@ -45,6 +46,7 @@ class LaneSystems(NamedTuple):
     """The systems of a group of splits, and the space to solve them in. Reused from group to group."""
 
     edges: EdgeList
+    weights: Array  # of the edges again, in the precision of the corrections
     modes: Array  # (points, a multiple of 4): see `SlowModes`
     bits: Array  # for each point, the lanes in which it is unknown
     rows: Array  # for each point
@@ -73,6 +75,7 @@ def lane_systems(edges: EdgeList, modes: Array, columns: int, precision: DTypeLi
     n, vectors = len(modes), vectors_for(columns)
     return LaneSystems(
         EdgeList(*map(np.empty_like, edges)),
+        np.empty(len(edges.weights), precision),
         modes,
         np.empty(n, np.uint16),
         np.empty(n, np.uint32),
@@ -144,6 +147,7 @@ def _renumber(systems: LaneSystems, edges: EdgeList, scales: Array) -> tuple[int
         lanes = bits[high] & bits[low]
         kept.high[count], kept.low[count] = rows[high], rows[low]
         kept.weights[count], kept.lanes[count] = edges.weights[edge], lanes
+        systems.weights[count] = edges.weights[edge]
         count += np.uint64(lanes != 0)
     return row, int(np.int64(count))
 
@@ -157,7 +161,7 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
 
     Single precision can stall, as at a hub with very many edges. That counts as `most` steps, so its caller hands on.
     """
-    high, low, weights, lanes = systems.edges
+    (high, low, exact_weights, lanes), weights = systems.edges, systems.weights
     scratch, vectors, longest = systems.scratch, len(systems.residual), 0
     change, direction, remainder, down, up = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     for vector in range(vectors):
@@ -200,7 +204,7 @@ def improve(systems: LaneSystems, rows: int, edges: int, goal: float, most: int)
                 earlier = energy
 
         for edge in range(np.uint64(edges)):
-            a, b, weight = high[edge], low[edge], choose(lanes[edge], weights[edge] * unit, 0.0)
+            a, b, weight = high[edge], low[edge], choose(lanes[edge], exact_weights[edge] * unit, 0.0)
             store(residual, a, load(residual, a) + weight * load(change, b))
             store(residual, b, load(residual, b) + weight * load(change, a))
         largest, size = filled(residual, 0.0), filled(residual, 0.0)
@@ -221,23 +225,28 @@ def _turn(systems: LaneSystems, rows: int, energy: Any, before: Any) -> Any:
     """The next direction, from the remainder r with its slow modes Z magnified: r + Z Z'r. Return r times that."""
     direction, remainder, down = systems.scratch[1], systems.scratch[2], systems.scratch[3]
     modes, points, amplitudes = systems.modes, systems.points, systems.amplitudes
-    for first in range(0, len(amplitudes), 4):
-        a = b = c = d = filled(down, 0.0)
-        for row in range(rows):
-            left, point = load(remainder, row), points[row]
-            a, b = a + modes[point, first] * left, b + modes[point, first + 1] * left
-            c, d = c + modes[point, first + 2] * left, d + modes[point, first + 3] * left
-        for place, amplitude in enumerate((a, b, c, d)):
-            store(amplitudes, first + place, amplitude)
-            energy += amplitude * amplitude
+    for mode in range(len(amplitudes)):
+        store(amplitudes, mode, 0.0)
+    for start in range(0, rows, _TILE):
+        for first in range(np.uint64(0), np.uint64(len(amplitudes)), np.uint64(4)):
+            a = b = c = d = filled(down, 0.0)
+            for row in range(np.uint64(start), np.uint64(min(rows, start + _TILE))):
+                left, own = load(remainder, row), modes[points[row], first:]
+                a, b, c, d = a + own[0] * left, b + own[1] * left, c + own[2] * left, d + own[3] * left
+            for place, amplitude in enumerate((a, b, c, d)):
+                store(amplitudes, np.int64(first) + place, load(amplitudes, np.int64(first) + place) + amplitude)
+    for mode in range(len(amplitudes)):
+        energy += load(amplitudes, mode) * load(amplitudes, mode)
     kept = choose(above(before, 0.0), energy / before, 0.0)
     for row in range(rows):
         turned = load(remainder, row) + kept * load(direction, row)
         if len(amplitudes):
-            slow, point = filled(down, 0.0), points[row]
-            for mode in range(len(amplitudes)):
-                slow += modes[point, mode] * load(amplitudes, mode)
-            turned += choose(systems.bits[point], slow, 0.0)
+            slow = filled(down, 0.0)
+            for first in range(np.uint64(0), np.uint64(len(amplitudes)), np.uint64(4)):
+                own, at = modes[points[row], first:], np.int64(first)
+                pair = own[0] * load(amplitudes, at) + own[1] * load(amplitudes, at + 1)
+                slow += pair + (own[2] * load(amplitudes, at + 2) + own[3] * load(amplitudes, at + 3))
+            turned += choose(systems.bits[points[row]], slow, 0.0)
         store(direction, row, turned)
         store(down, row, turned)
     return energy

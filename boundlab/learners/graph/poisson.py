@@ -72,9 +72,8 @@ class PoissonFit(PoolFit):
         accuracy = np.median(leads) / _SAFETY if leads else 1 / self.n**2
         in_floats = self.solvers.for_potentials(batch, 0.0 if batch.wants_scores else float(accuracy))
         for solver in in_floats:
-            iterates = isinstance(solver, Iteration)
-            yield partial(self._balanced if iterates else self._in_floats, solver)
-            if not (isinstance(solver, Iteration) and solver.accuracy):
+            yield partial(self._balanced if isinstance(solver, Iteration) else self._in_floats, solver)
+            if not (isinstance(solver, Iteration) and solver.accuracy):  # a finer iteration is cheaper than refining
                 yield partial(self._refined, solver)
         if not in_floats:
             yield self._in_logarithms

@@ -3,6 +3,9 @@
 They only precondition, so an inaccurate one costs steps and no digit.
 """
 
+from dataclasses import dataclass, field
+from typing import Self
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -15,41 +18,46 @@ _GAP = 3  # a mode is kept if it is this many times slower than the rest
 _ABSORBED = 0.8  # about how much of a smooth vector's weight on the labeled points becomes energy
 
 
+@dataclass(frozen=True, eq=False)
 class SlowModes:
-    """The first eigenvectors of the scaled matrix. Until `search` finds more, that is the constant alone."""
+    """The first eigenvalues and eigenvectors of the scaled matrix. `rest` is about the next eigenvalue."""
 
-    def __init__(self, system: System) -> None:
-        self.system, self.searched = system, False
-        constant = (system.graph.components == np.bincount(system.graph.components).argmax()) / system.scales
-        self._values, self._rest = np.array([system.leak / (1 + system.leak)]), 0.1
-        self._vectors = (constant / np.linalg.norm(constant))[:, None]
-        self._magnified: dict[float, Array] = {}
+    system: System
+    values: Array
+    vectors: Array
+    rest: float
+    _magnified: dict[float, Array] = field(default_factory=dict)
 
-    def search(self, n_classes: int) -> None:
+    @classmethod
+    def constant(cls, system: System) -> Self:
+        """The one that needs no search, on the largest component."""
+        vector = (system.graph.components == np.bincount(system.graph.components).argmax()) / system.scales
+        return cls(system, np.array([system.leak / (1 + system.leak)]), vector[:, None] / np.linalg.norm(vector), 0.1)
+
+    def searched(self, n_classes: int) -> "SlowModes":
         from scipy.sparse.linalg import ArpackNoConvergence, eigsh
 
-        self.searched, count = True, min(_MOST, n_classes + _SPARE)
-        start = (self._vectors[:, 0] * np.random.default_rng(0).random(self.system.n)).astype(np.float32)
+        walk, count = _walk(self.system), min(_MOST, n_classes + _SPARE)
+        start = (self.vectors[:, 0] * np.random.default_rng(0).random(self.system.n)).astype(np.float32)
         try:
-            values, vectors = eigsh(self._walk, count, which="LA", v0=start, tol=_TOLERANCE, maxiter=_RESTARTS)
+            values, vectors = eigsh(walk, count, which="LA", v0=start, tol=_TOLERANCE, maxiter=_RESTARTS)
         except ArpackNoConvergence:
-            return
-        self._values, self._rest, self._vectors, self._magnified = abs(1 - values), 1 - values.min(), vectors, {}
+            return self
+        return SlowModes(self.system, np.maximum(1 - values, self.values[0]), vectors, 1 - values.min())
 
     def magnified(self, clamped_share: float) -> Array:
         """(n, a multiple of 4): the slow ones over the roots of their eigenvalues, as the iteration sees them."""
         if clamped_share not in self._magnified:
-            values = self._values + _ABSORBED * clamped_share
-            slow = _GAP * values < self._rest + _ABSORBED * clamped_share
-            vectors = self._vectors[:, slow] / np.sqrt(values[slow])
-            vectors = vectors - sp.triu(self._walk) @ vectors if slow.any() else vectors
-            self._magnified[clamped_share] = np.pad(
-                vectors.astype(np.float32, order="C"), [(0, 0), (0, -sum(slow) % 4)]
-            )
+            values, rest = self.values + _ABSORBED * clamped_share, self.rest + _ABSORBED * clamped_share
+            slow = _GAP * values < rest
+            vectors = self.vectors[:, slow] / np.sqrt(values[slow])
+            vectors = vectors - sp.triu(_walk(self.system)) @ vectors if slow.any() else vectors
+            padding = [(0, 0), (0, -sum(slow) % 4)]
+            self._magnified[clamped_share] = np.pad(vectors.astype(np.float32, order="C"), padding)
         return self._magnified[clamped_share]
 
-    @property
-    def _walk(self) -> sp.csr_array:
-        weights, scales = self.system.weights, self.system.scales
-        values = weights.data * np.repeat(scales, np.diff(weights.indptr)) * scales[weights.indices]
-        return sp.csr_array((values.astype(np.float32), weights.indices, weights.indptr), weights.shape)
+
+def _walk(system: System) -> sp.csr_array:
+    weights, scales = system.weights, system.scales
+    values = weights.data * np.repeat(scales, np.diff(weights.indptr)) * scales[weights.indices]
+    return sp.csr_array((values.astype(np.float32), weights.indices, weights.indptr), weights.shape)

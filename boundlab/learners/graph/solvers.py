@@ -110,6 +110,7 @@ class Solvers:
         self._sparse = SparseElimination(system)
         self._dense_green, self._sparse_green = DenseGreen(system), SparseGreen(self._sparse)
         self._efforts: dict[tuple[int, int, bool], Effort] = defaultdict(Effort)
+        self._has_searched = False
 
     def in_floats(self, batch: Batch, labels_only: bool) -> list[Solver]:
         """The solver that suits the whole run, as far as the splits so far tell, and those that it falls back on."""
@@ -151,14 +152,16 @@ class Solvers:
         if not system.graph.is_sparse or system.n < _LARGE or system.is_thin:
             return None
         is_long = run.splits * run.n_classes >= _FEWEST_GROUPS * LANES
-        if is_long and effort.steps > _CRAWLING * effort.rounds and not self._slow_modes.searched:
-            self._slow_modes.search(run.n_classes)
+        if is_long and effort.steps > _CRAWLING * effort.rounds and not self._has_searched:
+            self._has_searched = True  # other threads go on with the constant meanwhile
+            self._slow_modes = self._slow_modes.searched(run.n_classes)
+        # Poisson learning clamps the root alone, which has the largest degree.
         clamped_share = run.m / system.n if run.m > 1 else system.degrees.max() / system.degrees.sum()
         return self._slow_modes.magnified(clamped_share * system.clamped)
 
     @cached_property
     def _slow_modes(self) -> SlowModes:
-        return SlowModes(self.system)
+        return SlowModes.constant(self.system)
 
     def _workload(self, batch: Batch, m: int, *, precise: bool) -> Workload:
         n_classes = len(batch.classes)

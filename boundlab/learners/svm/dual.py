@@ -19,7 +19,8 @@ _MAX_ROUNDS = 20_000
 _ROUNDING = 1e-15
 _RESIDUE = 1e-8
 _MAX_NOISE = 1e-3  # in f, whose margin is 1
-_STIFFNESS, _MOST_PASSES = 0.1, 30
+_STIFFNESS = 0.1  # of the penalty on the sum, over the mean diagonal entry
+_MOST_PASSES = 30  # of coordinate descent, before a working set is tried
 _MULTIPLIER = np.uint64(6364136223846793005)  # of a linear congruential generator
 
 
@@ -205,14 +206,11 @@ def _move_singly(dual: Dual, features: Features | None, count: int, offset: floa
                 add(features, i, moved - beta[i], features.weights)
                 beta[i], excess = moved, excess + moved - beta[i]
         count, offset, worst = kept, offset + stiffness * excess, max(worst, abs(stiffness * excess))
-    wanted = dual.floats[1]
+    wanted = dual.floats[1]  # the first free variable takes what is left of the sum
     for i in range(len(beta)):
         lower, upper = _box(dual.signs[i], dual.costs[i])
-        wanted[i] = (
-            beta[i] - excess
-            if lower < min(beta[i], beta[i] - excess) and max(beta[i], beta[i] - excess) < upper
-            else beta[i]
-        )
+        has_room = lower + abs(excess) < beta[i] < upper - abs(excess)
+        wanted[i] = beta[i] - excess if has_room else beta[i]
         excess += wanted[i] - beta[i]
     move_to(dual, wanted)
     return worst <= tolerance
@@ -221,7 +219,7 @@ def _move_singly(dual: Dual, features: Features | None, count: int, offset: floa
 @in_place
 def optimize(dual: Dual, tolerance: float) -> float:
     """Solve from the present point. Return the offset b, or NaN if rounding swamps it."""
-    singly = True
+    singly = True  # on features, coordinate descent goes on while it converges, or the working set would be too large
     for _ in range(_MAX_ROUNDS):
         offset, gap, noise = _survey(dual, 0.0)
         if not gap > max(tolerance, noise):

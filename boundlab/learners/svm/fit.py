@@ -1,4 +1,4 @@
-"""A support vector machine on one pool: the Gram matrix once, then a two-class problem or several for each split."""
+"""A support vector machine on one pool: its Gram matrix or features, and some two-class problems for each split."""
 
 from dataclasses import dataclass
 from typing import Self
