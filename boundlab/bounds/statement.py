@@ -94,9 +94,9 @@ class Bound(Named, Printable):
     target: Target = Target.TEST_RISK
     """What it limits."""
     side: Literal["upper", "lower"] = "upper"
-    """From which side. One of "upper", "lower"."""
+    """Whether it is an "upper" or a "lower" bound."""
     sense: Literal["probability", "expectation"] = "probability"
-    """Whether it holds with high probability or in expectation. One of "probability", "expectation"."""
+    """Whether it holds with high "probability" or in "expectation"."""
     limits: tuple[float, float] | None = None
     """For a claim in expectation: a range, known in advance, that holds its value on every split."""
     inferred: bool = False

@@ -131,7 +131,7 @@ def test_poisson_iterates_only_on_a_graph_that_fills_in():
     listed = sp.csr_array((np.ones(30_000), ends), shape=(5000, 5000))
     batch = random_batch(rng, 5000, 50, 3, 1, 10)
     for pool, iterates in ((bl.Pool(graph=listed + listed.T), True), (bl.moons(5000).without_labels(), False)):
-        assert isinstance(bl.Poisson().prepare(pool).solvers.for_potentials(batch)[0], Iteration) == iterates
+        assert isinstance(bl.Poisson().prepare(pool).solvers.for_potentials(batch, 0.0)[0], Iteration) == iterates
 
 
 def test_iteration_is_given_up_once_it_has_proved_slow():
