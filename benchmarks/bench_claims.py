@@ -23,8 +23,9 @@ def narrow_intervals(study: bl.Study, peers: Mapping[str, Any]) -> str:
 
 
 def lower_limit(report: bl.Report, peers: Mapping[str, Any]) -> str:
-    assert report.rows[0].quantile_interval[0] > np.quantile(report.run.test_risk, 0.9)
-    return f"at least {report.rows[0].quantile_interval[0]:.3f}"
+    least = report["serfling", "hold-out reference"].quantile_interval[0]  # of the fit on all labels
+    assert least > np.quantile(report.run.test_risk, 0.9)
+    return f"at least {least:.3f}"
 
 
 def same_risks(risks: np.ndarray, peers: Mapping[str, Any]) -> str:
