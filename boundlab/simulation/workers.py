@@ -66,7 +66,7 @@ def measured_ranges(
 
     `thread_safe` says that the measurements release the GIL, and can be shared once they have been called.
     """
-    pace = _Pace(gaps, most=_TASK_BATCHES * _batch_size(splits))
+    pace = _Pace(gaps, most=_TASK_BATCHES * _batch_size(splits), shares_work=thread_safe)
     tasks, here = pace.tasks(), partial(_measure_range, measurements, splits)
     jobs = jobs or (-1 if thread_safe else 1)
     if jobs == 1 or pace.remaining < 2:
@@ -110,9 +110,10 @@ def measured_ranges(
 class _Pace:
     """Cuts the gaps into tasks, whose size follows the speed seen so far."""
 
-    def __init__(self, gaps: list[range], most: int) -> None:
+    def __init__(self, gaps: list[range], most: int, *, shares_work: bool) -> None:
         self.gaps, self.most, self.size, self.workers = gaps, most, 1, 1
         self.remaining = sum(map(len, gaps))
+        self.shares_work, self.fastest = shares_work, math.inf  # the least seconds for a split so far
 
     def tasks(self) -> Iterator[tuple[int, int]]:
         for gap in self.gaps:
@@ -127,8 +128,13 @@ class _Pace:
 
     def watch(self, results: Iterable[Measured]) -> Iterator[Measured]:
         for result in results:
-            growth = min(8.0, _TASK_SECONDS / max(result.seconds, 1e-9))
-            self.size = min(self.most, max(self.size, math.ceil((result.stop - result.start) * growth)))
+            size, seconds = result.stop - result.start, max(result.seconds, 1e-9)
+            growth = min(8.0, _TASK_SECONDS / seconds)
+            # Compiled learners solve several splits in the time of one, so even slow tasks grow while that pays.
+            if self.shares_work and seconds / size < 0.7 * self.fastest:
+                growth = max(growth, 2.0)
+            self.fastest = min(self.fastest, seconds / size)
+            self.size = min(self.most, max(self.size, math.ceil(size * growth)))
             yield result
 
 
@@ -152,6 +158,7 @@ def _measure_range(measurements: Measurements, splits: Splits, start: int, stop:
 
 
 def _measure_parcel(token: bytes, parcel: Array, start: int, stop: int) -> Measured:
+    import scipy.linalg  # noqa: F401  It brings a BLAS of its own, and only a loaded one can be limited.
     from threadpoolctl import threadpool_limits
 
     here = kept_by_worker("measurement", token, lambda: pickle.loads(parcel.data))

@@ -14,6 +14,7 @@ from boundlab.learners.graph.iterative import Iteration
 from boundlab.learners.graph.lane_labels import LaneLabels
 from boundlab.learners.graph.lane_systems import Effort
 from boundlab.learners.graph.series import NeumannSeries
+from boundlab.learners.graph.sparse import SparseElimination
 from tests.learners import oracles
 
 
@@ -109,12 +110,21 @@ def test_a_split_is_handed_on_until_it_is_right():
         ("digits", 50, 1, LaneLabels),
         ("digits", 600, 10_000, LaneLabels),
         ("moons:20000", 10, 1000, SparseGreen),
+        ("moons:20000", 100, 1000, SparseGreen),
     ],
 )
 def test_the_first_solver_suits_the_run(pool, m, planned, solver):
     pool = bl.load(pool)
     batch = random_batch(np.random.default_rng(0), pool.n, m, len(pool.classes), 1, planned)
     assert type(bl.Harmonic().prepare(pool.without_labels()).solvers.in_floats(batch, True)[0]) is solver
+
+
+@pytest.mark.parametrize(("learner", "m", "planned"), [(bl.Harmonic(), 50, 8), (bl.Spreading(), 5, 1)])
+def test_a_long_thin_graph_is_eliminated(learner, m, planned):
+    strip = sp.kronsum(*(sp.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(n, n)) for n in (10, 2000)))
+    batch = random_batch(np.random.default_rng(0), 20_000, m, 3, 1, planned)
+    first = learner.prepare(bl.Pool(graph=strip)).solvers.in_floats(batch, True)[0]
+    assert type(first) in (SparseElimination, SparseGreen)
 
 
 @pytest.mark.parametrize(("alpha", "solver"), [(0.8, LaneLabels), (0.001, NeumannSeries)])

@@ -12,6 +12,7 @@ import boundlab as bl
 from boundlab.cli.commands.runs import RunOptions
 from boundlab.simulation.loop import measure
 from boundlab.simulation.splits import make_splits
+from boundlab.simulation.workers import Measured, _Pace
 from tests.cases import CASES
 from tests.simulation.helpers import POOL, nearest, noisy, same
 
@@ -123,3 +124,10 @@ def test_each_worker_prepares_once_for_all_the_runs_of_a_check(backend, dask, tm
 def test_an_error_on_a_worker_reaches_the_caller():
     with pytest.raises(bl.InputError, match="a label for each"):
         bl.simulate(POOL, lambda X, train, y: y, m=5, splits=50, jobs=2)
+
+
+@pytest.mark.parametrize(("together", "shares_work", "largest"), [(8, True, 16), (1, True, 2), (8, False, 1)])
+def test_slow_tasks_grow_only_while_a_split_gets_cheaper(together, shares_work, largest):
+    pace = _Pace([range(100)], most=1000, shares_work=shares_work)
+    done = (Measured(start, stop, [], 3.0 * -((start - stop) // together)) for start, stop in pace.tasks())
+    assert max(piece.stop - piece.start for piece in pace.watch(done)) == largest

@@ -60,7 +60,8 @@ class Workload:
         system = self.system
         steps = 6 * math.sqrt(system.n / self.m if system.clamped else min(system.n, 1 / system.leak))
         if system.graph.is_sparse:
-            steps = min(steps, (2 if self.m > 1 else 4) * system.depth)
+            between_labels = 10 * system.depth / self.m if system.clamped else 0  # what counts on a long, thin graph
+            steps = min(max(steps, between_labels), (2 if self.m > 1 else 4) * system.depth)
         return 3 * steps if self.precise else steps
 
     @property
@@ -179,9 +180,9 @@ class Solvers:
     def _factor_pays(self, run: Workload, factor: FactorSize | None) -> bool:
         if factor is None:
             return False
-        thin = factor.entries * run.n_classes < 1.5 * run.iterating
-        short_paths = not self.system.clamped or run.m * factor.height**2 < 4 * run.iterating
-        return thin and short_paths and run.few_labels
+        paths = run.m * factor.height**2 / 25 if self.system.clamped else 0  # from each label to the root
+        one_split = factor.entries * run.n_classes + paths + factor.work / 8 / run.splits
+        return one_split < 1.5 * run.iterating and run.few_labels
 
     def _inverse_pays(self, run: Workload, rival: float) -> bool:
         """Against a solver that does this much work on a split."""
@@ -192,12 +193,11 @@ class Solvers:
     def _iterations(self, batch: Batch, run: Workload, factor: FactorSize | None) -> list[Solver]:
         system, patience = self.system, _patience(run, factor)
         series: list[Solver] = []
-        if system.graph.is_sparse and not system.clamped:
-            series = [NeumannSeries(system, int(50 * likely_sweeps(system)))]
+        sweeps = likely_sweeps(system) if system.graph.is_sparse and not system.clamped else math.inf
+        if sweeps * run.sweep <= run.eliminating(factor):
+            series = [NeumannSeries(system, int(50 * sweeps))]
         if run.small_alpha:
             return series
-        if series and likely_sweeps(system) * run.sweep > run.eliminating(factor):
-            series = []
         modes = self._modes(run)
         if system.graph.is_sparse and not run.precise:
             first: list[Solver] = [LaneLabels(system, _FINEST, patience, effort=run.effort, modes=modes)]
