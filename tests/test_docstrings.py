@@ -15,7 +15,7 @@ validate = pytest.importorskip("numpydoc.validate").validate
 IGNORED = {
     "GL01",  # the summary starts on the line of the quotes, as in PEP 257 and SciPy
     "ES01",  # a summary that says it all needs no second paragraph
-    "SA01",  # See Also is there only where a neighbor is worth knowing
+    "SA01",  # the manual says which functions go together
 }
 # What a constructor takes is tested below, since results list it under Attributes. A result or a base class has its
 # example in the function that returns or takes it.

@@ -12,7 +12,6 @@ import sympy
 from boundlab.core import checks
 from boundlab.core.lazy import pd
 from boundlab.core.result import Result
-from boundlab.core.table import Table
 from boundlab.core.text import counted
 
 Outcome = tuple[Any, str]  # whether the claim survived, and the evidence
@@ -155,9 +154,6 @@ class Audit(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {"counts": self.counts, "claims": [asdict(finding) for finding in self.findings]}
-
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
 
     def __str__(self) -> str:
         paragraphs = []

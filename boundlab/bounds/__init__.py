@@ -1,9 +1,4 @@
-"""Statements: numbers in, numbers out. Every bound of the catalog is an attribute of this package.
-
->>> from boundlab import bounds
->>> bounds.serfling is bounds.catalog()["serfling"]
-True
-"""
+"""Statements: numbers in, numbers out. Every bound of the catalog is an attribute of this package."""
 
 import importlib.util
 

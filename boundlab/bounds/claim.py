@@ -136,7 +136,6 @@ class Claim:
         return any(name in condition.names for condition in self.bound.conditions)
 
     def _holds(self, inputs: Mapping[str, Any]) -> Array:
-        """Those of the conditions that the inputs can decide."""
         holds: Any = np.True_
         for condition in self.bound.conditions:
             if all(name in inputs for name in condition.names):
@@ -176,7 +175,6 @@ def read_claim(
 
 
 def as_bound(claim: Any, target: str) -> Bound:
-    """From a formula, a function, a Bound or a built-in's name."""
     if isinstance(claim, Bound):
         return claim
     if callable(claim):

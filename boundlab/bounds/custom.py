@@ -72,10 +72,6 @@ def bound(
     callable
         A decorator that turns the function into a `Bound`, which broadcasts over arrays.
 
-    See Also
-    --------
-    formula_bound : The same from a typed formula.
-
     Notes
     -----
     A function of `eps` bounds the tail :math:`\Pr(L_m - L_n \geq \varepsilon)` of the training mean less the pool mean.
@@ -174,10 +170,6 @@ def formula_bound(
     -------
     Bound
         The bound, which broadcasts over arrays.
-
-    See Also
-    --------
-    bound : The same from a Python function.
 
     Examples
     --------

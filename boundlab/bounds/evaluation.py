@@ -33,7 +33,6 @@ class Evaluation(Result):
     bound: Bound
     """The bound, or its tail form if `eps` was given."""
     arguments: Mapping[str, Value]
-    """The arguments that gave the value."""
     value: float
     """The bound's value, not clipped."""
 

@@ -82,11 +82,7 @@ def keywords(names: Iterable[str]) -> list[inspect.Parameter]:
 
 
 def parse(text: str, *, condition: bool = False) -> Formula:
-    """Read a formula, or a condition such as "u >= m and delta < 0.5".
-
-    >>> float(parse("2*m^2 + ln(1)")(m=3))
-    18.0
-    """
+    """Read a formula, or a condition such as "u >= m and delta < 0.5"."""
     kind = "condition" if condition else "formula"
     if not isinstance(text, str):
         raise InputError(f"A {kind} must be text, got {text!r:.80}.")
@@ -163,7 +159,6 @@ class _FormulaReader:
 
 
 def _folded(operation: str, operands: Iterable[Tree]) -> Tree:
-    """One binary operation over many operands, as a balanced tree."""
     trees = list(operands)
     half = len(trees) // 2
     return (operation, _folded(operation, trees[:half]), _folded(operation, trees[half:])) if half else trees[0]

@@ -74,11 +74,6 @@ WELL_KNOWN = {
 
 
 def default_label(name: str, settings: str, *, builtin: bool) -> str:
-    """The label of a bound that the user gave none.
-
-    >>> default_label("pac_bayes", ":divergence=dstar", builtin=True)
-    'Bégin et al. (2014), divergence = dstar'
-    """
     title = DISPLAY_NAMES.get(name, name) if builtin else name
     return title + settings.replace(":", ", ").replace("=", " = ")
 

@@ -35,24 +35,13 @@ _BARE = re.compile(rf"(?:stlc )?\(?(?!0|1\.0+\b)(?P<number>{_NUMBER})\)?")
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NumberedItem(Result):
-    """A numbered equation, theorem or other item of a source, and where boundlab has it.
-
-    ``bl.bounds.numbered`` finds one.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> bl.bounds.numbered("61.3").functions
-    ('Harmonic', 'propagate')
-    """
+    """A numbered equation, theorem or other item of a source, and where boundlab has it. See `numbered`."""
 
     kind: str
     """What the source calls it, such as ``"Eq."`` or ``"Theorem"``."""
     number: str
-    """Its number, such as ``"61.1"`` or ``"V.1"``."""
     source: Source
     subject: str
-    """What it is, in a few words."""
     note: str
     """How boundlab's version relates to the source's."""
     bounds: tuple[str, ...] = ()
@@ -94,6 +83,11 @@ class NumberedItem(Result):
         return {"title": self.title} | asdict(self) | {"source": str(self.source)}
 
 
+def _item(title: str, **facts: Any) -> NumberedItem:
+    kind, number = title.split()
+    return NumberedItem(kind=kind, number=number, source=CHAPTER if number.startswith("61.") else STLC, **facts)
+
+
 _CHAPTERS_DEMO = "two-moons --train chapter --sigma 0.3"
 _CHAPTERS_DEMO_TEST = "learners/test_graph_cases.py::test_the_chapters_demo"
 _VALIDITY = "bounds/test_catalog_is_valid.py::test_the_bound_says_something_holds_and_fails_with_too_little_slack"
@@ -102,10 +96,8 @@ _VALUES = "bounds/test_stlc_chain.py::test_values_worked_out_separately"
 
 # Where two items share a number, the bare number means the first.
 ITEMS = (
-    NumberedItem(
-        kind="Eq.",
-        number="61.1",
-        source=CHAPTER,
+    _item(
+        "Eq. 61.1",
         subject="the test risk of a class, from its number of labelings",
         note="The chapter gives only the order. `growth` has proved constants, and `growth_rate` is the printed form, "
         "whose constant you supply.",
@@ -118,10 +110,8 @@ ITEMS = (
         tests=(_VALIDITY,),
         figures=("growth_against_supremum", "growth_on_real_data"),
     ),
-    NumberedItem(
-        kind="Eq.",
-        number="61.2",
-        source=CHAPTER,
+    _item(
+        "Eq. 61.2",
         subject="the hat loss, which a transductive SVM pays on the test points",
         note="Each fit reports it as `hat_loss`.",
         functions=("TSVM",),
@@ -130,10 +120,8 @@ ITEMS = (
         tests=("learners/test_svm.py::test_the_objective_and_the_hat_loss_follow_from_the_outputs",),
         figures=("hat_loss",),
     ),
-    NumberedItem(
-        kind="Eq.",
-        number="61.3",
-        source=CHAPTER,
+    _item(
+        "Eq. 61.3",
         subject="the harmonic solution of label propagation",
         note="`Harmonic` is the learner, and `propagate` runs the iteration that converges to it.",
         functions=("Harmonic", "propagate"),
@@ -142,10 +130,8 @@ ITEMS = (
         tests=("learners/test_graph_solvers.py::test_every_solver_equals_mpmath_on_ill_conditioned_graphs",),
         figures=("chapter_two_moons", "bandwidth_and_class_mass"),
     ),
-    NumberedItem(
-        kind="Eq.",
-        number="61.4",
-        source=CHAPTER,
+    _item(
+        "Eq. 61.4",
         subject="the objective that label spreading minimizes",
         note="`Spreading` is the learner. For the chapter's mu, give it alpha = 1 / (1 + mu / 2).",
         functions=("Spreading",),
@@ -153,10 +139,8 @@ ITEMS = (
         findings=("normalized_energy", "spreading_closed_form"),
         tests=("learners/test_graph_solvers.py::test_every_solver_equals_mpmath_on_ill_conditioned_graphs",),
     ),
-    NumberedItem(
-        kind="Table",
-        number="61.1",
-        source=CHAPTER,
+    _item(
+        "Table 61.1",
         subject="the accuracies of label propagation and 1-NN on two moons",
         note="The pool `two-moons` holds the chapter's points, and its split `chapter` the four labeled ones.",
         functions=("predict", "Harmonic", "NearestNeighbor"),
@@ -165,10 +149,8 @@ ITEMS = (
         tests=(_CHAPTERS_DEMO_TEST,),
         figures=("chapter_two_moons",),
     ),
-    NumberedItem(
-        kind="Figure",
-        number="61.1",
-        source=CHAPTER,
+    _item(
+        "Figure 61.1",
         subject="the propagated labels on two moons",
         note="It shows the same fit as Table 61.1.",
         functions=("predict", "plot"),
@@ -176,10 +158,8 @@ ITEMS = (
         tests=(_CHAPTERS_DEMO_TEST,),
         figures=("chapter_two_moons",),
     ),
-    NumberedItem(
-        kind="Section",
-        number="61.2.1",
-        source=CHAPTER,
+    _item(
+        "Section 61.2.1",
         subject="the tail inequality from which Eq. 61.1 is derived",
         note="It has no number of its own, and is false on some small pools. `hoeffding_fpc` is the printed form, and "
         "`serfling` the correct one.",
@@ -189,10 +169,8 @@ ITEMS = (
         tests=("bounds/test_subgaussian.py::test_the_oracle_rejects_half_the_slack_and_the_chapters_inequality",),
         figures=("tail_bounds",),
     ),
-    NumberedItem(
-        kind="Theorem",
-        number="IV.1",
-        source=STLC,
+    _item(
+        "Theorem IV.1",
         subject="concentration of the largest test-train gap in a class",
         note="The inequality and its constant c_0 are reconstructed. `stlc_concentration_sharper` has smaller "
         "constants, and `stlc_concentration_losses` far smaller ones for nonnegative losses, both derived here.",
@@ -205,10 +183,8 @@ ITEMS = (
         tests=(_VALIDITY,),
         figures=("stlc_imbalance", "log2_factor"),
     ),
-    NumberedItem(
-        kind="Theorem",
-        number="IV.2",
-        source=STLC,
+    _item(
+        "Theorem IV.2",
         subject="the gap of each function, localized by its second moment",
         note="The inequality is reconstructed, with the summary's formulas for the constants. "
         "`stlc_localized_sharper` has smaller ones, and `vc_relative` its shape for 0/1 losses, both derived here.",
@@ -218,10 +194,8 @@ ITEMS = (
         findings=("localization", "rescaling", "peeling_sums"),
         tests=(_PEELING, _VALIDITY),
     ),
-    NumberedItem(
-        kind="Theorem",
-        number="IV.4",
-        source=STLC,
+    _item(
+        "Theorem IV.4",
         subject="the excess risk of empirical risk minimization",
         note="The form is the summary's. It gives no values for c_Delta and c_3, so they are derived here.",
         bounds=("stlc_excess",),
@@ -231,10 +205,8 @@ ITEMS = (
         tests=(_VALUES, _VALIDITY),
         figures=("stlc_crossings",),
     ),
-    NumberedItem(
-        kind="Theorem",
-        number="V.1",
-        source=STLC,
+    _item(
+        "Theorem V.1",
         subject="the test risk in a realizable VC class",
         note="The summary gives no values for the constants. `stlc_vc` has ones derived here, and `stlc_vc_rate` takes "
         "yours. `stlc_realizable` takes the pool's own fixed point in place of the VC dimension, and each sharper "
@@ -249,10 +221,8 @@ ITEMS = (
         tests=("bounds/test_stlc_chain.py::test_where_stlc_vc_first_drops_below_one", _VALIDITY),
         figures=("stlc_crossings", "realizable_error"),
     ),
-    NumberedItem(
-        kind="Theorem",
-        number="V.2",
-        source=STLC,
+    _item(
+        "Theorem V.2",
         subject="the excess risk in a kernel ball, from the spectrum",
         note="r(u, m, Q) is reconstructed, and `kernel_fixed_point` computes its minimum. The summary gives no value "
         "for c_5: `stlc_kernel` has one derived here, and `stlc_kernel_rate` takes yours. `stlc_kernel_sharper` has "
@@ -267,37 +237,29 @@ ITEMS = (
         tests=("bounds/test_kernel.py::test_the_constants_worked_by_hand", _VALIDITY),
         figures=("kernel_spectrum", "kernel_excess_risk", "kernel_bound"),
     ),
-    NumberedItem(
-        kind="Appendix",
-        number="C.1",
-        source=STLC,
+    _item(
+        "Appendix C.1",
         subject="the log-Sobolev inequality of the swap walk, a step toward Theorem IV.1",
         note="The summary gives no constant, so Bobkov's is checked.",
         commands=("boundlab show IV.1",),
         findings=("swap_stationarity", "log_sobolev"),
     ),
-    NumberedItem(
-        kind="Appendix",
-        number="C.8",
-        source=STLC,
+    _item(
+        "Appendix C.8",
         subject="Theorem IV.2 with the two sets in either role, a step toward Theorem IV.4",
         note="It has no function of its own: the constants of `stlc_excess` are derived by this step.",
         commands=("boundlab show IV.4",),
         tests=(_VALUES,),
     ),
-    NumberedItem(
-        kind="Appendix",
-        number="C.10",
-        source=STLC,
+    _item(
+        "Appendix C.10",
         subject="the excess pool risk of the two minimizers, a step toward Theorem IV.4",
         note="It has no function of its own: the constants of `stlc_excess` are derived by this step.",
         commands=("boundlab show IV.4",),
         tests=(_VALUES,),
     ),
-    NumberedItem(
-        kind="Appendix",
-        number="C.11",
-        source=STLC,
+    _item(
+        "Appendix C.11",
         subject="the head and tail of a kernel ball's local complexity, a step toward Theorem V.2",
         note="`kernel_fixed_point` gives the head and the tail of r(u, m, Q) at each Q.",
         functions=("kernel_fixed_point",),
@@ -305,10 +267,8 @@ ITEMS = (
         findings=("head_and_tail",),
         figures=("kernel_spectrum",),
     ),
-    NumberedItem(
-        kind="Appendix",
-        number="D.1",
-        source=STLC,
+    _item(
+        "Appendix D.1",
         subject="the earlier kernel bound of Tolstikhin, Blanchard and Kloft",
         note="It multiplies its fixed points by n / u and n / m, which Theorem V.2 does not.",
         bounds=("tbk_kernel_rate",),
@@ -328,24 +288,7 @@ def _kind_and_number(text: object) -> tuple[str | None, str] | None:
 
 
 def is_number(text: object) -> bool:
-    """Tell a number in the sources from a name or a formula.
-
-    Parameters
-    ----------
-    text : object
-        What was given for a bound.
-
-    Returns
-    -------
-    bool
-        Whether it is written like such a number, even if neither source has it.
-
-    Examples
-    --------
-    >>> import boundlab as bl
-    >>> [bl.bounds.is_number(text) for text in ("61.1", "thm v.9", "0.5", "61.1 / m", "growth")]
-    [True, True, False, False, False]
-    """
+    """Tell whether it is written like a number in the sources, such as "61.1", even if neither source has it."""
     return _kind_and_number(text) is not None
 
 
@@ -362,11 +305,6 @@ def numbered(number: str) -> NumberedItem:
     -------
     NumberedItem
         What it is, with the functions and commands that run it.
-
-    Raises
-    ------
-    InputError
-        If neither source has that number.
 
     Examples
     --------

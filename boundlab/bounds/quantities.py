@@ -24,8 +24,6 @@ PRINTED = 1e-5  # what numbers in single precision, or printed to six digits, ma
 
 @dataclass(frozen=True)
 class Quantity:
-    """A named argument of a bound."""
-
     check: Callable[[str, Any], Any]
     symbol: str | None = None
     derive: Callable[..., Value] | None = None  # its parameters name the quantities that it follows from
@@ -187,11 +185,7 @@ def quantity(name: str) -> Quantity:
 
 
 def origins(name: str, offered: Collection[str]) -> set[str] | None:
-    """Those of the offered quantities that give this one; None if they do not.
-
-    >>> sorted(origins("kl", ["m", "u", "delta", "vc_dim"]))
-    ['m', 'u', 'vc_dim']
-    """
+    """Those of the offered quantities that give this one; None if they do not."""
     if name in offered:
         return {name}
     if quantity(name).derive is None:
@@ -201,7 +195,6 @@ def origins(name: str, offered: Collection[str]) -> set[str] | None:
 
 
 def value_of(name: str, known: Mapping[str, Value]) -> Value:
-    """A quantity that is known, or that follows from those that are."""
     if name in known:
         return known[name]
     entry = quantity(name)

@@ -5,25 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Source:
-    """A work that a bound cites.
-
-    Parameters
-    ----------
-    key : str
-        Its BibTeX key.
-    authors : tuple of str
-        The full names.
-    title : str
-        The title.
-    venue : str
-        A journal, a conference or an address.
-    year, volume, number : int, optional
-        When and where it appeared.
-    pages : (int, int), optional
-        The first and the last page.
-    """
+    """A work that a bound cites."""
 
     key: str
+    """For BibTeX."""
     authors: tuple[str, ...]
     title: str
     venue: str

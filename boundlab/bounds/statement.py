@@ -38,18 +38,11 @@ _SUBJECTS = {Subject.PREDICTOR: "one fixed predictor", Subject.CLASS: "a whole c
 
 @dataclass(frozen=True)
 class Condition:
-    """A hypothesis on a bound's arguments.
-
-    Parameters
-    ----------
-    text : str
-        The hypothesis in words or symbols, such as ``"u >= m"``.
-    test : callable
-        A function whose parameters name the arguments that it needs. It returns a mask of where the hypothesis holds.
-    """
+    """A hypothesis on a bound's arguments, such as ``"u >= m"``."""
 
     text: str
     test: Callable[..., Any]
+    """Its parameters name the arguments that it needs. It returns a mask of where the hypothesis holds."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -78,14 +71,12 @@ class Bound(Named, Printable):
     """
 
     name: str
-    """What one types for it."""
     formula: Callable[..., Value]
     """The vectorized function. Its docstring is the statement."""
     assumes: Assumes
     """The kind of predictor that it covers."""
     status: Status
     hypotheses: tuple[str, ...] = ()
-    """Its further assumptions, in words."""
     conditions: tuple[Condition, ...] = ()
     """The assumptions on its arguments. A call that breaks one is refused."""
     sources: tuple[Source, ...] = ()
@@ -102,19 +93,15 @@ class Bound(Named, Printable):
     inferred: bool = False
     """Whether `assumes` was read off its arguments, since the user did not state it."""
     zero_one_only: bool = False
-    """Whether it is for the 0/1 loss only."""
     display: str | None = None
     """Its LaTeX. None if the formula is written with `algebra`, and so gives the LaTeX itself."""
     symbols: Mapping[str, str] = field(default_factory=dict)
     """The LaTeX of arguments, where it differs from their usual symbols."""
     builtin: bool = False
-    """Whether it is in the catalog."""
     label: str = ""
     """What figures and LaTeX print: the user's label, or else a built-in's display name, or else `name`."""
     labeled: bool = False
-    """Whether the label is the user's."""
     fixed: Mapping[str, Value] = field(default_factory=dict)
-    """The arguments that it was paired with."""
     terms: tuple[Term, ...] = ()
     """The arguments that functions of the user's compute."""
     settings: str = field(init=False)
@@ -177,7 +164,6 @@ class Bound(Named, Printable):
         return {origin for origin_set in self._supplied(offered).values() for origin in origin_set}
 
     def _supplied(self, offered: Collection[str]) -> dict[str, set[str]]:
-        """The origins of each argument."""
         wanted = [name for name in self.parameters if name not in self.fixed]
         return {
             name: origins(name, offered) or set() for name in wanted if name in offered or self.derives(name, offered)

@@ -17,7 +17,6 @@ CONVERTIBLE = (*RISKS.values(), Target.SUP_GAP)
 
 
 def risk_named(word: str) -> Target:
-    """The target for the word "test" or "pool"."""
     return RISKS[checks.choice("target", word, RISKS)]
 
 
@@ -30,9 +29,6 @@ def converted(values: Value, stated: Target, wanted: Target, known: Mapping[str,
     """Carry bounds on a risk or a gap to the test or the pool risk, by n L_n = m L_m + u L_u.
 
     Any other target stays as it is.
-
-    >>> converted(0.5, Target.POOL_RISK, Target.TEST_RISK, {"m": 10, "u": 40, "train_risk": 0.0})
-    0.625
     """
     if stated is wanted or stated not in CONVERTIBLE:
         return values
@@ -45,11 +41,7 @@ def converted(values: Value, stated: Target, wanted: Target, known: Mapping[str,
 
 
 def trivial_value(target: Target, known: Mapping[str, Value]) -> Value:
-    """What is known of the target without any bound: every test point has the largest loss.
-
-    >>> trivial_value(Target.POOL_RISK, {"m": 90, "u": 10, "train_risk": 0.0})
-    0.1
-    """
+    """What is known of the target without any bound: every test point has the largest loss."""
     if target is Target.FIXED_POINT:
         return math.inf
     largest = 1.0 if target is Target.TAIL else known.get("L_0", known.get("H_0", 1.0))

@@ -25,9 +25,7 @@ class Term:
     """An argument of a bound that the user's own function computes. `bound` makes these from its `terms`."""
 
     name: str
-    """The argument that it gives."""
     function: Callable[..., float]
-    """The user's function, which returns one number."""
     needs: frozenset[str]
     """The names of that function's inputs."""
 
@@ -125,7 +123,6 @@ def declared_terms(
 
 
 def _term(name: str, function: Callable[..., float]) -> Term:
-    """Read what a term needs from the parameters of its function."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):

@@ -14,7 +14,6 @@ _ROW_LENGTH = 150  # characters of LaTeX in a row of definitions, which then fit
 
 
 def _factors(expr: Any) -> tuple[list[Any], list[Any]]:
-    """The factors above and below the fraction bar."""
     if expr.is_Mul:
         parts = [_factors(argument) for argument in expr.args]
         return [f for above, _ in parts for f in above], [f for _, below in parts for f in below]

@@ -59,7 +59,6 @@ class CalibrationPoint:
     quantile: float | None
     """The 1 - delta quantile of the target, minus the part of the rate that has no constant."""
     quantile_interval: tuple[float, float]
-    """The confidence interval on `quantile`."""
     unit_rate: float
     """The mean of the rest of the rate, at ``constant=1``."""
 
@@ -76,11 +75,9 @@ class Exponent:
     pool: str
     route: Route
     measured: float
-    """The slope of the measured quantiles."""
     interval: tuple[float, float]
     """The least and the largest slope that their intervals allow."""
     of_rate: float
-    """The slope of the rate."""
     sizes: int
     """How many sizes were fitted: those with a positive quantile."""
 
@@ -94,9 +91,7 @@ class Calibration(Result):
     delta: float
     """The share of splits on which the rate may fail."""
     points: tuple[CalibrationPoint, ...]
-    """One for each pool, size and predictor."""
     skipped: tuple[str, ...]
-    """What was left out, and why."""
 
     @property
     def constant(self) -> float | None:
@@ -230,7 +225,7 @@ def calibrate(
     splits : int or "all", optional
         How many splits to sample for each pool and size, or "all" for every one.
     seed, jobs, progress : optional
-        As in `check`.
+        As in `simulate`.
 
     Returns
     -------

@@ -23,11 +23,9 @@ class Budget:
     """How a certificate spends its failure probability."""
 
     delta: float
-    """The probability that the certificate is false."""
     tried: int
     """The number of models that share it."""
     bound: Bound
-    """The proved bound that spends it."""
 
     @classmethod
     def of(cls, *, delta: float, tried: int, bound: BoundLike | None, regression: bool = False) -> "Budget":
@@ -97,9 +95,6 @@ def ranked_limits(errors: Array, *, m: int, u: int, log_delta: float) -> Array:
 
     where F is the hypergeometric distribution function for K. A plain union bound would have R F(k) on the left.
     docs/certificates.md has the proof.
-
-    >>> ranked_limits(np.array([6, 6, 6, 6]), m=60, u=120, log_delta=math.log(0.05)).tolist()
-    [27, 28, 29, 29]
     """
     from boundlab.bounds.numerics.hypergeometric import log_cdfs
 

@@ -35,13 +35,9 @@ class BaseCertificate(Result):
     """A label or a prediction for each of the n rows. Only those of the `test` rows are certified."""
     test: Array
     held_out: Array
-    """The rows on which the reference was scored."""
     budget: Budget
-    """The failure probability, and how it was spent."""
     predictor: str
-    """What gave `labels`, in words."""
     reference: str
-    """What was scored, in words."""
     skew: tuple[str, ...] = ()
     """Counts or shares that a uniform draw would not show."""
     patterns: tuple[str, ...] = ()
@@ -80,9 +76,6 @@ class BaseCertificate(Result):
         """The signs that the labeled rows were not a uniform draw."""
         return (*self.skew, *self.patterns)
 
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
-
     def to_frame(self, *, as_written: bool = False) -> "pd.DataFrame":
         """Give the `row` and `label` of each certified row, and its `id` if the rows have names.
 
@@ -110,7 +103,6 @@ class BaseCertificate(Result):
         return f"delta = {self.delta:g}, {spent} ({self.budget.bound.name})"
 
     def _randomness(self) -> str:
-        """What the probability is over."""
         if self.fitted_on is not None:
             return f"the split and the draw of the {'hold-outs' if self.holdouts > 1 else 'hold-out'}"
         return "the split" if self.seed is None else "the split and the order drawn for the held-out rows"
@@ -133,7 +125,6 @@ class Certificate(BaseCertificate):
 
     held_out_errors: int
     reference_limit: int
-    """The limit on the reference's test errors."""
     disagreements: int | None
     """If `labels` come from another predictor, the test rows on which the two differ. Each is charged as an error."""
     fixed_rows: Array | None = None
@@ -243,9 +234,7 @@ class RegressionCertificate(BaseCertificate):
 
     bound: float
     held_out_risk: float
-    """The reference's mean squared error on the held-out rows."""
     reference_limit: float
-    """The limit on the reference's mean squared test error."""
     distance: float | None
     """If `labels` are not the reference's, their root mean square difference, which adds to the root of the limit."""
     low: float

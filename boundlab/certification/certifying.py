@@ -32,8 +32,6 @@ _AnyCertificate: TypeAlias = Certificate | RegressionCertificate
 
 @dataclass(frozen=True)
 class _Terms:
-    """What every mode is given."""
-
     budget: Budget
     seed: int
     affirmed: bool  # the caller said that the draw was uniform
@@ -131,10 +129,6 @@ def certify(
     -----
     UserWarning
         For each sign that the draw was not uniform and that is not refused, such as labels on the first rows only.
-
-    See Also
-    --------
-    plan : How many labels a certificate needs.
 
     Notes
     -----

@@ -35,7 +35,6 @@ class ClassCertificate(Certificate):
     """
 
     n_classes: int
-    """The number of classes that was stated."""
     length: float
     """The member's length in nats, which is ln G in a class of G equal members."""
 
@@ -136,7 +135,6 @@ def _stated_classes(pool: Pool, n_classes: int | None) -> int:
 def _labels(
     pool: Pool, learner: LearnerLike | None, model: ArrayLike | str | None, rows: Array, test: Array, seed: int
 ) -> tuple[Array, str]:
-    """The labels to certify, and their name."""
     if model is not None and not asks_for_refit(model):
         return predicted_labels("model", model, pool.classes, pool.n, test), "the model given"
     if learner is None:

@@ -62,7 +62,6 @@ class Goal:
         return low
 
     def _chance(self, held_out: Array) -> Array:
-        """The probability that the certificate meets the target."""
         from boundlab.bounds.numerics.hypergeometric import log_cdfs
 
         wrong, rows = np.full_like(held_out, self.wrong), np.full_like(held_out, self.rows)
@@ -187,10 +186,6 @@ def plan(
     -------
     Plan
         Every number of labels that succeeds. `m` starts the longest unbroken run of them.
-
-    See Also
-    --------
-    certify : The certificate itself.
 
     Notes
     -----

@@ -71,11 +71,8 @@ def check(
         Maps a parameter of the learners, such as "sigma", to its values, as in `sweep`.
     delta : float or list of float, optional
         The probability with which a bound may fail.
-    splits : int, str or array_like, optional
-        How many splits to sample, "all" for every one, the name of one of the pool's splits, or a (B, m) array of row
-        indices.
-    seed : int, optional
-        Fixes the splits, and the seed that a randomized learner gets on each.
+    splits, seed : optional
+        As in `simulate`.
     bounds : BoundsLike, optional
         Names, formulas or `Bound` objects, each perhaps paired with its own arguments. A dict gives them labels. By
         default the whole catalog.
@@ -88,24 +85,13 @@ def check(
     deep : bool, optional
         Spend further fits on splitting, where delta is too small for the splits and no exact method applies. It gives
         lower limits: on the learner's quantile, and on how often each bound fails that is unproved or in `bounds`.
-    jobs : int or None, optional
-        How many workers share the splits. -1 means every core. None means every core if the learner can run on threads,
-        and otherwise 1.
-    out : str or path, optional
-        A folder in which the run is stored, and from which it resumes. A stored run can be checked again with another
-        `delta` or other bounds.
-    progress : bool, optional
-        Whether to show a progress bar.
+    jobs, out, progress : optional
+        As in `simulate`. A run that is stored in `out` can be checked again with another `delta` or other bounds.
 
     Returns
     -------
     Report or Study
         A row for each bound and each route by which it reaches the learner. A study holds several reports.
-
-    See Also
-    --------
-    simulate : The risks alone, without bounds.
-    refute : Search for a pool on which a bound fails.
 
     Notes
     -----
@@ -149,8 +135,6 @@ def check(
 
 @dataclass(frozen=True)
 class _Checker:
-    """What is the same for every pool, learner and size."""
-
     bounds: Sequence[Bound]
     named: Sequence[Bound]  # by the user
     deep: bool

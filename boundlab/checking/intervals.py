@@ -47,8 +47,6 @@ class Quantile(NamedTuple):
 
 
 class LowerQuantile(Quantile):
-    """The delta quantile."""
-
     @property
     def limit(self) -> tuple[str, float, Rounding]:
         return "at most ", self.interval[1], Rounding.UP

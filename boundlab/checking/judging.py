@@ -170,7 +170,6 @@ def _untested_row(bound: Bound, word: Verdict, reason: str | None) -> Row:
 
 
 def _counted_row(outcome: Outcome, delta: float) -> Row:
-    """The row without its intervals."""
     bound, trial, truth, covered = outcome.bound, outcome.trial, outcome.truth, outcome.covered
     values = outcome.values[covered]
     own_member = trial.picks_a_member and trial.route.tests_whole_class

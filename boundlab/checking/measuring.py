@@ -24,8 +24,6 @@ from boundlab.storage.store import Store
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a trial measured, split by split."""
-
     bound: Bound
     trial: Trial
     truth: Array  # on all splits
@@ -64,7 +62,6 @@ class Outcome:
 
     @property
     def overshoot(self) -> Array:
-        """By how much the truth is beyond the bound on each split."""
         return self.bound.sign * (self.truth - self.values)
 
     @property

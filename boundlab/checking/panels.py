@@ -9,7 +9,7 @@ from typing import Any
 
 from boundlab.checking.intervals import Quantile
 from boundlab.checking.report import Report, truth_of
-from boundlab.checking.rows import Row, known_false, quantile_of
+from boundlab.checking.rows import Row, quantile_of
 from boundlab.checking.verdicts import Verdict
 from boundlab.checking.view import View, leading, views
 
@@ -20,8 +20,6 @@ _SYMBOLS = {"delta": "δ"}
 
 @dataclass(frozen=True)
 class Point:
-    """One report, as a panel shows it."""
-
     coordinates: Mapping[str, Any]
     x: Any
     report: Report
@@ -78,9 +76,31 @@ class Panel:
         return [point.x for point in self.points]
 
 
+class Panels(list[Panel]):
+    @property
+    def points(self) -> list[Point]:
+        return [point for panel in self for point in panel.points]
+
+    @property
+    def shown_rows(self) -> list[Row]:
+        return [row for panel in self for row in panel.view.rows]
+
+    @property
+    def every_row(self) -> list[Row]:
+        return [row for point in self.points for row in point.report.rows]
+
+    @property
+    def bounds(self) -> dict[str, Row]:
+        """A row of each bound of the study, shown or not, in the order in which they were given."""
+        return {row.key: row for row in self[0].points[0].report.rows}
+
+    def leading(self, most: int | None = None) -> list[str]:
+        return leading(self.shown_rows, self.every_row, most)
+
+
 def make_panels(
     cells: Sequence[tuple[Mapping[str, Any], Report]], *, over: str, route: str | None, target: str | None
-) -> list[Panel]:
+) -> Panels:
     """In the order of the reports. A learner without the parameter `over` stands unchanged at each of its values."""
     varied = _STANDS_FOR.get(over, over)
     values = list(dict.fromkeys(coordinates[varied] for coordinates, _ in cells if varied in coordinates))
@@ -90,7 +110,7 @@ def make_panels(
         fixed = tuple((name, value) for name, value in coordinates.items() if name != varied)
         members[fixed] += [(x, coordinates, report) for x in along]
 
-    panels = []
+    panels = Panels()
     for fixed, own in members.items():
         own = sorted(own, key=lambda member: member[0]) if is_numeric(values) else own
         reports, learners = [report for *_, report in own], {coordinates["learner"] for _, coordinates, _ in own}
@@ -131,32 +151,6 @@ def setting_in_words(name: str, value: object) -> str:
 
 def value_in_words(name: str, value: Any) -> str:
     return format(value, ".4g" if name in (RATIO, LOG_LEVEL) else ".12g") if isinstance(value, float) else str(value)
-
-
-def points_of(panels: Sequence[Panel]) -> list[Point]:
-    return [point for panel in panels for point in panel.points]
-
-
-def shown_rows(panels: Sequence[Panel]) -> list[Row]:
-    return [row for panel in panels for row in panel.view.rows]
-
-
-def every_row(panels: Sequence[Panel]) -> list[Row]:
-    return [row for point in points_of(panels) for row in point.report.rows]
-
-
-def bounds_of(panels: Sequence[Panel]) -> dict[str, Row]:
-    """A row of each bound of the study, shown or not, in the order in which they were given."""
-    return {row.key: row for row in panels[0].points[0].report.rows}
-
-
-def false_in(panels: Sequence[Panel]) -> dict[str, str]:
-    """The bounds that any report shows "violated", or else "refuted"."""
-    return known_false(every_row(panels))
-
-
-def leading_in(panels: Sequence[Panel], most: int | None = None) -> list[str]:
-    return leading(shown_rows(panels), every_row(panels), most)
 
 
 def _x(over: str, coordinates: Mapping[str, Any], report: Report) -> Any:

@@ -5,23 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from boundlab.bounds.statement import Bound
-from boundlab.checking.routes.holdout import by_holdout
-from boundlab.checking.routes.own_fit import (
-    by_class,
-    by_compression,
-    by_learner,
-    by_linear_scores,
-    by_margins,
-    by_noise,
-    by_spectrum,
-)
-from boundlab.checking.routes.reference import (
-    by_class_reference,
-    by_holdout_reference,
-    by_worst_of_coarse_cut,
-    by_worst_of_reference,
-)
-from boundlab.checking.routes.whole_class import by_worst_member
+from boundlab.checking.routes import holdout, own_fit, reference, whole_class
 from boundlab.checking.rows import Route
 from boundlab.checking.setting import RISKS, NotApplicable, NotOffered, NoVerdict, Setting, TooLarge, Trial
 from boundlab.core.vocabulary import Assumes, Target
@@ -44,24 +28,26 @@ _FOR_A_CLASS = {
     Assumes.CLUSTERING,
 }
 
+_FOR_ANY_CLASS = {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}
+_MAY_MEASURE_THE_FIT = {Assumes.FINITE_CLASS, Assumes.BOUNDED_CLASS, Assumes.POSTERIOR}
 # In the order of a bound's rows. If none applies, the report gives the first telling reason.
 ROUTES: list[tuple[Planner, set[Assumes]]] = [
-    (by_class, _FOR_A_CLASS),
-    (by_learner, {Assumes.LEARNER, Assumes.WORST_POOL, Assumes.FINITE_CLASS, Assumes.BOUNDED_CLASS, Assumes.POSTERIOR}),
-    (by_holdout, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
-    (by_noise, {Assumes.KERNEL_BALL}),
-    (by_spectrum, {Assumes.KERNEL_BALL}),
-    (by_compression, {Assumes.COMPRESSION}),
-    (by_linear_scores, {Assumes.LINEAR_SCORES}),
-    (by_margins, {Assumes.KERNEL_SCORES}),
-    (by_worst_member, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
-    (by_class_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS, Assumes.COMPRESSION, Assumes.FIXED_PREDICTOR}),
-    (by_holdout_reference, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
-    (by_worst_of_reference, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
-    (by_worst_of_coarse_cut, {*_FOR_A_CLASS, Assumes.BERNSTEIN_CLASS}),
+    (own_fit.by_class, _FOR_A_CLASS),
+    (own_fit.by_learner, {Assumes.LEARNER, Assumes.WORST_POOL, *_MAY_MEASURE_THE_FIT}),
+    (holdout.by_holdout, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
+    (own_fit.by_noise, {Assumes.KERNEL_BALL}),
+    (own_fit.by_spectrum, {Assumes.KERNEL_BALL}),
+    (own_fit.by_compression, {Assumes.COMPRESSION}),
+    (own_fit.by_linear_scores, {Assumes.LINEAR_SCORES}),
+    (own_fit.by_margins, {Assumes.KERNEL_SCORES}),
+    (whole_class.by_worst_member, _FOR_ANY_CLASS),
+    (reference.by_class_reference, {*_FOR_ANY_CLASS, Assumes.COMPRESSION, Assumes.FIXED_PREDICTOR}),
+    (reference.by_holdout_reference, {Assumes.FIXED_PREDICTOR, Assumes.FINITE_CLASS}),
+    (reference.by_worst_of_reference, _FOR_ANY_CLASS),
+    (reference.by_worst_of_coarse_cut, _FOR_ANY_CLASS),
 ]
-# These add to a bound, or measure a loss that has no limit.
-_FOR_UPPER_BOUNDS_ONLY = (by_class_reference, by_holdout_reference, by_noise, by_spectrum)
+_ADDING_TO_A_BOUND = reference.by_class_reference, reference.by_holdout_reference
+_FOR_UPPER_BOUNDS_ONLY = (*_ADDING_TO_A_BOUND, own_fit.by_noise, own_fit.by_spectrum)  # a kernel's loss has no limit
 
 
 @dataclass(frozen=True)

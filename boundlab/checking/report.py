@@ -47,15 +47,12 @@ class Report(Abridged):
 
     delta: float
     rows: tuple[Row, ...]
-    """The counts and the verdict of each bound, by each route."""
     run: Run
     """The run that `simulate` gives: the fit on all m labels, or on those that the design does not hold out."""
     runs: dict[str, Run] = field(default_factory=dict)
-    """Every run that the check made."""
     measured: Measured = field(default_factory=dict)
     """The values that the bounds were compared with. Read them with `tested_against`."""
     omitted: tuple[str, ...] = ()
-    """The tests that could not be made."""
     _values: dict[int, Packed] = field(default_factory=dict)  # of the rows, by their place
 
     def __getitem__(self, key: str | tuple[str, str]) -> Row:

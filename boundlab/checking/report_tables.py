@@ -136,7 +136,6 @@ class Brief:
 
 
 def violations_in_words(rows: Sequence[Row], subject: str) -> str:
-    """The first line of a report or a study."""
     false = [name for name, why in known_false(rows).items() if why == Verdict.VIOLATED]
     if len(false) > 1:
         finding = f"{len(false)} bounds are violated"
@@ -148,7 +147,6 @@ def violations_in_words(rows: Sequence[Row], subject: str) -> str:
 
 
 def _applied_to(row: Row) -> str:
-    """A row's route in plain words."""
     words, via = str(row.reference or row.predictor), "via " if row.reference else ""
     members = words.rpartition("the ")[2].partition(" in ")[0]
     if row.route in (Route.HOLD_OUT, Route.HOLD_OUT_REFERENCE):
@@ -208,7 +206,6 @@ def every_row(rows: Sequence[Row], delta: float) -> Iterator[str | Table]:
 
 
 def with_reason(rows: Sequence[Row]) -> str:
-    """Untested bounds, and the reason that they share."""
     reason = str(rows[0].reason)
     if len(rows) > 1 and reason.startswith("it "):
         reason = "each " + reason.removeprefix("it ")

@@ -84,36 +84,27 @@ class Row(Named):
     label: str = ""
     """What figures and LaTeX print."""
     builtin: bool = False
-    """Whether the bound is in the catalog."""
     labeled: bool = False
-    """Whether the label is the user's."""
     settings: str = ""
     """The arguments that the bound was paired with, as in ":divergence=dstar"."""
     status: Status
     assumes: Assumes
-    """What it covers."""
     side: str = "upper"
     """Either "upper" or "lower"."""
     sense: str = "probability"
     """Either "probability" or "expectation"."""
     target: Target
-    """What it was compared with."""
     verdict: Verdict
     reason: str | None = None
-    """Why it is not applicable, or has no verdict."""
     reading: str | None = None
     """How the claim was read where the user left that open."""
     route: Route | None = None
-    """How it met the learner."""
     predictor: str | None = None
-    """What it was tested against, in words."""
     violations: int = 0
-    """On how many of the `splits` it failed."""
     splits: int = 0
     interval: tuple[float, float] | None = None
     """The confidence interval on its failure probability or, in expectation, on E truth - E bound."""
     method: Method | None = None
-    """How that was found."""
     exact: bool = False
     """Whether the splits are all that there are, so that the rate is exact."""
     sampled_argument: bool = False
@@ -121,7 +112,6 @@ class Row(Named):
     mean_bound: float | None = None
     """The bound's mean over the splits that it covers, not clipped."""
     measured_mean: float | None = None
-    """The mean of the target."""
     quantile: float | None = None
     """The measured 1 - delta quantile of the target, or for a lower bound the delta quantile. None if not resolved."""
     quantile_interval: tuple[float, float] | None = None
@@ -129,7 +119,6 @@ class Row(Named):
     margin: float | None = None
     """For the member nearest to failing: its bound minus its risk, on all but a share delta of these splits."""
     covered_share: float | None = None
-    """The share of splits on which the hypotheses hold."""
     trivial_share: float | None = None
     """The share of splits on which the bound says nothing."""
     sees_test_labels: bool = False
@@ -141,9 +130,7 @@ class Row(Named):
     reference: str | None = None
     """What stood in for the fit, or the reference class that was tested as a whole."""
     reference_risk: float | None = None
-    """The first of the three parts of a mean bound through a reference: the reference's risk on the labels that it was
-    scored on.
-    """
+    """The first of three parts of a mean bound through a reference: its risk on the labels that it was scored on."""
     slack: float | None = None
     """The second: what the bound adds to that."""
     disagreement: float | None = None
@@ -302,7 +289,6 @@ def known_false(rows: Iterable[Row]) -> dict[str, str]:
 
 
 def suspects(rows: Sequence[Row], delta: float) -> set[str]:
-    """The keys of the bounds that any row shows false, or puts in doubt."""
     return known_false(rows).keys() | {row.key for row in rows if row.casts_doubt(delta)}
 
 

@@ -30,7 +30,6 @@ class Selection(Result):
     bound's picks, less that of the `best` value. `picks` is the value that it picks most often.
     """
     headings: tuple[str, ...]
-    """What each row is about, in words."""
 
     def to_frame(self) -> "pd.DataFrame":
         return pd.DataFrame(list(self.rows))

@@ -52,7 +52,6 @@ class Setting:
 
     @property
     def known(self) -> dict[str, Any]:
-        """The quantities that every route starts from."""
         return {"m": self.splits.m, "u": self.splits.u, "delta": self.delta, **self.given}
 
     @property
@@ -77,7 +76,6 @@ class Setting:
         return self.hold_out if self.splits.design.held_out else self.full_fit
 
     def shared(self, find: Callable[["Setting"], Fact]) -> Fact:
-        """`find(self)`, computed once for all the bounds."""
         if find not in self.made:
             self.made[find] = find(self)
         return self.made[find]

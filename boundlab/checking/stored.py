@@ -41,7 +41,7 @@ _LEFT_OUT = (
 
 
 def load_run(out: Folder) -> "Report | Study | Run | pd.DataFrame":
-    """Read a stored run. This needs no pool and simulates nothing.
+    """Read a stored run. This needs no pool, simulates nothing, and refuses an unfinished or damaged run.
 
     Parameters
     ----------
@@ -52,11 +52,6 @@ def load_run(out: Folder) -> "Report | Study | Run | pd.DataFrame":
     -------
     Report, Study, Run or pandas.DataFrame
         What that call returned.
-
-    Raises
-    ------
-    InputError
-        If the folder holds no finished run, or if its manifest, result and chunks do not agree with each other.
 
     Examples
     --------

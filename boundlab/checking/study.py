@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from boundlab.checking import study_tables
-from boundlab.checking.panels import Panel, axes_of, bounds_of, make_panels
+from boundlab.checking.panels import Panels, axes_of, make_panels
 from boundlab.checking.report import Report
 from boundlab.checking.rows import Route
 from boundlab.checking.selection import Selection, selection
@@ -34,31 +34,17 @@ class Study(Abridged):
     parameters follow the learner, with None for one that it does not have.
     """
     parameters: tuple[str, ...] = ()
-    """The names of those parameters."""
     x: str | None = None
     """The coordinate that `showing` picked for the curves to run over."""
     route: Route | None = None
-    """The route that it picked."""
     target: Target | None = None
-    """The target that it picked."""
 
     def showing(self, *, x: str | None = None, route: str | None = None, target: str | None = None) -> Self:
-        """Choose what the text, the table and the figure show.
+        """The same study, with a choice of what the text, the table and the figure show.
 
-        Parameters
-        ----------
-        x : str, optional
-            What the curves run over: "m", "per_class", "m/u", "delta", "ln(1/delta)", a parameter of the grid, "pool"
-            or "learner".
-        route : str, optional
-            Keep to this `Route`, such as "hold-out".
-        target : str, optional
-            Show the bounds on this `Target`, such as "excess_risk", or "sup_gap" for those about a whole class.
-
-        Returns
-        -------
-        Study
-            The same study, with that choice.
+        The curves run over `x`: "m", "per_class", "m/u", "delta", "ln(1/delta)", a parameter of the grid, "pool" or
+        "learner". They keep to one `Route`, such as "hold-out", and to the bounds on one `Target`, such as
+        "excess_risk", or "sup_gap" for those about a whole class.
         """
         x, route, target = x or self.x, route or self.route, target or self.target
         check_choice((row for report in self.reports.values() for row in report.rows), route=route, target=target)
@@ -73,21 +59,13 @@ class Study(Abridged):
     def selection(self, parameter: str | None = None) -> Selection:
         """Measure how well each bound chooses a parameter of the grid, by the route that the study shows.
 
-        Parameters
-        ----------
-        parameter : str, optional
-            Its name. Leave it out if the grid has only one.
-
-        Returns
-        -------
-        Selection
-            Each bound's rank correlation with the test risk, and the regret of choosing by it.
+        Leave its name out if the grid has only one.
         """
         if not self.parameters:
             raise InputError('There is nothing to select. Give check a grid, such as grid={"sigma": [0.5, 1, 2]}.')
         only = self.parameters[0] if len(self.parameters) == 1 else None
         panels = panels_of(replace(self, x=checks.choice("parameter", parameter or only, self.parameters)))
-        return selection(panels, bounds_of(panels))
+        return selection(panels, panels.bounds)
 
     @property
     def assumes(self) -> dict[str, Assumes]:
@@ -119,7 +97,6 @@ class Study(Abridged):
 
     @property
     def _cells(self) -> list[tuple[dict[str, Any], Report]]:
-        """Each report, with the coordinates that it has."""
         named = ((self._coordinates(key).items(), report) for key, report in self.reports.items())
         return [({name: value for name, value in items if value is not None}, report) for items, report in named]
 
@@ -131,7 +108,6 @@ class Study(Abridged):
                 yield self._coordinates(key) | first | {"measured_mean": mean} | plain
 
 
-def panels_of(study: Study) -> list[Panel]:
-    """What the study shows."""
+def panels_of(study: Study) -> Panels:
     over = study.x or axes_of(study._cells, study.parameters)[0]
     return make_panels(study._cells, over=over, route=study.route, target=study.target)

@@ -8,22 +8,10 @@ from string import ascii_lowercase
 from typing import Any
 
 from boundlab.checking.intervals import quantile_name
-from boundlab.checking.panels import (
-    Panel,
-    Point,
-    bounds_of,
-    every_row,
-    false_in,
-    is_numeric,
-    leading_in,
-    points_of,
-    setting_in_words,
-    shown_rows,
-    value_in_words,
-)
+from boundlab.checking.panels import Panels, Point, is_numeric, setting_in_words, value_in_words
 from boundlab.checking.report import Report
 from boundlab.checking.report_tables import VIA, coverage, rank, readings, refutations, violations_in_words
-from boundlab.checking.rows import grouped, suspects
+from boundlab.checking.rows import grouped, known_false, suspects
 from boundlab.checking.selection import selection
 from boundlab.checking.verdicts import Verdict
 from boundlab.core.table import NOT_APPLICABLE, Cell, Column, Table, with_least_in_bold
@@ -38,9 +26,9 @@ _NOT_RUN = Cell("", numeric=True)
 _Place = tuple[str, Any]  # of a column: its pool, if pools stand side by side, and its x
 
 
-def paper_table(panels: Sequence[Panel]) -> Table:
+def paper_table(panels: Panels) -> Table:
     """Mean bounds by pools and x, with a block for each learner."""
-    bounds, false = bounds_of(panels), false_in(panels)
+    bounds, false = panels.bounds, known_false(panels.every_row)
     labels = {name: row.marked(*([false[name]] if name in false else []), paper=True) for name, row in bounds.items()}
     table = _table(panels, labels, _MOST_COLUMNS)
     places, _ = _blocks(panels, _MOST_COLUMNS)
@@ -58,9 +46,9 @@ def _narrowed(table: Table, over: str, places: Sequence[_Place]) -> Table:
     return Table(columns, [*lines, key] if letters else lines)
 
 
-def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Collection[str]) -> Iterator[str | Table]:
+def in_brief(panels: Panels, reports: Sequence[Report], parameters: Collection[str]) -> Iterator[str | Table]:
     """Every violated bound is shown, and so is each of the user's own."""
-    cells = [point.coordinates for point in points_of(panels)]
+    cells = [point.coordinates for point in panels.points]
     splits = reports[0].run.splits
     counts = sorted({len(report.run) for report in reports})
     each = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
@@ -69,12 +57,12 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Col
     learners, pools = len({cell["learner"] for cell in cells}), len({cell["pool"] for cell in cells})
     deltas = ", ".join(f"{delta:g}" for delta in sorted({report.delta for report in reports}))
     setting = f"{counted(len(reports), 'check')} of {each} splits ({drawn}), delta = {deltas}"
-    yield violations_in_words(every_row(panels), f"{counted(learners, 'learner')} on {counted(pools, 'pool')}")
+    yield violations_in_words(panels.every_row, f"{counted(learners, 'learner')} on {counted(pools, 'pool')}")
     yield from _violations(panels)
     yield from _tightest(panels)
-    bounds = bounds_of(panels)
-    names = leading_in(panels) or [name for name, row in bounds.items() if row.well_known]
-    rows = [row for row in shown_rows(panels) if row.key in names]
+    bounds = panels.bounds
+    names = panels.leading() or [name for name, row in bounds.items() if row.well_known]
+    rows = [row for row in panels.shown_rows if row.key in names]
     shown = {name: bounds[name].marked() for name in names if any(row.key == name for row in rows)}
     yield from ("", setting, _table(panels, shown, _MOST_BESIDE_ROUTES), "")
     if any(row.about_a_fit and row.reference for row in rows):
@@ -95,8 +83,8 @@ def in_brief(panels: Sequence[Panel], reports: Sequence[Report], parameters: Col
     yield f"A verdict is about its pool only. --all, or study.in_full(), shows {hidden}the detail."
 
 
-def _tightest(panels: Sequence[Panel]) -> Iterator[str]:
-    suspect, points = _suspects(panels), points_of(panels)
+def _tightest(panels: Panels) -> Iterator[str]:
+    suspect, points = _suspects(panels), panels.points
     rivals = ([row for row in point.rows.values() if row.competes and row.key not in suspect] for point in points)
     wins = Counter(min(rows, key=rank).key for rows in rivals if rows)
     if wins:
@@ -104,16 +92,16 @@ def _tightest(panels: Sequence[Panel]) -> Iterator[str]:
         yield f"The tightest bound is {counts} of the {counted(len(points), 'check')}."
 
 
-def _suspects(panels: Sequence[Panel]) -> set[str]:
-    reports = (point.report for point in points_of(panels))
+def _suspects(panels: Panels) -> set[str]:
+    reports = (point.report for point in panels.points)
     return {name for report in reports for name in suspects(report.rows, report.delta)}
 
 
-def _violations(panels: Sequence[Panel]) -> Iterator[str]:
-    points = {point.where: point for point in points_of(panels)}
+def _violations(panels: Panels) -> Iterator[str]:
+    points = {point.where: point for point in panels.points}
     rows = [(where, row) for where, point in points.items() for row in point.report.rows]
     violated = [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]
-    for name in bounds_of(panels):
+    for name in panels.bounds:
         if found := [(where, row) for where, row in violated if row.key == name]:
             where, row = max(found, key=lambda pair: min(map(abs, pair[1].interval or [0])))
             how = "fails with probability" if row.sense == "probability" else "has mean truth - bound"
@@ -121,25 +109,24 @@ def _violations(panels: Sequence[Panel]) -> Iterator[str]:
                 f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. "
                 f"The worst {how} {row.failure}, by {row.route}, {where}."
             )
-    yield from refutations(every_row(panels))
+    yield from refutations(panels.every_row)
     doubted = [(where, row) for where, row in rows if row.casts_doubt(points[where].report.delta)]
     doubted.sort(key=lambda pair: pair[1].violations / pair[1].splits)
-    false = false_in(panels)
+    false = known_false(panels.every_row)
     worst = {row.key: (where, row) for where, row in doubted if row.key not in false}
     for name, (where, row) in worst.items():
         how = f"on {row.counts} splits" if row.sense == "probability" else "in the mean of these splits"
         yield f"In doubt: {name} fails {how}, by {row.route}, {where}. A verdict needs more splits."
 
 
-def _not_applicable(panels: Sequence[Panel], shown: Collection[str]) -> Iterator[str]:
-    """The reason for each n/a in the table."""
+def _not_applicable(panels: Panels, shown: Collection[str]) -> Iterator[str]:
     missing: dict[tuple[str, str], list[Point]] = {}
     for block in _blocks(panels, _MOST_BESIDE_ROUTES)[1].values():
         for name, point in product(_listed(shown, block.values(), panels), block.values()):
             if name not in point.rows and not point.is_violated(name):
                 missing.setdefault((name, _why_not_shown(name, [point.report])), []).append(point)
     for (name, why), points in missing.items():
-        yield f"n/a: {name}{_where(points, points_of(panels))}: {why}."
+        yield f"n/a: {name}{_where(points, panels.points)}: {why}."
 
 
 def _where(points: Sequence[Point], every: Sequence[Point]) -> str:
@@ -164,7 +151,7 @@ def _why_not_shown(name: str, reports: Sequence[Report]) -> str:
     return f"it was tested only on {', '.join(f'the {target.words} by {route}' for target, route in tested)}"
 
 
-def _blocks(panels: Sequence[Panel], most_columns: int) -> tuple[list[_Place], dict[str, dict[_Place, Point]]]:
+def _blocks(panels: Panels, most_columns: int) -> tuple[list[_Place], dict[str, dict[_Place, Point]]]:
     """The columns of a table, and under each heading the point of each column."""
     places = list(dict.fromkeys((panel.names("pool"), x) for panel in panels for x in panel.x))
     side_by_side = len(places) <= most_columns and len({pool for pool, _ in places}) > 1
@@ -184,15 +171,14 @@ def _blocks(panels: Sequence[Panel], most_columns: int) -> tuple[list[_Place], d
     return places, blocks
 
 
-def _listed(names: Iterable[str], points: Iterable[Point], panels: Sequence[Panel]) -> list[str]:
-    """The bounds that get a line in the block of these points."""
-    bounds = bounds_of(panels)
+def _listed(names: Iterable[str], points: Iterable[Point], panels: Panels) -> list[str]:
+    bounds = panels.bounds
     always = {name for name, row in bounds.items() if len(bounds) <= _MOST_UNTESTED or not row.builtin}
-    listed = always.union(false_in(panels), *(point.rows for point in points))
+    listed = always.union(known_false(panels.every_row), *(point.rows for point in points))
     return [name for name in names if name in listed]
 
 
-def _table(panels: Sequence[Panel], labels: Mapping[str, str], most_columns: int) -> Table:
+def _table(panels: Panels, labels: Mapping[str, str], most_columns: int) -> Table:
     """`labels` has the bounds to show, by their keys."""
     over = panels[0].over
     places, blocks = _blocks(panels, most_columns)

@@ -45,8 +45,6 @@ class Method(Word):
 
 
 class Evidence(NamedTuple):
-    """An interval on how often a claim fails, and the method that gave it."""
-
     interval: tuple[float, float]
     method: Method
     searched: bool = False  # the failures are only those that a search found, so few of them prove nothing

@@ -43,7 +43,6 @@ class KernelOptions:
     hops: Annotated[int | None, "Use the kernel of features averaged over this many hops."] = None
 
     def similarity(self) -> Any:
-        """The kernel or graph asked for, or None for the default."""
         from boundlab.core.checks import choice
 
         if self.hops is not None or self.kernel == "propagated":

@@ -20,7 +20,6 @@ InFull = Annotated[bool, typer.Option("--all", help="Print all the detail, and n
 
 
 def emit(result: Any, as_json: bool, in_full: bool = False) -> None:
-    """Print a result that has `to_dict` and `__str__`."""
     if as_json:
         emit_json(result.to_dict())
     else:
@@ -70,7 +69,6 @@ class FigureOptions:
         bl.reporting.width_in_inches(self.venue, "column" if self.width is None else self.width)
 
     def write(self, result: Any, **options: Any) -> None:
-        """Draw the result, with its data beside it."""
         if self.figure is None:
             return
         axes = bl.plot(result, venue=self.venue, width=self.width, **options)
@@ -92,15 +90,12 @@ class PaperOptions(FigureOptions):
 
 @dataclass(frozen=True)
 class ViewOptions:
-    """What is shown of a report or a study."""
-
     x: Annotated[str | None, "What a study's curves run over: m, m/u, delta or a parameter of --vary."] = None
     route: Annotated[str | None, "Show a study's bounds by this route alone, such as hold-out or reference."] = None
     target: Annotated[str | None, "Show the bounds on this, such as excess_risk, or sup_gap for a whole class."] = None
     everything: InFull = False
 
     def check(self, *, study: bool, axes: Collection[str] | None = None) -> None:
-        """Refuse a choice that cannot apply, before the work starts."""
         from boundlab.core.checks import choice
 
         if not study:

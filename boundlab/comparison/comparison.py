@@ -44,13 +44,11 @@ class Comparison(Abridged):
     """
 
     varied: str
-    """The name of the swept quantity."""
     target: str
     """The risk that the bounds are put on. One of "test", "pool"."""
     points: Mapping[str, Array]
     """The shared quantities, such as `m` and `delta`, at each point of the sweep."""
     limit: Curve
-    """The exact limit."""
     curves: tuple[Curve, ...]
 
     def __getitem__(self, label: str) -> Array:

@@ -33,18 +33,14 @@ class Curve:
     """
 
     label: str
-    """The key under which the comparison holds it."""
     bound: Bound
     values: Array
     """Its value at each point, and NaN where it does not apply."""
     vacuous: Array
-    """Where its value says nothing."""
     below_limit: Array
     """Where a bound for one predictor claims more than the exact one."""
     unlike: tuple[str, ...] = ()
-    """The ways in which it departs from the shared terms. It is empty for a curve that can be set beside the exact
-    limit.
-    """
+    """How it departs from the shared terms. Empty for a curve that can be set beside the exact limit."""
     caveats: tuple[str, ...] = ()
     """A word or two each, like `unlike`, but no bar to a comparison."""
     notes: tuple[str, ...] = ()
@@ -228,7 +224,6 @@ def _failing_pool(bound: Bound, known: Mapping[str, Any]) -> str | None:
 
 
 def _claimed(bound: Bound, known: Mapping[str, Any], errors: Array) -> Array:
-    """The bound on the test risk, for each of these counts of training errors."""
     known = {**known, "train_risk": errors / known["m"]}
     values = np.broadcast_to(values_where_claimed(bound, bound.arguments(known)), errors.shape)
     return np.asarray(converted(values, bound.target, Target.TEST_RISK, known))

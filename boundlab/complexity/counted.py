@@ -56,10 +56,6 @@ def counted_fixed_point(*, log_members: ArrayLike, draws: ArrayLike, scale: Arra
     float or ndarray
         The fixed point. The arguments broadcast.
 
-    See Also
-    --------
-    local_complexity : The complexities themselves, for a class that can be listed.
-
     Notes
     -----
     Let t be ``log_members / draws``. By Bernstein's maximal inequality, with or without replacement,

@@ -47,15 +47,12 @@ class FixedPoint(Abridged):
     value: float | Array
     """The upper limit on the minimum."""
     lower: float | Array
-    """The lower limit."""
     Q: int | Array
     """A Q at which r(u, m, Q) is at most `value`."""
     spectrum: Spectrum
     """What is known of the eigenvalues of K/n."""
     subject: str
-    """The kernel and the pool, in words."""
     method: str
-    """How the eigenvalues were found."""
     excess_bound: ExcessBound | None = None
     """The excess risk bound, if a radius and a range of targets were given."""
     scaling_note: str = ""

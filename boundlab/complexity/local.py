@@ -37,7 +37,6 @@ class LocalComplexity(Result):
     """
 
     subject: str
-    """The functions, in words."""
     m: int
     u: int
     draws: int
@@ -161,10 +160,6 @@ def local_complexity(
     LocalComplexity
         The complexities at each radius, their least sub-root majorant and its fixed point.
 
-    See Also
-    --------
-    counted_fixed_point : A bound from the size alone, for a class too large for this.
-
     Notes
     -----
     Let :math:`H(r)` hold the zero function and the functions whose surrogate is at most r. For p = m and p = u,
@@ -221,7 +216,6 @@ def localized(functions: Losses, surrogate: Array, splits: Splits, *, delta: flo
 
 
 def _functions(losses: Losses, of: str, surrogate: Callable[[Array], Any] | None) -> tuple[Losses, Array]:
-    """The functions that `of` names, and the surrogate of each."""
     if of == "losses" and surrogate is None and isinstance(losses, Errors):
         return losses, losses.totals / losses.n
     count = len(losses) ** (2 if of == "differences" else 1)
@@ -302,7 +296,6 @@ def _pool_minimizer(losses: Losses) -> Array:
 
 
 def _excess_sums(losses: Losses) -> tuple[Array, Array]:
-    """The pool sums of g^2 and of g, for each excess loss g."""
     if isinstance(losses, Errors) and losses.members.n_labels == 2:  # g^2 is 1 where the two labelings differ
         best = losses.members.labelings(np.array([losses.totals.argmin()]))[0]
         return Errors(losses.members, best).totals.astype(float), losses.totals - losses.totals.min()
@@ -358,7 +351,6 @@ def iid_complexity(losses: Losses, *, m: int, draws: int, seed: int, miss: float
 
 
 def _moments(batches: Iterable[Array]) -> tuple[Array, Array]:
-    """The mean and the unbiased variance over the first axis."""
     count, total, squares = 0, np.zeros(()), np.zeros(())
     for batch in batches:
         count += len(batch)

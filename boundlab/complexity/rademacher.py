@@ -121,10 +121,6 @@ def massart_complexity(*, m: int, u: int, log_labelings: float) -> float:
     float
         The upper bound :math:`\sqrt{(1/m + 1/u) \ln G}`.
 
-    See Also
-    --------
-    rademacher_complexity : The complexity of given vectors.
-
     Examples
     --------
     >>> import boundlab as bl

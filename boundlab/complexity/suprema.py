@@ -17,8 +17,6 @@ from boundlab.simulation.splits import Splits, SplitsLike, make_splits
 
 @dataclass(frozen=True)
 class Suprema:
-    """Measures the supremum gap and the worst ERM."""
-
     adversary: Adversary
 
     def __call__(self, train: Array, seeds: Array, planned: int) -> dict[str, Array]:

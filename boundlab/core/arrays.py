@@ -22,9 +22,6 @@ def native(given: Any) -> Any:
     A tensor becomes an array, or a sparse one if it is sparse, also inside a list or a column. An Arrow table becomes a
     DataFrame, and a decimal a number. Complex numbers become real if their imaginary parts are rounding. Anything else
     stays as it is.
-
-    >>> native(np.array([2 + 1e-17j, 1])), native([Decimal("0.5"), None])
-    (array([2., 1.]), [0.5, None])
     """
     if type(given) in (list, tuple):
         return [native(item) for item in given] if _any_to_convert(given) else given
@@ -96,10 +93,6 @@ def complement(rows: Array, n: int) -> Array:
 
 
 def slices(count: int, size: int) -> list[slice]:
-    """Cut range(count) into slices of this size, or of 1 if the size is 0. The last may be shorter.
-
-    >>> [(part.start, part.stop) for part in slices(5, 2)]
-    [(0, 2), (2, 4), (4, 5)]
-    """
+    """Cut range(count) into slices of this size, or of 1 if the size is 0. The last may be shorter."""
     size = max(1, size)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -24,7 +24,6 @@ _operation: Callable[..., Callable[..., Any]] = intrinsic  # its callers leave o
 
 
 def vectors_for(count: int) -> int:
-    """How many vectors hold so many numbers."""
     return -(-count // LANES)
 
 
@@ -88,7 +87,6 @@ def load(typing: Any, array: Any, place: Any) -> Any:
 
 @_operation
 def store(typing: Any, array: Any, place: Any, value: Any) -> Any:
-    """Overwrite that vector with another, or with a number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = _converted(context, builder, arguments[2], value, _Vector(array.dtype))

@@ -42,8 +42,6 @@ def as_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Span:
-    """The text of one cell, and how it is set."""
-
     text: str
     number: bool = False  # flush right, and in LaTeX with a true minus sign and power of ten
     bold: bool = False
@@ -74,11 +72,7 @@ _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"  #
 
 
 def latex_text(text: str) -> str:
-    r"""Text as pdflatex and BibTeX must be given it, with no package loaded.
-
-    >>> print(latex_text("50% of Rémi's_δ"))
-    50\% of R{\'e}mi's\_$\delta$
-    """
+    """Text as pdflatex and BibTeX must be given it, with no package loaded."""
     if isinstance(text, Latex):
         return text
     escaped = re.sub("-(?=-)", "-{}", unicodedata.normalize("NFC", printable(text)).translate(str.maketrans(ESCAPES)))
@@ -96,7 +90,6 @@ def _latex_letter(letter: str) -> str:
 
 
 def latex(header: Sequence[str], lines: Sequence[Line], groups: Sequence[ColumnGroup] = ()) -> str:
-    """A bare booktabs tabular."""
 
     def row(texts: Sequence[str]) -> str:
         return " & ".join(texts) + r" \\"
@@ -142,7 +135,6 @@ def _markdown_cell(cell: Span) -> str:
 
 
 def plain(header: Sequence[str], lines: Sequence[Line], groups: Sequence[ColumnGroup] = ()) -> str:
-    """Left-aligned columns under a ruled header."""
     rows = [[printable(cell.text) for cell in line] for line in lines if not isinstance(line, str)]
     titles = [printable(title) for title in header]
     widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
@@ -162,7 +154,6 @@ def plain(header: Sequence[str], lines: Sequence[Line], groups: Sequence[ColumnG
 
 
 def html(header: Sequence[str], lines: Sequence[Line]) -> str:
-    """A table element. It has no header row if every title is empty."""
     styles = [f'style="text-align: {"right" if right else "left"}"' for right in _flush_right(header, lines)]
 
     def row(tag: str, cells: Sequence[Span]) -> str:

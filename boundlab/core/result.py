@@ -1,6 +1,5 @@
 """What every result can do: print itself, show itself in a notebook, and become a table."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -17,16 +16,16 @@ class Verbatim(str):
     """Text that is shown as it is, such as a script."""
 
 
-class Result(Printable, ABC):
+class Result(Printable):
     """The base of all results, which print well in a terminal and in a notebook.
 
-    A subclass defines `to_table`, and the text, HTML, Markdown, CSV, LaTeX and JSON follow. Declare its dataclass with
-    ``repr=False``.
+    A subclass defines `to_table` or `to_frame`, and the text, HTML, Markdown, CSV, LaTeX and JSON follow. Declare its
+    dataclass with ``repr=False``.
     """
 
-    @abstractmethod
     def to_table(self) -> Table:
         """The table that `boundlab.table` sets for a paper."""
+        return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
         """The paragraphs and tables that a terminal or a notebook shows. An empty string is a blank line."""
@@ -49,10 +48,7 @@ class Result(Printable, ABC):
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Abridged(Result):
-    """A result that prints what was found, and the detail on request."""
-
     brief: bool = True
-    """Whether it prints without the detail. See `in_full`."""
 
     def in_full(self) -> Self:
         """The same result, printing all its detail, as ``--all`` does."""

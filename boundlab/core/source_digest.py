@@ -49,7 +49,6 @@ def _digest(files: set[Path]) -> str | None:
 
 
 def _file(module: str) -> Path | None:
-    """The source of a module, if it is one of ours."""
     if module.partition(".")[0] != "boundlab":
         return None
     stem = _ROOT.joinpath(*module.split("."))

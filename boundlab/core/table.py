@@ -18,24 +18,15 @@ _KEY_WIDTH = 11
 
 @dataclass(frozen=True)
 class Column:
-    """A column of a `Table`: its title, and how the numbers under it are shown.
-
-    Parameters
-    ----------
-    title : str
-        The heading.
-    rounding : Rounding, optional
-        The direction in which floats are rounded. A pair of floats is an interval, and is always rounded outward.
-    spec : str, optional
-        The format of floats on the screen, such as ".3g" or "+.4f". The spec "," groups the digits of whole numbers.
-    group : str, optional
-        A title over this column and its neighbors of the same group.
-    """
+    """A column of a `Table`: its title, and how the numbers under it are shown."""
 
     title: str
     rounding: Rounding = Rounding.NEAREST
+    """The direction in which floats are rounded. A pair of floats is an interval, and is always rounded outward."""
     spec: str = ".3g"
+    """The format of floats on the screen, such as ".3g" or "+.4f". The spec "," groups the digits of whole numbers."""
     group: str = ""
+    """A title over this column and its neighbors of the same group."""
 
 
 @dataclass(frozen=True)
@@ -43,30 +34,20 @@ class Cell:
     """A value in a `Table`, with its marks.
 
     A value that needs none can stand in a row by itself.
-
-    Parameters
-    ----------
-    value : object
-        A number, a pair of floats for an interval, text, or None for "not applicable".
-    bold : bool, optional
-        Whether it is set in bold.
-    vacuous : bool, optional
-        Whether it is a bound that says nothing. It gets a star on the screen, and reads "vacuous" in a paper.
-    prefix, note : str, optional
-        Text before and after the value.
-    rounding : Rounding, optional
-        The direction of rounding, in place of the column's.
-    numeric : bool, optional
-        Whether text, such as "3 / 500", is set as a number would be.
     """
 
     value: object
+    """A number, a pair of floats for an interval, text, or None for "not applicable"."""
     bold: bool = False
     vacuous: bool = False
+    """Whether it is a bound that says nothing. It gets a star on the screen, and reads "vacuous" in a paper."""
     prefix: str = ""
     note: str = ""
+    """Text before and after the value."""
     rounding: Rounding | None = None
+    """The direction of rounding, in place of the column's."""
     numeric: bool = False
+    """Whether text, such as "3 / 500", is set as a number would be."""
 
 
 NOT_APPLICABLE = Cell(None, numeric=True)
@@ -75,13 +56,6 @@ NOT_APPLICABLE = Cell(None, numeric=True)
 @dataclass(frozen=True, repr=False)
 class Table(Printable):
     r"""Rows of values under columns that know which way they round.
-
-    Parameters
-    ----------
-    columns : sequence of Column
-        The titles and formats.
-    rows : sequence
-        Each row has a value or a `Cell` for each column. A row that is a string is a heading over the rows that follow.
 
     Examples
     --------
@@ -97,6 +71,7 @@ class Table(Printable):
 
     columns: Sequence[Column]
     rows: Sequence[Sequence[object] | str]
+    """Each has a value or a `Cell` for each column. One that is a string is a heading over the rows that follow."""
 
     @classmethod
     def of_frame(cls, frame: "pd.DataFrame", roundings: Mapping[str, Rounding] | None = None) -> Self:
@@ -186,7 +161,6 @@ class Facts(Table):
 
 
 def levels_of(name: object) -> tuple[object, ...]:
-    """The name of a DataFrame's column at each level."""
     return name if isinstance(name, tuple) else (name,)
 
 
@@ -205,7 +179,6 @@ def with_least_in_bold(cells: Sequence[Cell], contests: Sequence[object]) -> lis
 
 
 def under_headings(blocks: Mapping[str, Sequence[Sequence[object]]]) -> list[Sequence[object] | str]:
-    """The rows of each block that has any, under its heading."""
     return [row for heading, block in blocks.items() if block for row in (heading, *block)]
 
 

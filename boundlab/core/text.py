@@ -37,30 +37,18 @@ def wrapped(text: str, indent: int = 2) -> str:
 
 
 def clipped(text: str, width: int) -> str:
-    """Text that is too long loses its middle, since both ends tell things apart.
-
-    >>> clipped("Harmonic(graph=KNN(k=10)) on digits", 24)
-    'Harmonic(gr... on digits'
-    """
+    """Text that is too long loses its middle, since both ends tell things apart."""
     text, kept = printable(text), width - len("...")
     return text if len(text) <= width else f"{text[: kept - kept // 2]}...{text[len(text) - kept // 2 :]}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """A count with its noun.
-
-    >>> counted(1, "cluster"), counted(2000, "class", "classes")
-    ('1 cluster', '2,000 classes')
-    """
+    """A count with its noun."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def rounded(value: float, spec: str, rounding: Rounding) -> str:
-    """Format a number as ".3g", ".4f", "+.4f" or ".2e" would, but rounded in the given direction.
-
-    >>> rounded(0.1231, ".3f", Rounding.UP), rounded(0.1239, ".3g", Rounding.DOWN)
-    ('0.124', '0.123')
-    """
+    """Format a number as ".3g", ".4f", "+.4f" or ".2e" would, but rounded in the given direction."""
     if not math.isfinite(value):
         return str(float(value))
     exact = Decimal(f"{value + 0.0:.15g}")  # fifteen digits drop the binary noise, which would round 0.1 + 0.2 up
@@ -73,18 +61,10 @@ def rounded(value: float, spec: str, rounding: Rounding) -> str:
 
 
 def rounded_up(value: float, digits: int = 3) -> str:
-    """An upper bound to this many significant digits, never below its value.
-
-    >>> rounded_up(0.13701), rounded_up(0.25), rounded_up(1699.15)
-    ('0.138', '0.25', '1700')
-    """
+    """An upper bound to this many significant digits, never below its value."""
     return rounded(value, f".{digits}g", Rounding.UP)
 
 
 def rounded_down(value: float, digits: int = 3) -> str:
-    """A lower bound to this many significant digits, never above its value.
-
-    >>> rounded_down(0.13799), rounded_down(-0.13701), rounded_down(0.0)
-    ('0.137', '-0.138', '0')
-    """
+    """A lower bound to this many significant digits, never above its value."""
     return rounded(value, f".{digits}g", Rounding.DOWN)

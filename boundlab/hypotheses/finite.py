@@ -277,7 +277,6 @@ def _encoded(table: Array) -> tuple[Array, Array]:
 
 
 def _distinct(table: Array) -> Array:
-    """The first of each set of equal rows, in the order given."""
     table = np.ascontiguousarray(table)
     as_bytes = table.view(np.dtype((np.void, table.itemsize * table.shape[1]))).ravel()
     return table[np.sort(np.unique(as_bytes, return_index=True)[1])]

@@ -73,8 +73,6 @@ class Losses(ABC):
 
 
 class Values(Losses):
-    """Real values."""
-
     def __init__(self, matrix: Array) -> None:
         self.matrix, self.n = matrix, matrix.shape[1]
 
@@ -94,8 +92,6 @@ class Values(Losses):
 
 
 class Errors(Losses):
-    """The 0/1 losses of labelings against the pool's answers."""
-
     def __init__(self, members: Walk | Rows, answers: Array) -> None:
         self.members, self.answers, self.n = members, answers.astype(np.int32), members.n
 

@@ -89,8 +89,6 @@ class Rows:
 
 
 class Partition:
-    """Points in clusters, which `assignment` numbers from 0."""
-
     def __init__(self, assignment: ArrayLike) -> None:
         assignment = native(assignment)
         if np.ndim(assignment) != 1 or not np.size(assignment):

@@ -23,7 +23,6 @@ class Adversary(ABC):
     complete = True
     """Whether it considers every member. If not, what it finds is a lower limit."""
     losses: Losses | None = None
-    """Each member's losses, if the members are listed."""
 
     @abstractmethod
     def most_test_errors(self, train: Array) -> Array:

@@ -29,7 +29,6 @@ def swap_levels(first: Array, second: Array, size: int) -> Array:
 
 @compiled
 def walk_states(steps: Array, stops: Array, sites: int) -> Array:
-    """The state of a walk at each of these ascending stops."""
     states, state, done = np.empty((len(stops), sites), np.uint8), np.zeros(sites, np.uint8), 0
     for member in range(len(stops)):
         for step in steps[done : stops[member]]:

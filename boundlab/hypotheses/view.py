@@ -20,26 +20,6 @@ class ClassView(Printable):
     """A hypothesis class as a bound's term sees it: its labelings of the pool, and no true label.
 
     A term gets one as `hypotheses`. Its arrays are read-only.
-
-    Parameters
-    ----------
-    hypotheses : HypothesisClass
-        The class.
-    classes : ndarray
-        The pool's classes, in sorted order.
-
-    Attributes
-    ----------
-    n_classes : int
-        The number of classes.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> import boundlab as bl
-    >>> view = bl.ClassView(bl.ClusterLabelings([0, 0, 1]), np.array(["a", "b"]))
-    >>> view.labelings.shape, view.assignment.tolist()
-    ((4, 3), [0, 0, 1])
     """
 
     def __init__(self, hypotheses: HypothesisClass, classes: Array) -> None:

@@ -27,10 +27,6 @@ class ERM(Learner):
         A class that can list its members, such as a `FiniteClass`, or "thresholds", "intervals", "stumps" or
         "half-planes" on the pool's features.
 
-    See Also
-    --------
-    supremum : Measure the worst of the minimizers.
-
     Examples
     --------
     >>> import boundlab as bl

@@ -100,5 +100,4 @@ def best_classes(scores: Array) -> tuple[Array, Array]:
 
 
 def one_hot(batch: Batch) -> Array:
-    """(B, classes, m) indicators of the training labels."""
     return (batch.y[:, None] == np.arange(len(batch.classes))[:, None]).astype(float)

@@ -27,7 +27,6 @@ class Prediction(Result):
     learner: Learner
     """The learner, with its defaults filled in."""
     train: Array
-    """The rows that it was fitted on."""
     labels: Array
     """A class for each point, or a regressor's prediction. Its shape is (n,)."""
     scores: Array | None
@@ -80,9 +79,6 @@ class Prediction(Result):
             columns |= {f"score_{label}": self.scores[rows, code] for code, label in enumerate(self.classes)}
         words = np.array(["" if flag is Flag.NONE else flag.name.lower() for flag in Flag])
         return pd.DataFrame(columns | {"flag": words[self.flags[rows]]})
-
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
         return [str(self), self.to_table()]
@@ -150,10 +146,6 @@ def predict(pool: PoolLike, learner: LearnerLike, *, train: RowsLike | None = No
     -------
     Prediction
         The labels and scores, with the test risk if the pool knows test labels.
-
-    See Also
-    --------
-    certify : Labels with a limit on how many are wrong.
 
     Examples
     --------

@@ -37,28 +37,18 @@ class Batch:
 
     The fit of a built-in learner refuses a batch with a row outside its pool, a row twice in one split, or a label that
     is not an index into `classes`.
-
-    Parameters
-    ----------
-    train : ndarray of shape (B, m)
-        The labeled rows, in the order drawn. Those of one split are distinct.
-    y : ndarray of shape (B, m)
-        Their labels as indices into `classes`, or for a regressor their targets.
-    classes : ndarray
-        The pool's classes, in sorted order. It is empty for a regressor.
-    seeds : ndarray of shape (B,)
-        A seed for the learner's own randomness on each split.
-    planned : int, optional
-        The number of splits in the whole run, which decides how much set-up pays.
-    wants_scores : bool, optional
-        Whether scores are wanted as well as labels.
     """
 
     train: Array
+    """(B, m): the labeled rows, in the order drawn. Those of one split are distinct."""
     y: Array
+    """(B, m): their labels as indices into `classes`, or for a regressor their targets."""
     classes: Array
+    """The pool's classes, in sorted order. It is empty for a regressor."""
     seeds: Array
+    """(B,): a seed for the learner's own randomness on each split."""
     planned: int = 1
+    """The number of splits in the whole run, which decides how much set-up pays."""
     wants_scores: bool = False
 
     def __len__(self) -> int:
@@ -71,24 +61,16 @@ class Batch:
 
 @dataclass(frozen=True)
 class Predictions:
-    """What a learner says about all n points, for each split of a `Batch`.
-
-    Parameters
-    ----------
-    labels : ndarray of shape (B, n)
-        The predictions, coded like `Batch.y`.
-    flags : ndarray of shape (B, n), optional
-        A `Flag` for each label.
-    scores : ndarray of shape (B, n, classes), optional
-        The scores, if the batch wants them and the learner has them.
-    columns : mapping of str to ndarray of shape (B,), optional
-        Further numbers for each split, such as an objective. They become columns of the run.
-    """
+    """What a learner says about all n points, for each split of a `Batch`."""
 
     labels: Array
+    """(B, n): the predictions, coded like `Batch.y`."""
     flags: Array | None = None
+    """(B, n): a `Flag` for each label."""
     scores: Array | None = None
+    """(B, n, classes): the scores, if the batch wants them and the learner has them."""
     columns: Mapping[str, Array] = field(default_factory=dict)
+    """(B,): further numbers for each split, such as an objective. They become columns of the run."""
 
     def __post_init__(self) -> None:
         vars(self).update({name: native(getattr(self, name)) for name in ("labels", "flags", "scores")})
@@ -109,7 +91,6 @@ class Fit(ABC):
         """Fit on each split of a batch, and predict all n points."""
 
     def _n_rows(self) -> float:
-        """The size of the pool, if the fit knows it."""
         return np.inf
 
     def __call__(self, train: ArrayLike, y_train: ArrayLike, seeds: ArrayLike | None = None) -> Array:
@@ -125,18 +106,11 @@ class Fit(ABC):
 
 
 class KernelBall(NamedTuple):
-    """The functions of RKHS norm at most `radius`.
-
-    Parameters
-    ----------
-    kernel : Kernel
-        The kernel of the RKHS.
-    radius : float
-        The largest norm.
-    """
+    """The functions of norm at most `radius` in the RKHS of `kernel`."""
 
     kernel: Kernel
     radius: float
+    """The largest norm, and not its square."""
 
 
 class ScoreKernel(ABC):
@@ -163,38 +137,16 @@ class Learner(ABC):
     Only `prepare` is required. The other methods declare what a learner offers, and each opens further bounds to it.
     Every pool that a learner is given has no labels, except in `test_oracle`, `answers` and `classes_shown`. Each
     built-in learner is a frozen dataclass whose repr names its settings.
-
-    Attributes
-    ----------
-    regression : bool
-        Whether it predicts real targets and not classes.
-    randomized : bool
-        Whether its predictions depend on the per-split seed.
-    reports_margins : bool
-        Whether its fit reports the columns that the margin bound needs, as that of `SVM` does.
-    thread_safe : bool
-        Whether threads can share its fit once that has been called, and gain by it. A subclass does not inherit this.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> import boundlab as bl
-    >>> class FirstLabel(bl.Fit):
-    ...     def __init__(self, n):
-    ...         self.n = n
-    ...     def solve(self, batch):
-    ...         return bl.Predictions(np.repeat(batch.y[:, :1], self.n, axis=1))
-    >>> class Constant(bl.Learner):
-    ...     def prepare(self, pool):
-    ...         return FirstLabel(pool.n)
-    >>> bl.predict(bl.Pool(np.eye(3), ["a", "b", None]), Constant()).labels.tolist()
-    ['a', 'a', 'a']
     """
 
     regression = False
+    """Whether it predicts real targets and not classes."""
     randomized = False
+    """Whether its predictions depend on the per-split seed."""
     reports_margins = False
+    """Whether its fit reports the columns that the margin bound needs, as that of `SVM` does."""
     thread_safe = False
+    """Whether threads can share its fit once that has been called, and gain by it. A subclass does not inherit this."""
 
     def __init_subclass__(cls) -> None:
         """Thread safety is not inherited: a subclass may add code that lacks it."""
@@ -305,8 +257,6 @@ class Preparable(Protocol):
 
 
 class Estimator(Protocol):
-    """A scikit-learn classifier or regressor."""
-
     def fit(self, X: Array, y: Array) -> object: ...
 
     def predict(self, X: Array) -> ArrayLike: ...
@@ -324,7 +274,6 @@ def checked_splits(train: ArrayLike, n: float) -> Array:
 
 
 def checked_labels(y: ArrayLike, train: Array) -> Array:
-    """A label of any kind for each row of `train`."""
     try:
         labels = dense(y)
     except ValueError:

@@ -108,8 +108,6 @@ def _clip(clipped: Clipped, unclipped: Fit, batch: Batch) -> Predictions:
 
 @dataclass(frozen=True)
 class TrainingMean(Learner):
-    """Predicts the mean of the training targets everywhere."""
-
     regression = True
     thread_safe = True
 

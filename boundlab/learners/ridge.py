@@ -25,8 +25,6 @@ _FEW_SPLITS = 4  # a product with all of K is bound by memory, unless it serves 
 
 @dataclass(frozen=True)
 class RidgeLearner(Learner):
-    """The settings that ridge regression and classification by it share."""
-
     kernel: KernelLike | None = None
     ridge: float = 1.0
 

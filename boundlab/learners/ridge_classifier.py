@@ -167,7 +167,6 @@ class _OneHotFit(PoolFit):
 
     @cached_property
     def _longest(self) -> float:
-        """The root of the largest k(x, x)."""
         features = self.solver.features
         return float(np.sqrt((self.solver.gram.diagonal() if features is None else squared_norms(features)).max()))
 

@@ -30,7 +30,6 @@ class PartialCholesky:
 
     @property
     def factor(self) -> Array:
-        """F, with a row for each pivot."""
         return self._storage[: len(self.pivots)]
 
     @property

@@ -95,7 +95,6 @@ def _center(A: Array) -> Array:
 
 
 def _centered(A: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:
-    """Both, moved so that most rows of A lie near the origin."""
     if sp.issparse(A) or sp.issparse(B):
         return sp.csr_array(A), sp.csr_array(B)
     center = _center(A)

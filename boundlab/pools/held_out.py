@@ -50,11 +50,6 @@ class HeldOut(Printable):
     notes : iterable of str, optional
         What a reader did to get here.
 
-    See Also
-    --------
-    certify : Limit the errors on the test rows.
-    load_predictions : The same from a file.
-
     Examples
     --------
     >>> import boundlab as bl

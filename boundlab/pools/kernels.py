@@ -110,8 +110,6 @@ class FeatureKernel(Kernel):
 
 
 class ProductKernel(FeatureKernel):
-    """A kernel that is a sum of products of features."""
-
     def term_sizes(self, pool: Pool) -> Blocks | None:
         X = pool.features(repr(self))
         return None if X.min() >= 0 else lambda rows, columns: self.between(abs(X[rows]), abs(X[columns]))
@@ -119,8 +117,6 @@ class ProductKernel(FeatureKernel):
 
 @dataclass(frozen=True)
 class GivenGram(Kernel):
-    """The pool's own Gram matrix."""
-
     def gram(self, pool: Pool) -> Array:
         assert pool.gram is not None
         return pool.gram

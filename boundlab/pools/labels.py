@@ -85,7 +85,6 @@ def placeholder(classes: Array, codes: Array, test: Array, known: Array) -> int 
 
 
 def written(label: object, spellings: Mapping[Any, str]) -> str:
-    """A label as its file spelled it."""
     return spellings.get(label, str(label))
 
 

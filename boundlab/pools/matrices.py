@@ -147,13 +147,11 @@ def squared_norms(X: Matrix) -> Array:
 
 
 def with_unit_rows(X: Matrix) -> Matrix:
-    """Each row scaled to length 1. A zero row stays zero."""
     lengths = np.sqrt(squared_norms(X))
     return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ X
 
 
 def largest_magnitude(X: Matrix) -> float:
-    """abs(X).max(), without a copy of X."""
     return float(max(X.max(), -X.min()))
 
 

@@ -63,18 +63,6 @@ class Pool(Printable):
         Each row's index into `classes`, or -1 if it has no label.
     gram_as_given : (int, float) or None
         The size and the trace of the Gram matrix before any rows were dropped. They show whether it may be K/n.
-    targets_standardized : bool
-        Whether the targets were standardized, so that each label depends on all the others.
-    splits_are_public : bool
-        Whether the named splits are a benchmark's fixed rows, which no certificate can take as a draw.
-    count_from : int or None
-        The number that stands for the first row in a file of rows, if the pool's source tells.
-    item_ids : mapping of str to ndarray
-        The columns of the pool's table that name its items. A certificate needs them not to repeat.
-
-    See Also
-    --------
-    load : A pool from a file or a built-in name.
 
     Examples
     --------
@@ -84,9 +72,13 @@ class Pool(Printable):
     """
 
     targets_standardized = False
+    """Whether the targets were standardized, so that each label depends on all the others."""
     splits_are_public = False
+    """Whether the named splits are a benchmark's fixed rows, which no certificate can take as a draw."""
     count_from: int | None = 0
+    """The number that stands for the first row in a file of rows, if the pool's source tells."""
     item_ids: Mapping[str, Array] = {}
+    """The columns of the pool's table that name its items. A certificate needs them not to repeat."""
     _renumbered = False
 
     def __init__(
@@ -218,12 +210,6 @@ class Pool(Printable):
 
         Labels play no part. Named splits keep the rows that remain, and `ids` gives the former row numbers if the rows
         had no names.
-
-        Examples
-        --------
-        >>> import boundlab as bl
-        >>> bl.Pool(graph=[[0, 0, 0], [0, 0, 1], [0, 1, 0]]).largest_component().ids.tolist()
-        [1, 2]
         """
         from scipy.sparse.csgraph import connected_components
 
@@ -244,15 +230,7 @@ class Pool(Printable):
         return smaller
 
     def keep_classes(self, *wanted: object) -> "Pool":
-        """Keep the rows of two or more classes, and the unlabeled rows, renumbered. A class may be given as 3 or "3".
-
-        Examples
-        --------
-        >>> import numpy as np
-        >>> import boundlab as bl
-        >>> bl.Pool(np.eye(4), [0, 1, 2, 2]).keep_classes(0, 2).y.tolist()
-        [0, 2, 2]
-        """
+        """Keep the unlabeled rows and those of two or more classes, renumbered. A class may be given as 3 or "3"."""
         known = self.classes.tolist()
         texts = {spell(label): code for code, label in enumerate(known) for spell in (self.written, str)}
         codes = [known.index(c) if c in known else texts[checks.choice("A class", str(c), texts)] for c in wanted]
@@ -264,12 +242,6 @@ class Pool(Printable):
         """A pool with each feature at mean 0 and variance 1 over all n points. No label plays a part.
 
         A constant feature becomes 0. Sparse features are scaled and not centered, which gives the same distances.
-
-        Examples
-        --------
-        >>> import boundlab as bl
-        >>> bl.Pool([[0.0, 100.0], [2.0, 500.0]]).standardized().X.tolist()
-        [[-1.0, -1.0], [1.0, 1.0]]
         """
         scaled = copy.copy(self)
         scaled.X = matrices.standardized(self.features("Standardizing"))
@@ -280,13 +252,6 @@ class Pool(Printable):
         """A pool with the targets at mean 0 and variance 1. Predictions and risks are then on that scale.
 
         This reads every label, those of test rows too, so `certify` refuses it.
-
-        Examples
-        --------
-        >>> import numpy as np
-        >>> import boundlab as bl
-        >>> bl.Pool(np.eye(3), [100.0, 500.0, None]).with_standardized_targets().y.tolist()
-        [-1.0, 1.0, None]
         """
         if self.classes.dtype.kind not in "biuf" or len(self.classes) < 2:
             raise InputError(f"Standardizing the targets needs two or more different numbers as labels, got {self}.")

@@ -92,10 +92,6 @@ def refute(
         The counterexamples, a script that confirms the smallest, and the constant that would repair the claim. Finding
         none proves nothing beyond the pools searched.
 
-    See Also
-    --------
-    check : Test a bound against a learner on one pool.
-
     Notes
     -----
     A claim in `eps` bounds the tail :math:`\Pr(L_m - L_n \geq \varepsilon)` of the training mean less the pool mean.

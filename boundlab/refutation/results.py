@@ -32,13 +32,10 @@ class Counterexample(Printable):
     eps: Fraction | None = None
     """The deviation at which a tail claim fails."""
     delta: float | None
-    """The level at which a risk claim fails."""
     probability: Fraction
-    """The exact probability of the event."""
     claimed: float
     """The most that the claim allows."""
     terms: Mapping[str, float] = field(default_factory=dict, hash=False)
-    """The values of the claim's own terms."""
     labels: tuple[int, ...] | None = None
     """The true labels, of a small graph or if a term saw the labelings of a class."""
     predictor: str | None = None
@@ -111,12 +108,10 @@ class Counterexample(Printable):
 
 @dataclass(frozen=True)
 class Approach:
-    """Where a claim came nearest to failing."""
+    """Where a claim came nearest to failing. At a ratio of 1 it is tight."""
 
     ratio: float
-    """The true over the allowed probability or, if delta was searched, the needed over the claimed slack. At 1 the
-    claim is tight.
-    """
+    """The true over the allowed probability or, if delta was searched, the needed over the claimed slack."""
     n: int
     m: int
     ones: int | None
@@ -130,14 +125,12 @@ class Search:
     family: str
     """The family. One of "zero_one", "sparse_zero_one", "real_valued", "classes", "small_graphs"."""
     description: str
-    """What was searched, in words."""
     pools: int
     flagged: int
     """How many fail in floats. Only the listed ones and the worst were confirmed."""
     unsettled: int = 0
     """The suspects left unexamined, after many others had come to nothing."""
     counterexamples: tuple[Counterexample, ...]
-    """The listed ones, at most `keep`."""
     worst: Counterexample | None
     """The pool on which the claim fails by the largest ratio."""
     closest: Approach | None = None
@@ -169,7 +162,6 @@ class Refutation(Abridged):
     max_n: int
     """The largest size in the exhaustive search of 0/1 pools."""
     searches: tuple[Search, ...]
-    """One for each family of pools."""
 
     @property
     def form(self) -> str:
@@ -263,9 +255,6 @@ class Refutation(Abridged):
             ],
         }
 
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
-
     def parts(self) -> Sequence[str | Table]:
         is_complete = self.searches[0].family in (EXHAUSTIVE, SMALL_GRAPHS)
         reach = f"up to n = {self.max_n}" if is_complete else "on the few pools searched"
@@ -326,7 +315,6 @@ class Refutation(Abridged):
         return f"{place}: it fails with a probability that is {share} of delta"
 
     def _room_text(self) -> str | None:
-        """How much stronger an unrefuted claim could be made."""
         if self.repair_exponent and self.repair_exponent < float("inf"):
             return f"its exponent multiplied by {rounded_down(self.repair_exponent, 4)}"
         if self.delta is not None and self.repair_constant is not None:

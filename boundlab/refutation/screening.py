@@ -100,7 +100,6 @@ class Outcomes:
         )
 
     def worst_first(self, badness: Array) -> "Outcomes":
-        """Reorder the equally likely splits of small pools."""
         order = np.argsort(-badness.reshape(len(self.pools), -1), axis=1, kind="stable") + self.starts[:, None]
         return replace(self, sums=self.sums.at(order.ravel()))
 
@@ -153,7 +152,6 @@ def subsets(n: int, size: int) -> Array:
 
 
 def enumerated_outcomes(m: int, pools: Array, scale: int, *, with_vc_dim: bool) -> Outcomes:
-    """Every split of each small pool, not yet in order."""
     count, predictors, n = pools.shape
     train = subsets(n, m).T
     losses, splits = pools.transpose(1, 0, 2).astype(float), train.shape[1]

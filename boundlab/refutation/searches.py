@@ -102,7 +102,6 @@ class SearchTally:
 
 
 def admitted(claim: Claim, n: int, m: Array | None = None) -> list[Size]:
-    """The sizes at one n that the side conditions allow."""
     m = np.arange(1, n) if m is None else m
     return [(size, n - size) for size in m[claim.admits(m.astype(float), (n - m).astype(float))].tolist()]
 

@@ -37,8 +37,6 @@ _ROOM = 1e-9  # a claim is evaluated in floats, and must be missed by more
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A learner on a graph, or a class of predictors."""
-
     name: str
     n: int
     wrong: Callable[[int], Array]  # for m labels: (members, sets, labelings) masks of the rows that are mislabeled

@@ -32,7 +32,6 @@ RATIO_LABEL = "Labeled points per test point, $m/u$"
 
 
 def inches_of(ax: Axes) -> float:
-    """The width of a panel with its labels."""
     return float(ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi / _AXES_SHARE)
 
 
@@ -64,7 +63,6 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[str], *, cle
 
 
 def legend_over_panels(fig: Figure | SubFigure, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    """One legend for the whole figure."""
     texts, columns = _arranged(labels, fig.bbox.width / fig.dpi)
     _close_up(fig.legend(handles, texts, ncols=columns, loc="outside upper center", borderaxespad=0.3, **_SNUG))
 

@@ -1,26 +1,20 @@
 """How figures look: fonts, colors, one color and dash for each bound, and users' text without LaTeX."""
 
+import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
-
-from matplotlib.rcsetup import cycler
-
-from boundlab.core.markup import Latex
-from boundlab.core.text import printable
-
-if TYPE_CHECKING:
-    from boundlab.bounds.statement import Bound
-
-import re
-import unicodedata
+from typing import Any
 
 from matplotlib.mathtext import MathTextParser
+from matplotlib.rcsetup import cycler
 
 from boundlab.bounds.lookup import catalog
 from boundlab.bounds.sources import Source
-from boundlab.core.markup import ACCENTS, ESCAPES
+from boundlab.bounds.statement import Bound
+from boundlab.core.markup import ACCENTS, ESCAPES, Latex
+from boundlab.core.text import printable
 
 # The colors of Okabe and Ito, with a wine red for their yellow, which is too faint for a line on white.
 BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, WINE, BLACK = COLORS = (
@@ -148,7 +142,7 @@ _PIECE = re.compile(
 )
 
 
-def bound_style(name: "str | Bound") -> dict[str, Any]:
+def bound_style(name: str | Bound) -> dict[str, Any]:
     """Give the color and dash of a bound or any other curve.
 
     They depend on the name alone, so a bound looks the same in every figure.

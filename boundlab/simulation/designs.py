@@ -27,27 +27,19 @@ class Design(ABC):
     """The base of all designs: how the labeled rows of a split are drawn.
 
     Nothing is assumed of a design but what it says of itself. A subclass defines `name`, `draw` and `describe`.
-
-    Attributes
-    ----------
-    name : str
-        What tables and stored runs show as `sampling`.
-    exhaustive : bool
-        Whether its splits are all that there are, once each, so that a rate over them is exact.
-    sampled : bool
-        Whether its splits are independent draws, each with its rows in the order drawn.
-    why_not_uniform : str
-        The reason shown for a row that gets no verdict.
-    held_out : int
-        How many rows at the end of a split are only for scoring: `simulate` does not fit on them.
     """
 
     name: ClassVar[str]
+    """What tables and stored runs show as `sampling`."""
     exhaustive: ClassVar[bool] = False
+    """Whether its splits are all that there are, once each, so that a rate over them is exact."""
     sampled: ClassVar[bool] = False
+    """Whether its splits are independent draws, each with its rows in the order drawn."""
     why_not_uniform: ClassVar[str] = "these rows are not a uniform draw"
+    """The reason shown for a row that gets no verdict."""
 
     held_out: int = 0
+    """How many rows at the end of a split are only for scoring: `simulate` does not fit on them."""
 
     @abstractmethod
     def draw(self, n: int, m: int, key: np.uint64, start: int, stop: int) -> Array:
@@ -101,8 +93,6 @@ class Design(ABC):
 
 @dataclass(frozen=True)
 class Sampled(Design):
-    """Independent uniform draws without replacement."""
-
     name = "sampled"
     sampled = True
 
@@ -279,7 +269,6 @@ class PerClass(Design):
 
     @cached_property
     def _members(self) -> list[Array]:
-        """The rows of each class."""
         if self.codes is None:
             raise InputError(f"{self!r} is not on a pool yet. Pass it as design=, or call its split(pool).")
         return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1])
@@ -326,7 +315,6 @@ DESIGNS: list[type[Design]] = [Sampled, Enumerated, Given, PerClass, EnumeratedP
 
 
 def design_named(name: str) -> type[Design]:
-    """The design behind the `sampling` of a table or a stored run."""
     known = {design.name: design for design in DESIGNS}
     return known[checks.choice("sampling", name, known)]
 

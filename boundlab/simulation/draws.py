@@ -32,7 +32,6 @@ def _below(limit: int, stream: np.uint64, counter: int) -> tuple[int, int]:
 
 @compiled
 def split_seeds(key: np.uint64, start: int, stop: int) -> Array:
-    """A 32-bit seed for each split."""
     seeds = np.empty(stop - start, np.int64)
     for i in range(start, stop):
         seeds[i - start] = _hash(key, i) >> _HALF

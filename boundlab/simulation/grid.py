@@ -16,6 +16,8 @@ from boundlab.core.markup import Latex, as_text
 from boundlab.core.progress import job_part
 from boundlab.learners.adapters import FunctionLearner, as_learner
 from boundlab.learners.protocol import Learner, LearnerLike
+from boundlab.pools.graphs import KNN
+from boundlab.pools.kernels import RBF
 from boundlab.pools.loading import PoolLike, as_pool
 from boundlab.pools.pool import Pool
 from boundlab.simulation.designs import Design
@@ -125,7 +127,6 @@ def is_several(given: object) -> bool:
 
 
 def as_list(given: Any) -> list[Any]:
-    """One value or several, as a list."""
     given = native(given)
     return [item.item() if isinstance(item, np.generic) else item for item in (given if is_several(given) else [given])]
 
@@ -187,7 +188,6 @@ def _sizes(pool: Pool, m: Any, designs: Any, splits: Any, seed: int) -> list[Spl
 
 
 def _plain(value: Any) -> Any:
-    """A name or a parameter as a cell of a table."""
     if isinstance(value, bool | int | float | Latex):
         return value
     return anonymous(value if isinstance(value, str) else repr(value))
@@ -215,9 +215,6 @@ def _variants(learners: Any, grid: Mapping[str, Any]) -> list[tuple[dict[str, An
 
 def _with(item: Any, key: str, value: Any) -> Any:
     """A copy of a learner, or of its graph or kernel, with this parameter set. None if it has no such parameter."""
-    from boundlab.pools.graphs import KNN
-    from boundlab.pools.kernels import RBF
-
     if hasattr(getattr(item, "wrapped", None), "get_params"):
         from sklearn.base import clone
 

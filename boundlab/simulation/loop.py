@@ -46,7 +46,6 @@ class RunRequest:
 
     @classmethod
     def full_fit(cls, experiment: Experiment, splits: Splits) -> Self:
-        """The learner fitted on all m labels."""
         return cls(FULL_FIT, Risks(experiment), splits)
 
     @classmethod
@@ -105,12 +104,6 @@ def simulate(
     -------
     Run
         Columns such as `train_risk` and `test_risk`, with an entry for each split.
-
-    See Also
-    --------
-    check : Test bounds against these risks.
-    sweep : Several pools, learners or sizes at once.
-    replay : One split again, in detail.
 
     Examples
     --------
@@ -175,7 +168,6 @@ def record(
 def measure(
     measurement: Measurement, splits: Splits, *, jobs: int | None = 1, thread_safe: bool = False, progress: bool = False
 ) -> dict[str, Array]:
-    """The measurement's columns over all the splits."""
     columns = Columns(splits.count)
     _fill([columns], lambda *batch: [measurement(*batch)], splits, jobs, thread_safe, None, progress)
     return columns.values

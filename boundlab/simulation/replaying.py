@@ -30,7 +30,6 @@ class Replay(Result):
     train: Array
     """The labeled rows, in the order drawn."""
     seed: int
-    """The seed that the learner was handed."""
     labels: Array
     """Its prediction for each point. Its shape is (n,)."""
     scores: Array | None
@@ -38,7 +37,6 @@ class Replay(Result):
     wrong: Array | None
     """The mislabeled test rows. None for a regressor."""
     columns: dict[str, Any]
-    """The run's columns, measured again on this split."""
     recorded: dict[str, Any] | None
     """The run's own row, or None if it never got that far."""
 

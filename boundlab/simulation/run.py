@@ -28,9 +28,7 @@ class Run(Result):
     `train_errors`, `test_errors`, `ties`, `unreached`, `missing_classes` and `one_class`.
     """
     fit_size: int | None = None
-    """In a hold-out, the learner saw only this many labels, the first of each split, and `train_risk` is its risk on
-    the others.
-    """
+    """In a hold-out, the learner saw only so many first labels of each split, and `train_risk` is on the others."""
 
     def __getattr__(self, name: str) -> Array:
         columns = vars(self).get("columns", {})
@@ -64,9 +62,6 @@ class Run(Result):
     @property
     def _scalar_columns(self) -> dict[str, Array]:
         return {name: values for name, values in self.columns.items() if values.ndim == 1}
-
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
         splits = self.splits

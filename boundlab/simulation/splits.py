@@ -24,10 +24,7 @@ MAX_SPLITS = 10**8
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Splits:
-    """The splits of a run: ordered draws of m rows out of n.
-
-    Any range of them can be had without the others.
-    """
+    """The splits of a run: ordered draws of m rows out of n. Any range of them can be had without the others."""
 
     design: Design
     n: int

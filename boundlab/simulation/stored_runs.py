@@ -20,7 +20,6 @@ FULL_FIT, HOLD_OUT = "full-fit", "hold-out"  # the two runs of the learner itsel
 
 
 def identify(experiment: Experiment) -> tuple[dict[str, str], dict[str, Any]]:
-    """The names and the hashes of a pool and a learner."""
     names = {"pool": anonymous(experiment.pool.name), "learner": anonymous(repr(experiment.learner))}
     return names, {part: found.digest for part, found in experiment.fingerprints.items()}
 
@@ -63,7 +62,6 @@ def stored_fit_size(store: Store) -> int:
 
 
 def stored_run(store: Store, splits: Splits, *, hold_out: bool = False) -> Run:
-    """The finished full fit on these splits, or its hold-out."""
     fit_size = stored_fit_size(store) if hold_out else None
     if fit_size:
         splits = splits.for_holdout(fit_size)
@@ -80,7 +78,6 @@ def stored_run(store: Store, splits: Splits, *, hold_out: bool = False) -> Run:
 
 
 def checksum_of(runs: Iterable[Run]) -> str:
-    """A hash that ties a stored result to the runs that it was computed from."""
 
     def described(run: Run) -> list[Any]:
         splits = run.splits

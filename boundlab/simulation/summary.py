@@ -30,7 +30,6 @@ class SweepSummary(Result):
     `_high`, and are None if there is no interval.
     """
     confidence: float
-    """The level of the intervals."""
 
     def to_frame(self) -> "pd.DataFrame":
         return pd.DataFrame(list(self.rows))
@@ -86,7 +85,6 @@ class SweepSummary(Result):
 
 
 def is_sweep(table: object) -> bool:
-    """Whether it holds rows of the table that `sweep` returns."""
     return isinstance(table, pd.DataFrame) and {"split", "test_risk", "sampling"} <= set(table) and not table.empty
 
 

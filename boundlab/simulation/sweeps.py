@@ -63,10 +63,6 @@ def sweep(
         A row for each pool, learner, point of the grid, m and split, at most 2e7 in all. The columns before `split` say
         which run a row belongs to.
 
-    See Also
-    --------
-    summarize : Turn the table into means and paired differences.
-
     Examples
     --------
     >>> import boundlab as bl

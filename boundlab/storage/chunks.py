@@ -21,8 +21,6 @@ _SAVE_SECONDS = (1.0, 60.0)
 
 
 class Columns:
-    """Named columns with `count` entries, in memory."""
-
     def __init__(self, count: int) -> None:
         self.count = count
         self.values: dict[str, Array] = {}

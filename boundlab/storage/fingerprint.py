@@ -35,9 +35,6 @@ def fingerprint(value: object) -> str:
     """SHA-256 over data by content, and over a function by its code, defaults, closure and the globals that it uses.
 
     File names, line numbers and comments do not count. The walk stops at the names of installed packages.
-
-    >>> fingerprint(np.arange(3)) == fingerprint(np.arange(3)) != fingerprint(np.arange(3.0))
-    True
     """
     return Fingerprint(value).digest
 
@@ -78,7 +75,6 @@ def _is_users_code(item: object) -> bool:
 
 
 def _parts(item: Any) -> Any:
-    """The values that determine this one."""
     if type(item) in (list, tuple, set, frozenset):
         return item
     if type(item) in (dict, MappingProxyType):

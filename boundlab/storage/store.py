@@ -68,7 +68,6 @@ class Store:
         return self.read(self.folder / Path(name).name)
 
     def inner_runs(self) -> list[Self]:
-        """The runs that a sweep or a study keeps in its folder."""
         return [self.read(manifest.parent) for manifest in sorted(self.folder.glob(f"*/{_MANIFEST}"))]
 
     def reading_manifest(self) -> AbstractContextManager[dict[str, Any]]:
@@ -76,7 +75,6 @@ class Store:
         return _reading_json(self.folder / _MANIFEST, START_AGAIN)
 
     def require(self, names: dict[str, str], settings: dict[str, Any], advice: str) -> None:
-        """Refuse settings that contradict the stored ones."""
         differences = []
         for key, asked in settings.items():
             stored = self.settings.get(key)
@@ -272,9 +270,5 @@ def _reading_json(path: Path, advice: str) -> Iterator[dict[str, Any]]:
 
 
 def anonymous(text: str) -> str:
-    """A name without the folders of any absolute path in it, nor memory addresses.
-
-    >>> anonymous("Model(cache='/data/runs/cache', f=<function f at 0x7f00>)")
-    "Model(cache='cache', f=<function f>)"
-    """
+    """A name without the folders of any absolute path in it, nor memory addresses."""
     return re.sub(r" at 0x[0-9a-fA-F]+", "", _DIRECTORIES.sub("", text))

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from scipy.linalg import eigh, subspace_angles
 
 import boundlab as bl
-from boundlab.learners.graph.embedding import eigenvectors
+from boundlab.learners.spectral import eigenvectors
 from boundlab.pools.graphs import graph_for
 
 

@@ -26,6 +26,7 @@ from boundlab.simulation.scoring import Experiment
 from boundlab.simulation.splits import make_splits
 from boundlab.simulation.stored_runs import storing_run
 from boundlab.storage import chunks
+from boundlab.storage.store import anonymous
 from tests.cases import DATA
 from tests.simulation.helpers import POOL, nearest, noisy, same
 
@@ -332,3 +333,9 @@ def test_the_format_1_fixture_opens_whole():
             assert same(report.runs[name], SimpleNamespace(columns=dict(columns)))
         assert report.runs[name].train(13).tolist() == train
     assert "serfling" in str(report) and "Serfling (1974)" in bl.table(report)
+
+
+def test_a_stored_name_has_no_folders_or_addresses():
+    assert (
+        anonymous("Model(cache='/data/runs/cache', f=<function f at 0x7f00>)") == "Model(cache='cache', f=<function f>)"
+    )

@@ -79,11 +79,7 @@ def _bisect_each(kind: int, q: Array, budget: Array, share: Array) -> Array:
 
 
 def largest_risk(divergence: str, q: Array, budget: Array, share: Array | float = 0.0) -> Array:
-    """The largest p with D(q, p) <= budget, rounded up. Only D* needs the share.
-
-    >>> round(float(largest_risk("kl", 0.1, 0.05)), 6)
-    0.220079
-    """
+    """The largest p with D(q, p) <= budget, rounded up. Only D* needs the share."""
     table = np.broadcast_arrays(q, budget, share)
     flat = (np.array(values, dtype=float).ravel() for values in table)
     return _bisect_each(_KINDS[divergence], *flat).reshape(table[0].shape)

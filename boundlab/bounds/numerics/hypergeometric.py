@@ -87,7 +87,6 @@ def log_cdf(k: float, m: float, ones: float, n: float) -> float:
 
 @compiled
 def log_cdfs(k: Array, m: Array, ones: Array, n: Array) -> Array:
-    """`log_cdf` over flat arrays."""
     result = np.empty(len(k))
     for i in range(len(k)):
         result[i] = log_cdf(k[i], m[i], ones[i], n[i])

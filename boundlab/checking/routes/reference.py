@@ -83,7 +83,6 @@ class ReferenceClass:
 
 
 def by_holdout_reference(setting: Setting, bound: Bound) -> Iterator[Trial]:
-    """The reference is the hold-out fit."""
     if not _refits(setting) or setting.experiment.learner.regression:
         return
     for trial in by_holdout(setting, bound):

@@ -186,7 +186,6 @@ class Union:
         return Tail(np.unique(found), reaching, 1 / steps, ceiling / steps)
 
     def _sample(self, allowance: Allowance, draws: int, *, stream: int) -> tuple[Array, Array]:
-        """The splits, and how many members fail on each."""
         rng, totals, m, n = np.random.default_rng([self.seed, stream]), self.errors.totals, self.m, self.errors.n
         chances = allowance.chances[totals]
         members, train = rng.choice(len(totals), draws, p=chances / chances.sum()), np.empty((draws, m), np.int64)

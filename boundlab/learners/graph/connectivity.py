@@ -21,7 +21,6 @@ class Connectivity(Result):
     """Whether labels can get everywhere on a graph, as `connectivity` finds it."""
 
     graph: str
-    """The graph, in words."""
     edges: int
     sizes: Array
     """The sizes of the components, largest first."""
@@ -32,7 +31,6 @@ class Connectivity(Result):
     unreached: Array
     """The rows with no path to a labeled row."""
     m: int | None
-    """The number of labels that was asked about."""
     expected_unreached: float | None
     """The mean number of unreached rows when m rows are labeled at random."""
 

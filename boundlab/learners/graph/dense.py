@@ -67,8 +67,6 @@ def _invert_small(weights: Array, ground: Array) -> Array:
 
 @dataclass(frozen=True)
 class DenseElimination:
-    """One elimination for each split."""
-
     system: System
 
     def estimate(self, batch: Batch) -> Estimate:

@@ -20,7 +20,6 @@ class Extension:
     """Labels for new points, as `extend` returns them."""
 
     labels: Array
-    """A class for each new point. Its shape is (points,)."""
     scores: Array
     """Their scores. Each row sums to 1. Its shape is (points, classes)."""
     ties: Array

@@ -168,8 +168,6 @@ class DenseGreen:
 
 
 class _Scoring(NamedTuple):
-    """The space in which one split is scored."""
-
     values: Array  # the charges in single precision, with two rows to spare
     spans: Array  # for each class, the sources outside which its charges are zero
     best: Array  # for each point its class, or -1 if that is in doubt

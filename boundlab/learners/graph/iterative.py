@@ -109,8 +109,6 @@ class Iteration:
 
 
 class _LaneRounds:
-    """The scaled systems of a few splits on a sparse graph."""
-
     def __init__(self, iteration: Iteration, free: Array, right: Array) -> None:
         system, columns = iteration.system, right.reshape(-1, right.shape[2])
         systems = self.systems = iteration.lane_systems(len(columns))

@@ -138,7 +138,6 @@ def _in_doubt(doubts: _Doubts, slots: int) -> bool:
 
 @inner
 def _keep_pockets(states: Array) -> None:
-    """Leave only the points of pockets unknown."""
     for slot in range(len(states)):
         for point in range(states.shape[1]):
             states[slot, point] = _POCKET if states[slot, point] == _POCKET else 0

@@ -52,10 +52,6 @@ class Harmonic(GraphLearner):
         Rescales each class's scores to a total: "labeled" for the classes' shares of the training labels, or one
         positive share for each class, in sorted order. By default the scores are not rescaled.
 
-    See Also
-    --------
-    propagate : The iteration whose limit this is.
-
     Notes
     -----
     With :math:`P = D^{-1} W` and one-hot labels Y, the limit of propagate-and-clamp is
@@ -103,10 +99,6 @@ class Spreading(GraphLearner):
         What gives the edge weights. By default the pool's own graph or Gram matrix, else its 10-NN graph.
     alpha : float, optional
         The weight of a point's neighbors against its own label, strictly between 0 and 1.
-
-    See Also
-    --------
-    propagate : The iteration whose limit this is.
 
     Notes
     -----

@@ -97,7 +97,6 @@ class PoissonFit(PoolFit):
         raise AssertionError("Elimination in decimals settles every split.")
 
     def _decide(self, batch: Batch, scores: Scores) -> tuple[Array, Array, Array]:
-        """The labels, the flags, and which splits are settled."""
         floors = np.broadcast_to(np.exp(self._log_floors - scores.log_units), scores.errors.shape).copy()
         labels, flags, least = _decide(scores.values, scores.errors, floors, self._counts(batch), self.components)
         leads = self._least_leads[batch.train.shape[1]]

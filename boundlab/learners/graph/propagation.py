@@ -30,7 +30,6 @@ class Trace(Result):
     scores: Array
     """The last iterate. It is raw: its rows need not sum to 1. Its shape is (n, classes)."""
     steps: Array
-    """The largest change of a score, for each sweep."""
     converged: bool
     """Whether the step fell under the tolerance with the labels of the closed form."""
     rho: float
@@ -48,9 +47,6 @@ class Trace(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("converged", "sweeps", "rho", "disagreements", "steps")}
-
-    def to_table(self) -> Table:
-        return Table.of_frame(self.to_frame())
 
     def parts(self) -> Sequence[str | Table]:
         return [str(self), self.to_table()]
@@ -88,10 +84,6 @@ def propagate(
     -------
     Trace
         The last iterate, the step of each sweep, and whether it converged.
-
-    See Also
-    --------
-    predict : The limit of the iteration, by its closed form.
 
     Notes
     -----

@@ -26,7 +26,6 @@ def spreading_kernel(system: System, alpha: float) -> ScoreKernel:
 
 
 def score_matrix(system: System, alpha: float) -> Array:
-    """U itself."""
     from scipy.linalg import inv
 
     operator = dense(system.normalized(0.5))

@@ -66,12 +66,10 @@ class Workload:
 
     @property
     def sweep(self) -> float:
-        """The work of one pass over the graph."""
         return float(self.system.weights.size + 6 * self.system.n)
 
     @property
     def step(self) -> float:
-        """One split's share of the work of a step."""
         if not self.system.graph.is_sparse:
             return self.sweep + 50_000  # NumPy's calls
         return self.sweep * vectors_for(self.n_classes) / min(self.splits, splits_together(self.n_classes))
@@ -103,8 +101,6 @@ class Workload:
 
 
 class Solvers:
-    """The solvers of one system."""
-
     def __init__(self, system: System) -> None:
         self.system = system
         self.in_logarithms = SparseElimination(system, logs=True)

@@ -37,8 +37,6 @@ class Solver(Protocol):
 
 @runtime_checkable
 class Labeler(Protocol):
-    """A solver that needs to keep no scores."""
-
     def label(self, batch: Batch, splits: Array, labels: Array, flags: Array) -> Array:
         """Label the free points of these splits of the batch, and return the splits that stay in doubt."""
 
@@ -124,7 +122,6 @@ class System:
 
     @cached_property
     def log_weights(self) -> Matrix:
-        """ln W: dense, or sparse with the logarithms of the stored entries."""
         if self.graph.exponents is not None:
             return self.graph.exponents
         logs = self.graph.weights.copy()
@@ -214,7 +211,6 @@ class System:
         return touched.take(self.graph.components, axis=1)
 
     def free(self, train: Array) -> Array:
-        """(B, n): the unknowns."""
         free = self.reached(train)
         if self.clamped:
             _mark(free, np.ascontiguousarray(train, dtype=np.int64), False)
@@ -230,7 +226,6 @@ class System:
 
 @in_place
 def _mark(table: Array, places: Array, value: bool) -> None:
-    """np.put_along_axis along the rows, several times faster."""
     for row in range(len(places)):
         for place in range(places.shape[1]):
             table[row, places[row, place]] = value
@@ -256,7 +251,6 @@ def _widest_and_deepest(starts: Array, neighbors: Array, roots: Array, seen: Arr
 
 
 def _scaled_edges(weights: sp.csr_array, scales: Array) -> EdgeList:
-    """The edges of diag(scales) W diag(scales)."""
     high = np.repeat(np.arange(len(scales), dtype=np.uint32), np.diff(weights.indptr))
     lower = np.flatnonzero(weights.indices < high)
     high, low = high[lower], weights.indices[lower].astype(np.uint32)

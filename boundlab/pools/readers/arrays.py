@@ -43,7 +43,6 @@ _OF_PYG = ("x", "y", "edge_index", "edge_weight", "edge_attr", "train_mask", "va
 
 
 def read_arrays(path: Path) -> dict[str, Any]:
-    """Each array of a file, dense or sparse, by name."""
     form = suffix(path)
     content = TextFile(path).read()
     with reading(path, f"a {form} file"):
@@ -239,7 +238,6 @@ def labels_in_arrays(path: Path, options: ReadOptions) -> Contents:
 
 
 def _take_labels(rest: dict[str, Any], options: ReadOptions, found: Contents) -> None:
-    """Move the labels from `rest` to `found`."""
     if options.label is None:
         label = _only(found.name, matching(LABEL_OR_Y, rest), "the labels")
     else:

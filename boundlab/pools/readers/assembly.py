@@ -33,7 +33,6 @@ _IN_MEMORY = "the labels"
 
 
 def read_pool(source: Any, labels: Any, options: ReadOptions) -> tuple[Pool, list[str]]:
-    """The pool, and the names of its features if they have any."""
     if labels is None:
         found, extra = _read(source, options), None
     else:

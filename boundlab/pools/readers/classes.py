@@ -36,9 +36,6 @@ def parse_labels(
 
     `zero_is_unlabeled` is SVMlight's convention, under which 0 beside -1 and +1 is no class.
     `splits` gives the file's named splits for a number of rows. They may show that -1 only fills the test rows.
-
-    >>> parse_labels(["+1", "", "-1", "1.0", "+1"], ReadOptions(), [])
-    Encoded(classes=array([-1,  1]), codes=array([ 1, -1,  0,  1,  1], dtype=int32), spellings={1: '+1'})
     """
     unlabeled = options.unlabeled
     cells = values if isinstance(values, pd.Series) else pd.Series(_one_per_row(values, notes))
@@ -178,7 +175,6 @@ def _meaning(text: str, decimal: str) -> Any:
 
 
 def _text_markers(meaning: dict[str, Any], unlabeled: Any, has_empty: bool, notes: list[str]) -> list[str]:
-    """The labels, such as NA, that stand for no label."""
     if unlabeled == "none":
         return []
     named = [text for text in meaning if unlabeled is not None and text == str(unlabeled)]

@@ -19,8 +19,6 @@ KINDS = {"features": "features", "graph": "a graph", "gram": "a Gram matrix"}
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The options of `load`."""
-
     kind: str | None = None
     square: str | None = None
     label: str | int | None = None
@@ -81,7 +79,6 @@ class Contents:
 
     @cached_property
     def point_names(self) -> pd.Index:
-        """The ids or nodes so far, as text."""
         if self.edges is not None:
             return as_text(pd.unique(self.edges.ends.ravel()) if self.edges.nodes is None else self.edges.nodes)
         return as_text(() if self.ids is None else self.ids)

@@ -107,7 +107,6 @@ def _read(file: TextFile, asked: Sequence[str | int], decimal: str | None) -> Pa
 
 
 def _as_text(file: TextFile, layout: Layout, names: list[str], cells: pd.Series) -> pd.Series:
-    """A column, read again with no cell taken for a number."""
     with reading(file.path, "a table"):
         frame = _read_csv(file, layout, names=names, usecols=[cells.name], dtype=object, skipinitialspace=True)
     return frame[cells.name].reindex(cells.index)

@@ -201,7 +201,6 @@ def is_svmlight(path: Path, encoding: str | None) -> bool:
 
 
 def svmlight_contents(path: Path, options: ReadOptions) -> Contents:
-    """The `label index:value` lines of SVMlight and LIBSVM."""
     from sklearn.datasets import load_svmlight_file
 
     if options.named_label or options.ignore or options.keep:

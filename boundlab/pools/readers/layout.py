@@ -45,7 +45,6 @@ class Layout:
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Record]:
-    """The rows that are not empty."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
@@ -282,7 +281,6 @@ def _text(row: Record) -> str:
 
 
 def _decimal_mark(name: str, rows: list[Record], separator: str) -> str:
-    """The mark that the first rows show."""
     commas = [(line, column, cell) for line, cells in rows for column, cell in enumerate(cells) if "," in cell]
     found = [(line, column, cell) for line, column, cell in commas if _DECIMAL_COMMA.fullmatch(cell)]
     if found and all(_EITHER.fullmatch(cell) for *_, cell in found):

@@ -49,7 +49,6 @@ def holds_arrays(path: str | Path) -> bool:
 
 
 def open_bytes(path: Path) -> BinaryIO:
-    """The file, uncompressed."""
     if not os.path.isfile(path):
         exists = os.path.exists(path)
         raise InputError(f"{path} is a folder or a pipe, not a file." if exists else f"There is no file {path}.")

@@ -70,7 +70,6 @@ class PredictionsFile:
 
     @property
     def free(self) -> list[str]:
-        """The columns or arrays that have no role yet."""
         taken = set(chain(*self.roles.values()))
         return [name for name in self.parts if name not in taken]
 
@@ -234,7 +233,6 @@ class PredictionsFile:
         return None
 
     def _scores(self) -> dict[str, list[str]]:
-        """The groups of columns that hold a score for each class."""
         if self.table is None:
             return {}
         groups: dict[str, list[str]] = {}

@@ -88,11 +88,9 @@ class ParsedTable:
         return not any(re.match(r"\W*\d|(True|False)$", text) for text in texts)
 
     def head(self, column: str) -> list[Any]:
-        """The first cells that are not empty."""
         return self.frame[column].iloc[:100].dropna().tolist()
 
     def has_words(self, column: str) -> bool:
-        """Whether any of the first cells is not a number."""
         return any(isinstance(cell, str) and number(cell, self.decimal) is None for cell in self.head(column))
 
     def names(self, column: str) -> Array:

@@ -45,11 +45,7 @@ _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGN
 
 
 def key(name: object) -> str:
-    """A name without its letter case and punctuation.
-
-    >>> key(" Train Mask"), key("sampleID")
-    ('train_mask', 'sample_id')
-    """
+    """A name without its letter case and punctuation."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=I[Dd]$)", "_", str(name)).casefold()).strip("_")
 
 
@@ -85,11 +81,7 @@ def _rank_as_id(name: str) -> int:
 
 
 def is_time(name: str) -> bool:
-    """Whether it is the name of a point in time.
-
-    >>> [is_time(name) for name in ("orderDate", "created_at", "reaction_time", "update")]
-    [True, True, False, False]
-    """
+    """Whether it is the name of a point in time."""
     plain = key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
     endings = ("timestamp", "time_stamp", "_date", "datetime", "date_time", "ed_at", "ed_on")
     return plain in TIME_NAMES or plain.endswith(endings) or plain.startswith(("timestamp", "date_"))
@@ -134,7 +126,6 @@ def grouped(decimal: str) -> re.Pattern[str]:
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
-    """The number in a cell, or None if it holds something else."""
     text = cell.strip().translate(_TYPOGRAPHIC)
     if decimal != "." and "." in text:
         return None
@@ -148,11 +139,6 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
 
 
 def option(name: str, value: Any) -> str:
-    """An option as the command line and Python spell it.
-
-    >>> option("label", "y"), option("header", False)
-    ("--label y (label='y')", '--no-header (header=False)')
-    """
     dashed = name.replace("_", "-")
     flag = f"--{'' if value else 'no-'}{dashed}" if isinstance(value, bool) else f"--{dashed} {value}"
     return f"{flag} ({name}={value!r})"
@@ -163,11 +149,7 @@ def either_option(name: str, first: Any, second: Any) -> str:
 
 
 def failure_in(cell: str) -> str | None:
-    """The error, such as #REF!, that stands in place of a cell's value.
-
-    >>> failure_in("#DIV/0!"), failure_in("#N/A [C5]"), failure_in("#python")
-    ('#DIV/0!', '#N/A', None)
-    """
+    """The error, such as #REF!, that stands in place of a cell's value."""
     return found[1] if cell.startswith("#") and (found := _FAILURE.fullmatch(cell)) else None
 
 

@@ -14,14 +14,7 @@ from boundlab.comparison.comparison import Comparison
 from boundlab.comparison.curves import Curve
 from boundlab.core import checks
 from boundlab.core.arrays import Array
-from boundlab.reporting.legends import (
-    RATIO_LABEL,
-    SHADE,
-    label_decades,
-    legend_above,
-    legend_aspect,
-    scale_ratios,
-)
+from boundlab.reporting import legends
 from boundlab.reporting.style import COLORS, GRAY, bound_style, plain, standing_out
 
 _RING: dict[str, Any] = {"color": GRAY, "fillstyle": "none", "markeredgewidth": 0.6, "zorder": 4}
@@ -32,7 +25,7 @@ _LOG_RATIO = 20  # an axis that spans more than this is logarithmic
 
 
 def layout(comparison: Comparison, inches: float, **options: Any) -> dict[str, Any]:
-    return {"aspect": legend_aspect([*_labels(comparison).values(), "vacuous"], inches)}
+    return {"aspect": legends.legend_aspect([*_labels(comparison).values(), "vacuous"], inches)}
 
 
 def data(comparison: Comparison, *, x: str | None = None, legend: bool = True) -> pd.DataFrame:
@@ -68,17 +61,17 @@ def draw(comparison: Comparison, ax: Axes, *, x: str | None = None, legend: bool
         _mark_crossings(ax, comparison, at)
     if any(curve.vacuous.any() for curve in curves):
         _shade_vacuous(ax, at, comparison.trivial, logarithmic)
-        lines.append(Patch(**SHADE))
-    label_decades(ax.xaxis)
-    label_decades(ax.yaxis)
+        lines.append(Patch(**legends.SHADE))
+    legends.label_decades(ax.xaxis)
+    legends.label_decades(ax.yaxis)
     title = "Labeled share $m/n$" if comparison.varied == "share" else quantity(comparison.varied).title
     ax.set_xlabel(title or plain(comparison.varied))
     if over_ratios:
-        scale_ratios(ax, at)
-        ax.set_xlabel(RATIO_LABEL)
+        legends.scale_ratios(ax, at)
+        ax.set_xlabel(legends.RATIO_LABEL)
     ax.set_ylabel(f"Bound on the {comparison.target} risk")
     if legend:
-        legend_above(ax, lines, [*labels.values(), "vacuous"][: len(lines)])
+        legends.legend_above(ax, lines, [*labels.values(), "vacuous"][: len(lines)])
 
 
 def _is_over_ratios(comparison: Comparison, x: str | None) -> bool:
@@ -105,7 +98,6 @@ def _styles(comparison: Comparison) -> list[dict[str, Any]]:
 
 
 def _mark_crossings(ax: Axes, comparison: Comparison, at: Array) -> None:
-    """A ring where the drawn lines meet."""
     for crossing in comparison.crossings:
         ends = np.searchsorted(comparison.x, [crossing.after, crossing.before])
         pair = [np.c_[at[ends], comparison[label][ends]] for label in (crossing.falls, crossing.rises)]
@@ -119,7 +111,7 @@ def _mark_crossings(ax: Axes, comparison: Comparison, at: Array) -> None:
 def _shade_vacuous(ax: Axes, x: Array, trivial: Array, logarithmic: bool) -> None:
     bottom, top = ax.get_ylim()
     top = max(top, (1 / bottom) ** 0.08 if logarithmic else 1.1 * trivial.max())
-    ax.fill_between(x, trivial, top, zorder=0, **SHADE)
+    ax.fill_between(x, trivial, top, zorder=0, **legends.SHADE)
     ax.set_ylim(bottom, top)
 
 

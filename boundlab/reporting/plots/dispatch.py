@@ -78,10 +78,6 @@ def plot(
     Axes or ndarray of Axes
         The axes, or an array of them for a figure with several panels.
 
-    See Also
-    --------
-    save_figure : Write the figure to a file.
-
     Notes
     -----
     The options depend on the result:

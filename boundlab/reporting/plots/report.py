@@ -103,7 +103,6 @@ def draw(report: Report, ax: Axes, **options: Any) -> None:
 
 
 def data(report: Report, **options: Any) -> pd.DataFrame:
-    """Every bar, quantile and bound that is drawn."""
     target, bands = _bands(report, **options)
     left, right = _limits(bands)
     lines: list[tuple[Any, ...]] = []

@@ -12,18 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from boundlab.checking.intervals import quantile_name
-from boundlab.checking.panels import (
-    LOG_LEVEL,
-    RATIO,
-    Panel,
-    bounds_of,
-    false_in,
-    is_numeric,
-    leading_in,
-    points_of,
-    shown_rows,
-)
-from boundlab.checking.rows import Route, grouped
+from boundlab.checking.panels import LOG_LEVEL, RATIO, Panel, Panels, is_numeric
+from boundlab.checking.rows import Route, grouped, known_false
 from boundlab.checking.study import Study, panels_of
 from boundlab.checking.verdicts import Verdict
 from boundlab.checking.view import HELD_OUT
@@ -32,19 +22,7 @@ from boundlab.core.arrays import Array
 from boundlab.core.errors import InputError
 from boundlab.core.markup import Latex, as_text
 from boundlab.core.text import counted
-from boundlab.reporting.legends import (
-    AT_LEAST,
-    RATIO_LABEL,
-    SHADE,
-    axis_words,
-    inches_of,
-    label_values,
-    legend_above,
-    legend_aspect,
-    legend_over_panels,
-    scale_ratios,
-    wrapped,
-)
+from boundlab.reporting import legends
 from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, standing_out
 
 _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
@@ -64,7 +42,7 @@ _X_LABELS = {
     "m": "Labeled points $m$",
     "per_class": "Labels per class",
     "delta": r"Failure probability $\delta$",
-    RATIO: RATIO_LABEL,
+    RATIO: legends.RATIO_LABEL,
     LOG_LEVEL: r"$\ln(1/\delta)$",
     "sigma": r"Bandwidth $\sigma$",
     "alpha": r"$\alpha$",
@@ -80,9 +58,7 @@ _MARKS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class _Drawing:
-    """The panels, and what is the same in all of them."""
-
-    panels: list[Panel]
+    panels: Panels
     styles: dict[str, dict[str, Any]]  # of the bounds that the legend names
     others: list[str]  # drawn faintly, under one entry
 
@@ -99,7 +75,7 @@ def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
     rows = math.ceil(len(panels) / columns)
     height = float(np.clip(0.8 * inches / columns, *_PANEL_INCHES))
     plot = rows * height + _AXIS_INCHES
-    aspect = legend_aspect(_legend(drawing)[1], inches, plot) if options.get("legend", True) else plot / inches
+    aspect = legends.legend_aspect(_legend(drawing)[1], inches, plot) if options.get("legend", True) else plot / inches
     return {"nrows": rows, "ncols": columns, "aspect": aspect * columns / rows}
 
 
@@ -112,10 +88,10 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
     used = grid[: len(panels)]
     for ax, panel, top in zip(used, panels, _tops(drawing), strict=True):
         _draw_panel(ax, panel, drawing, top)
-        room = _TITLE_SHARE * inches_of(ax)
-        ax.set_title("\n".join(wrapped(_title(panel, panels), room)), pad=3, linespacing=1)
+        room = _TITLE_SHARE * legends.inches_of(ax)
+        ax.set_title("\n".join(legends.wrapped(_title(panel, panels), room)), pad=3, linespacing=1)
         label = Latex(_X_LABELS[panel.over] + panel.held_out) if panel.over in _X_LABELS else panel.over
-        ax.set_xlabel("\n".join(wrapped(label, room)))
+        ax.set_xlabel("\n".join(legends.wrapped(label, room)))
         ax.set_ylabel(_risk(panel))
     _drop_inner_labels(used, _alike(panels))
     for ax in grid[len(panels) :]:
@@ -124,9 +100,9 @@ def draw(study: Study, axes: Axes | Array, **options: Any) -> None:
     if options.get("legend", True):
         handles, labels = _legend(drawing)
         if len(used) == 1 and len(used[0].figure.axes) > 1:
-            legend_above(used[0], handles, labels, clear_of_title=True)
+            legends.legend_above(used[0], handles, labels, clear_of_title=True)
         else:
-            legend_over_panels(used[0].figure, handles, labels)
+            legends.legend_over_panels(used[0].figure, handles, labels)
 
 
 def data(study: Study, **options: Any) -> pd.DataFrame:
@@ -166,7 +142,7 @@ def _drawing(
         raise InputError(
             f"A figure has at most {_MOST_PANELS} panels, and this study {len(panels)}. Draw from study.to_frame()."
         )
-    known, report = bounds_of(panels), panels[0].points[0].report
+    known, report = panels.bounds, panels[0].points[0].report
 
     def names(given: str | Iterable[str]) -> list[str]:
         return [report[name].key for name in ([given] if isinstance(given, str) else given)]
@@ -174,8 +150,8 @@ def _drawing(
     own = [name for name, row in known.items() if not row.builtin]
     strong = own if highlight is None else names(highlight)
     if bounds is None:
-        named = {*leading_in(panels, None if most is None else checks.count("most", most)), *strong}
-        others = list(dict.fromkeys(row.key for row in shown_rows(panels) if row.key not in named))
+        named = {*panels.leading(None if most is None else checks.count("most", most)), *strong}
+        others = list(dict.fromkeys(row.key for row in panels.shown_rows if row.key not in named))
     else:
         named, others = set(names(bounds)), []
 
@@ -188,16 +164,16 @@ def _drawing(
     return _Drawing(panels, {name: styles[name] for name in in_order}, others)
 
 
-def _in_reading_order(panels: list[Panel]) -> list[Panel]:
+def _in_reading_order(panels: Panels) -> Panels:
     """A column for each pool, unless a row for each pool makes the figure wider."""
     pools = len({panel.names("pool") for panel in panels})
     if not len(panels) / pools <= pools <= _MOST_ACROSS:
         return panels
     kinds = [(panel.names("learner"), panel.settings) for panel in panels]
-    return sorted(panels, key=lambda panel: kinds.index((panel.names("learner"), panel.settings)))
+    return Panels(sorted(panels, key=lambda panel: kinds.index((panel.names("learner"), panel.settings))))
 
 
-def _across(panels: Sequence[Panel], most: int) -> int:
+def _across(panels: Panels, most: int) -> int:
     """Whole rows of pools, or of one pool's panels, if they fit. Else the panels fill even rows."""
     pools = len({panel.names("pool") for panel in panels})
     by_pool = len(panels) == 1 or panels[0].names("pool") == panels[1].names("pool")
@@ -223,7 +199,9 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
         mean, quantile = (np.where(values > 0, values, np.nan) for values in (mean, quantile))
     ax.plot(at, np.where(resolved, quantile, np.nan), label="measured quantile", **_QUANTILE)
     if not resolved.all():
-        ax.plot(at, quantile, label="quantile, at least", markevery=(~resolved).tolist(), **_QUANTILE | AT_LEAST)
+        ax.plot(
+            at, quantile, label="quantile, at least", markevery=(~resolved).tolist(), **_QUANTILE | legends.AT_LEAST
+        )
     ax.plot(at, mean, label="measured mean", color=_MEAN["facecolor"], linewidth=0.6, zorder=1.2)
     if any(lower := [point.lower_quantile for point in panel.points]):
         ax.plot(*along([each and each.shown for each in lower]), label="lower quantile", **_LOWER_QUANTILE)
@@ -247,7 +225,7 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
         ax.plot([place for place, _ in places], heights, linestyle="", clip_on=False, zorder=4, **_MARKS[mark])
     ax.set_ylim(bottom, top)
     if (level := _vacuous_from(panel)) and level < top:
-        ax.axhspan(level, top, zorder=0, **SHADE)
+        ax.axhspan(level, top, zorder=0, **legends.SHADE)
 
 
 def _marks(panel: Panel, drawing: _Drawing) -> dict[str, list[tuple[float, float | None]]]:
@@ -274,16 +252,16 @@ def _scale_x(ax: Axes, panel: Panel) -> None:
     x = _places(panel)
     ax.margins(x=0.04 if len(x) > 1 else 1)  # a stroke across the panel would read as constant in m
     if panel.over == RATIO:
-        scale_ratios(ax, x)
+        legends.scale_ratios(ax, x)
     elif panel.over == LOG_LEVEL:
         ax.set_xlim(0, 1.04 * x.max())
     elif not is_numeric(panel.x):
-        room = inches_of(ax) / (len(x) + 1)
-        ax.set_xticks(x, ["\n".join(wrapped(as_text(value), room)) for value in panel.x])
+        room = legends.inches_of(ax) / (len(x) + 1)
+        ax.set_xticks(x, ["\n".join(legends.wrapped(as_text(value), room)) for value in panel.x])
         ax.set_xlim(-0.5, len(x) - 0.5)
     else:
         ax.set_xscale("log" if x[-1] >= _LOG_RATIO * x[0] > 0 else "linear")
-        label_values(ax, x)
+        legends.label_values(ax, x)
 
 
 def _vacuous_from(panel: Panel) -> float | None:
@@ -293,30 +271,29 @@ def _vacuous_from(panel: Panel) -> float | None:
     return next((row.loss_scale for row in panel.view.rows if row.route in (Route.HOLD_OUT, Route.LEARNER)), None)
 
 
-def _alike(panels: Sequence[Panel]) -> bool:
-    """Whether they can share a y axis."""
+def _alike(panels: Panels) -> bool:
     return len({(panel.view.about, _vacuous_from(panel)) for panel in panels}) == 1
 
 
 def _tops(drawing: _Drawing) -> list[float | None]:
     panels = drawing.panels
-    return [_top(panels, drawing)] * len(panels) if _alike(panels) else [_top([panel], drawing) for panel in panels]
+    return [_top(panels if _alike(panels) else Panels([panel]), drawing) for panel in panels]
 
 
-def _top(panels: Sequence[Panel], drawing: _Drawing) -> float | None:
+def _top(panels: Panels, drawing: _Drawing) -> float | None:
     """The top of a linear axis that shows the named bounds until they are vacuous. None for a logarithmic axis."""
-    curves = grouped((row for row in shown_rows(panels) if row.key in drawing.styles), "key").values()
+    curves = grouped((row for row in panels.shown_rows if row.key in drawing.styles), "key").values()
     values = [row.mean_bound or 0 for rows in curves for row in rows]
     if (level := _vacuous_from(panels[0])) is None and values:
         return None
     if level and any(all((row.mean_bound or 0) > _HEADROOM * level for row in rows) for rows in curves):
         return None  # a linear axis would not show that bound at all
-    values += [max(p.quantile.shown, p.mean or 0) for p in points_of(panels) if p.quantile]
+    values += [max(p.quantile.shown, p.mean or 0) for p in panels.points if p.quantile]
     top = 1.08 * max(values, default=0)
     return _HEADROOM * level if level and top > level else top or 1.0
 
 
-def _title(panel: Panel, panels: Sequence[Panel]) -> str:
+def _title(panel: Panel, panels: Panels) -> str:
     """The learner and the pool, m, and each other setting in which the panels differ."""
     title = panel.names("learner", "pool")
     for name, words in panel.settings.items():
@@ -328,8 +305,8 @@ def _title(panel: Panel, panels: Sequence[Panel]) -> str:
 def _risk(panel: Panel) -> str:
     about = panel.view.about
     if not about.is_a_fit:
-        return panel.view.words.replace(about.target.words, axis_words(about.target)).rpartition(" in ")[0]
-    return axis_words(about.target) + (", hold-out fit" if about.predictor == HELD_OUT else "")
+        return panel.view.words.replace(about.target.words, legends.axis_words(about.target)).rpartition(" in ")[0]
+    return legends.axis_words(about.target) + (", hold-out fit" if about.predictor == HELD_OUT else "")
 
 
 def _drop_inner_labels(axes: Sequence[Axes], same_y: bool) -> None:
@@ -345,30 +322,30 @@ def _drop_inner_labels(axes: Sequence[Axes], same_y: bool) -> None:
 
 
 def _legend(drawing: _Drawing) -> tuple[list[Any], list[str]]:
-    panels, known = drawing.panels, bounds_of(drawing.panels)
-    false = false_in(panels)
+    panels, known = drawing.panels, drawing.panels.bounds
+    false = known_false(panels.every_row)
     entries: list[tuple[Any, str]] = []
     for name, style in drawing.styles.items():
-        if name in false or any(row.key == name for row in shown_rows(panels)):
+        if name in false or any(row.key == name for row in panels.shown_rows):
             label = known[name].marked(*[false[name]] if name in false else [], paper=True)
             entries.append((Line2D([], [], **style), label))
     if drawing.others:
         entries.append((Line2D([], [], **_OTHERS), counted(len(drawing.others), "more bound")))
-    deltas = [point.report.delta for point in points_of(panels)]
+    deltas = [point.report.delta for point in panels.points]
     quantile = quantile_name(*deltas).replace("-", "\N{MINUS SIGN}")
-    resolved = {point.quantile.value is not None for point in points_of(panels) if point.quantile}
+    resolved = {point.quantile.value is not None for point in panels.points if point.quantile}
     if True in resolved:
         entries.append((Line2D([], [], **_QUANTILE), f"measured {quantile}"))
     if False in resolved:
-        entries.append((Line2D([], [], **_QUANTILE | AT_LEAST), f"{quantile}, at least"))
-    if lower := [point.lower_quantile for point in points_of(panels) if point.lower_quantile]:
+        entries.append((Line2D([], [], **_QUANTILE | legends.AT_LEAST), f"{quantile}, at least"))
+    if lower := [point.lower_quantile for point in panels.points if point.lower_quantile]:
         name = quantile_name(*deltas, side="lower")
         words = f"{name}, at most" if any(each.value is None for each in lower) else f"measured {name}"
         entries.append((Line2D([], [], **_LOWER_QUANTILE), words))
     entries.append((Patch(**_MEAN), "measured mean"))
     tops = zip(map(_vacuous_from, panels), _tops(drawing), strict=True)
     if any(level and (top is None or top > level) for level, top in tops):
-        entries.append((Patch(**SHADE), "vacuous"))
+        entries.append((Patch(**legends.SHADE), "vacuous"))
     marks = {mark for panel in panels for mark in _marks(panel, drawing)}
     entries += [(Line2D([], [], linestyle="", **style), mark) for mark, style in _MARKS.items() if mark in marks]
     return [handle for handle, _ in entries], [label for _, label in entries]
