@@ -29,7 +29,7 @@ DOUBT = 1e-9  # more than the relative error of a chance
 _MOST_EXACT = 10_000  # points, for a sum in integers
 _DRAWS, _FEWEST_DRAWS, _SCAN_STEPS = 4000, 200, 4e8  # of a union: fewer than the first if they take more steps
 _DRAWN_ENTRIES = 1 << 20
-_TAIL_DRAWS, _PILOT_DRAWS = 4, 0.25  # as multiples of those
+_TAIL_DRAWS, _ROUGH_DRAWS = 4, 0.25  # as multiples of those
 _TAIL_MASS = 3  # a quantile's draws come from a tail of about this many times delta
 
 
@@ -147,9 +147,10 @@ class Union:
     def mass(self, allowance: Allowance) -> float:
         return float(allowance.chances[self.errors.totals].sum())
 
-    def failure(self, allowance: Allowance) -> Estimates:
+    def failure(self, allowance: Allowance, delta: float) -> Estimates:
         mass = self.mass(allowance)
-        values = mass / self._sample(allowance, self.draws, stream=0)[1] if mass else np.zeros(1)
+        draws = self.draws if mass > delta else int(_ROUGH_DRAWS * self.draws)  # no draw can then change the verdict
+        values = mass / self._sample(allowance, draws, stream=0)[1] if mass else np.zeros(1)
         return Estimates(values, mass * (1 + DOUBT), Method.UNION)
 
     def tail_of_gap(self, delta: float) -> Tail:
@@ -175,7 +176,7 @@ class Union:
         ceiling = least_value(delta)
         start = ceiling - 1
         for pilot in (1, 2):  # these draws only say where the tail begins
-            failing = self._sample(up_to(start), int(_PILOT_DRAWS * self.draws), stream=pilot)[1]
+            failing = self._sample(up_to(start), int(_ROUGH_DRAWS * self.draws), stream=pilot)[1]
             start = min(start, least_value(_TAIL_MASS * delta / np.mean(1 / failing)) - 1)
         mass, (train, failing) = self.mass(up_to(start)), self._sample(up_to(start), _TAIL_DRAWS * self.draws, stream=3)
         found = np.rint(steps * self.adversary.suprema(train)[column]) / steps

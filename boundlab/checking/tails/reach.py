@@ -73,7 +73,7 @@ def _with_estimates(setting: Setting, outcome: Outcome) -> Outcome:
     allowance = _allowance(outcome) if union else None
     # A draw from the union is worth 1 / mass splits.
     if union and allowance and union.mass(allowance) * trial.splits.count < union.draws:
-        return replace(outcome, estimates=union.failure(allowance))
+        return replace(outcome, estimates=union.failure(allowance, setting.delta))
     return outcome
 
 

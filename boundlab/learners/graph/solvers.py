@@ -176,7 +176,7 @@ class Solvers:
     def _factor_pays(self, run: Workload, factor: FactorSize | None) -> bool:
         if factor is None:
             return False
-        paths = run.m * factor.height**2 / 25 if self.system.clamped else 0  # from each label to the root
+        paths = run.m * factor.height**2 / 5 if self.system.clamped else 0  # from each label to the root
         one_split = factor.entries * run.n_classes + paths + factor.work / 8 / run.splits
         return one_split < 1.5 * run.iterating and run.few_labels
 
