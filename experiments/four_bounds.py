@@ -21,17 +21,19 @@ NAMES = {
     "kernel_fixed_point": "min_Q r",
 }
 KEY = f"""
-value    The bound, averaged over the splits. From 1 on it is vacuous: no error rate is higher.
-truth    The error rate on the unlabeled points that {1 - DELTA:.0%} of the splits stay within. A bound claims
-         to cover the error on that share of splits. For min_Q r it is the squared error above
-         that of the best function.
-ratio    The value over the truth. The nearer to 1, the tighter the bound.
+value    The bound, averaged over the splits.
+truth    The test risk (the error rate on the unlabeled points) that {1 - DELTA:.0%} of the splits stay within.
+         For min_Q r it is the squared error above that of the best function in the kernel's class.
+ratio    The value over the truth, rounded. The nearer to 1, the tighter the bound.
 verdict  "holds": on this pool the bound fails on at most {DELTA:.0%} of splits, with 99.9% confidence.
+         "vacuous": the bound is 1 or more, which any error rate satisfies.
          "rate only": min_Q r lacks the constants that would make it a bound, so it cannot fail.
 
-Eq. 61.1 is the growth-function bound. STLC is Sharper Transductive Local Complexity: its VC bound
-covers every line with no training error, so its truth is that of the worst such line, and min_Q r
-is its kernel fixed point. Propagation is fitted on half of the labels, and scored on the others."""
+Eq. 61.1 is the growth-function bound. STLC is Sharper Transductive Local Complexity, a paper whose
+VC bound is also proved here with smaller constants. That bound covers every straight line without a
+training error, so its truth is the worst such line's. min_Q r is STLC's rate for kernel methods,
+from the kernel's eigenvalues. Propagation is fitted on half of the labels, and its bound counts its
+errors on the other half. The figure shows {SIZES[0]} to {SIZES[-1]} labels."""
 
 
 def compute() -> pd.DataFrame:
@@ -50,18 +52,18 @@ def draw(table: pd.DataFrame) -> Figure:
     fig, axes = bl.figure(width="page", ncols=4, aspect=1.65)
     for ax, (case, rows) in zip(axes, table.groupby("case", sort=False), strict=True):
         for name, curve in rows.groupby("name", sort=False):
-            label = NAMES[name].replace("min_Q r", r"$\mathrm{min}_Q\, r$")
+            label = NAMES[name].replace("min_Q r", r"$\mathrm{min}_Q\, r$ (a rate)")
             ax.loglog(curve.m, curve.value, label=label, **bl.bound_style(name))
         (truth,) = ax.loglog(curve.m, curve.truth, marker="o", **bl.bound_style("measured"))
-        ticks = [0.05, 0.1, 0.2, 0.5, 1]
+        ticks, risk = [0.05, 0.1, 0.2, 0.5, 1], "Excess risk" if case == KERNEL_CASE else "Test risk"
         if rows.value.max() > 100:  # linear up to 1, so that the vacuous bound leaves room for the others
-            ticks = [0, 0.5, 1, 100, 10_000]
+            ticks, risk = [0, 0.5, 1, 100, 10_000], "Test risk (linear up to 1)"
             ax.set_yscale("symlog", linthresh=1, linscale=7)
             ax.set_ylim(bottom=0)
         ax.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
         ax.set_xticks(SIZES, SIZES)
         ax.minorticks_off()
-        ax.set(xlabel="Labeled points $m$", ylabel="Excess risk" if case == KERNEL_CASE else "Test risk")
+        ax.set(xlabel="Labeled points $m$", ylabel=risk)
         ax.set_title(case.replace(", ", ",\n"))
         if case != KERNEL_CASE:
             shade = ax.axhspan(1, top := 1.5 * rows.value.max(), color="0.91", linewidth=0, zorder=0)
@@ -79,9 +81,9 @@ def story(table: pd.DataFrame) -> str:
     columns += [bl.Column("ratio", spec=".2g"), bl.Column("verdict")]
     lines = rows.assign(name=rows["name"].map(NAMES))[["name", "case", "value", "truth", "ratio", "verdict"]]
     return (
-        f"{(table.verdict == 'violated').sum() or 'No'} bounds are violated. With {SHOWN} labels, {len(useful)} are "
+        f"{(table.verdict == 'violated').sum() or 'No'} bounds are violated. Those that hold are "
         f"{useful.ratio.min():.1f} to {useful.ratio.max():.1f} times the truth, and {len(vacuous)} is vacuous.\n"
-        f"Each was tested on {SPLITS:,} random splits of a pool into labeled and unlabeled points.\n\n"
+        f"Each was tested on {SPLITS:,} random splits of a pool into {SHOWN} labeled points and an unlabeled rest.\n\n"
         f"{bl.Table(columns, lines.to_numpy().tolist())}\n{KEY}\n"
     )
 

@@ -62,10 +62,6 @@ class Claim:
         """Whether any one predictor may stand for the class. A term would notice that it does not fit the pool."""
         return not (self.has_class_terms and self.bound.assumes is Assumes.REALIZABLE_CLASS)
 
-    @property
-    def needs_vc_dim(self) -> bool:
-        return "vc_dim" in self.draws_on
-
     @cached_property
     def varies_with_train_risk_alone(self) -> bool:
         """Whether, at fixed sizes, level and class, nothing else of an outcome enters."""

@@ -1,6 +1,7 @@
 """A report as text, in 16 lines or with every row; and one report, or several side by side, as a paper's table."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from boundlab.core.vocabulary import Status, Subject
 
 _LINES, _BOUNDS_WITHIN_THEM = 16, 5
 _WIDEST_NAME, _NARROWEST_WORDS = 52, 14
-VIA = "Via: the bound is applied to that, plus the share of test points where it and the fit disagree."
+VIA = "Via: a stand-in for the fit is bounded, and the share of test points where they disagree is added."
 _MOST_UNTESTED = 8  # beyond this they are counted, or most of the catalog would fill the page
 
 
@@ -54,11 +55,12 @@ class Brief:
         return min(rivals, key=rank, default=None)
 
     def _shown(self) -> list[Row]:
-        """Each bound by one row: one that is violated, else the one that says most of the learner's fit."""
+        """Each bound by one row: one that is violated or in doubt, else the one that says most of the learner's fit."""
         tightest = [row for row in [self._tightest(self.views[0])] if row]
         violated = [row for row in self.rows if row.verdict is Verdict.VIOLATED]
+        doubted = [row for row in self.rows if row.casts_doubt(self.delta)]
         of_views = [row for view in self.views for row in view.rows]
-        by_bound = grouped([*violated, *tightest, *of_views, *(row for row in self.rows if row.route)], "key")
+        by_bound = grouped([*violated, *doubted, *tightest, *of_views, *(row for row in self.rows if row.route)], "key")
         firsts = [same[0] for same in by_bound.values()]
         if is_the_catalog(self.rows):
             firsts = [row for row in firsts if row.well_known or row.is_users or row in violated + tightest]
@@ -86,8 +88,8 @@ class Brief:
         least = float("inf")
         if row := self._tightest(first):
             least, truth = row.mean_bound or 0, self.quantile.value
-            times = f", or {rounded_up(least / truth, 2)} times that" if truth and least > truth > 0 else ""
-            yield f"The tightest bound, {clipped(row.key, 36)}, averages {rounded_up(least)}{times}."
+            times = f", or {rounded_up(least / truth, 2)} times the quantile" if truth and least > truth > 0 else ""
+            yield f"The tightest bound, {clipped(row.key, 30)}, averages {rounded_up(least)}{times}."
         elif first.rows and all(row.mean_is_vacuous for row in first.rows):
             yield "Every bound on it is vacuous: on average, it is no less than the largest possible risk."
         for view in others:
@@ -106,7 +108,7 @@ class Brief:
             columns.append(Column(quantile_name(self.delta) if all(row.limits_a_split for row in rows) else "measured"))
             lines = [[*line, self._measured(row)] for line, row in zip(lines, rows, strict=True)]
         room = WIDTH - len(Table(columns[1:], lines).text().splitlines()[1]) - 4
-        names = [clipped(self._name(row), min(_WIDEST_NAME, room - _NARROWEST_WORDS)) for row in rows]
+        names = [self._name(row, min(_WIDEST_NAME, room - _NARROWEST_WORDS)) for row in rows]
         room -= max(map(len, [*names, "bound"]))
         lines = [
             [name, *line, shorten(_applied_to(row), room, placeholder="...")]
@@ -114,10 +116,13 @@ class Brief:
         ]
         return Table([*columns, Column("applied to")], lines)
 
-    def _name(self, row: Row) -> str:
+    def _name(self, row: Row, width: int) -> str:
+        """The remarks give way to the key, which tells rows apart. The notes say what is known to be false."""
         remarks = [WELL_KNOWN[row.name]] if row.well_known and not row.is_users and WELL_KNOWN[row.name] else []
         remarks += [row.target.words] if row.target is not self.views[0].about.target else []
-        return replace(row, status=Status.PROVED).marked(*remarks)  # the notes say what is known to be false
+        said = replace(row, status=Status.PROVED).marked(*remarks).removeprefix(row.key)
+        key = clipped(row.key, width - len(" (...)") * bool(said))
+        return key + (said if len(key + said) <= width else said[: width - len(key + "...)")] + "...)")
 
     def _measured(self, row: Row) -> object:
         name, truth = truth_beside(row, self.delta)
@@ -128,6 +133,7 @@ class Brief:
         for same in grouped(untested, "verdict", "reason").values():
             yield f"{same[0].verdict.capitalize()}: {with_reason(same)}."
         yield from refutations(self.rows, shown)
+        yield from (in_doubt(row) for row in shown if row.casts_doubt(self.delta) and not row.counterexample)
         yield from readings(self.rows)
         for same in grouped((row for row in shown if row.reason), "reason").values():
             yield f"No verdict: {with_reason(same)}."
@@ -143,7 +149,14 @@ def violations_in_words(rows: Sequence[Row], subject: str) -> str:
         finding = f"The bound {clipped(false[0], 30)} is violated"
     else:
         finding = "No bound is violated" if any(row.interval for row in rows) else "No bound has a verdict"
-    return f"{finding} for {clipped(subject, WIDTH - len(finding) - 6)}."
+    room, bare = WIDTH - len(f"{finding} for ."), re.sub(r"\(.*\) on ", "(...) on ", subject)
+    return f"{finding} for {clipped(subject if len(subject) <= room else bare, room)}."
+
+
+def in_doubt(row: Row, where: str = "") -> str:
+    how = f"on {row.counts} splits" if row.sense == "probability" else "in the mean of these splits"
+    needed = "a value for beta, which was only searched for" if row.searched_stability else "more splits"
+    return f"In doubt: {row.key} fails {how}, by {row.route}{where}. A verdict needs {needed}."
 
 
 def _applied_to(row: Row) -> str:
@@ -155,7 +168,7 @@ def _applied_to(row: Row) -> str:
         return f"the worst of {members}"
     if row.length is not None:
         return row.way_in_words
-    return (via or "all ") + members if via or row.route is Route.CLASS else "the fit itself"
+    return (via or "the fit in ") + members if via or row.route is Route.CLASS else "the fit itself"
 
 
 def _mean(row: Row) -> Cell:
@@ -199,10 +212,8 @@ def every_row(rows: Sequence[Row], delta: float) -> Iterator[str | Table]:
         for same in grouped(untested, "reason").values():
             yield f"- {with_reason(same)}"
     if any(row.interval and not row.exact for row in tested):
-        yield from (
-            "",
-            f"A verdict is about this pool only. The intervals hold together with {CONFIDENCE:.1%} confidence.",
-        )
+        yield ""
+        yield f"A verdict is about this pool only. The intervals hold together with {CONFIDENCE:.1%} confidence."
 
 
 def with_reason(rows: Sequence[Row]) -> str:

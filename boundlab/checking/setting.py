@@ -113,12 +113,12 @@ class Observations:
     possible_terms: Sequence[Mapping[str, float]] = ()  # what they may truly be, where a search gave a lower limit
 
 
-def risks_of(run: Run) -> Observations:
-    """What is observed of a fit. The pool of a hold-out is the rows that it was not fitted on."""
+def risks_of(run: Run, **further: Any) -> Observations:
+    """What is observed of a fit, with `further` quantities. A hold-out's pool is the rows that it was not fitted on."""
     m, u = run.splits.m - (run.fit_size or 0), run.splits.u
     pool_risk = (m * run.train_risk + u * run.test_risk) / (m + u)
     truth = {Target.TEST_RISK: run.test_risk, Target.POOL_RISK: pool_risk}
-    return Observations(truth, {"train_risk": run.train_risk, "pool_risk": pool_risk})
+    return Observations(truth, {"train_risk": run.train_risk, "pool_risk": pool_risk, **further})
 
 
 @dataclass(frozen=True, kw_only=True)

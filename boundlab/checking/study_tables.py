@@ -10,7 +10,7 @@ from typing import Any
 from boundlab.checking.intervals import quantile_name
 from boundlab.checking.panels import Panels, Point, is_numeric, setting_in_words, value_in_words
 from boundlab.checking.report import Report
-from boundlab.checking.report_tables import VIA, coverage, rank, readings, refutations, violations_in_words
+from boundlab.checking.report_tables import VIA, coverage, in_doubt, rank, readings, refutations, violations_in_words
 from boundlab.checking.rows import grouped, known_false, suspects
 from boundlab.checking.selection import selection
 from boundlab.checking.verdicts import Verdict
@@ -89,7 +89,8 @@ def _tightest(panels: Panels) -> Iterator[str]:
     wins = Counter(min(rows, key=rank).key for rows in rivals if rows)
     if wins:
         counts = ", ".join(f"{name} in {count}" for name, count in wins.most_common())
-        yield f"The tightest bound is {counts} of the {counted(len(points), 'check')}."
+        others = "" if wins.total() == len(points) else " In the others, no valid bound says anything."
+        yield f"The tightest bound is {counts} of the {counted(len(points), 'check')}.{others}"
 
 
 def _suspects(panels: Panels) -> set[str]:
@@ -98,25 +99,21 @@ def _suspects(panels: Panels) -> set[str]:
 
 
 def _violations(panels: Panels) -> Iterator[str]:
-    points = {point.where: point for point in panels.points}
-    rows = [(where, row) for where, point in points.items() for row in point.report.rows]
-    violated = [(where, row) for where, row in rows if row.verdict is Verdict.VIOLATED]
+    points = {point.where: point for point in panels.points}.values()
+    rows = [(point, row) for point in points for row in point.report.rows]
     for name in panels.bounds:
-        if found := [(where, row) for where, row in violated if row.key == name]:
-            where, row = max(found, key=lambda pair: min(map(abs, pair[1].interval or [0])))
+        if found := [(point, row) for point, row in rows if row.key == name and row.verdict is Verdict.VIOLATED]:
+            point, row = max(found, key=lambda pair: min(map(abs, pair[1].interval or [0])) / pair[0].report.delta)
             how = "fails with probability" if row.sense == "probability" else "has mean truth - bound"
             yield (
-                f"Violated: {name}, in {len(dict(found))} of {len(points)} checks. "
-                f"The worst {how} {row.failure}, by {row.route}, {where}."
+                f"Violated: {name}, in {len({point.where for point, _ in found})} of {len(points)} checks. "
+                f"The worst {how} {row.failure}, by {row.route}, {point.where}."
             )
     yield from refutations(panels.every_row)
-    doubted = [(where, row) for where, row in rows if row.casts_doubt(points[where].report.delta)]
-    doubted.sort(key=lambda pair: pair[1].violations / pair[1].splits)
     false = known_false(panels.every_row)
-    worst = {row.key: (where, row) for where, row in doubted if row.key not in false}
-    for name, (where, row) in worst.items():
-        how = f"on {row.counts} splits" if row.sense == "probability" else "in the mean of these splits"
-        yield f"In doubt: {name} fails {how}, by {row.route}, {where}. A verdict needs more splits."
+    doubted = [(point, row) for point, row in rows if row.casts_doubt(point.report.delta) and row.key not in false]
+    doubted.sort(key=lambda pair: pair[1].violations / pair[1].splits)
+    yield from {row.key: in_doubt(row, f", {point.where}") for point, row in doubted}.values()
 
 
 def _not_applicable(panels: Panels, shown: Collection[str]) -> Iterator[str]:

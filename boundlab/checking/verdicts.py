@@ -62,24 +62,20 @@ def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=_FROM_THE_WORST.index)
 
 
-def clopper_pearson(violations: int, splits: int, *, miss: float) -> tuple[float, float]:
-    """The two-sided interval that misses the true rate with probability at most `miss`."""
-    from scipy.special import betainccinv, betaincinv
-
-    low = betaincinv(violations, splits - violations + 1, miss / 2) if violations else 0
-    high = betainccinv(violations + 1, splits - violations, miss / 2) if violations < splits else 1
-    return float(low), float(high)
-
-
 def miss_for_each(intervals: int) -> float:
     """How often each of so many intervals may miss, if they are to hold together."""
     return (1 - CONFIDENCE) / max(1, intervals)
 
 
 def counted_evidence(violations: int, splits: int, *, exact: bool, miss: float) -> Evidence:
+    """Unless the splits are all there are, Clopper and Pearson's interval, which misses with probability `miss`."""
+    from scipy.special import betainccinv, betaincinv
+
     if exact:
         return Evidence((violations / splits, violations / splits), Method.ENUMERATED)
-    return Evidence(clopper_pearson(violations, splits, miss=miss), Method.COUNTED)
+    low = betaincinv(violations, splits - violations + 1, miss / 2) if violations else 0
+    high = betainccinv(violations + 1, splits - violations, miss / 2) if violations < splits else 1
+    return Evidence((float(low), float(high)), Method.COUNTED)
 
 
 def verdict(evidence: Evidence, *, allowed: float, always_trivial: bool) -> Verdict:

@@ -91,15 +91,17 @@ class PaperOptions(FigureOptions):
 @dataclass(frozen=True)
 class ViewOptions:
     x: Annotated[str | None, "What a study's curves run over: m, m/u, delta or a parameter of --vary."] = None
-    route: Annotated[str | None, "Show a study's bounds by this route alone, such as hold-out or reference."] = None
+    route: Annotated[str | None, "Show the bounds by this route alone, such as hold-out or reference."] = None
     target: Annotated[str | None, "Show the bounds on this, such as excess_risk, or sup_gap for a whole class."] = None
     everything: InFull = False
 
-    def check(self, *, study: bool, axes: Collection[str] | None = None) -> None:
+    def check(self, *, study: bool, draws_a_report: bool, axes: Collection[str] | None = None) -> None:
         from boundlab.core.checks import choice
 
         if not study:
-            refuse_unused({"x": self.x, "route": self.route}, "a study, over several pools, learners, m or delta")
+            refuse_unused({"x": self.x}, "a study, over several pools, learners, m or delta")
+        if not (study or draws_a_report):
+            refuse_unused({"route": self.route, "target": self.target}, "a study, or the --figure of a report")
         offered = {"--x": (self.x, axes), "--route": (self.route, bl.Route), "--target": (self.target, bl.Target)}
         for option, (value, known) in offered.items():
             if value is not None and known is not None:
@@ -108,10 +110,8 @@ class ViewOptions:
     def show(self, result: Any, as_json: bool, files: PaperOptions) -> None:
         if isinstance(result, bl.Study):
             result = result.showing(x=self.x, route=self.route, target=self.target)
-        elif not (isinstance(result, bl.Report) and files.figure):
-            refuse_unused({"target": self.target}, "a study, or the --figure of a report")
         emit(result, as_json, self.everything)
-        files.write(result, **({"target": self.target} if isinstance(result, bl.Report) else {}))
+        files.write(result, **({"route": self.route, "target": self.target} if isinstance(result, bl.Report) else {}))
 
 
 def write_table(result: Any, path: Path | None) -> None:

@@ -13,8 +13,10 @@ from boundlab.core.errors import InputError
 _MAX_TERMS = 10**7
 
 
-def log_comb(n: float, k: float) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+def log_comb(n: float | Array, k: float | Array) -> Array:
+    from scipy.special import gammaln
+
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
 
 
 def log_sauer(*, n: ArrayLike, vc_dim: ArrayLike) -> Array:

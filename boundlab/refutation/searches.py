@@ -185,7 +185,7 @@ def _climb(
     claim, parents, promise = tally.claim, pools[:0], np.empty(0)
     for _ in range(1 + _ROUNDS):
         if len(pools):
-            outcomes = enumerated_outcomes(m, pools, scale, with_vc_dim=scale == 1 and claim.needs_vc_dim)
+            outcomes = enumerated_outcomes(m, pools, scale, with_vc_dim=scale == 1 and "vc_dim" in claim.draws_on)
             promise = np.r_[tally.add(screening.in_order(claim, _with_terms(claim, outcomes, labels))), promise]
             # Rounded, so that the last bits of a term, which differ between processors, do not break a tie.
             best = np.argsort(-promise.clip(-_HUGE, _HUGE).astype(np.float32), kind="stable")[:_PARENTS]

@@ -87,3 +87,39 @@ def test_a_study_opens_with_what_it_found():
     first, second, third = str(study).replace("\n  ", " ").splitlines()[:3]
     assert first.startswith("The bound false is violated") and second.startswith("Violated: false")
     assert third == "The tightest bound is growth in 2 of the 2 checks."
+
+
+def test_a_row_in_doubt_is_shown_in_place_of_one_that_holds():
+    claim = bl.formula_bound("0.061 + 0*vc_dim", assumes="realizable class", sense="expectation", name="mean")
+    report = bl.check(MOONS, bl.ERM("half-planes"), m=50, splits=1500, bounds=[claim])
+    assert report["mean", "class"].verdict == "holds" and report.verdict("mean") == "inconclusive"
+    assert "inconclusive" in line_of("mean", report) and "In doubt: mean fails in the mean" in str(report)
+
+
+def test_a_claim_that_fails_under_a_searched_stability_asks_for_beta_and_not_for_splits():
+    claim = bl.formula_bound("train_risk + beta * delta / 1000", assumes="learner", name="draft")
+    report = bl.check("diabetes", bl.Clipped(bl.KernelRidge(ridge=5), 0, 400), m=50, splits=40, bounds=[claim])
+    assert "A verdict needs a value for beta" in " ".join(str(report).split()) and fits(report)
+
+
+def test_formulas_that_differ_at_their_ends_keep_their_names_when_the_remarks_are_long():
+    formulas = ["train_risk+beta/20", "train_risk+beta/21"]
+    claims = [bl.formula_bound(text, assumes="learner", sense="expectation") for text in formulas]
+    report = bl.check(bl.moons(8), bl.NearestNeighbor(), m=3, splits="all", bounds=claims)
+    assert all(line_of(re.escape(text), report) for text in formulas) and fits(report)
+
+
+def test_a_learner_with_many_parameters_is_named_without_them():
+    report = bl.check(MOONS, bl.TSVM(), m=20, splits=5, bounds=["serfling"])
+    assert str(report).startswith("No bound is violated for TSVM(...) on two-moons.")
+
+
+def test_the_figure_shows_the_class_that_violates_a_bound(cli, tmp_path):
+    claim = bl.formula_bound("0.1 + 0*vc_dim*delta", assumes="realizable class", name="low")
+    report = bl.check(MOONS, bl.ERM("half-planes"), m=50, splits=500, bounds=[claim])
+    drawn = bl.reporting.plotted_data(report).query("element == 'quantile'").set_index("predictor").test_risk
+    worst = report["low", "worst member"]
+    assert worst.verdict == "violated" and drawn[worst.predictor] == worst.quantile > 0.1
+    command = "check two-moons --learner erm --m 50 --splits 50 --bounds serfling --route hold-out --figure"
+    assert not cli(*command.split(), tmp_path / "one.png").code
+    assert "the fit on all" not in (tmp_path / "one.plot-data.csv").read_text()

@@ -13,7 +13,7 @@ import boundlab as bl
 from boundlab.checking.intervals import Estimates, lower_limit, measured_quantile
 from boundlab.checking.tails import splitting
 from boundlab.checking.tails.counts import Allowance
-from boundlab.checking.verdicts import clopper_pearson
+from boundlab.checking.verdicts import counted_evidence
 
 MOONS, PLANES = bl.load("two-moons"), bl.ERM("half-planes")
 
@@ -271,6 +271,6 @@ def test_stored_splitting_serves_only_its_own_delta(tmp_path):
 
 
 def test_one_value_of_each_kind_of_interval():
-    assert round(clopper_pearson(0, 59, miss=0.1)[1], 4) == 0.0495
+    assert round(counted_evidence(0, 59, exact=False, miss=0.1).interval[1], 4) == 0.0495
     assert round(lower_limit(np.repeat([0.9, 1.3], 500), 5e-4) - 1, 6) == 0.071827
     assert str(measured_quantile(np.arange(100.0), 0.001, miss=0.001, exact=False, least=0)) == "at least 97"

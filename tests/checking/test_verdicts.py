@@ -4,19 +4,19 @@ from scipy.stats import binom, binomtest
 
 from boundlab.bounds.targets import exceeds
 from boundlab.checking.intervals import measured_quantile, upper_quantile
-from boundlab.checking.verdicts import Evidence, clopper_pearson, counted_evidence, verdict
+from boundlab.checking.verdicts import Evidence, counted_evidence, verdict
 from tests.cases import CASES
 
 
 @pytest.mark.parametrize(("violations", "splits"), [(0, 1), (1, 1), (0, 500), (3, 20), (512, 10_000), (40, 40)])
 def test_the_interval_is_scipys(violations, splits):
     expected = binomtest(violations, splits).proportion_ci(0.9995)
-    assert clopper_pearson(violations, splits, miss=0.0005) == pytest.approx(tuple(expected))
+    assert counted_evidence(violations, splits, exact=False, miss=0.0005).interval == pytest.approx(tuple(expected))
 
 
 def test_s06_upper_limits_after_no_violation():
     for splits, upper in CASES["s06"]["right_answer"]["upper"].items():
-        assert clopper_pearson(0, int(splits), miss=0.1)[1] == pytest.approx(upper)
+        assert counted_evidence(0, int(splits), exact=False, miss=0.1).interval[1] == pytest.approx(upper)
 
 
 def test_s06_an_exactly_tight_bound_is_hardly_ever_called_violated():

@@ -44,3 +44,9 @@ def test_a_legend_names_only_what_is_drawn_and_a_vacuous_bound_is_drawn():
 def test_a_legend_leaves_out_the_arguments_that_a_bound_was_given():
     ax = bl.plot(bl.compare(["pac_bayes"], kl=5, m=[100, 200], u=500))
     assert [text.get_text() for text in ax.get_legend().get_texts()][1:] == ["Bégin et al. (2014)"]
+
+
+def test_a_legend_that_would_make_a_column_too_tall_gets_the_page():
+    long = {f"a label as long as a typed formula, number {k}": f"train_risk + {k}/sqrt(m)" for k in range(1, 9)}
+    widths = [np.ravel(bl.plot(study(bounds=bounds)))[0].figure.get_figwidth() for bounds in (["serfling"], long)]
+    assert widths == [3.25, 6.75]

@@ -93,9 +93,8 @@ def _rescaled(scale: float, variances: list[str], hold_out: Run, with_losses: Ru
 
 def _with_zero_one_losses(run: Run) -> Observations:
     """In a random order, the count of errors is all that it takes."""
-    observed, held_out = risks_of(run), run.splits.m - (run.fit_size or 0)
-    losses = _shuffled(np.arange(held_out) < run.train_errors[:, None], run.splits.seed)
-    return replace(observed, quantities={**observed.quantities, "losses": losses})
+    held_out = run.splits.m - (run.fit_size or 0)
+    return risks_of(run, losses=_shuffled(np.arange(held_out) < run.train_errors[:, None], run.splits.seed))
 
 
 def _shuffled(losses: Array, seed: int) -> Array:

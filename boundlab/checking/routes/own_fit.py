@@ -215,9 +215,7 @@ def _from_score_kernel(setting: Setting, trial: Trial) -> Trial:
 
 
 def _with_margins(margins: Run, fit: Run) -> Observations:
-    observed = risks_of(on_splits_of(margins, fit))
-    further = {"ramp_risk": margins.ramp_risk, "margin": margins.relative_margin}
-    return replace(observed, quantities={**observed.quantities, **further})
+    return risks_of(on_splits_of(margins, fit), ramp_risk=margins.ramp_risk, margin=margins.relative_margin)
 
 
 def by_linear_scores(setting: Setting, bound: Bound) -> Iterator[Trial]:
@@ -247,9 +245,7 @@ def _ramp_trial(setting: Setting) -> Trial:
 
 
 def _with_ramp_risk(fit: Run, ramp: Run) -> Observations:
-    observed = risks_of(fit)
-    further = {"ramp_risk": ramp.ramp_risk, "frobenius": ramp.frobenius[0]}
-    return replace(observed, quantities={**observed.quantities, **further})
+    return risks_of(fit, ramp_risk=ramp.ramp_risk, frobenius=ramp.frobenius[0])
 
 
 def by_spectrum(setting: Setting, bound: Bound) -> Iterator[Trial]:

@@ -20,6 +20,7 @@ from boundlab.bounds.targets import ROUNDING, converted
 from boundlab.checking.intervals import Estimates, Tail
 from boundlab.checking.verdicts import Method
 from boundlab.core.arrays import Array, slices
+from boundlab.core.counting import log_comb
 from boundlab.core.text import rounded_down
 from boundlab.core.vocabulary import Assumes, Target
 from boundlab.hypotheses.losses import Errors
@@ -91,8 +92,8 @@ class Allowance:
         """The logarithm of the chance that so many of all errors are drawn, and -inf unless that breaks the claim."""
         n, breaks = self.m + self.u, (totals > self.most[counts]) & (counts <= totals) & (totals - counts <= self.u)
         left = np.clip(totals - counts, 0, self.u)
-        ways = _log_ways(self.m, counts) + _log_ways(self.u, left)
-        return np.where(breaks, ways - _log_ways(n, totals), -np.inf)
+        ways = log_comb(self.m, counts) + log_comb(self.u, left)
+        return np.where(breaks, ways - log_comb(n, totals), -np.inf)
 
     def worst(self, delta: float) -> tuple[int, float, bool]:
         """The K at which the claim fails most often, a limit on that chance, and whether it is surely above delta."""
@@ -108,12 +109,6 @@ class Allowance:
         failing = np.flatnonzero(np.isfinite(self.log_masses(total, np.arange(self.m + 1)))).tolist()
         ways = sum(math.comb(self.m, count) * math.comb(self.u, total - count) for count in failing)
         return Fraction(ways, math.comb(self.m + self.u, total))
-
-
-def _log_ways(size: int, chosen: Array) -> Array:
-    from scipy.special import gammaln
-
-    return np.asarray(gammaln(size + 1) - gammaln(chosen + 1) - gammaln(size - chosen + 1))
 
 
 def conditioned(allowance: Allowance, pool_errors: Array, delta: float, *, side: str) -> tuple[Estimates, str | None]:

@@ -118,7 +118,8 @@ def check(
     designs: list[Any] = design_options.designs() or [None]
     grid = parameter_grid(vary)
     study = bool(grid) or max(map(len, (sources, learners, sizes, deltas, designs))) > 1
-    view_options.check(study=study, axes=["m", "per_class", "m/u", "delta", "ln(1/delta)", *grid, "pool", "learner"])
+    axes = ["m", "per_class", "m/u", "delta", "ln(1/delta)", *grid, "pool", "learner"]
+    view_options.check(study=study, draws_a_report=bool(paper_options.figure), axes=axes)
 
     def given(values: list[Any]) -> Any:
         return values if len(values) > 1 else values[0]
@@ -235,7 +236,8 @@ def report(
 ) -> None:
     """Print, draw and tabulate a stored run. It needs no pool, and simulates nothing."""
     stored = bl.load_run(folder)
-    view_options.check(study=isinstance(stored, bl.Study))
+    draws_a_report = isinstance(stored, bl.Report) and bool(paper_options.figure)
+    view_options.check(study=isinstance(stored, bl.Study), draws_a_report=draws_a_report)
     result = stored if isinstance(stored, bl.Result) else bl.summarize(stored)
     view_options.show(result, as_json, paper_options)
 

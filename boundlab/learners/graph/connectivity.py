@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from boundlab.core import checks
 from boundlab.core.arrays import Array
+from boundlab.core.counting import log_comb
 from boundlab.core.result import Result, Verbatim
 from boundlab.core.table import Column, Table
 from boundlab.learners.graph.system import System
@@ -97,8 +97,7 @@ def connectivity(pool: PoolLike, graph: Similarity | None = None, *, m: int | No
     if m is not None:
         m = checks.labeled_size(m, n)
         missable = sizes[sizes <= n - m]
-        log_missed = gammaln(n - missable + 1) - gammaln(n - missable - m + 1) - gammaln(n + 1) + gammaln(n - m + 1)
-        expected = float(missable @ np.exp(log_missed))
+        expected = float(missable @ np.exp(log_comb(n - missable, m) - log_comb(n, m)))
     name = "The pool's own graph" if similarity is None else repr(similarity)
     edges, unreached = int(system.graph.edges.sum()) // 2, np.flatnonzero(~system.reached(pool.labeled[None])[0])
     return Connectivity(name, edges, sizes, _weakest_link(system) if edges else None, unreached, m, expected)

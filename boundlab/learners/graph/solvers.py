@@ -178,7 +178,8 @@ class Solvers:
             return False
         paths = run.m * factor.height**2 / 5 if self.system.clamped else 0  # from each label to the root
         one_split = factor.entries * run.n_classes + paths + factor.work / 8 / run.splits
-        return one_split < 1.5 * run.iterating and run.few_labels
+        leeway = 1.5 if self.system.n < _LARGE else 2  # beyond the cache, a visit to an edge is dearer
+        return one_split < leeway * run.iterating and run.few_labels
 
     def _inverse_pays(self, run: Workload, rival: float) -> bool:
         """Against a solver that does this much work on a split."""

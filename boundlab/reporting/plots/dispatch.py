@@ -69,7 +69,7 @@ def plot(
     venue : {"icml", "aistats", "neurips", "jmlr"}, optional
         The conference or journal whose page a new figure must fit.
     width : {"column", "page", "half"} or float, optional
-        The width of a new figure, as in `figure`. By default a column, and the page for a study with several panels.
+        As in `figure`. By default a column, and the page for a study with several panels or a long legend.
     **options
         Options of the result's own figure: see Notes.
 

@@ -124,7 +124,7 @@ def data(report: Report, **options: Any) -> pd.DataFrame:
 def _bands(
     report: Report, *, most: int = 5, route: str | None = None, target: str | None = None
 ) -> tuple[str, list[_Band]]:
-    """One for each fit that has bounds on the target, or else one for a class. The main fit's test risk needs none."""
+    """One for each fit that has bounds on the target, and for a class that breaks one. Or else one for a class."""
     most, holds_out = checks.count("most", most), bool(report.run.fit_size)
     check_choice(report.rows, route=route, target=target)
     first, *others = views([report.rows], holds_out=holds_out, route=route, target=target)
@@ -132,6 +132,9 @@ def _bands(
     (main,) = views([[]], holds_out=holds_out)
     if first.about.target is Target.TEST_RISK and not route and first.about != main.about:
         shown = [main, *(view for view in shown if view.about.is_a_fit)]
+    if first.about.is_a_fit and not route:
+        violated = [row for row in report.rows if row.verdict is Verdict.VIOLATED and not row.about_a_fit]
+        shown += [view for view in views([violated], holds_out=holds_out, target=first.about.target) if view.rows]
     return first.about.target.value, [_band(report, view, most) for view in shown]
 
 
@@ -148,9 +151,9 @@ def _band(report: Report, view: View, most: int) -> _Band:
 
 def _limits(bands: list[_Band]) -> tuple[float, float]:
     shown = [row.mean_bound or 0 for band in bands for row in band.rows if row.informative]
-    shown += [float(end) for band in bands for end in (0, band.values.min(), band.values.max())]
+    shown += [float(end) for band in bands for end in (0, band.values.min(), band.values.max(), band.quantile.shown)]
     span = max(shown) - min(shown) or 0.1
-    room = 0.22 if all(row.limits_a_split for band in bands for row in band.rows) else 0.8  # for the text after a dot
+    room = 0.22 if all(row.limits_a_split for band in bands for row in band.rows) else 1.3  # for the text after a dot
     return min(shown) - 0.02 * span, min(shown) + (1 + room) * span
 
 

@@ -27,6 +27,7 @@ from boundlab.reporting.style import BLACK, FAINT, GRAY, bound_style, plain, sta
 
 _MOST_PANELS, _MOST_ACROSS, _NARROWEST = 36, 4, 1.5  # the last in inches
 _PANEL_INCHES, _AXIS_INCHES = (1.5, 2.1), 0.2
+_COLUMN_INCHES, _TALLEST = 3.25, 1.5  # the last is a height over that width
 _HEADROOM = 1.15  # the top of a panel, over the value from which a bound is vacuous
 _EDGE = 0.975  # of the top: where a mark stands for what lies above it
 _LOG_RATIO = 4
@@ -65,7 +66,8 @@ class _Drawing:
 
 def width(study: Study, **options: Any) -> str:
     drawing = _drawing(study, **options)
-    return "page" if len(drawing.panels) > 1 or drawing.others else "column"
+    is_tall = legends.legend_aspect(_legend(drawing)[1], _COLUMN_INCHES) > _TALLEST
+    return "page" if len(drawing.panels) > 1 or drawing.others or is_tall else "column"
 
 
 def layout(study: Study, inches: float, **options: Any) -> dict[str, Any]:
@@ -197,7 +199,13 @@ def _draw_panel(ax: Axes, panel: Panel, drawing: _Drawing, top: float | None) ->
     mean = along([point.mean for point in panel.points])[1]
     if top is None:  # a logarithmic axis has no place for 0
         mean, quantile = (np.where(values > 0, values, np.nan) for values in (mean, quantile))
-    ax.plot(at, np.where(resolved, quantile, np.nan), label="measured quantile", **_QUANTILE)
+    ax.plot(
+        at,
+        np.where(resolved, quantile, np.nan),
+        "_" if resolved.sum() == 1 else "-",
+        label="measured quantile",
+        **_QUANTILE,
+    )
     if not resolved.all():
         ax.plot(
             at, quantile, label="quantile, at least", markevery=(~resolved).tolist(), **_QUANTILE | legends.AT_LEAST
